@@ -30,6 +30,7 @@ linters:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
             - tidegate.dev/tidegate/k8s/target
+            - tidegate.dev/tidegate/k8s/member
             - tidegate.dev/tidegate/k8s/progress
           deny: [{pkg: tidegate.dev/tidegate}]
         graph:
@@ -62,11 +63,12 @@ linters:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
             - tidegate.dev/tidegate/k8s/target
+            - tidegate.dev/tidegate/k8s/member
             - tidegate.dev/tidegate/k8s/controller
           deny: [{pkg: tidegate.dev/tidegate}]
         target:
           list-mode: lax
-          files: ['**/k8s/target/**']
+          files: ['**/k8s/target/**', '**/k8s/member/**']
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan

@@ -18,6 +18,7 @@ models:
   IntOrPercent: {model: tidegate.dev/tidegate/graph/model.IntOrPercent}
   TargetInput: {model: tidegate.dev/tidegate/store.Target}
   ContainerImageInput: {model: tidegate.dev/tidegate/graph/model.ContainerImage}
+  LabelInput: {model: tidegate.dev/tidegate/graph/model.Label}
   HTTPCheckInput: {model: tidegate.dev/tidegate/store.HTTPCheck}
   PrometheusCheckInput: {model: tidegate.dev/tidegate/store.PrometheusCheck}
   # A view's empty string is absent in REST, and so null here.
@@ -37,3 +38,7 @@ models:
     fields: {images: {resolver: true}}
   Workload:
     fields: {rollout: {resolver: true}, standbyPool: {resolver: true}}
+  Cluster:
+    fields: {labels: {resolver: true}}
+  Placement:
+    fields: {rollout: {resolver: true}}

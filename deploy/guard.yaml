@@ -18,7 +18,7 @@ spec:
       - apiGroups: [tidegate.dev]
         apiVersions: ["*"]
         operations: [UPDATE]
-        resources: [sidecarsets]
+        resources: [sidecarsets, placements]
   matchConditions:
     - name: held
       expression: "has(oldObject.metadata.labels) && 'tidegate.dev/hold' in oldObject.metadata.labels"
@@ -31,6 +31,7 @@ spec:
         request.kind.kind == 'Deployment'
         ? ['template', 'strategy', 'paused', 'minReadySeconds', 'progressDeadlineSeconds']
         : request.kind.kind == 'StatefulSet' ? ['template', 'updateStrategy']
+        : request.kind.kind == 'Placement' ? ['manifests', 'overrides', 'clusterSelector', 'applyStrategy', 'strategy']
         : ['selector', 'namespaceSelector', 'containers', 'initContainers', 'volumes', 'imagePullSecrets', 'updateStrategy']
     - name: changed
       expression: >-

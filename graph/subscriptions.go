@@ -25,6 +25,18 @@ func (s subscriptions) StandbyPoolChanged(ctx context.Context, namespace, name *
 	return follow(ctx, s.resolver, store.Pools, namespace, name, func(view *store.StandbyPool) { view.Deleted = true })
 }
 
+func (s subscriptions) ClusterChanged(ctx context.Context, name *string) (<-chan *store.Cluster, error) {
+	return follow(ctx, s.resolver, store.Clusters, nil, name, func(view *store.Cluster) { view.Deleted = true })
+}
+
+func (s subscriptions) PlacementChanged(ctx context.Context, namespace, name *string) (<-chan *store.Placement, error) {
+	return follow(ctx, s.resolver, store.Placements, namespace, name, func(view *store.Placement) { view.Deleted = true })
+}
+
+func (s subscriptions) BindingChanged(ctx context.Context, namespace, placement *string) (<-chan *store.Binding, error) {
+	return follow(ctx, s.resolver, store.Bindings, namespace, placement, func(view *store.Binding) { view.Deleted = true })
+}
+
 func follow[T any](ctx context.Context, r *resolver, collection store.Collection, namespace, name *string, markDeleted func(*T)) (<-chan *T, error) {
 	stream, err := r.service.Stream(ctx, service.Interest{Collections: []store.Collection{collection}, Ref: service.Ref{Namespace: orZero(namespace), Name: orZero(name)}})
 	if err != nil {

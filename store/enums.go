@@ -56,6 +56,7 @@ const (
 	KindDeployment  TargetKind = "Deployment"
 	KindStatefulSet TargetKind = "StatefulSet"
 	KindSidecarSet  TargetKind = "SidecarSet"
+	KindPlacement   TargetKind = "Placement"
 )
 
 // FailurePolicy is what a rollout does when a batch fails.

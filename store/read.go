@@ -19,13 +19,19 @@ const (
 	SidecarPods Collection = "sidecar-pods"
 	Pools       Collection = "pools"
 	PoolPods    Collection = "pool-pods"
+	Placements  Collection = "placements"
+	// A cluster's key is /name, and a binding's namespace/placement/cluster.
+	Clusters Collection = "clusters"
+	Bindings Collection = "bindings"
 	// Namespaces and Workloads are never cached.
 	Namespaces Collection = "namespaces"
 	Workloads  Collection = "workloads"
 )
 
 // Streamed reports whether the collection holds objects' own views, and not their pods.
-func (c Collection) Streamed() bool { return c == Rollouts || c == SidecarSets || c == Pools }
+func (c Collection) Streamed() bool {
+	return c != RolloutPods && c != SidecarPods && c != PoolPods && c != Namespaces && c != Workloads
+}
 
 // Entry is one cached view.
 type Entry struct {

@@ -28,7 +28,7 @@ type Rollout struct {
 	Reason               string `json:"reason" doc:"Why it is in that phase, as one word for programs."`
 	Message              string `json:"message" doc:"Why it is in that phase, for people."`
 	CurrentBatch         int32  `json:"currentBatch" doc:"The index of the last batch that started."`
-	Replicas             int32  `json:"replicas" doc:"The target's size."`
+	Replicas             int32  `json:"replicas" doc:"The target's size. For a placement, this and the other counts are of clusters."`
 	UpdatedReplicas      int32  `json:"updatedReplicas" doc:"How many pods run the new template."`
 	UpdatedReadyReplicas int32  `json:"updatedReadyReplicas" doc:"How many of those are ready."`
 	ObservedSpecHash     string `json:"observedSpecHash" doc:"Identifies the plan that batches describes."`
@@ -45,7 +45,7 @@ type Rollout struct {
 
 // Target names what a rollout drives.
 type Target struct {
-	Kind TargetKind `json:"kind" enum:"Deployment,StatefulSet,SidecarSet" doc:"The object's kind."`
+	Kind TargetKind `json:"kind" enum:"Deployment,StatefulSet,SidecarSet,Placement" doc:"The object's kind."`
 	Name string     `json:"name" doc:"The object's name."`
 }
 

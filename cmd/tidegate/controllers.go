@@ -15,11 +15,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"tidegate.dev/tidegate/k8s/controller/binding"
 	"tidegate.dev/tidegate/k8s/controller/checks"
+	"tidegate.dev/tidegate/k8s/controller/cluster"
+	"tidegate.dev/tidegate/k8s/controller/placement"
 	"tidegate.dev/tidegate/k8s/controller/rollout"
 	"tidegate.dev/tidegate/k8s/controller/sidecarset"
 	"tidegate.dev/tidegate/k8s/controller/standby"
 	"tidegate.dev/tidegate/k8s/controller/webhook"
+	"tidegate.dev/tidegate/k8s/member"
 	"tidegate.dev/tidegate/k8s/progress"
 	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
@@ -59,6 +63,9 @@ func (o *serveOptions) newControllers(ctx context.Context, config *rest.Config, 
 	}
 	if err == nil {
 		err = standby.Add(mgr, kube)
+	}
+	if members := (&member.Members{}); err == nil {
+		err = errors.Join(cluster.Add(mgr, kube, members, o.systemNamespace), placement.Add(mgr, kube), binding.Add(mgr, kube, members))
 	}
 	if err == nil && views != nil {
 		err = progress.AddPublisher(mgr, views, watches, log)

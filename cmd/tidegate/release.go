@@ -57,13 +57,13 @@ func releaseCommand() *cobra.Command {
 
 func parseWorkload(text string) (namespace string, _ v1alpha1.Target, _ error) {
 	if parts := strings.Split(text, "/"); len(parts) == 3 && !slices.Contains(parts, "") {
-		for _, kind := range []v1alpha1.TargetKind{v1alpha1.KindDeployment, v1alpha1.KindStatefulSet, v1alpha1.KindSidecarSet} {
+		for _, kind := range []v1alpha1.TargetKind{v1alpha1.KindDeployment, v1alpha1.KindStatefulSet, v1alpha1.KindSidecarSet, v1alpha1.KindPlacement} {
 			if strings.EqualFold(strings.TrimSuffix(parts[1], "s"), string(kind)) {
 				return parts[0], v1alpha1.Target{Kind: kind, Name: parts[2]}, nil
 			}
 		}
 	}
-	return "", v1alpha1.Target{}, fmt.Errorf("%q is not NAMESPACE/KIND/NAME, with the kind Deployment, StatefulSet or SidecarSet", text)
+	return "", v1alpha1.Target{}, fmt.Errorf("%q is not NAMESPACE/KIND/NAME, with the kind Deployment, StatefulSet, SidecarSet or Placement", text)
 }
 
 // release plans again if the workload changes under it, and says so only if the plan then differs.
@@ -103,6 +103,9 @@ func describeRelease(workload v1alpha1.Target, plan *target.Release) string {
 	then := "Kubernetes replaces %d of its %d pods by the workload's own strategy.\n"
 	if workload.Kind == v1alpha1.KindSidecarSet {
 		then = "a server upgrades %d of its %d pods in place, once one runs.\n"
+	}
+	if workload.Kind == v1alpha1.KindPlacement {
+		then = "a server changes %d of its %d clusters by its own strategy, once one runs.\n"
 	}
 	text := fmt.Sprintf("%s is held by rollout %s. Once released, its template has %s,\nand "+then,
 		workload, plan.Rollout, strings.Join(images, ", "), plan.Replaced, plan.Pods)

@@ -50,8 +50,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Rollout moves one workload or sidecar set to a new revision in
-          batches.
+        description: Rollout moves one workload, sidecar set or placement to a new
+          revision in batches.
         properties:
           apiVersion:
             description: |-
@@ -319,6 +319,7 @@ spec:
                     - Deployment
                     - StatefulSet
                     - SidecarSet
+                    - Placement
                     type: string
                   name:
                     maxLength: 253
@@ -372,6 +373,10 @@ spec:
             - message: prewarm and keepWarm are only for a Deployment
               rule: self.target.kind == 'Deployment' || !((has(self.prewarm) && self.prewarm)
                 || (has(self.keepWarm) && self.keepWarm > 0))
+            - message: a placement's rollout changes only images, in one or more clusters
+                at a time; leave out patch, and let maxUnavailable be at least 1
+              rule: self.target.kind != 'Placement' || (!has(self.patch) && (!has(self.maxUnavailable)
+                || !(string(self.maxUnavailable) in ['0', '0%'])))
           status:
             default:
               observedGeneration: 0

@@ -79,6 +79,7 @@ spec:
                     - Deployment
                     - StatefulSet
                     - SidecarSet
+                    - Placement
                     type: string
                   name:
                     maxLength: 253

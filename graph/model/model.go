@@ -23,6 +23,16 @@ type CreateRolloutInput struct {
 	service.PlanInput
 }
 
+// Label is one entry of a map of labels.
+type Label struct{ Key, Value string }
+
+// ClusterSpecInput is a service.ClusterInput with its labels as a list.
+type ClusterSpecInput struct {
+	Labels     []Label
+	Namespaces []string
+	Kubeconfig string
+}
+
 // Connection is a page as Relay shapes it.
 type Connection[T any] struct {
 	Nodes      []T
@@ -35,6 +45,9 @@ type (
 	RolloutConnection     Connection[*store.Rollout]
 	SidecarSetConnection  Connection[*store.SidecarSet]
 	StandbyPoolConnection Connection[*store.StandbyPool]
+	ClusterConnection     Connection[*store.Cluster]
+	PlacementConnection   Connection[*store.Placement]
+	BindingConnection     Connection[*store.Binding]
 	PodSidecarConnection  Connection[store.PodSidecar]
 	NamespaceConnection   Connection[store.Namespace]
 	WorkloadConnection    Connection[store.Workload]

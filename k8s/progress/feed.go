@@ -21,7 +21,7 @@ type Topic struct {
 // covers takes a tenant's share of a platform-wide set, whose key goes on after its name, only for that tenant.
 func (t Topic) covers(key string) bool {
 	if t.Namespace == "" {
-		return strings.Count(key, "/") == 1
+		return t.Collection != store.SidecarSets || strings.Count(key, "/") == 1
 	}
 	return strings.HasPrefix(key, t.Namespace+"/")
 }

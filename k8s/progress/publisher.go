@@ -70,7 +70,7 @@ func (p *publisher) Start(ctx context.Context) error {
 		return func(key types.NamespacedName, _ time.Duration) { p.mark(object{collection, key}) }
 	}
 	if err := errors.Join(target.Watch(ctx, p.informers, marker(store.Rollouts)), target.WatchSidecarSets(ctx, p.informers, marker(store.SidecarSets)),
-		target.WatchPools(ctx, p.informers, marker(store.Pools))); err != nil {
+		target.WatchPools(ctx, p.informers, marker(store.Pools)), target.OnChange(ctx, p.informers, p.markObject, &v1alpha1.Cluster{}, &v1alpha1.Placement{}, &v1alpha1.Binding{})); err != nil {
 		return err
 	}
 	go p.listen(ctx)
@@ -124,9 +124,10 @@ func (p *publisher) publish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(p.markAll(ctx, store.Rollouts, &v1alpha1.RolloutList{}), p.markAll(ctx, store.SidecarSets, &v1alpha1.SidecarSetList{}),
-		p.markAll(ctx, store.Pools, &v1alpha1.StandbyPoolList{})); err != nil {
-		return err
+	for collection := range kinds {
+		if err := p.markAll(ctx, collection); err != nil {
+			return err
+		}
 	}
 	written := ledger{}
 	var leased *time.Time

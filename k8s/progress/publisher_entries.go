@@ -15,14 +15,20 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
-func (p *publisher) markAll(ctx context.Context, collection store.Collection, list client.ObjectList) error {
+func (p *publisher) markAll(ctx context.Context, collection store.Collection) error {
+	_, list := kinds[collection]()
 	if err := p.informers.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
 	return meta.EachListItem(list, func(item runtime.Object) error {
-		p.mark(object{collection, client.ObjectKeyFromObject(item.(client.Object))})
+		p.markObject(item.(client.Object))
 		return nil
 	})
+}
+
+func (p *publisher) markObject(changed client.Object) {
+	collection, _ := placeOf(changed)
+	p.mark(object{collection, client.ObjectKeyFromObject(changed)})
 }
 
 // entries returns all that the cache should hold for one object.
@@ -30,14 +36,17 @@ func (p *publisher) entries(ctx context.Context, build *builder, key object) ([]
 	switch key.collection {
 	case store.SidecarSets:
 		return p.sidecarSetEntries(ctx, build, key)
-	case store.Pools:
-		var pool v1alpha1.StandbyPool
-		if err := p.informers.Get(ctx, key.NamespacedName, &pool, client.UnsafeDisableDeepCopy); err != nil {
+	case store.Rollouts:
+		return p.rolloutEntries(ctx, build, key)
+	default:
+		plain, _ := kinds[key.collection]()
+		if err := p.informers.Get(ctx, key.NamespacedName, plain, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
-		return build.pool(ctx, &pool)
-	default:
-		return p.rolloutEntries(ctx, build, key)
+		if pool, ok := plain.(*v1alpha1.StandbyPool); ok {
+			return build.pool(ctx, pool)
+		}
+		return []store.Change{plainEntry(plain)}, nil
 	}
 }
 
@@ -76,5 +85,5 @@ func (p *publisher) sidecarSetEntries(ctx context.Context, build *builder, key o
 		delete(p.setStates, key)
 	}
 	// The pod lists of rollouts and pools say whether each pod's sidecars are up to date.
-	return entries, errors.Join(p.markAll(ctx, store.Rollouts, &v1alpha1.RolloutList{}), p.markAll(ctx, store.Pools, &v1alpha1.StandbyPoolList{}))
+	return entries, errors.Join(p.markAll(ctx, store.Rollouts), p.markAll(ctx, store.Pools))
 }

@@ -20,53 +20,23 @@ func PoolView(pool *v1alpha1.StandbyPool) *store.StandbyPool {
 	}
 }
 
-func poolEntry(pool *v1alpha1.StandbyPool) store.Change {
-	return entry(store.Pools, keyOf(pool.Namespace, pool.Name), versionOf(pool), PoolView(pool))
-}
-
 func (b *builder) pool(ctx context.Context, pool *v1alpha1.StandbyPool) ([]store.Change, error) {
 	pods, err := target.PoolPods(ctx, b.source, pool)
 	if err != nil {
 		return nil, err
 	}
 	entries, err := b.pods(ctx, store.PoolPods, pool, pods)
-	return append(entries, poolEntry(pool)), err
+	return append(entries, plainEntry(pool)), err
 }
 
 // Pool returns one pool.
 func (r *Reader) Pool(ctx context.Context, namespace, name string) (*store.StandbyPool, error) {
-	if view := cachedView[store.StandbyPool](ctx, r, store.Pools, keyOf(namespace, name)); view != nil {
-		return view, nil
-	}
-	var pool v1alpha1.StandbyPool
-	if err := r.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &pool); err != nil {
-		return nil, err
-	}
-	r.Stored(&pool)
-	return PoolView(&pool), nil
+	return readPlain[store.StandbyPool](ctx, r, store.Pools, namespace, name)
 }
 
 // Pools returns a page of pools, ordered by namespace and name.
-func (r *Reader) Pools(ctx context.Context, q Query) (page store.Page[*store.StandbyPool], err error) {
-	wanted, err := q.within(store.Pools, "", "")
-	if err != nil {
-		return page, err
-	}
-	if page, ok := cachedPage[*store.StandbyPool](ctx, r, wanted); ok {
-		return page, nil
-	}
-	var entries []store.Change
-	for _, namespace := range q.NamespacesToList() {
-		var list v1alpha1.StandbyPoolList
-		if err := r.kube.List(ctx, &list, client.InNamespace(namespace)); err != nil {
-			return page, err
-		}
-		for i := range list.Items {
-			r.Stored(&list.Items[i])
-			entries = append(entries, poolEntry(&list.Items[i]))
-		}
-	}
-	return pageOf[*store.StandbyPool](find(entries, wanted), wanted)
+func (r *Reader) Pools(ctx context.Context, q Query) (store.Page[*store.StandbyPool], error) {
+	return listPlain[store.StandbyPool](ctx, r, store.Pools, "", q, q.NamespacesToList())
 }
 
 // PoolPods returns a page of a pool's standby pods, ordered by name.

@@ -47,13 +47,7 @@ func (r *Reader) liveTopic(ctx context.Context, t Topic) (entries []store.Entry,
 			}
 		}
 		return entries, err
-	case store.Pools:
-		page, err := r.Pools(ctx, q)
-		for _, pool := range page.Items {
-			add(keyOf(pool.Namespace, pool.Name), pool.ResourceVersion, pool)
-		}
-		return entries, err
-	default:
+	case store.Rollouts:
 		page, err := r.Rollouts(Batched(ctx), q, "")
 		if err != nil {
 			return nil, err
@@ -62,5 +56,11 @@ func (r *Reader) liveTopic(ctx context.Context, t Topic) (entries []store.Entry,
 			add(keyOf(view.Namespace, view.Name), view.ResourceVersion, view)
 		}
 		return entries, nil
+	default:
+		changes, err := r.livePlain(ctx, t.Collection, q.NamespacesToList())
+		for _, change := range changes {
+			entries = append(entries, change.Entry)
+		}
+		return entries, err
 	}
 }

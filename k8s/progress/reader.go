@@ -3,7 +3,6 @@ package progress
 import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
@@ -18,7 +17,11 @@ type Reader struct {
 
 // NewReader returns a Reader. Kube must be uncached. Cache is nil if there is no Redis.
 func NewReader(kube client.Client, cache *store.Cache) *Reader {
-	return &Reader{kube: batching{kube}, cache: cache, floors: map[store.Collection]*floors{store.Rollouts: {}, store.SidecarSets: {}, store.Pools: {}}}
+	r := &Reader{kube: batching{kube}, cache: cache, floors: map[store.Collection]*floors{}}
+	for collection := range kinds {
+		r.floors[collection] = &floors{}
+	}
+	return r
 }
 
 func (r *Reader) live() *builder { return newBuilder(target.Live(r.kube)) }
@@ -30,15 +33,8 @@ func (r *Reader) Stored(object client.Object) { r.raise(object, false) }
 func (r *Reader) Deleted(object client.Object) { r.raise(object, true) }
 
 func (r *Reader) raise(object client.Object, gone bool) {
-	collection := store.Rollouts
-	switch object.(type) {
-	case *v1alpha1.SidecarSet:
-		collection = store.SidecarSets
-	case *v1alpha1.StandbyPool:
-		collection = store.Pools
-	}
-	if r.cache != nil {
-		r.floors[collection].raise(keyOf(object.GetNamespace(), object.GetName()), versionOf(object), gone)
+	if collection, key := placeOf(object); r.cache != nil {
+		r.floors[collection].raise(key, versionOf(object), gone)
 	}
 }
 

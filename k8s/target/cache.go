@@ -27,6 +27,7 @@ const (
 	standbyIndex = "standbyFor"
 	// starvedIndex has the namespace of a ReplicaSet that is out of quota.
 	starvedIndex = "starvedIn"
+	clusterIndex = "cluster"
 )
 
 // Index prepares a cache for Cached and the watches.
@@ -47,6 +48,7 @@ func Index(ctx context.Context, c cache.Cache) error {
 		}
 		return nil
 	}
+	byCluster := func(object client.Object) []string { return []string{object.(*v1alpha1.Binding).Spec.Cluster} }
 	byStarvation := func(object client.Object) []string {
 		if standby.OutOfQuota(object.(*appsv1.ReplicaSet)) {
 			return []string{object.GetNamespace()}
@@ -54,7 +56,7 @@ func Index(ctx context.Context, c cache.Cache) error {
 		return nil
 	}
 	for _, kind := range []client.Object{&appsv1.Deployment{}, &appsv1.StatefulSet{}, &corev1.Namespace{}, &policyv1.PodDisruptionBudget{},
-		&corev1.Service{}, &networkingv1.NetworkPolicy{}} {
+		&corev1.Service{}, &networkingv1.NetworkPolicy{}, &v1alpha1.Cluster{}, &v1alpha1.Placement{}} {
 		if _, err := c.GetInformer(ctx, kind); err != nil {
 			return err
 		}
@@ -66,6 +68,7 @@ func Index(ctx context.Context, c cache.Cache) error {
 		c.IndexField(ctx, &appsv1.ReplicaSet{}, ownerIndex, byOwner),
 		c.IndexField(ctx, &appsv1.ReplicaSet{}, starvedIndex, byStarvation),
 		c.IndexField(ctx, &v1alpha1.SidecarSet{}, scopeIndex, byScope),
+		c.IndexField(ctx, &v1alpha1.Binding{}, clusterIndex, byCluster),
 		c.IndexField(ctx, &v1alpha1.Rollout{}, targetIndex, byTarget))
 }
 

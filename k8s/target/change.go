@@ -43,7 +43,7 @@ func (w *heldWorkload) Change() Change { return compare(w.rollout, w.previous, w
 
 func compare(r *v1alpha1.Rollout, previous, next *corev1.PodTemplateSpec) Change {
 	change := Change{Images: map[string]string{}, PreviousImages: map[string]string{},
-		BeyondImages: r.Spec.Patch != nil || r.Spec.Target.Kind == v1alpha1.KindSidecarSet}
+		BeyondImages: r.Spec.Patch != nil || r.Spec.Target.Kind == v1alpha1.KindSidecarSet || r.Spec.Target.Kind == v1alpha1.KindPlacement}
 	maps.Copy(change.Images, r.Spec.Images)
 	if previous == nil || next == nil {
 		return change

@@ -20,7 +20,7 @@ type Release struct {
 	Rollout string
 	// Images are those of the template that stays.
 	Images map[string]string
-	// Replaced of the Pods do not run that template, so Kubernetes will replace them.
+	// Replaced of the Pods do not run that template, so they will be replaced. For a placement, both count clusters.
 	Replaced, Pods int32
 	Write          Write
 }
@@ -30,6 +30,9 @@ type Release struct {
 func PlanRelease(ctx context.Context, kube client.Reader, namespace string, target v1alpha1.Target, keep bool) (*Release, error) {
 	if target.Kind == v1alpha1.KindSidecarSet {
 		return planSidecarSetRelease(ctx, kube, client.ObjectKey{Namespace: namespace, Name: target.Name}, keep)
+	}
+	if target.Kind == v1alpha1.KindPlacement {
+		return planPlacementRelease(ctx, kube, client.ObjectKey{Namespace: namespace, Name: target.Name}, keep)
 	}
 	r, err := holderOf(ctx, kube, namespace, target)
 	if err != nil {

@@ -36,23 +36,24 @@ type Target interface {
 
 // Load reads a rollout's target. The rollout need not be stored. A target that is missing or
 // unfit is no error: its observation has an obstacle.
-func Load(ctx context.Context, source Source, r *v1alpha1.Rollout, now time.Time) (Target, error) {
-	if r.Spec.Target.Kind == v1alpha1.KindSidecarSet {
+func Load(ctx context.Context, source Source, r *v1alpha1.Rollout, now time.Time) (loaded Target, err error) {
+	switch r.Spec.Target.Kind {
+	case v1alpha1.KindSidecarSet:
 		set := &sidecarSetTarget{rollout: r}
-		if err := set.load(ctx, source, now); err != nil {
-			return nil, fmt.Errorf("reading %s: %w", r.Spec.Target, err)
+		loaded, err = set, set.load(ctx, source, now)
+	case v1alpha1.KindPlacement:
+		p := &placementTarget{rollout: r}
+		loaded, err = p, p.load(ctx, source, now)
+	default:
+		held := &heldWorkload{rollout: r, now: now}
+		if held.workload, err = newWorkload(r.Spec.Target.Kind); err == nil {
+			loaded, err = held, held.load(ctx, source)
 		}
-		return set, nil
 	}
-	w, err := newWorkload(r.Spec.Target.Kind)
 	if err != nil {
-		return nil, err
-	}
-	held := &heldWorkload{workload: w, rollout: r, now: now}
-	if err := held.load(ctx, source); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", r.Spec.Target, err)
 	}
-	return held, nil
+	return loaded, nil
 }
 
 func newWorkload(kind v1alpha1.TargetKind) (workload, error) {

@@ -41,6 +41,11 @@ func Watch(ctx context.Context, c cache.Cache, changed Changed) error {
 			report(object.GetNamespace(), target, 0)
 		}
 	}, &v1alpha1.Rollout{}, &appsv1.Deployment{}, &appsv1.StatefulSet{}, &appsv1.ReplicaSet{}, &corev1.Pod{})
+	if err == nil {
+		err = WatchPlacements(ctx, c, func(key types.NamespacedName, within time.Duration) {
+			report(key.Namespace, v1alpha1.Target{Kind: v1alpha1.KindPlacement, Name: key.Name}, within)
+		})
+	}
 	if err != nil {
 		return err
 	}

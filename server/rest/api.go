@@ -37,7 +37,7 @@ func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"}}
 	config.Security = []map[string][]string{{"token": {}}}
 
-	config.Info.Description = "Rollouts in batches, sidecar sets and standby pools. Bodies are JSON or YAML."
+	config.Info.Description = "Rollouts in batches, sidecar sets, standby pools and placements. Bodies are JSON or YAML."
 
 	a := &api{service: s, operations: map[string]*huma.Operation{}}
 	a.huma = humachi.New(router.With(a.audit, admit, a.asJSON), config)
@@ -47,6 +47,8 @@ func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.
 	a.rollouts()
 	a.sidecars()
 	a.pools()
+	a.clusters()
+	a.placements()
 	return a.huma.OpenAPI()
 }
 

@@ -27,18 +27,19 @@ const (
 		"and ends with the event Synced. The event Deleted names an object that is gone, and Error says why the stream ends."
 )
 
-var kinds = map[store.Collection]string{store.Rollouts: "Rollout", store.SidecarSets: "SidecarSet", store.Pools: "StandbyPool"}
+var kinds = map[store.Collection]string{store.Rollouts: "Rollout", store.SidecarSets: "SidecarSet", store.Pools: "StandbyPool",
+	store.Clusters: "Cluster", store.Placements: "Placement", store.Bindings: "Binding"}
 
 type (
 	// Following selects what a stream sends.
 	Following struct {
-		Kind        string `query:"kind" enum:"Rollout,SidecarSet,StandbyPool" doc:"Only objects of this kind."`
+		Kind        string `query:"kind" enum:"Rollout,SidecarSet,StandbyPool,Cluster,Placement,Binding" doc:"Only objects of this kind."`
 		LastEventID string `header:"Last-Event-ID" doc:"The id of the last event of an earlier stream."`
 	}
 	eventsRequest struct {
 		InNamespace
 		Following
-		Name string `query:"name" doc:"Only objects of this name."`
+		Name string `query:"name" doc:"Only objects of this name, and the bindings of a placement of this name."`
 	}
 )
 
@@ -130,7 +131,11 @@ func (e eventWriter) send(events []service.Event) {
 		if event.Deleted {
 			// These are names in Kubernetes, so Go quotes them as JSON would.
 			parts := strings.Split(event.Key, "/")
-			name, data = "Deleted", fmt.Sprintf(`{"kind":%q,"namespace":%q,"name":%q}`, name, parts[0], parts[1])
+			data = fmt.Sprintf(`"kind":%q,"namespace":%q,"name":%q`, name, parts[0], parts[1])
+			if event.Collection == store.Bindings {
+				data += fmt.Sprintf(`,"cluster":%q`, parts[2])
+			}
+			name, data = "Deleted", "{"+data+"}"
 		}
 		e.printf("event: %s\nid: %x\ndata: %s\n\n", name, event.State, data)
 	}

@@ -43,7 +43,7 @@ func (s *Service) Create(ctx context.Context, namespace string, input *RolloutIn
 		return nil, false, err
 	}
 	role := auth.Operator
-	if len(input.Patch) > 0 || input.Target.Kind == store.KindSidecarSet {
+	if len(input.Patch) > 0 || input.Target.Kind == store.KindSidecarSet || input.Target.Kind == store.KindPlacement {
 		role = auth.Admin
 	}
 	actor, err := authorize(ctx, namespace, role)

@@ -38,7 +38,10 @@ func (s *Service) PutSidecarSet(ctx context.Context, ref Ref, spec map[string]an
 	} else if refusal != nil {
 		return nil, false, refuse(Invalid, "%s", JoinFaults(refusal.Faults))
 	}
-	set, created, err := s.storeSidecarSet(ctx, wanted, w)
+	set, created, err := put(ctx, s, ref, w, func(set *v1alpha1.SidecarSet) error {
+		set.Spec = *wanted.Spec.DeepCopy()
+		return s.unheld(ctx, set, v1alpha1.KindSidecarSet)
+	})
 	if err != nil {
 		return nil, false, err
 	}
@@ -48,36 +51,6 @@ func (s *Service) PutSidecarSet(ctx context.Context, ref Ref, spec map[string]an
 	}
 	sidecar.Accept(set)
 	return s.sidecarSetReply(ctx, set), created, nil
-}
-
-func (s *Service) storeSidecarSet(ctx context.Context, wanted *v1alpha1.SidecarSet, w Write) (set *v1alpha1.SidecarSet, created bool, err error) {
-	for {
-		set, err = s.changeableSidecarSet(ctx, Ref(client.ObjectKeyFromObject(wanted)))
-		if created = apierrors.IsNotFound(err); created {
-			if set, err = wanted.DeepCopy(), w.allows(nil); err == nil {
-				err = s.writer(w).Create(ctx, set)
-			}
-		} else if err == nil {
-			if set.Spec, err = wanted.Spec, w.allows(set); err == nil {
-				err = s.writer(w).Update(ctx, set)
-			}
-		}
-		if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
-			return set, created, err
-		}
-	}
-}
-
-// changeableSidecarSet returns the stored set unless a rollout of it is live.
-func (s *Service) changeableSidecarSet(ctx context.Context, ref Ref) (*v1alpha1.SidecarSet, error) {
-	var set v1alpha1.SidecarSet
-	if err := s.kube.Get(ctx, types.NamespacedName(ref), &set); err != nil {
-		return nil, err
-	}
-	if set.Labels[v1alpha1.LabelHold] != "" {
-		return nil, refuse(Conflict, "SidecarSet %s is held by rollout %s; wait for it or abort it", ref.Name, set.Annotations[v1alpha1.AnnotationHeldBy])
-	}
-	return &set, s.noLiveRollout(ctx, ref.Namespace, v1alpha1.Target{Kind: v1alpha1.KindSidecarSet, Name: ref.Name})
 }
 
 // awaitAccepted lets a caller create pods, or a rollout, as soon as it has the reply.
@@ -115,11 +88,11 @@ func (s *Service) DeleteSidecarSet(ctx context.Context, ref Ref, w Write) (*stor
 	}
 	var set v1alpha1.SidecarSet
 	err := s.remove(ctx, &set, w, func() error {
-		stored, err := s.changeableSidecarSet(ctx, ref)
-		if err == nil {
-			set = *stored
+		set = v1alpha1.SidecarSet{}
+		if err := s.kube.Get(ctx, types.NamespacedName(ref), &set); err != nil {
+			return err
 		}
-		return err
+		return s.unheld(ctx, &set, v1alpha1.KindSidecarSet)
 	})
 	if err != nil {
 		return nil, missing(err, "sidecar set", ref)

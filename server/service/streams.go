@@ -25,7 +25,7 @@ func ViewOf[T any](event Event) *T { return progress.ViewOf[T](event.Update) }
 // Interest says what a stream follows.
 type Interest struct {
 	Collections []store.Collection
-	// Ref has no name for a whole namespace, and no namespace for all that the caller may see.
+	// Ref has no name for a whole namespace, and no namespace for all that the caller may see. A binding goes by its placement's name.
 	Ref
 	// Resumed is set for a caller who has had an earlier stream, which this one must not fall behind.
 	Resumed bool
@@ -42,7 +42,14 @@ type Stream struct {
 // Stream opens a stream that lasts while ctx, the caller's token and the server do.
 func (s *Service) Stream(ctx context.Context, in Interest) (*Stream, error) {
 	q, err := Paging{Limit: 1}.query(ctx, in.Namespace)
-	if err == nil && in.Name != "" {
+	onlyClusters := slices.Equal(in.Collections, []store.Collection{store.Clusters})
+	switch {
+	case err != nil:
+	case onlyClusters && in.Namespace != "":
+		err = refuse(Invalid, "kind: clusters belong to no namespace; follow /api/v1/events")
+	case onlyClusters:
+		err = authorizeClusters(ctx)
+	case in.Name != "":
 		if in.Namespace == "" {
 			return nil, refuse(Invalid, "name: give its namespace too")
 		}
@@ -57,6 +64,9 @@ func (s *Service) Stream(ctx context.Context, in Interest) (*Stream, error) {
 	}
 	var topics []progress.Topic
 	for _, collection := range in.Collections {
+		if collection == store.Clusters && (in.Namespace != "" || authorizeClusters(ctx) != nil) {
+			continue
+		}
 		for _, namespace := range q.NamespacesToList() {
 			topics = append(topics, progress.Topic{Collection: collection, Namespace: namespace})
 		}

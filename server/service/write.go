@@ -6,6 +6,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
 // AnyVersion is the precondition that the object exists.
@@ -30,6 +32,56 @@ func (w Write) allows(stored client.Object) error {
 	}
 	return refuse(Conflict, "If-Match (resourceVersion in GraphQL): %s has changed since you read it, and is at version %s; read it again",
 		stored.GetName(), stored.GetResourceVersion())
+}
+
+// put creates or replaces an object. Edit gets the stored one, or an empty one with only its name.
+func put[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, s *Service, ref Ref, w Write, edit func(P) error) (_ P, created bool, err error) {
+	for {
+		object := P(new(T))
+		err = s.kube.Get(ctx, client.ObjectKey(ref), object)
+		if created = apierrors.IsNotFound(err); created {
+			object.SetNamespace(ref.Namespace)
+			object.SetName(ref.Name)
+			err = w.allows(nil)
+		} else if err == nil {
+			err = w.allows(object)
+		}
+		if err == nil {
+			err = edit(object)
+		}
+		if err != nil {
+			return nil, false, err
+		}
+		if created {
+			err = s.writer(w).Create(ctx, object)
+		} else {
+			err = s.writer(w).Update(ctx, object)
+		}
+		switch {
+		case apierrors.IsNotFound(err) && created:
+			return nil, false, refuse(NotFound, "there is no namespace %s", ref.Namespace)
+		case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err):
+			continue
+		case err == nil && !w.DryRun:
+			s.views.Stored(object)
+		}
+		return object, created, err
+	}
+}
+
+// unheld refuses an object that has a live rollout.
+func (s *Service) unheld(ctx context.Context, object client.Object, kind v1alpha1.TargetKind) error {
+	target := v1alpha1.Target{Kind: kind, Name: object.GetName()}
+	if object.GetLabels()[v1alpha1.LabelHold] != "" {
+		return refuse(Conflict, "%s is held by rollout %s; wait for it or abort it", target, object.GetAnnotations()[v1alpha1.AnnotationHeldBy])
+	}
+	if object.GetUID() == "" {
+		return nil
+	}
+	return s.noLiveRollout(ctx, object.GetNamespace(), target)
 }
 
 // remove deletes the very version of the object that read has filled in and judged.

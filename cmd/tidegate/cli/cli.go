@@ -27,7 +27,7 @@ type session struct {
 // Commands returns the commands to add to the root.
 func Commands() []*cobra.Command {
 	s := &session{}
-	groups := []*cobra.Command{s.rolloutCommand(), s.sidecarsCommand(), s.poolCommand()}
+	groups := []*cobra.Command{s.rolloutCommand(), s.sidecarsCommand(), s.poolCommand(), s.clusterCommand(), s.placementCommand()}
 	for _, group := range groups {
 		// Without this, cobra answers a misspelt command with its help and exit code 0.
 		group.Args, group.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }

@@ -35,7 +35,7 @@ type request struct {
 }
 
 func (s *session) listPath(collection string) string {
-	if s.namespace == "" {
+	if s.namespace == "" || collection == clusters {
 		return root + "/" + collection
 	}
 	return root + "/namespaces/" + url.PathEscape(s.namespace) + "/" + collection
@@ -43,7 +43,7 @@ func (s *session) listPath(collection string) string {
 
 func (s *session) path(collection, name string) (string, error) {
 	switch {
-	case s.namespace == "":
+	case s.namespace == "" && collection != clusters:
 		return "", errors.New("give the namespace with -n, or set TIDEGATE_NAMESPACE")
 	case name == "":
 		return "", errors.New("the name is empty")

@@ -15,7 +15,7 @@ import (
 
 var targetKinds = map[string]store.TargetKind{
 	"deployment": store.KindDeployment, "deploy": store.KindDeployment,
-	"statefulset": store.KindStatefulSet, "sts": store.KindStatefulSet, "sidecarset": store.KindSidecarSet,
+	"statefulset": store.KindStatefulSet, "sts": store.KindStatefulSet, "sidecarset": store.KindSidecarSet, "placement": store.KindPlacement,
 }
 
 // plan is the flags that say how a change is rolled out. Each replaces its field in the file.
@@ -101,8 +101,8 @@ func (s *session) startCommand() *cobra.Command {
 // stillRuns keeps a job that is run again from reporting the success of a rollout that has since been replaced.
 func (s *session) stillRuns(cmd *cobra.Command, earlier *store.Rollout) error {
 	path := s.listPath("workloads") + "/" + earlier.Target.Name + "?kind=" + string(earlier.Target.Kind)
-	if earlier.Target.Kind == store.KindSidecarSet {
-		path = s.listPath(sidecarSets) + "/" + earlier.Target.Name
+	if collection := map[store.TargetKind]string{store.KindSidecarSet: sidecarSets, store.KindPlacement: placements}[earlier.Target.Kind]; collection != "" {
+		path = s.listPath(collection) + "/" + earlier.Target.Name
 	}
 	target, err := get[struct{ Containers []store.Container }](cmd.Context(), s, path)
 	for _, container := range target.Containers {
@@ -119,7 +119,7 @@ func setChange(body document, args, images []string) error {
 		kind, name, _ := strings.Cut(args[0], "/")
 		target := store.Target{Kind: targetKinds[strings.TrimSuffix(strings.ToLower(kind), "s")], Name: name}
 		if target.Kind = cmp.Or(target.Kind, targetKinds[kind]); target.Kind == "" || name == "" {
-			return fmt.Errorf("%q is not deployment/NAME, statefulset/NAME or sidecarset/NAME", args[0])
+			return fmt.Errorf("%q is not deployment/NAME, statefulset/NAME, sidecarset/NAME or placement/NAME", args[0])
 		}
 		body["target"] = target
 	} else if len(body) == 0 {

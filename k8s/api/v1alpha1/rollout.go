@@ -31,7 +31,7 @@ const (
 	AnnotationHold   = "tidegate.dev/hold"
 )
 
-// Rollout moves one workload or sidecar set to a new revision in batches.
+// Rollout moves one workload, sidecar set or placement to a new revision in batches.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -77,6 +77,7 @@ type RolloutList struct {
 // +kubebuilder:validation:XValidation:rule="self.target.kind != 'StatefulSet' || ((!has(self.maxSurge) || string(self.maxSurge) in ['0', '0%']) && (!has(self.maxUnavailable) || string(self.maxUnavailable) == '1'))",message="a StatefulSet goes one pod at a time; leave out maxSurge and maxUnavailable"
 // +kubebuilder:validation:XValidation:rule="self.target.kind != 'SidecarSet' || (!has(self.patch) && (!has(self.maxSurge) || string(self.maxSurge) in ['0', '0%']) && (!has(self.maxUnavailable) || !(string(self.maxUnavailable) in ['0', '0%'])))",message="sidecars are upgraded in place, and only their images; leave out patch and maxSurge, and let maxUnavailable be at least 1"
 // +kubebuilder:validation:XValidation:rule="self.target.kind == 'Deployment' || !((has(self.prewarm) && self.prewarm) || (has(self.keepWarm) && self.keepWarm > 0))",message="prewarm and keepWarm are only for a Deployment"
+// +kubebuilder:validation:XValidation:rule="self.target.kind != 'Placement' || (!has(self.patch) && (!has(self.maxUnavailable) || !(string(self.maxUnavailable) in ['0', '0%'])))",message="a placement's rollout changes only images, in one or more clusters at a time; leave out patch, and let maxUnavailable be at least 1"
 type RolloutSpec struct {
 	// Target is the object to change, in the Rollout's namespace.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="target is immutable"
@@ -157,7 +158,7 @@ type RolloutSpec struct {
 
 // TargetKind is a kind of object that a Rollout can drive.
 //
-// +kubebuilder:validation:Enum=Deployment;StatefulSet;SidecarSet
+// +kubebuilder:validation:Enum=Deployment;StatefulSet;SidecarSet;Placement
 type TargetKind string
 
 // The kinds of target.
@@ -165,6 +166,7 @@ const (
 	KindDeployment  TargetKind = "Deployment"
 	KindStatefulSet TargetKind = "StatefulSet"
 	KindSidecarSet  TargetKind = "SidecarSet"
+	KindPlacement   TargetKind = "Placement"
 )
 
 // Target names what a Rollout drives.

@@ -50,7 +50,7 @@ func (s *RolloutSpec) Validate() field.ErrorList {
 
 func (t Target) validate(path *field.Path) field.ErrorList {
 	var errs field.ErrorList
-	if kinds := []TargetKind{KindDeployment, KindStatefulSet, KindSidecarSet}; !slices.Contains(kinds, t.Kind) {
+	if kinds := []TargetKind{KindDeployment, KindStatefulSet, KindSidecarSet, KindPlacement}; !slices.Contains(kinds, t.Kind) {
 		errs = append(errs, field.NotSupported(path.Child("kind"), t.Kind, kinds))
 	}
 	if len(validation.IsDNS1123Subdomain(t.Name)) > 0 {
@@ -69,6 +69,8 @@ func (s *RolloutSpec) validateChange() field.ErrorList {
 		return field.ErrorList{field.Required(path, "set images, patch or both")}
 	case s.Patch != nil && s.Target.Kind == KindSidecarSet:
 		return field.ErrorList{field.Forbidden(field.NewPath("patch"), "only a sidecar's image can change in place; PUT the set to change more")}
+	case s.Patch != nil && s.Target.Kind == KindPlacement:
+		return field.ErrorList{field.Forbidden(field.NewPath("patch"), "a placement's rollout changes only images; PUT the placement to change more")}
 	case len(s.Images) > maxImages:
 		return field.ErrorList{field.TooMany(path, len(s.Images), maxImages)}
 	}
@@ -114,6 +116,9 @@ func (s *RolloutSpec) validateBudgets() field.ErrorList {
 		if unavailable == 0 {
 			errs = append(errs, field.Forbidden(field.NewPath("maxUnavailable"), detail))
 		}
+	}
+	if s.Target.Kind == KindPlacement && unavailable == 0 {
+		errs = append(errs, field.Forbidden(field.NewPath("maxUnavailable"), "it counts the clusters that change at once, so it must be at least 1"))
 	}
 	if s.Target.Kind == KindStatefulSet {
 		const detail = "a StatefulSet goes one pod at a time; leave this out"

@@ -47,11 +47,11 @@ func (o *Options) secret() types.NamespacedName {
 	return types.NamespacedName{Namespace: o.SystemNamespace, Name: name}
 }
 
-// CacheScope keeps a manager's cache to the one Secret and the one registration.
+// CacheScope keeps a manager's cache to the Secrets of the system namespace, and to the one registration.
 func CacheScope(systemNamespace string) map[client.Object]cache.ByObject {
 	ours := fields.OneTermEqualSelector("metadata.name", name)
 	return map[client.Object]cache.ByObject{
-		&corev1.Secret{}: {Field: ours, Namespaces: map[string]cache.Config{systemNamespace: {}}},
+		&corev1.Secret{}: {Namespaces: map[string]cache.Config{systemNamespace: {}}},
 		&admissionv1.MutatingWebhookConfiguration{}: {Field: ours},
 	}
 }

@@ -16,7 +16,7 @@ func (d *decision) watchBake() bool {
 	record.RestartsAtBake = min(record.RestartsAtBake, d.seen.Restarts)
 	harmed := func(t Trouble) bool { return t.Updated && (t.Lapsed || (restarted && t.Ready)) }
 	if slices.ContainsFunc(d.seen.Troubles, harmed) {
-		d.fail(v1alpha1.ReasonPodsUnhealthy, fmt.Sprintf("New pods became unhealthy while batch %d baked: %s.", record.Index, listPods(d.seen.Troubles, harmed)))
+		d.fail(v1alpha1.ReasonPodsUnhealthy, fmt.Sprintf("New %ss became unhealthy while batch %d baked: %s.", unit(d.spec), record.Index, listPods(d.seen.Troubles, harmed)))
 		return false
 	}
 

@@ -96,7 +96,7 @@ func (d *decision) claim() {
 	status, seen := &d.Status, d.seen
 	switch {
 	case !seen.Held && status.Claim == nil && status.Rollback != nil:
-		d.end(v1alpha1.PhaseRolledBack, status.Rollback.Reason, status.Rollback.Message+" No pod was changed.")
+		d.end(v1alpha1.PhaseRolledBack, status.Rollback.Reason, status.Rollback.Message+" No "+unit(d.spec)+" was changed.")
 	case seen.Obstacle != nil:
 		d.end(v1alpha1.PhaseFailed, seen.Obstacle.Reason, seen.Obstacle.Message)
 	case status.Claim != nil:
@@ -105,7 +105,7 @@ func (d *decision) claim() {
 			status.Batches[i].State = v1alpha1.BatchSucceeded
 		}
 		status.CurrentBatch = int32(len(status.Batches) - 1)
-		d.end(v1alpha1.PhaseSucceeded, v1alpha1.ReasonNoChange, fmt.Sprintf("%s already has this template, so no pod was changed.", d.spec.Target))
+		d.end(v1alpha1.PhaseSucceeded, v1alpha1.ReasonNoChange, fmt.Sprintf("%s already has this template, so no %s was changed.", d.spec.Target, unit(d.spec)))
 	case seen.Held:
 		status.Claim, status.StartedAt, status.Progress = seen.Claim, stamp(d.now), nil
 		d.note(actionStart, nil, fmt.Sprintf("Took hold of %s.", d.spec.Target))

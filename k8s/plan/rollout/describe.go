@@ -9,6 +9,7 @@ import (
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
+	"tidegate.dev/tidegate/k8s/plan/condition"
 )
 
 const messageStarting = "Waiting to take hold of the target."
@@ -21,14 +22,7 @@ func describe(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, seen *O
 		status.Message += " In the way: " + known + "."
 	}
 
-	set := func(kind string, is bool, reason, message string) {
-		condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: message,
-			ObservedGeneration: rollout.Generation, LastTransitionTime: *stamp(now)}
-		if is {
-			condition.Status = metav1.ConditionTrue
-		}
-		meta.SetStatusCondition(&status.Conditions, condition)
-	}
+	set := condition.Writer{Into: &status.Conditions, Generation: rollout.Generation, Now: now}.Set
 	stalled := status.Failure != nil || status.Phase == v1alpha1.PhaseFailed || status.Phase == v1alpha1.PhaseRolledBack
 	when := func(is bool) string {
 		if is {
@@ -40,15 +34,15 @@ func describe(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, seen *O
 	set(v1alpha1.ConditionReconciling, !stalled && !status.Phase.Ended(), status.Reason, "")
 	set(v1alpha1.ConditionStalled, stalled, status.Reason, when(stalled))
 	set(v1alpha1.ConditionPaused, status.Phase == v1alpha1.PhasePaused, status.Reason, "")
-	for _, condition := range seen.Conditions {
-		set(condition.Type, condition.Status == metav1.ConditionTrue, condition.Reason, condition.Message)
+	for _, c := range seen.Conditions {
+		set(c.Type, c.Status == metav1.ConditionTrue, c.Reason, c.Message)
 	}
 
 	forward := status.Claim != nil && status.Outcome == nil && status.Rollback == nil
 	switch {
 	case forward && ((seen.Reverting && seen.Updated > 0 && seen.Size > 0) || (seen.Current && batch.Spread(seen.Size, seen.Updated, approved(status)))):
 		set(v1alpha1.ConditionUnapprovedSpread, true, "TargetScaled", fmt.Sprintf(
-			"Scaling put more pods on the new template than the %d approved. The surplus is being moved back.", approved(status)))
+			"Scaling put more %ss on the new template than the %d approved. The surplus is being moved back.", unit(&rollout.Spec), approved(status)))
 	case ((seen.Current && !seen.Reverting) || !forward) && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionUnapprovedSpread):
 		set(v1alpha1.ConditionUnapprovedSpread, false, "Repaired", "")
 	}
@@ -74,7 +68,7 @@ func summarise(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) (v1al
 	case status.Claim == nil:
 		return v1alpha1.PhasePending, v1alpha1.ReasonStarting, messageStarting
 	case status.Replicas == 0:
-		return v1alpha1.PhaseRolling, v1alpha1.ReasonScaledToZero, fmt.Sprintf("%s has no pods, so batch %d waits for some.", spec.Target, record.Index)
+		return v1alpha1.PhaseRolling, v1alpha1.ReasonScaledToZero, fmt.Sprintf("%s has no %ss, so batch %d waits for some.", spec.Target, unit(spec), record.Index)
 	case record.Gate == v1alpha1.GateBake:
 		plan := &spec.Batches[record.Index]
 		message := fmt.Sprintf("Batch %d bakes until %s", record.Index, record.BakeStartedAt.Add(seconds(plan.BakeSeconds)).UTC().Format(time.RFC3339))
@@ -83,5 +77,13 @@ func summarise(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) (v1al
 		}
 		return v1alpha1.PhaseRolling, v1alpha1.ReasonBaking, message + "."
 	}
-	return v1alpha1.PhaseRolling, v1alpha1.ReasonReplacingPods, fmt.Sprintf("Batch %d is moving to %d of %d pods.", record.Index, record.TargetReplicas, status.Replicas)
+	return v1alpha1.PhaseRolling, v1alpha1.ReasonReplacingPods, fmt.Sprintf("Batch %d is moving to %d of %d %ss.", record.Index, record.TargetReplicas, status.Replicas, unit(spec))
+}
+
+// unit is what the rollout's batches count.
+func unit(spec *v1alpha1.RolloutSpec) string {
+	if spec.Target.Kind == v1alpha1.KindPlacement {
+		return "cluster"
+	}
+	return "pod"
 }

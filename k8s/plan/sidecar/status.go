@@ -6,10 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/condition"
 )
 
 // The reasons of a set's conditions.
@@ -68,17 +66,7 @@ func (f *Fleet) Report(step *Step) v1alpha1.SidecarSetStatus {
 	status, c := *f.Status.DeepCopy(), f.Count("")
 	status.MatchedPods, status.UpdatedPods, status.UpdatingPods = c.Matched, c.Updated, c.Updating
 	reason, message := f.Summary("", c)
-	set := func(kind, message string, is bool) {
-		condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: message,
-			ObservedGeneration: f.Generation, LastTransitionTime: metav1.NewTime(f.Now).Rfc3339Copy()}
-		if is {
-			condition.Status = metav1.ConditionTrue
-		}
-		meta.SetStatusCondition(&status.Conditions, condition)
-	}
-	ready, stalled := reason == reasonUpToDate || reason == ReasonNeedsRecreate, reason == reasonInvalid
-	set(v1alpha1.ConditionReady, message, ready)
-	set(v1alpha1.ConditionReconciling, "", !ready && !stalled)
-	set(v1alpha1.ConditionStalled, "", stalled)
+	condition.Writer{Into: &status.Conditions, Generation: f.Generation, Now: f.Now}.
+		Summary(reason == reasonUpToDate || reason == ReasonNeedsRecreate, reason == reasonInvalid, reason, message)
 	return status
 }

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/condition"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
@@ -49,19 +49,9 @@ func (s *Site) Report(pool *v1alpha1.StandbyPool, step *Step, refusal string, ca
 		rules = s.RulesDiffer(s.Deployment, w.template.PodTemplateSpec)
 		s.countColdStarts(&status, pool, step, w)
 	}
-	set := func(kind string, is bool, reason, message string) {
-		condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: message,
-			ObservedGeneration: pool.Generation, LastTransitionTime: metav1.NewTime(s.Now).Rfc3339Copy()}
-		if is {
-			condition.Status = metav1.ConditionTrue
-		}
-		meta.SetStatusCondition(&status.Conditions, condition)
-	}
-	stalled := reason == v1alpha1.ReasonTargetUnsupported || reason == v1alpha1.ReasonTargetBusy
-	set(v1alpha1.ConditionReady, reason == reasonFull, reason, message)
-	set(v1alpha1.ConditionReconciling, reason != reasonFull && !stalled, reason, "")
-	set(v1alpha1.ConditionStalled, stalled, reason, "")
-	set(conditionRulesDiffer, rules.Status == metav1.ConditionTrue, rules.Reason, rules.Message)
+	conditions := condition.Writer{Into: &status.Conditions, Generation: pool.Generation, Now: s.Now}
+	conditions.Summary(reason == reasonFull, reason == v1alpha1.ReasonTargetUnsupported || reason == v1alpha1.ReasonTargetBusy, reason, message)
+	conditions.Set(conditionRulesDiffer, rules.Status == metav1.ConditionTrue, rules.Reason, rules.Message)
 	return status
 }
 

@@ -1,0 +1,53 @@
+package binding
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/member"
+	plan "tidegate.dev/tidegate/k8s/plan/placement"
+	"tidegate.dev/tidegate/k8s/target"
+)
+
+// mistyped begins server-side apply's answer to an unknown field or a wrong type. That is a bare 500, so only its words tell it from an outage.
+const mistyped = "failed to create typed patch object"
+
+// explain sorts a member's error into the user's mistake, a refusal that may pass, and no answer.
+func (d *delivery) explain(object v1alpha1.PlacedObject, err error) error {
+	failure := func(reason, why string) error {
+		return &plan.Obstacle{Reason: reason, Message: fmt.Sprintf("%s: %.700s.", object, why)}
+	}
+	switch answer, answered := errors.AsType[*apierrors.StatusError](err); {
+	case errors.Is(err, member.ErrUnfitKind):
+		return failure(plan.ReasonInvalid, err.Error())
+	case errors.Is(err, member.ErrUnknownKind):
+		return failure(plan.ReasonApplyFailed, err.Error()) // Its CRD may yet be installed.
+	case !answered || apierrors.IsUnauthorized(err) || apierrors.IsServiceUnavailable(err):
+		d.connection.Doubt()
+		return d.unreachable()
+	case strings.Contains(answer.Error(), mistyped):
+		return failure(plan.ReasonInvalid, mistypedFields(answer.Error()))
+	case apierrors.IsInvalid(err) && strings.Contains(answer.Error(), "field is immutable"):
+		return failure(plan.ReasonInvalid, target.WithoutValues(err)+" (it cannot change once the object exists)")
+	case apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err):
+		return failure(plan.ReasonInvalid, target.WithoutValues(err))
+	}
+	return failure(plan.ReasonApplyFailed, target.WithoutValues(err))
+}
+
+// mistypedFields keeps the paths and what was expected, and drops the values: every viewer reads a status.
+func mistypedFields(message string) string {
+	_, faults, _ := strings.Cut(message, "): ")
+	var kept []string
+	for line := range strings.Lines(strings.TrimPrefix(faults, "errors:\n")) {
+		fault, _, quotes := strings.Cut(strings.TrimSpace(line), ", got ")
+		if kept = append(kept, fault); quotes {
+			break // The value may go on in the next line.
+		}
+	}
+	return strings.Join(kept, "; ")
+}

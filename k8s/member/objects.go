@@ -1,0 +1,50 @@
+package member
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// FieldManager is not the rollouts' own. So where a member runs Tidegate too, its guard keeps a placement off a held workload.
+const FieldManager = "tidegate-placement"
+
+func (c *Connection) in(s scope) dynamic.ResourceInterface {
+	return c.objects.Resource(s.resource).Namespace(s.namespace)
+}
+
+// Get reads an object from the member. It returns nil if there is none.
+func (c *Connection) Get(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
+	object, err := c.in(ref.scope).Get(ctx, ref.name, metav1.GetOptions{})
+	return object, client.IgnoreNotFound(err)
+}
+
+// Apply applies an object server-side, and creates its namespace if that is missing.
+func (c *Connection) Apply(ctx context.Context, ref Ref, object *unstructured.Unstructured, dryRun bool) (*unstructured.Unstructured, error) {
+	options := metav1.ApplyOptions{FieldManager: FieldManager, Force: true}
+	if dryRun {
+		options.DryRun = []string{metav1.DryRunAll}
+	}
+	applied, err := c.in(ref.scope).Apply(ctx, ref.name, object, options)
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); !ok || !apierrors.IsNotFound(err) || refusal.Status().Details == nil || refusal.Status().Details.Kind != "namespaces" {
+		return applied, err
+	}
+	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": ref.namespace}}}
+	_, err = c.objects.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Create(ctx, namespace, metav1.CreateOptions{FieldManager: FieldManager})
+	if client.IgnoreAlreadyExists(err) != nil {
+		return nil, err
+	}
+	return c.in(ref.scope).Apply(ctx, ref.name, object, options)
+}
+
+// Delete deletes this very object and, in the background, what it owns. A Job's pods would stay by default.
+func (c *Connection) Delete(ctx context.Context, ref Ref, object *unstructured.Unstructured) error {
+	return client.IgnoreNotFound(c.in(ref.scope).Delete(ctx, ref.name, metav1.DeleteOptions{
+		Preconditions: &metav1.Preconditions{UID: new(object.GetUID())}, PropagationPolicy: new(metav1.DeletePropagationBackground)}))
+}

@@ -1,0 +1,80 @@
+package placement
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+)
+
+// A slot names one container of one workload, as "Deployment/web/app".
+
+// ContainerOf returns the name of a slot's container.
+func ContainerOf(slot string) string { return slot[strings.LastIndex(slot, "/")+1:] }
+
+// podSpecOf knows the places where a Pod, a CronJob and most other workloads have theirs.
+func podSpecOf(object *unstructured.Unstructured) map[string]any {
+	for _, path := range [][]string{{"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}, {"spec"}} {
+		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
+		if spec, _ := value.(map[string]any); spec["containers"] != nil {
+			return spec
+		}
+	}
+	return nil
+}
+
+func slotsOf(objects ...*unstructured.Unstructured) map[string]map[string]any {
+	slots := map[string]map[string]any{}
+	for _, object := range objects {
+		for _, list := range []string{"initContainers", "containers"} {
+			containers, _ := podSpecOf(object)[list].([]any)
+			for _, item := range containers {
+				container, _ := item.(map[string]any)
+				if name, ok := container["name"].(string); ok {
+					slots[object.GetKind()+"/"+object.GetName()+"/"+name] = container
+				}
+			}
+		}
+	}
+	return slots
+}
+
+// Images returns the manifests' images by slot.
+func Images(content *v1alpha1.PlacementContent) map[string]string {
+	images := map[string]string{}
+	for _, manifest := range content.Manifests {
+		for slot, container := range slotsOf(parse(manifest.Raw)) {
+			images[slot], _ = container["image"].(string)
+		}
+	}
+	return images
+}
+
+// WithImages returns a copy of the content with the images of some slots replaced.
+func WithImages(content *v1alpha1.PlacementContent, images map[string]string) *v1alpha1.PlacementContent {
+	edited := content.DeepCopy()
+	for i, manifest := range edited.Manifests {
+		object := parse(manifest.Raw)
+		for slot, container := range slotsOf(object) {
+			if image, named := images[slot]; named {
+				container["image"] = image
+			}
+		}
+		edited.Manifests[i] = runtime.RawExtension{Raw: encode(object.Object)}
+	}
+	return edited
+}
+
+// Keeps returns an error if an override would keep one of the images from some cluster.
+func (r *Revision) Keeps(images map[string]string, namespace string, overrides []int32) error {
+	objects, _ := r.Render(namespace, overrides) // An override that fails does so in its binding.
+	for slot, container := range slotsOf(objects...) {
+		if image, named := images[slot]; named && container["image"] != image {
+			return fmt.Errorf("images[%s]: an override sets that image", ContainerOf(slot))
+		}
+	}
+	return nil
+}

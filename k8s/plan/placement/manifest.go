@@ -1,0 +1,139 @@
+package placement
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+)
+
+var (
+	apiVersionPattern = regexp.MustCompile(`^([a-z0-9][-a-z0-9.]*/)?[a-z][-a-z0-9]*$`)
+	kindPattern       = regexp.MustCompile(`^[A-Z][A-Za-z0-9]{0,62}$`)
+)
+
+// clusterScoped lets the API refuse the usual ones at once. For any other kind, each member's own discovery decides.
+var clusterScoped = map[string][]string{
+	"":                             {"Namespace", "Node", "PersistentVolume"},
+	"apiextensions.k8s.io":         {"CustomResourceDefinition"},
+	"apiregistration.k8s.io":       {"APIService"},
+	"networking.k8s.io":            {"IngressClass"},
+	"node.k8s.io":                  {"RuntimeClass"},
+	"scheduling.k8s.io":            {"PriorityClass"},
+	"storage.k8s.io":               {"StorageClass", "CSIDriver"},
+	"admissionregistration.k8s.io": {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"},
+}
+
+// Validate checks a placement of the given namespace. Paths are relative to the spec, and no fault quotes a manifest's values.
+func Validate(spec *v1alpha1.PlacementSpec, namespace string) field.ErrorList {
+	errs := spec.Validate()
+	if len(errs) > 0 {
+		return errs
+	}
+	var objects []*unstructured.Unstructured
+	for i, manifest := range spec.Manifests {
+		path, object := field.NewPath("manifests").Index(i), parse(manifest.Raw)
+		if err := check(object, namespace); err != nil {
+			errs = append(errs, field.Forbidden(path, err.Error()))
+		} else if slices.ContainsFunc(objects, func(other *unstructured.Unstructured) bool { return KeyOf(NameOf(other)) == KeyOf(NameOf(object)) }) {
+			errs = append(errs, field.Duplicate(path, NameOf(object).String()))
+		}
+		objects = append(objects, object)
+	}
+	for i, override := range spec.Overrides {
+		if _, err := find(objects, override.Target); err != nil {
+			errs = append(errs, field.Invalid(field.NewPath("overrides").Index(i).Child("target"), field.OmitValueType{}, err.Error()))
+		}
+	}
+	return errs
+}
+
+// parse gives an empty object for text that is none, which check then refuses.
+func parse(text []byte) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	if json.Unmarshal(text, &object.Object) != nil || object.Object == nil {
+		object.Object = map[string]any{}
+	}
+	return object
+}
+
+// check keeps a tenant in its namespace, and from rights that the cluster's credential could grant.
+func check(object *unstructured.Unstructured, namespace string) error {
+	kind, name := object.GroupVersionKind(), object.GetName()
+	metadata, _ := object.Object["metadata"].(map[string]any)
+	switch {
+	case !apiVersionPattern.MatchString(object.GetAPIVersion()) || !kindPattern.MatchString(kind.Kind):
+		return errors.New("it needs an apiVersion and a kind, such as apps/v1 and Deployment")
+	case kind.Kind == "List":
+		return errors.New("a List cannot be placed; give its items one by one")
+	case kind.Group == "rbac.authorization.k8s.io" || kind.Group == "authorization.openshift.io":
+		return fmt.Errorf("%s is an RBAC kind, and those cannot be placed", kind.Kind)
+	case kind.Group == "" && kind.Kind == "Secret":
+		return errors.New("a Secret would be stored here as plain text; deliver it another way")
+	case slices.Contains(clusterScoped[kind.Group], kind.Kind):
+		return fmt.Errorf("%s is cluster-scoped, and only namespaced kinds can be placed", kind.Kind)
+	case kind.Group == v1alpha1.GroupVersion.Group && slices.Contains([]string{"Cluster", "Placement", "Binding"}, kind.Kind):
+		return fmt.Errorf("a %s would reach further clusters, so it cannot be placed", kind.Kind)
+	case len(validation.IsDNS1123Subdomain(name)) > 0:
+		return errors.New("metadata.name must be up to 253 lower-case letters, digits, '-' and '.'")
+	case metadata["namespace"] != nil && metadata["namespace"] != "" && metadata["namespace"] != namespace:
+		return fmt.Errorf("metadata.namespace must be %s, or be left out", namespace)
+	case len(object.GetOwnerReferences()) > 0:
+		return errors.New("metadata.ownerReferences cannot be placed: the owner's UID differs in each cluster")
+	}
+	for _, name := range []string{"labels", "annotations"} {
+		if _, _, err := unstructured.NestedNullCoercingStringMap(metadata, name); err != nil {
+			return fmt.Errorf("the values of metadata.%s must be strings; put numbers and booleans in quotes", name)
+		}
+	}
+	return nil
+}
+
+// tidy drops what a server adds, so that the output of `kubectl get -o yaml` can be placed.
+func tidy(object *unstructured.Unstructured) *unstructured.Unstructured {
+	delete(object.Object, "status")
+	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields", "selfLink"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", name)
+	}
+	// The Deployment controller rewrites the first, which would look like drift for ever.
+	for _, name := range []string{"deployment.kubernetes.io/revision", "kubectl.kubernetes.io/last-applied-configuration"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", name)
+	}
+	return object
+}
+
+func find(objects []*unstructured.Unstructured, target v1alpha1.OverrideTarget) (index int, err error) {
+	index = -1
+	for i, object := range objects {
+		if object.GetKind() == target.Kind && object.GetName() == target.Name && (target.APIVersion == "" || target.APIVersion == object.GetAPIVersion()) {
+			if index >= 0 {
+				return 0, errors.New("two manifests have that kind and name; add the apiVersion")
+			}
+			index = i
+		}
+	}
+	if index < 0 {
+		return 0, fmt.Errorf("there is no %.63s %.253s among the manifests", target.Kind, target.Name)
+	}
+	return index, nil
+}
+
+// NameOf returns an inventory entry that has only the object's name.
+func NameOf(object *unstructured.Unstructured) v1alpha1.PlacedObject {
+	return v1alpha1.PlacedObject{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Name: object.GetName()}
+}
+
+// KeyOf identifies an object within a namespace. It leaves the version out: moving a manifest to a
+// newer one must not prune the object.
+func KeyOf(object v1alpha1.PlacedObject) string {
+	return strings.Join([]string{schema.FromAPIVersionAndKind(object.APIVersion, object.Kind).Group, object.Kind, object.Name}, "/")
+}

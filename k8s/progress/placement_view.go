@@ -1,0 +1,95 @@
+package progress
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/condition"
+	"tidegate.dev/tidegate/k8s/plan/placement"
+	"tidegate.dev/tidegate/store"
+)
+
+const reasonPending, messagePending = "Pending", "The controller has yet to act on this spec."
+
+// ClusterView shows a cluster.
+func ClusterView(c *v1alpha1.Cluster) *store.Cluster {
+	reachable := condition.At(c.Status.Conditions, v1alpha1.ConditionReachable, c.Generation)
+	view := &store.Cluster{
+		Name: c.Name, UID: string(c.UID), ResourceVersion: c.ResourceVersion, Generation: c.Generation, Labels: map[string]string{}, Namespaces: c.Spec.Namespaces,
+		Reachable: cmp.Or(store.ConditionStatus(reachable.Status), store.ConditionUnknown), Message: reachable.Message,
+		Server: c.Status.Server, KubernetesVersion: c.Status.KubernetesVersion, Conditions: conditionsAt(c.Status.Conditions, c.Generation), CreatedAt: c.CreationTimestamp.UTC(),
+	}
+	maps.Copy(view.Labels, c.Spec.Labels)
+	return view
+}
+
+// PlacementView shows a placement. A status for an earlier spec or revision never passes for the present one's.
+func PlacementView(p *v1alpha1.Placement) *store.Placement {
+	fleet, spec, status := placement.NewFleet(p, time.Time{}), &p.Spec, &p.Status
+	newest, strategy := fleet.Newest(), fleet.Strategy()
+	view := &store.Placement{
+		Namespace: p.Namespace, Name: p.Name, UID: string(p.UID), ResourceVersion: p.ResourceVersion, Generation: p.Generation,
+		Objects: manifestNames(spec.Manifests), Containers: []store.Container{}, NumberOfClusters: spec.NumberOfClusters, ApplyStrategy: store.ApplyStrategy(spec.ApplyStrategy),
+		Strategy: store.PlacementStrategy{MaxUnavailable: *amount(strategy.MaxUnavailable), MaxSurge: *amount(strategy.MaxSurge), OrderBy: strategy.OrderBy},
+		Revision: newest.Hash, Clusters: status.Clusters, AvailableClusters: status.AvailableClusters, FailedClusters: status.FailedClusters, UnreachableClusters: status.UnreachableClusters,
+		Reason: reasonPending, Message: messagePending, Conditions: []store.Condition{}, CreatedAt: p.CreationTimestamp.UTC(),
+	}
+	if selector, err := metav1.LabelSelectorAsSelector(spec.ClusterSelector); err == nil {
+		view.ClusterSelector = selector.String()
+	}
+	if p.Labels[v1alpha1.LabelHold] != "" {
+		view.Rollout = p.Annotations[v1alpha1.AnnotationHeldBy]
+	}
+	images := placement.Images(newest.Content)
+	for _, slot := range slices.Sorted(maps.Keys(images)) {
+		if container := (store.Container{Name: placement.ContainerOf(slot), Image: images[slot]}); !slices.Contains(view.Containers, container) {
+			view.Containers = append(view.Containers, container)
+		}
+	}
+	if ready := condition.At(status.Conditions, v1alpha1.ConditionReady, p.Generation); ready.Reason != "" && status.Revision == newest.Hash {
+		view.Reason, view.Message, view.UpdatedClusters, view.Conditions = ready.Reason, ready.Message, status.UpdatedClusters, conditionViews(status.Conditions)
+	}
+	return view
+}
+
+func manifestNames(manifests []runtime.RawExtension) []store.PlacedObject {
+	names := make([]store.PlacedObject, len(manifests))
+	for i, manifest := range manifests {
+		var object metav1.PartialObjectMetadata
+		_ = json.Unmarshal(manifest.Raw, &object) // kube-apiserver has checked these fields.
+		names[i] = store.PlacedObject{APIVersion: object.APIVersion, Kind: object.Kind, Name: object.Name}
+	}
+	return names
+}
+
+// BindingView shows a binding. Its status counts only at its present generation.
+func BindingView(b *v1alpha1.Binding) *store.Binding {
+	standing := placement.StandingOf(b)
+	view := &store.Binding{
+		Namespace: b.Namespace, Placement: b.Spec.Placement, Cluster: b.Spec.Cluster, ResourceVersion: b.ResourceVersion, Generation: b.Generation,
+		State: store.BindingState(b.Spec.State), Revision: b.Spec.Revision, Overrides: append([]int32{}, b.Spec.Overrides...),
+		Failed: standing.Failed, Retriable: b.Status.Retriable && b.Status.ObservedGeneration == b.Generation,
+		Reason: cmp.Or(standing.Reason, reasonPending), Message: standing.Message, Objects: []store.PlacedObject{}, Conditions: []store.BindingCondition{},
+	}
+	if standing.Available {
+		view.Reason = v1alpha1.ConditionAvailable
+	}
+	for _, object := range b.Status.Objects {
+		view.Objects = append(view.Objects, store.PlacedObject{APIVersion: object.APIVersion, Kind: object.Kind, Name: object.Name})
+	}
+	for _, c := range conditionsAt(b.Status.Conditions, b.Generation) {
+		view.Conditions = append(view.Conditions, store.BindingCondition{Condition: c, ObservedGeneration: b.Generation})
+	}
+	return view
+}
+
+func conditionsAt(conditions []metav1.Condition, generation int64) []store.Condition {
+	return conditionViews(slices.DeleteFunc(slices.Clone(conditions), func(c metav1.Condition) bool { return c.ObservedGeneration != generation }))
+}

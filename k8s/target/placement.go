@@ -1,0 +1,185 @@
+package target
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/placement"
+	"tidegate.dev/tidegate/k8s/plan/rollout"
+)
+
+// placementTarget writes only the placement's hold. The placement's own controller moves the clusters.
+type placementTarget struct {
+	rollout *v1alpha1.Rollout
+	object  v1alpha1.Placement
+	fleet   *placement.Fleet
+	// previous and next are in the form of slotTemplate.
+	previous, next *corev1.PodTemplateSpec
+	seen           rollout.Observation
+}
+
+func (p *placementTarget) Observe() *rollout.Observation { return &p.seen }
+
+func (p *placementTarget) Change() Change { return compare(p.rollout, p.previous, p.next) }
+
+// Pods has none: they are in the members.
+func (p *placementTarget) Pods() []Pod { return nil }
+
+// slotTemplate gives images the form of a workload's claim. Two workloads may have different images
+// in containers of one name, so the annotations keep each slot's own for an undo.
+func slotTemplate(slots map[string]string) *corev1.PodTemplateSpec {
+	images := map[string]string{}
+	for _, slot := range slices.Sorted(maps.Keys(slots)) {
+		images[placement.ContainerOf(slot)] = slots[slot]
+	}
+	template := asTemplate(images)
+	template.Annotations = slots
+	return template
+}
+
+func (p *placementTarget) load(ctx context.Context, source Source, now time.Time) (err error) {
+	r := p.rollout
+	if r.Status.Claim != nil {
+		var recorded *hold
+		if recorded, p.next, err = holdFromClaim(r); err != nil {
+			return fmt.Errorf("status.claim: %w", err)
+		}
+		p.previous = &recorded.Previous
+	}
+	if p.seen.Obstacle, err = source.get(ctx, r, &p.object); err != nil || p.seen.Obstacle != nil || r.Status.Phase.Ended() {
+		return err
+	}
+	if p.fleet, err = LoadPlacement(ctx, source.dependents, source.dependents, &p.object, now); err != nil {
+		return err
+	}
+	p.seen.Held = r.UID != "" && p.object.Labels[v1alpha1.LabelHold] == string(r.UID)
+	if p.next == nil {
+		if err := p.loadChange(ctx, source); err != nil {
+			return err
+		}
+	}
+	next := &placement.Revision{}
+	if p.next != nil {
+		next = placement.NewRevision(placement.WithImages(p.fleet.Stable.Content, p.next.Annotations))
+	}
+	if p.fleet.Observe(next.Hash, &p.seen); p.seen.Held && r.Status.Claim == nil && p.next != nil {
+		p.seen.Claim = (&hold{Previous: *p.previous, Unready: p.seen.Size - p.seen.Ready}).claim(p.object.UID, p.next)
+	}
+	p.judge(next)
+	return nil
+}
+
+// loadChange leaves next nil, and sets an obstacle, if the rollout does not fit the manifests.
+func (p *placementTarget) loadChange(ctx context.Context, source Source) error {
+	all := placement.Images(p.fleet.Stable.Content)
+	slots := map[string]string{}
+	if p.seen.Held && p.fleet.Hold != nil {
+		slots = p.fleet.Hold.Images
+	} else {
+		wanted, invalid, err := nextTemplate(ctx, source, p.rollout, parts{template: slotTemplate(all), selector: &metav1.LabelSelector{}})
+		if p.seen.Obstacle = invalid; wanted == nil {
+			return err
+		}
+		for slot := range all {
+			if image, named := p.rollout.Spec.Images[placement.ContainerOf(slot)]; named {
+				slots[slot] = image
+			} else if image, had := wanted.Annotations[slot]; had && p.rollout.Spec.UndoOf != "" {
+				slots[slot] = image
+			}
+		}
+	}
+	maps.DeleteFunc(all, func(slot, _ string) bool { return slots[slot] == "" })
+	p.previous, p.next = slotTemplate(all), slotTemplate(slots)
+	return nil
+}
+
+func (p *placementTarget) judge(next *placement.Revision) {
+	seen, target, fleet := &p.seen, p.rollout.Spec.Target, p.fleet
+	claimed := seen.Held || p.rollout.Status.Claim != nil
+	switch refusal := occupied(&p.object, target, claimed); {
+	case refusal != nil:
+		seen.Obstacle = refusal
+	case claimed && (!seen.Held || fleet.Hold == nil):
+		seen.Obstacle = obstacle(v1alpha1.ReasonTargetChanged, "Someone else changed or released %s during the rollout, and their change stands.", target)
+	case claimed, seen.Obstacle != nil:
+	case len(placement.Validate(&fleet.Spec, fleet.Namespace)) > 0:
+		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported, "target: the spec of %s is not valid; mend it first.", target)
+	case !seen.Current:
+		seen.Blocked = fmt.Sprintf("the controller has not acted on the latest spec of %s", target)
+	case slices.ContainsFunc(fleet.Bindings, func(b v1alpha1.Binding) bool {
+		return b.Spec.State == v1alpha1.BindingBound && b.Spec.Revision != fleet.Stable.Hash
+	}):
+		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported, "target: %s is already running two revisions; let its own change reach every cluster, or PUT the earlier manifests.", target)
+	default:
+		seen.NoChange = next.Hash == fleet.Stable.Hash
+		for i := 0; i < len(fleet.Bindings) && len(fleet.Spec.Overrides) > 0; i++ {
+			if err := next.Keeps(p.next.Annotations, fleet.Namespace, fleet.Bindings[i].Spec.Overrides); err != nil {
+				seen.Obstacle = obstacle(v1alpha1.ReasonInvalidChange, "%v for cluster %s, which would not change; PUT the placement instead.", err, fleet.Bindings[i].Spec.Cluster)
+				return
+			}
+		}
+	}
+}
+
+// Plan is called once the status has been written, so the rollout shows the batch that has started.
+func (p *placementTarget) Plan(action rollout.Action) Write {
+	var h placement.Hold
+	switch status := &p.rollout.Status; {
+	case action.Verb == rollout.Wait, action.Verb == rollout.Claim && !p.seen.Current:
+		return nil
+	case action.Verb == rollout.Release:
+		return releasePlacement(p.fleet, action.Keep)
+	case action.Verb == rollout.Claim:
+		h = placement.Hold{Rollout: p.rollout.UID, Stable: p.fleet.Stable.Hash, Images: p.next.Annotations, Frozen: true}
+	default:
+		h = p.fleet.Hold.Steer(action, &status.Batches[status.CurrentBatch], p.seen.Size)
+	}
+	h.MaxUnavailable, h.MaxSurge = p.rollout.Spec.MaxUnavailable, p.rollout.Spec.MaxSurge
+	text, _ := json.Marshal(h) // Numbers and strings always marshal.
+	if string(text) == p.object.Annotations[v1alpha1.AnnotationHold] && p.seen.Held {
+		return nil
+	}
+	edited := p.object.DeepCopy()
+	mark(&edited.ObjectMeta, p.rollout, text)
+	return patchUnchanged(&p.object, edited)
+}
+
+// releasePlacement moves the new images into the spec in the same write that lifts the hold.
+func releasePlacement(fleet *placement.Fleet, keep bool) Write {
+	edited := fleet.DeepCopy()
+	if unmark(&edited.ObjectMeta); keep && fleet.Hold != nil {
+		edited.Spec.PlacementContent = *placement.WithImages(&fleet.Spec.PlacementContent, fleet.Hold.Images)
+	}
+	return patchUnchanged(fleet.Placement, edited)
+}
+
+func planPlacementRelease(ctx context.Context, kube client.Reader, key client.ObjectKey, keep bool) (*Release, error) {
+	var p v1alpha1.Placement
+	if err := kube.Get(ctx, key, &p); err != nil {
+		return nil, err
+	}
+	fleet, err := LoadPlacement(ctx, kube, kube, &p, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	if p.Labels[v1alpha1.LabelHold] == "" {
+		return nil, ErrNotHeld
+	}
+	stays := fleet.Stable
+	if keep && fleet.Hold != nil {
+		stays = fleet.Next
+	}
+	var seen rollout.Observation
+	fleet.Observe(stays.Hash, &seen)
+	return &Release{Rollout: p.Annotations[v1alpha1.AnnotationHeldBy], Images: placement.Images(stays.Content),
+		Replaced: seen.Outdated, Pods: seen.Size, Write: releasePlacement(fleet, keep)}, nil
+}

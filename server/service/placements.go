@@ -1,0 +1,104 @@
+package service
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/placement"
+	"tidegate.dev/tidegate/k8s/progress"
+	"tidegate.dev/tidegate/server/auth"
+	"tidegate.dev/tidegate/store"
+)
+
+const kindPlacement = "placement"
+
+// Placement returns one placement.
+func (s *Service) Placement(ctx context.Context, ref Ref) (*store.Placement, error) {
+	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
+		return nil, err
+	}
+	view, err := s.views.Placement(ctx, ref.Namespace, ref.Name)
+	return view, missing(err, kindPlacement, ref)
+}
+
+// Placements lists a namespace's placements, or with an empty namespace all that the caller may see.
+func (s *Service) Placements(ctx context.Context, namespace string, paging Paging) (store.Page[*store.Placement], error) {
+	q, err := paging.query(ctx, namespace)
+	if err != nil {
+		return store.Page[*store.Placement]{}, err
+	}
+	return s.views.Placements(ctx, q)
+}
+
+// Bindings lists one placement's bindings, or without a name a namespace's, or without that all that the caller may see.
+func (s *Service) Bindings(ctx context.Context, ref Ref, paging Paging) (page store.Page[*store.Binding], err error) {
+	q, err := paging.query(ctx, ref.Namespace)
+	if err == nil && ref.Name != "" {
+		_, err = s.Placement(ctx, ref)
+	}
+	if err != nil {
+		return page, err
+	}
+	return s.views.Bindings(ctx, ref.Name, q)
+}
+
+// PlacementSpec returns what a PUT would take to leave the placement as it is. It holds the manifests.
+func (s *Service) PlacementSpec(ctx context.Context, ref Ref) (spec map[string]any, err error) {
+	if _, err := authorizeOn(ctx, ref, auth.Admin); err != nil {
+		return nil, err
+	}
+	var p v1alpha1.Placement
+	if err := s.kube.Get(ctx, types.NamespacedName(ref), &p); err != nil {
+		return nil, missing(err, kindPlacement, ref)
+	}
+	err = convert(p.Spec, &spec)
+	return spec, err
+}
+
+// PutPlacement creates or replaces a placement. Spec is that of the CRD.
+func (s *Service) PutPlacement(ctx context.Context, ref Ref, spec map[string]any, w Write) (_ *store.Placement, created bool, err error) {
+	if err := authorizePut(ctx, ref, auth.Admin); err != nil {
+		return nil, false, err
+	}
+	var wanted v1alpha1.PlacementSpec
+	if err := decodeStrictly(spec, &wanted); err != nil {
+		return nil, false, err
+	}
+	if err := invalid(placement.Validate(&wanted, ref.Namespace)); err != nil {
+		return nil, false, err
+	}
+	p, created, err := put(ctx, s, ref, w, func(p *v1alpha1.Placement) error {
+		if p.DeletionTimestamp != nil {
+			return refuse(Conflict, "placement %s is being deleted; wait until its objects have left the clusters", ref.Name)
+		}
+		p.Spec = wanted
+		controllerutil.AddFinalizer(p, v1alpha1.PlacementFinalizer)
+		return s.unheld(ctx, p, v1alpha1.KindPlacement)
+	})
+	if err != nil {
+		return nil, false, err
+	}
+	return progress.PlacementView(p), created, nil
+}
+
+// DeletePlacement removes a placement's objects from its clusters. It stays until they have gone.
+func (s *Service) DeletePlacement(ctx context.Context, ref Ref, w Write) (*store.Placement, error) {
+	if _, err := authorizeOn(ctx, ref, auth.Admin); err != nil {
+		return nil, err
+	}
+	var p v1alpha1.Placement
+	err := s.remove(ctx, &p, w, func() error {
+		p = v1alpha1.Placement{}
+		if err := s.kube.Get(ctx, types.NamespacedName(ref), &p); err != nil {
+			return err
+		}
+		return s.unheld(ctx, &p, v1alpha1.KindPlacement)
+	})
+	if err != nil {
+		return nil, missing(err, kindPlacement, ref)
+	}
+	return progress.PlacementView(&p), nil
+}
