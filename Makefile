@@ -1,6 +1,7 @@
 # Needs Go and make. Everything else is installed on first use; see docs/development.md.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BENCH ?= .
+MEMBERS ?= 0
 TOOL := go tool -modfile=tools/go.mod
 GENERATED := deploy/crds graph/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go
 NPM = npm=$$(go run ./cmd/program npm) && PATH="$$(dirname "$$npm"):$$PATH" && cd web && npm
@@ -20,7 +21,7 @@ build: has-go
 
 demo: build
 	go build -o bin/demo ./cmd/demo
-	exec bin/demo --tidegate bin/tidegate
+	exec bin/demo --tidegate bin/tidegate --members $(MEMBERS)
 
 # One package at a time: each starts control planes of its own. Tests mostly wait, so several run at once.
 test: $(PAGES) build

@@ -31,7 +31,7 @@ const (
 )
 
 // dashboardPaths are those that src/App.tsx routes.
-var dashboardPaths = []string{"/", "/new", "/signin", "/rollouts/*", "/sidecars", "/sidecars/*", "/pools", "/pools/"}
+var dashboardPaths = []string{"/", "/new", "/signin", "/rollouts/*", "/sidecars", "/sidecars/*", "/pools", "/pools/", "/placements", "/placements/*"}
 
 // SignIn is what the dashboard needs to sign people in by OIDC. None of it is secret.
 type SignIn struct {

@@ -18,6 +18,7 @@ import (
 func main() {
 	binary := flag.String("tidegate", "bin/tidegate", "path of the tidegate binary")
 	listen := flag.String("listen", "", "address of the API (default "+preferredAddress+" if it is free, else a free port)")
+	members := flag.Uint("members", 0, "how many member clusters to start, with a sample placement")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "demo: unexpected argument %q\n", flag.Arg(0))
@@ -27,14 +28,14 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the clean-up
-	if err := run(ctx, *binary, *listen, os.Stdout); err != nil && !errors.Is(err, context.Canceled) {
+	if err := run(ctx, *binary, *listen, int(*members), os.Stdout); err != nil && !errors.Is(err, context.Canceled) {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 }
 
 // run returns when ctx ends or tidegate dies, with everything stopped.
-func run(ctx context.Context, binary, listen string, out io.Writer) (err error) {
+func run(ctx context.Context, binary, listen string, members int, out io.Writer) (err error) {
 	if binary, err = exec.LookPath(binary); err != nil {
 		return fmt.Errorf("%w; run `make build`, or point --tidegate at the binary", err)
 	}
@@ -64,9 +65,20 @@ func run(ctx context.Context, binary, listen string, out io.Writer) (err error) 
 	if err != nil {
 		return err
 	}
+	fleet, err := sandbox.StartMembers(ctx, members, sandbox.Options{})
+	for _, member := range fleet {
+		defer func() { err = errors.Join(err, member.Stop()) }()
+	}
+	if err != nil {
+		return err
+	}
+	joined, err := api.join(ctx, token, fleet)
+	if err != nil {
+		return err
+	}
 	if err := welcome.Execute(out, welcomeFacts{
 		URL: api.url, Token: token, Log: api.logPath,
-		Kubeconfig: box.Kubeconfig(), Kubectl: kubectl, Cached: box.RedisURL() != "",
+		Kubeconfig: box.Kubeconfig(), Kubectl: kubectl, Cached: box.RedisURL() != "", Members: joined,
 	}); err != nil {
 		return err
 	}

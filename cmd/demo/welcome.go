@@ -16,6 +16,8 @@ var welcome = template.Must(template.New("welcome").Funcs(template.FuncMap{"sh":
 type welcomeFacts struct {
 	URL, Token, Log, Kubeconfig, Kubectl string
 	Cached                               bool
+	// Members has each member's kubeconfig by name.
+	Members map[string]string
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:@-]+$`)

@@ -1,7 +1,7 @@
 // Package sandbox runs a Kubernetes control plane on loopback for the demo, tests and benchmarks.
 //
 // etcd, kube-apiserver, kube-controller-manager and Redis are the real programs. Only the node is
-// simulated: words in an image's name choose how its containers behave. See docs/sandbox.md.
+// simulated: words in an image's name choose how its containers behave. See docs/development.md.
 package sandbox
 
 import (
@@ -29,6 +29,9 @@ type Options struct {
 	Audit bool
 	// RedisOptional lets Start go on without Redis if it can be neither found nor installed.
 	RedisOptional bool
+
+	// member leaves Redis out.
+	member bool
 }
 
 // Sandbox is a running control plane with one simulated node.
@@ -73,6 +76,27 @@ func Start(ctx context.Context, o Options) (*Sandbox, error) {
 	return s, nil
 }
 
+// StartMembers starts n more control planes side by side, each with its own node and no Redis. After an error none is left.
+func StartMembers(ctx context.Context, n int, o Options) ([]*Sandbox, error) {
+	members, errs := make([]*Sandbox, n), make([]error, n)
+	o.member, o.Log = true, nil
+	var all sync.WaitGroup
+	for i := range n {
+		all.Go(func() { members[i], errs[i] = Start(ctx, o) })
+	}
+	all.Wait()
+	err := errors.Join(errs...)
+	if err == nil {
+		return members, nil
+	}
+	for _, member := range members {
+		if member != nil {
+			err = errors.Join(err, member.Stop())
+		}
+	}
+	return nil, err
+}
+
 // Program returns the path of etcd, kube-apiserver, kube-controller-manager, kubectl, redis-server,
 // prometheus or golangci-lint. One that is not on PATH is installed into the cache folder, with
 // messages to log, which may be nil. If that fails, the error says what to install.
@@ -94,7 +118,9 @@ func findPrograms(ctx context.Context, o Options) (paths programPaths, err error
 	paths.etcd = find("etcd")
 	paths.apiServer = find("kube-apiserver")
 	paths.controllerManager = find("kube-controller-manager")
-	paths.redis, err = Program(ctx, "redis-server", o.Log)
+	if !o.member {
+		paths.redis, err = Program(ctx, "redis-server", o.Log)
+	}
 	if ctx.Err() != nil {
 		return paths, ctx.Err()
 	}

@@ -29,6 +29,8 @@ const (
 	admin
 	// adminRead changes nothing, but shows env values.
 	adminRead
+	// platform needs admin on *.
+	platform
 )
 
 // entry is a REST route with its body, or a GraphQL field with its arguments and selection.
@@ -38,21 +40,51 @@ type entry struct {
 }
 
 const (
-	routeRollouts = "/api/v1/namespaces/{namespace}/rollouts"
-	routeRollout  = routeRollouts + "/{name}"
-	routeSets     = "/api/v1/namespaces/{namespace}/sidecarsets"
-	routeSet      = routeSets + "/{name}"
-	agent         = `{"selector": {"matchLabels": {"app": "bare"}}, "containers": [{"name": "agent", "image": "agent:v1", "env": [{"name": "KEY", "value": "hunter2"}]}]}`
-	routePools    = "/api/v1/namespaces/{namespace}/standbypools"
-	routePool     = routePools + "/{name}"
-	pool          = `{"target": {"kind": "Deployment", "name": "other"}, "replicas": 1}`
-	named         = `namespace: "{namespace}", name: "r"`
+	routeRollouts  = "/api/v1/namespaces/{namespace}/rollouts"
+	routeRollout   = routeRollouts + "/{name}"
+	routeSets      = "/api/v1/namespaces/{namespace}/sidecarsets"
+	routeSet       = routeSets + "/{name}"
+	agent          = `{"selector": {"matchLabels": {"app": "bare"}}, "containers": [{"name": "agent", "image": "agent:v1", "env": [{"name": "KEY", "value": "hunter2"}]}]}`
+	routePools     = "/api/v1/namespaces/{namespace}/standbypools"
+	routePool      = routePools + "/{name}"
+	pool           = `{"target": {"kind": "Deployment", "name": "other"}, "replicas": 1}`
+	routePlacement = "/api/v1/namespaces/{namespace}/placements/{name}"
+	placed         = `{"manifests": [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"KEY": "hunter2"}}]}`
+	named          = `namespace: "{namespace}", name: "r"`
 	// otherTarget is free, so that only a caller's rights stand in a create's way.
 	otherTarget = `target: {kind: Deployment, name: "other"}`
 )
 
 var entries = map[string]entry{
-	"GET /api/v1/namespaces/{namespace}/workloads/{name}": {viewer, ""},
+	"GET /api/v1/clusters":                                    {platform, ""},
+	"GET /api/v1/clusters/{name}":                             {platform, ""},
+	"PUT /api/v1/clusters/{name}":                             {platform, `{"namespaces": ["*"]}`},
+	"DELETE /api/v1/clusters/{name}":                          {platform, ""},
+	"query cluster":                                           {platform, `(name: "r") {name}`},
+	"query clusters":                                          {platform, `{nodes {name}}`},
+	"mutation putCluster":                                     {platform, `(name: "r", spec: {namespaces: ["*"]}{dry}) {name}`},
+	"mutation deleteCluster":                                  {platform, `(name: "r"{dry}) {leftBehind {name}}`},
+	"subscription clusterChanged":                             {platform, `{name}`},
+	"GET /api/v1/placements":                                  {anyToken, ""},
+	"GET /api/v1/bindings":                                    {anyToken, ""},
+	"GET /api/v1/namespaces/{namespace}/placements":           {viewer, ""},
+	"GET /api/v1/namespaces/{namespace}/bindings":             {viewer, ""},
+	"GET " + routePlacement:                                   {viewer, ""},
+	"GET " + routePlacement + "/bindings":                     {viewer, ""},
+	"GET " + routePlacement + "/spec":                         {adminRead, ""},
+	"PUT " + routePlacement:                                   {admin, strings.Replace(placed, "KEY", "OTHER", 1)},
+	"DELETE " + routePlacement:                                {admin, ""},
+	"query placements":                                        {anyToken, `{nodes {namespace bindings {nodes {namespace}}}}`},
+	"query placement":                                         {viewer, `(` + named + `) {namespace bindings {nodes {cluster}}}`},
+	"query placementSpec":                                     {adminRead, `(` + named + `)`},
+	"query bindings":                                          {anyToken, `{nodes {namespace}}`},
+	"query bindings of one":                                   {viewer, `(namespace: "{namespace}", placement: "r") {nodes {namespace}}`},
+	"mutation putPlacement":                                   {admin, `(` + named + `, spec: {manifests: [{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "b"}}]}{dry}) {name bindings {totalCount}}`},
+	"mutation deletePlacement":                                {admin, `(` + named + `{dry}) {name}`},
+	"subscription placementChanged":                           {anyToken, `{namespace}`},
+	"subscription bindingChanged":                             {anyToken, `{namespace}`},
+	"subscription bindingChanged of one":                      {viewer, `(namespace: "{namespace}", placement: "r") {namespace}`},
+	"GET /api/v1/namespaces/{namespace}/workloads/{name}":     {viewer, ""},
 	"query workload":                                          {viewer, `(` + named + `) {namespace}`},
 	"GET /api/v1/viewer":                                      {anyToken, ""},
 	"GET /api/v1/namespaces":                                  {anyToken, ""},
@@ -128,7 +160,7 @@ var entries = map[string]entry{
 
 func (s *site) call(c *rig.Client, name string, dryRun bool) rig.Reply {
 	words, dry, query := strings.Fields(name), "", ""
-	if dryRun && (entries[name].need == operator || entries[name].need == admin) {
+	if dryRun && words[0] != http.MethodGet {
 		dry, query = ", dryRun: true", "?dryRun=true"
 	}
 	fill := strings.NewReplacer("/{name}", "/r", "/{namespace}", "/"+s.namespace, `"{namespace}"`, `"`+s.namespace+`"`, "{dry}", dry).Replace
@@ -240,6 +272,13 @@ func (s *site) addSidecars() {
 	s.awaitListed("query sidecarSetPods")
 }
 
+// addPlacement makes a placement called r. Its one cluster is the sandbox itself.
+func (s *site) addPlacement(cluster string) {
+	server.As(s.Token("platform", "*=admin")).Register(s.t, cluster, s.Sandbox.Kubeconfig(), s.namespace, nil)
+	s.admin.Do(http.MethodPut, "/api/v1/namespaces/"+s.namespace+"/placements/r", placed).Want(s.t, http.StatusCreated)
+	s.awaitListed("query bindings of one")
+}
+
 func (s *site) awaitListed(entry string) {
 	rig.Eventually(s.t, "a pod in "+entry, func() error {
 		if reply := s.call(s.admin, entry, false); !bytes.Contains(reply.Body, []byte(s.namespace)) {
@@ -258,6 +297,7 @@ func TestEveryRouteAndFieldChecksItsCaller(t *testing.T) {
 	s.addSidecars()
 	s.admin.Do(http.MethodPut, "/api/v1/namespaces/"+s.namespace+"/standbypools/r", pool).Want(t, http.StatusCreated)
 	s.awaitListed("GET " + routePool + "/pods")
+	s.addPlacement("r")
 	before, badTokens := s.stored(), s.badTokens()
 	stranger := server.As(s.Token("stranger", s.Namespace(t)+"=admin"))
 	for name, entry := range entries {
@@ -283,8 +323,14 @@ func TestEveryRouteAndFieldChecksItsCaller(t *testing.T) {
 				wantRefusal(t, s.call(s.as(role), name, false), "FORBIDDEN")
 				role = "admin"
 			}
+			allowed := s.as(role)
+			if entry.need == platform {
+				wantRefusal(t, s.call(allowed, name, false), "FORBIDDEN")
+				wantRefusal(t, s.call(server.As(s.Token("auditor", "*=operator")), name, false), "FORBIDDEN")
+				allowed = server.As(s.Token("platform", "*=admin"))
+			}
 			// The state refuses a retry and an undo. Every other request is good.
-			if code, message := refusal(t, s.call(s.as(role), name, true)); code != "" && code != "CONFLICT" {
+			if code, message := refusal(t, s.call(allowed, name, true)); code != "" && code != "CONFLICT" {
 				t.Errorf("an %s gets %s: %s", role, code, message)
 			}
 		})
@@ -303,6 +349,7 @@ func TestEnvValuesAreForAdmins(t *testing.T) {
 	r := s.admin.Start(t, s.namespace, body)
 	r.AwaitGate(0)
 	s.addSidecars()
+	s.addPlacement(s.namespace)
 	wantRefusal(t, s.as("operator").Do(http.MethodPost, r.Path+"/resume", nil), "FORBIDDEN", "admin")
 	for name, entry := range entries {
 		if reply := s.call(s.as("viewer"), name, false); entry.need <= viewer && bytes.Contains(reply.Body, []byte("hunter2")) {

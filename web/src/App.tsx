@@ -9,6 +9,8 @@ import { graphql } from "./generated";
 import logo from "./logo.svg";
 import { Confirm } from "./parts/Confirm";
 import { Empty, Page, Waiting } from "./parts/Page";
+import { PlacementPage } from "./placements/PlacementPage";
+import { PlacementsPage } from "./placements/PlacementsPage";
 import { PoolsPage } from "./pools/PoolsPage";
 import { NewRolloutPage } from "./rollouts/NewRolloutPage";
 import { OverviewPage } from "./rollouts/OverviewPage";
@@ -28,6 +30,7 @@ const sections = [
   { path: "/", label: "Rollouts", covers: /^\/($|rollouts|new)/ },
   { path: "/sidecars", label: "Sidecars", covers: /^\/sidecars/ },
   { path: "/pools", label: "Pools", covers: /^\/pools/ },
+  { path: "/placements", label: "Placements", covers: /^\/placements/ },
 ];
 
 export function App(): React.JSX.Element {
@@ -76,6 +79,8 @@ function Routes(): React.JSX.Element {
       <Route path="/sidecars" component={SidecarsPage} />
       <Route path="/sidecars/:namespace/:name">{(ref) => <SidecarSetPage key={`${ref.namespace}/${ref.name}`} {...ref} />}</Route>
       <Route path="/pools" component={PoolsPage} />
+      <Route path="/placements" component={PlacementsPage} />
+      <Route path="/placements/:namespace/:name">{(ref) => <PlacementPage key={`${ref.namespace}/${ref.name}`} {...ref} />}</Route>
       <Route><Page title="No such page"><Empty>Nothing is at this address.</Empty></Page></Route>
     </Switch>
   );

@@ -30,7 +30,7 @@ test("sign in by OIDC, then create, resize, approve, pause and finish a rollout"
   await expect(page.getByRole("banner")).toContainText("ada");
   await expect(page).toHaveURL("/new");
 
-  await page.getByLabel("Workload or sidecar set").selectOption("Deployment/web");
+  await page.getByLabel("What to change").selectOption("Deployment/web");
   await page.getByLabel("Image of app").fill("shop/Web v2");
   await button(page, "Preview").click();
   await expect(page.getByRole("alert")).toContainText("images[app]");

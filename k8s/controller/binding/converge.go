@@ -168,7 +168,7 @@ func (d *delivery) remove(ctx context.Context, record v1alpha1.PlacedObject) err
 		return err
 	}
 	live, err := d.connection.Get(ctx, ref)
-	if live == nil || !marked(live, d.Binding) {
+	if live == nil || markOf(live) != d.Name {
 		return err
 	}
 	return d.connection.Delete(ctx, ref, live)

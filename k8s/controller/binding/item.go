@@ -53,7 +53,7 @@ func (it *item) is(object v1alpha1.PlacedObject) bool {
 // of our fields takes it out of our entry in managedFields. So that entry shows drift, with no
 // request, and with no knowledge of defaults or of fields that others own.
 func (it *item) asApplied() bool {
-	return it.live != nil && it.record.Hash == it.hash && string(it.live.GetUID()) == it.record.UID &&
+	return it.live != nil && markOf(it.live) == markOf(it.wanted) && it.record.Hash == it.hash && string(it.live.GetUID()) == it.record.UID &&
 		it.live.GetGeneration() >= it.record.Generation && ourFields(it.live) == it.record.Fields
 }
 
@@ -71,13 +71,14 @@ func ourFields(object *unstructured.Unstructured) string {
 	return ""
 }
 
-func marked(object *unstructured.Unstructured, b *v1alpha1.Binding) bool {
-	return object.GetLabels()[v1alpha1.LabelPlacement] == b.Spec.Placement && object.GetAnnotations()[v1alpha1.LabelCluster] == b.Spec.Cluster
+// markOf returns the name of the binding that an object belongs to.
+func markOf(object *unstructured.Unstructured) string {
+	return plan.BindingName(object.GetLabels()[v1alpha1.LabelPlacement], object.GetAnnotations()[v1alpha1.LabelCluster])
 }
 
 // conflict names the owner of an object that the binding may not write. Fresh is true if its spec has not been applied yet.
 func (it *item) conflict(b *v1alpha1.Binding, fresh bool) error {
-	if it.live == nil || marked(it.live, b) {
+	if it.live == nil || markOf(it.live) == b.Name {
 		return nil
 	}
 	placement, cluster := it.live.GetLabels()[v1alpha1.LabelPlacement], it.live.GetAnnotations()[v1alpha1.LabelCluster]

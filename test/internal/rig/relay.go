@@ -17,8 +17,9 @@ type Relay struct {
 	Kubeconfig string
 
 	// flow is held for writing while the relay is frozen.
-	flow  sync.RWMutex
-	conns sync.Map
+	flow     sync.RWMutex
+	conns    sync.Map
+	listener net.Listener
 }
 
 // Relay starts a relay that stops with the test.
@@ -26,8 +27,8 @@ func (r *Rig) Relay(t testing.TB) *Relay {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Must(t, err)
-	relay := &Relay{Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
-	t.Cleanup(func() { _ = listener.Close(); relay.Cut() })
+	relay := &Relay{Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"), listener: listener}
+	t.Cleanup(relay.Close)
 
 	path, err := r.Sandbox.KubeconfigFor("tidegate")
 	Must(t, err)
@@ -73,6 +74,12 @@ func (g gated) Write(p []byte) (int, error) {
 	g.flow.RLock()
 	defer g.flow.RUnlock()
 	return g.Writer.Write(p)
+}
+
+// Close refuses every connection from now on.
+func (r *Relay) Close() {
+	_ = r.listener.Close()
+	r.Cut()
 }
 
 // Cut closes every open connection, and so every watch.

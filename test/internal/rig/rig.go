@@ -37,6 +37,7 @@ type Rig struct {
 
 	mu      sync.Mutex
 	servers []*Server
+	members []*Rig
 }
 
 var common *Rig
@@ -97,6 +98,10 @@ func start(ctx context.Context) (*Rig, error) {
 	if err != nil {
 		return nil, err
 	}
+	return around(box)
+}
+
+func around(box *sandbox.Sandbox) (_ *Rig, err error) {
 	r := &Rig{Sandbox: box, SecretFile: filepath.Join(box.Dir(), "jwt-secret"), secret: []byte(rand.Text() + rand.Text())}
 	scheme := runtime.NewScheme()
 	err = errors.Join(
@@ -122,6 +127,9 @@ func (r *Rig) started() []*Server {
 func (r *Rig) stop() (err error) {
 	for _, s := range r.started() {
 		err = errors.Join(err, s.process.Kill(), s.log.Close())
+	}
+	for _, member := range r.members {
+		err = errors.Join(err, member.stop())
 	}
 	return errors.Join(err, r.Sandbox.Stop())
 }

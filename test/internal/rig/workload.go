@@ -23,6 +23,16 @@ func Deployment(namespace, name, image string, replicas int32) *appsv1.Deploymen
 	}
 }
 
+// Manifest returns such a Deployment as people write one, in JSON. With replicas below 0 it leaves them out.
+func Manifest(name, image string, replicas int32) string {
+	size := ""
+	if replicas >= 0 {
+		size = fmt.Sprintf(`"replicas": %d, `, replicas)
+	}
+	return fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": %q}, "spec": {%s"selector": {"matchLabels": {"app": %[1]q}},
+		"template": {"metadata": {"labels": {"app": %[1]q}}, "spec": {"containers": [{"name": "app", "image": %[3]q}]}}}}`, name, size, image)
+}
+
 // StatefulSet returns a StatefulSet whose pods have the label app=name and one container, "app".
 func StatefulSet(namespace, name, image string, replicas int32) *appsv1.StatefulSet {
 	return &appsv1.StatefulSet{

@@ -49,7 +49,7 @@ function explain(cause: unknown): string {
 }
 
 interface Identified {
-  namespace: string;
+  namespace?: string;
   name: string;
   scope?: string | null;
   deleted: boolean;

@@ -27,6 +27,11 @@ export function count(n: number, noun: string): string {
   return `${n} ${noun}${n === 1 ? "" : "s"}`;
 }
 
+/** Turns OverrideFailed into "Override failed". */
+export function inWords(reason: string): string {
+  return reason.replace(/\B[A-Z]/g, (c) => ` ${c.toLowerCase()}`);
+}
+
 export function imageList(containers: { image: string }[]): string {
   return containers.map(({ image }) => image).join(", ");
 }

@@ -6,7 +6,7 @@ import { useLack } from "../api/rights";
 import { graphql } from "../generated";
 import type { PoolsSubscription } from "../generated/graphql";
 import { byName, useFilters } from "../parts/Filters";
-import { Badge, Bar, count } from "../parts/Marks";
+import { Badge, Bar, count, inWords } from "../parts/Marks";
 import { Card, Empty, Page, Problem, Waiting } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 
@@ -46,7 +46,7 @@ function PoolCard({ pool }: { pool: Pool }): React.JSX.Element {
   const rules = pool.conditions.find(({ type, status }) => type === "RulesDiffer" && status === "True");
   const reason = ready?.reason ?? "Filling";
   return (
-    <Card title={pool.name} actions={<Badge tone={reason === "Full" ? "good" : reason === "Filling" ? "busy" : "bad"}>{reason.replace(/\B[A-Z]/g, (c) => ` ${c.toLowerCase()}`)}</Badge>}>
+    <Card title={pool.name} actions={<Badge tone={reason === "Full" ? "good" : reason === "Filling" ? "busy" : "bad"}>{inWords(reason)}</Badge>}>
       <p className="muted small">{pool.namespace} · Deployment {pool.target.name}<br />{count(pool.promoted, "promotion")} and {count(pool.coldStarts, "cold start")} so far</p>
       <div className="fields">
         <div><h3>Serving</h3>{workload ? <Bar done={workload.readyReplicas} of={workload.replicas} unit="ready" /> : <span className="muted">{target.error ? "Unknown" : "Loading…"}</span>}</div>

@@ -3,14 +3,15 @@ import { type Draft, draft, preview } from "./plan";
 
 interface Props {
   drafts: Draft[];
-  /** The target's size. */
+  /** The target's size, and what that counts. */
   size: number;
+  unit: string;
   /** How many batches at the start cannot be changed. */
   locked?: number;
   onChange: (drafts: Draft[]) => void;
 }
 
-export function BatchEditor({ drafts, size, locked = 0, onChange }: Props): React.JSX.Element {
+export function BatchEditor({ drafts, size, unit, locked = 0, onChange }: Props): React.JSX.Element {
   const pods = preview(drafts, size);
   const change = (i: number, edit: Partial<Draft>): void => onChange(drafts.with(i, { ...drafts[i]!, ...edit }));
   const endsWhole = drafts.at(-1)?.size.replaceAll(" ", "") === "100%";
@@ -28,7 +29,7 @@ export function BatchEditor({ drafts, size, locked = 0, onChange }: Props): Reac
           <label>Bake (s)<input value={batch.bake} inputMode="numeric" placeholder="0" onChange={(event) => change(i, { bake: event.target.value })} /></label>
           <label className="check"><input type="checkbox" checked={batch.pause} onChange={(event) => change(i, { pause: event.target.checked })} />Approval</label>
           <output className={typeof pods[i] === "string" ? "wrong" : undefined}>
-            {typeof pods[i] === "number" ? `${pods[i]} of ${count(size, "pod")}` : pods[i]}
+            {typeof pods[i] === "number" ? `${pods[i]} of ${count(size, unit)}` : pods[i]}
             {batch.checks.length > 0 && `, ${count(batch.checks.length, "check")}`}
           </output>
           {i < locked ? <span className="muted">Started</span> : (

@@ -2,16 +2,23 @@ import { useLoad } from "../api/load";
 import { everyPage, request } from "../api/request";
 import { useParameter } from "../parts/Filters";
 import { Card, Empty, Page, Problem, Waiting } from "../parts/Page";
+import { placementTargets } from "../placements/queries";
 import * as api from "./queries";
 import { RolloutForm, type Target } from "./RolloutForm";
 
 async function targetsOf(namespace: string): Promise<Target[]> {
   if (!namespace) return [];
-  const [workloads, sets] = await Promise.all([
+  const [workloads, sets, placements] = await Promise.all([
     everyPage(async (after) => (await request(api.workloads, { namespace, after })).workloads),
     everyPage(async (after) => (await request(api.sidecarTargets, { namespace, after })).sidecarSets),
+    everyPage(async (after) => (await request(placementTargets, { namespace, after })).placements),
   ]);
-  return [...workloads, ...sets.filter((set) => !set.scope).map((set): Target => ({ ...set, kind: "SidecarSet", replicas: set.matchedPods }))];
+  return [
+    ...workloads,
+    ...sets.filter((set) => !set.scope).map((set): Target => ({ ...set, kind: "SidecarSet", replicas: set.matchedPods })),
+    // One name stands for that container in each of a placement's workloads.
+    ...placements.map((p): Target => ({ ...p, kind: "Placement", replicas: p.clusters, containers: [...new Map(p.containers.map((c) => [c.name, c])).values()] })),
+  ];
 }
 
 const idOf = ({ kind, name }: Target): string => `${kind}/${name}`;
@@ -36,7 +43,7 @@ export function NewRolloutPage(): React.JSX.Element {
               </select>
             </label>
             <label>
-              Workload or sidecar set
+              What to change
               <select value={target ? targetId : ""} disabled={!targets.data?.length} onChange={(event) => setTarget(event.target.value)}>
                 <option value="">Choose…</option>
                 {targets.data?.map((t) => <option key={idOf(t)} value={idOf(t)}>{t.kind} {t.name}{t.rollout && ` (busy with ${t.rollout})`}</option>)}
@@ -45,7 +52,7 @@ export function NewRolloutPage(): React.JSX.Element {
           </div>
         ) : <Waiting error={namespaces.error} />}
         <Problem error={targets.error} />
-        {namespace && targets.data?.length === 0 && <Empty>{namespace} has no Deployment, StatefulSet or sidecar set.</Empty>}
+        {namespace && targets.data?.length === 0 && <Empty>{namespace} has no Deployment, StatefulSet, sidecar set or placement.</Empty>}
       </Card>
       {target && <RolloutForm key={namespace + targetId} namespace={namespace} target={target} />}
     </Page>

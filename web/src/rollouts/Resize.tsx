@@ -6,6 +6,7 @@ import { Problem } from "../parts/Page";
 import { BatchEditor } from "./BatchEditor";
 import { draftOf, inputOf, isValid, same } from "./plan";
 import { resize } from "./queries";
+import { unitOf } from "./standing";
 
 /** Edits a live rollout's plan. Whatever happens to the rollout meanwhile, what was typed stays. */
 export function Resize({ rollout, onDone }: { rollout: DetailsFragment; onDone: () => void }): React.JSX.Element {
@@ -29,7 +30,7 @@ export function Resize({ rollout, onDone }: { rollout: DetailsFragment; onDone: 
       event.preventDefault();
       void saving.run(save);
     }}>
-      <BatchEditor drafts={drafts} size={rollout.replicas} locked={open < 0 ? stored.length : open} onChange={setDrafts} />
+      <BatchEditor drafts={drafts} size={rollout.replicas} unit={unitOf(rollout.target)} locked={open < 0 ? stored.length : open} onChange={setDrafts} />
       <Problem error={saving.error} />
       <div className="buttons">
         <button className="primary" disabled={saving.busy || !isValid(drafts)}>Save batches</button>

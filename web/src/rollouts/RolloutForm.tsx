@@ -10,7 +10,7 @@ import { asCurl } from "./curl";
 import { draft, inputOf, isValid } from "./plan";
 import { create } from "./queries";
 import { Images } from "./RolloutPage";
-import { pathOf } from "./standing";
+import { pathOf, roleFor, unitOf } from "./standing";
 import { Timeline } from "./Timeline";
 
 export interface Target {
@@ -50,7 +50,7 @@ export function RolloutForm({ namespace, target }: { namespace: string; target: 
           </label>
         </div>
       </Card>
-      <Card title="Batches"><BatchEditor drafts={drafts} size={target.replicas} onChange={setDrafts} /></Card>
+      <Card title="Batches"><BatchEditor drafts={drafts} size={target.replicas} unit={unitOf(target)} onChange={setDrafts} /></Card>
       {/* Any edit discards the preview. */}
       <Submit key={JSON.stringify(input)} input={input} valid={isValid(drafts)} />
     </>
@@ -64,7 +64,7 @@ function Submit({ input, valid }: { input: CreateRolloutInput; valid: boolean })
   const [result, setResult] = useState<DetailsFragment>();
   const [copied, setCopied] = useState<string>();
   const action = useAction();
-  const lack = useLack(input.namespace, input.target.kind === "SidecarSet" ? "admin" : "operator");
+  const lack = useLack(input.namespace, roleFor(input));
   const incomplete = input.images?.length ? (valid ? undefined : "Mend the batches first.") : "Change an image first.";
   const off = !!(lack ?? incomplete) || action.busy;
   const send = async (dryRun: boolean): Promise<DetailsFragment> => (await request(create, { input, key, dryRun })).createRollout;

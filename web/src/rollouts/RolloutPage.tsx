@@ -5,6 +5,7 @@ import { useLack } from "../api/rights";
 import type { DetailsFragment, SummaryFragment } from "../generated/graphql";
 import { Ago, Bar } from "../parts/Marks";
 import { Card, Empty, Page, Waiting } from "../parts/Page";
+import { ClusterGrid } from "../placements/ClusterGrid";
 import { Controls } from "./Controls";
 import { PodGrid } from "./PodGrid";
 import { oneRollout } from "./queries";
@@ -24,6 +25,7 @@ export function RolloutPage(ref: { namespace: string; name: string }): React.JSX
       {rollout.undoOf && <> · undoes <Link href={pathOf({ ...ref, name: rollout.undoOf })}>{rollout.undoOf}</Link></>}
     </>
   );
+  const placed = rollout.target.kind === "Placement";
   const cause = plainly(rollout.message);
   const warnings = rollout.conditions.filter(({ type, status }) => status === "True" && (type === "UnapprovedSpread" || type === "RulesDiffer"));
   return (
@@ -38,8 +40,8 @@ export function RolloutPage(ref: { namespace: string; name: string }): React.JSX
         <Bar done={rollout.updatedReadyReplicas} coming={rollout.updatedReplicas - rollout.updatedReadyReplicas} of={rollout.replicas} unit="updated and ready" />
       </section>
       <Batches rollout={rollout} />
-      <div className="pair">
-        <PodGrid rollout={rollout} />
+      <div className={placed ? "stack" : "pair"}>
+        {placed ? <ClusterGrid namespace={ref.namespace} name={rollout.target.name} /> : <PodGrid rollout={rollout} />}
         <History rollout={rollout} />
       </div>
     </Page>

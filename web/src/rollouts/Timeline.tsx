@@ -1,21 +1,22 @@
 import type { BatchState, DetailsFragment, StepFragment } from "../generated/graphql";
 import { Badge, count, span, type Tone, useNow } from "../parts/Marks";
+import { unitOf } from "./standing";
 
 const tones: Record<BatchState, Tone> = { Pending: "idle", Running: "busy", Waiting: "warn", Succeeded: "good", Failed: "bad" };
 const verdicts = { Passed: "good", Failed: "bad", Inconclusive: "warn" } as const;
 
 export function Timeline({ rollout }: { rollout: DetailsFragment }): React.JSX.Element {
-  return <ol className="timeline">{rollout.batches.map((batch) => <Step key={batch.index} batch={batch} />)}</ol>;
+  return <ol className="timeline">{rollout.batches.map((batch) => <Step key={batch.index} batch={batch} unit={unitOf(rollout.target)} />)}</ol>;
 }
 
-function Step({ batch }: { batch: StepFragment }): React.JSX.Element {
+function Step({ batch, unit }: { batch: StepFragment; unit: string }): React.JSX.Element {
   const baking = batch.gate === "Bake";
   const tone = baking ? "busy" : tones[batch.state];
   const gates = [batch.bakeSeconds > 0 && `${span(batch.bakeSeconds)} bake`, batch.pause && "approval gate"].filter(Boolean);
   return (
     <li className={tone}>
       <p className="muted small">Batch {batch.index}</p>
-      <p><strong>{count(batch.targetReplicas, "pod")}</strong> {typeof batch.replicas === "string" && <span className="muted">{batch.replicas}</span>}</p>
+      <p><strong>{count(batch.targetReplicas, unit)}</strong> {typeof batch.replicas === "string" && <span className="muted">{batch.replicas}</span>}</p>
       <Badge tone={tone}>{baking && batch.bakeEndsAt ? <Bake until={batch.bakeEndsAt} /> : batch.state}</Badge>
       <p className="muted small">{gates.join(", ")}</p>
       {batch.checks.map((check) => (

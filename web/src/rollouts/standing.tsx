@@ -1,4 +1,4 @@
-import type { Role, SummaryFragment } from "../generated/graphql";
+import type { Role, SummaryFragment, TargetKind } from "../generated/graphql";
 import { Badge, type Tone } from "../parts/Marks";
 
 export function pathOf(rollout: { namespace: string; name: string }): string {
@@ -13,7 +13,12 @@ export function isStalled(rollout: SummaryFragment): boolean {
   return rollout.phase === "Paused" && rollout.conditions.some(({ type, status }) => type === "Stalled" && status === "True");
 }
 
-export function roleFor({ hasPatch, target }: SummaryFragment): Role {
+/** What a rollout's batches count. */
+export function unitOf({ kind }: { kind: TargetKind }): string {
+  return kind === "Placement" ? "cluster" : "pod";
+}
+
+export function roleFor({ hasPatch, target }: { hasPatch?: boolean; target: { kind: TargetKind } }): Role {
   return hasPatch || (target.kind !== "Deployment" && target.kind !== "StatefulSet") ? "admin" : "operator";
 }
 
@@ -55,7 +60,7 @@ const causes: [RegExp, string][] = [
   [/Unschedulable/, "No node has room for the new pods, or none fits their constraints."],
   [/exceeded quota/, "The namespace's quota has no room for more pods."],
   [/CreateContainerConfigError/, "A Secret or ConfigMap that the new pods need is missing."],
-  [/NotReady/, "The new pods run, but do not pass their readiness probes."],
+  [/NotReady/, "The new pods do not become ready."],
 ];
 
 /** Puts Kubernetes' word for a cause into plain ones. */

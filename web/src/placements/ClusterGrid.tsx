@@ -1,0 +1,51 @@
+import { useLive } from "../api/live";
+import type { BindingsSubscription } from "../generated/graphql";
+import { byName } from "../parts/Filters";
+import { Badge, inWords } from "../parts/Marks";
+import { Card, Empty, Waiting } from "../parts/Page";
+import { Paged } from "../parts/Pager";
+import * as api from "./queries";
+
+type Binding = NonNullable<BindingsSubscription["changed"]>;
+
+const stages = ["RolloutStarted", "Overridden", "Applied", "Available"];
+
+/** A placement's clusters against their conditions. Those in trouble come first, so no page hides them. */
+export function ClusterGrid(ref: { namespace: string; name: string }): React.JSX.Element {
+  const { items, error } = useLive(api.bindings, ref);
+  const newest = useLive(api.placements, ref).items?.[0]?.revision;
+  const troubled = (binding: Binding): number => Number(binding.failed || binding.retriable || binding.reason === "Lapsed");
+  return (
+    <Card title="Clusters">
+      {!items && <Waiting error={error} />}
+      {items?.length === 0 && <Empty>No cluster is chosen.</Empty>}
+      {!!items?.length && (
+        <Paged items={items.toSorted((a, b) => troubled(b) - troubled(a) || byName(a, b))} size={50}>
+          {(page) => (
+            <table className="grid">
+              <thead><tr>{["Cluster", "Revision", ...stages].map((title) => <th key={title} scope="col">{inWords(title)}</th>)}</tr></thead>
+              {page.map((binding) => (
+                <tbody key={binding.name}>
+                  <tr>
+                    <th scope="row">{binding.name} <span className="muted small">{binding.state}</span></th>
+                    <td data-title="Revision"><code>{binding.revision.slice(0, 7) || "none"}</code> {binding.revision && newest && <span className="muted small">{binding.revision === newest ? "newest" : "earlier"}</span>}</td>
+                    {stages.map((stage) => <td key={stage} data-title={inWords(stage)}><Stage binding={binding} stage={stage} /></td>)}
+                  </tr>
+                  {binding.message && <tr><td colSpan={6} className="small">{binding.message} {binding.failed && (binding.retriable ? "It is tried again." : "It is not tried again until something changes.")}</td></tr>}
+                </tbody>
+              ))}
+            </table>
+          )}
+        </Paged>
+      )}
+    </Card>
+  );
+}
+
+function Stage({ binding, stage }: { binding: Binding; stage: string }): React.JSX.Element {
+  const holds = (type: string): boolean => binding.conditions.some((c) => c.type === type && c.status === "True");
+  if (holds(stage)) return <Badge tone="good">Yes</Badge>;
+  if (stages.find((type) => !holds(type)) !== stage) return <span className="muted">–</span>;
+  const tone = binding.failed || binding.reason === "Lapsed" ? "bad" : binding.retriable ? "warn" : "busy";
+  return <Badge tone={tone}>{inWords(binding.reason)}</Badge>;
+}

@@ -1,0 +1,28 @@
+import { Link } from "wouter";
+import { useLive } from "../api/live";
+import { Empty, Page, Waiting } from "../parts/Page";
+import { ClusterGrid } from "./ClusterGrid";
+import { placements } from "./queries";
+import { PlacementBar, PlacementStanding } from "./standing";
+
+export function PlacementPage(ref: { namespace: string; name: string }): React.JSX.Element {
+  const { items, error } = useLive(placements, ref);
+  const placement = items?.[0];
+  if (!placement) {
+    return <Page title={ref.name}>{items ? <Empty>There is no placement {ref.name} in {ref.namespace}.</Empty> : <Waiting error={error} />}</Page>;
+  }
+  const action = placement.rollout
+    ? <Link className="button" href={`/rollouts/${ref.namespace}/${placement.rollout}`}>See its rollout</Link>
+    : <Link className="button" href={`/new?namespace=${ref.namespace}&target=Placement/${ref.name}`}>Roll out in batches</Link>;
+  return (
+    <Page title={ref.name} about={`${ref.namespace} · selects ${placement.clusterSelector || "every cluster"}`} actions={action}>
+      <section className="card status" aria-label="Status">
+        <div role="status"><PlacementStanding placement={placement} /><p>{placement.message}</p></div>
+        <p className="muted small">{placement.objects.map(({ kind, name }) => `${kind} ${name}`).join(", ")}</p>
+        <ul className="images">{placement.containers.map(({ name, image }) => <li key={name + image}><span className="muted">{name}</span> <code>{image}</code></li>)}</ul>
+        <PlacementBar placement={placement} />
+      </section>
+      <ClusterGrid {...ref} />
+    </Page>
+  );
+}

@@ -1,0 +1,33 @@
+import { graphql } from "../generated";
+
+graphql(`
+  fragment Placed on Placement {
+    namespace name deleted clusterSelector revision rollout reason message containers { name image } objects { kind name }
+    clusters updatedClusters failedClusters unreachableClusters
+  }
+`);
+
+export const placements = graphql(`
+  subscription Placements($namespace: String, $name: String) { changed: placementChanged(namespace: $namespace, name: $name) { ...Placed } }
+`);
+
+export const bindings = graphql(`
+  subscription Bindings($namespace: String!, $name: String!) {
+    changed: bindingChanged(namespace: $namespace, placement: $name) {
+      namespace name: cluster deleted state revision failed retriable reason message conditions { type status reason }
+    }
+  }
+`);
+
+export const clusters = graphql(`
+  subscription Clusters { changed: clusterChanged { name deleted reachable message kubernetesVersion namespaces labels { key value } } }
+`);
+
+export const placementTargets = graphql(`
+  query PlacementTargets($namespace: String!, $after: String) {
+    placements(namespace: $namespace, first: 500, after: $after) {
+      nodes { name clusters rollout containers { name image } }
+      pageInfo { hasNextPage endCursor }
+    }
+  }
+`);
