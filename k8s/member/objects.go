@@ -43,6 +43,18 @@ func (c *Connection) Apply(ctx context.Context, ref Ref, object *unstructured.Un
 	return c.in(ref.scope).Apply(ctx, ref.name, object, options)
 }
 
+// KeepReplicas gives the object's spec.replicas a second owner, so that it keeps its value when FieldManager lets go of it.
+func (c *Connection) KeepReplicas(ctx context.Context, ref Ref, live *unstructured.Unstructured) error {
+	replicas, _, _ := unstructured.NestedFieldNoCopy(live.Object, "spec", "replicas")
+	share := &unstructured.Unstructured{Object: map[string]any{"apiVersion": live.GetAPIVersion(), "kind": live.GetKind(),
+		"metadata": map[string]any{"name": ref.name, "uid": string(live.GetUID())}, "spec": map[string]any{"replicas": replicas}}}
+	_, err := c.in(ref.scope).Apply(ctx, ref.name, share, metav1.ApplyOptions{FieldManager: FieldManager + "-replicas"})
+	if apierrors.IsConflict(err) {
+		return nil // Someone has just scaled it, and owns the field.
+	}
+	return err
+}
+
 // Delete deletes this very object and, in the background, what it owns. A Job's pods would stay by default.
 func (c *Connection) Delete(ctx context.Context, ref Ref, object *unstructured.Unstructured) error {
 	return client.IgnoreNotFound(c.in(ref.scope).Delete(ctx, ref.name, metav1.DeleteOptions{

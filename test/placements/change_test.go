@@ -154,6 +154,18 @@ func TestDriftIsRepairedAndOthersFieldsAreLeft(t *testing.T) {
 	s.stays(v2, "", "")
 }
 
+func TestTakingReplicasOutKeepsTheSize(t *testing.T) {
+	s := newSite(t, 0)
+	for _, size := range []int32{3, 4} {
+		s.land("manifests: [" + rig.Manifest("web", v1, size) + "]")
+		s.land("manifests: [" + rig.Manifest("web", v1, -1) + "]")
+		s.wantSizes(size)
+	}
+	members[0].Scale(t, s.web(0), 2)
+	s.land("manifests: [" + rig.Manifest("web", v2, -1) + "]")
+	s.wantSizes(2)
+}
+
 func TestWhatLeavesTheManifestsIsPrunedOnceTheRestIsReady(t *testing.T) {
 	s := newSite(t, 0)
 	with := func(image, name string) string {

@@ -2,6 +2,7 @@ package placements
 
 import (
 	"net/http"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -32,6 +33,17 @@ func TestTheCommandLine(t *testing.T) {
 	s.await("Available")
 	run("", "placement list", "1/1")
 	run("", "cluster unregister "+name, "These stay", "Deployment")
+}
+
+func TestTheManualsExampleLands(t *testing.T) {
+	s := newSite(t, 0)
+	s.register(1, "region", "eu")
+	manual, err := os.ReadFile("../../docs/placements.md")
+	rig.Must(t, err)
+	_, example, _ := strings.Cut(string(manual), "\nspec:\n")
+	example, _, _ = strings.Cut(example, "```")
+	s.land(example)
+	s.wantSizes(2, 5)
 }
 
 func TestStreamsAndReadsWithAndWithoutTheCache(t *testing.T) {

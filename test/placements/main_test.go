@@ -4,6 +4,7 @@ package placements
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -25,6 +26,8 @@ const (
 var (
 	server  *rig.Server
 	members []*rig.Rig
+	// checks fails every check.
+	checks = httptest.NewServer(http.NotFoundHandler())
 )
 
 func TestMain(m *testing.M) {
@@ -32,7 +35,7 @@ func TestMain(m *testing.M) {
 		if members, err = r.StartMembers(3); err != nil {
 			return err
 		}
-		if server, err = r.Serve(); err != nil {
+		if server, err = r.Serve("--check-url-prefix", checks.URL+"/", "--check-secret-file", r.SecretFile); err != nil {
 			return err
 		}
 		return r.AwaitGuard()

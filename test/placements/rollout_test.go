@@ -70,6 +70,16 @@ func TestARolloutGoesInTheOrderOfALabelAndCanBeResizedAndUndone(t *testing.T) {
 	}
 }
 
+func TestAFailedCheckTakesARolloutBack(t *testing.T) {
+	s := newSite(t, 0, 1)
+	s.land(spec(v1))
+	s.always(1, never(v2))
+	check := fmt.Sprintf("{name: smoke, failureThreshold: 1, http: {url: %q}}", checks.URL+"/")
+	view := s.roll(v2, "onFailure: Rollback, batches: [{replicas: 1, bakeSeconds: 1, checks: ["+check+"]}]").Await(store.PhaseRolledBack, "CheckFailed")
+	rig.WantWords(t, view.Message, "smoke")
+	s.want(v1, v1, "")
+}
+
 func TestAPauseStopsABatchBetweenClusters(t *testing.T) {
 	s, slow := newSite(t, 0, 1, 2), "web:v2-slow-start-8s"
 	s.land(spec(v1))

@@ -91,6 +91,11 @@ func (d *delivery) apply(ctx context.Context) error {
 	}
 	d.appliedAt = d.now
 	for _, it := range changed {
+		if it.dropsReplicas() {
+			if err := d.connection.KeepReplicas(ctx, it.ref, it.live); err != nil {
+				return d.explain(it.record, err)
+			}
+		}
 		live, err := d.connection.Apply(ctx, it.ref, it.wanted, false)
 		if err != nil {
 			return d.explain(it.record, err)

@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,13 +63,30 @@ func (it *item) applied(live *unstructured.Unstructured) {
 	it.record.UID, it.record.Generation, it.record.Hash, it.record.Fields = string(live.GetUID()), live.GetGeneration(), it.hash, ourFields(live)
 }
 
-func ourFields(object *unstructured.Unstructured) string {
+func ourEntry(object *unstructured.Unstructured) metav1.ManagedFieldsEntry {
 	for _, entry := range object.GetManagedFields() {
 		if entry.Manager == member.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply {
-			return plan.Hash([]any{entry.FieldsV1, entry.Time})
+			return entry
 		}
 	}
-	return ""
+	return metav1.ManagedFieldsEntry{}
+}
+
+func ourFields(object *unstructured.Unstructured) string {
+	entry := ourEntry(object)
+	return plan.Hash([]any{entry.FieldsV1, entry.Time})
+}
+
+// dropsReplicas reports whether the apply would give spec.replicas up, and so set it back to 1.
+func (it *item) dropsReplicas() bool {
+	if replicas, _, _ := unstructured.NestedFieldNoCopy(it.wanted.Object, "spec", "replicas"); replicas != nil || it.live == nil {
+		return false
+	}
+	var ours map[string]any
+	text, _ := json.Marshal(ourEntry(it.live).FieldsV1)
+	_ = json.Unmarshal(text, &ours) // It has come from JSON.
+	_, owned, _ := unstructured.NestedFieldNoCopy(ours, "f:spec", "f:replicas")
+	return owned
 }
 
 // markOf returns the name of the binding that an object belongs to.
