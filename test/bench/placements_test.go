@@ -1,0 +1,93 @@
+package bench
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/test/internal/rig"
+)
+
+const placedPods = 4
+
+// watchUntil is for an object that is alone in its namespace.
+func watchUntil[T client.Object](b *testing.B, r *rig.Rig, namespace string, list client.ObjectList, done func(T) bool) {
+	events, err := r.Kube.Watch(b.Context(), list, client.InNamespace(namespace))
+	rig.Must(b, err)
+	defer events.Stop()
+	for event := range events.ResultChan() {
+		if object, ok := event.Object.(T); ok && done(object) {
+			return
+		}
+	}
+	b.Fatal("the watch has ended")
+}
+
+func byScript(b *testing.B, members []*rig.Rig, image string) time.Duration {
+	begin := time.Now()
+	for _, member := range members {
+		d := rig.Deployment("script", "web", "", 0)
+		rig.Must(b, member.Kube.Patch(b.Context(), d, client.RawPatch(types.ApplyPatchType, []byte(rig.Manifest("web", image, placedPods))), client.FieldOwner("script")))
+		watchUntil(b, member, d.Namespace, &appsv1.DeploymentList{}, func(seen *appsv1.Deployment) bool {
+			s := seen.Status
+			return s.ObservedGeneration == d.Generation && s.Replicas == placedPods && s.UpdatedReplicas == placedPods && s.AvailableReplicas == placedPods
+		})
+	}
+	return time.Since(begin)
+}
+
+func byPlacement(b *testing.B, hub *rig.Rig, api *rig.Client, namespace, image string) time.Duration {
+	begin := time.Now()
+	reply := api.Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/placements/web", `{"manifests": [`+rig.Manifest("web", image, placedPods)+`]}`)
+	if reply.Status != http.StatusCreated {
+		reply.Want(b, http.StatusOK)
+	}
+	watchUntil(b, hub, namespace, &v1alpha1.PlacementList{}, func(p *v1alpha1.Placement) bool {
+		return p.Status.ObservedGeneration == p.Generation && p.Status.UpdatedClusters == 3
+	})
+	return time.Since(begin)
+}
+
+func BenchmarkPlacement(b *testing.B) {
+	hub, api := start(b)
+	members, err := hub.StartMembers(3)
+	rig.Must(b, err)
+	namespace := hub.Namespace(b)
+	for i, member := range members {
+		kubeconfig, err := member.Sandbox.KubeconfigFor("tidegate")
+		rig.Must(b, err)
+		api.Register(b, fmt.Sprint("member-", i), kubeconfig, namespace, nil)
+		member.Create(b, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "script"}})
+	}
+	byScript(b, members, "web:v0")
+	byPlacement(b, hub, api, namespace, "web:v0")
+
+	for _, pods := range []string{"instant", "slow-start-1s"} {
+		b.Run(pods, func(b *testing.B) {
+			medians(b, func(round int) map[string]float64 {
+				image := fmt.Sprintf("web:v%d-%s", round, pods)
+				script, placed := byScript(b, members, image).Seconds(), byPlacement(b, hub, api, namespace, image).Seconds()
+				return map[string]float64{"script-seconds": script, "seconds": placed, "x-script": placed / script}
+			})
+		})
+	}
+	b.Run("idle", func(b *testing.B) {
+		medians(b, func(int) map[string]float64 {
+			begin := time.Now()
+			time.Sleep(20 * time.Second)
+			writes := writesSince(hub, begin)
+			for _, member := range members {
+				writes += writesSince(member, begin)
+			}
+			return map[string]float64{"writes": writes}
+		})
+	})
+}
