@@ -25,7 +25,10 @@ func (q queries) Clusters(ctx context.Context, first int32, after *string) (*mod
 }
 
 func (m mutations) PutCluster(ctx context.Context, name string, spec model.ClusterSpecInput, dryRun bool, version *string) (*store.Cluster, error) {
-	input := service.ClusterInput{Labels: map[string]string{}, Namespaces: spec.Namespaces, Kubeconfig: spec.Kubeconfig}
+	input := service.ClusterInput{Namespaces: spec.Namespaces, Kubeconfig: spec.Kubeconfig}
+	if spec.Labels != nil {
+		input.Labels = map[string]string{}
+	}
 	for _, label := range spec.Labels {
 		if _, repeated := input.Labels[label.Key]; repeated {
 			return nil, m.explain(ctx, &service.Error{Code: service.Invalid, Message: "labels: give each key once"})

@@ -1249,7 +1249,7 @@ input LabelInput {
 
 "A cluster's registration."
 input ClusterSpecInput {
-  "What placements and overrides select on."
+  "What placements and overrides select on. Leave it out to keep the present ones."
   labels: [LabelInput!]
   "The namespaces whose placements may use the cluster; * is all."
   namespaces: [String!]!

@@ -113,8 +113,17 @@ func (c *Connection) Use(ctx context.Context) (_ context.Context, done func(), o
 	return ctx, func() { forget(); cancel(); <-c.users }, true
 }
 
-// Doubt brings the next heartbeat forward.
-func (c *Connection) Doubt() {
+// Answers tells a member that is out of reach from one that fails a single request, such as for an aggregated API.
+func (c *Connection) Answers() bool {
+	_, err := c.probe("")
+	if err != nil {
+		c.hurry()
+	}
+	return err == nil
+}
+
+// hurry brings the next heartbeat forward.
+func (c *Connection) hurry() {
 	select {
 	case c.doubt <- struct{}{}:
 	default:

@@ -104,7 +104,7 @@ func (c *Connection) startWatch(s scope) *watch {
 
 func (c *Connection) noteRefusal(w *watch, err error) {
 	if err != nil && !apierrors.IsForbidden(err) {
-		c.Doubt()
+		c.hurry()
 		return
 	}
 	c.mu.Lock()

@@ -116,7 +116,8 @@ func (p *placementTarget) judge(next *placement.Revision) {
 	case !seen.Current:
 		seen.Blocked = fmt.Sprintf("the controller has not acted on the latest spec of %s", target)
 	case slices.ContainsFunc(fleet.Bindings, func(b v1alpha1.Binding) bool {
-		return b.Spec.State == v1alpha1.BindingBound && b.Spec.Revision != fleet.Stable.Hash
+		missedIt := placement.StandingOf(&b).Unreachable && b.Spec.Revision != next.Hash
+		return b.Spec.State == v1alpha1.BindingBound && b.Spec.Revision != fleet.Stable.Hash && !missedIt
 	}):
 		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported, "target: %s is already running two revisions; let its own change reach every cluster, or PUT the earlier manifests.", target)
 	default:

@@ -20,7 +20,7 @@ import (
 
 // ClusterInput registers a cluster.
 type ClusterInput struct {
-	Labels     map[string]string `json:"labels,omitempty" doc:"What placements and overrides select on."`
+	Labels     map[string]string `json:"labels,omitzero" required:"false" doc:"What placements and overrides select on. Leave it out to keep the present ones."`
 	Namespaces []string          `json:"namespaces" doc:"The namespaces whose placements may use the cluster; * is all."`
 	Kubeconfig string            `json:"kubeconfig,omitempty" doc:"The text of a kubeconfig with inline credentials. It is never shown again. Leave it out to keep the present one."`
 }
@@ -92,6 +92,9 @@ func (s *Service) PutCluster(ctx context.Context, name string, input ClusterInpu
 	cluster, created, err := put(ctx, s, Ref{Name: name}, w, func(cluster *v1alpha1.Cluster) (err error) {
 		if input.Kubeconfig == "" {
 			spec.SecretName = cluster.Spec.SecretName
+		}
+		if input.Labels == nil {
+			spec.Labels = cluster.Spec.Labels // Losing them with a new credential would empty the cluster.
 		}
 		if cluster.Spec = spec; spec.SecretName == "" {
 			return refuse(Invalid, "kubeconfig: a new cluster needs one")

@@ -13,10 +13,11 @@ import (
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
-func (s *site) awaitReachable(i int, want store.ConditionStatus) (view store.Cluster) {
+// awaitReachable is for member 0.
+func (s *site) awaitReachable(want store.ConditionStatus) (view store.Cluster) {
 	s.t.Helper()
 	rig.Eventually(s.t, "the cluster's reachability", func() error {
-		if s.api.Do(http.MethodGet, "/api/v1/clusters/"+s.cluster(i), nil).Decode(s.t, &view); view.Reachable != want {
+		if s.api.Do(http.MethodGet, "/api/v1/clusters/"+s.cluster(0), nil).Decode(s.t, &view); view.Reachable != want {
 			return fmt.Errorf("it is %+v", view)
 		}
 		return nil
@@ -40,14 +41,14 @@ func TestAMemberHangsAndReturns(t *testing.T) {
 	// It is first in order, and nobody knows yet that it hangs.
 	s.put(spec(v2))
 	s.stays(v1, v2, v2)
-	s.awaitReachable(0, store.ConditionFalse)
+	s.awaitReachable(store.ConditionFalse)
 	if b, view := s.awaitBinding(0, "Unreachable"), s.await("Unreachable"); !b.Retriable || b.Failed || view.UpdatedClusters != 2 || view.UnreachableClusters != 1 {
 		t.Errorf("the binding is %+v, and the placement %+v", b, view)
 	}
 	thaw()
 	s.await("Available")
 	s.want(v2, v2, v2)
-	s.awaitReachable(0, store.ConditionTrue)
+	s.awaitReachable(store.ConditionTrue)
 }
 
 func TestAMemberThatReturnsWaitsForItsTurn(t *testing.T) {
@@ -82,7 +83,7 @@ func TestARolloutIsNotDoneWithoutItsUnreachableCluster(t *testing.T) {
 func TestUnregisteringListsWhatStays(t *testing.T) {
 	s, relay := behindRelay(t)
 	relay.Close()
-	s.awaitReachable(0, store.ConditionFalse)
+	s.awaitReachable(store.ConditionFalse)
 	for _, i := range []int{0, 1} {
 		var view store.UnregisteredCluster
 		s.unregister(i).Decode(t, &view)

@@ -160,7 +160,7 @@ func TestOnlyInlineCredentialsAreTakenAndNoneIsShown(t *testing.T) {
 	cluster := &v1alpha1.Cluster{Spec: v1alpha1.ClusterSpec{Namespaces: []string{s.namespace}, SecretName: byHand.Name}}
 	cluster.Name = s.cluster(0)
 	s.Create(t, cluster)
-	rig.WantWords(t, s.awaitReachable(0, store.ConditionFalse).Message, "exec")
+	rig.WantWords(t, s.awaitReachable(store.ConditionFalse).Message, "exec")
 	if _, err := os.Stat(ran); err == nil {
 		t.Error("the kubeconfig's program was run")
 	}

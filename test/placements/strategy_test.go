@@ -3,6 +3,7 @@ package placements
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -119,4 +120,40 @@ func TestANewApplyStrategyOpensNoWayAroundTheBudget(t *testing.T) {
 		return nil
 	})
 	s.stays(broken, v1, v1)
+}
+
+func TestAStoppedChangeDoesNotSpreadToClustersThatAreUnsettled(t *testing.T) {
+	s := aloneSite(t, 0, 1, 2)
+	s.land(spec(v1))
+	s.always(1, never(broken))
+	s.always(2, never(broken))
+	s.put(spec(broken))
+	s.stays(broken, v1, v1)
+
+	s.unregister(1).Want(t, http.StatusOK)
+	s.awaitBinding(1, "")
+	s.register(1)
+	s.awaitBinding(1, "Waiting")
+
+	// Without its revision, a cluster that serves has failed.
+	server.Stop()
+	_, err := s.Kubectl("delete", "controllerrevisions", "--all", "--namespace", s.namespace)
+	rig.Must(t, err)
+	rig.Must(t, server.Start())
+	s.awaitBinding(2, "InvalidManifest")
+	s.stays(broken, v1, v1)
+
+	s.land(spec(v2))
+	s.want(v2, v2, v2)
+}
+
+func TestANewCredentialKeepsTheLabels(t *testing.T) {
+	s := newSite(t, 0, 1)
+	s.land(spec(v1, only("0", "1")))
+	s.api.Register(t, s.cluster(0), members[0].Sandbox.Kubeconfig(), s.namespace, nil)
+	query := fmt.Sprintf(`mutation { putCluster(name: %q, spec: {namespaces: [%q]}) { labels { key } } }`, s.cluster(0), s.namespace)
+	rig.WantWords(t, string(s.api.Do(http.MethodPost, "/graphql", map[string]string{"query": query}).Body), `"key":"n"`)
+	s.stays(v1, v1, "")
+	s.api.Register(t, s.cluster(0), "", s.namespace, map[string]string{})
+	s.stays("", v1, "")
 }

@@ -114,7 +114,7 @@ func (d *delivery) deliver(ctx context.Context) error {
 	case state.Connection == nil:
 		return errLater
 	case d.Spec.State == v1alpha1.BindingScheduled:
-		return &plan.Obstacle{Reason: plan.ReasonWaiting, Message: "It waits for room within maxSurge."}
+		return &plan.Obstacle{Reason: plan.ReasonWaiting, Message: "It waits for room within maxSurge and maxUnavailable."}
 	default:
 		d.renew(d.Binding, state.Connection)
 	}

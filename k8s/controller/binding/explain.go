@@ -3,6 +3,7 @@ package binding
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,8 +14,15 @@ import (
 	"tidegate.dev/tidegate/k8s/target"
 )
 
-// mistyped begins server-side apply's answer to an unknown field or a wrong type. That is a bare 500, so only its words tell it from an outage.
-const mistyped = "failed to create typed patch object"
+// Only their words tell these answers from others with the same code.
+const (
+	// mistyped is for an unknown field or a wrong type, and malformed for a text that its field cannot parse. Both are a bare 500.
+	mistyped  = "failed to create typed patch object"
+	malformed = "failed to convert new object"
+)
+
+// passing matches a 400 or 422 that is about the member and not the manifest: a policy, a webhook, a port or an address in use.
+var passing = regexp.MustCompile(`denied (the )?request|already allocated`)
 
 // explain sorts a member's error into the user's mistake, a refusal that may pass, and no answer.
 func (d *delivery) explain(object v1alpha1.PlacedObject, err error) error {
@@ -26,9 +34,14 @@ func (d *delivery) explain(object v1alpha1.PlacedObject, err error) error {
 		return failure(plan.ReasonInvalid, err.Error())
 	case errors.Is(err, member.ErrUnknownKind):
 		return failure(plan.ReasonApplyFailed, err.Error()) // Its CRD may yet be installed.
-	case !answered || apierrors.IsUnauthorized(err) || apierrors.IsServiceUnavailable(err):
-		d.connection.Doubt()
+	case (!answered || apierrors.IsUnauthorized(err) || apierrors.IsServiceUnavailable(err)) && !d.connection.Answers():
 		return d.unreachable()
+	case !answered || apierrors.IsServiceUnavailable(err):
+		return failure(plan.ReasonApplyFailed, "the cluster answers, but its API for that kind does not")
+	case strings.Contains(answer.Error(), malformed):
+		return failure(plan.ReasonInvalid, "a quantity or a time has the wrong form, such as 512MB for 512M")
+	case passing.MatchString(answer.Error()):
+		return failure(plan.ReasonApplyFailed, target.WithoutValues(err))
 	case strings.Contains(answer.Error(), mistyped):
 		return failure(plan.ReasonInvalid, mistypedFields(answer.Error()))
 	case apierrors.IsInvalid(err) && strings.Contains(answer.Error(), "field is immutable"):

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,9 +27,14 @@ func podSpecOf(object *unstructured.Unstructured) map[string]any {
 	return nil
 }
 
+func isJob(object *unstructured.Unstructured) bool {
+	return object.GetKind() == "Job" && object.GroupVersionKind().Group == "batch"
+}
+
+// slotsOf leaves Jobs out, whose template cannot change.
 func slotsOf(objects ...*unstructured.Unstructured) map[string]map[string]any {
 	slots := map[string]map[string]any{}
-	for _, object := range objects {
+	for _, object := range slices.DeleteFunc(slices.Clone(objects), isJob) {
 		for _, list := range []string{"initContainers", "containers"} {
 			containers, _ := podSpecOf(object)[list].([]any)
 			for _, item := range containers {

@@ -70,6 +70,7 @@ func parse(text []byte) *unstructured.Unstructured {
 func check(object *unstructured.Unstructured, namespace string) error {
 	kind, name := object.GroupVersionKind(), object.GetName()
 	metadata, _ := object.Object["metadata"].(map[string]any)
+	ttl, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "ttlSecondsAfterFinished")
 	switch {
 	case !apiVersionPattern.MatchString(object.GetAPIVersion()) || !kindPattern.MatchString(kind.Kind):
 		return errors.New("it needs an apiVersion and a kind, such as apps/v1 and Deployment")
@@ -87,6 +88,8 @@ func check(object *unstructured.Unstructured, namespace string) error {
 		return errors.New("metadata.name must be up to 253 lower-case letters, digits, '-' and '.'")
 	case metadata["namespace"] != nil && metadata["namespace"] != "" && metadata["namespace"] != namespace:
 		return fmt.Errorf("metadata.namespace must be %s, or be left out", namespace)
+	case isJob(object) && ttl != nil:
+		return errors.New("with spec.ttlSecondsAfterFinished the Job would be put back, and run again and again; leave it out")
 	case len(object.GetOwnerReferences()) > 0:
 		return errors.New("metadata.ownerReferences cannot be placed: the owner's UID differs in each cluster")
 	}

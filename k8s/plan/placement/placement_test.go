@@ -64,12 +64,20 @@ func TestRenderPutsWorkloadsLast(t *testing.T) {
 	}
 }
 
-func TestImagesAreFoundInEveryWorkload(t *testing.T) {
+func TestImagesAreFoundInEveryWorkloadButAJob(t *testing.T) {
 	content := &specOf(t, "manifests: ["+web+`, {apiVersion: batch/v1, kind: CronJob, metadata: {name: mail},
-  spec: {jobTemplate: {spec: {template: {spec: {initContainers: [{name: init, image: a}], containers: [{name: app, image: b}]}}}}}}]`).PlacementContent
+  spec: {jobTemplate: {spec: {template: {spec: {initContainers: [{name: init, image: a}], containers: [{name: app, image: b}]}}}}}},
+  {apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {template: {spec: {containers: [{name: app, image: d}]}}}}]`).PlacementContent
 	want := map[string]string{"Deployment/web/app": "web:v1", "CronJob/mail/init": "a", "CronJob/mail/app": "c"}
 	if diff := cmp.Diff(want, Images(WithImages(content, map[string]string{"CronJob/mail/app": "c"}))); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAJobThatWouldRunForEverIsRefused(t *testing.T) {
+	errs := Validate(specOf(t, "manifests: [{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {ttlSecondsAfterFinished: 0}}]"), "shop")
+	if len(errs) != 1 || !strings.Contains(errs[0].Error(), "ttlSecondsAfterFinished") {
+		t.Errorf("got %v", errs)
 	}
 }
 

@@ -12,8 +12,8 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
-// grace is how long a cluster that has been available must be broken before it takes a change
-// outside the budget. Without it, an autoscaler at work in every cluster would let a bad change reach all.
+// grace is how long a cluster that has been available must be unready before it goes ahead of its
+// turn. Without it, a scale-out there would make it the canary.
 const grace = 30 * time.Second
 
 // Step is one decision. Its writes are safe in any order and in any part.
@@ -34,6 +34,7 @@ type decision struct {
 	Step
 	chosen, leaving       []*seat
 	maxUnavailable, surge int
+	trials                trials
 }
 
 // Plan returns the placement's next step. The bindings must be current: each write spends budget that only they show.
@@ -52,6 +53,7 @@ func (f *Fleet) Plan() *Step {
 	if len(faults) == 0 || f.DeletionTimestamp != nil {
 		d.schedule()
 		d.share()
+		d.trials = trialsOf(d.chosen)
 		d.update()
 		d.withdraw(d.bind())
 		d.emit()
@@ -128,35 +130,46 @@ func (d *decision) usesBudget(s *seat) bool {
 }
 
 // update gives clusters that are in use their due: broken ones at once, the others within the budget.
+// One that has been available may only be scaling, so it waits while the change is in doubt elsewhere.
 func (d *decision) update() {
-	down := 0
+	down, passedOver := 0, false
 	for _, s := range d.chosen {
 		down += rank(d.usesBudget(s))
 	}
-	for _, s := range d.chosen {
-		if s.spec.State != v1alpha1.BindingBound || s.spec.Equal(s.due) || s.Unreachable || d.Refused[s.cluster.Name] != "" {
-			continue
-		}
-		cost, overdue := rank(!d.usesBudget(s)), s.Since.Add(grace)
-		switch {
-		case (s.Available || s.Broken) && down+cost <= d.maxUnavailable:
-			down += cost
-		case !s.Broken:
-			continue
-		case s.Proven && !s.Failed && d.Now.Before(overdue) && (d.Hold == nil || !d.Hold.Reverted):
-			if d.WakeAt.IsZero() || overdue.Before(d.WakeAt) {
-				d.WakeAt = overdue
-			}
-			continue
-		}
+	give := func(s *seat) {
+		down += rank(!d.usesBudget(s))
 		s.spec.Assignment, s.Available = s.due, false
+		d.trials.open[s.due.Revision]++
+	}
+	var served []*seat
+	for _, s := range d.chosen {
+		switch {
+		case s.spec.State != v1alpha1.BindingBound || s.spec.Equal(s.due) || s.Unreachable || d.Refused[s.cluster.Name] != "":
+		case s.Broken && (!s.Proven || (d.Hold != nil && d.Hold.Reverted)):
+			give(s)
+		default:
+			served = append(served, s)
+		}
+	}
+	for _, s := range served {
+		switch overdue := s.Since.Add(grace); {
+		case s.Available && down < d.maxUnavailable:
+			give(s)
+		case !s.Broken || d.trials.inDoubt(s.due, d.maxUnavailable):
+			passedOver = true
+		case s.Failed || !passedOver || !d.Now.Before(overdue):
+			give(s)
+		case d.WakeAt.IsZero() || overdue.Before(d.WakeAt):
+			d.WakeAt = overdue
+		}
 	}
 }
 
 // bind starts newcomers while there is room, and returns how many still wait for some.
 func (d *decision) bind() (waiting int) {
-	room := len(d.chosen) + d.surge
+	room, midway := len(d.chosen)+d.surge, false
 	for _, s := range d.chosen {
+		midway = midway || (s.spec.State == v1alpha1.BindingBound && !s.spec.Equal(s.due))
 		room -= rank(s.spec.State == v1alpha1.BindingBound && !s.Failed && !s.Unreachable)
 	}
 	for _, s := range d.leaving {
@@ -165,6 +178,7 @@ func (d *decision) bind() (waiting int) {
 	for _, s := range d.chosen {
 		switch {
 		case s.spec.State != v1alpha1.BindingScheduled || s.Unreachable || d.Refused[s.cluster.Name] != "":
+		case midway && d.trials.inDoubt(s.due, d.maxUnavailable): // It may run the workload already, as when it is registered again.
 		case room > 0:
 			s.spec.State, s.spec.Assignment, room = v1alpha1.BindingBound, s.due, room-1
 		default:

@@ -42,7 +42,7 @@ func (d *decision) summarise(faults field.ErrorList) {
 		return s.Failed && !s.stored.Status.Retriable && s.spec.Equal(s.stored.Spec.Assignment)
 	})
 	condition.Writer{Into: &status.Conditions, Generation: d.Generation, Now: d.Now}.Summary(reason == reasonAvailable, stalled, reason, message)
-	d.Step.Status = status
+	d.Status = status
 }
 
 func (d *decision) explain(status *v1alpha1.PlacementStatus) (reason, message string) {

@@ -43,9 +43,13 @@ func TestPlantedPlacementBugsAreCaught(t *testing.T) {
 				}
 			}
 		},
-		"a cluster that scales counts as broken": func(s *saga) {
+		"a cluster that scales counts as one that never got ready": func(s *saga) {
 			s.plan = func(fleet *placement.Fleet) *placement.Step {
-				fleet.Now = fleet.Now.Add(time.Hour)
+				for i := range fleet.Bindings {
+					if b := &fleet.Bindings[i]; placement.StandingOf(b).Broken {
+						b.Status.Proven = nil
+					}
+				}
 				return fleet.Plan()
 			}
 		},

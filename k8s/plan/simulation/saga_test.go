@@ -136,7 +136,8 @@ func (s *saga) checkWrite(m *member, before *v1alpha1.Binding, chosen int) {
 	}
 	if m.chosen() && s.qualities[revision] == neverReady && before.Status.Proven != nil && before.Spec.State == v1alpha1.BindingBound {
 		m.harmedBy = revision
-		if n := s.count(func(other *member) bool { return other.harmedBy == revision && other.chosen() }); n > s.budget {
+		// One that has failed takes any revision, and there may be more of those than the budget if one has left and returned.
+		if n := s.count(func(other *member) bool { return other.harmedBy == revision && other.chosen() }); n > s.budget && !placement.StandingOf(before).Failed {
 			s.fail("a never-ready revision has reached %d clusters that served, with a budget of %d", n, s.budget)
 		}
 	}
@@ -230,23 +231,17 @@ func (s *saga) settled() bool {
 	return step.Idle() && step.Status.Conditions[0].Status == metav1.ConditionTrue
 }
 
-// autoscale makes every cluster unready for a moment, and a change may come just then.
+// autoscale makes every cluster unready for a while, and a change may come just then.
 func (s *saga) autoscale() {
-	var scaled []*member
 	for _, m := range s.members {
 		if s.serves(m) && m.binding != nil && placement.StandingOf(m.binding).Available {
-			m.readyAt, scaled = s.now.Add(5*time.Second), append(scaled, m)
+			m.readyAt = s.now.Add(time.Duration(5+s.random.IntN(115)) * time.Second)
 			m.generation++
 			s.deliver(m)
 		}
 	}
 	if s.rollout == nil && s.chance(50) {
 		s.put(s.anyQuality())
-	}
-	s.reconcile(true)
-	s.now = s.now.Add(5 * time.Second)
-	for _, m := range scaled {
-		s.deliver(m)
 	}
 }
 
