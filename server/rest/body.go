@@ -26,9 +26,11 @@ const MaxBodyBytes = 1 << 20
 var errExpands = errors.New("the body is over 1 MiB once it is turned into JSON and its aliases are expanded")
 
 // ReadBody returns a request's body as UTF-8.
-func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, *Problem) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBodyBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+func ReadBody(_ http.ResponseWriter, r *http.Request) ([]byte, *Problem) {
+	body, err := io.ReadAll(io.LimitReader(r.Body, MaxBodyBytes+1))
+	if len(body) > MaxBodyBytes {
+		// Closing on a client that still sends would reset the connection, and lose it the reply.
+		_, _ = io.CopyN(io.Discard, r.Body, 16*MaxBodyBytes)
 		return nil, NewProblem(http.StatusRequestEntityTooLarge, "the body is over 1 MiB")
 	}
 	if err != nil {

@@ -17,6 +17,7 @@ func TestAWriteFromAStaleReadIsAConflict(t *testing.T) {
 	r.AwaitGate(0)
 	s.admin.Do(http.MethodPut, base+"/standbypools/r", pool).Want(t, http.StatusCreated)
 	s.admin.Do(http.MethodPut, base+"/sidecarsets/r", agent).Want(t, http.StatusCreated)
+	s.admin.Do(http.MethodPut, base+"/placements/r", placed).Want(t, http.StatusCreated)
 	plan := func(n int) string {
 		return fmt.Sprintf(`{"batches": [{"replicas": 1, "pause": true}, {"replicas": %d}]}`, n)
 	}
