@@ -58,30 +58,23 @@ func (s *Service) PutPool(ctx context.Context, ref Ref, input StandbyPoolInput, 
 	if err := authorizePut(ctx, ref, auth.Operator); err != nil {
 		return nil, false, err
 	}
-	pool := &v1alpha1.StandbyPool{Spec: v1alpha1.StandbyPoolSpec{Target: v1alpha1.Target{Kind: v1alpha1.TargetKind(input.Target.Kind), Name: input.Target.Name}, Replicas: input.Replicas}}
-	pool.Namespace, pool.Name = ref.Namespace, ref.Name
-	if err := invalid(pool.Spec.Validate()); err != nil {
+	wanted := v1alpha1.StandbyPoolSpec{Target: v1alpha1.Target{Kind: v1alpha1.TargetKind(input.Target.Kind), Name: input.Target.Name}, Replicas: input.Replicas}
+	if err := invalid(wanted.Validate()); err != nil {
 		return nil, false, err
 	}
-	for {
-		if view, err := s.resizePool(ctx, ref, &pool.Spec.Target, input.Replicas, w); !apierrors.IsNotFound(err) {
-			return view, false, err
+	pool, created, err := put(ctx, s, ref, w, func(pool *v1alpha1.StandbyPool) error {
+		if pool.UID != "" && pool.Spec.Target != wanted.Target {
+			return refuse(Conflict, "target: pool %s serves %s, which cannot change; choose another name", ref.Name, pool.Spec.Target)
 		}
-		if err := w.allows(nil); err != nil {
-			return nil, false, err
+		if pool.Spec = wanted; pool.UID == "" {
+			return s.admitPool(ctx, pool)
 		}
-		if err := s.admitPool(ctx, pool); err != nil {
-			return nil, false, err
-		}
-		switch err := s.writer(w).Create(ctx, pool); {
-		case apierrors.IsNotFound(err):
-			return nil, false, refuse(NotFound, "there is no namespace %s", ref.Namespace)
-		case err == nil:
-			return s.poolReply(pool, w), true, nil
-		case !apierrors.IsAlreadyExists(err):
-			return nil, false, err
-		}
+		return nil
+	})
+	if err != nil {
+		return nil, false, err
 	}
+	return progress.PoolView(pool), created, nil
 }
 
 func (s *Service) admitPool(ctx context.Context, pool *v1alpha1.StandbyPool) error {
@@ -121,40 +114,28 @@ func (s *Service) ResizePool(ctx context.Context, ref Ref, replicas int32, w Wri
 	if _, err := authorizeOn(ctx, ref, auth.Operator); err != nil {
 		return nil, err
 	}
-	view, err := s.resizePool(ctx, ref, nil, replicas, w)
-	return view, missing(err, kindPool, ref)
-}
-
-// resizePool refuses a pool of another target than the expected one, unless that is nil.
-func (s *Service) resizePool(ctx context.Context, ref Ref, expected *v1alpha1.Target, replicas int32, w Write) (*store.StandbyPool, error) {
 	for {
 		var pool v1alpha1.StandbyPool
 		if err := s.kube.Get(ctx, types.NamespacedName(ref), &pool); err != nil {
-			return nil, err
+			return nil, missing(err, kindPool, ref)
 		}
 		if err := w.allows(&pool); err != nil {
 			return nil, err
-		}
-		if expected != nil && *expected != pool.Spec.Target {
-			return nil, refuse(Conflict, "target: pool %s serves %s, which cannot change; choose another name", ref.Name, pool.Spec.Target)
 		}
 		pool.Spec.Replicas = replicas
 		if err := invalid(pool.Spec.Validate()); err != nil {
 			return nil, err
 		}
-		if err := s.writer(w).Update(ctx, &pool); err == nil {
-			return s.poolReply(&pool, w), nil
-		} else if !apierrors.IsConflict(err) {
-			return nil, err
+		switch err := s.writer(w).Update(ctx, &pool); {
+		case apierrors.IsConflict(err):
+			continue
+		case err != nil:
+			return nil, missing(err, kindPool, ref)
+		case !w.DryRun:
+			s.views.Stored(&pool)
 		}
+		return progress.PoolView(&pool), nil
 	}
-}
-
-func (s *Service) poolReply(pool *v1alpha1.StandbyPool, w Write) *store.StandbyPool {
-	if !w.DryRun {
-		s.views.Stored(pool)
-	}
-	return progress.PoolView(pool)
 }
 
 // DeletePool removes a pool and its standby pods. Those that it has promoted stay.

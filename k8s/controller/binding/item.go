@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -29,21 +30,13 @@ type item struct {
 
 // newItem marks the object by names, not UIDs, so that a placement restored from a backup knows it again.
 func newItem(b *v1alpha1.Binding, ref member.Ref, wanted *unstructured.Unstructured) *item {
-	wanted.SetLabels(with(wanted.GetLabels(), v1alpha1.LabelPlacement, b.Spec.Placement))
-	wanted.SetAnnotations(with(wanted.GetAnnotations(), v1alpha1.LabelCluster, b.Spec.Cluster))
+	wanted.SetLabels(labels.Merge(wanted.GetLabels(), labels.Set{v1alpha1.LabelPlacement: b.Spec.Placement}))
+	wanted.SetAnnotations(labels.Merge(wanted.GetAnnotations(), labels.Set{v1alpha1.LabelCluster: b.Spec.Cluster}))
 	it := &item{ref: ref, wanted: wanted, hash: plan.Hash(wanted.Object), record: plan.NameOf(wanted)}
 	if i := slices.IndexFunc(b.Status.Objects, it.is); i >= 0 {
 		it.record, it.listed = b.Status.Objects[i], true
 	}
 	return it
-}
-
-func with(all map[string]string, key, value string) map[string]string {
-	if all == nil {
-		all = map[string]string{}
-	}
-	all[key] = value
-	return all
 }
 
 func (it *item) is(object v1alpha1.PlacedObject) bool {
