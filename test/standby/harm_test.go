@@ -1,6 +1,7 @@
 package standby
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -27,6 +28,19 @@ func TestStandbyPodsGiveWayUnderAQuota(t *testing.T) {
 	s.put(2)
 	s.awaitFull(2)
 	s.CreateReady(t, rig.Deployment(s.namespace, "db", "db:v1", 1))
+	s.awaitPool("its return", func(pool *store.StandbyPool) bool { return pool.Ready > 0 })
+
+	// Kubernetes recounts a quota after each deletion, and misses a pod that it admits at that moment,
+	// as it may have db's. Emptying the pool while no pod is being created makes the count exact.
+	s.put(0)
+	rig.Eventually(t, "an exact quota", func() error {
+		output, err := s.Kubectl("get", "pods,quota", "--namespace", s.namespace, "-o", "jsonpath={.items[*].kind} {.items[*].status.used.pods}")
+		if output != "Pod Pod Pod ResourceQuota 3" {
+			return errors.Join(fmt.Errorf("got %q", output), err)
+		}
+		return nil
+	})
+	s.put(2)
 	s.awaitPool("what is left", func(pool *store.StandbyPool) bool { return pool.Ready == 1 })
 	s.api.Start(t, s.namespace, `{target: {kind: Deployment, name: web}, images: {app: "web:v2"}, maxSurge: 1, maxUnavailable: 0, keepWarm: 2}`).
 		Await(store.PhaseSucceeded, "Completed")
