@@ -2,12 +2,18 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BENCH ?= .
 MEMBERS ?= 0
+IMAGE ?= tidegate
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
+# Every target compiles alike, so all of them, and every checkout, share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(sort $(shell go env GOFLAGS 2>/dev/null) -trimpath)
 TOOL := go tool -modfile=tools/go.mod
-GENERATED := deploy/crds graph/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go
+GENERATED := deploy/crds deploy/manifests graph/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go
 NPM = npm=$$(go run ./cmd/program npm) && PATH="$$(dirname "$$npm"):$$PATH" && cd web && npm
 PAGES := web/built/dist/explorer.html
 
-.PHONY: build demo test bench lint generate check-generated contract has-go
+.PHONY: build dist image demo test bench lint generate check-generated contract has-go
 
 web/node_modules/.package-lock.json: web/package-lock.json | has-go
 	$(NPM) ci --loglevel error
@@ -19,13 +25,28 @@ build: has-go
 	@$(MAKE) --no-print-directory $(PAGES) || echo 'The pages could not be built, so the binary serves only the API.'
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/tidegate ./cmd/tidegate
 
+# Unlike build, this never goes without the pages.
+dist: $(PAGES)
+	@set -e; mkdir -p '$(DIST)'; out=$$(cd '$(DIST)' && pwd); rm -f "$$out"/tidegate_*.tar.gz; \
+	stage=$$(mktemp -d); trap 'rm -rf "$$stage"' EXIT; \
+	for platform in $(PLATFORMS); do \
+	  name=tidegate_$(VERSION)_$${platform%/*}_$${platform#*/}; echo "$(DIST)/$$name.tar.gz"; \
+	  GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '-s -w -X main.version=$(VERSION)' -o "$$stage/$$name/tidegate" ./cmd/tidegate; \
+	  cp -R LICENSE README.md schema.graphqls docs deploy "$$stage/$$name"; rm "$$stage/$$name"/deploy/*.go; \
+	  tar -C "$$stage" -czf "$$out/$$name.tar.gz" "$$name"; \
+	done; \
+	cd "$$out"; $$(command -v sha256sum || echo shasum -a 256) tidegate_*.tar.gz > SHA256SUMS
+
+image:
+	docker build --build-arg VERSION='$(VERSION)' --tag '$(IMAGE):$(VERSION)' .
+
 demo: build
 	go build -o bin/demo ./cmd/demo
 	exec bin/demo --tidegate bin/tidegate --members $(MEMBERS)
 
 # One package at a time: each starts control planes of its own. Tests mostly wait, so several run at once.
 test: $(PAGES) build
-	go run ./cmd/program etcd kube-apiserver kube-controller-manager kubectl redis-server prometheus >/dev/null
+	go run ./cmd/program etcd kube-apiserver kube-controller-manager kubectl redis-server prometheus promtool helm >/dev/null
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum -- -count=1 -p 1 -parallel 6 -timeout 20m ./...
 
 bench: build
@@ -39,6 +60,10 @@ lint: web/node_modules/.package-lock.json
 generate: has-go
 	$(TOOL) controller-gen object crd:allowDangerousTypes=true paths=./k8s/api/... output:crd:dir=deploy/crds
 	$(TOOL) gqlgen generate
+	helm=$$(go run ./cmd/program helm) && rendered=$$("$$helm" template tidegate ./deploy --namespace tidegate-system --kube-version 1.30.0 \
+	  --set installGuard=false,auth.tokens.existingSecret=tidegate-jwt,redis.existingSecret=tidegate-redis) && \
+	  { echo '# Rendered from the chart by `make generate`. docs/operations.md says what else an install needs.'; \
+	    printf '%s\n' "$$rendered" | grep -v -e '^ *$$' -e '^# Source:'; } > deploy/manifests/tidegate.yaml
 
 check-generated: has-go
 	@before=$$(find $(GENERATED) -type f | sort | xargs cksum) && $(MAKE) --no-print-directory generate && \

@@ -51,12 +51,25 @@ func (operations) InterceptOperation(ctx context.Context, next graphql.Operation
 
 // InterceptResponse logs a mutation that was refused before any of its fields ran.
 func (o operations) InterceptResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
-	response := next(ctx)
+	response := orStale(ctx, next)
 	if response != nil && len(response.Errors) > maxErrors {
 		response.Errors = response.Errors[:maxErrors]
 	}
 	if ctx.Value(beganKey{}) == nil && response != nil && graphql.HasOperationContext(ctx) && strings.Contains(graphql.GetOperationContext(ctx).RawQuery, "mutation") {
 		o.service.Audit(ctx, &service.Attempt{Transport: "graphql", Operation: "unread", Refusal: codeOf(response.Errors)})
+	}
+	return response
+}
+
+// orStale also tells a query that has not asked for staleSince that its answer may be out of date.
+func orStale(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
+	if ctx.Value(beganKey{}) == nil || graphql.GetOperationContext(ctx).Operation.Operation != ast.Query {
+		return next(ctx)
+	}
+	ctx, staleSince := service.AllowStale(ctx)
+	response := next(ctx)
+	if since := staleSince(); response != nil && !since.IsZero() {
+		response.Extensions = map[string]any{"staleSince": since}
 	}
 	return response
 }

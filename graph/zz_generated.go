@@ -403,6 +403,8 @@ type Rollout {
   generation: Int!
   "True only on the last view that a subscription sends of it."
   deleted: Boolean!
+  "Null unless Kubernetes is down. Then this comes from the cache, and may have been out of date since that time."
+  staleSince: Time
   "What the rollout changes."
   target: Target!
   "The images that the rollout moves to."
@@ -831,6 +833,8 @@ type SidecarSet {
   generation: Int!
   "True only on the last view that a subscription sends of it."
   deleted: Boolean!
+  "Null unless Kubernetes is down. Then this comes from the cache, and may have been out of date since that time."
+  staleSince: Time
   "Whether the set applies to namespaces other than its own."
   platformWide: Boolean!
   "For a platform-wide set that is read through a tenant's namespace, that namespace. The counts then cover only its pods."
@@ -973,6 +977,8 @@ type StandbyPool {
   generation: Int!
   "True only on the last view that a subscription sends of it."
   deleted: Boolean!
+  "Null unless Kubernetes is down. Then this comes from the cache, and may have been out of date since that time."
+  staleSince: Time
   "The Deployment that the pool serves."
   target: Target!
   "How many pods should stand by."
@@ -1023,6 +1029,8 @@ type Cluster {
   generation: Int!
   "True only on the last view that a subscription sends of it."
   deleted: Boolean!
+  "Null unless Kubernetes is down. Then this comes from the cache, and may have been out of date since that time."
+  staleSince: Time
   "What placements and overrides select on."
   labels: [Label!]!
   "The namespaces whose placements may use the cluster; * is all."
@@ -1087,6 +1095,8 @@ type Placement {
   generation: Int!
   "True only on the last view that a subscription sends of it."
   deleted: Boolean!
+  "Null unless Kubernetes is down. Then this comes from the cache, and may have been out of date since that time."
+  staleSince: Time
   "The objects in its manifests."
   objects: [PlacedObject!]!
   "The containers of their workloads, with the newest revision's images, before overrides."
@@ -1175,6 +1185,8 @@ type Binding {
   generation: Int!
   "True only on the last view that a subscription sends of it."
   deleted: Boolean!
+  "Null unless Kubernetes is down. Then this comes from the cache, and may have been out of date since that time."
+  staleSince: Time
   "Whether the cluster is chosen, and has had its turn."
   state: BindingState!
   "The revision that the cluster should have now. It is empty before its turn, and while its objects are removed."
@@ -1400,6 +1412,8 @@ func (ec *executionContext) childFields_Binding(ctx context.Context, field graph
 		return ec.fieldContext_Binding_generation(ctx, field)
 	case "deleted":
 		return ec.fieldContext_Binding_deleted(ctx, field)
+	case "staleSince":
+		return ec.fieldContext_Binding_staleSince(ctx, field)
 	case "state":
 		return ec.fieldContext_Binding_state(ctx, field)
 	case "revision":
@@ -1490,6 +1504,8 @@ func (ec *executionContext) childFields_Cluster(ctx context.Context, field graph
 		return ec.fieldContext_Cluster_generation(ctx, field)
 	case "deleted":
 		return ec.fieldContext_Cluster_deleted(ctx, field)
+	case "staleSince":
+		return ec.fieldContext_Cluster_staleSince(ctx, field)
 	case "labels":
 		return ec.fieldContext_Cluster_labels(ctx, field)
 	case "namespaces":
@@ -1682,6 +1698,8 @@ func (ec *executionContext) childFields_Placement(ctx context.Context, field gra
 		return ec.fieldContext_Placement_generation(ctx, field)
 	case "deleted":
 		return ec.fieldContext_Placement_deleted(ctx, field)
+	case "staleSince":
+		return ec.fieldContext_Placement_staleSince(ctx, field)
 	case "objects":
 		return ec.fieldContext_Placement_objects(ctx, field)
 	case "containers":
@@ -1858,6 +1876,8 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_generation(ctx, field)
 	case "deleted":
 		return ec.fieldContext_Rollout_deleted(ctx, field)
+	case "staleSince":
+		return ec.fieldContext_Rollout_staleSince(ctx, field)
 	case "target":
 		return ec.fieldContext_Rollout_target(ctx, field)
 	case "images":
@@ -1954,6 +1974,8 @@ func (ec *executionContext) childFields_SidecarSet(ctx context.Context, field gr
 		return ec.fieldContext_SidecarSet_generation(ctx, field)
 	case "deleted":
 		return ec.fieldContext_SidecarSet_deleted(ctx, field)
+	case "staleSince":
+		return ec.fieldContext_SidecarSet_staleSince(ctx, field)
 	case "platformWide":
 		return ec.fieldContext_SidecarSet_platformWide(ctx, field)
 	case "scope":
@@ -2016,6 +2038,8 @@ func (ec *executionContext) childFields_StandbyPool(ctx context.Context, field g
 		return ec.fieldContext_StandbyPool_generation(ctx, field)
 	case "deleted":
 		return ec.fieldContext_StandbyPool_deleted(ctx, field)
+	case "staleSince":
+		return ec.fieldContext_StandbyPool_staleSince(ctx, field)
 	case "target":
 		return ec.fieldContext_StandbyPool_target(ctx, field)
 	case "replicas":
@@ -4229,6 +4253,29 @@ func (ec *executionContext) fieldContext_Binding_deleted(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Binding", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Binding_staleSince(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Binding_staleSince(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StaleSince, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Binding_staleSince(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Binding", field, false, false, "Time")
+}
+
 func (ec *executionContext) _Binding_state(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -5040,6 +5087,29 @@ func (ec *executionContext) _Cluster_deleted(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_Cluster_deleted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Cluster", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Cluster_staleSince(ctx context.Context, field graphql.CollectedField, obj *store.Cluster) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Cluster_staleSince(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StaleSince, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Cluster_staleSince(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Cluster", field, false, false, "Time")
 }
 
 func (ec *executionContext) _Cluster_labels(ctx context.Context, field graphql.CollectedField, obj *store.Cluster) (ret graphql.Marshaler) {
@@ -7128,6 +7198,29 @@ func (ec *executionContext) _Placement_deleted(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_Placement_deleted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Placement", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Placement_staleSince(ctx context.Context, field graphql.CollectedField, obj *store.Placement) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Placement_staleSince(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StaleSince, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Placement_staleSince(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Placement", field, false, false, "Time")
 }
 
 func (ec *executionContext) _Placement_objects(ctx context.Context, field graphql.CollectedField, obj *store.Placement) (ret graphql.Marshaler) {
@@ -9649,6 +9742,29 @@ func (ec *executionContext) fieldContext_Rollout_deleted(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Rollout_staleSince(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_staleSince(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StaleSince, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_staleSince(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Time")
+}
+
 func (ec *executionContext) _Rollout_target(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10639,6 +10755,29 @@ func (ec *executionContext) fieldContext_SidecarSet_deleted(_ context.Context, f
 	return graphql.NewScalarFieldContext("SidecarSet", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _SidecarSet_staleSince(ctx context.Context, field graphql.CollectedField, obj *store.SidecarSet) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SidecarSet_staleSince(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StaleSince, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_SidecarSet_staleSince(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SidecarSet", field, false, false, "Time")
+}
+
 func (ec *executionContext) _SidecarSet_platformWide(ctx context.Context, field graphql.CollectedField, obj *store.SidecarSet) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11269,6 +11408,29 @@ func (ec *executionContext) _StandbyPool_deleted(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_StandbyPool_deleted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("StandbyPool", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _StandbyPool_staleSince(ctx context.Context, field graphql.CollectedField, obj *store.StandbyPool) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StandbyPool_staleSince(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StaleSince, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_StandbyPool_staleSince(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StandbyPool", field, false, false, "Time")
 }
 
 func (ec *executionContext) _StandbyPool_target(ctx context.Context, field graphql.CollectedField, obj *store.StandbyPool) (ret graphql.Marshaler) {
@@ -14321,6 +14483,11 @@ func (ec *executionContext) _Binding(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "staleSince":
+			out.Values[i] = ec._Binding_staleSince(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		case "state":
 			out.Values[i] = ec._Binding_state(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -14598,6 +14765,11 @@ func (ec *executionContext) _Cluster(ctx context.Context, sel ast.SelectionSet, 
 		case "deleted":
 			out.Values[i] = ec._Cluster_deleted(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "staleSince":
+			out.Values[i] = ec._Cluster_staleSince(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "labels":
@@ -15426,6 +15598,11 @@ func (ec *executionContext) _Placement(ctx context.Context, sel ast.SelectionSet
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "staleSince":
+			out.Values[i] = ec._Placement_staleSince(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "objects":
 			out.Values[i] = ec._Placement_objects(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -16140,6 +16317,11 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "staleSince":
+			out.Values[i] = ec._Rollout_staleSince(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "target":
 			out.Values[i] = ec._Rollout_target(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -16423,6 +16605,11 @@ func (ec *executionContext) _SidecarSet(ctx context.Context, sel ast.SelectionSe
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "staleSince":
+			out.Values[i] = ec._SidecarSet_staleSince(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "platformWide":
 			out.Values[i] = ec._SidecarSet_platformWide(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -16605,6 +16792,11 @@ func (ec *executionContext) _StandbyPool(ctx context.Context, sel ast.SelectionS
 		case "deleted":
 			out.Values[i] = ec._StandbyPool_deleted(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "staleSince":
+			out.Values[i] = ec._StandbyPool_staleSince(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "target":

@@ -31,16 +31,22 @@ type Options struct {
 	Origins []string
 	// SignIn is nil unless the dashboard signs people in by OIDC.
 	SignIn func() web.SignIn
+	// Observe, unless nil, goes around every request, inside the router.
+	Observe func(http.Handler) http.Handler
 }
 
 // New returns the handler of the whole listener.
 func New(o Options) (http.Handler, error) {
 	router := chi.NewRouter()
+	if o.Observe != nil {
+		router.Use(o.Observe)
+	}
 	router.Use(middleware.SetHeader("X-Content-Type-Options", "nosniff"), middleware.SetHeader("Cache-Control", "no-store"))
 	if len(o.Origins) > 0 {
 		router.Use(cors.New(cors.Options{
 			AllowedOrigins: o.Origins, AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete}, MaxAge: 600,
-			AllowedHeaders: []string{"Authorization", "Content-Type", "Idempotency-Key", "If-Match", "Last-Event-ID"}, ExposedHeaders: []string{"ETag", "Retry-After"},
+			AllowedHeaders: []string{"Authorization", "Content-Type", "Idempotency-Key", "If-Match", "Last-Event-ID", "X-Request-Id", "traceparent", "tracestate"},
+			ExposedHeaders: []string{"ETag", "Retry-After", "X-Request-Id", "Tidegate-Stale-Since"},
 		}).Handler)
 	}
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {

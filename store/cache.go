@@ -3,9 +3,7 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -25,7 +23,7 @@ var ErrUncached = errors.New("not in the cache")
 
 // Cache keeps views in Redis, in three keys:
 //
-//	views  a hash from collection and key to an entry, and the writer's fence
+//	views  a hash from collection and key to an entry, the writer's fence, and the end of its last lease
 //	index  a sorted set of collection, tag and key, for pages
 //	lease  exists while the writer vouches that the views are current
 //
@@ -36,32 +34,40 @@ type Cache struct {
 	// channel carries a notice of every write.
 	channel string
 	log     *slog.Logger
-	// restUntil is in Unix nanoseconds.
-	restUntil atomic.Int64
-}
-
-// Open returns a cache on the Redis at address, which need not be up. Installations that share a
-// Redis are kept apart by their scope.
-func Open(address, scope string, log *slog.Logger) (*Cache, error) {
-	options, err := redis.ParseURL(address)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err // The whole error would repeat the password.
-	}
-	if err != nil {
-		return nil, fmt.Errorf("it is not a URL such as redis://127.0.0.1:6379: %w", err)
-	}
-	options.MaxRetries, options.DialerRetries, options.ContextTimeoutEnabled = -1, 1, true
-	options.ReadTimeout, options.WriteTimeout = writeTimeout, writeTimeout
-	redis.SetLogger(debugLog{log})
-	prefix := "tidegate:v1:{" + scope + "}:"
-	return &Cache{redis: redis.NewClient(options), keys: []string{prefix + "views", prefix + "index", prefix + "lease"}, channel: prefix + "changes", log: log}, nil
+	// These are in Unix nanoseconds. trustedAt is the start of the last read under a lease.
+	restUntil, trustedAt atomic.Int64
 }
 
 // Close closes the connections to Redis.
 func (c *Cache) Close() error { return c.redis.Close() }
 
+var healthScript = redis.NewScript(`return {redis.call('EXISTS', KEYS[1], KEYS[2], KEYS[3])}`)
+
+// Health asks whether Redis answers, and whether reads can use it now.
+func (c *Cache) Health(ctx context.Context) (up, trusted bool) {
+	reply, err := c.run(ctx, healthScript)
+	return err == nil, err == nil && reply[0] == int64(len(c.keys))
+}
+
+// whileTrusted begins every script that read runs. It takes off the last argument, which names a lease that may have ended.
+const whileTrusted = `local lapsed = table.remove(ARGV)
+if lapsed == '' then
+  if redis.call('EXISTS', KEYS[1], KEYS[2], KEYS[3]) ~= 3 then return false end
+elseif redis.call('HGET', KEYS[1], 'leaseEnd') ~= lapsed or redis.call('EXISTS', KEYS[2]) == 0 then return false end
+`
+
 // read runs a script that answers nil if the cache cannot be trusted.
 func (c *Cache) read(ctx context.Context, script *redis.Script, args ...any) ([]any, error) {
+	lapsed, _ := ctx.Value(lapsedKey{}).(string)
+	began := time.Now().UnixNano()
+	reply, err := c.run(ctx, script, append(args, lapsed)...)
+	if err == nil && lapsed == "" {
+		c.trustedAt.Store(began)
+	}
+	return reply, err
+}
+
+func (c *Cache) run(ctx context.Context, script *redis.Script, args ...any) ([]any, error) {
 	if time.Now().UnixNano() < c.restUntil.Load() {
 		return nil, ErrUncached
 	}
@@ -77,11 +83,4 @@ func (c *Cache) read(ctx context.Context, script *redis.Script, args ...any) ([]
 		}
 	}
 	return nil, ErrUncached
-}
-
-// debugLog quiets go-redis, which would report every failed dial.
-type debugLog struct{ log *slog.Logger }
-
-func (l debugLog) Printf(ctx context.Context, format string, args ...any) {
-	l.log.DebugContext(ctx, fmt.Sprintf(format, args...))
 }

@@ -8,4 +8,5 @@ type Page[T any] struct {
 	// First and Last are the cursors of this page's own items, which Relay asks for.
 	First string `json:"-"`
 	Last  string `json:"-"`
+	Staleness
 }

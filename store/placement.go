@@ -20,6 +20,7 @@ type Cluster struct {
 	Generation      int64  `json:"generation" doc:"Grows with every change of the spec."`
 	// Deleted is set only on the last view that a subscription sends.
 	Deleted bool `json:"-"`
+	Staleness
 
 	Labels            map[string]string `json:"labels" doc:"What placements and overrides select on."`
 	Namespaces        []string          `json:"namespaces" nullable:"false" doc:"The namespaces whose placements may use the cluster; * is all."`
@@ -60,6 +61,7 @@ type Placement struct {
 	Generation      int64  `json:"generation" doc:"Grows with every change of the spec."`
 	// Deleted is set only on the last view that a subscription sends.
 	Deleted bool `json:"-"`
+	Staleness
 
 	Objects          []PlacedObject    `json:"objects" nullable:"false" doc:"The objects in its manifests."`
 	Containers       []Container       `json:"containers" nullable:"false" doc:"The containers of their workloads, with the newest revision's images, before overrides."`
@@ -103,6 +105,7 @@ type Binding struct {
 	Generation      int64  `json:"generation" doc:"Grows with every change of what the cluster should have."`
 	// Deleted is set only on the last view that a subscription sends.
 	Deleted bool `json:"-"`
+	Staleness
 
 	State      BindingState       `json:"state" enum:"Scheduled,Bound,Unscheduled" doc:"Whether the cluster is chosen, and has had its turn."`
 	Revision   string             `json:"revision" doc:"The revision that the cluster should have now. It is empty before its turn, and while its objects are removed."`

@@ -11,6 +11,7 @@ type StandbyPool struct {
 	Generation      int64  `json:"generation" doc:"Grows with every resize."`
 	// Deleted is set only on the last view that a subscription sends.
 	Deleted bool `json:"-"`
+	Staleness
 
 	Target     Target `json:"target" doc:"The Deployment that the pool serves."`
 	Replicas   int32  `json:"replicas" doc:"How many pods should stand by."`

@@ -69,9 +69,6 @@ func member(collection Collection, tag, key string) string {
 	return string(collection) + " " + tag + " " + key
 }
 
-const whileTrusted = `if redis.call('EXISTS', KEYS[1], KEYS[2], KEYS[3]) ~= 3 then return false end
-`
-
 var getScript = redis.NewScript(whileTrusted + `return {redis.call('HGET', KEYS[1], ARGV[1])}`)
 
 // Get returns one entry, or ErrUncached. A missing entry may only be too new, so that is ErrUncached too.

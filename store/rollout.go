@@ -11,6 +11,7 @@ type Rollout struct {
 	Generation      int64  `json:"generation" doc:"Grows with every command and resize."`
 	// Deleted is set only on the last view that a subscription sends.
 	Deleted bool `json:"-"`
+	Staleness
 
 	Target                  Target            `json:"target" doc:"What the rollout changes."`
 	Images                  map[string]string `json:"images" doc:"The images that the rollout moves to, by container name."`

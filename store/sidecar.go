@@ -39,6 +39,7 @@ type SidecarSet struct {
 	Generation      int64  `json:"generation" doc:"Grows with every change of the spec."`
 	// Deleted is set only on the last view that a subscription sends.
 	Deleted bool `json:"-"`
+	Staleness
 
 	PlatformWide   bool           `json:"platformWide" doc:"Whether the set applies to namespaces other than its own."`
 	Scope          string         `json:"scope,omitempty" doc:"For a platform-wide set that is read through a tenant's namespace, that namespace. The counts then cover only its pods."`

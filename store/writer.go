@@ -62,7 +62,10 @@ for i = 6, #ARGV, 4 do
 end
 local now = redis.call('TIME')
 now = now[1] * 1000 + math.floor(now[2] / 1000)
-if tonumber(ARGV[3]) > now then redis.call('SET', KEYS[3], '', 'PX', ARGV[3] - now) end
+if tonumber(ARGV[3]) > now then
+  redis.call('SET', KEYS[3], '', 'PX', ARGV[3] - now)
+  redis.call('HSET', KEYS[1], 'leaseEnd', ARGV[3])
+end
 redis.pcall('PUBLISH', ARGV[4], string.format('%s %d', ARGV[2], math.max(ARGV[3] - now, 0)) .. ARGV[5])
 return now`)
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -19,8 +20,8 @@ import (
 
 const kubeconfigUsage = "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config, or the pod's own account)"
 
-// connect returns a client without a cache.
-func connect(kubeconfig string) (*rest.Config, client.WithWatch, error) {
+// connect returns a client without a cache. Wrap may be nil.
+func connect(kubeconfig string, wrap transport.WrapperFunc) (*rest.Config, client.WithWatch, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = kubeconfig
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
@@ -32,6 +33,7 @@ func connect(kubeconfig string) (*rest.Config, client.WithWatch, error) {
 	// kube-apiserver's priority and fairness does the limiting, and knows the load.
 	config.QPS = -1
 	config.UserAgent = "tidegate/" + version
+	config.Wrap(wrap)
 
 	scheme := runtime.NewScheme()
 	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), policyv1.AddToScheme(scheme),

@@ -8,16 +8,20 @@ import (
 	"net"
 	"net/url"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"tidegate.dev/tidegate/cmd/tidegate/internal/telemetry"
 	"tidegate.dev/tidegate/k8s/controller/binding"
 	"tidegate.dev/tidegate/k8s/controller/checks"
 	"tidegate.dev/tidegate/k8s/controller/cluster"
+	"tidegate.dev/tidegate/k8s/controller/notify"
 	"tidegate.dev/tidegate/k8s/controller/placement"
 	"tidegate.dev/tidegate/k8s/controller/rollout"
 	"tidegate.dev/tidegate/k8s/controller/sidecarset"
@@ -29,70 +33,133 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
-// controllers is the controller role. Every replica keeps its informers warm; only the leader acts.
+const rejoinPause = time.Second
+
+// controllers is the controller role. Every replica keeps its informers warm and serves the webhook; only the leader acts.
 type controllers struct {
-	manager manager.Manager
-	synced  atomic.Bool
+	*serveOptions
+	config *rest.Config
+	kube   client.WithWatch
+	// views and receiver may be nil.
+	views    *store.Cache
+	receiver *notify.Receiver
+	checks   checks.Options
+	log      *slog.Logger
+
+	census telemetry.Census
+	// term is the latest manager, with its own informers and memory, and hook its listener.
+	term   manager.Manager
+	hook   webhook.Options
+	synced atomic.Bool
 }
 
-func (o *serveOptions) newControllers(ctx context.Context, config *rest.Config, kube client.Client, views *store.Cache, checks checks.Options, log *slog.Logger) (*controllers, error) {
-	hook, err := o.webhook(ctx)
-	if err != nil {
-		return nil, err
+// join prepares a term.
+func (c *controllers) join(ctx context.Context) (err error) {
+	if err := c.openWebhook(ctx); err != nil {
+		return err
 	}
 	watches := &progress.Watches{}
-	config = rest.CopyConfig(config)
-	config.Wrap(watches.Wrap)
-	mgr, err := manager.New(config, manager.Options{
-		Scheme: kube.Scheme(), Metrics: metrics.Options{BindAddress: "0"},
-		Cache:          cache.Options{DefaultTransform: target.Trim, ReaderFailOnMissingInformer: true, ByObject: webhook.CacheScope(o.systemNamespace)},
-		LeaderElection: o.leaderElect, LeaderElectionID: "tidegate", LeaderElectionNamespace: o.systemNamespace, LeaderElectionReleaseOnCancel: true,
+	watched := rest.CopyConfig(c.config)
+	watched.Wrap(watches.Wrap)
+	mgr, err := manager.New(watched, manager.Options{
+		Scheme: c.kube.Scheme(), Metrics: metrics.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
+		Cache:          cache.Options{DefaultTransform: target.Trim, ReaderFailOnMissingInformer: true, ByObject: webhook.CacheScope(c.systemNamespace)},
+		LeaderElection: c.leaderElect, LeaderElectionID: "tidegate", LeaderElectionNamespace: c.systemNamespace, LeaderElectionReleaseOnCancel: true,
+		// These are Kubernetes' own proportions: 15, 10 and 2 seconds.
+		LeaseDuration: &c.leaderLease, RenewDeadline: new(c.leaderLease * 10 / 15), RetryPeriod: new(c.leaderLease * 2 / 15),
 	})
-	if err == nil {
-		err = target.Index(ctx, mgr.GetCache())
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = rollout.Add(mgr, kube, rollout.Options{Checks: checks, Retention: o.retention})
-	}
-	var register func(context.Context) error
-	if err == nil {
-		register, err = webhook.Add(ctx, mgr, kube, hook)
-	}
-	if err == nil {
-		err = sidecarset.Add(mgr, kube, o.systemNamespace, register)
-	}
-	if err == nil {
-		err = standby.Add(mgr, kube)
-	}
-	if members := (&member.Members{}); err == nil {
-		err = errors.Join(cluster.Add(mgr, kube, members, o.systemNamespace), placement.Add(mgr, kube), binding.Add(mgr, kube, members))
-	}
-	if err == nil && views != nil {
-		err = progress.AddPublisher(mgr, views, watches, log)
-	}
-	return &controllers{manager: mgr}, err
+	c.term = mgr
+	return c.add(ctx, mgr, watches)
 }
 
-// webhook listens. A listener on loopback can only be meant for a kube-apiserver on this machine.
-func (o *serveOptions) webhook(ctx context.Context) (hook webhook.Options, err error) {
-	hook.SystemNamespace = o.systemNamespace
-	if o.webhookURL != "" {
-		if hook.URL, err = url.Parse(o.webhookURL); err != nil || hook.URL.Scheme != "https" || hook.URL.Host == "" || hook.URL.User != nil || hook.URL.RawQuery != "" {
-			return hook, errors.New("--webhook-url is not a URL such as https://192.0.2.7:9443")
+func (c *controllers) add(ctx context.Context, mgr manager.Manager, watches *progress.Watches) error {
+	if err := target.Index(ctx, mgr.GetCache()); err != nil {
+		return err
+	}
+	register, err := webhook.Add(ctx, mgr, c.kube, c.hook)
+	members := &member.Members{}
+	errs := []error{err,
+		rollout.Add(mgr, c.kube, rollout.Options{Checks: c.checks, Retention: c.retention}),
+		sidecarset.Add(mgr, c.kube, c.systemNamespace, register),
+		standby.Add(mgr, c.kube),
+		cluster.Add(mgr, c.kube, members, c.systemNamespace),
+		placement.Add(mgr, c.kube),
+		binding.Add(mgr, c.kube, members),
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+			c.census.Lead(ctx, mgr.GetCache())
+			return nil
+		})),
+	}
+	if c.views != nil {
+		errs = append(errs, progress.AddPublisher(mgr, c.views, watches, c.log))
+	}
+	if c.receiver != nil {
+		errs = append(errs, notify.Add(mgr, c.kube, c.receiver))
+	}
+	return errors.Join(errs...)
+}
+
+// openWebhook listens, in each term on the same port. A listener on loopback can only be meant for a kube-apiserver on this machine.
+func (c *controllers) openWebhook(ctx context.Context) (err error) {
+	hook := webhook.Options{SystemNamespace: c.systemNamespace}
+	if c.webhookURL != "" {
+		if hook.URL, err = url.Parse(c.webhookURL); err != nil || hook.URL.Scheme != "https" || hook.URL.Host == "" || hook.URL.User != nil || hook.URL.RawQuery != "" {
+			return errors.New("--webhook-url is not a URL such as https://192.0.2.7:9443")
 		}
 	}
-	if hook.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", o.webhookListen); err != nil {
-		return hook, fmt.Errorf("--webhook-listen: %w", err)
+	address := c.webhookListen
+	if last := c.hook.Listener; last != nil {
+		address, _ = last.Addr().String(), last.Close()
+	}
+	if hook.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address); err != nil {
+		return fmt.Errorf("--webhook-listen: %w", err)
 	}
 	if address, ok := hook.Listener.Addr().(*net.TCPAddr); ok && hook.URL == nil && address.IP.IsLoopback() {
 		hook.URL = &url.URL{Scheme: "https", Host: address.String()}
 	}
-	return hook, nil
+	c.hook = hook
+	return nil
 }
 
+// run goes on after join until ctx ends. A leader loses its lease whenever Kubernetes is away for long. It
+// then drops all that it knew and stands again: to exit would take the API along, and a kubelet waits minutes to restart.
 func (c *controllers) run(ctx context.Context) error {
-	go func() { c.synced.Store(c.manager.GetCache().WaitForCacheSync(ctx)) }()
-	return c.manager.Start(ctx)
+	for {
+		err := c.serveTerm(ctx)
+		if ctx.Err() != nil || !c.leaderElect {
+			return err
+		}
+		for logged := ""; err != nil; err = c.join(ctx) {
+			if err.Error() != logged {
+				c.log.Error("The controller has stopped, and starts afresh", "error", err)
+				logged = err.Error()
+			}
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(rejoinPause):
+			}
+		}
+	}
+}
+
+func (c *controllers) serveTerm(ctx context.Context) error {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	informers := c.term.GetCache()
+	go func() {
+		if informers.WaitForCacheSync(ctx) {
+			c.synced.Store(true)
+		}
+		// A process that also serves the API is of use between two terms.
+		if <-ctx.Done(); !c.has(roleAPI) {
+			c.synced.Store(false)
+		}
+	}()
+	return c.term.Start(ctx)
 }
 
 func (c *controllers) ready() error {

@@ -7,9 +7,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 )
 
@@ -53,7 +53,14 @@ func (l *listener) secure(ctx context.Context, certFile, keyFile string) error {
 
 // serve returns once ctx has ended and the requests in flight are answered.
 func (l *listener) serve(ctx context.Context, handler http.Handler) error {
-	web := &http.Server{Handler: handler, TLSConfig: l.tls, MaxHeaderBytes: maxHeaderBytes,
+	// Shutdown does not wait for a WebSocket, which has yet to tell its client why it closes.
+	var handlers sync.WaitGroup
+	counted := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		handlers.Add(1)
+		defer handlers.Done()
+		handler.ServeHTTP(w, r)
+	})
+	web := &http.Server{Handler: counted, TLSConfig: l.tls, MaxHeaderBytes: maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout}
 	failed := make(chan error, 1)
 	go func() {
@@ -70,15 +77,13 @@ func (l *listener) serve(ctx context.Context, handler http.Handler) error {
 	}
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
-	return web.Shutdown(drain)
-}
-
-func serveMetrics(ctx context.Context, address string) error {
-	l, err := listen(ctx, "--metrics-listen", address)
-	if err != nil {
-		return err
+	if err := web.Shutdown(drain); err != nil {
+		return fmt.Errorf("requests were still open after %s: %w", drainTimeout, err)
 	}
-	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.Handler())
-	return l.serve(ctx, routes)
+	go func() {
+		handlers.Wait()
+		cancel()
+	}()
+	<-drain.Done()
+	return nil
 }

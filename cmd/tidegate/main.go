@@ -17,9 +17,6 @@ import (
 	"tidegate.dev/tidegate/server/rest"
 )
 
-// version is set by the linker.
-var version = "dev"
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal does not wait for the first.
@@ -30,7 +27,7 @@ func main() {
 		SilenceErrors:     true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
 	}
-	root.AddCommand(serveCommand(), tokenCommand(), releaseCommand())
+	root.AddCommand(serveCommand(), tokenCommand(), releaseCommand(), versionCommand())
 	root.AddCommand(cli.Commands()...)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "tidegate:", describe(err))

@@ -37,7 +37,7 @@ func releaseCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, kube, err := connect(o.kubeconfig)
+			_, kube, err := connect(o.kubeconfig, nil)
 			if err != nil {
 				return err
 			}

@@ -4,110 +4,91 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
 
-	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"tidegate.dev/tidegate/cmd/tidegate/internal/telemetry"
 	"tidegate.dev/tidegate/deploy"
 	"tidegate.dev/tidegate/k8s/progress"
 	"tidegate.dev/tidegate/server"
 	"tidegate.dev/tidegate/server/service"
-	"tidegate.dev/tidegate/store"
 )
 
 // serve checks all that it can before it changes the cluster.
-func (o *serveOptions) serve(ctx context.Context) error {
-	log := newLog(o.logFormat)
-	checks, err := o.checks()
-	if err != nil {
+func (o *serveOptions) serve(ctx context.Context) (err error) {
+	log := telemetry.NewLog(o.logFormat)
+	role := &controllers{serveOptions: o, log: log}
+	if role.checks, err = o.readChecks(); err != nil {
 		return err
 	}
-	web := server.Options{Version: version, Origins: o.api.origins, Ready: func() error { return nil }}
+	if role.receiver, err = o.readReceiver(); err != nil {
+		return err
+	}
+	traces, err := telemetry.NewTraces(ctx, o.otlpEndpoint, version)
+	if err != nil {
+		return fmt.Errorf("--otlp-endpoint: %w", err)
+	}
+	defer traces.Close()
+	web := server.Options{Version: version, Origins: o.api.origins, Ready: func() error { return nil }, Observe: telemetry.Requests(log, o.logRequests)}
 	if o.has(roleAPI) {
 		if err := o.api.setUpTokens(ctx, &web, log); err != nil {
 			return err
 		}
 	}
-	front, err := listen(ctx, "--listen", o.listen)
-	if err == nil && o.api.certFile != "" {
-		err = front.secure(ctx, o.api.certFile, o.api.keyFile)
-	}
+	front, metrics, err := o.openListeners(ctx)
 	if err != nil {
 		return err
 	}
-	config, kube, err := connect(o.kubeconfig)
-	if err != nil {
+	if role.config, role.kube, err = connect(o.kubeconfig, traces.Transport); err != nil {
 		return err
 	}
-	cache, err := o.openCache(ctx, kube, log)
-	if err != nil {
+	kube := role.kube
+	if role.views, err = o.cache.open(ctx, kube, log); err != nil {
 		return err
 	}
-	if cache != nil {
-		defer func() { _ = cache.Close() }()
+	if role.views != nil {
+		defer func() { _ = role.views.Close() }()
 	}
 	if err := o.prepare(ctx, kube); err != nil {
 		return err
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
+	var census *telemetry.Census
 	if o.has(roleController) {
-		controllers, err := o.newControllers(ctx, config, kube, cache, checks, log)
-		if err != nil {
+		if err := role.join(ctx); err != nil {
 			return err
 		}
-		web.Ready = controllers.ready
-		group.Go(func() error { return controllers.run(ctx) })
+		web.Ready, census = role.ready, &role.census
+		group.Go(func() error { return role.run(ctx) })
 	}
 	if o.has(roleAPI) {
-		web.Service = service.New(ctx, kube, progress.NewReader(kube, cache), service.Options{
-			Checks: checks.Policy, SystemNamespace: o.systemNamespace, RateLimit: o.api.rateLimit, MaxStreams: o.api.maxStreams, Log: log})
+		web.Service = service.New(ctx, kube, progress.NewReader(kube, role.views), service.Options{
+			Checks: role.checks.Policy, SystemNamespace: o.systemNamespace, RateLimit: o.api.rateLimit, MaxStreams: o.api.maxStreams, Log: log})
 	}
 	handler, err := server.New(web)
 	if err != nil {
 		return err
 	}
-	if o.metricsListen != "" {
-		group.Go(func() error { return serveMetrics(ctx, o.metricsListen) })
+	if metrics != nil {
+		group.Go(func() error { return metrics.serve(ctx, telemetry.Metrics(version, role.views, census)) })
 	}
 	log.Info("Serving", "address", front.Addr().String(), "roles", o.roles, "version", version)
-	group.Go(func() error { return front.serve(ctx, handler) })
+	group.Go(func() error { return front.serve(ctx, traces.Handler(handler)) })
 	return group.Wait()
 }
 
-func newLog(format string) *slog.Logger {
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	if format == "json" {
-		log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
+// openListeners returns nil for metrics if they are off.
+func (o *serveOptions) openListeners(ctx context.Context) (front, metrics *listener, err error) {
+	if front, err = listen(ctx, "--listen", o.listen); err == nil && o.api.certFile != "" {
+		err = front.secure(ctx, o.api.certFile, o.api.keyFile)
 	}
-	slog.SetDefault(log)
-	klog.SetSlogLogger(log)
-	ctrllog.SetLogger(logr.FromSlogHandler(log.Handler()))
-	return log
-}
-
-// openCache scopes the keys by the cluster's identity, so that two clusters can never show each
-// other's rollouts through one Redis. The cache is nil without --redis.
-func (o *serveOptions) openCache(ctx context.Context, kube client.Client, log *slog.Logger) (cache *store.Cache, err error) {
-	if o.redis == "" {
-		log.Info("There is no --redis, so every read goes to Kubernetes")
-		return cache, nil
+	if err == nil && o.metricsListen != "" {
+		metrics, err = listen(ctx, "--metrics-listen", o.metricsListen)
 	}
-	var identity corev1.Namespace
-	if err := kube.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &identity); err != nil {
-		return nil, fmt.Errorf("reaching Kubernetes: %w", err)
-	}
-	if cache, err = store.Open(o.redis, string(identity.UID), log); err != nil {
-		return nil, fmt.Errorf("--redis: %w", err)
-	}
-	return cache, nil
+	return front, metrics, err
 }
 
 func (o *serveOptions) prepare(ctx context.Context, kube client.Client) error {
@@ -116,13 +97,15 @@ func (o *serveOptions) prepare(ctx context.Context, kube client.Client) error {
 	}
 	switch err := deploy.CheckCRDs(ctx, kube); {
 	case meta.IsNoMatchError(err):
-		return fmt.Errorf("this cluster lacks one of Tidegate's CRDs; run once with --install: %w", err)
+		return fmt.Errorf("this cluster lacks one of Tidegate's CRDs; apply deploy/crds, or run once with --install: %w", err)
 	case err != nil:
 		return fmt.Errorf("reaching Kubernetes: %w", err)
 	}
 	// Refusing to start would strand the rollouts that are live.
-	if err := deploy.CheckGuard(ctx, kube); err != nil && o.has(roleController) {
-		slog.Warn("Nothing may keep others from changing a held workload; run once with --install", "error", err)
+	if o.has(roleController) {
+		if err := deploy.CheckGuard(ctx, kube); err != nil {
+			slog.Warn("Nothing may keep others from changing a held workload; apply deploy/guard.yaml, or run once with --install", "error", err)
+		}
 	}
 	return nil
 }

@@ -3,13 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"tidegate.dev/tidegate/k8s/controller/checks"
+	"tidegate.dev/tidegate/k8s/controller/notify"
 	"tidegate.dev/tidegate/k8s/plan/check"
 )
 
@@ -19,18 +19,23 @@ const (
 )
 
 type serveOptions struct {
-	kubeconfig, redis, listen, systemNamespace string
-	roles                                      []string
-	install, leaderElect                       bool
-	retention                                  time.Duration
+	kubeconfig, listen, systemNamespace string
+	roles                               []string
+	install, leaderElect                bool
+	retention, leaderLease              time.Duration
 
 	webhookListen, webhookURL string
-	metricsListen, logFormat  string
 
-	api apiOptions
+	metricsListen, logFormat, otlpEndpoint string
+	logRequests                            bool
+
+	api   apiOptions
+	cache cacheOptions
 
 	checkPrefixes                  []string
 	checkSecretFile, prometheusURL string
+
+	notifyURL, notifyFormat, notifySecretFile, dashboardURL string
 }
 
 func serveCommand() *cobra.Command {
@@ -46,14 +51,17 @@ func serveCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", kubeconfigUsage)
-	flags.StringVar(&o.redis, "redis", "", "`URL` of the cache, such as redis://127.0.0.1:6379; without it, every read goes to Kubernetes")
+	o.cache.addFlags(flags)
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:8080", "`address` of the API and the probes")
 	o.api.addFlags(flags)
 	flags.StringVar(&o.metricsListen, "metrics-listen", "", "`address` of /metrics; off by default")
 	flags.StringVar(&o.logFormat, "log-format", "text", "text or json")
+	flags.BoolVar(&o.logRequests, "log-requests", false, "log every request, and not only writes and failures")
+	flags.StringVar(&o.otlpEndpoint, "otlp-endpoint", "", "`URL` of a collector that takes traces by OTLP over HTTP; off by default")
 	flags.BoolVar(&o.install, "install", false, "first apply the CRDs, the system namespace and the admission policy")
 	flags.StringSliceVar(&o.roles, "roles", []string{roleAPI, roleController}, "what this process runs")
 	flags.BoolVar(&o.leaderElect, "leader-elect", true, "run the controller only while it holds the lease; turn it off only for a single process")
+	flags.DurationVar(&o.leaderLease, "leader-lease", 15*time.Second, "how long the others wait for a leader that has gone silent")
 	flags.StringVar(&o.systemNamespace, "system-namespace", "tidegate-system", "the namespace of Tidegate's own objects")
 	flags.StringVar(&o.webhookListen, "webhook-listen", "127.0.0.1:0", "`address` of the webhook that injects sidecars")
 	flags.StringVar(&o.webhookURL, "webhook-url", "", "https `URL` at which kube-apiserver reaches that address (default: the address itself on loopback, else the Service tidegate-webhook)")
@@ -61,6 +69,10 @@ func serveCommand() *cobra.Command {
 	flags.StringSliceVar(&o.checkPrefixes, "check-url-prefix", nil, "`URL` beneath which HTTP checks may post; repeatable, none by default")
 	flags.StringVar(&o.checkSecretFile, "check-secret-file", "", "`file` with the key that signs HTTP checks")
 	flags.StringVar(&o.prometheusURL, "prometheus-url", "", "`URL` of the Prometheus that checks query")
+	flags.StringVar(&o.notifyURL, "notify-url", "", "`URL` that is told when a rollout waits, fails or ends")
+	flags.StringVar(&o.notifyFormat, "notify-format", "json", "json or slack")
+	flags.StringVar(&o.notifySecretFile, "notify-secret-file", "", "`file` with the key that signs notifications")
+	flags.StringVar(&o.dashboardURL, "dashboard-url", "", "`URL` at which people reach the dashboard, for links in notifications")
 	return cmd
 }
 
@@ -77,23 +89,33 @@ func (o *serveOptions) validate() error {
 		return errors.New(`HTTP checks are signed, so --check-url-prefix needs --check-secret-file; make one with: echo "whsec_$(openssl rand -base64 32)" > FILE`)
 	case o.retention < 0:
 		return errors.New("--retention cannot be negative")
+	case o.leaderLease < 3*time.Second:
+		return errors.New("--leader-lease must be at least 3s")
 	case o.has(roleAPI):
 		return o.api.validate()
 	}
 	return nil
 }
 
-func (o *serveOptions) checks() (options checks.Options, err error) {
+func (o *serveOptions) readChecks() (options checks.Options, err error) {
 	options.PrometheusURL = o.prometheusURL
 	if options.Policy, err = check.NewPolicy(o.checkPrefixes, o.prometheusURL != ""); err != nil {
 		return options, fmt.Errorf("--check-url-prefix: %w", err)
 	}
-	if o.checkSecretFile != "" && o.has(roleController) {
-		if options.Secret, err = os.ReadFile(o.checkSecretFile); err != nil {
-			return options, fmt.Errorf("--check-secret-file: %w", err)
-		} else if len(options.Secret) == 0 {
-			return options, errors.New("--check-secret-file: the file is empty")
-		}
+	if o.has(roleController) {
+		options.Secret, err = readFlagFile("--check-secret-file", o.checkSecretFile)
 	}
-	return options, nil
+	return options, err
+}
+
+// readReceiver returns nil if this process sends no notifications.
+func (o *serveOptions) readReceiver() (*notify.Receiver, error) {
+	if o.notifyURL == "" || !o.has(roleController) {
+		return nil, nil
+	}
+	secret, err := readFlagFile("--notify-secret-file", o.notifySecretFile)
+	if err != nil {
+		return nil, err
+	}
+	return notify.NewReceiver(o.notifyURL, o.notifyFormat, secret, o.dashboardURL)
 }

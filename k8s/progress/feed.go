@@ -89,7 +89,7 @@ func (f *Feed) Subscribe(topics []Topic, name string, fresh bool) *Subscription 
 			m = startMirror(f, topic)
 			f.mirrors[topic] = m
 		}
-		m.joining[s] = f.reader.floors[topic.Collection].inForce(func(key string) bool { return topic.covers(key) && s.wants(key) })
+		m.joining[s] = f.reader.floors[topic.Collection].inForce(func(key string) bool { return topic.covers(key) && s.wants(key) }, false)
 		signal(m.wake)
 	}
 	return s

@@ -49,20 +49,19 @@ func (f *floors) raise(key string, version uint64, gone bool) {
 	}
 }
 
-func (f *floors) admit(key string, version uint64) bool {
+func (f *floors) admit(key string, version uint64, expiredToo bool) bool {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	floor := f.byKey[key]
-	return time.Now().After(floor.until) || floor.admits(version)
+	return (!expiredToo && time.Now().After(floor.until)) || floor.admits(version)
 }
 
-// inForce returns the wanted floors that have not expired.
-func (f *floors) inForce(wanted func(key string) bool) map[string]floor {
+func (f *floors) inForce(wanted func(key string) bool, expiredToo bool) map[string]floor {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	now, found := time.Now(), map[string]floor{}
 	for key, floor := range f.byKey {
-		if now.Before(floor.until) && wanted(key) {
+		if (expiredToo || now.Before(floor.until)) && wanted(key) {
 			found[key] = floor
 		}
 	}

@@ -91,10 +91,10 @@ func cachedPage[T any](ctx context.Context, reader *Reader, r store.Range) (page
 	}
 	floors := reader.floors[r.Collection]
 	if floors != nil {
-		r.Check = slices.Collect(maps.Keys(floors.inForce(func(key string) bool { return covers(r, key) })))
+		r.Check = slices.Collect(maps.Keys(floors.inForce(func(key string) bool { return covers(r, key) }, reader.lapsed)))
 	}
 	found, err := reader.cache.Range(ctx, r)
-	if err != nil || slices.ContainsFunc(r.Check, func(key string) bool { return !floors.admit(key, found.Versions[key]) }) {
+	if err != nil || slices.ContainsFunc(r.Check, func(key string) bool { return !floors.admit(key, found.Versions[key], reader.lapsed) }) {
 		return page, false
 	}
 	page, err = pageOf[T](found, r)
@@ -107,7 +107,7 @@ func cachedView[T any](ctx context.Context, reader *Reader, collection store.Col
 		return nil
 	}
 	entry, err := reader.cache.Get(ctx, collection, key)
-	if err != nil || !reader.floors[collection].admit(key, entry.Version) || json.Unmarshal([]byte(entry.JSON), &view) != nil {
+	if err != nil || !reader.floors[collection].admit(key, entry.Version, reader.lapsed) || json.Unmarshal([]byte(entry.JSON), &view) != nil {
 		return nil
 	}
 	return view

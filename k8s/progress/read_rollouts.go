@@ -2,6 +2,7 @@ package progress
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,7 +19,7 @@ const liveReads = 8
 
 // Rollout returns one rollout.
 func (r *Reader) Rollout(ctx context.Context, namespace, name string) (*store.Rollout, error) {
-	if view := cachedView[store.Rollout](ctx, r, store.Rollouts, keyOf(namespace, name)); view != nil {
+	if view := cachedView[store.Rollout](ctx, r, store.Rollouts, keyOf(namespace, name)); view != nil && !r.shown.isBehind(view) {
 		return view, nil
 	}
 	var object v1alpha1.Rollout
@@ -36,8 +37,16 @@ func (r *Reader) liveRollout(ctx context.Context, object *v1alpha1.Rollout) (_ *
 			return nil, err
 		}
 	}
-	r.Stored(object)
-	return View(object, snapshot, now), nil
+	return r.Show(object, snapshot, now), nil
+}
+
+// Show returns the view of a rollout as Kubernetes has it now, and keeps later reads from showing less.
+func (r *Reader) Show(object *v1alpha1.Rollout, snapshot target.Target, now time.Time) *store.Rollout {
+	view := View(object, snapshot, now)
+	if r.Stored(object); r.cache != nil {
+		r.shown.note(view)
+	}
+	return view
 }
 
 // Rollouts returns a page of rollouts, ordered by namespace and name. Phase is empty for every phase.
@@ -46,7 +55,7 @@ func (r *Reader) Rollouts(ctx context.Context, q Query, phase store.Phase) (page
 	if err != nil {
 		return page, err
 	}
-	if page, ok := cachedPage[*store.Rollout](ctx, r, wanted); ok {
+	if page, ok := cachedPage[*store.Rollout](ctx, r, wanted); ok && !slices.ContainsFunc(page.Items, r.shown.isBehind) {
 		return page, nil
 	}
 	// The page is picked first, so that only its own targets are read.

@@ -26,7 +26,7 @@ func (r *Reader) SidecarSet(ctx context.Context, namespace, name, systemNamespac
 	if view := cachedView[store.SidecarSet](ctx, r, store.SidecarSets, own); view != nil {
 		return view, nil
 	}
-	if r.floors[store.SidecarSets].admit(own, 0) {
+	if r.floors[store.SidecarSets].admit(own, 0, r.lapsed) {
 		if view := cachedView[store.SidecarSet](ctx, r, store.SidecarSets, keyOf(own, systemNamespace)); view != nil {
 			return view, nil
 		}

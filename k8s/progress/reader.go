@@ -13,11 +13,17 @@ type Reader struct {
 	kube   client.Reader
 	cache  *store.Cache
 	floors map[store.Collection]*floors
+	shown  *shown
+	// contact is nil in a reader that never serves stale views.
+	contact *contact
+	// lapsed is set in the reader of stale views, for which no floor expires.
+	lapsed bool
 }
 
 // NewReader returns a Reader. Kube must be uncached. Cache is nil if there is no Redis.
 func NewReader(kube client.Client, cache *store.Cache) *Reader {
-	r := &Reader{kube: batching{kube}, cache: cache, floors: map[store.Collection]*floors{}}
+	contact := &contact{Client: kube}
+	r := &Reader{kube: batching{contact}, cache: cache, floors: map[store.Collection]*floors{}, shown: &shown{}, contact: contact}
 	for collection := range kinds {
 		r.floors[collection] = &floors{}
 	}
@@ -35,6 +41,7 @@ func (r *Reader) Deleted(object client.Object) { r.raise(object, true) }
 func (r *Reader) raise(object client.Object, gone bool) {
 	if collection, key := placeOf(object); r.cache != nil {
 		r.floors[collection].raise(key, versionOf(object), gone)
+		r.contact.answered()
 	}
 }
 

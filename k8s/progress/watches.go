@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"time"
 )
 
 // Watches knows whether a client's watches are open. An informer whose watch has broken serves old
@@ -11,6 +12,8 @@ import (
 type Watches struct {
 	mu   sync.Mutex
 	open map[string]int
+	// reopenedAt is when a watch last came back.
+	reopenedAt time.Time
 }
 
 // Wrap returns a transport that reports to w.
@@ -22,10 +25,14 @@ func (w *Watches) add(path string, n int) {
 	if w.open == nil {
 		w.open = map[string]int{}
 	}
+	if _, known := w.open[path]; known && n > 0 {
+		w.reopenedAt = time.Now()
+	}
 	w.open[path] += n
 }
 
-// allOpen reports whether everything that was ever watched is watched now.
+// allOpen reports whether everything that was ever watched is watched now. A watch that has come
+// back first gets a moment to deliver what it missed.
 func (w *Watches) allOpen() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -34,7 +41,7 @@ func (w *Watches) allOpen() bool {
 			return false
 		}
 	}
-	return len(w.open) > 0
+	return len(w.open) > 0 && time.Since(w.reopenedAt) > heartbeat
 }
 
 type watchCounter struct {

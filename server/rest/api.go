@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
@@ -60,6 +61,7 @@ func (a *api) operationOf(r *http.Request) *huma.Operation {
 type reply[T any] struct {
 	Status int
 	ETag   string `header:"ETag" doc:"For one object, its resourceVersion in quotes."`
+	Stale  string `header:"Tidegate-Stale-Since" doc:"Sent only while Kubernetes is down, with the time from which the answer may be out of date."`
 	Body   T
 }
 
@@ -74,9 +76,16 @@ func route[In, Out any](a *api, op huma.Operation, handle func(context.Context, 
 		}
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
+		staleSince := func() (never time.Time) { return never }
+		if op.Method == http.MethodGet {
+			ctx, staleSince = service.AllowStale(ctx)
+		}
 		response, err := handle(ctx, input)
 		if err != nil {
 			return nil, a.problem(ctx, err)
+		}
+		if since := staleSince(); !since.IsZero() {
+			response.Stale = since.Format(time.RFC3339)
 		}
 		if view, ok := any(response.Body).(interface{ Version() string }); ok && view.Version() != "" {
 			response.ETag = `"` + view.Version() + `"`

@@ -54,7 +54,9 @@ func (s *Service) Cluster(ctx context.Context, name string) (*store.Cluster, err
 	if err := authorizeCluster(ctx, name, NotFound); err != nil {
 		return nil, err
 	}
-	view, err := s.views.Cluster(ctx, name)
+	view, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (*store.Cluster, error) {
+		return views.Cluster(ctx, name)
+	})
 	return view, missingCluster(err, name)
 }
 
@@ -67,7 +69,9 @@ func (s *Service) Clusters(ctx context.Context, paging Paging) (page store.Page[
 	if err != nil {
 		return page, err
 	}
-	return s.views.Clusters(ctx, q)
+	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[*store.Cluster], error) {
+		return views.Clusters(ctx, q)
+	})
 }
 
 // PutCluster registers a cluster, or replaces its registration. Each kubeconfig gets a Secret of its

@@ -20,7 +20,9 @@ func (s *Service) Placement(ctx context.Context, ref Ref) (*store.Placement, err
 	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
 		return nil, err
 	}
-	view, err := s.views.Placement(ctx, ref.Namespace, ref.Name)
+	view, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (*store.Placement, error) {
+		return views.Placement(ctx, ref.Namespace, ref.Name)
+	})
 	return view, missing(err, kindPlacement, ref)
 }
 
@@ -30,7 +32,9 @@ func (s *Service) Placements(ctx context.Context, namespace string, paging Pagin
 	if err != nil {
 		return store.Page[*store.Placement]{}, err
 	}
-	return s.views.Placements(ctx, q)
+	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[*store.Placement], error) {
+		return views.Placements(ctx, q)
+	})
 }
 
 // Bindings lists one placement's bindings, or without a name a namespace's, or without that all that the caller may see.
@@ -42,7 +46,9 @@ func (s *Service) Bindings(ctx context.Context, ref Ref, paging Paging) (page st
 	if err != nil {
 		return page, err
 	}
-	return s.views.Bindings(ctx, ref.Name, q)
+	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[*store.Binding], error) {
+		return views.Bindings(ctx, ref.Name, q)
+	})
 }
 
 // PlacementSpec returns what a PUT would take to leave the placement as it is. It holds the manifests.

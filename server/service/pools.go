@@ -30,7 +30,9 @@ func (s *Service) Pool(ctx context.Context, ref Ref) (*store.StandbyPool, error)
 	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
 		return nil, err
 	}
-	view, err := s.views.Pool(ctx, ref.Namespace, ref.Name)
+	view, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (*store.StandbyPool, error) {
+		return views.Pool(ctx, ref.Namespace, ref.Name)
+	})
 	return view, missing(err, kindPool, ref)
 }
 
@@ -40,7 +42,9 @@ func (s *Service) Pools(ctx context.Context, namespace string, paging Paging) (s
 	if err != nil {
 		return store.Page[*store.StandbyPool]{}, err
 	}
-	return s.views.Pools(ctx, q)
+	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[*store.StandbyPool], error) {
+		return views.Pools(ctx, q)
+	})
 }
 
 // PoolPods lists a pool's standby pods.
@@ -49,7 +53,9 @@ func (s *Service) PoolPods(ctx context.Context, ref Ref, paging Paging) (store.P
 	if err != nil {
 		return store.Page[store.Pod]{}, err
 	}
-	page, err := s.views.PoolPods(ctx, ref.Namespace, ref.Name, q)
+	page, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[store.Pod], error) {
+		return views.PoolPods(ctx, ref.Namespace, ref.Name, q)
+	})
 	return page, missing(err, kindPool, ref)
 }
 

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"time"
 
 	"tidegate.dev/tidegate/k8s/progress"
 	"tidegate.dev/tidegate/server/auth"
@@ -45,7 +46,9 @@ func (s *Service) Rollout(ctx context.Context, ref Ref) (*store.Rollout, error) 
 	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
 		return nil, err
 	}
-	view, err := s.views.Rollout(ctx, ref.Namespace, ref.Name)
+	view, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (*store.Rollout, error) {
+		return views.Rollout(ctx, ref.Namespace, ref.Name)
+	})
 	return view, missing(err, "rollout", ref)
 }
 
@@ -56,7 +59,9 @@ func (s *Service) Rollouts(ctx context.Context, namespace string, phase store.Ph
 	if err != nil {
 		return store.Page[*store.Rollout]{}, err
 	}
-	return s.views.Rollouts(ctx, q, phase)
+	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[*store.Rollout], error) {
+		return views.Rollouts(ctx, q, phase)
+	})
 }
 
 // Pods lists the pods of a rollout's target, in the namespaces that the caller may see.
@@ -65,6 +70,14 @@ func (s *Service) Pods(ctx context.Context, ref Ref, paging Paging) (store.Page[
 	if err != nil {
 		return store.Page[store.Pod]{}, err
 	}
-	page, err := s.views.Pods(ctx, ref.Namespace, ref.Name, q)
+	page, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[store.Pod], error) {
+		return views.Pods(ctx, ref.Namespace, ref.Name, q)
+	})
 	return page, missing(err, "rollout", ref)
+}
+
+// AllowStale returns a context in which a read that Kubernetes fails may be answered from the cache as it
+// last stood. Afterwards, since gives the time from which any such answer may be out of date, or else zero.
+func AllowStale(ctx context.Context) (_ context.Context, since func() time.Time) {
+	return progress.AllowStale(ctx)
 }

@@ -20,7 +20,9 @@ func (s *Service) SidecarSet(ctx context.Context, ref Ref) (*store.SidecarSet, e
 	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
 		return nil, err
 	}
-	view, err := s.views.SidecarSet(ctx, ref.Namespace, ref.Name, s.SystemNamespace)
+	view, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (*store.SidecarSet, error) {
+		return views.SidecarSet(ctx, ref.Namespace, ref.Name, s.SystemNamespace)
+	})
 	return view, missing(err, "sidecar set", ref)
 }
 
@@ -30,7 +32,9 @@ func (s *Service) SidecarSets(ctx context.Context, namespace string, paging Pagi
 	if err != nil {
 		return store.Page[*store.SidecarSet]{}, err
 	}
-	return s.views.SidecarSets(ctx, q)
+	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[*store.SidecarSet], error) {
+		return views.SidecarSets(ctx, q)
+	})
 }
 
 // SidecarPods lists a set's pods, in the namespaces that the caller may see.
@@ -50,7 +54,9 @@ func (s *Service) SidecarPods(ctx context.Context, ref Ref, filter SidecarFilter
 	if set.Scope != "" {
 		q.Namespaces = []string{set.Scope}
 	}
-	page, err = s.views.SidecarPods(ctx, set.Namespace, set.Name, q, narrow)
+	page, err = progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[store.PodSidecar], error) {
+		return views.SidecarPods(ctx, set.Namespace, set.Name, q, narrow)
+	})
 	return page, missing(err, "sidecar set", ref)
 }
 

@@ -127,14 +127,14 @@ func authorizeChange(ctx context.Context, r *v1alpha1.Rollout, change target.Cha
 // reply shows a rollout that has just been written. The write stands even if the target cannot be
 // read, so then the counts are those of the last milestone.
 func (s *Service) reply(ctx context.Context, r *v1alpha1.Rollout, w Write) *store.Rollout {
-	if !w.DryRun {
-		s.views.Stored(r)
-	}
 	var snapshot target.Target
 	if !r.Status.Phase.Ended() {
 		snapshot, _ = target.Load(ctx, target.Live(s.kube), r, time.Now())
 	}
-	return progress.View(r, snapshot, time.Now())
+	if w.DryRun {
+		return progress.View(r, snapshot, time.Now())
+	}
+	return s.views.Show(r, snapshot, time.Now())
 }
 
 func conflictIf(changed bool, err error) (bool, error) {

@@ -13,7 +13,7 @@ import (
 )
 
 func replica(t *testing.T, flags ...string) *rig.Server {
-	own, err := rig.Shared().Serve(append(flags, "--roles=api", "--install=false")...)
+	own, err := rig.Shared().Serve(append(flags, "--roles=api")...)
 	rig.Must(t, err)
 	t.Cleanup(own.Kill)
 	return own

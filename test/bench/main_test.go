@@ -12,7 +12,9 @@ import (
 // start gives a benchmark a control plane of its own, so that no other's objects weigh on it.
 func start(b *testing.B) (*rig.Rig, *rig.Client) {
 	r := rig.New(b)
-	server, err := r.Serve()
+	binary, err := rig.Binary()
+	rig.Must(b, err)
+	server, err := r.ServeInOne(binary)
 	rig.Must(b, err)
 	return r, server.As(r.Token("bench", "*=admin"))
 }

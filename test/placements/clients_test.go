@@ -48,7 +48,7 @@ func TestTheManualsExampleLands(t *testing.T) {
 
 func TestStreamsAndReadsWithAndWithoutTheCache(t *testing.T) {
 	s := newSite(t, 0, 1)
-	uncached, err := s.Serve("--roles=api", "--redis=", "--install=false")
+	uncached, err := s.Serve("--roles=api", "--redis=")
 	rig.Must(t, err)
 	defer uncached.Kill()
 	callers := []*rig.Client{s.api, uncached.As(s.Token("ci", "*=admin"))}

@@ -21,7 +21,7 @@ import (
 const (
 	// calm is how long something that must not happen is given to happen.
 	calm   = 1500 * time.Millisecond
-	system = "tidegate-system"
+	system = rig.System
 )
 
 var shared *rig.Server

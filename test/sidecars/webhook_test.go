@@ -146,7 +146,7 @@ func TestReplicasShareACertificateThatIsRotated(t *testing.T) {
 	s.awaitSet("the leader", func(set *store.SidecarSet) bool {
 		return set.Reason == "UpToDate" && len(s.registration().Webhooks) > 0
 	})
-	_, err := s.Serve("--leader-elect", "--webhook-listen", addresses[1])
+	_, err := s.Run("controller", "--webhook-listen", addresses[1])
 	rig.Must(t, err)
 	s.awaitInjection()
 

@@ -108,6 +108,9 @@ func (s *session) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the server does not answer; check --url or TIDEGATE_URL: %w", err)
 	}
+	if since := response.Header.Get("Tidegate-Stale-Since"); since != "" {
+		fmt.Fprintf(os.Stderr, "tidegate: Kubernetes is down, so this may have been stale since %s\n", Plain(since))
+	}
 	if response.StatusCode < http.StatusMultipleChoices {
 		return response.Body, nil
 	}

@@ -1,10 +1,6 @@
 package checks
 
-import (
-	"errors"
-	"net/http"
-	"net/url"
-)
+import "net/http"
 
 // maxReplyBytes is room for some ten thousand samples.
 const maxReplyBytes = 4 << 20
@@ -29,12 +25,4 @@ func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response.Body = http.MaxBytesReader(nil, response.Body, maxReplyBytes)
 	return response, nil
-}
-
-// withoutURL drops the address from an error, because its user, path or query may be a credential.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
 }

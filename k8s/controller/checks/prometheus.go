@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/controller/internal/signed"
 	"tidegate.dev/tidegate/k8s/plan/check"
 )
 
@@ -29,7 +30,7 @@ func newPrometheus(address string) (*prometheus, error) {
 	}
 	client, err := api.NewClient(api.Config{Address: address, Client: newClient()})
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, signed.WithoutURL(err)
 	}
 	return &prometheus{api: promv1.NewAPI(client)}, nil
 }
@@ -58,7 +59,7 @@ func explain(err error) error {
 	if failure, ok := errors.AsType[*promv1.Error](err); ok && failure.Type == promv1.ErrBadResponse {
 		return errors.New("what --prometheus-url names does not answer as Prometheus does")
 	}
-	return fmt.Errorf("the query failed: %w", withoutURL(err))
+	return fmt.Errorf("the query failed: %w", signed.WithoutURL(err))
 }
 
 func samplesOf(value model.Value) ([]check.Sample, error) {

@@ -1,53 +1,34 @@
 package checks
 
 import (
-	"bytes"
 	"context"
-	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/controller/internal/signed"
 	"tidegate.dev/tidegate/k8s/plan/check"
 )
 
-const (
-	// minKeyBytes is the least that Standard Webhooks allows.
-	minKeyBytes = 24
-	makeSecret  = `make one with: echo "whsec_$(openssl rand -base64 32)" > FILE`
-	// explanationBytes is how much of a reply is read. It only explains the status.
-	explanationBytes = 4 << 10
-)
+// explanationBytes is how much of a reply is read. It only explains the status.
+const explanationBytes = 4 << 10
 
-// webhook sends HTTP checks, signed as Standard Webhooks lays down.
+// webhook sends HTTP checks.
 type webhook struct {
 	client *http.Client
-	key    []byte
+	key    signed.Key
 }
 
 func newWebhook(secret []byte) (*webhook, error) {
-	if len(secret) == 0 {
-		return &webhook{}, nil
-	}
-	key := bytes.TrimSpace(secret)
-	if encoded, ok := bytes.CutPrefix(key, []byte("whsec_")); ok {
-		var err error
-		if key, err = base64.StdEncoding.AppendDecode(nil, encoded); err != nil {
-			return nil, errors.New("--check-secret-file: what follows whsec_ is not base64; " + makeSecret)
-		}
-	}
-	if len(key) < minKeyBytes {
-		return nil, fmt.Errorf("--check-secret-file: the key has %d bytes and needs at least %d; %s", len(key), minKeyBytes, makeSecret)
+	key, err := signed.ParseKey(secret)
+	if err != nil {
+		return nil, fmt.Errorf("--check-secret-file: %w", err)
 	}
 	return &webhook{client: newClient(), key: key}, nil
 }
@@ -82,25 +63,10 @@ func (w *webhook) post(ctx context.Context, url string, data description) (check
 	if w.key == nil {
 		return check.Result{}, errors.New("this server cannot sign HTTP checks; its operator gives it a key with --check-secret-file")
 	}
-	now := time.Now()
-	body, err := json.Marshal(map[string]any{"type": "rollout.check", "timestamp": now.UTC().Format(time.RFC3339), "data": data})
+	// Each run has an ID of its own, or a receiver that drops repeats would answer only the first.
+	response, err := w.key.Post(ctx, w.client, url, "msg_"+rand.Text(), signed.Event{Type: "rollout.check", Timestamp: time.Now().UTC().Truncate(time.Second), Data: data})
 	if err != nil {
 		return check.Result{}, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
-	if err != nil {
-		return check.Result{}, withoutURL(err)
-	}
-	// Each run has an ID of its own, or a receiver that drops repeats would answer only the first.
-	id, timestamp := "msg_"+rand.Text(), strconv.FormatInt(now.Unix(), 10)
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("User-Agent", "tidegate")
-	request.Header.Set("Webhook-Id", id)
-	request.Header.Set("Webhook-Timestamp", timestamp)
-	request.Header.Set("Webhook-Signature", w.sign(id, timestamp, body))
-	response, err := w.client.Do(request)
-	if err != nil {
-		return check.Result{}, withoutURL(err)
 	}
 	defer func() { _ = response.Body.Close() }()
 	explanation, err := io.ReadAll(io.LimitReader(response.Body, explanationBytes))
@@ -108,10 +74,4 @@ func (w *webhook) post(ctx context.Context, url string, data description) (check
 		return check.Result{}, fmt.Errorf("reading the reply: %w", err)
 	}
 	return check.JudgeReply(response.StatusCode, explanation), nil
-}
-
-func (w *webhook) sign(id, timestamp string, body []byte) string {
-	mac := hmac.New(sha256.New, w.key)
-	mac.Write(fmt.Appendf(nil, "%s.%s.%s", id, timestamp, body))
-	return "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))
 }

@@ -3,7 +3,9 @@ package rig
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -13,9 +15,23 @@ type AuditEntry struct {
 	Code                                         int
 	// At is when the request arrived.
 	At time.Time
+	// Unauthorized is true if RBAC refused it.
+	Unauthorized bool
 }
 
-// Requests returns the completed requests of a Kubernetes user; servers are "tidegate".
+const accounts = "system:serviceaccount:" + System + ":tidegate-"
+
+// wantedRights names a request that the chart's roles do not allow. A server may have passed over the refusal.
+func (r *Rig) wantedRights() error {
+	for _, entry := range r.Requests("tidegate") {
+		if entry.Unauthorized {
+			return fmt.Errorf("the chart's roles lack a right: %+v", entry)
+		}
+	}
+	return nil
+}
+
+// Requests returns the completed requests of a Kubernetes user; "tidegate" also stands for the chart's accounts.
 // A request is logged just after its reply is sent, and a watch only when it ends.
 func (r *Rig) Requests(user string) []AuditEntry {
 	log, err := os.ReadFile(r.Sandbox.AuditLog())
@@ -27,7 +43,7 @@ func (r *Rig) Requests(user string) []AuditEntry {
 	var entries []AuditEntry
 	for line := range bytes.Lines(log) {
 		// Most lines are the control plane's own, and decoding them all is slow.
-		if !bytes.Contains(line, []byte(`"`+user+`"`)) {
+		if !bytes.Contains(line, []byte(`"`+user+`"`)) && !bytes.Contains(line, []byte(accounts)) {
 			continue
 		}
 		var event struct {
@@ -36,14 +52,16 @@ func (r *Rig) Requests(user string) []AuditEntry {
 			ObjectRef                struct{ Resource, Subresource, Namespace, Name string }
 			ResponseStatus           struct{ Code int }
 			RequestReceivedTimestamp time.Time
+			Annotations              map[string]string
 		}
 		if err := json.Unmarshal(line, &event); err != nil {
 			panic(err)
 		}
-		if object := event.ObjectRef; event.User.Username == user {
+		if object := event.ObjectRef; event.User.Username == user || (user == "tidegate" && strings.HasPrefix(event.User.Username, accounts)) {
 			entries = append(entries, AuditEntry{
 				Verb: event.Verb, Resource: object.Resource, Subresource: object.Subresource, Namespace: object.Namespace,
 				Name: object.Name, Code: event.ResponseStatus.Code, At: event.RequestReceivedTimestamp,
+				Unauthorized: event.Annotations["authorization.k8s.io/decision"] == "forbid",
 			})
 		}
 	}

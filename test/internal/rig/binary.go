@@ -23,7 +23,7 @@ var build = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	root, err := moduleRoot()
+	root, err := Root()
 	if err != nil {
 		return "", err
 	}
@@ -36,7 +36,8 @@ var build = sync.OnceValues(func() (string, error) {
 	return path, nil
 })
 
-func moduleRoot() (string, error) {
+// Root returns the root of the source tree.
+func Root() (string, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return "", err

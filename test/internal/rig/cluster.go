@@ -41,13 +41,18 @@ func (r *Rig) KubectlStdin(stdin string, args ...string) (output string, err err
 
 // InstallCRDs applies deploy/crds and returns once Kube can use them. It is for tests that run no server.
 func (r *Rig) InstallCRDs() error {
-	root, err := moduleRoot()
+	root, err := Root()
 	if err != nil {
 		return err
 	}
 	if _, err := r.Kubectl("apply", "--server-side", "--force-conflicts", "-f", filepath.Join(root, "deploy", "crds")); err != nil {
 		return err
 	}
+	return r.AwaitCRDs()
+}
+
+// AwaitCRDs returns once every CRD is served.
+func (r *Rig) AwaitCRDs() error {
 	ctx := context.Background()
 	return poll(ctx, func() error {
 		var crds apiextensionsv1.CustomResourceDefinitionList

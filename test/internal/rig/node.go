@@ -14,7 +14,7 @@ func Node(t testing.TB, name string, args ...string) *exec.Cmd {
 	t.Helper()
 	npm, err := sandbox.Program(t.Context(), "npm", nil)
 	Must(t, err)
-	root, err := moduleRoot()
+	root, err := Root()
 	Must(t, err)
 	if _, err := os.Stat(filepath.Join(root, "web", "node_modules")); err != nil {
 		t.Fatal("the packages of web/ are missing; run make build")

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,6 +35,9 @@ type Rig struct {
 	SecretFile string
 
 	secret []byte
+
+	installing sync.Mutex
+	installed  atomic.Bool
 
 	mu      sync.Mutex
 	servers []*Server
@@ -62,7 +66,7 @@ func Main(m *testing.M, setup func(*Rig) error) {
 	if code != 0 {
 		fmt.Fprint(os.Stderr, common.logTails())
 	}
-	if err = errors.Join(err, common.stop()); err != nil {
+	if err = errors.Join(err, common.wantedRights(), common.stop()); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		code = 1
 	}

@@ -3,6 +3,7 @@ package programs
 const (
 	kubernetesVersion = "1.34.3"
 	etcdVersion       = "3.4.16"
+	helmVersion       = "4.2.0"
 )
 
 // program says where one program can be had.
@@ -11,6 +12,8 @@ type program struct {
 	commands []string
 	// conda is its conda-forge package.
 	conda string
+	// debian is its Debian package, where conda-forge has none.
+	debian string
 	// release locates its makers' download. It is nil where the sandbox uses none.
 	release func(f *finder, name string) release
 	// byHand completes the sentence "Install ...".
@@ -45,6 +48,17 @@ var catalog = map[string]program{
 		commands: []string{"prometheus"},
 		conda:    "prometheus",
 		byHand:   "Prometheus (`apt install prometheus`, or https://prometheus.io/download/)",
+	},
+	"promtool": {
+		commands: []string{"promtool"},
+		debian:   "prometheus",
+		byHand:   "promtool (`apt install prometheus`, or https://prometheus.io/download/)",
+	},
+	"helm": {
+		commands: []string{"helm"},
+		conda:    "kubernetes-helm=" + helmVersion,
+		release:  helmRelease,
+		byHand:   "Helm 3.17 or later (https://helm.sh/docs/intro/install/)",
 	},
 	"npm": {
 		commands: []string{"npm"},

@@ -44,6 +44,13 @@ func etcdRelease(f *finder, name string) release {
 	return release{id: id, url: base + id + ".tar.gz", checksums: base + "SHA256SUMS", member: id + "/" + name}
 }
 
+func helmRelease(_ *finder, name string) release {
+	platform := runtime.GOOS + "-" + runtime.GOARCH
+	id := "helm-v" + helmVersion + "-" + platform
+	url := "https://get.helm.sh/" + id + ".tar.gz"
+	return release{id: id, url: url, checksums: url + ".sha256sum", member: platform + "/" + name}
+}
+
 func (f *finder) releaseDir(r release) string { return filepath.Join(f.cache, "releases", r.id) }
 
 // download gives the program its name only once it is verified and whole. The caller holds the

@@ -24,7 +24,7 @@ type finder struct {
 }
 
 // Find returns the path of a program: from PATH, else from the cache folder, else installed there
-// from conda-forge or from its makers' release. log may be nil.
+// from conda-forge, Debian or its makers' release. log may be nil.
 func Find(ctx context.Context, name string, log io.Writer) (string, error) {
 	if log == nil {
 		log = io.Discard
@@ -70,6 +70,8 @@ func (f *finder) find(ctx context.Context, name string) (string, error) {
 		return path, nil
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("installing %s: %w", name, ctx.Err())
+	case p.conda == "":
+		return "", fmt.Errorf("%s is not on PATH and could not be installed.\nInstall %s and put it on PATH.\nWhat was tried:\n- apt: %w", name, p.byHand, err)
 	default:
 		return "", fmt.Errorf("%s is not on PATH and could not be installed.\n"+
 			"Install %s and put it on PATH, or install micromamba (https://mamba.readthedocs.io), "+
@@ -82,6 +84,9 @@ func (f *finder) find(ctx context.Context, name string) (string, error) {
 func (f *finder) cached(name string, p program) string {
 	if f.cache == "" {
 		return ""
+	}
+	if p.debian != "" {
+		return firstExecutable(f.debianDir(p), p.commands)
 	}
 	if path := f.condaInstalled(p); path != "" || p.release == nil {
 		return path
@@ -97,6 +102,9 @@ func (f *finder) install(ctx context.Context, name string, p program) (string, e
 	defer func() { _ = lock.Close() }()
 	if path := f.cached(name, p); path != "" {
 		return path, nil // whoever held the lock installed it
+	}
+	if p.debian != "" {
+		return f.unpackFromDebian(ctx, name, p)
 	}
 	path, condaErr := f.installFromConda(ctx, p, lock)
 	if condaErr == nil {

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/store"
+)
+
+// cacheOptions says where Redis is, and how to get in.
+type cacheOptions struct{ url, passwordFile, sentinelPasswordFile, caFile string }
+
+func (o *cacheOptions) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.url, "redis", "", "`URL` of the cache, such as redis://127.0.0.1:6379; rediss:// is TLS, and ?master_name= makes it a Sentinel's; without it, every read goes to Kubernetes")
+	flags.StringVar(&o.passwordFile, "redis-password-file", "", "`file` with its password")
+	flags.StringVar(&o.sentinelPasswordFile, "redis-sentinel-password-file", "", "`file` with the password of its Sentinels")
+	flags.StringVar(&o.caFile, "redis-ca-file", "", "PEM `file` with the authority of its certificate (default: the system's)")
+}
+
+// open scopes the keys by the cluster's identity, so that two clusters can never show each
+// other's rollouts through one Redis. The cache is nil without --redis.
+func (o *cacheOptions) open(ctx context.Context, kube client.Client, log *slog.Logger) (cache *store.Cache, err error) {
+	if o.url == "" {
+		log.Info("There is no --redis, so every read goes to Kubernetes")
+		return cache, nil
+	}
+	access, err := o.access()
+	if err != nil {
+		return nil, err
+	}
+	var identity corev1.Namespace
+	if err := kube.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &identity); err != nil {
+		return nil, fmt.Errorf("reaching Kubernetes: %w", err)
+	}
+	if cache, err = access.Open(o.url, string(identity.UID), log); err != nil {
+		return nil, fmt.Errorf("--redis: %w", err)
+	}
+	return cache, nil
+}
+
+func (o *cacheOptions) access() (access store.Access, _ error) {
+	password, passwordErr := readFlagFile("--redis-password-file", o.passwordFile)
+	sentinel, sentinelErr := readFlagFile("--redis-sentinel-password-file", o.sentinelPasswordFile)
+	authorities, err := readFlagFile("--redis-ca-file", o.caFile)
+	line := func(text []byte) string { return strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n") }
+	if access.Password, access.SentinelPassword = line(password), line(sentinel); authorities != nil {
+		if access.Authorities = x509.NewCertPool(); !access.Authorities.AppendCertsFromPEM([]byte(line(authorities))) {
+			err = errors.New("--redis-ca-file: it holds no certificate in PEM")
+		}
+	}
+	return access, errors.Join(passwordErr, sentinelErr, err)
+}
+
+// readFlagFile returns nil if the flag is not set.
+func readFlagFile(flag, path string) ([]byte, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := os.ReadFile(path)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	case len(text) == 0:
+		return nil, fmt.Errorf("%s: the file is empty", flag)
+	case strings.HasPrefix(string(text), "\xFF\xFE"), strings.HasPrefix(string(text), "\xFE\xFF"):
+		return nil, fmt.Errorf("%s: the file is in UTF-16; save it in UTF-8", flag)
+	}
+	return text, nil
+}

@@ -1,0 +1,623 @@
+# Rendered from the chart by `make generate`. docs/operations.md says what else an install needs.
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: tidegate-redis
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: redis
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: tidegate
+      app.kubernetes.io/component: redis
+  ingress:
+    - from:
+        - podSelector:
+            matchLabels: {app.kubernetes.io/name: tidegate}
+      ports:
+        - port: 6379
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: tidegate-api
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: api
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: tidegate
+      app.kubernetes.io/component: api
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: tidegate-controller
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: controller
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: tidegate
+      app.kubernetes.io/component: controller
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: tidegate-api
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: api
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: tidegate-controller
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: controller
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tidegate-admin
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: people
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - {apiGroups: [tidegate.dev], resources: [placements], verbs: [create, update, patch, delete, deletecollection]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tidegate-edit
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: people
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, standbypools/scale], verbs: [create, update, patch, delete, deletecollection]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tidegate-view
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: people
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, standbypools/scale, placements, bindings], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tidegate-api
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: api
+rules:
+  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, placements, clusters], verbs: [get, list, create, update, delete]}
+  - {apiGroups: [tidegate.dev], resources: [sidecarsets], verbs: [watch]}
+  - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [list]}
+  # Without the cache, views are made from these.
+  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets, controllerrevisions], verbs: [get, list]}
+  - {apiGroups: [""], resources: [pods, namespaces], verbs: [get, list]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [apps.kruise.io], resources: [sidecarsets], verbs: [get]}
+  # A dry run, by which kube-apiserver validates a sidecar set.
+  - {apiGroups: [""], resources: [podtemplates], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tidegate-controller
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: controller
+rules:
+  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, placements, bindings, clusters], verbs: [get, list, watch]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts/status, sidecarsets/status, standbypools/status, placements/status, bindings/status, clusters/status], verbs: [update]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts], verbs: [update, patch, delete]}
+  - {apiGroups: [tidegate.dev], resources: [sidecarsets, placements], verbs: [patch]}
+  - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [create, update, patch, delete]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list, watch, patch]}
+  - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
+  # Where owner references are enforced, this lets a standby pod be given to its ReplicaSet.
+  - {apiGroups: [apps], resources: [replicasets/finalizers], verbs: [update]}
+  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, create, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [namespaces, services], verbs: [get, list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [podtemplates], verbs: [create]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [tidegate-webhook], verbs: [get, list, watch, update]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies, validatingadmissionpolicybindings], resourceNames: [tidegate-hold], verbs: [get]}
+  # A placement that goes only because its CRD does leaves its objects on the members.
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [placements.tidegate.dev], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tidegate-api
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: api
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidegate-api}
+subjects:
+  - {kind: ServiceAccount, name: tidegate-api, namespace: "tidegate-system"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tidegate-controller
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: controller
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidegate-controller}
+subjects:
+  - {kind: ServiceAccount, name: tidegate-controller, namespace: "tidegate-system"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: tidegate-api
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: api
+rules:
+  # Members' kubeconfigs. The reply to any other write would show a Secret's content.
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: tidegate-controller
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: controller
+rules:
+  # Members' kubeconfigs, and the webhook's authority.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [tidegate-webhook], verbs: [update]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [tidegate], verbs: [get, update]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: tidegate-api
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: api
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tidegate-api}
+subjects:
+  - {kind: ServiceAccount, name: tidegate-api, namespace: "tidegate-system"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: tidegate-controller
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: controller
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tidegate-controller}
+subjects:
+  - {kind: ServiceAccount, name: tidegate-controller, namespace: "tidegate-system"}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: tidegate-api
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: api
+spec:
+  type: ClusterIP
+  selector:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: api
+  ports:
+    - {name: http, port: 80, targetPort: http}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: tidegate-webhook
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: controller
+spec:
+  selector:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: controller
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: tidegate-redis
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: redis
+spec:
+  selector:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: redis
+  ports:
+    - {name: redis, port: 6379, targetPort: redis}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: tidegate-api
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: api
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: tidegate
+      app.kubernetes.io/component: api
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: tidegate
+        app.kubernetes.io/component: api
+    spec:
+      serviceAccountName: tidegate-api
+      # Service links would be variables that begin with TIDEGATE_, as flags do.
+      enableServiceLinks: false
+      # 5 s for the endpoints to let go, and up to 30 s to drain.
+      terminationGracePeriodSeconds: 40
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: tidegate
+              app.kubernetes.io/component: api
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: tidegate
+              app.kubernetes.io/component: api
+      containers:
+        - name: tidegate
+          image: "tidegate:dev"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --roles=api
+            - --listen=:8080
+            - --metrics-listen=:9090
+            - --system-namespace=tidegate-system
+            - --log-format=json
+            - "--redis=redis://tidegate-redis.tidegate-system.svc:6379"
+            - --jwt-secret-file=/etc/tidegate/jwt-secret-file/key
+            - --redis-password-file=/etc/tidegate/redis-password-file/password
+            - "--rate-limit=100"
+            - "--max-streams=2500"
+          ports:
+            - {name: http, containerPort: 8080}
+            - {name: metrics, containerPort: 9090}
+          startupProbe:
+            httpGet: {path: /healthz, port: http, scheme: HTTP}
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: http, scheme: HTTP}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http, scheme: HTTP}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+          resources:
+            limits:
+              memory: 1Gi
+            requests:
+              cpu: 100m
+              memory: 128Mi
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+          volumeMounts:
+            - {name: jwt-secret-file, mountPath: /etc/tidegate/jwt-secret-file, readOnly: true}
+            - {name: redis-password-file, mountPath: /etc/tidegate/redis-password-file, readOnly: true}
+      volumes:
+        - name: jwt-secret-file
+          secret:
+            secretName: "tidegate-jwt"
+            items: [{key: key, path: key}]
+        - name: redis-password-file
+          secret:
+            secretName: "tidegate-redis"
+            items: [{key: password, path: password}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: tidegate-controller
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: controller
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: tidegate
+      app.kubernetes.io/component: controller
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: tidegate
+        app.kubernetes.io/component: controller
+    spec:
+      serviceAccountName: tidegate-controller
+      # Service links would be variables that begin with TIDEGATE_, as flags do.
+      enableServiceLinks: false
+      # 5 s for the endpoints to let go, and up to 30 s to drain.
+      terminationGracePeriodSeconds: 40
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: tidegate
+              app.kubernetes.io/component: controller
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: tidegate
+              app.kubernetes.io/component: controller
+      containers:
+        - name: tidegate
+          image: "tidegate:dev"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --roles=controller
+            - --listen=:8080
+            - --metrics-listen=:9090
+            - --system-namespace=tidegate-system
+            - --log-format=json
+            - "--redis=redis://tidegate-redis.tidegate-system.svc:6379"
+            - --redis-password-file=/etc/tidegate/redis-password-file/password
+            - "--webhook-listen=:9443"
+            - "--leader-lease=15s"
+            - "--retention=720h"
+          ports:
+            - {name: http, containerPort: 8080}
+            - {name: metrics, containerPort: 9090}
+            - {name: webhook, containerPort: 9443}
+          startupProbe:
+            httpGet: {path: /healthz, port: http, scheme: HTTP}
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: http, scheme: HTTP}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http, scheme: HTTP}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+          resources:
+            requests:
+              cpu: 200m
+              memory: 256Mi
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+          volumeMounts:
+            - {name: redis-password-file, mountPath: /etc/tidegate/redis-password-file, readOnly: true}
+      volumes:
+        - name: redis-password-file
+          secret:
+            secretName: "tidegate-redis"
+            items: [{key: password, path: password}]
+---
+# It is only a cache, so there is one, and it keeps nothing on disk.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: tidegate-redis
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: redis
+spec:
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: tidegate
+      app.kubernetes.io/component: redis
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: tidegate
+        app.kubernetes.io/component: redis
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext: {runAsUser: 999}
+      containers:
+        - name: redis
+          image: "valkey/valkey:8.1-alpine"
+          command: [valkey-server]
+          args: [--port, "6379", --save, "", --appendonly, "no", --requirepass, $(PASSWORD)]
+          env:
+            - name: PASSWORD
+              valueFrom:
+                secretKeyRef: {name: "tidegate-redis", key: password}
+          ports:
+            - {name: redis, containerPort: 6379}
+          readinessProbe:
+            tcpSocket: {port: redis}
+          livenessProbe:
+            tcpSocket: {port: redis}
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 50m
+              memory: 64Mi
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+---
+# The leader fills it in. It is made here so that the controller needs no right to create one, and so that it goes with an uninstall.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: tidegate-webhook
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: controller
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tidegate-dry-runs
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [podtemplates]}
+  matchConditions:
+    - name: ours
+      expression: request.userInfo.username in ['system:serviceaccount:tidegate-system:tidegate-api', 'system:serviceaccount:tidegate-system:tidegate-controller']
+  validations:
+    - expression: request.dryRun
+      reason: Forbidden
+      message: Tidegate makes pod templates only in dry runs.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tidegate-kubeconfigs
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec:
+  matchConstraints:
+    namespaceSelector:
+      matchLabels: {kubernetes.io/metadata.name: "tidegate-system"}
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}
+  matchConditions:
+    - name: ours
+      expression: request.userInfo.username == 'system:serviceaccount:tidegate-system:tidegate-api'
+  validations:
+    - expression: object.type == 'Opaque' && object.metadata.name.startsWith('cluster-')
+      reason: Forbidden
+      message: The only Secrets that Tidegate's API makes are members' kubeconfigs.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tidegate-placement-rollouts
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [rollouts]}
+  matchConditions:
+    - name: steers-a-placement
+      expression: object.spec.target.kind == 'Placement' && (oldObject == null || object.spec != oldObject.spec)
+  variables:
+    - name: placement
+      expression: authorizer.group('tidegate.dev').resource('placements').namespace(request.namespace).name(object.spec.target.name)
+  validations:
+    - expression: variables.placement.check('update').allowed() || variables.placement.check('patch').allowed()
+      reason: Forbidden
+      message: A rollout of a Placement changes other clusters, so it needs the right to update that Placement.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tidegate-dry-runs
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec: {policyName: tidegate-dry-runs, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tidegate-kubeconfigs
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec: {policyName: tidegate-kubeconfigs, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tidegate-placement-rollouts
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec: {policyName: tidegate-placement-rollouts, validationActions: [Deny]}

@@ -1,0 +1,3 @@
+{{- if .Values.installGuard }}
+{{ .Files.Get "guard.yaml" }}
+{{- end }}

@@ -1,0 +1,60 @@
+{{- /* Limits that RBAC cannot express. */}}
+{{- $account := print "system:serviceaccount:" .Release.Namespace ":tidegate-" }}
+{{- define "tidegate.policy" }}
+{{- $metadata := include "tidegate.metadata" (dict "root" .root "component" "limits" "name" .name "clusterWide" true) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  {{- $metadata | nindent 2 }}
+spec: {policyName: {{ .name }}, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- $metadata | nindent 2 }}
+{{- end }}
+
+{{- include "tidegate.policy" (dict "root" . "name" "tidegate-dry-runs") }}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [podtemplates]}
+  matchConditions:
+    - name: ours
+      expression: request.userInfo.username in ['{{ $account }}api', '{{ $account }}controller']
+  validations:
+    - expression: request.dryRun
+      reason: Forbidden
+      message: Tidegate makes pod templates only in dry runs.
+
+{{- include "tidegate.policy" (dict "root" . "name" "tidegate-kubeconfigs") }}
+spec:
+  matchConstraints:
+    namespaceSelector:
+      matchLabels: {kubernetes.io/metadata.name: {{ quote .Release.Namespace }}}
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}
+  matchConditions:
+    - name: ours
+      expression: request.userInfo.username == '{{ $account }}api'
+  validations:
+    - expression: object.type == 'Opaque' && object.metadata.name.startsWith('cluster-')
+      reason: Forbidden
+      message: The only Secrets that Tidegate's API makes are members' kubeconfigs.
+
+{{- include "tidegate.policy" (dict "root" . "name" "tidegate-placement-rollouts") }}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [rollouts]}
+  matchConditions:
+    - name: steers-a-placement
+      expression: object.spec.target.kind == 'Placement' && (oldObject == null || object.spec != oldObject.spec)
+  variables:
+    - name: placement
+      expression: authorizer.group('tidegate.dev').resource('placements').namespace(request.namespace).name(object.spec.target.name)
+  validations:
+    - expression: variables.placement.check('update').allowed() || variables.placement.check('patch').allowed()
+      reason: Forbidden
+      message: A rollout of a Placement changes other clusters, so it needs the right to update that Placement.

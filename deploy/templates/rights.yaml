@@ -1,0 +1,76 @@
+{{- /* What the two accounts may do. limits.yaml narrows what RBAC cannot. */}}
+{{- $api := dict "root" . "component" "api" }}
+{{- $controller := dict "root" . "component" "controller" }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "tidegate.metadata" (merge (dict "clusterWide" true) $api) | nindent 2 }}
+rules:
+  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, placements, clusters], verbs: [get, list, create, update, delete]}
+  - {apiGroups: [tidegate.dev], resources: [sidecarsets], verbs: [watch]}
+  - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [list]}
+  # Without the cache, views are made from these.
+  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets, controllerrevisions], verbs: [get, list]}
+  - {apiGroups: [""], resources: [pods, namespaces], verbs: [get, list]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [apps.kruise.io], resources: [sidecarsets], verbs: [get]}
+  # A dry run, by which kube-apiserver validates a sidecar set.
+  - {apiGroups: [""], resources: [podtemplates], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "tidegate.metadata" $api | nindent 2 }}
+rules:
+  # Members' kubeconfigs. The reply to any other write would show a Secret's content.
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "tidegate.metadata" (merge (dict "clusterWide" true) $controller) | nindent 2 }}
+rules:
+  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, placements, bindings, clusters], verbs: [get, list, watch]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts/status, sidecarsets/status, standbypools/status, placements/status, bindings/status, clusters/status], verbs: [update]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts], verbs: [update, patch, delete]}
+  - {apiGroups: [tidegate.dev], resources: [sidecarsets, placements], verbs: [patch]}
+  - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [create, update, patch, delete]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list, watch, patch]}
+  - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
+  # Where owner references are enforced, this lets a standby pod be given to its ReplicaSet.
+  - {apiGroups: [apps], resources: [replicasets/finalizers], verbs: [update]}
+  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, create, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [namespaces, services], verbs: [get, list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [podtemplates], verbs: [create]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [tidegate-webhook], verbs: [get, list, watch, update]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies, validatingadmissionpolicybindings], resourceNames: [tidegate-hold], verbs: [get]}
+  # A placement that goes only because its CRD does leaves its objects on the members.
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [placements.tidegate.dev], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "tidegate.metadata" $controller | nindent 2 }}
+rules:
+  # Members' kubeconfigs, and the webhook's authority.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [tidegate-webhook], verbs: [update]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [tidegate], verbs: [get, update]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+{{- range $role := list $api $controller }}
+{{- range $kind := list "ClusterRole" "Role" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- include "tidegate.metadata" (merge (dict "clusterWide" (eq $kind "ClusterRole")) $role) | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: tidegate-{{ $role.component }}}
+subjects:
+  - {kind: ServiceAccount, name: tidegate-{{ $role.component }}, namespace: {{ quote $.Release.Namespace }}}
+{{- end }}
+{{- end }}

@@ -1,0 +1,28 @@
+{{- $v := .Values }}
+{{- if not (or $v.auth.tokens.enabled $v.auth.oidc.issuer) }}
+{{- fail "nobody could sign in: set auth.oidc.issuer, or auth.tokens.enabled" }}
+{{- end }}
+{{- if and (or $v.auth.oidc.clientId $v.auth.oidc.groups) (not $v.auth.oidc.issuer) }}
+{{- fail "auth.oidc.clientId and auth.oidc.groups need auth.oidc.issuer" }}
+{{- end }}
+{{- if and $v.checks.urlPrefixes (not $v.checks.existingSecret) }}
+{{- fail "HTTP checks are signed, so checks.urlPrefixes needs checks.existingSecret" }}
+{{- end }}
+{{- if and $v.redis.external.addresses (eq $v.redis.mode "bundled") }}
+{{- fail "redis.external.addresses would be passed over: set redis.mode to external" }}
+{{- end }}
+{{- if and $v.redis.external.caSecret (not $v.redis.external.tls) }}
+{{- fail "redis.external.caSecret needs redis.external.tls" }}
+{{- end }}
+
+{{- /* An old CRD would silently drop the fields that a new controller writes. */}}
+{{- if $v.checkCRDs }}
+{{- range $path, $_ := .Files.Glob "crds/*.yaml" }}
+{{- $ours := $.Files.Get $path | fromYaml }}
+{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" $ours.metadata.name }}
+{{- if ne (toJson .spec.versions) (toJson $ours.spec.versions) }}
+{{- fail (print "the cluster's CRD " .metadata.name " is of another release. To upgrade, first run: kubectl apply --server-side --force-conflicts -f deploy/crds. To go back to an older release, keep the newer CRDs and set checkCRDs=false") }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
