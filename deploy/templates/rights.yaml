@@ -10,9 +10,11 @@ rules:
   - {apiGroups: [tidegate.dev], resources: [sidecarsets], verbs: [watch]}
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [list]}
   # Without the cache, views are made from these.
-  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets, controllerrevisions], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list]}
   - {apiGroups: [""], resources: [pods, namespaces], verbs: [get, list]}
+  - {apiGroups: [""], resources: [services, events], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list]}
   - {apiGroups: [apps.kruise.io], resources: [sidecarsets], verbs: [get]}
   # A dry run, by which kube-apiserver validates a sidecar set.
   - {apiGroups: [""], resources: [podtemplates], verbs: [create]}
@@ -41,7 +43,10 @@ rules:
   - {apiGroups: [apps], resources: [replicasets/finalizers], verbs: [update]}
   - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, create, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
-  - {apiGroups: [""], resources: [namespaces, services], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [services], verbs: [list, watch]}
+  # A StatefulSet reports a quota's refusal only there.
+  - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch]}
   - {apiGroups: [""], resources: [podtemplates], verbs: [create]}

@@ -6,8 +6,12 @@ import (
 	"time"
 )
 
-// floorLife outlasts a lease: by then the cache has caught up, or is not trusted.
-const floorLife = 2 * leaseLength
+const (
+	// floorLife outlasts a lease: by then the cache has caught up, or is not trusted.
+	floorLife = 2 * leaseLength
+	// floorMemory is how much longer a floor is kept for stale reads, which use the cache all the same.
+	floorMemory = time.Minute
+)
 
 // floors remembers the versions that this replica has shown from Kubernetes, so that it never
 // follows one with an older view from the cache.
@@ -40,7 +44,7 @@ func (f *floors) raise(key string, version uint64, gone bool) {
 		f.byKey = map[string]floor{}
 	}
 	if now.Sub(f.swept) > floorLife {
-		maps.DeleteFunc(f.byKey, func(_ string, old floor) bool { return now.After(old.until) })
+		maps.DeleteFunc(f.byKey, func(_ string, old floor) bool { return now.Sub(old.until) > floorMemory })
 		f.swept = now
 	}
 	// Showing the same version again must not prolong a floor, or reads could keep each other off the cache.

@@ -19,7 +19,7 @@ const liveReads = 8
 
 // Rollout returns one rollout.
 func (r *Reader) Rollout(ctx context.Context, namespace, name string) (*store.Rollout, error) {
-	if view := cachedView[store.Rollout](ctx, r, store.Rollouts, keyOf(namespace, name)); view != nil && !r.shown.isBehind(view) {
+	if view := cachedView[store.Rollout](ctx, r, store.Rollouts, keyOf(namespace, name)); view != nil && !r.isBehind(view) {
 		return view, nil
 	}
 	var object v1alpha1.Rollout
@@ -55,7 +55,7 @@ func (r *Reader) Rollouts(ctx context.Context, q Query, phase store.Phase) (page
 	if err != nil {
 		return page, err
 	}
-	if page, ok := cachedPage[*store.Rollout](ctx, r, wanted); ok && !slices.ContainsFunc(page.Items, r.shown.isBehind) {
+	if page, ok := cachedPage[*store.Rollout](ctx, r, wanted); ok && !slices.ContainsFunc(page.Items, r.isBehind) {
 		return page, nil
 	}
 	// The page is picked first, so that only its own targets are read.

@@ -43,15 +43,15 @@ func (s *shown) note(view *store.Rollout) {
 		s.byUID = map[string]reach{}
 	}
 	if now.Sub(s.swept) > floorLife {
-		maps.DeleteFunc(s.byUID, func(_ string, old reach) bool { return now.After(old.until) })
+		maps.DeleteFunc(s.byUID, func(_ string, old reach) bool { return now.Sub(old.until) > floorMemory })
 		s.swept = now
 	}
 	s.byUID[view.UID] = reach{scoreOf(view), now.Add(floorLife)}
 }
 
-func (s *shown) isBehind(cached *store.Rollout) bool {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	last := s.byUID[cached.UID]
-	return scoreOf(cached) < last.score && time.Now().Before(last.until)
+func (r *Reader) isBehind(cached *store.Rollout) bool {
+	r.shown.mu.RLock()
+	defer r.shown.mu.RUnlock()
+	last := r.shown.byUID[cached.UID]
+	return scoreOf(cached) < last.score && (r.lapsed || time.Now().Before(last.until))
 }

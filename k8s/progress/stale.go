@@ -49,10 +49,10 @@ func OrStale[T any](ctx context.Context, r *Reader, read func(context.Context, *
 	return view, err
 }
 
-// readStale refuses a cache whose lease ended before Kubernetes last answered: this replica may have shown newer views since.
+// readStale refuses a cache whose lease ended long before Kubernetes last answered: this replica no longer knows what it showed in between.
 func readStale[T any](ctx context.Context, r *Reader, mark *atomic.Pointer[time.Time], read func(context.Context, *Reader) (T, error)) (view T, ok bool) {
 	ctx, ended, err := r.cache.Lapsed(ctx)
-	if err != nil || ended.After(time.Now()) || ended.UnixNano() < r.contact.answeredAt.Load() {
+	if err != nil || ended.After(time.Now()) || ended.Add(floorMemory).UnixNano() < r.contact.answeredAt.Load() {
 		return view, false
 	}
 	if view, err = read(ctx, &Reader{kube: absent{}, cache: r.cache, floors: r.floors, shown: r.shown, lapsed: true}); err != nil {

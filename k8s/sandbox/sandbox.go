@@ -41,6 +41,7 @@ type Sandbox struct {
 	server     string
 	config     *rest.Config
 	kubeconfig string
+	etcdURL    string
 	redisURL   string
 	auditLog   string
 
@@ -146,11 +147,10 @@ func (s *Sandbox) start(ctx context.Context, o Options, paths programPaths) (err
 		}
 		s.cleanups = append(s.cleanups, s.redis.Stop)
 	}
-	etcdURL, err := s.startEtcd(ctx, paths.etcd)
-	if err != nil {
+	if s.etcdURL, err = s.startEtcd(ctx, paths.etcd); err != nil {
 		return err
 	}
-	if err := s.startAPIServer(ctx, paths.apiServer, etcdURL, o.Audit); err != nil {
+	if err := s.startAPIServer(ctx, paths.apiServer, s.etcdURL, o.Audit); err != nil {
 		return err
 	}
 	if err := s.startKubelet(ctx); err != nil {
@@ -201,6 +201,9 @@ func (s *Sandbox) KubeconfigFor(user string) (path string, err error) {
 	_, path, err = s.identity(user)
 	return path, err
 }
+
+// EtcdURL returns the http:// address of etcd.
+func (s *Sandbox) EtcdURL() string { return s.etcdURL }
 
 // RedisURL returns the redis:// address, or "" if the sandbox runs without Redis.
 func (s *Sandbox) RedisURL() string { return s.redisURL }

@@ -32,7 +32,7 @@ func (r *Rig) Helm(args ...string) (output string, err error) {
 	if cmd.Dir, err = Root(); err != nil {
 		return "", err
 	}
-	cmd.Env = append(os.Environ(), "KUBECACHEDIR="+filepath.Join(r.Sandbox.Dir(), "kubectl-cache"))
+	cmd.Env = append(os.Environ(), "KUBECACHEDIR="+filepath.Join(r.Sandbox.Dir(), "helm-cache"))
 	text, err := cmd.CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("helm %s: %w: %s", strings.Join(args, " "), err, text)

@@ -1,0 +1,224 @@
+package operations
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+
+	"tidegate.dev/tidegate/store"
+	"tidegate.dev/tidegate/test/internal/rig"
+)
+
+const (
+	size = 4
+	// mostBehind is how far one replica may be behind another.
+	mostBehind = 2 * time.Second
+	pace       = 20 * time.Millisecond
+)
+
+// load runs one rollout after another on a few Deployments, reads them all the while, and checks the promises.
+type load struct {
+	t        *testing.T
+	rig      *rig.Rig
+	replicas []*rig.Client
+	// lives counts each replica's processes.
+	lives [2]atomic.Int32
+	teams []*team
+
+	ctx              context.Context
+	writers, readers sync.WaitGroup
+	finishing        atomic.Bool
+	reads, stale     atomic.Int32
+
+	mu   sync.Mutex
+	seen map[string][]sighting
+}
+
+type team struct {
+	namespace string
+	// approved is the last round whose gate may be passed, and done the last that has succeeded.
+	approved, done atomic.Int32
+}
+
+// sighting is the first time that one process showed a rollout so far.
+type sighting struct {
+	process  [2]int32
+	at       time.Time
+	progress [4]int
+}
+
+func startLoad(t *testing.T, r *rig.Rig, replicas ...*rig.Client) (l *load, finish func()) {
+	ctx, stop := context.WithCancel(t.Context())
+	l = &load{t: t, rig: r, replicas: replicas, ctx: ctx, seen: map[string][]sighting{}}
+	t.Cleanup(func() { l.writers.Wait(); l.readers.Wait() })
+	for range 3 {
+		team := &team{namespace: r.Namespace(t)}
+		r.CreateReady(t, rig.Deployment(team.namespace, "web", "web:0", size))
+		l.teams = append(l.teams, team)
+		l.guard(team)
+		l.writers.Go(func() { l.write(team) })
+	}
+	for i := range replicas {
+		l.readers.Go(func() { l.read(i) })
+	}
+	return l, func() {
+		l.finishing.Store(true)
+		defer time.AfterFunc(2*time.Minute, func() { t.Error("an acknowledged rollout did not complete"); stop() }).Stop()
+		l.writers.Wait()
+		stop()
+		l.readers.Wait()
+	}
+}
+
+// write returns only between two rounds, so all that was acknowledged has then completed.
+func (l *load) write(team *team) {
+	for round := int32(1); !l.finishing.Load() && l.ctx.Err() == nil; round++ {
+		path := fmt.Sprint(rig.RolloutsPath(team.namespace), "/r", round)
+		acknowledged := func(*store.Rollout) bool { return true }
+		l.until(http.MethodPost, rig.RolloutsPath(team.namespace), fmt.Sprintf(`{"name": "r%d", "target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:%[1]d"},
+			"maxSurge": 1, "maxUnavailable": 0, "batches": [{"replicas": 1, "pause": true}]}`, round), acknowledged)
+		l.until(http.MethodPut, path+"/batches", `{"batches": [{"replicas": 1, "pause": true}, {"replicas": 2, "bakeSeconds": 1}]}`, acknowledged)
+		l.until(http.MethodGet, path, nil, func(view *store.Rollout) bool { return view.Reason == "AwaitingApproval" })
+		team.approved.Store(round)
+		l.until(http.MethodPost, path+"/resume", `{"batch": 0}`, acknowledged)
+		l.until(http.MethodGet, path, nil, func(view *store.Rollout) bool {
+			if view.Phase.Ended() && (view.Phase != store.PhaseSucceeded || len(view.Batches) != 3 || view.Batches[1].BakeEndsAt == nil) {
+				l.t.Errorf("%s ended as %+v", path, view)
+			}
+			return view.Phase.Ended()
+		})
+		team.done.Store(round)
+	}
+}
+
+// until sends a request to the replicas in turn, as a client does that gets no answer or a 503.
+func (l *load) until(method, path string, body any, test func(*store.Rollout) bool) {
+	for i := 0; l.ctx.Err() == nil; i++ {
+		var view store.Rollout
+		switch reply := l.replicas[i%len(l.replicas)].Do(method, path, body); reply.Status {
+		case 0, http.StatusServiceUnavailable:
+		case http.StatusOK, http.StatusCreated:
+			if json.Unmarshal(reply.Body, &view) == nil && test(&view) {
+				return
+			}
+		default:
+			l.t.Errorf("%s %s: %s", method, path, reply)
+			return
+		}
+		time.Sleep(5 * pace)
+	}
+}
+
+func (l *load) read(replica int) {
+	for i := 0; l.ctx.Err() == nil; i++ {
+		time.Sleep(pace)
+		team := l.teams[i%len(l.teams)]
+		process, asked := [2]int32{int32(replica), l.lives[replica].Load()}, time.Now()
+		var page store.Page[store.Rollout]
+		if i%2 == 0 {
+			_ = json.Unmarshal(l.replicas[replica].Do(http.MethodGet, rig.RolloutsPath(team.namespace), nil).Body, &page)
+		} else if reply := l.replicas[replica].Do(http.MethodGet, fmt.Sprint(rig.RolloutsPath(team.namespace), "/r", team.done.Load()+1), nil); reply.Status == http.StatusOK {
+			page.Items = make([]store.Rollout, 1)
+			_ = json.Unmarshal(reply.Body, &page.Items[0])
+			page.Staleness = page.Items[0].Staleness
+		}
+		for _, view := range page.Items {
+			l.note(process, asked, &view, page.StaleSince != nil)
+		}
+	}
+}
+
+// note wants a process never to show less than it has, nor than another did mostBehind earlier, unless it says that it is stale.
+func (l *load) note(process [2]int32, asked time.Time, view *store.Rollout, stale bool) {
+	if l.reads.Add(1); stale {
+		l.stale.Add(1)
+	}
+	version, _ := strconv.Atoi(view.ResourceVersion)
+	now := sighting{process, time.Now(), [4]int{version, int(view.CurrentBatch), int(view.UpdatedReplicas), int(view.UpdatedReadyReplicas)}}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, earlier := range l.seen[view.UID] {
+		for i := range now.progress {
+			if now.progress[i] < earlier.progress[i] && (earlier.process == process || (!stale && asked.Sub(earlier.at) > mostBehind)) {
+				l.t.Errorf("%s went from %v to %v (stale: %t)", view.Name, earlier, now, stale)
+				return
+			}
+		}
+	}
+	if !slices.ContainsFunc(l.seen[view.UID], func(s sighting) bool { return s.process == process && s.progress == now.progress }) {
+		l.seen[view.UID] = append(l.seen[view.UID], now)
+	}
+}
+
+// guard checks the promises at each event. Informers outlast a restart of kube-apiserver, which a plain watch does not.
+func (l *load) guard(team *team) {
+	factory := informers.NewSharedInformerFactoryWithOptions(kubernetes.NewForConfigOrDie(l.rig.Sandbox.Config()), 0, informers.WithNamespace(team.namespace))
+	follow := func(informer cache.SharedIndexInformer, check func(all []any) error) {
+		changed := func(any) {
+			if err := check(informer.GetStore().List()); err != nil && informer.HasSynced() && l.ctx.Err() == nil {
+				l.t.Error(team.namespace, err)
+			}
+		}
+		_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, object any) { changed(object) }})
+		rig.Must(l.t, err)
+	}
+	follow(factory.Core().V1().Pods().Informer(), func(all []any) error {
+		var ready, unapproved int
+		for _, item := range all {
+			if pod := item.(*corev1.Pod); pod.DeletionTimestamp == nil {
+				if rig.IsReady(pod) {
+					ready++
+				}
+				if imageOf(pod) == fmt.Sprint("web:", team.approved.Load()+1) {
+					unapproved++
+				}
+			}
+		}
+		if ready < size || unapproved > 1 {
+			return fmt.Errorf("has %d ready pods, and %d before their gate", ready, unapproved)
+		}
+		return nil
+	})
+	follow(factory.Apps().V1().ReplicaSets().Informer(), func(all []any) error {
+		var asked int32
+		for _, item := range all {
+			asked += *item.(*appsv1.ReplicaSet).Spec.Replicas
+		}
+		if asked > size+1 {
+			return fmt.Errorf("asks for %d pods", asked)
+		}
+		return nil
+	})
+	factory.Start(l.ctx.Done())
+	factory.WaitForCacheSync(l.ctx.Done())
+}
+
+// goesOn returns once each team has completed another rollout.
+func (l *load) goesOn(after string) {
+	l.t.Helper()
+	var before []int32
+	for _, team := range l.teams {
+		before = append(before, team.done.Load())
+	}
+	for i, team := range l.teams {
+		rig.Eventually(l.t, "a rollout after "+after, func() error {
+			if team.done.Load() == before[i] {
+				return fmt.Errorf("%s is still in round %d", team.namespace, before[i]+1)
+			}
+			return nil
+		})
+	}
+}
