@@ -1,6 +1,6 @@
 FROM --platform=$BUILDPLATFORM node:22-bookworm-slim AS pages
 WORKDIR /src/web
-COPY web/package.json web/package-lock.json ./
+COPY web/package.json web/package-lock.json web/.npmrc ./
 RUN npm ci --loglevel error
 COPY schema.graphqls /src/
 COPY web/ ./

@@ -3,6 +3,8 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BENCH ?= .
 MEMBERS ?= 0
 IMAGE ?= tidegate
+# The nodes' platform, which need not be this machine's.
+IMAGE_PLATFORM ?= linux/amd64
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 # Every target compiles alike, so all of them, and every checkout, share one build cache.
@@ -38,16 +40,16 @@ dist: $(PAGES)
 	cd "$$out"; $$(command -v sha256sum || echo shasum -a 256) tidegate_*.tar.gz > SHA256SUMS
 
 image:
-	docker build --build-arg VERSION='$(VERSION)' --tag '$(IMAGE):$(VERSION)' .
+	docker build --platform '$(IMAGE_PLATFORM)' --build-arg VERSION='$(VERSION)' --tag '$(IMAGE):$(VERSION)' .
 
 demo: build
 	go build -o bin/demo ./cmd/demo
 	exec bin/demo --tidegate bin/tidegate --members $(MEMBERS)
 
-# One package at a time: each starts control planes of its own. Tests mostly wait, so several run at once.
+# One package at a time: each starts control planes of its own. Tests mostly wait, so several run at once. Vet is lint's job.
 test: $(PAGES) build
 	go run ./cmd/program etcd kube-apiserver kube-controller-manager kubectl redis-server prometheus promtool helm >/dev/null
-	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum -- -count=1 -p 1 -parallel 6 -timeout 20m ./...
+	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum -- -vet=off -count=1 -p 1 -parallel 6 -timeout 20m ./...
 
 bench: build
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m

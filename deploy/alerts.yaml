@@ -2,23 +2,23 @@
 groups:
   - name: tidegate
     rules:
-      # Each drops the pod's labels, so that a new leader does not start the wait again.
+      # Each drops the pod's labels and bridges a gap, so that a new leader does not start the wait again.
       - alert: TidegateRolloutStuck
-        expr: max without (instance, pod) (tidegate_rollout_stuck) > 0
+        expr: max without (instance, pod) (max_over_time(tidegate_rollout_stuck[2m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: Rollout {{ $labels.rollout }} is stuck with {{ $labels.reason }}.
           description: It will not go on by itself. Its message names the cause; mend that, and retry or abort.
       - alert: TidegatePoolEmpty
-        expr: max without (instance, pod) (tidegate_standby_pool_empty) > 0
+        expr: max without (instance, pod) (max_over_time(tidegate_standby_pool_empty[2m])) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: Standby pool {{ $labels.pool }} has no ready pod.
           description: A scale-out would start cold. The pool's conditions say why.
       - alert: TidegateClusterUnreachable
-        expr: max without (instance, pod) (tidegate_cluster_unreachable) > 0
+        expr: max without (instance, pod) (max_over_time(tidegate_cluster_unreachable[2m])) > 0
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -81,12 +81,15 @@ redis:
   # A Secret with the key `password`. Without it, the first install makes one for the bundled Redis, as for tokens.
   existingSecret: ""
   bundled:
+    # Where nodes refuse short names, as CRI-O may, put the registry in front.
     image: valkey/valkey:8.1-alpine
     # The image's own user. Set it to null where the cluster hands out users.
     runAsUser: 999
     resources:
       requests: {cpu: 50m, memory: 64Mi}
       limits: {memory: 512Mi}
+    # Keep it below the limit. A full Redis is passed over, and raises an alert.
+    maxMemory: 400mb
     nodeSelector: {}
     tolerations: []
   external:
@@ -107,6 +110,7 @@ checks:
   # URLs beneath which HTTP checks may post, and a Secret with the `key` that signs them.
   urlPrefixes: []
   existingSecret: ""
+  # A URL with a password would show in the pods' arguments. Give both roles that one as TIDEGATE_PROMETHEUS_URL, in extraEnv.
   prometheusUrl: ""
 
 notifications:

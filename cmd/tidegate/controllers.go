@@ -65,8 +65,8 @@ func (c *controllers) join(ctx context.Context) (err error) {
 		Scheme: c.kube.Scheme(), Metrics: metrics.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
 		Cache:          cache.Options{DefaultTransform: target.Trim, ReaderFailOnMissingInformer: true, ByObject: webhook.CacheScope(c.systemNamespace)},
 		LeaderElection: c.leaderElect, LeaderElectionID: "tidegate", LeaderElectionNamespace: c.systemNamespace, LeaderElectionReleaseOnCancel: true,
-		// These are Kubernetes' own proportions: 15, 10 and 2 seconds.
-		LeaseDuration: &c.leaderLease, RenewDeadline: new(c.leaderLease * 10 / 15), RetryPeriod: new(c.leaderLease * 2 / 15),
+		// A leader that is cut off stops before its lease of 15 seconds ends: after 2 to the next renewal, 8 of tries, and 4 for giving it up.
+		LeaseDuration: &c.leaderLease, RenewDeadline: new(c.leaderLease * 8 / 15), RetryPeriod: new(c.leaderLease * 2 / 15),
 	})
 	if err != nil {
 		return err

@@ -172,13 +172,14 @@ spec:
       {{- end }}
 {{- end }}
 
-{{/* A Secret with one random value under key, which an upgrade keeps. */}}
+{{/* A Secret with one random value under key. Helm never deletes it: an upgrade may have named it as an existingSecret. */}}
 {{- define "tidegate.randomSecret" -}}
 {{- $stored := lookup "v1" "Secret" .root.Release.Namespace .name -}}
 apiVersion: v1
 kind: Secret
 metadata:
   {{- include "tidegate.metadata" . | nindent 2 }}
+  annotations: {helm.sh/resource-policy: keep}
 data:
   {{ .key }}: {{ dig "data" .key "" $stored | default (randAlphaNum 64 | b64enc) | quote }}
 {{- end }}

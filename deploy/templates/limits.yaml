@@ -47,14 +47,18 @@ spec:
 spec:
   matchConstraints:
     resourceRules:
-      - {apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [rollouts]}
+      - {apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [rollouts]}
   matchConditions:
-    - name: steers-a-placement
-      expression: object.spec.target.kind == 'Placement' && (oldObject == null || object.spec != oldObject.spec)
+    - name: of-a-placement
+      expression: "(object == null ? oldObject : object).spec.target.kind == 'Placement'"
+    # Deleting a live rollout aborts it.
+    - name: steers
+      expression: "object == null ? !oldObject.?status.?finishedAt.hasValue() : oldObject == null || object.spec != oldObject.spec"
   variables:
     - name: placement
-      expression: authorizer.group('tidegate.dev').resource('placements').namespace(request.namespace).name(object.spec.target.name)
+      expression: "authorizer.group('tidegate.dev').resource('placements').namespace(request.namespace).name((object == null ? oldObject : object).spec.target.name)"
   validations:
-    - expression: variables.placement.check('update').allowed() || variables.placement.check('patch').allowed()
+    # The namespace controller may only delete. A third check would pass CEL's limit on cost.
+    - expression: "variables.placement.check('update').allowed() || variables.placement.check(object == null ? 'delete' : 'patch').allowed()"
       reason: Forbidden
       message: A rollout of a Placement changes other clusters, so it needs the right to update that Placement.

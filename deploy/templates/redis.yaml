@@ -32,7 +32,7 @@ spec:
         - name: redis
           image: {{ quote $own.image }}
           command: [valkey-server]
-          args: [--port, "6379", --save, "", --appendonly, "no", --requirepass, $(PASSWORD)]
+          args: [--port, "6379", --save, "", --appendonly, "no", --maxmemory, {{ $own.maxMemory }}, --requirepass, $(PASSWORD)]
           env:
             - name: PASSWORD
               valueFrom:

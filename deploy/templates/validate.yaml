@@ -14,6 +14,12 @@
 {{- if and $v.redis.external.caSecret (not $v.redis.external.tls) }}
 {{- fail "redis.external.caSecret needs redis.external.tls" }}
 {{- end }}
+{{- /* Tidegate drops a line end, and the bundled Redis would keep it. */}}
+{{- if and $v.redis.existingSecret (eq $v.redis.mode "bundled") }}
+{{- if lookup "v1" "Secret" .Release.Namespace $v.redis.existingSecret | dig "data" "password" "" | b64dec | regexMatch "^\uFEFF|[\r\n]$" }}
+{{- fail "the password in redis.existingSecret has a line end or a byte order mark; make that Secret with --from-literal" }}
+{{- end }}
+{{- end }}
 
 {{- /* An old CRD would silently drop the fields that a new controller writes. */}}
 {{- if $v.checkCRDs }}

@@ -41,10 +41,11 @@ func (r *Reader) liveRollout(ctx context.Context, object *v1alpha1.Rollout) (_ *
 }
 
 // Show returns the view of a rollout as Kubernetes has it now, and keeps later reads from showing less.
+// Now is from before the snapshot was read.
 func (r *Reader) Show(object *v1alpha1.Rollout, snapshot target.Target, now time.Time) *store.Rollout {
 	view := View(object, snapshot, now)
 	if r.Stored(object); r.cache != nil {
-		r.shown.note(view)
+		r.shown.note(view, now)
 	}
 	return view
 }

@@ -34,8 +34,9 @@ func scoreOf(view *store.Rollout) int64 {
 	return pods
 }
 
-// note also takes a lower score, because pods do fail. So the cache always gets level again.
-func (s *shown) note(view *store.Rollout) {
+// note also takes a lower score, because pods do fail. So the cache always gets level again. But a
+// read that began before the last was noted may only have been slow.
+func (s *shown) note(view *store.Rollout, began time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
@@ -46,7 +47,9 @@ func (s *shown) note(view *store.Rollout) {
 		maps.DeleteFunc(s.byUID, func(_ string, old reach) bool { return now.Sub(old.until) > floorMemory })
 		s.swept = now
 	}
-	s.byUID[view.UID] = reach{scoreOf(view), now.Add(floorLife)}
+	if last, score := s.byUID[view.UID], scoreOf(view); score >= last.score || began.Add(floorLife).After(last.until) {
+		s.byUID[view.UID] = reach{score, now.Add(floorLife)}
+	}
 }
 
 func (r *Reader) isBehind(cached *store.Rollout) bool {

@@ -128,13 +128,14 @@ func authorizeChange(ctx context.Context, r *v1alpha1.Rollout, change target.Cha
 // read, so then the counts are those of the last milestone.
 func (s *Service) reply(ctx context.Context, r *v1alpha1.Rollout, w Write) *store.Rollout {
 	var snapshot target.Target
+	now := time.Now()
 	if !r.Status.Phase.Ended() {
-		snapshot, _ = target.Load(ctx, target.Live(s.kube), r, time.Now())
+		snapshot, _ = target.Load(ctx, target.Live(s.kube), r, now)
 	}
 	if w.DryRun {
-		return progress.View(r, snapshot, time.Now())
+		return progress.View(r, snapshot, now)
 	}
-	return s.views.Show(r, snapshot, time.Now())
+	return s.views.Show(r, snapshot, now)
 }
 
 func conflictIf(changed bool, err error) (bool, error) {

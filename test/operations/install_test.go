@@ -53,14 +53,26 @@ func TestInstallUpgradeAndUninstallWithRolloutsInFlight(t *testing.T) {
 	kubectl(t, r, `patch crd standbypools.tidegate.dev --type json -p [{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/coldStarts"}]`)
 	refusal, _ := r.Helm("upgrade", "tidegate", "./deploy")
 	rig.WantWords(t, refusal, "standbypools.tidegate.dev is of another release", "kubectl apply")
-	rig.WantWords(t, followDocs(t, r, "Upgrade"), "REVISION: 2")
-	if after := kept(); after != before || !strings.Contains(before, "tenants.sidecars.tidegate.dev") {
+	rig.WantWords(t, followDocs(t, r, "Upgrade", "VERSION=v2"), "REVISION: 2")
+	awaitPods(t, r, rig.System, "example/tidegate:v2:4 valkey/valkey:8.1-alpine:1")
+	kubectl(t, r, "create secret generic typed -n "+rig.System+" --from-file password="+save(t, "secret\n"))
+	refusal, _ = r.Helm("upgrade", "tidegate", "./deploy", "--set", "redis.existingSecret=typed")
+	rig.WantWords(t, refusal, "has a line end")
+	// This also mends a registration that someone has deleted.
+	kubectl(t, r, "delete mutatingwebhookconfiguration/tidegate-webhook")
+	rig.Eventually(t, "the advice", func() error { return contains(servers[1].Log(), "is gone; apply the chart") })
+	_, err := r.Helm("upgrade", "tidegate", "./deploy", "--reuse-values", "--set", "auth.tokens.existingSecret=tidegate-jwt,redis.existingSecret=tidegate-redis")
+	rig.Must(t, err)
+	rig.Eventually(t, "the registration", func() error { return contains(kept(), "tenants.sidecars.tidegate.dev") })
+	if after := kept(); after != before {
 		t.Errorf("the upgrade made\n%s\nof\n%s", after, before)
 	}
 
 	for _, namespace := range []string{waiting, moving} {
 		rig.Follow(t, r, namespace, &corev1.PodList{}, func(pods []*corev1.Pod) error {
-			if len(slices.DeleteFunc(pods, func(p *corev1.Pod) bool { return p.Labels["app"] != "web" || p.DeletionTimestamp != nil || !rig.IsReady(p) })) < 3 {
+			if len(slices.DeleteFunc(pods, func(p *corev1.Pod) bool {
+				return p.Labels["app"] != "web" || p.DeletionTimestamp != nil || !rig.IsReady(p)
+			})) < 3 {
 				return errors.New("fewer than 3 pods served")
 			}
 			return nil

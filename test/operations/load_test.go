@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -17,7 +18,9 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
@@ -45,6 +48,13 @@ type load struct {
 
 	mu   sync.Mutex
 	seen map[string][]sighting
+	// fewer has the times that a live rollout showed fewer new pods than before.
+	fewer []setback
+}
+
+type setback struct {
+	namespace, image, report string
+	at                       time.Time
 }
 
 type team struct {
@@ -66,7 +76,9 @@ func startLoad(t *testing.T, r *rig.Rig, replicas ...*rig.Client) (l *load, fini
 	t.Cleanup(func() { l.writers.Wait(); l.readers.Wait() })
 	for range 3 {
 		team := &team{namespace: r.Namespace(t)}
-		r.CreateReady(t, rig.Deployment(team.namespace, "web", "web:0", size))
+		web := rig.Deployment(team.namespace, "web", "web:0", size)
+		web.Spec.RevisionHistoryLimit = new(int32(1000))
+		r.CreateReady(t, web)
 		l.teams = append(l.teams, team)
 		l.guard(team)
 		l.writers.Go(func() { l.write(team) })
@@ -80,6 +92,7 @@ func startLoad(t *testing.T, r *rig.Rig, replicas ...*rig.Client) (l *load, fini
 		l.writers.Wait()
 		stop()
 		l.readers.Wait()
+		l.explainSetbacks()
 	}
 }
 
@@ -153,13 +166,34 @@ func (l *load) note(process [2]int32, asked time.Time, view *store.Rollout, stal
 	for _, earlier := range l.seen[view.UID] {
 		for i := range now.progress {
 			if now.progress[i] < earlier.progress[i] && (earlier.process == process || (!stale && asked.Sub(earlier.at) > mostBehind)) {
-				l.t.Errorf("%s went from %v to %v (stale: %t)", view.Name, earlier, now, stale)
+				report := fmt.Sprintf("%s went from %v to %v (stale: %t)", view.Name, earlier, now, stale)
+				if i < 2 || view.Phase.Ended() {
+					l.t.Error(report)
+				} else {
+					l.fewer = append(l.fewer, setback{view.Namespace, view.Images["app"], report, now.at})
+				}
 				return
 			}
 		}
 	}
 	if !slices.ContainsFunc(l.seen[view.UID], func(s sighting) bool { return s.process == process && s.progress == now.progress }) {
 		l.seen[view.UID] = append(l.seen[view.UID], now)
+	}
+}
+
+// explainSetbacks accepts only a count that fell because Kubernetes had removed a new pod. It makes one too
+// many if kube-apiserver dies between storing a pod and saying so.
+func (l *load) explainSetbacks() {
+	requests := l.rig.Requests("system:kube-controller-manager")
+	for _, s := range l.fewer {
+		var sets appsv1.ReplicaSetList
+		rig.Must(l.t, l.rig.Kube.List(l.t.Context(), &sets, client.InNamespace(s.namespace)))
+		i := slices.IndexFunc(sets.Items, func(set appsv1.ReplicaSet) bool { return set.Spec.Template.Spec.Containers[0].Image == s.image })
+		if i < 0 || !slices.ContainsFunc(requests, func(e rig.AuditEntry) bool {
+			return e.Verb == "delete" && e.Namespace == s.namespace && strings.HasPrefix(e.Name, sets.Items[i].Name+"-") && e.At.Before(s.at)
+		}) {
+			l.t.Error(s.report)
+		}
 	}
 }
 
@@ -176,26 +210,24 @@ func (l *load) guard(team *team) {
 		rig.Must(l.t, err)
 	}
 	follow(factory.Core().V1().Pods().Informer(), func(all []any) error {
-		var ready, unapproved int
+		var ready int
 		for _, item := range all {
-			if pod := item.(*corev1.Pod); pod.DeletionTimestamp == nil {
-				if rig.IsReady(pod) {
-					ready++
-				}
-				if imageOf(pod) == fmt.Sprint("web:", team.approved.Load()+1) {
-					unapproved++
-				}
+			if pod := item.(*corev1.Pod); pod.DeletionTimestamp == nil && rig.IsReady(pod) {
+				ready++
 			}
 		}
-		if ready < size || unapproved > 1 {
-			return fmt.Errorf("has %d ready pods, and %d before their gate", ready, unapproved)
+		if ready < size {
+			return fmt.Errorf("has %d ready pods", ready)
 		}
 		return nil
 	})
 	follow(factory.Apps().V1().ReplicaSets().Informer(), func(all []any) error {
 		var asked int32
 		for _, item := range all {
-			asked += *item.(*appsv1.ReplicaSet).Spec.Replicas
+			set := item.(*appsv1.ReplicaSet)
+			if asked += *set.Spec.Replicas; *set.Spec.Replicas > l.allowed(team, set) {
+				return fmt.Errorf("asks for %d pods of %s before their batch", *set.Spec.Replicas, set.Name)
+			}
 		}
 		if asked > size+1 {
 			return fmt.Errorf("asks for %d pods", asked)
@@ -204,6 +236,19 @@ func (l *load) guard(team *team) {
 	})
 	factory.Start(l.ctx.Done())
 	factory.WaitForCacheSync(l.ctx.Done())
+}
+
+// allowed returns the most pods that a ReplicaSet may ask for. A batch is on record before its pods, so a later look is enough.
+func (l *load) allowed(team *team, set *appsv1.ReplicaSet) int32 {
+	round, _ := strconv.Atoi(strings.TrimPrefix(set.Spec.Template.Spec.Containers[0].Image, "web:"))
+	var rollout v1alpha1.Rollout
+	switch {
+	case round > int(team.approved.Load()):
+		return 1
+	case round <= int(team.done.Load()) || l.rig.Kube.Get(l.ctx, client.ObjectKey{Namespace: team.namespace, Name: fmt.Sprint("r", round)}, &rollout) != nil:
+		return size
+	}
+	return rollout.Status.Batches[rollout.Status.CurrentBatch].TargetReplicas
 }
 
 // goesOn returns once each team has completed another rollout.

@@ -78,7 +78,7 @@ func kubectl(t *testing.T, r *rig.Rig, args string) string {
 }
 
 // followDocs runs the shell blocks of one section of the manual, from the root of the source tree.
-func followDocs(t *testing.T, r *rig.Rig, heading string) string {
+func followDocs(t *testing.T, r *rig.Rig, heading string, variables ...string) string {
 	t.Helper()
 	manual, err := os.ReadFile(root + "/docs/operations.md")
 	rig.Must(t, err)
@@ -98,6 +98,7 @@ func followDocs(t *testing.T, r *rig.Rig, heading string) string {
 	}
 	cmd := exec.Command("bash", "-euo", "pipefail", "-c", script)
 	cmd.Dir, cmd.Env = root, []string{"PATH=" + tools + ":" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "KUBECONFIG=" + r.Sandbox.Kubeconfig(), "IMAGE=example/tidegate", "VERSION=v1"}
+	cmd.Env = append(cmd.Env, variables...)
 	return succeeds(t, cmd)
 }
 
@@ -135,6 +136,13 @@ func startRedis(t *testing.T, args ...string) *sandbox.Process {
 	rig.Must(t, err)
 	t.Cleanup(func() { rig.Must(t, process.Kill()) })
 	return process
+}
+
+func contains(text, part string) error {
+	if !strings.Contains(text, part) {
+		return fmt.Errorf("there is no %q in %s", part, text)
+	}
+	return nil
 }
 
 func save(t *testing.T, content string) string {

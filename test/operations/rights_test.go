@@ -1,7 +1,6 @@
 package operations
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -28,7 +27,7 @@ func TestEachAccountHasOnlyItsRights(t *testing.T) {
 		rig.Must(t, err)
 	}
 	example := "create --dry-run=server -f " + root + "/deploy/examples/"
-	ofPlacement := "create --dry-run=server -f " + save(t, "apiVersion: tidegate.dev/v1alpha1\nkind: Rollout\nmetadata: {name: a}\n"+
+	ofPlacement := "create -f " + save(t, "apiVersion: tidegate.dev/v1alpha1\nkind: Rollout\nmetadata: {name: a}\n"+
 		`spec: {target: {kind: Placement, name: web}, images: {app: "a:1"}, batches: [{replicas: 100%}]}`)
 	template := "create -f " + save(t, "apiVersion: v1\nkind: PodTemplate\nmetadata: {generateName: a}\ntemplate: {spec: {containers: [{name: a, image: a}]}}")
 	const refused, system = "orbidden", " -n " + rig.System
@@ -39,6 +38,8 @@ func TestEachAccountHasOnlyItsRights(t *testing.T) {
 		{"edit", example + "rollout.yaml", "created"},
 		{"edit", example + "placement.yaml", refused},
 		{"edit", ofPlacement, "the right to update that Placement"},
+		{"edit", "delete rollout a --dry-run=server", "the right to update that Placement"},
+		{"admin", "delete rollout a", "deleted"},
 		{"view", "get rollouts,bindings.tidegate.dev", "No resources"},
 		{"view", example + "standbypool.yaml", refused},
 		{"api", "scale deployment/web --replicas 0", refused},
@@ -60,10 +61,8 @@ func TestEachAccountHasOnlyItsRights(t *testing.T) {
 		// Aggregation and policies take effect a moment after the install.
 		rig.Eventually(t, c.role+": "+c.command, func() error {
 			args := append([]string{"-n", namespace, "--kubeconfig", kubeconfigs[c.role]}, strings.Fields(c.command)...)
-			if output, _ := r.Kubectl(args...); !strings.Contains(output, c.want) {
-				return errors.New(output)
-			}
-			return nil
+			output, _ := r.Kubectl(args...)
+			return contains(output, c.want)
 		})
 	}
 }

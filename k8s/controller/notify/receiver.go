@@ -65,7 +65,8 @@ func isWebURL(text string) bool {
 
 // send returns the least time until the next try, or 0 if there is to be none.
 func (to *Receiver) send(ctx context.Context, r *v1alpha1.Rollout, news plan.News) (wait time.Duration, err error) {
-	response, err := to.key.Post(ctx, to.client, to.url, news.ID, to.message(r, news))
+	// Two clusters may share a receiver, and have the same news of the same name.
+	response, err := to.key.Post(ctx, to.client, to.url, news.ID+"_"+string(r.UID), to.message(r, news))
 	if err != nil {
 		attempts.WithLabelValues("failed").Inc()
 		return time.Second, err

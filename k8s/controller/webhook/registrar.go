@@ -15,6 +15,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -52,11 +53,15 @@ func (r *registrar) register(ctx context.Context) error {
 	}
 	wanted := r.webhooks(sets.Items, secret)
 	registration := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	return r.keep(ctx, registration, func() (bool, error) {
+	err = r.keep(ctx, registration, func() (bool, error) {
 		changed := !equality.Semantic.DeepEqual(registration.Webhooks, wanted)
 		registration.Webhooks = wanted
 		return changed, nil
 	})
+	if apierrors.IsForbidden(err) && registration.UID == "" {
+		return fmt.Errorf("the MutatingWebhookConfiguration %s is gone; apply the chart or the manifests again: %w", name, err)
+	}
+	return err
 }
 
 func (r *registrar) keepSecret(ctx context.Context) (*corev1.Secret, error) {

@@ -92,8 +92,9 @@ func (r *Rig) start(binary string, args, env, overrides []string) (*Server, erro
 	if s.log, err = os.Create(filepath.Join(r.Sandbox.Dir(), fmt.Sprintf("tidegate-%d.log", port))); err != nil {
 		return nil, err
 	}
-	// Each flag is also a variable, and the developer's own must not configure a test.
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TIDEGATE_") }), env...)
+	// Each flag is also a variable, and the developer's own must not configure a test, nor change its memory.
+	own := func(v string) bool { return strings.HasPrefix(v, "TIDEGATE_") || strings.HasPrefix(v, "GOGC=") }
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), own), env...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Sandbox.Dir(), s.log, s.log
 	if s.process, err = sandbox.Run(cmd); err != nil {
 		return nil, errors.Join(err, s.log.Close())

@@ -16,7 +16,7 @@ tests:
     input_series:
       - {series: 'tidegate_leader{pod="a"}', values: 1x20}
       - {series: 'tidegate_rollout_stuck{pod="a",rollout="shop/web",reason="CheckFailed"}', values: 1x15 stale}
-      - {series: 'tidegate_rollout_stuck{pod="b",rollout="shop/web",reason="CheckFailed"}', values: _x15 1x5}
+      - {series: 'tidegate_rollout_stuck{pod="b",rollout="shop/web",reason="CheckFailed"}', values: _x17 1x3}
       - {series: 'tidegate_standby_pool_empty{pod="a",pool="shop/web"}', values: 1x20}
       - {series: 'tidegate_cluster_unreachable{pod="a",member="eu"}', values: 1x20}
       - {series: 'tidegate_cache_up{pod="a"}', values: 0x20}
