@@ -14,13 +14,8 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
@@ -44,7 +39,9 @@ type load struct {
 	ctx              context.Context
 	writers, readers sync.WaitGroup
 	finishing        atomic.Bool
-	reads, stale     atomic.Int32
+	// replyLost is true once kube-apiserver may have died between storing a change and saying so.
+	replyLost    atomic.Bool
+	reads, stale atomic.Int32
 
 	mu   sync.Mutex
 	seen map[string][]sighting
@@ -61,6 +58,8 @@ type team struct {
 	namespace string
 	// approved is the last round whose gate may be passed, and done the last that has succeeded.
 	approved, done atomic.Int32
+	// readyAt has each pod that was seen ready, and shrunk each size that a ReplicaSet was cut to.
+	readyAt, shrunk sync.Map
 }
 
 // sighting is the first time that one process showed a rollout so far.
@@ -93,6 +92,7 @@ func startLoad(t *testing.T, r *rig.Rig, replicas ...*rig.Client) (l *load, fini
 		stop()
 		l.readers.Wait()
 		l.explainSetbacks()
+		l.checkShrinks()
 	}
 }
 
@@ -113,6 +113,7 @@ func (l *load) write(team *team) {
 			}
 			return view.Phase.Ended()
 		})
+		l.lookAtPods(team)
 		team.done.Store(round)
 	}
 }
@@ -167,7 +168,7 @@ func (l *load) note(process [2]int32, asked time.Time, view *store.Rollout, stal
 		for i := range now.progress {
 			if now.progress[i] < earlier.progress[i] && (earlier.process == process || (!stale && asked.Sub(earlier.at) > mostBehind)) {
 				report := fmt.Sprintf("%s went from %v to %v (stale: %t)", view.Name, earlier, now, stale)
-				if i < 2 || view.Phase.Ended() {
+				if i < 2 || (view.Phase.Ended() && now.progress[i] != size) {
 					l.t.Error(report)
 				} else {
 					l.fewer = append(l.fewer, setback{view.Namespace, view.Images["app"], report, now.at})
@@ -195,60 +196,6 @@ func (l *load) explainSetbacks() {
 			l.t.Error(s.report)
 		}
 	}
-}
-
-// guard checks the promises at each event. Informers outlast a restart of kube-apiserver, which a plain watch does not.
-func (l *load) guard(team *team) {
-	factory := informers.NewSharedInformerFactoryWithOptions(kubernetes.NewForConfigOrDie(l.rig.Sandbox.Config()), 0, informers.WithNamespace(team.namespace))
-	follow := func(informer cache.SharedIndexInformer, check func(all []any) error) {
-		changed := func(any) {
-			if err := check(informer.GetStore().List()); err != nil && informer.HasSynced() && l.ctx.Err() == nil {
-				l.t.Error(team.namespace, err)
-			}
-		}
-		_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, object any) { changed(object) }})
-		rig.Must(l.t, err)
-	}
-	follow(factory.Core().V1().Pods().Informer(), func(all []any) error {
-		var ready int
-		for _, item := range all {
-			if pod := item.(*corev1.Pod); pod.DeletionTimestamp == nil && rig.IsReady(pod) {
-				ready++
-			}
-		}
-		if ready < size {
-			return fmt.Errorf("has %d ready pods", ready)
-		}
-		return nil
-	})
-	follow(factory.Apps().V1().ReplicaSets().Informer(), func(all []any) error {
-		var asked int32
-		for _, item := range all {
-			set := item.(*appsv1.ReplicaSet)
-			if asked += *set.Spec.Replicas; *set.Spec.Replicas > l.allowed(team, set) {
-				return fmt.Errorf("asks for %d pods of %s before their batch", *set.Spec.Replicas, set.Name)
-			}
-		}
-		if asked > size+1 {
-			return fmt.Errorf("asks for %d pods", asked)
-		}
-		return nil
-	})
-	factory.Start(l.ctx.Done())
-	factory.WaitForCacheSync(l.ctx.Done())
-}
-
-// allowed returns the most pods that a ReplicaSet may ask for. A batch is on record before its pods, so a later look is enough.
-func (l *load) allowed(team *team, set *appsv1.ReplicaSet) int32 {
-	round, _ := strconv.Atoi(strings.TrimPrefix(set.Spec.Template.Spec.Containers[0].Image, "web:"))
-	var rollout v1alpha1.Rollout
-	switch {
-	case round > int(team.approved.Load()):
-		return 1
-	case round <= int(team.done.Load()) || l.rig.Kube.Get(l.ctx, client.ObjectKey{Namespace: team.namespace, Name: fmt.Sprint("r", round)}, &rollout) != nil:
-		return size
-	}
-	return rollout.Status.Batches[rollout.Status.CurrentBatch].TargetReplicas
 }
 
 // goesOn returns once each team has completed another rollout.

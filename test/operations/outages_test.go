@@ -73,6 +73,7 @@ func TestEveryPartFailsUnderLoad(t *testing.T) {
 
 	leader = leaderOf(t, controllers...)
 	terms := strings.Count(leader.Log(), "starts afresh")
+	load.replyLost.Store(true)
 	rig.Must(t, r.Sandbox.APIServer().Kill())
 	rig.Eventually(t, "the end of the lease", func() error {
 		if strings.Count(leader.Log(), "starts afresh") == terms {
