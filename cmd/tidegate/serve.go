@@ -73,7 +73,7 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 		return err
 	}
 	if metrics != nil {
-		group.Go(func() error { return metrics.serve(ctx, telemetry.Metrics(version, role.views, census)) })
+		group.Go(func() error { return metrics.serve(ctx, telemetry.Metrics(version, role.views, census, o.profiles)) })
 	}
 	log.Info("Serving", "address", front.Addr().String(), "roles", o.roles, "version", version)
 	group.Go(func() error { return front.serve(ctx, traces.Handler(handler)) })

@@ -27,7 +27,7 @@ type serveOptions struct {
 	webhookListen, webhookURL string
 
 	metricsListen, logFormat, otlpEndpoint string
-	logRequests                            bool
+	logRequests, profiles                  bool
 
 	api   apiOptions
 	cache cacheOptions
@@ -55,6 +55,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:8080", "`address` of the API and the probes")
 	o.api.addFlags(flags)
 	flags.StringVar(&o.metricsListen, "metrics-listen", "", "`address` of /metrics; off by default")
+	flags.BoolVar(&o.profiles, "profiles", false, "also serve Go's profiles there, under /debug/pprof/")
 	flags.StringVar(&o.logFormat, "log-format", "text", "text or json")
 	flags.BoolVar(&o.logRequests, "log-requests", false, "log every request, and not only writes and failures")
 	flags.StringVar(&o.otlpEndpoint, "otlp-endpoint", "", "`URL` of a collector that takes traces by OTLP over HTTP; off by default")
@@ -87,6 +88,8 @@ func (o *serveOptions) validate() error {
 		return fmt.Errorf("--log-format is %q; use text or json", o.logFormat)
 	case o.has(roleController) && len(o.checkPrefixes) > 0 && o.checkSecretFile == "":
 		return errors.New(`HTTP checks are signed, so --check-url-prefix needs --check-secret-file; make one with: echo "whsec_$(openssl rand -base64 32)" > FILE`)
+	case o.profiles && o.metricsListen == "":
+		return errors.New("--profiles needs --metrics-listen")
 	case o.retention < 0:
 		return errors.New("--retention cannot be negative")
 	case o.leaderLease < 3*time.Second:

@@ -2,21 +2,56 @@
 package bench
 
 import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
+// callers is how many requests a benchmark has in flight while it starts many things at once.
+const callers = 16
+
+type figures = map[string]float64
+
 // start gives a benchmark a control plane of its own, so that no other's objects weigh on it.
 func start(b *testing.B) (*rig.Rig, *rig.Client) {
 	r := rig.New(b)
+	return r, admin(r, serve(b, r))
+}
+
+func admin(r *rig.Rig, server *rig.Server) *rig.Client { return server.As(r.Token("bench", "*=admin")) }
+
+// serve starts a process, by default with both roles. It leaves profiles in the folder PROFILES, if that is set.
+func serve(b *testing.B, r *rig.Rig, args ...string) *rig.Server {
 	binary, err := rig.Binary()
 	rig.Must(b, err)
-	server, err := r.ServeInOne(binary)
+	server, err := r.ServeInOne(binary, append(args, "--profiles")...)
 	rig.Must(b, err)
-	return r, server.As(r.Token("bench", "*=admin"))
+	if folder := os.Getenv("PROFILES"); folder != "" {
+		go profile(server, filepath.Join(folder, strings.ReplaceAll(b.Name(), "/", "-")))
+	}
+	return server
+}
+
+// profile goes on in short takes until the server has gone. pprof adds them up.
+func profile(server *rig.Server, prefix string) {
+	for {
+		for kind, path := range map[string]string{"cpu": "profile?seconds=2", "heap": "heap"} {
+			reply := server.Monitor().Do(http.MethodGet, "/debug/pprof/"+path, nil)
+			if reply.Status != http.StatusOK || os.WriteFile(fmt.Sprintf("%s.%d.%s", prefix, time.Now().UnixMilli(), kind), reply.Body, 0o600) != nil {
+				return
+			}
+		}
+	}
 }
 
 // writesSince counts the server's writes in the audit log, refused ones included and leases aside.
@@ -29,17 +64,63 @@ func writesSince(r *rig.Rig, begin time.Time) (n float64) {
 	return n
 }
 
-// medians runs a measurement three times, and reports the median of each of its figures.
-func medians(b *testing.B, measure func(round int) map[string]float64) {
-	figures := map[string][]float64{}
+// settle waits for a second in which kube-apiserver gets next to no requests, so that one run's tail does not weigh on the next.
+func settle(b *testing.B, r *rig.Rig) {
+	const fewBytes = 10_000
+	for size := int64(-fewBytes); ; time.Sleep(time.Second) {
+		log, err := os.Stat(r.Sandbox.AuditLog())
+		if rig.Must(b, err); log.Size()-size < fewBytes {
+			return
+		}
+		size = log.Size()
+	}
+}
+
+// each calls do with 0 to n-1, several at a time.
+func each(b *testing.B, n int, do func(i int) error) {
+	var group errgroup.Group
+	group.SetLimit(callers)
+	for i := range n {
+		group.Go(func() error { return do(i) })
+	}
+	rig.Must(b, group.Wait())
+}
+
+// watchUntil returns once n objects of the list's kind have each been done.
+func watchUntil[T client.Object](b *testing.B, r *rig.Rig, list client.ObjectList, n int, done func(T) bool, options ...client.ListOption) {
+	// kube-apiserver ends a watch that falls behind.
+	for finished := map[client.ObjectKey]bool{}; len(finished) < n; {
+		events, err := r.Kube.Watch(b.Context(), list, options...)
+		rig.Must(b, err)
+		for event := range events.ResultChan() {
+			if object, ok := event.Object.(T); ok && done(object) {
+				if finished[client.ObjectKeyFromObject(object)] = true; len(finished) == n {
+					break
+				}
+			}
+		}
+		events.Stop()
+	}
+}
+
+func percentile(values []float64, share float64) float64 {
+	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)-1))]
+}
+
+// medians runs a measurement three times, and reports and returns the median of each of its figures.
+func medians(b *testing.B, measure func(round int) figures) figures {
+	rounds, middle := map[string][]float64{}, figures{}
 	for round := range 3 {
-		for unit, value := range measure(round) {
-			figures[unit] = append(figures[unit], value)
+		measured := measure(round)
+		b.Logf("%.4v", measured)
+		for unit, value := range measured {
+			rounds[unit] = append(rounds[unit], value)
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	for unit, values := range figures {
-		slices.Sort(values)
-		b.ReportMetric(values[1], unit)
+	for unit, values := range rounds {
+		middle[unit] = percentile(values, 0.5)
+		b.ReportMetric(middle[unit], unit)
 	}
+	return middle
 }

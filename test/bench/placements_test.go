@@ -18,28 +18,15 @@ import (
 
 const placedPods = 4
 
-// watchUntil is for an object that is alone in its namespace.
-func watchUntil[T client.Object](b *testing.B, r *rig.Rig, namespace string, list client.ObjectList, done func(T) bool) {
-	events, err := r.Kube.Watch(b.Context(), list, client.InNamespace(namespace))
-	rig.Must(b, err)
-	defer events.Stop()
-	for event := range events.ResultChan() {
-		if object, ok := event.Object.(T); ok && done(object) {
-			return
-		}
-	}
-	b.Fatal("the watch has ended")
-}
-
 func byScript(b *testing.B, members []*rig.Rig, image string) time.Duration {
 	begin := time.Now()
 	for _, member := range members {
 		d := rig.Deployment("script", "web", "", 0)
 		rig.Must(b, member.Kube.Patch(b.Context(), d, client.RawPatch(types.ApplyPatchType, []byte(rig.Manifest("web", image, placedPods))), client.FieldOwner("script")))
-		watchUntil(b, member, d.Namespace, &appsv1.DeploymentList{}, func(seen *appsv1.Deployment) bool {
+		watchUntil(b, member, &appsv1.DeploymentList{}, 1, func(seen *appsv1.Deployment) bool {
 			s := seen.Status
 			return s.ObservedGeneration == d.Generation && s.Replicas == placedPods && s.UpdatedReplicas == placedPods && s.AvailableReplicas == placedPods
-		})
+		}, client.InNamespace(d.Namespace))
 	}
 	return time.Since(begin)
 }
@@ -50,7 +37,7 @@ func byPlacement(b *testing.B, hub *rig.Rig, api *rig.Client, namespace, image s
 	if reply.Status != http.StatusCreated {
 		reply.Want(b, http.StatusOK)
 	}
-	watchUntil(b, hub, namespace, &v1alpha1.PlacementList{}, func(p *v1alpha1.Placement) bool {
+	watchUntil(b, hub, &v1alpha1.PlacementList{}, 1, func(p *v1alpha1.Placement) bool {
 		return p.Status.ObservedGeneration == p.Generation && p.Status.UpdatedClusters == 3
 	})
 	return time.Since(begin)
@@ -72,22 +59,22 @@ func BenchmarkPlacement(b *testing.B) {
 
 	for _, pods := range []string{"instant", "slow-start-1s"} {
 		b.Run(pods, func(b *testing.B) {
-			medians(b, func(round int) map[string]float64 {
+			medians(b, func(round int) figures {
 				image := fmt.Sprintf("web:v%d-%s", round, pods)
 				script, placed := byScript(b, members, image).Seconds(), byPlacement(b, hub, api, namespace, image).Seconds()
-				return map[string]float64{"script-seconds": script, "seconds": placed, "x-script": placed / script}
+				return figures{"script-seconds": script, "seconds": placed, "x-script": placed / script}
 			})
 		})
 	}
 	b.Run("idle", func(b *testing.B) {
-		medians(b, func(int) map[string]float64 {
+		medians(b, func(int) figures {
 			begin := time.Now()
 			time.Sleep(20 * time.Second)
 			writes := writesSince(hub, begin)
 			for _, member := range members {
 				writes += writesSince(member, begin)
 			}
-			return map[string]float64{"writes": writes}
+			return figures{"writes": writes}
 		})
 	})
 }

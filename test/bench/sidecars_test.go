@@ -36,11 +36,11 @@ func BenchmarkSidecarUpgrade(b *testing.B) {
 	time.Sleep(time.Second) // kube-apiserver loads the webhook's registration.
 	r.CreateReady(b, rig.Deployment(namespace, "web", "web:v1", pods))
 	upgraded()
-	medians(b, func(round int) map[string]float64 {
+	medians(b, func(round int) figures {
 		begin := time.Now()
 		put(round + 1)
 		upgraded()
 		took := time.Since(begin)
-		return map[string]float64{"seconds": took.Seconds(), "x-floor": took.Seconds() / floor.Seconds(), "writes/pod": writesSince(r, begin) / pods}
+		return figures{"seconds": took.Seconds(), "x-floor": took.Seconds() / floor.Seconds(), "writes/pod": writesSince(r, begin) / pods}
 	})
 }

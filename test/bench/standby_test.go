@@ -32,9 +32,9 @@ func warmAndCold(b *testing.B, measure func(r *rig.Rig, api *rig.Client, namespa
 		})
 	}
 	all.Wait()
-	medians(b, func(round int) map[string]float64 {
+	medians(b, func(round int) figures {
 		warm, cold := took[round][0].Seconds(), took[round][1].Seconds()
-		return map[string]float64{"warm-seconds": warm, "cold-seconds": cold, "x-cold": warm / cold}
+		return figures{"warm-seconds": warm, "cold-seconds": cold, "x-cold": warm / cold}
 	})
 }
 

@@ -44,7 +44,10 @@ type Rig struct {
 	members []*Rig
 }
 
-var common *Rig
+var (
+	common  *Rig
+	audited = sandbox.Options{Audit: true}
+)
 
 func init() { ctrllog.SetLogger(logr.Discard()) }
 
@@ -52,7 +55,7 @@ func init() { ctrllog.SetLogger(logr.Discard()) }
 // is nil, runs the tests, stops everything and exits.
 func Main(m *testing.M, setup func(*Rig) error) {
 	var err error
-	if common, err = start(context.Background()); err != nil {
+	if common, err = start(context.Background(), audited); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -82,9 +85,12 @@ func Shared() *Rig {
 }
 
 // New starts a rig for one test, which may break it at will.
-func New(t testing.TB) *Rig {
+func New(t testing.TB) *Rig { return NewWith(t, audited) }
+
+// NewWith is New with other options. Without Audit, kube-apiserver is faster and Requests panics.
+func NewWith(t testing.TB, o sandbox.Options) *Rig {
 	t.Helper()
-	r, err := start(t.Context())
+	r, err := start(t.Context(), o)
 	Must(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -97,8 +103,8 @@ func New(t testing.TB) *Rig {
 	return r
 }
 
-func start(ctx context.Context) (*Rig, error) {
-	box, err := sandbox.Start(ctx, sandbox.Options{Audit: true})
+func start(ctx context.Context, o sandbox.Options) (*Rig, error) {
+	box, err := sandbox.Start(ctx, o)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package telemetry
 import (
 	"context"
 	"net/http"
+	"net/http/pprof"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // Metrics returns the handler of the metrics' listener. Cache and census may be nil.
-func Metrics(version string, cache *store.Cache, census *Census) http.Handler {
+func Metrics(version string, cache *store.Cache, census *Census, profiles bool) http.Handler {
 	own := prometheus.NewRegistry()
 	own.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "tidegate_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version}}, func() float64 { return 1 }))
@@ -27,6 +28,11 @@ func Metrics(version string, cache *store.Cache, census *Census) http.Handler {
 	}
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{prometheus.DefaultGatherer, own, prometheus.GathererFunc(ofControllers)}, promhttp.HandlerOpts{}))
+	if profiles {
+		// The command line is left out: --redis may hold a password.
+		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
+		routes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	}
 	return routes
 }
 

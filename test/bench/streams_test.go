@@ -1,0 +1,56 @@
+package bench
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+)
+
+// A change is a resize. Its time runs from the request until the last stream has the new plan.
+func BenchmarkStreams(b *testing.B) {
+	const changes, firstBake = 100, 1000
+	r, api := start(b)
+	p99 := func(clients int) float64 {
+		namespace := r.Namespace(b)
+		rollout := gatedRollout(b, r, api, namespace)
+		var arrivals [changes]sync.WaitGroup
+		for range clients {
+			stream := api.Follow(b, "/api/v1/namespaces/"+namespace+"/events")
+			defer stream.Close()
+			stream.Until("Synced")
+			for i := range arrivals {
+				arrivals[i].Add(1)
+			}
+			go func() {
+				for i := range arrivals {
+					for marker := fmt.Sprintf(`"bakeSeconds":%d,`, firstBake+i); ; {
+						if event := stream.Next(); event.Name == "closed" {
+							b.Errorf("a stream has ended: %s", event.Data)
+							break
+						} else if strings.Contains(event.Data, marker) {
+							break
+						}
+					}
+					arrivals[i].Done()
+				}
+			}()
+		}
+		took := make([]float64, changes)
+		for i := range took {
+			time.Sleep(150 * time.Millisecond)
+			begin := time.Now()
+			rollout.Resize(gatedBatches(firstBake+i)).Want(b, http.StatusOK)
+			arrivals[i].Wait()
+			took[i] = time.Since(begin).Seconds() * 1000
+		}
+		return percentile(took, 0.99)
+	}
+	medians(b, func(int) figures {
+		one, thousand := p99(1), p99(1000)
+		return figures{"one-p99-ms": one, "thousand-p99-ms": thousand, "x-one": thousand / one}
+	})
+}
