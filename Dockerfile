@@ -13,7 +13,7 @@ RUN go mod download
 COPY . .
 COPY --from=pages /src/web/built/dist web/built/dist
 ARG TARGETOS TARGETARCH VERSION=dev
-RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /tidegate ./cmd/tidegate
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -tags=grpcnotrace -ldflags "-s -w -X main.version=$VERSION" -o /tidegate ./cmd/tidegate
 
 # The binary is static and writes no file. The authorities are for OIDC, Redis and webhooks.
 FROM scratch

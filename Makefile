@@ -8,8 +8,9 @@ IMAGE_PLATFORM ?= linux/amd64
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 # Every target compiles alike, so all of them, and every checkout, share one build cache.
+# Without gRPC's debug pages nothing calls methods by name, so the linker drops a quarter of the program.
 export CGO_ENABLED := 0
-export GOFLAGS := $(sort $(shell go env GOFLAGS 2>/dev/null) -trimpath)
+export GOFLAGS := $(sort $(shell go env GOFLAGS 2>/dev/null) -trimpath -tags=grpcnotrace)
 TOOL := go tool -modfile=tools/go.mod
 GENERATED := deploy/crds deploy/manifests graph/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go
 NPM = npm=$$(go run ./cmd/program npm) && PATH="$$(dirname "$$npm"):$$PATH" && cd web && npm

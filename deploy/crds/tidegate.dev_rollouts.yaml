@@ -512,6 +512,7 @@ spec:
                 - previous
                 - targetUID
                 type: object
+                x-kubernetes-map-type: atomic
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current

@@ -2,10 +2,13 @@ package progress
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
@@ -14,9 +17,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// singleReads is how many reads of one kind and namespace go to Kubernetes one by one. For so few,
-// that is cheaper than listing the namespace.
-const singleReads = 3
+const (
+	// singleReads is how many reads of one kind and namespace go to Kubernetes one by one. For so few,
+	// that is cheaper than listing the namespace.
+	singleReads = 3
+	// shelvedPods is the most pods that one request keeps. Beyond them, it reads pods one list at a time.
+	shelvedPods = 2000
+)
+
+var errNoRoom = errors.New("there are too many pods to keep")
 
 type batchKey struct{}
 
@@ -24,6 +33,7 @@ type batchKey struct{}
 type batch struct {
 	mu      sync.Mutex
 	shelves map[shelfName]*shelf
+	pods    atomic.Int32
 }
 
 type shelfName struct {
@@ -71,6 +81,9 @@ func (b batching) shelf(ctx context.Context, object runtime.Object, namespace st
 			// The reader that came first may finish, and end its context, while others still wait.
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), liveTimeout)
 			defer cancel()
+			if kind.Kind == "PodList" {
+				return shared.shelvePods(ctx, b.Client, namespace)
+			}
 			list, err := b.Scheme().New(kind)
 			if err == nil {
 				err = b.Client.List(ctx, list.(client.ObjectList), client.InNamespace(namespace))
@@ -84,13 +97,26 @@ func (b batching) shelf(ctx context.Context, object runtime.Object, namespace st
 	return s
 }
 
+func (b *batch) shelvePods(ctx context.Context, kube client.Reader, namespace string) ([]runtime.Object, error) {
+	var pods corev1.PodList
+	if err := kube.List(ctx, &pods, client.InNamespace(namespace), client.Limit(shelvedPods)); err != nil {
+		return nil, err
+	}
+	if pods.Continue != "" || b.pods.Add(int32(len(pods.Items))) > shelvedPods {
+		return nil, errNoRoom
+	}
+	return meta.ExtractList(&pods)
+}
+
 func (b batching) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
 	s := b.shelf(ctx, object, key.Namespace)
 	if s == nil {
 		return b.Client.Get(ctx, key, object, options...)
 	}
 	items, err := s.items()
-	if err != nil {
+	if errors.Is(err, errNoRoom) {
+		return b.Client.Get(ctx, key, object, options...)
+	} else if err != nil {
 		return err
 	}
 	for _, item := range items {
@@ -104,12 +130,17 @@ func (b batching) Get(ctx context.Context, key client.ObjectKey, object client.O
 
 func (b batching) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
 	wanted := (&client.ListOptions{}).ApplyOptions(options)
-	s := b.shelf(ctx, list, wanted.Namespace)
-	if s == nil || wanted.FieldSelector != nil {
+	var s *shelf
+	if wanted.FieldSelector == nil && wanted.Continue == "" {
+		s = b.shelf(ctx, list, wanted.Namespace)
+	}
+	if s == nil {
 		return b.Client.List(ctx, list, options...)
 	}
 	items, err := s.items()
-	if err != nil {
+	if errors.Is(err, errNoRoom) {
+		return b.Client.List(ctx, list, options...)
+	} else if err != nil {
 		return err
 	}
 	var matching []runtime.Object

@@ -16,8 +16,8 @@ import (
 // tagOwn marks a set's entry in its own namespace, as opposed to those in its tenants'.
 const tagOwn = "own"
 
-// builder makes the entries of an object. The publisher writes them to Redis, and a reader that
-// cannot use Redis pages through the very same ones. It keeps what it has read, so it is short-lived.
+// builder makes the entries of an object, and passes each to a function. The publisher writes them to Redis,
+// and a reader that cannot use Redis pages through the very same ones. It keeps the sets that it has read, so it is short-lived.
 type builder struct {
 	source target.Source
 	now    time.Time
@@ -38,45 +38,41 @@ func (b *builder) setsOf(ctx context.Context, namespace string) ([]*sidecar.Set,
 	return sets, err
 }
 
-func (b *builder) pods(ctx context.Context, collection store.Collection, owner client.Object, pods []target.Pod) (entries []store.Change, err error) {
-	for _, pod := range pods {
-		object := pod.Object
-		sets, err := b.setsOf(ctx, object.Namespace)
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, entry(collection, keyOf(owner.GetNamespace(), owner.GetName(), object.Namespace, object.Name), 0, store.Pod{
-			Namespace: object.Namespace, Name: object.Name, Updated: pod.Updated, Ready: pod.Ready, Terminating: object.DeletionTimestamp != nil,
-			Revision: pod.Revision, Images: pod.Images, Restarts: sidecar.Restarts(object), Reason: pod.Reason, Node: object.Spec.NodeName,
-			CreatedAt: object.CreationTimestamp.UTC(), Sidecars: sidecarsOf(object, sets, b.now),
-		}))
+func (b *builder) pod(ctx context.Context, collection store.Collection, owner client.Object, pod target.Pod, keep func(store.Change)) error {
+	object := pod.Object
+	sets, err := b.setsOf(ctx, object.Namespace)
+	keep(entry(collection, keyOf(owner.GetNamespace(), owner.GetName(), object.Namespace, object.Name), 0, store.Pod{
+		Namespace: object.Namespace, Name: object.Name, Updated: pod.Updated, Ready: pod.Ready, Terminating: object.DeletionTimestamp != nil,
+		Revision: pod.Revision, Images: pod.Images, Restarts: sidecar.Restarts(object), Reason: pod.Reason, Node: object.Spec.NodeName,
+		CreatedAt: object.CreationTimestamp.UTC(), Sidecars: sidecarsOf(object, sets, b.now),
+	}))
+	return err
+}
+
+func (b *builder) pods(ctx context.Context, collection store.Collection, owner client.Object, pods []target.Pod, keep func(store.Change)) (err error) {
+	for i := 0; i < len(pods) && err == nil; i++ {
+		err = b.pod(ctx, collection, owner, pods[i], keep)
 	}
-	return entries, nil
+	return err
 }
 
 // sidecarSet also enters a platform-wide set under each namespace where it has pods, after that
 // namespace's own set of the same name.
-func (b *builder) sidecarSet(ctx context.Context, set *v1alpha1.SidecarSet) (entries []store.Change, err error) {
-	fleet, err := target.LoadFleet(ctx, b.source, set, b.now)
+func (b *builder) sidecarSet(ctx context.Context, object *v1alpha1.SidecarSet, keep func(store.Change)) error {
+	set, tenants := sidecar.NewSet(object), map[string]bool{}
+	fleet, err := target.ScanFleet(ctx, b.source, set, b.now, func(m *sidecar.Member) {
+		keep(sidecarEntry(keyOf(set.Namespace, set.Name, m.Namespace, m.Name), memberView(m, set)))
+		tenants[m.Namespace] = true
+	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	entries = append(entries, entry(store.SidecarSets, keyOf(set.Namespace, set.Name), versionOf(set), SidecarSetView(fleet, ""), tagOwn))
-	tenants := map[string]*sidecar.Fleet{}
-	for i := range fleet.Members {
-		m := &fleet.Members[i]
-		entries = append(entries, sidecarEntry(keyOf(set.Namespace, set.Name, m.Namespace, m.Name), memberView(m, fleet.Set)))
-		if m.Namespace != set.Namespace {
-			if tenants[m.Namespace] == nil {
-				tenants[m.Namespace] = &sidecar.Fleet{Set: fleet.Set}
-			}
-			tenants[m.Namespace].Members = append(tenants[m.Namespace].Members, *m)
-		}
+	keep(entry(store.SidecarSets, keyOf(set.Namespace, set.Name), versionOf(set), SidecarSetView(fleet, ""), tagOwn))
+	delete(tenants, set.Namespace)
+	for tenant := range tenants {
+		keep(entry(store.SidecarSets, keyOf(tenant, set.Name, set.Namespace), 0, SidecarSetView(fleet, tenant)))
 	}
-	for tenant, share := range tenants {
-		entries = append(entries, entry(store.SidecarSets, keyOf(tenant, set.Name, set.Namespace), 0, SidecarSetView(share, tenant)))
-	}
-	return entries, nil
+	return nil
 }
 
 func sidecarEntry(key string, view store.PodSidecar) store.Change {

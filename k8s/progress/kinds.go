@@ -78,24 +78,20 @@ func listPlain[T any](ctx context.Context, r *Reader, collection store.Collectio
 	if page, ok := cachedPage[*T](ctx, r, wanted); ok {
 		return page, nil
 	}
-	entries, err := r.livePlain(ctx, collection, scope, options...)
-	if err != nil {
-		return page, err
-	}
-	return pageOf[*T](find(entries, wanted), wanted)
+	return pick[*T](wanted, func(keep func(store.Change)) error { return r.livePlain(ctx, collection, scope, keep, options...) })
 }
 
-func (r *Reader) livePlain(ctx context.Context, collection store.Collection, namespaces []string, options ...client.ListOption) (entries []store.Change, err error) {
+func (r *Reader) livePlain(ctx context.Context, collection store.Collection, namespaces []string, keep func(store.Change), options ...client.ListOption) error {
 	for _, namespace := range namespaces {
 		_, list := kinds[collection]()
 		if err := r.kube.List(ctx, list, append(options, client.InNamespace(namespace))...); err != nil {
-			return nil, err
+			return err
 		}
 		_ = meta.EachListItem(list, func(item runtime.Object) error { // Each of these is a list.
 			r.Stored(item.(client.Object))
-			entries = append(entries, plainEntry(item.(client.Object)))
+			keep(plainEntry(item.(client.Object)))
 			return nil
 		})
 	}
-	return entries, nil
+	return nil
 }

@@ -54,18 +54,36 @@ func covers(r store.Range, key string) bool {
 	return slices.ContainsFunc(r.Prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
 
-// find does in memory what the cache does for a range.
-func find(entries []store.Change, r store.Range) (found store.Found) {
-	for _, entry := range entries {
-		if entry.Collection == r.Collection && covers(r, entry.Key) && (r.Tag == "" || slices.Contains(entry.Tags, r.Tag)) {
-			if found.Total++; entry.Key > r.After {
-				found.Entries = append(found.Entries, entry.Entry)
-			}
+// picker does in memory what the cache does for a range. It keeps no more than two pages of entries.
+type picker struct {
+	store.Range
+	found store.Found
+}
+
+func (p *picker) add(entry store.Change) {
+	if entry.Collection != p.Collection || !covers(p.Range, entry.Key) || (p.Tag != "" && !slices.Contains(entry.Tags, p.Tag)) {
+		return
+	}
+	if p.found.Total++; entry.Key > p.After {
+		if p.found.Entries = append(p.found.Entries, entry.Entry); len(p.found.Entries)/2 >= p.Limit {
+			p.result()
 		}
 	}
-	slices.SortFunc(found.Entries, func(a, b store.Entry) int { return strings.Compare(a.Key, b.Key) })
-	found.Entries = found.Entries[:min(len(found.Entries), r.Limit)]
-	return found
+}
+
+func (p *picker) result() store.Found {
+	slices.SortFunc(p.found.Entries, func(a, b store.Entry) int { return strings.Compare(a.Key, b.Key) })
+	p.found.Entries = p.found.Entries[:min(len(p.found.Entries), p.Limit)]
+	return p.found
+}
+
+// pick returns the page of the entries that fill passes to keep.
+func pick[T any](r store.Range, fill func(keep func(store.Change)) error) (store.Page[T], error) {
+	p := picker{Range: r}
+	if err := fill(p.add); err != nil {
+		return store.Page[T]{}, err
+	}
+	return pageOf[T](p.result(), r)
 }
 
 func pageOf[T any](found store.Found, r store.Range) (store.Page[T], error) {

@@ -137,8 +137,8 @@ func (p *publisher) publish(ctx context.Context) error {
 		heardAt, build := p.heardAt.Load(), newBuilder(target.Cached(p.informers))
 		var changes []store.Change
 		for key := range p.takeDirty() {
-			entries, err := p.entries(ctx, build, key)
-			if err != nil {
+			var entries []store.Change
+			if err := p.entries(ctx, build, key, func(entry store.Change) { entries = append(entries, entry) }); err != nil {
 				return fmt.Errorf("%s %s: %w", key.collection, key.NamespacedName, err)
 			}
 			changes = append(changes, written.update(key, entries)...)

@@ -31,59 +31,61 @@ func (p *publisher) markObject(changed client.Object) {
 	p.mark(object{collection, client.ObjectKeyFromObject(changed)})
 }
 
-// entries returns all that the cache should hold for one object.
-func (p *publisher) entries(ctx context.Context, build *builder, key object) ([]store.Change, error) {
+// entries passes all that the cache should hold for one object to keep.
+func (p *publisher) entries(ctx context.Context, build *builder, key object, keep func(store.Change)) error {
 	switch key.collection {
 	case store.SidecarSets:
-		return p.sidecarSetEntries(ctx, build, key)
+		return p.sidecarSetEntries(ctx, build, key, keep)
 	case store.Rollouts:
-		return p.rolloutEntries(ctx, build, key)
+		return p.rolloutEntries(ctx, build, key, keep)
 	default:
 		plain, _ := kinds[key.collection]()
 		if err := p.informers.Get(ctx, key.NamespacedName, plain, client.UnsafeDisableDeepCopy); err != nil {
-			return nil, client.IgnoreNotFound(err)
+			return client.IgnoreNotFound(err)
 		}
 		if pool, ok := plain.(*v1alpha1.StandbyPool); ok {
-			return build.pool(ctx, pool)
+			return build.pool(ctx, pool, keep)
 		}
-		return []store.Change{plainEntry(plain)}, nil
+		keep(plainEntry(plain))
+		return nil
 	}
 }
 
-func (p *publisher) rolloutEntries(ctx context.Context, build *builder, key object) (entries []store.Change, err error) {
+func (p *publisher) rolloutEntries(ctx context.Context, build *builder, key object, keep func(store.Change)) (err error) {
 	var r v1alpha1.Rollout
 	if err := p.informers.Get(ctx, key.NamespacedName, &r, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, client.IgnoreNotFound(err)
+		return client.IgnoreNotFound(err)
 	}
 	var snapshot target.Target
 	if !r.Status.Phase.Ended() {
 		if snapshot, err = target.Load(ctx, build.source, &r, build.now); err != nil {
-			return nil, err
+			return err
 		}
 		if at := snapshot.Observe().NextReadyAt; !at.IsZero() {
 			time.AfterFunc(time.Until(at), func() { p.mark(key) })
 		}
-		if entries, err = build.pods(ctx, store.RolloutPods, &r, snapshot.Pods()); err != nil {
-			return nil, err
+		if err := build.pods(ctx, store.RolloutPods, &r, snapshot.Pods(), keep); err != nil {
+			return err
 		}
 	}
 	view := View(&r, snapshot, build.now)
-	return append(entries, entry(store.Rollouts, keyOf(r.Namespace, r.Name), versionOf(&r), view, string(view.Phase))), nil
+	keep(entry(store.Rollouts, keyOf(r.Namespace, r.Name), versionOf(&r), view, string(view.Phase)))
+	return nil
 }
 
-func (p *publisher) sidecarSetEntries(ctx context.Context, build *builder, key object) (entries []store.Change, err error) {
+func (p *publisher) sidecarSetEntries(ctx context.Context, build *builder, key object, keep func(store.Change)) (err error) {
 	var set v1alpha1.SidecarSet
 	var state string
 	if err = p.informers.Get(ctx, key.NamespacedName, &set, client.UnsafeDisableDeepCopy); err == nil {
 		state = fmt.Sprint(set.UID, set.Generation, set.Status.Revision, set.Annotations[v1alpha1.AnnotationHold])
-		entries, err = build.sidecarSet(ctx, &set)
+		err = build.sidecarSet(ctx, &set, keep)
 	}
 	if err = client.IgnoreNotFound(err); err != nil || state == p.setStates[key] {
-		return entries, err
+		return err
 	}
 	if p.setStates[key] = state; state == "" {
 		delete(p.setStates, key)
 	}
 	// The pod lists of rollouts and pools say whether each pod's sidecars are up to date.
-	return entries, errors.Join(p.markAll(ctx, store.Rollouts), p.markAll(ctx, store.Pools))
+	return errors.Join(p.markAll(ctx, store.Rollouts), p.markAll(ctx, store.Pools))
 }

@@ -25,12 +25,12 @@ func (r *Reader) Namespaces(ctx context.Context, q Query) (page store.Page[store
 	if err := r.kube.List(ctx, &list); err != nil {
 		return page, err
 	}
-	var entries []store.Change
+	picked := picker{Range: wanted}
 	for i := range list.Items {
 		name := list.Items[i].Name
-		entries = append(entries, entry(store.Namespaces, keyOf(name, ""), 0, store.Namespace{Name: name}))
+		picked.add(entry(store.Namespaces, keyOf(name, ""), 0, store.Namespace{Name: name}))
 	}
-	return pageOf[store.Namespace](find(entries, wanted), wanted)
+	return pageOf[store.Namespace](picked.result(), wanted)
 }
 
 // Workloads returns a page of Deployments and StatefulSets, ordered by namespace and name.
@@ -39,9 +39,9 @@ func (r *Reader) Workloads(ctx context.Context, q Query) (page store.Page[store.
 	if err != nil {
 		return page, err
 	}
-	var entries []store.Change
+	picked := picker{Range: wanted}
 	add := func(view store.Workload) {
-		entries = append(entries, entry(store.Workloads, keyOf(view.Namespace, view.Name+" "+string(view.Kind)), 0, view))
+		picked.add(entry(store.Workloads, keyOf(view.Namespace, view.Name+" "+string(view.Kind)), 0, view))
 	}
 	for _, namespace := range q.NamespacesToList() {
 		var deployments appsv1.DeploymentList
@@ -63,7 +63,7 @@ func (r *Reader) Workloads(ctx context.Context, q Query) (page store.Page[store.
 			add(statefulSetView(&set))
 		}
 	}
-	return pageOf[store.Workload](find(entries, wanted), wanted)
+	return pageOf[store.Workload](picked.result(), wanted)
 }
 
 // Workload returns a StatefulSet, or for any other kind a Deployment.

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
+	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -17,19 +18,14 @@ func (r *Reader) KruisePods(ctx context.Context, namespace, name string, q Query
 	if err != nil {
 		return page, err
 	}
-	var pods corev1.PodList
-	if err := r.kube.List(ctx, &pods, client.InNamespace(namespace)); err != nil {
-		return page, err
-	}
-	var entries []store.Change
 	newest := r.kruiseHash(ctx, name)
-	for i := range pods.Items {
-		pod := &pods.Items[i]
-		if record, ok := sidecar.KruiseRecords(pod)[name]; ok && sidecar.Active(pod) {
-			entries = append(entries, sidecarEntry(keyOf(namespace, pod.Name), kruiseView(pod, name, record, newest)))
-		}
-	}
-	return pageOf[store.PodSidecar](find(entries, wanted), wanted)
+	return pick[store.PodSidecar](wanted, func(keep func(store.Change)) error {
+		return target.EachPod(ctx, r.kube, func(pod *corev1.Pod) {
+			if record, ok := sidecar.KruiseRecords(pod)[name]; ok && sidecar.Active(pod) {
+				keep(sidecarEntry(keyOf(namespace, pod.Name), kruiseView(pod, name, record, newest)))
+			}
+		}, client.InNamespace(namespace))
+	})
 }
 
 // kruiseHash returns "" for whatever reason the set cannot be read, such as a cluster without OpenKruise.

@@ -20,13 +20,13 @@ func PoolView(pool *v1alpha1.StandbyPool) *store.StandbyPool {
 	}
 }
 
-func (b *builder) pool(ctx context.Context, pool *v1alpha1.StandbyPool) ([]store.Change, error) {
+func (b *builder) pool(ctx context.Context, pool *v1alpha1.StandbyPool, keep func(store.Change)) error {
 	pods, err := target.PoolPods(ctx, b.source, pool)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = b.pods(ctx, store.PoolPods, pool, pods, keep)
 	}
-	entries, err := b.pods(ctx, store.PoolPods, pool, pods)
-	return append(entries, plainEntry(pool)), err
+	keep(plainEntry(pool))
+	return err
 }
 
 // Pool returns one pool.
@@ -54,9 +54,5 @@ func (r *Reader) PoolPods(ctx context.Context, namespace, name string, q Query) 
 	if err := r.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &pool); err != nil {
 		return page, err
 	}
-	entries, err := r.live().pool(ctx, &pool)
-	if err != nil {
-		return page, err
-	}
-	return pageOf[store.Pod](find(entries, wanted), wanted)
+	return pick[store.Pod](wanted, func(keep func(store.Change)) error { return r.live().pool(ctx, &pool, keep) })
 }

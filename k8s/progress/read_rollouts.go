@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -14,7 +15,7 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
-// liveReads bounds the targets that one uncached list reads at once.
+// liveReads bounds the namespaces that one uncached list reads at once.
 const liveReads = 8
 
 // Rollout returns one rollout.
@@ -26,18 +27,28 @@ func (r *Reader) Rollout(ctx context.Context, namespace, name string) (*store.Ro
 	if err := r.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &object); err != nil {
 		return nil, err
 	}
-	return r.liveRollout(ctx, &object)
+	views, err := r.liveRollouts(ctx, []*v1alpha1.Rollout{&object})
+	if err != nil {
+		return nil, err
+	}
+	return views[0], nil
 }
 
-func (r *Reader) liveRollout(ctx context.Context, object *v1alpha1.Rollout) (_ *store.Rollout, err error) {
-	var snapshot target.Target
-	now := time.Now()
-	if !object.Status.Phase.Ended() {
-		if snapshot, err = target.Load(ctx, target.Live(r.kube), object, now); err != nil {
-			return nil, err
-		}
+// liveRollouts is for rollouts of one namespace.
+func (r *Reader) liveRollouts(ctx context.Context, objects []*v1alpha1.Rollout) (views []*store.Rollout, err error) {
+	now, ended := time.Now(), func(object *v1alpha1.Rollout) bool { return object.Status.Phase.Ended() }
+	snapshots, err := target.ScanAll(ctx, r.kube, slices.DeleteFunc(slices.Clone(objects), ended), now)
+	if err != nil {
+		return nil, err
 	}
-	return r.Show(object, snapshot, now), nil
+	for _, object := range objects {
+		var snapshot target.Target
+		if !ended(object) {
+			snapshot, snapshots = snapshots[0], snapshots[1:]
+		}
+		views = append(views, r.Show(object, snapshot, now))
+	}
+	return views, nil
 }
 
 // Show returns the view of a rollout as Kubernetes has it now, and keeps later reads from showing less.
@@ -60,7 +71,7 @@ func (r *Reader) Rollouts(ctx context.Context, q Query, phase store.Phase) (page
 		return page, nil
 	}
 	// The page is picked first, so that only its own targets are read.
-	var entries []store.Change
+	picked := picker{Range: wanted}
 	objects := map[string]*v1alpha1.Rollout{}
 	for _, namespace := range q.NamespacesToList() {
 		var list v1alpha1.RolloutList
@@ -69,17 +80,24 @@ func (r *Reader) Rollouts(ctx context.Context, q Query, phase store.Phase) (page
 		}
 		for i := range list.Items {
 			object, key := &list.Items[i], keyOf(list.Items[i].Namespace, list.Items[i].Name)
-			objects[key], entries = object, append(entries, entry(store.Rollouts, key, 0, nil, string(rollout.Preview(object, nil, time.Now()).Phase)))
+			objects[key] = object
+			picked.add(entry(store.Rollouts, key, 0, nil, string(rollout.Preview(object, nil, time.Now()).Phase)))
 		}
 	}
-	if page, err = pageOf[*store.Rollout](find(entries, wanted), wanted); err != nil {
+	found := picked.result()
+	if page, err = pageOf[*store.Rollout](found, wanted); err != nil {
 		return page, err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(liveReads)
-	for i, picked := range find(entries, wanted).Entries[:len(page.Items)] {
-		group.Go(func() (err error) {
-			page.Items[i], err = r.liveRollout(ctx, objects[picked.Key])
+	for next := 0; next < len(page.Items); {
+		first, neighbours := next, []*v1alpha1.Rollout{objects[found.Entries[next].Key]}
+		for next++; next < len(page.Items) && objects[found.Entries[next].Key].Namespace == neighbours[0].Namespace; next++ {
+			neighbours = append(neighbours, objects[found.Entries[next].Key])
+		}
+		group.Go(func() error {
+			views, err := r.liveRollouts(Batched(ctx), neighbours)
+			copy(page.Items[first:], views)
 			return err
 		})
 	}
@@ -102,14 +120,13 @@ func (r *Reader) Pods(ctx context.Context, namespace, name string, q Query) (pag
 	if err := r.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &object); err != nil {
 		return page, err
 	}
-	live := r.live()
-	snapshot, err := target.Load(ctx, live.source, &object, live.now)
-	if err != nil {
-		return page, err
-	}
-	entries, err := live.pods(ctx, store.RolloutPods, &object, snapshot.Pods())
-	if err != nil {
-		return page, err
-	}
-	return pageOf[store.Pod](find(entries, wanted), wanted)
+	return pick[store.Pod](wanted, func(keep func(store.Change)) (failed error) {
+		live := r.live()
+		_, err := target.Scan(ctx, r.kube, &object, live.now, func(pod target.Pod) {
+			if failed == nil {
+				failed = live.pod(ctx, store.RolloutPods, &object, pod, keep)
+			}
+		})
+		return cmp.Or(err, failed)
+	})
 }

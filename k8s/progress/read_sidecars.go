@@ -42,7 +42,7 @@ func (r *Reader) SidecarSet(ctx context.Context, namespace, name, systemNamespac
 		scope = namespace
 	}
 	live := r.live()
-	fleet, err := target.LoadFleet(ctx, live.source, &set, live.now)
+	fleet, err := target.ScanFleet(ctx, live.source, sidecar.NewSet(&set), live.now, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -71,18 +71,16 @@ func (r *Reader) SidecarSets(ctx context.Context, q Query) (page store.Page[*sto
 	if err := r.kube.List(ctx, &all); err != nil {
 		return page, err
 	}
-	var entries []store.Change
+	picked := picker{Range: wanted}
 	for i := range all.Items {
 		if set := &all.Items[i]; set.Status.PlatformWide || covers(wanted, keyOf(set.Namespace, set.Name)) {
-			its, err := r.live().sidecarSet(ctx, set)
-			if err != nil {
+			if err := r.live().sidecarSet(ctx, set, picked.add); err != nil {
 				return page, err
 			}
 			r.Stored(set)
-			entries = append(entries, its...)
 		}
 	}
-	return pageOf[*store.SidecarSet](find(entries, wanted), wanted)
+	return pageOf[*store.SidecarSet](picked.result(), wanted)
 }
 
 // SidecarPods returns a page of the pods that a set selects, ordered by namespace and name.
@@ -100,11 +98,7 @@ func (r *Reader) SidecarPods(ctx context.Context, namespace, name string, q Quer
 	if err := r.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &set); err != nil {
 		return page, err
 	}
-	entries, err := r.live().sidecarSet(ctx, &set)
-	if err != nil {
-		return page, err
-	}
-	return pageOf[store.PodSidecar](find(entries, wanted), wanted)
+	return pick[store.PodSidecar](wanted, func(keep func(store.Change)) error { return r.live().sidecarSet(ctx, &set, keep) })
 }
 
 // PodSidecars returns one pod's sidecars. It always asks Kubernetes, so it is never behind the pod.

@@ -48,7 +48,7 @@ func (r *Reader) liveTopic(ctx context.Context, t Topic) (entries []store.Entry,
 		}
 		return entries, err
 	case store.Rollouts:
-		page, err := r.Rollouts(Batched(ctx), q, "")
+		page, err := r.Rollouts(ctx, q, "")
 		if err != nil {
 			return nil, err
 		}
@@ -57,10 +57,7 @@ func (r *Reader) liveTopic(ctx context.Context, t Topic) (entries []store.Entry,
 		}
 		return entries, nil
 	default:
-		changes, err := r.livePlain(ctx, t.Collection, q.NamespacesToList())
-		for _, change := range changes {
-			entries = append(entries, change.Entry)
-		}
+		err := r.livePlain(ctx, t.Collection, q.NamespacesToList(), func(change store.Change) { entries = append(entries, change.Entry) })
 		return entries, err
 	}
 }

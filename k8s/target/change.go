@@ -31,10 +31,8 @@ type Change struct {
 
 // RecordedChange returns the change as far as the Rollout alone tells it.
 func RecordedChange(r *v1alpha1.Rollout) Change {
-	if r.Status.Claim != nil {
-		if h, next, err := holdFromClaim(r); err == nil {
-			return compare(r, &h.Previous, next)
-		}
+	if previous, next, err := claimedTemplates(r); err == nil {
+		return compare(r, previous, next)
 	}
 	return compare(r, nil, nil)
 }

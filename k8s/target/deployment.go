@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -28,6 +29,7 @@ type deploymentTarget struct {
 	// arriving is the ReplicaSet of the template in place, and leaving the others that ask for pods.
 	arriving *appsv1.ReplicaSet
 	leaving  []*appsv1.ReplicaSet
+	sides    map[types.UID]*deployment.Side
 }
 
 func (d *deploymentTarget) parts() parts {

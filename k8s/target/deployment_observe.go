@@ -19,7 +19,7 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
-func (d *deploymentTarget) observe(ctx context.Context, source Source, w *heldWorkload) error {
+func (d *deploymentTarget) begin(ctx context.Context, source Source, w *heldWorkload) (owners []types.UID, err error) {
 	spec, status, state := &d.object.Spec, &d.object.Status, &d.state
 	own, steered := d.borrowed(), d.object.Generation
 	if w.hold != nil {
@@ -31,20 +31,32 @@ func (d *deploymentTarget) observe(ctx context.Context, source Source, w *heldWo
 	state.MaxSurge, state.MaxUnavailable = budgetsOf(&spec.Strategy)
 	d.resolveBudgets(w, own.Strategy)
 
-	sides, err := d.readSets(ctx, source, w)
-	if err != nil {
-		return err
+	// A Deployment that is at rest on another template has nothing of this rollout to show, so starting one lists nothing.
+	if source.passing && source.see == nil && w.hold == nil && w.next != nil && !same(&spec.Template, w.next) &&
+		state.Observed && status.Replicas == state.Size && status.UpdatedReplicas == state.Size {
+		return nil, nil
 	}
-	if err := d.readPods(ctx, source, w, sides); err != nil {
-		return err
+	return d.readSets(ctx, source, w)
+}
+
+func (d *deploymentTarget) addPod(source Source, w *heldWorkload, pod *corev1.Pod) {
+	side := d.sides[ownerOf(pod)]
+	m := member{Pod: pod, updated: side == &d.state.New, revision: pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]}
+	if w.add(source, m); sidecar.Active(pod) {
+		if side.Pods++; w.count(m) {
+			side.Ready++
+		}
 	}
+}
+
+func (d *deploymentTarget) finish(_ context.Context, _ Source, w *heldWorkload) {
+	state := &d.state
 	if w.hold == nil {
 		w.seen.Current = state.Observed
-		return nil
+		return
 	}
 	state.Starved = w.seen.Blocked != "" || slices.ContainsFunc(w.seen.Troubles, func(t rollout.Trouble) bool { return t.Cause == corev1.PodReasonUnschedulable })
 	state.Describe(&w.seen)
-	return nil
 }
 
 // resolveBudgets fills in the Deployment's own. Should the mix come to two zeros, the one that the
@@ -62,13 +74,14 @@ func (d *deploymentTarget) resolveBudgets(w *heldWorkload, own *appsv1.Deploymen
 	}
 }
 
-// readSets returns the side that each of the Deployment's ReplicaSets is on.
-func (d *deploymentTarget) readSets(ctx context.Context, source Source, w *heldWorkload) (map[types.UID]*deployment.Side, error) {
+// readSets returns the Deployment's ReplicaSets, and notes the side that each is on.
+func (d *deploymentTarget) readSets(ctx context.Context, source Source, w *heldWorkload) (owners []types.UID, err error) {
 	var sets appsv1.ReplicaSetList
 	if err := source.listOwned(ctx, &sets, d.object.Namespace, d.object.UID, d.object.Spec.Selector); err != nil {
 		return nil, err
 	}
-	sides, state := map[types.UID]*deployment.Side{}, &d.state
+	state := &d.state
+	d.sides = map[types.UID]*deployment.Side{}
 	for i := range sets.Items {
 		set := &sets.Items[i]
 		if ownerOf(set) != d.object.UID {
@@ -78,7 +91,7 @@ func (d *deploymentTarget) readSets(ctx context.Context, source Source, w *heldW
 		if runs(set, w.next) {
 			side = &state.New
 		}
-		sides[set.UID] = side
+		d.sides[set.UID], owners = side, append(owners, set.UID)
 		side.Want += want
 		side.Available += set.Status.AvailableReplicas
 		if runs(set, &d.object.Spec.Template) {
@@ -100,39 +113,12 @@ func (d *deploymentTarget) readSets(ctx context.Context, source Source, w *heldW
 		state.Observed = d.arriving != nil && *d.arriving.Spec.Replicas == state.Size && len(d.leaving) == 0
 		d.leaving = nil // It is too early to say that there are two revisions.
 	}
-	return sides, nil
-}
-
-func (d *deploymentTarget) readPods(ctx context.Context, source Source, w *heldWorkload, sides map[types.UID]*deployment.Side) error {
-	for owner := range sides {
-		var pods corev1.PodList
-		if err := source.listOwned(ctx, &pods, d.object.Namespace, owner, d.object.Spec.Selector); err != nil {
-			return err
-		}
-		for i := range pods.Items {
-			side := sides[ownerOf(&pods.Items[i])]
-			if side == nil {
-				continue
-			}
-			m := member{Pod: &pods.Items[i], updated: side == &d.state.New, revision: pods.Items[i].Labels[appsv1.DefaultDeploymentUniqueLabelKey]}
-			w.add(m)
-			if sidecar.Active(m.Pod) {
-				side.Pods++
-				if w.count(m) {
-					side.Ready++
-				}
-			}
-		}
-		if !source.indexed {
-			break // The selector has listed the pods of every ReplicaSet.
-		}
-	}
-	return nil
+	return owners, nil
 }
 
 // runs compares as the Deployment controller does: without the label that it adds.
 func runs(set *appsv1.ReplicaSet, template *corev1.PodTemplateSpec) bool {
-	if template == nil {
+	if template == nil || !slices.EqualFunc(set.Spec.Template.Spec.Containers, template.Spec.Containers, func(a, b corev1.Container) bool { return a.Image == b.Image }) {
 		return false
 	}
 	a, b := set.Spec.Template, *template

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -20,33 +21,58 @@ import (
 // LoadFleet reads the pods that a set selects.
 func LoadFleet(ctx context.Context, source Source, set *v1alpha1.SidecarSet, now time.Time) (*sidecar.Fleet, error) {
 	fleet := &sidecar.Fleet{Set: sidecar.NewSet(set), Now: now}
-	if fleet.Stable == nil {
-		return fleet, nil
+	return fleet, source.readFleet(ctx, fleet, func(*sidecar.Member) {})
+}
+
+// ScanFleet is LoadFleet for a caller who only shows the set. It passes the members to see, which may be nil, and only tallies them.
+func ScanFleet(ctx context.Context, source Source, set *sidecar.Set, now time.Time, see func(*sidecar.Member)) (*sidecar.Fleet, error) {
+	fleet := &sidecar.Fleet{Set: set, Now: now}
+	if source.passing = true; see == nil {
+		see = func(*sidecar.Member) {}
 	}
-	reached, err := source.reached(ctx, fleet.Set)
+	return fleet, source.readFleet(ctx, fleet, see)
+}
+
+func (s Source) readFleet(ctx context.Context, fleet *sidecar.Fleet, see func(*sidecar.Member)) error {
+	if fleet.Stable == nil {
+		return nil
+	}
+	reached, err := s.reached(ctx, fleet.Set)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	scopes := reached
-	if !source.indexed && len(reached) > 1 {
+	if !s.indexed && len(reached) > 1 {
 		scopes = map[string]bool{"": true} // One request for the cluster costs less than one for each namespace.
+	}
+	// Only a Deployment whose pods come from two ReplicaSets has a surge.
+	hashes, surging := map[sidecar.Workload]string{}, map[sidecar.Workload]bool{}
+	take := func(pod *corev1.Pod) {
+		if !reached[pod.Namespace] || !sidecar.Active(pod) || !fleet.Selects(pod) {
+			return
+		}
+		m := sidecar.NewMember(pod, fleet.Key(), fleet.Now)
+		if see(&m); s.passing {
+			fleet.Tally(&m)
+		} else {
+			fleet.Members = append(fleet.Members, m)
+		}
+		if workload, hash := sidecar.WorkloadOf(pod), pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; workload.Kind == string(v1alpha1.KindDeployment) {
+			if hashes[workload] = cmp.Or(hashes[workload], hash); hashes[workload] != hash {
+				surging[workload] = true
+			}
+		}
 	}
 	// Standby pods lack the labels that a set selects on.
 	others, _ := labels.NewRequirement(v1alpha1.LabelStandbyPool, selection.DoesNotExist, nil)
 	for namespace := range scopes {
 		for _, narrow := range []client.ListOption{client.MatchingLabelsSelector{Selector: fleet.Selector().Add(*others)}, client.HasLabels{v1alpha1.LabelStandbyPool}} {
-			var pods corev1.PodList
-			if err := source.dependents.List(ctx, &pods, client.InNamespace(namespace), narrow, client.UnsafeDisableDeepCopy); err != nil {
-				return nil, err
-			}
-			for i := range pods.Items {
-				if reached[pods.Items[i].Namespace] {
-					fleet.Add(&pods.Items[i])
-				}
+			if err := s.eachPod(ctx, take, client.InNamespace(namespace), narrow); err != nil {
+				return err
 			}
 		}
 	}
-	return fleet, source.readReplicas(ctx, fleet, false)
+	return s.readReplicas(ctx, fleet, surging)
 }
 
 // LoadFleetToUpgrade also reads what the budgets need. Each pod is first passed through latest.
@@ -69,7 +95,11 @@ func LoadFleetToUpgrade(ctx context.Context, source Source, set *v1alpha1.Sideca
 		}
 		fleet.Budgets = append(fleet.Budgets, budgets.Items...)
 	}
-	return fleet, source.readReplicas(ctx, fleet, true)
+	workloads := map[sidecar.Workload]bool{}
+	for _, m := range fleet.Members {
+		workloads[sidecar.WorkloadOf(m.Pod)] = true
+	}
+	return fleet, source.readReplicas(ctx, fleet, workloads)
 }
 
 func (s Source) reached(ctx context.Context, set *sidecar.Set) (map[string]bool, error) {
@@ -87,17 +117,11 @@ func (s Source) reached(ctx context.Context, set *sidecar.Set) (map[string]bool,
 	return reached, err
 }
 
-// readReplicas reads all the Deployments, or only those whose pods come from two ReplicaSets. No other has a surge.
-func (s Source) readReplicas(ctx context.Context, fleet *sidecar.Fleet, all bool) error {
+// readReplicas reads the sizes of the Deployments among the workloads.
+func (s Source) readReplicas(ctx context.Context, fleet *sidecar.Fleet, workloads map[sidecar.Workload]bool) error {
 	fleet.Replicas = map[sidecar.Workload]int32{}
-	hashes := map[sidecar.Workload]string{}
-	for _, m := range fleet.Members {
-		workload, hash := sidecar.WorkloadOf(m.Pod), m.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-		first, seen := hashes[workload]
-		if !seen {
-			first, hashes[workload] = hash, hash
-		}
-		if _, known := fleet.Replicas[workload]; (all || first != hash) && !known && workload.Kind == string(v1alpha1.KindDeployment) {
+	for workload := range workloads {
+		if workload.Kind == string(v1alpha1.KindDeployment) {
 			var deployment appsv1.Deployment
 			if err := s.dependents.Get(ctx, client.ObjectKey{Namespace: workload.Namespace, Name: workload.Name}, &deployment, client.UnsafeDisableDeepCopy); err == nil {
 				fleet.Replicas[workload] = *deployment.Spec.Replicas

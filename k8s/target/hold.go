@@ -3,12 +3,15 @@ package target
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
@@ -52,18 +55,39 @@ func readHold(object metav1.Object, rollout types.UID) *hold {
 func holdFromClaim(r *v1alpha1.Rollout) (*hold, *corev1.PodTemplateSpec, error) {
 	claim := r.Status.Claim
 	h, next := &hold{Rollout: r.UID, Unready: claim.Unready}, &corev1.PodTemplateSpec{}
-	return h, next, errors.Join(
-		json.Unmarshal(claim.Previous.Raw, &h.Previous), json.Unmarshal(claim.Next.Raw, next), json.Unmarshal(claim.Borrowed.Raw, &h.Original))
+	if err := errors.Join(json.Unmarshal(claim.Previous.Raw, &h.Previous), json.Unmarshal(claim.Next.Raw, next), json.Unmarshal(claim.Borrowed.Raw, &h.Original)); err != nil {
+		return h, next, fmt.Errorf("status.claim: %w", err)
+	}
+	return h, next, nil
+}
+
+// claimedTemplates returns nil for both if the rollout has no claim.
+func claimedTemplates(r *v1alpha1.Rollout) (previous, next *corev1.PodTemplateSpec, err error) {
+	if r.Status.Claim == nil {
+		return nil, nil, nil
+	}
+	h, next, err := holdFromClaim(r)
+	return &h.Previous, next, err
 }
 
 func (h *hold) claim(target types.UID, next *corev1.PodTemplateSpec) *v1alpha1.Claim {
 	return &v1alpha1.Claim{TargetUID: string(target), Previous: raw(&h.Previous), Next: raw(next), Borrowed: raw(&h.Original), Unready: h.Unready}
 }
 
-func mark(meta *metav1.ObjectMeta, by *v1alpha1.Rollout, record []byte) {
-	metav1.SetMetaDataLabel(meta, v1alpha1.LabelHold, string(by.UID))
-	metav1.SetMetaDataAnnotation(meta, v1alpha1.AnnotationHeldBy, by.Name)
-	metav1.SetMetaDataAnnotation(meta, v1alpha1.AnnotationHold, string(record))
+func mark(object metav1.Object, by *v1alpha1.Rollout, record []byte) {
+	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{v1alpha1.LabelHold: string(by.UID)}))
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{v1alpha1.AnnotationHeldBy: by.Name, v1alpha1.AnnotationHold: string(record)}))
+}
+
+// setHold returns the write that puts a rollout's record on a sidecar set or a placement, or nil if it is there.
+func setHold(object client.Object, by *v1alpha1.Rollout, record any) Write {
+	text := raw(record).Raw
+	if string(text) == object.GetAnnotations()[v1alpha1.AnnotationHold] && object.GetLabels()[v1alpha1.LabelHold] == string(by.UID) {
+		return nil
+	}
+	edited := object.DeepCopyObject().(client.Object)
+	mark(edited, by, text)
+	return patchUnchanged(object, edited)
 }
 
 func unmark(meta *metav1.ObjectMeta) {

@@ -2,7 +2,6 @@ package target
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -48,12 +47,8 @@ func slotTemplate(slots map[string]string) *corev1.PodTemplateSpec {
 
 func (p *placementTarget) load(ctx context.Context, source Source, now time.Time) (err error) {
 	r := p.rollout
-	if r.Status.Claim != nil {
-		var recorded *hold
-		if recorded, p.next, err = holdFromClaim(r); err != nil {
-			return fmt.Errorf("status.claim: %w", err)
-		}
-		p.previous = &recorded.Previous
+	if p.previous, p.next, err = claimedTemplates(r); err != nil {
+		return err
 	}
 	if p.seen.Obstacle, err = source.get(ctx, r, &p.object); err != nil || p.seen.Obstacle != nil || r.Status.Phase.Ended() {
 		return err
@@ -145,13 +140,7 @@ func (p *placementTarget) Plan(action rollout.Action) Write {
 		h = p.fleet.Hold.Steer(action, &status.Batches[status.CurrentBatch], p.seen.Size)
 	}
 	h.MaxUnavailable, h.MaxSurge = p.rollout.Spec.MaxUnavailable, p.rollout.Spec.MaxSurge
-	text, _ := json.Marshal(h) // Numbers and strings always marshal.
-	if string(text) == p.object.Annotations[v1alpha1.AnnotationHold] && p.seen.Held {
-		return nil
-	}
-	edited := p.object.DeepCopy()
-	mark(&edited.ObjectMeta, p.rollout, text)
-	return patchUnchanged(&p.object, edited)
+	return setHold(&p.object, p.rollout, h)
 }
 
 // releasePlacement moves the new images into the spec in the same write that lifts the hold.

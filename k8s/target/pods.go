@@ -57,8 +57,13 @@ func (m member) view() Pod {
 
 // add lists a pod. A new one that the kubelet has evicted counts as a restart: it was replaced, and
 // yet must fail a bake.
-func (w *heldWorkload) add(m member) {
-	if w.pods = append(w.pods, m); m.updated && m.Status.Reason == causeEvicted {
+func (w *heldWorkload) add(source Source, m member) {
+	if !source.passing {
+		w.pods = append(w.pods, m)
+	} else if source.see != nil {
+		source.see(m.view())
+	}
+	if m.updated && m.Status.Reason == causeEvicted {
 		w.seen.Restarts++
 		w.seen.Troubles = append(w.seen.Troubles, rollout.Trouble{Pod: m.Name, Updated: true, Ready: true, Cause: causeEvicted, Detail: shorten(m.Status.Message)})
 	}
@@ -104,18 +109,9 @@ func (w *heldWorkload) count(m member) (ready bool) {
 	return ready
 }
 
-func (m member) condition(kind corev1.PodConditionType) corev1.PodCondition {
-	for _, condition := range m.Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return corev1.PodCondition{}
-}
-
 // readySince returns the Ready condition's last transition, and whether the pod is ready.
 func (m member) readySince() (time.Time, bool) {
-	ready := m.condition(corev1.PodReady)
+	ready := sidecar.ConditionOf(m.Pod, corev1.PodReady)
 	return ready.LastTransitionTime.Time, ready.Status == corev1.ConditionTrue
 }
 
@@ -128,7 +124,7 @@ func (m member) statuses() []corev1.ContainerStatus {
 func (m member) trouble() rollout.Trouble {
 	since, serving := m.readySince()
 	trouble := rollout.Trouble{Pod: m.Name, Updated: m.updated, Ready: serving}
-	if scheduled := m.condition(corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
+	if scheduled := sidecar.ConditionOf(m.Pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
 		trouble.Cause, trouble.Detail = scheduled.Reason, shorten(scheduled.Message)
 		return trouble
 	}

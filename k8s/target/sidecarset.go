@@ -2,7 +2,6 @@ package target
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,19 +34,13 @@ func (s *sidecarSetTarget) Change() Change { return compare(s.rollout, s.previou
 
 func (s *sidecarSetTarget) load(ctx context.Context, source Source, now time.Time) (err error) {
 	r := s.rollout
-	if r.Status.Claim != nil {
-		var recorded *hold
-		if recorded, s.next, err = holdFromClaim(r); err != nil {
-			return fmt.Errorf("status.claim: %w", err)
-		}
-		s.previous = &recorded.Previous
+	if s.previous, s.next, err = claimedTemplates(r); err != nil {
+		return err
 	}
 	if s.seen.Obstacle, err = source.get(ctx, r, &s.set); err != nil || s.seen.Obstacle != nil {
 		return err
 	}
-	if s.fleet, err = LoadFleet(ctx, source, &s.set, now); err != nil {
-		return err
-	}
+	s.fleet = &sidecar.Fleet{Set: sidecar.NewSet(&s.set), Now: now}
 	s.seen.Held = r.UID != "" && s.set.Labels[v1alpha1.LabelHold] == string(r.UID) && !r.Status.Phase.Ended()
 	if stable := s.fleet.Stable; s.next == nil && stable != nil && !r.Status.Phase.Ended() {
 		s.previous = asTemplate(stable.Images())
@@ -61,7 +54,9 @@ func (s *sidecarSetTarget) load(ctx context.Context, source Source, now time.Tim
 	if s.next != nil && s.fleet.Stable != nil {
 		s.revision = s.fleet.Stable.WithImages(imagesOf(&s.next.Spec))
 	}
-	s.count()
+	if err := s.count(ctx, source); err != nil {
+		return err
+	}
 	s.judge()
 	return nil
 }
@@ -143,13 +138,7 @@ func (s *sidecarSetTarget) Plan(action rollout.Action) Write {
 		}
 	}
 	h.MaxUnavailable = s.rollout.Spec.MaxUnavailable
-	text, _ := json.Marshal(h) // Numbers and strings always marshal.
-	if string(text) == s.set.Annotations[v1alpha1.AnnotationHold] && s.seen.Held {
-		return nil
-	}
-	edited := s.set.DeepCopy()
-	mark(&edited.ObjectMeta, s.rollout, text)
-	return patchUnchanged(&s.set, edited)
+	return setHold(&s.set, s.rollout, h)
 }
 
 // releaseSidecarSet moves the new images into the spec in the same write that lifts the hold.

@@ -1,20 +1,21 @@
 package target
 
 import (
+	"context"
+
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
-func (s *sidecarSetTarget) count() {
+func (s *sidecarSetTarget) count(ctx context.Context, source Source) error {
 	seen, fleet := &s.seen, s.fleet
 	hold := &sidecar.Hold{}
 	if seen.Held && fleet.Hold != nil {
 		hold, seen.Blocked = fleet.Hold, s.set.Status.Blocked
 	}
-	seen.Size, seen.Current = fleet.Size(), s.set.Status.ObservedGeneration == s.set.Generation
+	seen.Current = s.set.Status.ObservedGeneration == s.set.Generation
 	seen.Parked, seen.Reverting, seen.Restored = !hold.Reverted, hold.Reverted, hold.Reverted
-	for i := range fleet.Members {
-		m := &fleet.Members[i]
+	err := source.readFleet(ctx, fleet, func(m *sidecar.Member) {
 		updated := m.Runs(s.revision)
 		if (updated && m.Fits(s.revision)) || (m.Updating() && fleet.Counted(m)) {
 			seen.Restored = false
@@ -22,11 +23,15 @@ func (s *sidecarSetTarget) count() {
 		if fleet.Counted(m) {
 			s.countPod(m, updated)
 		}
-	}
-	if !hold.Whole {
+		if source.see != nil {
+			source.see(s.view(m))
+		}
+	})
+	if seen.Size = fleet.Size(); !hold.Whole {
 		// A Deployment's surge is outside the size, and must not keep a share from being reached.
 		seen.Outdated = max(0, min(seen.Outdated, seen.Size-seen.Updated))
 	}
+	return err
 }
 
 // countPod does not hold an application's own troubles against a sidecar that has not touched it.
@@ -70,16 +75,19 @@ func (s *sidecarSetTarget) Pods() (pods []Pod) {
 		return nil
 	}
 	for i := range s.fleet.Members {
-		m := &s.fleet.Members[i]
-		pod := member{Pod: m.Pod, updated: m.Runs(s.revision)}
-		if m.Record != nil {
-			pod.revision = m.Record.Hash
-		}
-		view := pod.view()
-		if m.Updating() {
-			view.Reason = m.Fault
-		}
-		pods = append(pods, view)
+		pods = append(pods, s.view(&s.fleet.Members[i]))
 	}
 	return pods
+}
+
+func (s *sidecarSetTarget) view(m *sidecar.Member) Pod {
+	pod := member{Pod: m.Pod, updated: m.Runs(s.revision)}
+	if m.Record != nil {
+		pod.revision = m.Record.Hash
+	}
+	view := pod.view()
+	if m.Updating() {
+		view.Reason = m.Fault
+	}
+	return view
 }

@@ -2,7 +2,10 @@ package target
 
 import (
 	"context"
+	"errors"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,6 +16,9 @@ type Source struct {
 	// objects serves the target itself, and dependents its ReplicaSets and pods.
 	objects, dependents client.Reader
 	indexed             bool
+	// passing means that no pod is kept. Each goes to see, unless that is nil.
+	passing bool
+	see     func(Pod)
 }
 
 // Live reads from kube-apiserver.
@@ -40,6 +46,39 @@ func (s Source) listOwned(ctx context.Context, list client.ObjectList, namespace
 		return err
 	}
 	return s.dependents.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: matching})
+}
+
+// eachPod lists pods, which must not be changed.
+func (s Source) eachPod(ctx context.Context, each func(*corev1.Pod), options ...client.ListOption) error {
+	if !s.indexed {
+		return EachPod(ctx, s.dependents, each, options...)
+	}
+	var pods corev1.PodList
+	err := s.dependents.List(ctx, &pods, append(options, client.UnsafeDisableDeepCopy)...)
+	for i := range pods.Items {
+		each(&pods.Items[i])
+	}
+	return err
+}
+
+// eachPodOf lists the pods of a workload that one of the owners controls.
+func (s Source) eachPodOf(ctx context.Context, workload parts, owners []types.UID, each func(*corev1.Pod)) (err error) {
+	in := client.InNamespace(workload.meta.Namespace)
+	if s.indexed || len(owners) == 0 {
+		for _, owner := range owners {
+			err = errors.Join(err, s.eachPod(ctx, each, in, client.MatchingFields{ownerIndex: string(owner)}))
+		}
+		return err
+	}
+	matching, err := metav1.LabelSelectorAsSelector(workload.selector)
+	if err != nil {
+		return err
+	}
+	return s.eachPod(ctx, func(pod *corev1.Pod) {
+		if slices.Contains(owners, ownerOf(pod)) {
+			each(pod)
+		}
+	}, in, client.MatchingLabelsSelector{Selector: matching})
 }
 
 func ownerOf(object metav1.Object) types.UID {

@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/plan/rollout"
@@ -19,8 +20,9 @@ import (
 type statefulSetTarget struct {
 	object appsv1.StatefulSet
 	state  statefulset.State
-	// pods holds the pod of each slot that has one.
+	// pods holds the pod of each slot that has one, unless the source keeps none.
 	pods  []*corev1.Pod
+	isNew func(revision string) bool
 	mixed bool
 }
 
@@ -108,7 +110,7 @@ func (s *statefulSetTarget) move(w *heldWorkload, action rollout.Action) Write {
 	}
 }
 
-func (s *statefulSetTarget) observe(ctx context.Context, source Source, w *heldWorkload) error {
+func (s *statefulSetTarget) begin(_ context.Context, _ Source, w *heldWorkload) (owners []types.UID, err error) {
 	spec, status := &s.object.Spec, &s.object.Status
 	w.seen.Size, w.seen.MinReady = *spec.Replicas, time.Duration(spec.MinReadySeconds)*time.Second
 	s.pods = make([]*corev1.Pod, *spec.Replicas)
@@ -122,42 +124,34 @@ func (s *statefulSetTarget) observe(ctx context.Context, source Source, w *heldW
 	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.Partition != nil {
 		s.state.Partition = *rolling.Partition
 	}
-	if err := s.readPods(ctx, source, w); err != nil {
-		return err
-	}
-	if w.hold == nil {
-		w.seen.Current = s.state.Observed
-		return nil
-	}
-	s.state.Describe(&w.seen)
-	if !source.indexed && slices.Contains(s.pods, nil) {
-		w.seen.Blocked = s.failedCreate(ctx, source, w)
-	}
-	return nil
+	s.isNew = s.newRevision(w)
+	return []types.UID{s.object.UID}, nil
 }
 
-func (s *statefulSetTarget) readPods(ctx context.Context, source Source, w *heldWorkload) error {
-	var pods corev1.PodList
-	if err := source.listOwned(ctx, &pods, s.object.Namespace, s.object.UID, s.object.Spec.Selector); err != nil {
-		return err
-	}
-	isNew := s.newRevision(w)
-	for i := range pods.Items {
-		pod := &pods.Items[i]
-		if ownerOf(pod) != s.object.UID {
-			continue
-		}
-		revision := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
-		m := member{Pod: pod, updated: isNew(revision), revision: revision}
-		w.add(m)
-		// A pod outside the slots is on its way out, like one that is terminating.
-		if index := s.slotOf(pod); sidecar.Active(m.Pod) && index >= 0 && index < len(s.pods) {
-			_, serving := m.readySince()
-			s.pods[index], s.mixed = pod, s.mixed || revision != s.object.Status.UpdateRevision
-			s.state.Slots[index] = statefulset.Slot{Exists: true, Updated: m.updated, Serving: serving, Ready: w.count(m)}
+func (s *statefulSetTarget) addPod(source Source, w *heldWorkload, pod *corev1.Pod) {
+	revision := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
+	m := member{Pod: pod, updated: s.isNew(revision), revision: revision}
+	w.add(source, m)
+	// A pod outside the slots is on its way out, like one that is terminating.
+	if index := s.slotOf(pod); sidecar.Active(m.Pod) && index >= 0 && index < len(s.pods) {
+		_, serving := m.readySince()
+		s.mixed = s.mixed || revision != s.object.Status.UpdateRevision
+		s.state.Slots[index] = statefulset.Slot{Exists: true, Updated: m.updated, Serving: serving, Ready: w.count(m)}
+		if !source.passing {
+			s.pods[index] = pod
 		}
 	}
-	return nil
+}
+
+func (s *statefulSetTarget) finish(ctx context.Context, source Source, w *heldWorkload) {
+	if w.hold == nil {
+		w.seen.Current = s.state.Observed
+		return
+	}
+	s.state.Describe(&w.seen)
+	if !source.indexed && slices.Contains(s.state.Slots, statefulset.Slot{}) {
+		w.seen.Blocked = s.failedCreate(ctx, source, w)
+	}
 }
 
 // newRevision returns a test for the new template's revision. status.updateRevision names the

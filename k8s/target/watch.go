@@ -18,8 +18,12 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
-// burst lets the events of a set's many pods share one look at all of them.
-const burst = 40 * time.Millisecond
+const (
+	// burst lets the events of a set's many pods share one look at all of them.
+	burst = 40 * time.Millisecond
+	// echo is how long the events of a Deployment's pod can wait: those that let a rollout go on also change its ReplicaSet's status.
+	echo = 500 * time.Millisecond
+)
 
 // Changed is told that an object needs another look, and how long that can wait.
 type Changed func(key types.NamespacedName, within time.Duration)
@@ -38,7 +42,11 @@ func Watch(ctx context.Context, c cache.Cache, changed Changed) error {
 		if _, isRollout := object.(*v1alpha1.Rollout); isRollout {
 			changed(client.ObjectKeyFromObject(object), 0)
 		} else if target, ok := workloadOf(ctx, c, object); ok {
-			report(object.GetNamespace(), target, 0)
+			var within time.Duration
+			if _, isPod := object.(*corev1.Pod); isPod && target.Kind == v1alpha1.KindDeployment {
+				within = echo
+			}
+			report(object.GetNamespace(), target, within)
 		}
 	}, &v1alpha1.Rollout{}, &appsv1.Deployment{}, &appsv1.StatefulSet{}, &appsv1.ReplicaSet{}, &corev1.Pod{})
 	if err == nil {

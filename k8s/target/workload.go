@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,8 +25,11 @@ type workload interface {
 	// handBack restores each borrowed field that nobody else has changed.
 	handBack(h *hold)
 
-	// observe reads the dependents, and fills in w.pods and w.seen.
-	observe(ctx context.Context, source Source, w *heldWorkload) error
+	// These three fill in w.pods and w.seen. begin returns the owners whose pods addPod must then be given.
+	begin(ctx context.Context, source Source, w *heldWorkload) (owners []types.UID, err error)
+	addPod(source Source, w *heldWorkload, pod *corev1.Pod)
+	finish(ctx context.Context, source Source, w *heldWorkload)
+
 	// unfit says why the workload cannot go in batches. It is empty if it can.
 	unfit() string
 	// take sets the borrowed fields so that a new template starts no pod.
@@ -56,35 +60,53 @@ type heldWorkload struct {
 	previous, next *corev1.PodTemplateSpec
 	pods           []member
 	seen           rollout.Observation
+	// found is false if the workload is gone.
+	found bool
 }
 
 func (w *heldWorkload) Observe() *rollout.Observation { return &w.seen }
 
-func (w *heldWorkload) load(ctx context.Context, source Source) (err error) {
+func (w *heldWorkload) load(ctx context.Context, source Source) error {
+	owners, err := w.begin(ctx, source)
+	if err == nil {
+		err = source.eachPodOf(ctx, w.workload.parts(), owners, func(pod *corev1.Pod) { w.workload.addPod(source, w, pod) })
+	}
+	if err == nil {
+		w.finish(ctx, source)
+	}
+	return err
+}
+
+// begin reads all but the pods, and returns their owners.
+func (w *heldWorkload) begin(ctx context.Context, source Source) (owners []types.UID, err error) {
 	r := w.rollout
 	var recorded *hold
 	if r.Status.Claim != nil {
 		if recorded, w.next, err = holdFromClaim(r); err != nil {
-			return fmt.Errorf("status.claim: %w", err)
+			return nil, err
 		}
 		w.previous = &recorded.Previous
 	}
 	if w.seen.Obstacle, err = source.get(ctx, r, w.workload.parts().object); err != nil || w.seen.Obstacle != nil {
-		return err
+		return nil, err
 	}
+	w.found = true
 	w.findHold(recorded)
 	if w.next == nil && !r.Status.Phase.Ended() {
 		live := w.workload.parts()
 		w.previous = live.template
 		if w.next, w.seen.Obstacle, err = nextTemplate(ctx, source, r, live); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if err := w.workload.observe(ctx, source, w); err != nil {
-		return err
+	return w.workload.begin(ctx, source, w)
+}
+
+func (w *heldWorkload) finish(ctx context.Context, source Source) {
+	if w.found {
+		w.workload.finish(ctx, source, w)
+		w.judge()
 	}
-	w.judge()
-	return nil
 }
 
 func (w *heldWorkload) findHold(recorded *hold) {
@@ -216,4 +238,5 @@ func (w *heldWorkload) release(keep bool) Write {
 	}
 }
 
-func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }
+// same tries the strict comparison first, which is many times faster.
+func same[T any](a, b T) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }

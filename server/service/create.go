@@ -151,7 +151,7 @@ func (s *Service) admit(ctx context.Context, r *v1alpha1.Rollout) (target.Target
 	if err := s.noLiveRollout(ctx, r.Namespace, r.Spec.Target); err != nil {
 		return nil, err
 	}
-	snapshot, err := target.Load(ctx, target.Live(s.kube), r, time.Now())
+	snapshot, err := target.Scan(ctx, s.kube, r, time.Now(), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -74,7 +74,7 @@ func (s *Service) awaitAccepted(ctx context.Context, set *v1alpha1.SidecarSet) {
 
 // sidecarSetReply shows a set without counts if its pods cannot be read. The write stands.
 func (s *Service) sidecarSetReply(ctx context.Context, set *v1alpha1.SidecarSet) *store.SidecarSet {
-	fleet, err := target.LoadFleet(ctx, target.Live(s.kube), set, time.Now())
+	fleet, err := target.ScanFleet(ctx, target.Live(s.kube), sidecar.NewSet(set), time.Now(), nil)
 	if err != nil {
 		fleet = &sidecar.Fleet{Set: sidecar.NewSet(set)}
 	}

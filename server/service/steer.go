@@ -108,7 +108,7 @@ func (s *Service) steerable(ctx context.Context, ref Ref) (_ *v1alpha1.Rollout, 
 	}
 	change := target.RecordedChange(&r)
 	if r.Spec.UndoOf != "" && r.Status.Claim == nil {
-		snapshot, err := target.Load(ctx, target.Live(s.kube), &r, time.Now())
+		snapshot, err := target.Scan(ctx, s.kube, &r, time.Now(), nil)
 		if err != nil {
 			return nil, "", err
 		}
@@ -130,7 +130,7 @@ func (s *Service) reply(ctx context.Context, r *v1alpha1.Rollout, w Write) *stor
 	var snapshot target.Target
 	now := time.Now()
 	if !r.Status.Phase.Ended() {
-		snapshot, _ = target.Load(ctx, target.Live(s.kube), r, now)
+		snapshot, _ = target.Scan(ctx, s.kube, r, now, nil)
 	}
 	if w.DryRun {
 		return progress.View(r, snapshot, now)

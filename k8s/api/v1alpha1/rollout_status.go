@@ -246,6 +246,8 @@ type Progress struct {
 }
 
 // Claim is the rollout's own record of its target. It does not depend on the target's revision history.
+//
+// +structType=atomic
 type Claim struct {
 	TargetUID string `json:"targetUID"`
 	// Previous is the template that the rollout replaces.

@@ -4,9 +4,9 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -26,6 +26,7 @@ type reconciler struct {
 	events    events.EventRecorder
 	checks    *checks.Runner
 	refusals  refusals
+	written   ownWrites
 	retention time.Duration
 
 	// lifetime ends with the controller, and startedAt is when it began to lead.
@@ -45,6 +46,7 @@ func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	} else {
 		c.checks.Forget(request.NamespacedName)
 		c.refusals.forget(request.NamespacedName)
+		c.written.forget(request.NamespacedName)
 		if err == nil {
 			wakeAt, err = c.retire(ctx, &r)
 		}
@@ -58,6 +60,10 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 	if r.DeletionTimestamp == nil && controllerutil.AddFinalizer(r, v1alpha1.RolloutFinalizer) {
 		return time.Time{}, c.kube.Update(ctx, r)
 	}
+	kube, until := c.written.begin(ctx, c.cache, c.kube, client.ObjectKeyFromObject(r))
+	if kube == nil {
+		return until, nil
+	}
 	snapshot, step, err := c.decide(ctx, r, time.Now())
 	if err != nil {
 		return time.Time{}, err
@@ -65,6 +71,9 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 	reported, err := c.report(ctx, r, &step.Status)
 	if err != nil {
 		return step.WakeAt, err
+	}
+	if reported {
+		kube.note(r)
 	}
 	c.checks.Start(c.lifetime, r, step.Checks)
 
@@ -79,7 +88,7 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 			return step.WakeAt, err
 		}
 	}
-	err = write(ctx, c.kube)
+	err = write(ctx, kube)
 	c.refusals.note(r, step.Action, err)
 	return step.WakeAt, err
 }
@@ -114,7 +123,7 @@ func (c *reconciler) decideFrom(ctx context.Context, source target.Source, r *v1
 }
 
 func (c *reconciler) report(ctx context.Context, r *v1alpha1.Rollout, status *v1alpha1.RolloutStatus) (written bool, err error) {
-	if equality.Semantic.DeepEqual(&r.Status, status) {
+	if reflect.DeepEqual(&r.Status, status) { // Decide returns the stored status itself unless there is news.
 		return false, nil
 	}
 	news := plan.Events(&r.Status, status)

@@ -33,26 +33,27 @@ func Next(s *State, action rollout.Action) Move {
 	case !s.settled(), !s.Paused && !s.Blind && s.New.Want > 0:
 		return Move{}
 	case s.Reverted && s.New.Want > action.Replicas:
-		return s.advance(s.Size-action.Replicas, false)
+		return s.advance(s.Size-action.Replicas, false, false)
 	case s.Reverted || batch.Spread(s.Size, s.New.Want, action.Replicas):
 		return s.turn()
 	case action.Verb == rollout.Hold:
 		return s.park()
 	}
-	return s.advance(max(action.Replicas, s.New.Want), action.Park)
+	return s.advance(max(action.Replicas, s.New.Want), action.Park, !action.Park && action.Replicas < s.Size)
 }
 
-// advance moves towards goal pods on the template that is in place.
+// advance moves towards goal pods on the template that is in place. On arrival it parks, or goes on to the next batch, or neither.
 //
 // With size 10, a surge of 2, none unavailable and a goal of 5, it goes from 10 old and 0 new to
 // 10 and 2; once those are ready, to 8 and 4; then to 6 and 5; then to 5 and 5.
-func (s *State) advance(goal int32, park bool) Move {
+func (s *State) advance(goal int32, park, goesOn bool) Move {
 	arriving, leaving := s.Sides()
 	budget := batch.NewBudget(s.Surge, s.Unavailable, s.Size)
 	keep := min(leaving.Want, max(s.Size-goal, s.Size-budget.Unavailable-min(arriving.Ready, arriving.Want)))
 	start := max(arriving.Want, min(goal, s.Size+budget.Surge-keep))
 	// Once every pod of the batch has started, one shrink at its end does for many, unless they need the room.
-	if start == arriving.Want && start >= goal && keep > s.Size-goal && !s.Starved {
+	// If it goes on, that shrink is the next batch's first step.
+	if start == arriving.Want && start >= goal && (keep > s.Size-goal || goesOn) && !s.Starved {
 		keep = leaving.Want
 	}
 	if keep == leaving.Want && start == arriving.Want {

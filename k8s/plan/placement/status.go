@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/condition"
+	"tidegate.dev/tidegate/k8s/plan/internal/names"
 )
 
 const (
@@ -21,8 +21,6 @@ const (
 	reasonWithdrawing = "Withdrawing"
 	// ReasonInvalidSpec is for a spec that only kubectl could store. The bindings stay as they are.
 	ReasonInvalidSpec = "InvalidSpec"
-
-	clustersNamed = 3
 )
 
 func (d *decision) summarise(faults field.ErrorList) {
@@ -58,8 +56,8 @@ func (d *decision) explain(status *v1alpha1.PlacementStatus) (reason, message st
 			return reasonFailed, fmt.Sprintf("In cluster %s: %s", s.cluster.Name, s.Message)
 		}
 	}
-	wanted, changing := *cmp.Or(d.Spec.NumberOfClusters, new(int32(1))), names(d.chosen, func(s *seat) bool { return !s.Available && !s.Unreachable })
-	switch unreachable := names(all, func(s *seat) bool { return s.Unreachable }); {
+	wanted, changing := *cmp.Or(d.Spec.NumberOfClusters, new(int32(1))), clustersOf(d.chosen, func(s *seat) bool { return !s.Available && !s.Unreachable })
+	switch unreachable := clustersOf(all, func(s *seat) bool { return s.Unreachable }); {
 	case changing != "":
 		return reasonRolling, "Waiting for " + changing + " to be available."
 	case status.Clusters == 0 && wanted > 0 && d.DeletionTimestamp == nil:
@@ -67,7 +65,7 @@ func (d *decision) explain(status *v1alpha1.PlacementStatus) (reason, message st
 	case unreachable != "":
 		return ReasonUnreachable, "Waiting for " + unreachable + " to answer, or to be unregistered."
 	case len(d.leaving) > 0 || d.DeletionTimestamp != nil:
-		return reasonWithdrawing, "Removing the objects from " + cmp.Or(names(d.leaving, func(*seat) bool { return true }), "every cluster") + "."
+		return reasonWithdrawing, "Removing the objects from " + cmp.Or(clustersOf(d.leaving, func(*seat) bool { return true }), "every cluster") + "."
 	case d.Hold != nil:
 		return reasonHeld, "Rollout " + d.Annotations[v1alpha1.AnnotationHeldBy] + " says which clusters change."
 	case status.Clusters < wanted:
@@ -76,15 +74,12 @@ func (d *decision) explain(status *v1alpha1.PlacementStatus) (reason, message st
 	return reasonAvailable, "Every chosen cluster is available on the newest revision."
 }
 
-func names(seats []*seat, wanted func(*seat) bool) string {
-	var found []string
+func clustersOf(seats []*seat, wanted func(*seat) bool) string {
+	var found names.Few
 	for _, s := range seats {
 		if wanted(s) {
-			found = append(found, s.cluster.Name)
+			found = found.With(s.cluster.Name)
 		}
 	}
-	if slices.Sort(found); len(found) > clustersNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(found[:clustersNamed], ", "), len(found)-clustersNamed)
-	}
-	return strings.Join(found, ", ")
+	return found.String()
 }

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"reflect"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -88,7 +89,8 @@ func isMilestone(stored, next *v1alpha1.RolloutStatus) bool {
 	if next.Message == messageStarting && stored.ObservedGeneration == 0 {
 		return false
 	}
-	return !equality.Semantic.DeepEqual(stored, &probe)
+	// The semantic comparison goes through the claim's templates byte by byte.
+	return !reflect.DeepEqual(stored, &probe) && !equality.Semantic.DeepEqual(stored, &probe)
 }
 
 // claim takes the target, or ends the rollout if it cannot have it.

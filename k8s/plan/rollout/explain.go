@@ -2,13 +2,11 @@ package rollout
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
-)
 
-// podsNamed bounds the names for each cause, so that a message stays readable with 1,000 pods.
-const podsNamed = 3
+	"tidegate.dev/tidegate/k8s/plan/internal/names"
+)
 
 func isUnready(t Trouble) bool { return !t.Ready }
 
@@ -57,14 +55,11 @@ func listPods(troubles []Trouble, matters func(Trouble) bool) string {
 	var parts []string
 	for cause, group := range groups {
 		slices.SortFunc(group, func(a, b Trouble) int { return strings.Compare(a.Pod, b.Pod) })
-		var names []string
-		for _, t := range group[:min(len(group), podsNamed)] {
-			names = append(names, t.Pod)
+		var pods names.Few
+		for _, t := range group {
+			pods = pods.With(t.Pod)
 		}
-		part := cause + " in " + strings.Join(names, ", ")
-		if more := len(group) - podsNamed; more > 0 {
-			part += fmt.Sprintf(" and %d more", more)
-		}
+		part := cause + " in " + pods.String()
 		if group[0].Detail != "" {
 			part += " (" + group[0].Detail + ")"
 		}

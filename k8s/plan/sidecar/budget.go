@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"tidegate.dev/tidegate/k8s/plan/batch"
+	"tidegate.dev/tidegate/k8s/plan/internal/names"
 )
 
 // allowance is how many more of some pods may go down.
@@ -136,17 +136,5 @@ func (a *allowance) String() string {
 	if a.budget != "" {
 		return fmt.Sprintf("PodDisruptionBudget %s/%s allows no disruption", a.namespace, a.budget)
 	}
-	return "maxUnavailable is used up by " + somePods(a.down) + ", not ready"
-}
-
-// somePods keeps a message readable with 1,000 pods.
-func somePods(names []string) string {
-	const named = 3
-	slices.Sort(names)
-	names = slices.Compact(names)
-	text := strings.Join(names[:min(len(names), named)], ", ")
-	if more := len(names) - named; more > 0 {
-		return fmt.Sprintf("%s and %d more", text, more)
-	}
-	return text
+	return fmt.Sprintf("maxUnavailable is used up by %s, not ready", names.Of(slices.Compact(slices.Sorted(slices.Values(a.down)))...))
 }

@@ -1,7 +1,7 @@
 package sidecar
 
 import (
-	"cmp"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +22,9 @@ type Fleet struct {
 	// Replicas holds the sizes of Deployments: at least of those that are between two ReplicaSets.
 	Replicas map[Workload]int32
 	Now      time.Time
+
+	// tallied stands for further members, which were not kept.
+	tallied tally
 }
 
 // Add takes in a pod of a namespace that the set reaches.
@@ -41,13 +44,12 @@ func (f *Fleet) Counted(m *Member) bool {
 // Size is the number of pods that a rollout's batches are shares of. A Deployment's surge is left
 // out: 10% of 20 pods is 2, also while a restart has 25 of them.
 func (f *Fleet) Size() (size int32) {
-	counts := map[Workload]int32{}
+	all := tally{deployments: maps.Clone(f.tallied.deployments), others: f.tallied.others}
 	for i := range f.Members {
-		if m := &f.Members[i]; f.Counted(m) {
-			counts[WorkloadOf(m.Pod)]++
-		}
+		all.size(f, &f.Members[i])
 	}
-	for workload, count := range counts {
+	size = all.others
+	for workload, count := range all.deployments {
 		if replicas, known := f.Replicas[workload]; known {
 			count = min(count, replicas)
 		}
@@ -60,22 +62,4 @@ func (f *Fleet) Size() (size int32) {
 type Counts struct{ Matched, Updated, Updating, NotInjected, NeedsRecreate int32 }
 
 // Count covers the members in one namespace, or with "" all of them. Updated pods are Normal on the newest revision.
-func (f *Fleet) Count(namespace string) (c Counts) {
-	for i := range f.Members {
-		m := &f.Members[i]
-		if m.Namespace != cmp.Or(namespace, m.Namespace) {
-			continue
-		}
-		switch c.Matched++; {
-		case m.Record == nil:
-			c.NotInjected++
-		case m.Updating():
-			c.Updating++
-		case m.Runs(f.Newest()):
-			c.Updated++
-		case !m.Fits(f.Newest()):
-			c.NeedsRecreate++
-		}
-	}
-	return c
-}
+func (f *Fleet) Count(namespace string) Counts { return f.share(namespace).Counts }

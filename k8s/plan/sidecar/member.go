@@ -101,6 +101,8 @@ func (m *Member) Why(set *Set) (reason, message string) {
 	return "", ""
 }
 
+const kindDeployment = "Deployment"
+
 // Workload names what owns a pod. The ReplicaSets of a Deployment are one workload.
 type Workload struct{ Namespace, Kind, Name string }
 
@@ -111,7 +113,7 @@ func WorkloadOf(pod *corev1.Pod) Workload {
 		return Workload{pod.Namespace, "Pod", pod.Name}
 	}
 	if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok && owner.Kind == "ReplicaSet" {
-		return Workload{pod.Namespace, "Deployment", name}
+		return Workload{pod.Namespace, kindDeployment, name}
 	}
 	return Workload{pod.Namespace, owner.Kind, owner.Name}
 }

@@ -47,15 +47,10 @@ func (f *Fleet) Summary(namespace string, c Counts) (reason, message string) {
 }
 
 func (f *Fleet) faults(namespace string) string {
-	pods := map[string][]string{}
-	for i := range f.Members {
-		if m := &f.Members[i]; (m.Updating() || m.Runs(f.Newest())) && m.Fault != "" && (namespace == "" || namespace == m.Namespace) {
-			pods[m.Fault] = append(pods[m.Fault], m.Name)
-		}
-	}
+	pods := f.share(namespace).faults
 	var parts []string
 	for _, fault := range slices.Sorted(maps.Keys(pods)) {
-		parts = append(parts, fault+" in "+somePods(pods[fault]))
+		parts = append(parts, fault+" in "+pods[fault].String())
 	}
 	return strings.Join(parts, "; ")
 }
