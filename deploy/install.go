@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"regexp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,10 +22,16 @@ import (
 //go:embed guard.yaml crds/*.yaml
 var manifests embed.FS
 
+const guard = "guard.yaml"
+
+// listKind spares each start the parsing of thousands of lines.
+var listKind = regexp.MustCompile(`\n +listKind: (\w+)`)
+
 // Install applies the system namespace, the admission policy and the CRDs, and returns once the
 // CRDs are served. It is safe to repeat.
 func Install(ctx context.Context, kube client.Client, systemNamespace string) error {
-	objects, err := read()
+	// The policy comes first, so that kube-apiserver has the longest time to load it.
+	objects, err := read(append([]string{guard}, crds()...)...)
 	if err != nil {
 		return err
 	}
@@ -43,22 +50,20 @@ func Install(ctx context.Context, kube client.Client, systemNamespace string) er
 
 // CheckGuard returns an error unless the admission policy and its binding exist.
 func CheckGuard(ctx context.Context, kube client.Reader) error {
-	objects, err := read()
+	objects, err := read(guard)
 	for _, object := range objects {
-		if object.GroupVersionKind().Group == "admissionregistration.k8s.io" {
-			err = errors.Join(err, kube.Get(ctx, client.ObjectKeyFromObject(object), object))
-		}
+		err = errors.Join(err, kube.Get(ctx, client.ObjectKeyFromObject(object), object))
 	}
 	return err
 }
 
-// read puts the policy first, so that kube-apiserver has the longest time to load it.
-func read() (objects []*unstructured.Unstructured, err error) {
-	crds, err := fs.Glob(manifests, "crds/*.yaml")
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range append([]string{"guard.yaml"}, crds...) {
+func crds() []string {
+	paths, _ := fs.Glob(manifests, "crds/*.yaml") // It fails only for a bad pattern.
+	return paths
+}
+
+func read(paths ...string) (objects []*unstructured.Unstructured, err error) {
+	for _, path := range paths {
 		text, err := manifests.ReadFile(path)
 		if err != nil {
 			return nil, err
@@ -78,18 +83,20 @@ func read() (objects []*unstructured.Unstructured, err error) {
 
 // CheckCRDs returns an error unless every CRD is served.
 func CheckCRDs(ctx context.Context, kube client.Reader) error {
-	objects, err := read()
-	for _, object := range objects {
-		if err == nil && object.GetKind() == "CustomResourceDefinition" {
-			err = served(ctx, kube, object)
+	for _, path := range crds() {
+		text, err := manifests.ReadFile(path)
+		if err == nil {
+			err = served(ctx, kube, string(listKind.FindSubmatch(text)[1]))
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-func served(ctx context.Context, kube client.Reader, crd *unstructured.Unstructured) error {
+func served(ctx context.Context, kube client.Reader, kind string) error {
 	var list unstructured.UnstructuredList
-	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "listKind")
 	list.SetGroupVersionKind(schema.GroupVersionKind{Group: "tidegate.dev", Version: "v1alpha1", Kind: kind})
 	return kube.List(ctx, &list, client.Limit(1))
 }
@@ -97,8 +104,9 @@ func served(ctx context.Context, kube client.Reader, crd *unstructured.Unstructu
 // awaitServed asks again and again, because discovery learns of a CRD after it is established, and cannot be watched.
 func awaitServed(ctx context.Context, kube client.Client, crd *unstructured.Unstructured) error {
 	var last error
+	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "listKind")
 	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		last = served(ctx, kube, crd)
+		last = served(ctx, kube, kind)
 		return last == nil, nil
 	})
 	return errors.Join(err, last)

@@ -118,15 +118,3 @@ func cachedPage[T any](ctx context.Context, reader *Reader, r store.Range) (page
 	page, err = pageOf[T](found, r)
 	return page, err == nil
 }
-
-// cachedView returns nil if the answer must come from Kubernetes.
-func cachedView[T any](ctx context.Context, reader *Reader, collection store.Collection, key string) (view *T) {
-	if reader.cache == nil {
-		return nil
-	}
-	entry, err := reader.cache.Get(ctx, collection, key)
-	if err != nil || !reader.floors[collection].admit(key, entry.Version, reader.lapsed) || json.Unmarshal([]byte(entry.JSON), &view) != nil {
-		return nil
-	}
-	return view
-}

@@ -23,7 +23,7 @@ const (
 	// leaseLength is the most that a reader can be behind without falling back on Kubernetes.
 	leaseLength = 2 * time.Second
 	heartbeat   = leaseLength / 4
-	// gather lets a burst of pod events become one write.
+	// gather is the least rest after a write, in which a burst of pod events becomes the next.
 	gather = 50 * time.Millisecond
 )
 
@@ -131,8 +131,7 @@ func (p *publisher) publish(ctx context.Context) error {
 	}
 	written := ledger{}
 	var leased *time.Time
-	// A large set is looked at less often, so that it takes about a tenth of a core.
-	for took := time.Duration(0); sleep(ctx, min(max(gather, 9*took), heartbeat)); {
+	for ctx.Err() == nil {
 		// What was heard by then is among what is dirty now, so the lease covers it.
 		heardAt, build := p.heardAt.Load(), newBuilder(target.Cached(p.informers))
 		var changes []store.Change
@@ -143,7 +142,7 @@ func (p *publisher) publish(ctx context.Context) error {
 			}
 			changes = append(changes, written.update(key, entries)...)
 		}
-		took = time.Since(build.now)
+		took := time.Since(build.now)
 		if err := writer.Write(ctx, changes); err != nil {
 			return err
 		}
@@ -153,6 +152,8 @@ func (p *publisher) publish(ctx context.Context) error {
 			}
 			leased = heardAt
 		}
+		// A busy cluster is looked at less often, so that it takes about a thirtieth of a core.
+		sleep(ctx, min(max(gather, 30*took), heartbeat))
 		select {
 		case <-p.wake:
 		case <-ctx.Done():

@@ -1,6 +1,7 @@
 package progress
 
 import (
+	lru "github.com/hashicorp/golang-lru/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/target"
@@ -8,12 +9,13 @@ import (
 )
 
 // Reader serves views from Redis, or from Kubernetes when Redis cannot be trusted. A missing object
-// is Kubernetes' NotFound error.
+// is Kubernetes' NotFound error. A view's lists and maps must not be changed.
 type Reader struct {
-	kube   client.Reader
-	cache  *store.Cache
-	floors map[store.Collection]*floors
-	shown  *shown
+	kube    client.Reader
+	cache   *store.Cache
+	floors  map[store.Collection]*floors
+	shown   *shown
+	decoded *lru.Cache[entryName, decoded]
 	// contact is nil in a reader that never serves stale views.
 	contact *contact
 	// lapsed is set in the reader of stale views, for which no floor expires.
@@ -24,6 +26,7 @@ type Reader struct {
 func NewReader(kube client.Client, cache *store.Cache) *Reader {
 	contact := &contact{Client: kube}
 	r := &Reader{kube: batching{contact}, cache: cache, floors: map[store.Collection]*floors{}, shown: &shown{}, contact: contact}
+	r.decoded, _ = lru.New[entryName, decoded](decodedViews) // It fails only for a size below 1.
 	for collection := range kinds {
 		r.floors[collection] = &floors{}
 	}

@@ -55,7 +55,7 @@ func readStale[T any](ctx context.Context, r *Reader, mark *atomic.Pointer[time.
 	if err != nil || ended.After(time.Now()) || ended.Add(floorMemory).UnixNano() < r.contact.answeredAt.Load() {
 		return view, false
 	}
-	if view, err = read(ctx, &Reader{kube: absent{}, cache: r.cache, floors: r.floors, shown: r.shown, lapsed: true}); err != nil {
+	if view, err = read(ctx, &Reader{kube: absent{}, cache: r.cache, floors: r.floors, shown: r.shown, decoded: r.decoded, lapsed: true}); err != nil {
 		return view, false
 	}
 	since := ended.Add(-leaseLength).Truncate(time.Second).UTC()

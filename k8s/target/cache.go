@@ -87,6 +87,14 @@ func Trim(item any) (any, error) {
 			standby.AnnotationRecord, standby.AnnotationPromoted, v1alpha1.AnnotationWithheldLabels)
 		object.Spec = corev1.PodSpec{NodeName: object.Spec.NodeName, TerminationGracePeriodSeconds: object.Spec.TerminationGracePeriodSeconds,
 			InitContainers: namesAndImages(object.Spec.InitContainers), Containers: namesAndImages(object.Spec.Containers)}
+		status := &object.Status
+		status.HostIPs, status.PodIPs = nil, nil
+		for _, containers := range [][]corev1.ContainerStatus{status.InitContainerStatuses, status.ContainerStatuses} {
+			for i := range containers {
+				c := &containers[i]
+				c.AllocatedResources, c.Resources, c.VolumeMounts, c.User = nil, nil, nil, nil
+			}
+		}
 	}
 	return item, nil
 }

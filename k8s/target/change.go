@@ -97,7 +97,7 @@ func replacedBy(undone, r *v1alpha1.Rollout) (*corev1.PodTemplateSpec, error) {
 		return nil, fmt.Errorf("undoOf: rollout %s replaced no template", name)
 	}
 	h, _, err := holdFromClaim(undone)
-	return &h.Previous, err
+	return h.Previous.DeepCopy(), err
 }
 
 func applyChange(current *corev1.PodTemplateSpec, spec *v1alpha1.RolloutSpec) (*corev1.PodTemplateSpec, error) {

@@ -50,14 +50,16 @@ func (d *deploymentTarget) handBack(h *hold) {
 		spec.Paused = false
 	}
 	if h.Original.Strategy != nil && same(ours.Strategy, &spec.Strategy) {
-		spec.Strategy = *h.Original.Strategy
+		spec.Strategy = *h.Original.Strategy.DeepCopy()
 	}
 	if spec.MinReadySeconds == blindSeconds {
 		spec.MinReadySeconds = h.Original.MinReadySeconds
 	}
 	// kube-apiserver refuses a deadline within minReadySeconds, which someone else may have raised.
 	if own := h.Original.ProgressDeadlineSeconds; same(spec.ProgressDeadlineSeconds, new(int32(noDeadline))) && (own == nil || *own > spec.MinReadySeconds) {
-		spec.ProgressDeadlineSeconds = own
+		if spec.ProgressDeadlineSeconds = nil; own != nil {
+			spec.ProgressDeadlineSeconds = new(*own)
+		}
 	}
 }
 

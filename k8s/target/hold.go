@@ -42,23 +42,30 @@ type hold struct {
 	Generation int64 `json:"generation,omitempty"`
 }
 
-// readHold returns nil unless the object has a whole record of that rollout.
+var (
+	holds     parsed[hold]
+	templates parsed[corev1.PodTemplateSpec]
+	originals parsed[borrowed]
+)
+
+// readHold returns nil unless the object has a whole record of that rollout. The record must not be changed.
 func readHold(object metav1.Object, rollout types.UID) *hold {
-	var h hold
-	if json.Unmarshal([]byte(object.GetAnnotations()[v1alpha1.AnnotationHold]), &h) != nil || h.Rollout != rollout {
-		return nil
+	if h, err := holds.of([]byte(object.GetAnnotations()[v1alpha1.AnnotationHold])); err == nil && h.Rollout == rollout {
+		return h
 	}
-	return &h
+	return nil
 }
 
-// holdFromClaim rebuilds a record from the Rollout's own copy, and returns the new template too.
+// holdFromClaim rebuilds a record from the Rollout's own copy, and returns the new template too. Neither must be changed.
 func holdFromClaim(r *v1alpha1.Rollout) (*hold, *corev1.PodTemplateSpec, error) {
 	claim := r.Status.Claim
-	h, next := &hold{Rollout: r.UID, Unready: claim.Unready}, &corev1.PodTemplateSpec{}
-	if err := errors.Join(json.Unmarshal(claim.Previous.Raw, &h.Previous), json.Unmarshal(claim.Next.Raw, next), json.Unmarshal(claim.Borrowed.Raw, &h.Original)); err != nil {
-		return h, next, fmt.Errorf("status.claim: %w", err)
+	previous, previousErr := templates.of(claim.Previous.Raw)
+	next, nextErr := templates.of(claim.Next.Raw)
+	original, err := originals.of(claim.Borrowed.Raw)
+	if err = errors.Join(previousErr, nextErr, err); err != nil {
+		err = fmt.Errorf("status.claim: %w", err)
 	}
-	return h, next, nil
+	return &hold{Rollout: r.UID, Unready: claim.Unready, Previous: *previous, Original: *original}, next, err
 }
 
 // claimedTemplates returns nil for both if the rollout has no claim.

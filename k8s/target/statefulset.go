@@ -38,7 +38,7 @@ func (s *statefulSetTarget) borrowed() borrowed {
 
 func (s *statefulSetTarget) handBack(h *hold) {
 	if h.Original.UpdateStrategy != nil && (h.Applied == nil || same(*h.Applied, s.borrowed())) {
-		s.object.Spec.UpdateStrategy = *h.Original.UpdateStrategy
+		s.object.Spec.UpdateStrategy = *h.Original.UpdateStrategy.DeepCopy()
 	}
 }
 

@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -85,9 +86,13 @@ func workloadOf(ctx context.Context, c client.Reader, object client.Object) (_ v
 // WatchSidecarSets reports a set whenever it changes, or a pod that it selects, or a namespace or a
 // PodDisruptionBudget that it may reach.
 func WatchSidecarSets(ctx context.Context, c cache.Cache, changed Changed) error {
+	var used inUse
 	return OnChange(ctx, c, func(object client.Object) {
-		if _, isSet := object.(*v1alpha1.SidecarSet); isSet {
+		if set, isSet := object.(*v1alpha1.SidecarSet); isSet {
+			used.add(scopeOf(set))
 			changed(client.ObjectKeyFromObject(object), 0)
+			return
+		} else if !used.has(object.GetNamespace()) && !used.has(everywhere) {
 			return
 		}
 		pod, isPod := object.(*corev1.Pod)
@@ -99,6 +104,17 @@ func WatchSidecarSets(ctx context.Context, c cache.Cache, changed Changed) error
 			}
 		}
 	}, &v1alpha1.SidecarSet{}, &corev1.Pod{}, &corev1.Namespace{}, &policyv1.PodDisruptionBudget{})
+}
+
+// inUse has the namespaces in which a feature has been seen, so that the pods of the others cost it nothing. An event
+// that is passed over is already in the cache, where the look that follows the feature's own first event finds it.
+type inUse struct{ namespaces sync.Map }
+
+func (u *inUse) add(namespace string) { u.namespaces.Store(namespace, nil) }
+
+func (u *inUse) has(namespace string) bool {
+	_, seen := u.namespaces.Load(namespace)
+	return seen
 }
 
 // OnChange calls notify with each object of the kinds that is added, changed or deleted. One whose

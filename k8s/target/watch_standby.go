@@ -22,7 +22,13 @@ func WatchSites(ctx context.Context, c cache.Cache, changed Changed) error {
 			changed(types.NamespacedName{Namespace: namespace, Name: target.Name}, 0)
 		}
 	}
+	var used inUse
 	own := func(object client.Object) {
+		if hasStandby(object) {
+			used.add(object.GetNamespace())
+		} else if !used.has(object.GetNamespace()) {
+			return
+		}
 		if pod, ok := object.(*corev1.Pod); ok && standby.RecordOf(pod).Target != "" {
 			report(pod.Namespace, v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: standby.RecordOf(pod).Target})
 		}
@@ -61,6 +67,17 @@ func WatchSites(ctx context.Context, c cache.Cache, changed Changed) error {
 		return err
 	}
 	return OnChange(ctx, c, around, &corev1.Service{}, &policyv1.PodDisruptionBudget{}, &networkingv1.NetworkPolicy{}, &v1alpha1.SidecarSet{}, &appsv1.ReplicaSet{})
+}
+
+func hasStandby(object client.Object) bool {
+	switch object := object.(type) {
+	case *v1alpha1.Rollout:
+		return object.Spec.Prewarm || object.Spec.KeepWarm > 0
+	case *corev1.Pod:
+		return standby.RecordOf(object).Target != ""
+	}
+	_, isPool := object.(*v1alpha1.StandbyPool)
+	return isPool
 }
 
 // WatchPools reports a pool whenever it or one of its pods changes.
