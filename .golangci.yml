@@ -43,7 +43,7 @@ linters:
           deny: [{pkg: tidegate.dev/tidegate}]
         store:
           list-mode: lax
-          files: ['**/store/**']
+          files: ['**/store/**', '**/web/*.go', '**/deploy/*.go', '!**/test/**']
           deny: [{pkg: tidegate.dev/tidegate}]
         api:
           list-mode: lax
@@ -68,10 +68,15 @@ linters:
           deny: [{pkg: tidegate.dev/tidegate}]
         target:
           list-mode: lax
-          files: ['**/k8s/target/**', '**/k8s/member/**']
+          files: ['**/k8s/target/**']
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
+          deny: [{pkg: tidegate.dev/tidegate}]
+        member:
+          list-mode: lax
+          files: ['**/k8s/member/**']
+          allow: [tidegate.dev/tidegate/k8s/api]
           deny: [{pkg: tidegate.dev/tidegate}]
         progress:
           list-mode: lax

@@ -104,12 +104,7 @@ func (c *controllers) add(ctx context.Context, mgr manager.Manager, watches *pro
 
 // openWebhook listens, in each term on the same port. A listener on loopback can only be meant for a kube-apiserver on this machine.
 func (c *controllers) openWebhook(ctx context.Context) (err error) {
-	hook := webhook.Options{SystemNamespace: c.systemNamespace}
-	if c.webhookURL != "" {
-		if hook.URL, err = url.Parse(c.webhookURL); err != nil || hook.URL.Scheme != "https" || hook.URL.Host == "" || hook.URL.User != nil || hook.URL.RawQuery != "" {
-			return errors.New("--webhook-url is not a URL such as https://192.0.2.7:9443")
-		}
-	}
+	hook := webhook.Options{SystemNamespace: c.systemNamespace, URL: c.hook.URL}
 	address := c.webhookListen
 	if last := c.hook.Listener; last != nil {
 		address, _ = last.Addr().String(), last.Close()

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"time"
 
@@ -106,9 +107,23 @@ func (o *serveOptions) readChecks() (options checks.Options, err error) {
 		return options, fmt.Errorf("--check-url-prefix: %w", err)
 	}
 	if o.has(roleController) {
-		options.Secret, err = readFlagFile("--check-secret-file", o.checkSecretFile)
+		if options.Secret, err = readFlagFile("--check-secret-file", o.checkSecretFile); err == nil {
+			_, err = checks.NewRunner(options, nil)
+		}
 	}
 	return options, err
+}
+
+// readWebhookURL returns nil if the flag is not set, or this process serves no webhook.
+func (o *serveOptions) readWebhookURL() (*url.URL, error) {
+	if o.webhookURL == "" || !o.has(roleController) {
+		return nil, nil
+	}
+	parsed, err := url.Parse(o.webhookURL)
+	if err != nil || parsed.Scheme != "https" || parsed.Host == "" || parsed.User != nil || parsed.RawQuery != "" {
+		return nil, errors.New("--webhook-url is not a URL such as https://192.0.2.7:9443")
+	}
+	return parsed, nil
 }
 
 // readReceiver returns nil if this process sends no notifications.

@@ -333,8 +333,8 @@ spec:
                 - message: target is immutable
                   rule: self == oldSelf
               undoOf:
-                description: UndoOf names a succeeded Rollout of the same target.
-                  The new template is the one that it replaced.
+                description: UndoOf names a finished Rollout of the same target. The
+                  new template is the one that it replaced.
                 maxLength: 253
                 minLength: 1
                 type: string

@@ -38,14 +38,11 @@ func PlacementView(p *v1alpha1.Placement) *store.Placement {
 		Namespace: p.Namespace, Name: p.Name, UID: string(p.UID), ResourceVersion: p.ResourceVersion, Generation: p.Generation,
 		Objects: manifestNames(spec.Manifests), Containers: []store.Container{}, NumberOfClusters: spec.NumberOfClusters, ApplyStrategy: store.ApplyStrategy(spec.ApplyStrategy),
 		Strategy: store.PlacementStrategy{MaxUnavailable: *amount(strategy.MaxUnavailable), MaxSurge: *amount(strategy.MaxSurge), OrderBy: strategy.OrderBy},
-		Revision: newest.Hash, Clusters: status.Clusters, AvailableClusters: status.AvailableClusters, FailedClusters: status.FailedClusters, UnreachableClusters: status.UnreachableClusters,
+		Revision: newest.Hash, Rollout: heldBy(p), Clusters: status.Clusters, AvailableClusters: status.AvailableClusters, FailedClusters: status.FailedClusters, UnreachableClusters: status.UnreachableClusters,
 		Reason: reasonPending, Message: messagePending, Conditions: []store.Condition{}, CreatedAt: p.CreationTimestamp.UTC(),
 	}
 	if selector, err := metav1.LabelSelectorAsSelector(spec.ClusterSelector); err == nil {
 		view.ClusterSelector = selector.String()
-	}
-	if p.Labels[v1alpha1.LabelHold] != "" {
-		view.Rollout = p.Annotations[v1alpha1.AnnotationHeldBy]
 	}
 	images := placement.Images(newest.Content)
 	for _, slot := range slices.Sorted(maps.Keys(images)) {
@@ -88,8 +85,4 @@ func BindingView(b *v1alpha1.Binding) *store.Binding {
 		view.Conditions = append(view.Conditions, store.BindingCondition{Condition: c, ObservedGeneration: b.Generation})
 	}
 	return view
-}
-
-func conditionsAt(conditions []metav1.Condition, generation int64) []store.Condition {
-	return conditionViews(slices.DeleteFunc(slices.Clone(conditions), func(c metav1.Condition) bool { return c.ObservedGeneration != generation }))
 }

@@ -96,10 +96,7 @@ func statefulSetView(set *appsv1.StatefulSet) store.Workload {
 }
 
 func workloadView(kind store.TargetKind, object *metav1.ObjectMeta, pod *corev1.PodSpec, size, ready int32) store.Workload {
-	view := store.Workload{Namespace: object.Namespace, Kind: kind, Name: object.Name, Replicas: size, ReadyReplicas: ready}
-	if object.Labels[v1alpha1.LabelHold] != "" {
-		view.Rollout = object.Annotations[v1alpha1.AnnotationHeldBy]
-	}
+	view := store.Workload{Namespace: object.Namespace, Kind: kind, Name: object.Name, Replicas: size, ReadyReplicas: ready, Rollout: heldBy(object)}
 	for i, containers := range [][]corev1.Container{pod.Containers, pod.InitContainers} {
 		for _, container := range containers {
 			view.Containers = append(view.Containers, store.Container{Name: container.Name, Image: container.Image, Init: i == 1})

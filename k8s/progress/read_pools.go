@@ -16,7 +16,7 @@ func PoolView(pool *v1alpha1.StandbyPool) *store.StandbyPool {
 		Namespace: pool.Namespace, Name: pool.Name, UID: string(pool.UID), ResourceVersion: pool.ResourceVersion, Generation: pool.Generation,
 		Target: store.Target{Kind: store.TargetKind(pool.Spec.Target.Kind), Name: pool.Spec.Target.Name}, Replicas: pool.Spec.Replicas,
 		Standby: pool.Status.Standby, Ready: pool.Status.Ready, Promoted: pool.Status.Promoted, ColdStarts: pool.Status.ColdStarts,
-		Conditions: conditionViews(pool.Status.Conditions), CreatedAt: pool.CreationTimestamp.UTC(),
+		Conditions: conditionsAt(pool.Status.Conditions, pool.Generation), CreatedAt: pool.CreationTimestamp.UTC(),
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 	"tidegate.dev/tidegate/store"
 )
@@ -25,14 +24,11 @@ func SidecarSetView(fleet *sidecar.Fleet, scope string) *store.SidecarSet {
 		PlatformWide: fleet.Spec.NamespaceSelector != nil, Scope: scope, Selector: metav1.FormatLabelSelector(&fleet.Spec.Selector),
 		Containers: []store.Sidecar{}, UpdateStrategy: store.UpdateStrategy{Paused: strategy.Paused}, CreatedAt: fleet.CreationTimestamp.UTC(),
 		MatchedPods: counts.Matched, UpdatedPods: counts.Updated, UpdatingPods: counts.Updating,
-		NotInjectedPods: counts.NotInjected, NeedsRecreatePods: counts.NeedsRecreate,
+		NotInjectedPods: counts.NotInjected, NeedsRecreatePods: counts.NeedsRecreate, Rollout: heldBy(fleet),
 	}
 	view.Reason, view.Message = fleet.Summary(scope, counts)
 	if strategy.MaxUnavailable != nil {
 		view.UpdateStrategy.MaxUnavailable = *amount(strategy.MaxUnavailable)
-	}
-	if fleet.Hold != nil {
-		view.Rollout = fleet.Annotations[v1alpha1.AnnotationHeldBy]
 	}
 	template := &fleet.Spec.SidecarTemplate
 	if newest := fleet.Newest(); newest != nil {

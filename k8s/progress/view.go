@@ -3,6 +3,7 @@
 package progress
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,6 +56,19 @@ func conditionViews(conditions []metav1.Condition) []store.Condition {
 		views[i] = store.Condition{Type: c.Type, Status: store.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message, LastTransitionTime: c.LastTransitionTime.UTC()}
 	}
 	return views
+}
+
+// conditionsAt leaves out those that were written for another generation.
+func conditionsAt(conditions []metav1.Condition, generation int64) []store.Condition {
+	return conditionViews(slices.DeleteFunc(slices.Clone(conditions), func(c metav1.Condition) bool { return c.ObservedGeneration != generation }))
+}
+
+// heldBy returns the name of the rollout that holds an object, or "".
+func heldBy(object metav1.Object) string {
+	if object.GetLabels()[v1alpha1.LabelHold] == "" {
+		return ""
+	}
+	return object.GetAnnotations()[v1alpha1.AnnotationHeldBy]
 }
 
 func batchView(plan *v1alpha1.Batch, record *v1alpha1.BatchStatus) store.Batch {

@@ -22,7 +22,7 @@ const (
 // LoadSecret reads the HS256 key. One trailing line end is no part of it, so that the key is the
 // same whether an editor, echo or a Kubernetes Secret wrote the file.
 func LoadSecret(path string) ([]byte, error) {
-	secret, err := os.ReadFile(path) //nolint:gosec // The server's operator chooses the file.
+	secret, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the JWT secret: %w; %s", err, makeSecret)
 	}

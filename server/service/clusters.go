@@ -65,13 +65,7 @@ func (s *Service) Clusters(ctx context.Context, paging Paging) (page store.Page[
 	if err := authorizeClusters(ctx); err != nil {
 		return page, err
 	}
-	q, err := paging.query(ctx, "")
-	if err != nil {
-		return page, err
-	}
-	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[*store.Cluster], error) {
-		return views.Clusters(ctx, q)
-	})
+	return readPage(ctx, s, "", paging, (*progress.Reader).Clusters)
 }
 
 // PutCluster registers a cluster, or replaces its registration. Each kubeconfig gets a Secret of its

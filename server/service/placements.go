@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -17,24 +16,12 @@ const kindPlacement = "placement"
 
 // Placement returns one placement.
 func (s *Service) Placement(ctx context.Context, ref Ref) (*store.Placement, error) {
-	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
-		return nil, err
-	}
-	view, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (*store.Placement, error) {
-		return views.Placement(ctx, ref.Namespace, ref.Name)
-	})
-	return view, missing(err, kindPlacement, ref)
+	return readOne(ctx, s, kindPlacement, ref, (*progress.Reader).Placement)
 }
 
 // Placements lists a namespace's placements, or with an empty namespace all that the caller may see.
 func (s *Service) Placements(ctx context.Context, namespace string, paging Paging) (store.Page[*store.Placement], error) {
-	q, err := paging.query(ctx, namespace)
-	if err != nil {
-		return store.Page[*store.Placement]{}, err
-	}
-	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[*store.Placement], error) {
-		return views.Placements(ctx, q)
-	})
+	return readPage(ctx, s, namespace, paging, (*progress.Reader).Placements)
 }
 
 // Bindings lists one placement's bindings, or without a name a namespace's, or without that all that the caller may see.
@@ -53,15 +40,8 @@ func (s *Service) Bindings(ctx context.Context, ref Ref, paging Paging) (page st
 
 // PlacementSpec returns what a PUT would take to leave the placement as it is. It holds the manifests.
 func (s *Service) PlacementSpec(ctx context.Context, ref Ref) (spec map[string]any, err error) {
-	if _, err := authorizeOn(ctx, ref, auth.Admin); err != nil {
-		return nil, err
-	}
 	var p v1alpha1.Placement
-	if err := s.kube.Get(ctx, types.NamespacedName(ref), &p); err != nil {
-		return nil, missing(err, kindPlacement, ref)
-	}
-	err = convert(p.Spec, &spec)
-	return spec, err
+	return s.readSpec(ctx, kindPlacement, ref, &p, &p.Spec)
 }
 
 // PutPlacement creates or replaces a placement. Spec is that of the CRD.
@@ -92,19 +72,9 @@ func (s *Service) PutPlacement(ctx context.Context, ref Ref, spec map[string]any
 
 // DeletePlacement removes a placement's objects from its clusters. It stays until they have gone.
 func (s *Service) DeletePlacement(ctx context.Context, ref Ref, w Write) (*store.Placement, error) {
-	if _, err := authorizeOn(ctx, ref, auth.Admin); err != nil {
-		return nil, err
-	}
-	var p v1alpha1.Placement
-	err := s.remove(ctx, &p, w, func() error {
-		p = v1alpha1.Placement{}
-		if err := s.kube.Get(ctx, types.NamespacedName(ref), &p); err != nil {
-			return err
-		}
-		return s.unheld(ctx, &p, v1alpha1.KindPlacement)
-	})
+	p, err := removeUnheld[v1alpha1.Placement](ctx, s, v1alpha1.KindPlacement, ref, w)
 	if err != nil {
 		return nil, missing(err, kindPlacement, ref)
 	}
-	return progress.PlacementView(&p), nil
+	return progress.PlacementView(p), nil
 }

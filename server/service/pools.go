@@ -27,36 +27,17 @@ type StandbyPoolInput struct {
 
 // Pool returns one pool.
 func (s *Service) Pool(ctx context.Context, ref Ref) (*store.StandbyPool, error) {
-	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
-		return nil, err
-	}
-	view, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (*store.StandbyPool, error) {
-		return views.Pool(ctx, ref.Namespace, ref.Name)
-	})
-	return view, missing(err, kindPool, ref)
+	return readOne(ctx, s, kindPool, ref, (*progress.Reader).Pool)
 }
 
 // Pools lists a namespace's pools, or with an empty namespace all that the caller may see.
 func (s *Service) Pools(ctx context.Context, namespace string, paging Paging) (store.Page[*store.StandbyPool], error) {
-	q, err := paging.query(ctx, namespace)
-	if err != nil {
-		return store.Page[*store.StandbyPool]{}, err
-	}
-	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[*store.StandbyPool], error) {
-		return views.Pools(ctx, q)
-	})
+	return readPage(ctx, s, namespace, paging, (*progress.Reader).Pools)
 }
 
 // PoolPods lists a pool's standby pods.
 func (s *Service) PoolPods(ctx context.Context, ref Ref, paging Paging) (store.Page[store.Pod], error) {
-	q, err := paging.beneath(ctx, ref)
-	if err != nil {
-		return store.Page[store.Pod]{}, err
-	}
-	page, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[store.Pod], error) {
-		return views.PoolPods(ctx, ref.Namespace, ref.Name, q)
-	})
-	return page, missing(err, kindPool, ref)
+	return s.readPods(ctx, kindPool, ref, paging, (*progress.Reader).PoolPods)
 }
 
 // PutPool creates a pool, or resizes the one of that name.

@@ -8,6 +8,8 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
+const kindSidecarSet = "sidecar set"
+
 // SidecarFilter narrows a list of pods. Its zero value lets all of Tidegate's pass.
 type SidecarFilter struct {
 	State    store.SidecarState
@@ -17,29 +19,22 @@ type SidecarFilter struct {
 
 // SidecarSet returns the namespace's own set of that name, or else its share of a platform-wide one.
 func (s *Service) SidecarSet(ctx context.Context, ref Ref) (*store.SidecarSet, error) {
-	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
-		return nil, err
-	}
-	view, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (*store.SidecarSet, error) {
-		return views.SidecarSet(ctx, ref.Namespace, ref.Name, s.SystemNamespace)
+	return readOne(ctx, s, kindSidecarSet, ref, func(views *progress.Reader, ctx context.Context, namespace, name string) (*store.SidecarSet, error) {
+		return views.SidecarSet(ctx, namespace, name, s.SystemNamespace)
 	})
-	return view, missing(err, "sidecar set", ref)
 }
 
 // SidecarSets lists the sets that apply to a namespace, or with an empty one all that the caller may see.
 func (s *Service) SidecarSets(ctx context.Context, namespace string, paging Paging) (store.Page[*store.SidecarSet], error) {
-	q, err := paging.query(ctx, namespace)
-	if err != nil {
-		return store.Page[*store.SidecarSet]{}, err
-	}
-	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[*store.SidecarSet], error) {
-		return views.SidecarSets(ctx, q)
-	})
+	return readPage(ctx, s, namespace, paging, (*progress.Reader).SidecarSets)
 }
 
 // SidecarPods lists a set's pods, in the namespaces that the caller may see.
 func (s *Service) SidecarPods(ctx context.Context, ref Ref, filter SidecarFilter, paging Paging) (page store.Page[store.PodSidecar], err error) {
-	q, err := paging.beneath(ctx, ref)
+	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
+		return page, err
+	}
+	q, err := paging.query(ctx, "")
 	if err != nil {
 		return page, err
 	}
@@ -57,7 +52,7 @@ func (s *Service) SidecarPods(ctx context.Context, ref Ref, filter SidecarFilter
 	page, err = progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[store.PodSidecar], error) {
 		return views.SidecarPods(ctx, set.Namespace, set.Name, q, narrow)
 	})
-	return page, missing(err, "sidecar set", ref)
+	return page, missing(err, kindSidecarSet, ref)
 }
 
 // PodSidecars returns a pod's standing in each set that selects it or has injected it.

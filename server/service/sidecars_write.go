@@ -6,7 +6,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	strictjson "sigs.k8s.io/json"
 
@@ -83,34 +82,17 @@ func (s *Service) sidecarSetReply(ctx context.Context, set *v1alpha1.SidecarSet)
 
 // DeleteSidecarSet removes a set. Its pods keep their sidecars until they are recreated.
 func (s *Service) DeleteSidecarSet(ctx context.Context, ref Ref, w Write) (*store.SidecarSet, error) {
-	if _, err := authorizeOn(ctx, ref, auth.Admin); err != nil {
-		return nil, err
-	}
-	var set v1alpha1.SidecarSet
-	err := s.remove(ctx, &set, w, func() error {
-		set = v1alpha1.SidecarSet{}
-		if err := s.kube.Get(ctx, types.NamespacedName(ref), &set); err != nil {
-			return err
-		}
-		return s.unheld(ctx, &set, v1alpha1.KindSidecarSet)
-	})
+	set, err := removeUnheld[v1alpha1.SidecarSet](ctx, s, v1alpha1.KindSidecarSet, ref, w)
 	if err != nil {
-		return nil, missing(err, "sidecar set", ref)
+		return nil, missing(err, kindSidecarSet, ref)
 	}
-	return s.sidecarSetReply(ctx, &set), nil
+	return s.sidecarSetReply(ctx, set), nil
 }
 
 // SidecarSetSpec returns what a PUT would take to leave the set as it is. It holds env values.
 func (s *Service) SidecarSetSpec(ctx context.Context, ref Ref) (spec map[string]any, err error) {
-	if _, err := authorizeOn(ctx, ref, auth.Admin); err != nil {
-		return nil, err
-	}
 	var set v1alpha1.SidecarSet
-	if err := s.kube.Get(ctx, types.NamespacedName(ref), &set); err != nil {
-		return nil, missing(err, "sidecar set", ref)
-	}
-	err = convert(set.Spec, &spec)
-	return spec, err
+	return s.readSpec(ctx, kindSidecarSet, ref, &set, &set.Spec)
 }
 
 // decodeStrictly reads a spec that is too large to describe to the transports.

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/server/auth"
 )
 
 // AnyVersion is the precondition that the object exists.
@@ -82,6 +83,24 @@ func (s *Service) unheld(ctx context.Context, object client.Object, kind v1alpha
 		return nil
 	}
 	return s.noLiveRollout(ctx, object.GetNamespace(), target)
+}
+
+// removeUnheld is an admin's deletion of an object that a rollout may hold.
+func removeUnheld[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, s *Service, kind v1alpha1.TargetKind, ref Ref, w Write) (P, error) {
+	if _, err := authorizeOn(ctx, ref, auth.Admin); err != nil {
+		return nil, err
+	}
+	object := P(new(T))
+	return object, s.remove(ctx, object, w, func() error {
+		*object = *new(T)
+		if err := s.kube.Get(ctx, client.ObjectKey(ref), object); err != nil {
+			return err
+		}
+		return s.unheld(ctx, object, kind)
+	})
 }
 
 // remove deletes the very version of the object that read has filled in and judged.

@@ -57,7 +57,7 @@ func profile(server *rig.Server, prefix string) {
 // writesSince counts the server's writes in the audit log, refused ones included and leases aside.
 func writesSince(r *rig.Rig, begin time.Time) (n float64) {
 	for _, e := range r.Requests("tidegate") {
-		if !e.At.Before(begin) && e.Resource != "leases" && !slices.Contains([]string{"get", "list", "watch"}, e.Verb) {
+		if !e.At.Before(begin) && e.Resource != "leases" && e.Writes() {
 			n++
 		}
 	}

@@ -34,9 +34,7 @@ func byScript(b *testing.B, members []*rig.Rig, image string) time.Duration {
 func byPlacement(b *testing.B, hub *rig.Rig, api *rig.Client, namespace, image string) time.Duration {
 	begin := time.Now()
 	reply := api.Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/placements/web", `{"manifests": [`+rig.Manifest("web", image, placedPods)+`]}`)
-	if reply.Status != http.StatusCreated {
-		reply.Want(b, http.StatusOK)
-	}
+	reply.WantPut(b)
 	watchUntil(b, hub, &v1alpha1.PlacementList{}, 1, func(p *v1alpha1.Placement) bool {
 		return p.Status.ObservedGeneration == p.Generation && p.Status.UpdatedClusters == 3
 	})

@@ -19,10 +19,8 @@ const (
 func stuckUpgrade(b *testing.B, pods int32) (*rig.Rig, *rig.Client) {
 	r, api := start(b)
 	put := func(image string) {
-		if reply := api.Do(http.MethodPut, setPath, fmt.Sprintf(`{"selector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]},
-			"updateStrategy": {"maxUnavailable": 100}, "containers": [{"name": "agent", "image": %q}]}`, image)); reply.Status > http.StatusCreated {
-			b.Fatal(reply)
-		}
+		api.Do(http.MethodPut, setPath, fmt.Sprintf(`{"selector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]},
+			"updateStrategy": {"maxUnavailable": 100}, "containers": [{"name": "agent", "image": %q}]}`, image)).WantPut(b)
 	}
 	d := &deployments{Rig: r, pods: pods / perNamespace, surge: 1}
 	d.addNamespaces(b, perNamespace)

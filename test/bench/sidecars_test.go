@@ -19,9 +19,7 @@ func BenchmarkSidecarUpgrade(b *testing.B) {
 	put := func(version int) {
 		reply := api.Do(http.MethodPut, path, fmt.Sprintf(`{"selector": {"matchLabels": {"app": "web"}}, "updateStrategy": {"maxUnavailable": "10%%"},
 			"containers": [{"name": "agent", "image": "agent:v%d-swap-after-0s-slow-start-1100ms"}]}`, version))
-		if reply.Status > http.StatusCreated {
-			b.Fatal(reply)
-		}
+		reply.WantPut(b)
 	}
 	upgraded := func() {
 		rig.Eventually(b, "the upgrade", func() error {

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
 )
 
 // A change is a resize. Its time runs from the request until the last stream has the new plan.

@@ -46,6 +46,11 @@ func TestMetricsNameOnlyWhatIsInTrouble(t *testing.T) {
 	api.Do("BREW", "/healthy", nil)
 	api.Do(http.MethodGet, "/healthy", nil).Want(t, http.StatusNotFound)
 	api.Do(http.MethodGet, "/metrics", nil).Want(t, http.StatusNotFound)
+	server.Monitor().Do(http.MethodGet, "/debug/pprof/heap", nil).Want(t, http.StatusNotFound)
+	profiled, err := r.Run("api", "--profiles")
+	rig.Must(t, err)
+	profiled.Monitor().Do(http.MethodGet, "/debug/pprof/heap", nil).Want(t, http.StatusOK)
+	profiled.Monitor().Do(http.MethodGet, "/debug/pprof/cmdline", nil).Want(t, http.StatusNotFound)
 	server.AwaitMetrics(t, `tidegate_http_requests_total{code="201",method="POST",route="/api/v1/namespaces/{namespace}/rollouts"} 2`)
 
 	all := server.Metrics() + controller.Metrics()

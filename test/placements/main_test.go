@@ -115,9 +115,7 @@ func (s *site) try(body string) rig.Reply {
 
 func (s *site) put(body string) {
 	s.t.Helper()
-	if reply := s.try(body); reply.Status != http.StatusOK {
-		reply.Want(s.t, http.StatusCreated)
-	}
+	s.try(body).WantPut(s.t)
 }
 
 // land returns once the spec is available in every chosen cluster.
@@ -229,7 +227,7 @@ func (s *site) traffic(since time.Time) (requests []rig.AuditEntry) {
 		requests = append(requests, slices.DeleteFunc(member.Requests(s.namespace), func(e rig.AuditEntry) bool { return e.Resource == "" || e.Verb == "watch" })...)
 	}
 	requests = append(requests, slices.DeleteFunc(s.Requests("tidegate"), func(e rig.AuditEntry) bool {
-		return (e.Namespace != s.namespace && !strings.Contains(e.Name, s.namespace)) || slices.Contains([]string{"get", "list", "watch"}, e.Verb)
+		return (e.Namespace != s.namespace && !strings.Contains(e.Name, s.namespace)) || !e.Writes()
 	})...)
 	return slices.DeleteFunc(requests, func(e rig.AuditEntry) bool { return e.At.Before(since) })
 }

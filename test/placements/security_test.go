@@ -45,7 +45,7 @@ func (s *site) apply(kind, name, spec string) (string, error) {
 func (s *site) wantNoWrites() {
 	s.t.Helper()
 	for _, request := range members[0].Requests(s.namespace) {
-		if !slices.Contains([]string{"get", "list", "watch"}, request.Verb) {
+		if request.Writes() {
 			s.t.Errorf("the member was sent %+v", request)
 		}
 	}
@@ -151,6 +151,16 @@ func TestOnlyInlineCredentialsAreTakenAndNoneIsShown(t *testing.T) {
 		secret: "not the text of a kubeconfig",
 	} {
 		rig.WantRefused(t, send(text), http.StatusUnprocessableEntity, "kubeconfig", words)
+	}
+
+	// The CRD would refuse these too, but only once the credential is stored.
+	labels := map[string]string{}
+	for i := range 65 {
+		labels[fmt.Sprint("l", i)] = "v"
+	}
+	rig.WantRefused(t, s.api.Do(http.MethodPut, path, map[string]any{"namespaces": []string{s.namespace}, "labels": labels, "kubeconfig": kubeconfig("", "token: "+secret)}), http.StatusUnprocessableEntity, "labels", "64")
+	if stored, err := s.Kubectl("get", "secrets", "--namespace", rig.System, "--selector", v1alpha1.LabelCluster+"="+s.cluster(0), "-o", "name"); err != nil || stored != "" {
+		t.Errorf("the refusals have left %q, %v", stored, err)
 	}
 
 	// With kubectl, the controller refuses it.

@@ -273,7 +273,7 @@ func TestTheCRDRefusesBadEdits(t *testing.T) {
 // writes leaves out requests that were turned down for a stale version, which depend on timing.
 func (s *site) writes() (writes []string) {
 	for _, e := range s.Requests("tidegate") {
-		if e.Namespace == s.namespace && e.Code < 300 && !slices.Contains([]string{"get", "list", "watch"}, e.Verb) {
+		if e.Namespace == s.namespace && e.Code < 300 && e.Writes() {
 			writes = append(writes, e.Verb+" "+e.Resource)
 		}
 	}

@@ -167,6 +167,8 @@ func TestWhatKubectlStoresCannotBreakPodsOrReachOut(t *testing.T) {
 		rig.Must(t, err)
 	}
 	rig.WantWords(t, s.awaitSet("the refusal", func(set *store.SidecarSet) bool { return set.Reason == "Invalid" }).Message, "volumeMounts[0].name")
+	output, _ = s.Kubectl("get", "sidecarsets.tidegate.dev/agent", "--namespace", s.namespace, "-o", `jsonpath={.status.conditions[?(@.type=="Stalled")].message}`)
+	rig.WantWords(t, output, "volumeMounts[0].name")
 	own, other := s.pod("a"), neighbour.pod("a")
 	s.Create(t, own)
 	s.Create(t, other)

@@ -68,9 +68,7 @@ func (s *site) try(lines ...string) rig.Reply {
 // put takes lines of YAML, and returns once a pod that is created would get sidecars.
 func (s *site) put(lines ...string) {
 	s.t.Helper()
-	if reply := s.try(lines...); reply.Status > http.StatusCreated {
-		s.t.Fatal(reply)
-	}
+	s.try(lines...).WantPut(s.t)
 	s.awaitInjection()
 }
 

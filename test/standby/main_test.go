@@ -73,9 +73,7 @@ func (s *site) try(name, kind string, replicas int32) rig.Reply {
 
 func (s *site) put(replicas int32) {
 	s.t.Helper()
-	if reply := s.try("web", "Deployment", replicas); reply.Status > http.StatusCreated {
-		s.t.Fatal(reply)
-	}
+	s.try("web", "Deployment", replicas).WantPut(s.t)
 }
 
 func (s *site) scale(size int32) { s.Scale(s.t, s.web("", 0), size) }

@@ -3,6 +3,7 @@ package standby
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -58,6 +59,9 @@ func TestAPoolFillsAndFollowsItsSize(t *testing.T) {
 	s.put(2)
 	s.awaitFull(2)
 	rig.Consistently(t, "the budget", calm, s.budgetCounts(2))
+	if reply := s.try("web", "Deployment", 3); strings.Contains(reply.String(), `"Full"`) {
+		t.Errorf("a pool that has just grown is shown as full: %s", reply)
+	}
 
 	_, err := s.Kubectl("scale", "standbypool/web", "--replicas=4", "--namespace", s.namespace)
 	rig.Must(t, err)

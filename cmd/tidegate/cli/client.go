@@ -73,6 +73,9 @@ func (s *session) client() (*http.Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	if transport.DisableKeepAlives = true; s.caFile != "" {
 		pem, err := os.ReadFile(s.caFile)
+		if err == nil {
+			pem, err = rest.Text(pem)
+		}
 		if transport.TLSClientConfig = (&tls.Config{RootCAs: x509.NewCertPool()}); !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("--ca-file: %w", cmp.Or(err, errors.New("it holds no certificate")))
 		}

@@ -93,9 +93,15 @@ func (c *Cluster) SelectableLabels() map[string]string {
 	return labels
 }
 
+// maxClusterLabels is the CRD's limit. The API must know it before it stores the credential.
+const maxClusterLabels = 64
+
 // Validate checks the labels and the namespaces.
 func (s *ClusterSpec) Validate() field.ErrorList {
 	errs, path := metavalidation.ValidateLabels(s.Labels, field.NewPath("labels")), field.NewPath("namespaces")
+	if len(s.Labels) > maxClusterLabels {
+		errs = append(errs, field.TooMany(field.NewPath("labels"), len(s.Labels), maxClusterLabels))
+	}
 	if len(s.Namespaces) == 0 {
 		errs = append(errs, field.Required(path, `list the namespaces whose placements may use this cluster, or "*"`))
 	}

@@ -96,7 +96,7 @@ type RolloutSpec struct {
 	// +optional
 	Patch *runtime.RawExtension `json:"patch,omitempty"`
 
-	// UndoOf names a succeeded Rollout of the same target. The new template is the one that it replaced.
+	// UndoOf names a finished Rollout of the same target. The new template is the one that it replaced.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="undoOf is immutable"

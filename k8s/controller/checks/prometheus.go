@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
@@ -24,8 +23,7 @@ func newPrometheus(address string) (*prometheus, error) {
 	if address == "" {
 		return &prometheus{}, nil
 	}
-	// The parser's own error would repeat the password.
-	if u, err := url.Parse(address); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
+	if !signed.IsWebURL(address) {
 		return nil, errors.New("--prometheus-url is not a URL such as http://prometheus.monitoring:9090")
 	}
 	client, err := api.NewClient(api.Config{Address: address, Client: newClient()})

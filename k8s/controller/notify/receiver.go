@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,9 +41,9 @@ func NewReceiver(address, format string, secret []byte, dashboard string) (*Rece
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("--notify-secret-file: %w", err)
-	case !isWebURL(address):
+	case !signed.IsWebURL(address):
 		return nil, errors.New("--notify-url is not a URL such as https://hooks.example.com/tidegate")
-	case dashboard != "" && !isWebURL(dashboard):
+	case dashboard != "" && !signed.IsWebURL(dashboard):
 		return nil, errors.New("--dashboard-url is not a URL such as https://tidegate.example.com")
 	case format != "json" && format != "slack":
 		return nil, fmt.Errorf("--notify-format is %q; use json or slack", format)
@@ -56,11 +55,6 @@ func NewReceiver(address, format string, secret []byte, dashboard string) (*Rece
 	}
 	return &Receiver{url: address, dashboard: strings.TrimSuffix(dashboard, "/"), slack: format == "slack", key: key,
 		client: &http.Client{Timeout: sendTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}, nil
-}
-
-func isWebURL(text string) bool {
-	parsed, err := url.Parse(text)
-	return err == nil && parsed.Host != "" && (parsed.Scheme == "https" || parsed.Scheme == "http")
 }
 
 // send returns the least time until the next try, or 0 if there is to be none.

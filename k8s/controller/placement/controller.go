@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/controller/internal/refusal"
 	"tidegate.dev/tidegate/k8s/controller/loop"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
 	"tidegate.dev/tidegate/k8s/target"
@@ -32,7 +33,7 @@ type reconciler struct {
 	// kube has no cache.
 	kube      client.Client
 	events    events.EventRecorder
-	revisions revisions
+	revisions archive
 }
 
 // Add runs the controller in the manager, whose cache target.Index has prepared. Kube must have no cache.
@@ -89,7 +90,7 @@ func (c *reconciler) act(ctx context.Context, key types.NamespacedName) (fleet *
 		fleet.Refused, known = refused, len(refused)
 		step = fleet.Plan()
 		note := func(b *v1alpha1.Binding, err error) {
-			if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+			if refusal.Is(err) {
 				refused[b.Spec.Cluster] = target.WithoutValues(err)
 			}
 			failed = errors.Join(failed, loop.Real(client.IgnoreAlreadyExists(err)))

@@ -11,14 +11,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/controller/internal/revisions"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
 )
 
-// revisions keeps a ControllerRevision for as long as a cluster may need it. It remembers the
+// archive keeps a ControllerRevision for as long as a cluster may need it. It remembers the
 // names that each placement has, so that it asks kube-apiserver only when those change.
-type revisions struct{ sync.Map }
+type archive struct{ sync.Map }
 
-func (r *revisions) known(fleet *plan.Fleet) sets.Set[string] {
+func (r *archive) known(fleet *plan.Fleet) sets.Set[string] {
 	stored, _ := r.Load(client.ObjectKeyFromObject(fleet))
 	if names, ok := stored.(sets.Set[string]); ok && names.Has(string(fleet.UID)) {
 		return names
@@ -42,23 +43,18 @@ func needed(fleet *plan.Fleet) sets.Set[string] {
 	return names
 }
 
-func (r *revisions) inStep(fleet *plan.Fleet) bool { return r.known(fleet).Equal(needed(fleet)) }
+func (r *archive) inStep(fleet *plan.Fleet) bool { return r.known(fleet).Equal(needed(fleet)) }
 
 // store comes before any binding names a revision.
-func (r *revisions) store(ctx context.Context, kube client.Client, fleet *plan.Fleet) error {
+func (r *archive) store(ctx context.Context, kube client.Client, fleet *plan.Fleet) error {
 	for _, revision := range fleet.Revisions() {
 		stored := &appsv1.ControllerRevision{Revision: fleet.Generation, ObjectMeta: metav1.ObjectMeta{
 			Namespace: fleet.Namespace, Name: plan.RevisionName(fleet.Name, revision.Hash), Labels: map[string]string{v1alpha1.LabelPlacement: fleet.Name}, OwnerReferences: fleet.Owner()}}
 		if r.known(fleet).Has(stored.Name) {
 			continue
 		}
-		// Reading first keeps a restart free of writes.
-		err := kube.Get(ctx, client.ObjectKeyFromObject(stored), stored)
-		if client.IgnoreNotFound(err) == nil && err != nil {
-			stored.Data.Raw, _ = json.Marshal(revision.Content) // It has come from JSON.
-			err = kube.Create(ctx, stored)
-		}
-		if err != nil {
+		stored.Data.Raw, _ = json.Marshal(revision.Content) // It has come from JSON.
+		if err := revisions.Keep(ctx, kube, stored); err != nil {
 			return err
 		}
 	}
@@ -66,19 +62,11 @@ func (r *revisions) store(ctx context.Context, kube client.Client, fleet *plan.F
 }
 
 // sweep needs a fleet that was read from kube-apiserver.
-func (r *revisions) sweep(ctx context.Context, kube client.Client, fleet *plan.Fleet) error {
+func (r *archive) sweep(ctx context.Context, kube client.Client, fleet *plan.Fleet) error {
 	keep := needed(fleet)
 	if known := r.known(fleet); known == nil || !keep.IsSuperset(known) {
-		stored := metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "ControllerRevisionList"}}
-		if err := kube.List(ctx, &stored, client.InNamespace(fleet.Namespace), client.MatchingLabels{v1alpha1.LabelPlacement: fleet.Name}); err != nil {
+		if err := revisions.Prune(ctx, kube, fleet, v1alpha1.LabelPlacement, func(stored *appsv1.ControllerRevision) bool { return keep.Has(stored.Name) }); err != nil {
 			return err
-		}
-		for i := range stored.Items {
-			if revision := &stored.Items[i]; !keep.Has(revision.Name) && metav1.IsControlledBy(revision, fleet) {
-				if err := kube.Delete(ctx, revision); client.IgnoreNotFound(err) != nil {
-					return err
-				}
-			}
 		}
 	}
 	r.Store(client.ObjectKeyFromObject(fleet), keep)

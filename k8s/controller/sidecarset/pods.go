@@ -9,11 +9,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"tidegate.dev/tidegate/k8s/controller/internal/refusal"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 	"tidegate.dev/tidegate/k8s/target"
 )
@@ -108,7 +108,7 @@ func (c *reconciler) upgrade(ctx context.Context, fleet *sidecar.Fleet, step *si
 	}
 	failed := group.Wait()
 	for i, err := range errs {
-		if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+		if refusal.Is(err) {
 			c.written[writes[i].before.UID] = writtenPod{pod: writes[i].before, until: fleet.Now.Add(trustWritten),
 				refusal: fmt.Sprintf("kube-apiserver refused the change to %s: %s", writes[i].before.Name, target.WithoutValues(err))}
 		}

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/k8s/controller/internal/refusal"
 	"tidegate.dev/tidegate/k8s/controller/loop"
 	plan "tidegate.dev/tidegate/k8s/plan/standby"
 	"tidegate.dev/tidegate/k8s/target"
@@ -55,13 +55,13 @@ func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		step = site.Plan()
 	}
 	failed := c.apply(ctx, step)
-	var refusal string
-	if refused(failed) {
-		refusal = refusedName.ReplaceAllString(target.WithoutValues(failed), "")
+	var refused string
+	if refusal.Is(failed) {
+		refused = refusedName.ReplaceAllString(target.WithoutValues(failed), "")
 	}
 	for i := range site.Pools {
 		pool := &site.Pools[i]
-		if status := site.Report(pool, step, refusal, target.Cause); !equality.Semantic.DeepEqual(&pool.Status, &status) {
+		if status := site.Report(pool, step, refused, target.Cause); !equality.Semantic.DeepEqual(&pool.Status, &status) {
 			pool.Status = status
 			err = errors.Join(err, loop.Real(c.kube.Status().Update(ctx, pool)))
 		}
@@ -78,7 +78,7 @@ func (c *reconciler) apply(ctx context.Context, step *plan.Step) error {
 	}
 	for _, change := range step.Refresh {
 		// Where a policy forbids the change, the pod is made anew.
-		if err := target.PatchPod(ctx, c.kube, change.Before, change.After); refused(err) {
+		if err := target.PatchPod(ctx, c.kube, change.Before, change.After); refusal.Is(err) {
 			step.Delete = append(step.Delete, change.Before)
 		} else if err != nil {
 			return err
@@ -96,8 +96,4 @@ func (c *reconciler) apply(ctx context.Context, step *plan.Step) error {
 		}
 	}
 	return nil
-}
-
-func refused(err error) bool {
-	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }

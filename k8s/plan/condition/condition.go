@@ -35,7 +35,10 @@ func (w Writer) Unknown(kind, reason, message string) {
 func (w Writer) Summary(ready, stalled bool, reason, message string) {
 	w.Set(v1alpha1.ConditionReady, ready, reason, message)
 	w.Set(v1alpha1.ConditionReconciling, !ready && !stalled, reason, "")
-	w.Set(v1alpha1.ConditionStalled, stalled, reason, "")
+	if !stalled {
+		message = ""
+	}
+	w.Set(v1alpha1.ConditionStalled, stalled, reason, message)
 }
 
 func (w Writer) set(kind string, status metav1.ConditionStatus, reason, message string) {

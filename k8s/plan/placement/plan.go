@@ -10,6 +10,7 @@ import (
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
+	"tidegate.dev/tidegate/k8s/plan/internal/wake"
 )
 
 // grace is how long a cluster that has been available must be unready before it goes ahead of its
@@ -159,8 +160,8 @@ func (d *decision) update() {
 			passedOver = true
 		case s.Failed || !passedOver || !d.Now.Before(overdue):
 			give(s)
-		case d.WakeAt.IsZero() || overdue.Before(d.WakeAt):
-			d.WakeAt = overdue
+		default:
+			d.WakeAt = wake.Earliest(d.WakeAt, overdue)
 		}
 	}
 }

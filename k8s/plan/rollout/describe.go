@@ -22,17 +22,10 @@ func describe(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, seen *O
 		status.Message += " In the way: " + known + "."
 	}
 
-	set := condition.Writer{Into: &status.Conditions, Generation: rollout.Generation, Now: now}.Set
+	conditions := condition.Writer{Into: &status.Conditions, Generation: rollout.Generation, Now: now}
+	set := conditions.Set
 	stalled := status.Failure != nil || status.Phase == v1alpha1.PhaseFailed || status.Phase == v1alpha1.PhaseRolledBack
-	when := func(is bool) string {
-		if is {
-			return status.Message
-		}
-		return ""
-	}
-	set(v1alpha1.ConditionReady, status.Phase == v1alpha1.PhaseSucceeded, status.Reason, status.Message)
-	set(v1alpha1.ConditionReconciling, !stalled && !status.Phase.Ended(), status.Reason, "")
-	set(v1alpha1.ConditionStalled, stalled, status.Reason, when(stalled))
+	conditions.Summary(status.Phase == v1alpha1.PhaseSucceeded, stalled, status.Reason, status.Message)
 	set(v1alpha1.ConditionPaused, status.Phase == v1alpha1.PhasePaused, status.Reason, "")
 	for _, c := range seen.Conditions {
 		set(c.Type, c.Status == metav1.ConditionTrue, c.Reason, c.Message)

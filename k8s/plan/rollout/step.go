@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/internal/wake"
 )
 
 // Observation is what a decision knows of the target, whatever its kind.
@@ -114,8 +115,4 @@ type Step struct {
 	WakeAt time.Time
 }
 
-func (s *Step) wake(at time.Time) {
-	if !at.IsZero() && (s.WakeAt.IsZero() || at.Before(s.WakeAt)) {
-		s.WakeAt = at
-	}
-}
+func (s *Step) wake(at time.Time) { s.WakeAt = wake.Earliest(s.WakeAt, at) }

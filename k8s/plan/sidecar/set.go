@@ -47,7 +47,7 @@ func NewSet(object *v1alpha1.SidecarSet) *Set {
 	s := &Set{SidecarSet: object, Stable: Stable(object), pods: selector(&object.Spec.Selector), namespaces: selector(object.Spec.NamespaceSelector)}
 	var hold Hold
 	if s.Stable != nil && json.Unmarshal([]byte(object.Annotations[v1alpha1.AnnotationHold]), &hold) == nil &&
-		string(hold.Rollout) == object.Labels[v1alpha1.LabelHold] && hold.Stable == s.Stable.Hash {
+		hold.Rollout != "" && string(hold.Rollout) == object.Labels[v1alpha1.LabelHold] && hold.Stable == s.Stable.Hash {
 		s.Hold, s.Next = &hold, s.Stable.WithImages(hold.Images)
 	}
 	return s

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tidegate.dev/tidegate/k8s/plan/batch"
+	"tidegate.dev/tidegate/k8s/plan/internal/wake"
 )
 
 // patience is how long a pod may be Updating before it is named as being in the way.
@@ -93,11 +94,7 @@ func (s *Step) settle(m *Member, now time.Time) {
 	}
 }
 
-func (s *Step) wake(at time.Time) {
-	if !at.IsZero() && (s.WakeAt.IsZero() || at.Before(s.WakeAt)) {
-		s.WakeAt = at
-	}
-}
+func (s *Step) wake(at time.Time) { s.WakeAt = wake.Earliest(s.WakeAt, at) }
 
 // planShare keeps the approved share on the new revision, and every other pod on the stable one.
 func (f *Fleet) planShare(move func([]*Member, *Revision, int)) {

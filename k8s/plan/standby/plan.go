@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/internal/wake"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
@@ -35,11 +36,7 @@ type Change struct{ Before, After *corev1.Pod }
 // Idle reports whether there is nothing to write.
 func (s *Step) Idle() bool { return len(s.Promote)+len(s.Refresh)+len(s.Delete)+len(s.Create) == 0 }
 
-func (s *Step) wake(at time.Time) {
-	if !at.IsZero() && (s.WakeAt.IsZero() || at.Before(s.WakeAt)) {
-		s.WakeAt = at
-	}
-}
+func (s *Step) wake(at time.Time) { s.WakeAt = wake.Earliest(s.WakeAt, at) }
 
 // member is a standby pod of a wish.
 type member struct {

@@ -19,6 +19,9 @@ type AuditEntry struct {
 	Unauthorized bool
 }
 
+// Writes reports whether the request was meant to change something.
+func (e AuditEntry) Writes() bool { return e.Verb != "get" && e.Verb != "list" && e.Verb != "watch" }
+
 const accounts = "system:serviceaccount:" + System + ":tidegate-"
 
 // wantedRights names a request that the chart's roles do not allow. A server may have passed over the refusal.

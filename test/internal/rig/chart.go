@@ -16,6 +16,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/deploy"
 	"tidegate.dev/tidegate/k8s/sandbox"
 )
 
@@ -60,7 +61,7 @@ func (r *Rig) Install(values ...string) error {
 		return err
 	}
 	r.installed.Store(true)
-	return r.AwaitCRDs()
+	return poll(context.Background(), func() error { return deploy.CheckCRDs(context.Background(), r.Kube) })
 }
 
 // Container returns the arguments and the variables of a Deployment of the system namespace as a kubelet would

@@ -5,15 +5,11 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/sandbox"
@@ -37,47 +33,6 @@ func (r *Rig) KubectlStdin(stdin string, args ...string) (output string, err err
 		err = fmt.Errorf("kubectl %s: %w: %s", strings.Join(args, " "), err, text)
 	}
 	return string(text), err
-}
-
-// InstallCRDs applies deploy/crds and returns once Kube can use them. It is for tests that run no server.
-func (r *Rig) InstallCRDs() error {
-	root, err := Root()
-	if err != nil {
-		return err
-	}
-	if _, err := r.Kubectl("apply", "--server-side", "--force-conflicts", "-f", filepath.Join(root, "deploy", "crds")); err != nil {
-		return err
-	}
-	return r.AwaitCRDs()
-}
-
-// AwaitCRDs returns once every CRD is served.
-func (r *Rig) AwaitCRDs() error {
-	ctx := context.Background()
-	return poll(ctx, func() error {
-		var crds apiextensionsv1.CustomResourceDefinitionList
-		if err := r.Kube.List(ctx, &crds); err != nil {
-			return err
-		}
-		for i := range crds.Items {
-			if err := r.served(ctx, &crds.Items[i]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// served also lists the kind, because discovery learns of a CRD some time after it is established.
-func (r *Rig) served(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
-	if !slices.ContainsFunc(crd.Status.Conditions, func(c apiextensionsv1.CustomResourceDefinitionCondition) bool {
-		return c.Type == apiextensionsv1.Established && c.Status == apiextensionsv1.ConditionTrue
-	}) {
-		return fmt.Errorf("%s is not established", crd.Name)
-	}
-	var list unstructured.UnstructuredList
-	list.SetGroupVersionKind(schema.GroupVersionKind{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.ListKind})
-	return r.Kube.List(ctx, &list, client.Limit(1))
 }
 
 // Namespace returns the name of a fresh namespace that has its default ServiceAccount.

@@ -12,7 +12,9 @@ import (
 func (s *Server) Monitor() *Client { return &Client{url: s.metricsURL} }
 
 // Metrics returns what the process serves at /metrics.
-func (s *Server) Metrics() string { return string(s.Monitor().Do(http.MethodGet, "/metrics", nil).Body) }
+func (s *Server) Metrics() string {
+	return string(s.Monitor().Do(http.MethodGet, "/metrics", nil).Body)
+}
 
 // Metric returns the value of one series, by its name and labels as /metrics writes them.
 func (s *Server) Metric(t testing.TB, series string) (value float64) {

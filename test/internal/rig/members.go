@@ -34,7 +34,5 @@ func (c *Client) Register(t testing.TB, name, kubeconfig, namespace string, labe
 		Must(t, err)
 		body["kubeconfig"] = string(text)
 	}
-	if reply := c.Do(http.MethodPut, "/api/v1/clusters/"+name, body); reply.Status != http.StatusOK {
-		reply.Want(t, http.StatusCreated)
-	}
+	c.Do(http.MethodPut, "/api/v1/clusters/"+name, body).WantPut(t)
 }

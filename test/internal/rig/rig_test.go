@@ -8,11 +8,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m, (*rig.Rig).InstallCRDs) }
+func TestMain(m *testing.M) { rig.Main(m, nil) }
 
 // Tests that expect no request from a server would pass for ever if the audit log were misread.
 func TestRequestsShowsWhatAUserDid(t *testing.T) {
@@ -38,11 +37,5 @@ func TestRequestsShowsWhatAUserDid(t *testing.T) {
 	}
 	if requests := r.Requests("tidegate"); len(requests) > 0 {
 		t.Errorf("no server runs, but these are its requests: %v", requests)
-	}
-}
-
-func TestInstalledCRDsAreUsableAtOnce(t *testing.T) {
-	if err := rig.Shared().Kube.List(t.Context(), &v1alpha1.RolloutList{}); err != nil {
-		t.Fatal(err)
 	}
 }

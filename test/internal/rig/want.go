@@ -40,3 +40,11 @@ func (r Reply) Want(t testing.TB, status int) {
 		t.Fatalf("got %s, want status %d", r, status)
 	}
 }
+
+// WantPut checks that a PUT has created or replaced its object.
+func (r Reply) WantPut(t testing.TB) {
+	t.Helper()
+	if r.Status != http.StatusCreated {
+		r.Want(t, http.StatusOK)
+	}
+}

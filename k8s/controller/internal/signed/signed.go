@@ -80,3 +80,9 @@ func WithoutURL(err error) error {
 	}
 	return err
 }
+
+// IsWebURL gives no cause, because the parser's own would repeat a password.
+func IsWebURL(text string) bool {
+	parsed, err := url.Parse(text)
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "https" || parsed.Scheme == "http")
+}

@@ -1,5 +1,5 @@
 // Package kubelet simulates one node: it binds pods, runs nothing, and reports what a real kubelet
-// would. Words in an image's name choose how its containers behave; docs/sandbox.md lists them.
+// would. Words in an image's name choose how its containers behave; docs/development.md lists them.
 package kubelet
 
 import (
