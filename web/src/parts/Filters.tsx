@@ -12,7 +12,7 @@ export function useParameter(name: string): [string, (value: string) => void] {
   return [parameters.get(name) ?? "", set];
 }
 
-export interface Filtered<T> {
+interface Filtered<T> {
   shown: T[];
   /** Changes with the filters. */
   key: string;

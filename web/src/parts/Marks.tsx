@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useState } from "react";
 export type Tone = "good" | "bad" | "warn" | "busy" | "idle";
 
 /** Each tone has a sign of its own, so colour is never the only signal. */
-export const signs: Record<Tone, string> = { good: "✓", bad: "✕", warn: "!", busy: "↻", idle: "○" };
+const signs: Record<Tone, string> = { good: "✓", bad: "✕", warn: "!", busy: "↻", idle: "○" };
 
 export function Badge({ tone, children }: { tone: Tone; children: ReactNode }): React.JSX.Element {
   return <span className={`badge ${tone}`}><span aria-hidden>{signs[tone]}</span>{children}</span>;

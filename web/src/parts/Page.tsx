@@ -39,3 +39,14 @@ export function Waiting({ error }: { error?: Error }): React.JSX.Element {
 export function Empty({ children }: { children: ReactNode }): React.JSX.Element {
   return <p className="empty">{children}</p>;
 }
+
+/** Says why a filtered list shows nothing. The children stand for a list that has no items at all. */
+export function NoneShown(props: { items?: unknown[]; shown: unknown[]; error?: Error; noun: string; children: ReactNode }): ReactNode {
+  if (!props.items) return <Waiting error={props.error} />;
+  return props.shown.length === 0 && <Empty>{props.items.length === 0 ? props.children : `No ${props.noun} matches.`}</Empty>;
+}
+
+/** The page of an object that has not been loaded, or does not exist. */
+export function Missing(props: { namespace: string; name: string; noun: string; loaded: boolean; error?: Error }): React.JSX.Element {
+  return <Page title={props.name}>{props.loaded ? <Empty>There is no {props.noun} {props.name} in {props.namespace}.</Empty> : <Waiting error={props.error} />}</Page>;
+}

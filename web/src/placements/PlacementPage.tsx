@@ -1,6 +1,6 @@
 import { Link } from "wouter";
 import { useLive } from "../api/live";
-import { Empty, Page, Waiting } from "../parts/Page";
+import { Missing, Page } from "../parts/Page";
 import { ClusterGrid } from "./ClusterGrid";
 import { placements } from "./queries";
 import { PlacementBar, PlacementStanding } from "./standing";
@@ -8,9 +8,7 @@ import { PlacementBar, PlacementStanding } from "./standing";
 export function PlacementPage(ref: { namespace: string; name: string }): React.JSX.Element {
   const { items, error } = useLive(placements, ref);
   const placement = items?.[0];
-  if (!placement) {
-    return <Page title={ref.name}>{items ? <Empty>There is no placement {ref.name} in {ref.namespace}.</Empty> : <Waiting error={error} />}</Page>;
-  }
+  if (!placement) return <Missing {...ref} noun="placement" loaded={Boolean(items)} error={error} />;
   const action = placement.rollout
     ? <Link className="button" href={`/rollouts/${ref.namespace}/${placement.rollout}`}>See its rollout</Link>
     : <Link className="button" href={`/new?namespace=${ref.namespace}&target=Placement/${ref.name}`}>Roll out in batches</Link>;

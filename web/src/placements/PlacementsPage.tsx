@@ -3,7 +3,7 @@ import { useLive } from "../api/live";
 import { useLack } from "../api/rights";
 import { byName, useFilters } from "../parts/Filters";
 import { Badge } from "../parts/Marks";
-import { Card, Empty, Page, Waiting } from "../parts/Page";
+import { Card, Empty, NoneShown, Page, Waiting } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 import * as api from "./queries";
 import { PlacementBar, PlacementStanding } from "./standing";
@@ -15,8 +15,7 @@ export function PlacementsPage(): React.JSX.Element {
   return (
     <Page title="Placements" about="Services that run in several clusters.">
       {controls}
-      {!items && <Waiting error={error} />}
-      {items && shown.length === 0 && <Empty>{items.length === 0 ? <>There are no placements. <code>tidegate placement apply -f FILE</code> makes one.</> : "No placement matches."}</Empty>}
+      <NoneShown items={items} shown={shown} error={error} noun="placement">There are no placements. <code>tidegate placement apply -f FILE</code> makes one.</NoneShown>
       <Paged key={key} items={shown} size={25}>
         {(page) => (
           <ul className="rows three">

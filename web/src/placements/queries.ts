@@ -3,7 +3,7 @@ import { graphql } from "../generated";
 graphql(`
   fragment Placed on Placement {
     namespace name deleted clusterSelector revision rollout reason message containers { name image } objects { kind name }
-    clusters updatedClusters failedClusters unreachableClusters
+    clusters updatedClusters
   }
 `);
 
@@ -14,7 +14,7 @@ export const placements = graphql(`
 export const bindings = graphql(`
   subscription Bindings($namespace: String!, $name: String!) {
     changed: bindingChanged(namespace: $namespace, placement: $name) {
-      namespace name: cluster deleted state revision failed retriable reason message conditions { type status reason }
+      namespace name: cluster deleted state revision failed retriable reason message conditions { type status }
     }
   }
 `);

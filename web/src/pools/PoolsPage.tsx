@@ -7,7 +7,7 @@ import { graphql } from "../generated";
 import type { PoolsSubscription } from "../generated/graphql";
 import { byName, useFilters } from "../parts/Filters";
 import { Badge, Bar, count, inWords } from "../parts/Marks";
-import { Card, Empty, Page, Problem, Waiting } from "../parts/Page";
+import { Card, NoneShown, Page, Problem } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 
 type Pool = NonNullable<PoolsSubscription["changed"]>;
@@ -30,8 +30,7 @@ export function PoolsPage(): React.JSX.Element {
   return (
     <Page title="Standby pools" about="Started pods that take over at once when a Deployment scales out.">
       {controls}
-      {!items && <Waiting error={error} />}
-      {items && shown.length === 0 && <Empty>{items.length === 0 ? <>There are no pools. <code>tidegate pool resize NAME 2 --deployment NAME</code> makes one.</> : "No pool matches."}</Empty>}
+      <NoneShown items={items} shown={shown} error={error} noun="pool">There are no pools. <code>tidegate pool resize NAME 2 --deployment NAME</code> makes one.</NoneShown>
       <Paged key={key} items={shown} size={12}>
         {(page) => <div className="tiles">{page.map((pool) => <PoolCard key={`${pool.namespace}/${pool.name}`} pool={pool} />)}</div>}
       </Paged>

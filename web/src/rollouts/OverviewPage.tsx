@@ -3,7 +3,7 @@ import { useLive } from "../api/live";
 import type { SummaryFragment } from "../generated/graphql";
 import { useFilters } from "../parts/Filters";
 import { Ago, Bar, imageList, useNow } from "../parts/Marks";
-import { Empty, Page, Waiting } from "../parts/Page";
+import { NoneShown, Page } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 import { Controls } from "./Controls";
 import { allRollouts } from "./queries";
@@ -35,8 +35,7 @@ export function OverviewPage(): React.JSX.Element {
   return (
     <Page title="Rollouts" actions={<Link href="/new" className="button primary">New rollout</Link>}>
       {controls}
-      {!items && <Waiting error={error} />}
-      {items && shown.length === 0 && <Empty>{items.length === 0 ? "There are no rollouts yet." : "No rollout matches."}</Empty>}
+      <NoneShown items={items} shown={shown} error={error} noun="rollout">There are no rollouts yet.</NoneShown>
       {group(newestFirst, shown, now).map(([title, rollouts]) => rollouts.length > 0 && (
         <section key={title + key} aria-label={title}>
           <h2>{title} <span className="muted">{rollouts.length}</span></h2>

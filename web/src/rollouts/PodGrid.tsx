@@ -21,7 +21,7 @@ const looks = {
 function stateOf(pod: Pod): keyof typeof looks {
   if (pod.terminating) return "leaving";
   if (pod.ready) return "ready";
-  return pod.reason && pod.reason !== "NotReady" ? "failing" : "starting";
+  return pod.reason ? "failing" : "starting";
 }
 
 const revisionOf = (pod: Pod): string => (pod.updated ? "new" : "old");

@@ -4,7 +4,7 @@ import { useLive } from "../api/live";
 import { useLack } from "../api/rights";
 import type { DetailsFragment, SummaryFragment } from "../generated/graphql";
 import { Ago, Bar } from "../parts/Marks";
-import { Card, Empty, Page, Waiting } from "../parts/Page";
+import { Card, Missing, Page } from "../parts/Page";
 import { ClusterGrid } from "../placements/ClusterGrid";
 import { Controls } from "./Controls";
 import { PodGrid } from "./PodGrid";
@@ -16,9 +16,7 @@ import { Timeline } from "./Timeline";
 export function RolloutPage(ref: { namespace: string; name: string }): React.JSX.Element {
   const { items, error } = useLive(oneRollout, ref);
   const rollout = items?.[0];
-  if (!rollout) {
-    return <Page title={ref.name}>{items ? <Empty>There is no rollout {ref.name} in {ref.namespace}.</Empty> : <Waiting error={error} />}</Page>;
-  }
+  if (!rollout) return <Missing {...ref} noun="rollout" loaded={Boolean(items)} error={error} />;
   const about = (
     <>
       {rollout.namespace} · {rollout.target.kind} {rollout.target.name} · created <Ago at={rollout.createdAt} />

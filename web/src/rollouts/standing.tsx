@@ -55,7 +55,7 @@ export function messageOf({ reason, message }: SummaryFragment): string {
 
 const causes: [RegExp, string][] = [
   [/ImagePullBackOff|ErrImagePull|InvalidImageName/, "The image cannot be pulled. Check its name and tag, and the registry's credentials."],
-  [/CrashLoopBackOff|Restarted/, "The new containers start and then exit. Their logs say why."],
+  [/CrashLoopBackOff/, "The new containers start and then exit. Their logs say why."],
   [/OOMKilled/, "The new containers run out of memory."],
   [/Unschedulable/, "No node has room for the new pods, or none fits their constraints."],
   [/exceeded quota/, "The namespace's quota has no room for more pods."],

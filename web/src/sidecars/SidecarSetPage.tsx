@@ -6,7 +6,7 @@ import { graphql } from "../generated";
 import type { SetFragment, SetPodsQueryVariables } from "../generated/graphql";
 import { useParameter } from "../parts/Filters";
 import { Ago, Badge, imageList } from "../parts/Marks";
-import { Card, Empty, Page, Problem, Waiting } from "../parts/Page";
+import { Card, Empty, Missing, Page, Problem, Waiting } from "../parts/Page";
 import { useCursor } from "../parts/Pager";
 import { SetBar, SetStanding, sidecarSets } from "./sets";
 
@@ -35,16 +35,14 @@ export function SidecarSetPage(ref: { namespace: string; name: string }): React.
   const [parameter, setShow] = useParameter("show");
   const show = filters.has(parameter) ? parameter : "All";
   const set = items?.find((candidate) => !candidate.scope) ?? items?.[0];
-  if (!set) {
-    return <Page title={ref.name}>{items ? <Empty>There is no sidecar set {ref.name} in {ref.namespace}.</Empty> : <Waiting error={error} />}</Page>;
-  }
+  if (!set) return <Missing {...ref} noun="sidecar set" loaded={Boolean(items)} error={error} />;
   const action = set.rollout
     ? <Link className="button" href={`/rollouts/${set.namespace}/${set.rollout}`}>See its rollout</Link>
     : <Link className="button" href={`/new?namespace=${set.namespace}&target=SidecarSet/${set.name}`}>Upgrade in batches</Link>;
   return (
     <Page title={set.name} about={`${ref.namespace}${set.platformWide ? " · platform-wide" : ""} · selects ${set.selector}`} actions={!set.scope && action}>
       <section className="card status" aria-label="Status">
-        <div><SetStanding set={set} /><p>{set.message}</p></div>
+        <div role="status"><SetStanding set={set} /><p>{set.message}</p></div>
         <ul className="images">{set.containers.map(({ name, image }) => <li key={name}><span className="muted">{name}</span> <code>{image}</code></li>)}</ul>
         <SetBar set={set} />
       </section>

@@ -2,7 +2,7 @@ import { Link } from "wouter";
 import { useLive } from "../api/live";
 import { byName, useFilters } from "../parts/Filters";
 import { imageList } from "../parts/Marks";
-import { Empty, Page, Waiting } from "../parts/Page";
+import { NoneShown, Page } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 import { SetBar, SetStanding, sidecarSets } from "./sets";
 
@@ -12,8 +12,7 @@ export function SidecarsPage(): React.JSX.Element {
   return (
     <Page title="Sidecars">
       {controls}
-      {!items && <Waiting error={error} />}
-      {items && shown.length === 0 && <Empty>{items.length === 0 ? <>There are no sidecar sets. <code>tidegate sidecars apply</code> makes one.</> : "No sidecar set matches."}</Empty>}
+      <NoneShown items={items} shown={shown} error={error} noun="sidecar set">There are no sidecar sets. <code>tidegate sidecars apply</code> makes one.</NoneShown>
       <Paged key={key} items={shown} size={50}>
         {(page) => (
           <ul className="rows three">

@@ -4,7 +4,7 @@ import { Badge, Bar } from "../parts/Marks";
 
 graphql(`
   fragment Set on SidecarSet {
-    namespace name scope deleted platformWide selector rollout message containers { name image }
+    namespace name scope deleted platformWide selector rollout reason message containers { name image }
     matchedPods updatedPods updatingPods
   }
 `);
@@ -14,6 +14,7 @@ export const sidecarSets = graphql(`
 `);
 
 export function SetStanding({ set }: { set: SetFragment }): React.JSX.Element {
+  if (set.reason === "Invalid" || set.reason === "Blocked") return <Badge tone="bad">{set.reason}</Badge>;
   if (set.updatingPods > 0) return <Badge tone="busy">{set.updatingPods} updating</Badge>;
   const behind = set.matchedPods - set.updatedPods;
   return behind > 0 ? <Badge tone="warn">{behind} behind</Badge> : <Badge tone="good">Up to date</Badge>;
