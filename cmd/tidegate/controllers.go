@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"os"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -33,7 +35,11 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
-const rejoinPause = time.Second
+const (
+	rejoinPause = time.Second
+	// heapRoom replaces Go's 100%. Most of a controller's heap is its informers, which make little garbage for their size.
+	heapRoom = 60
+)
 
 // controllers is the controller role. Every replica keeps its informers warm and serves the webhook; only the leader acts.
 type controllers struct {
@@ -122,6 +128,9 @@ func (c *controllers) openWebhook(ctx context.Context) (err error) {
 // run goes on after join until ctx ends. A leader loses its lease whenever Kubernetes is away for long. It
 // then drops all that it knew and stands again: to exit would take the API along, and a kubelet waits minutes to restart.
 func (c *controllers) run(ctx context.Context) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(heapRoom)
+	}
 	for {
 		err := c.serveTerm(ctx)
 		if ctx.Err() != nil || !c.leaderElect {
