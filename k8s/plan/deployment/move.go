@@ -52,8 +52,8 @@ func (s *State) advance(goal int32, park, goesOn bool) Move {
 	keep := min(leaving.Want, max(s.Size-goal, s.Size-budget.Unavailable-min(arriving.Ready, arriving.Want)))
 	start := max(arriving.Want, min(goal, s.Size+budget.Surge-keep))
 	// Once every pod of the batch has started, one shrink at its end does for many, unless they need the room.
-	// If it goes on, that shrink is the next batch's first step.
-	if start == arriving.Want && start >= goal && (keep > s.Size-goal || goesOn) && !s.Starved {
+	// If they are ready and it goes on, that shrink is the next batch's first step.
+	if start == arriving.Want && start >= goal && (keep > s.Size-goal || (goesOn && arriving.Ready >= goal)) && !s.Starved {
 		keep = leaving.Want
 	}
 	if keep == leaving.Want && start == arriving.Want {

@@ -28,3 +28,13 @@ func TestTheEndOfABatch(t *testing.T) {
 		}
 	}
 }
+
+func TestABatchThatIsNotReadyStillGivesUpItsSurge(t *testing.T) {
+	three := intstr.FromInt32(3)
+	state := &State{Steering: Steering{Blind: true, MaxSurge: intstr.FromInt32(1)}, Size: 10, Observed: true, Surge: three, Unavailable: intstr.FromInt32(2), Available: 8,
+		Old: Side{Want: 8, Pods: 8, Ready: 8, Available: 8}, New: Side{Want: 3, Pods: 3, Ready: 1, Blind: true}}
+	want := Move{Steer: &Steering{Blind: true, MaxUnavailable: intstr.FromInt32(1)}}
+	if diff := cmp.Diff(want, Next(state, rollout.Action{Verb: rollout.Advance, Replicas: 3})); diff != "" {
+		t.Error(diff)
+	}
+}
