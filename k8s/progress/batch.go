@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"strings"
 	"sync"
-	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,14 +15,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/k8s/target"
 )
 
 const (
 	// singleReads is how many reads of one kind and namespace go to Kubernetes one by one. For so few,
 	// that is cheaper than listing the namespace.
 	singleReads = 3
-	// shelvedPods is the most pods that one request keeps. Beyond them, it reads pods one list at a time.
+	// shelvedPods is the most pods that one request keeps. Beyond them, each reader lists its own.
 	shelvedPods = 2000
+	// podReads is how many of those lists one request has under way.
+	podReads = 4
 )
 
 var errNoRoom = errors.New("there are too many pods to keep")
@@ -33,7 +37,9 @@ type batchKey struct{}
 type batch struct {
 	mu      sync.Mutex
 	shelves map[shelfName]*shelf
-	pods    atomic.Int32
+	// pods counts the shelved ones.
+	pods    int64
+	reading *semaphore.Weighted
 }
 
 type shelfName struct {
@@ -49,7 +55,10 @@ type shelf struct {
 // Batched returns a context in which reads from Kubernetes share their calls: the pods of a hundred
 // rollouts cost one list. It keeps what it has read, so it is for one request that writes nothing.
 func Batched(ctx context.Context) context.Context {
-	return context.WithValue(ctx, batchKey{}, &batch{shelves: map[shelfName]*shelf{}})
+	if ctx.Value(batchKey{}) != nil {
+		return ctx
+	}
+	return context.WithValue(ctx, batchKey{}, &batch{shelves: map[shelfName]*shelf{}, reading: semaphore.NewWeighted(podReads)})
 }
 
 // batching reads through the context's batch, if it has one.
@@ -98,14 +107,43 @@ func (b batching) shelf(ctx context.Context, object runtime.Object, namespace st
 }
 
 func (b *batch) shelvePods(ctx context.Context, kube client.Reader, namespace string) ([]runtime.Object, error) {
+	count, err := target.CountPods(ctx, kube, namespace)
+	if err != nil {
+		return nil, err
+	}
+	if !b.reserve(count) {
+		return nil, errNoRoom
+	}
 	var pods corev1.PodList
 	if err := kube.List(ctx, &pods, client.InNamespace(namespace), client.Limit(shelvedPods)); err != nil {
 		return nil, err
 	}
-	if pods.Continue != "" || b.pods.Add(int32(len(pods.Items))) > shelvedPods {
+	if pods.Continue != "" {
 		return nil, errNoRoom
 	}
 	return meta.ExtractList(&pods)
+}
+
+func (b *batch) reserve(pods int64) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.pods+pods > shelvedPods {
+		return false
+	}
+	b.pods += pods
+	return true
+}
+
+// listSingly goes to Kubernetes. A query's fields all run at once, so its lists of pods take turns.
+func (b batching) listSingly(ctx context.Context, list client.ObjectList, options []client.ListOption) error {
+	shared, batched := ctx.Value(batchKey{}).(*batch)
+	if _, pods := list.(*corev1.PodList); pods && batched {
+		if err := shared.reading.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer shared.reading.Release(1)
+	}
+	return b.Client.List(ctx, list, options...)
 }
 
 func (b batching) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
@@ -135,11 +173,11 @@ func (b batching) List(ctx context.Context, list client.ObjectList, options ...c
 		s = b.shelf(ctx, list, wanted.Namespace)
 	}
 	if s == nil {
-		return b.Client.List(ctx, list, options...)
+		return b.listSingly(ctx, list, options)
 	}
 	items, err := s.items()
 	if errors.Is(err, errNoRoom) {
-		return b.Client.List(ctx, list, options...)
+		return b.listSingly(ctx, list, options)
 	} else if err != nil {
 		return err
 	}

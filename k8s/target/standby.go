@@ -143,13 +143,11 @@ func (s Source) standbyPods(ctx context.Context, key types.NamespacedName) (pods
 	if s.indexed {
 		narrow = client.MatchingFields{standbyIndex: key.Name}
 	}
-	var list corev1.PodList
-	err = s.dependents.List(ctx, &list, client.InNamespace(key.Namespace), narrow, client.UnsafeDisableDeepCopy)
-	for i := range list.Items {
-		if standby.RecordOf(&list.Items[i]).Target == key.Name {
-			pods = append(pods, &list.Items[i])
+	err = s.eachPod(ctx, func(pod *corev1.Pod) {
+		if standby.RecordOf(pod).Target == key.Name {
+			pods = append(pods, pod)
 		}
-	}
+	}, client.InNamespace(key.Namespace), narrow)
 	return pods, err
 }
 

@@ -69,7 +69,7 @@ func (w *heldWorkload) Observe() *rollout.Observation { return &w.seen }
 func (w *heldWorkload) load(ctx context.Context, source Source) error {
 	owners, err := w.begin(ctx, source)
 	if err == nil {
-		err = source.eachPodOf(ctx, w.workload.parts(), owners, func(pod *corev1.Pod) { w.workload.addPod(source, w, pod) })
+		err = w.addOwnPods(ctx, source, owners)
 	}
 	if err == nil {
 		w.finish(ctx, source)
@@ -100,6 +100,10 @@ func (w *heldWorkload) begin(ctx context.Context, source Source) (owners []types
 		}
 	}
 	return w.workload.begin(ctx, source, w)
+}
+
+func (w *heldWorkload) addOwnPods(ctx context.Context, source Source, owners []types.UID) error {
+	return source.eachPodOf(ctx, w.workload.parts(), owners, func(pod *corev1.Pod) { w.workload.addPod(source, w, pod) })
 }
 
 func (w *heldWorkload) finish(ctx context.Context, source Source) {

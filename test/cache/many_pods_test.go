@@ -10,7 +10,8 @@ import (
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
-// Without Redis, pods are read in parts of 250, and those of more than three workloads in one pass over their namespace.
+// Without Redis, pods are read in parts of 250, and those of more than three workloads in one pass over their
+// namespace, if most of its pods are theirs.
 func TestPodsThatAreReadInPartsGiveTheSameAnswers(t *testing.T) {
 	r := rig.Shared()
 	namespace, token := r.Namespace(t), r.Token("ci", "*=admin")
@@ -21,13 +22,15 @@ func TestPodsThatAreReadInPartsGiveTheSameAnswers(t *testing.T) {
 	api.Start(t, namespace, `{name: db, target: {kind: StatefulSet, name: db}, images: {app: "db:v2"}, batches: [{replicas: 2, pause: true}]}`).AwaitGate(0)
 	gated(t, r, api, namespace, "a")
 	gated(t, r, api, namespace, "b")
+	gated(t, r, api, namespace, "c")
 	api.Do(http.MethodPut, root+"/sidecarsets/agent", `{"selector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]}, "containers": [{"name": "agent", "image": "agent:v1"}]}`).WantPut(t)
 
 	for path, words := range map[string][]string{
 		"/rollouts":                        {`"updatedReadyReplicas":7,`, `"updatedReadyReplicas":2,`, `"updatedReadyReplicas":1,`},
+		"/rollouts?limit=4":                {`"updatedReadyReplicas":2,`, `"updatedReadyReplicas":1,`},
 		"/rollouts/large/pods?limit=20":    {`"total":260`},
-		"/sidecarsets/agent":               {`"matchedPods":269`},
-		"/sidecarsets/agent/pods?limit=20": {`"total":269`},
+		"/sidecarsets/agent":               {`"matchedPods":272`},
+		"/sidecarsets/agent/pods?limit=20": {`"total":272`},
 	} {
 		var live rig.Reply
 		rig.Eventually(t, "the same answer to "+path, func() error {
