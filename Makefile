@@ -53,7 +53,7 @@ test: $(PAGES) build
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum -- -vet=off -count=1 -p 1 -parallel 6 -timeout 20m ./...
 
 bench: build
-	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m
+	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x
 
 lint: web/node_modules/.package-lock.json
 	$(NPM) run --silent lint

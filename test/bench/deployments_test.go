@@ -68,10 +68,9 @@ func (d *deployments) update(b *testing.B) (seconds float64) {
 	return time.Since(begin).Seconds()
 }
 
-// roll starts a rollout of each through the API, and times them until all are in the phase.
-func (d *deployments) roll(b *testing.B, api *rig.Client, batches string, phase v1alpha1.Phase) (seconds float64) {
+// roll starts a rollout of each through the API, and returns once all are in the phase.
+func (d *deployments) roll(b *testing.B, api *rig.Client, batches string, phase v1alpha1.Phase) {
 	d.version++
-	begin := time.Now()
 	each(b, d.count, func(i int) error {
 		reply := api.Do(http.MethodPost, rig.RolloutsPath(namespaceOf(i)), fmt.Sprintf(
 			`{"name": "web-%d", "target": {"kind": "Deployment", "name": "web-%[1]d"}, "images": {"app": %q}, "batches": [%s]}`, i, d.image(), batches))
@@ -86,7 +85,6 @@ func (d *deployments) roll(b *testing.B, api *rig.Client, batches string, phase 
 		}
 		return r.Status.Phase == phase
 	})
-	return time.Since(begin).Seconds()
 }
 
 // forget deletes the rollouts, which have ended.

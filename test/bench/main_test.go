@@ -2,6 +2,7 @@
 package bench
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -17,8 +18,12 @@ import (
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
-// callers is how many requests a benchmark has in flight while it starts many things at once.
-const callers = 16
+const (
+	// callers is how many requests a benchmark has in flight while it starts many things at once.
+	callers = 16
+	// patience ends a wait, since go test's own timeout does not cover benchmarks.
+	patience = 20 * time.Minute
+)
 
 type figures = map[string]float64
 
@@ -67,13 +72,14 @@ func writesSince(r *rig.Rig, begin time.Time) (n float64) {
 // settle waits for a second in which kube-apiserver gets next to no requests, so that one run's tail does not weigh on the next.
 func settle(b *testing.B, r *rig.Rig) {
 	const fewBytes = 10_000
-	for size := int64(-fewBytes); ; time.Sleep(time.Second) {
+	for size, begin := int64(-fewBytes), time.Now(); time.Since(begin) < patience; time.Sleep(time.Second) {
 		log, err := os.Stat(r.Sandbox.AuditLog())
 		if rig.Must(b, err); log.Size()-size < fewBytes {
 			return
 		}
 		size = log.Size()
 	}
+	b.Fatal("the cluster does not come to rest")
 }
 
 // each calls do with 0 to n-1, several at a time.
@@ -88,9 +94,11 @@ func each(b *testing.B, n int, do func(i int) error) {
 
 // watchUntil returns once n objects of the list's kind have each been done.
 func watchUntil[T client.Object](b *testing.B, r *rig.Rig, list client.ObjectList, n int, done func(T) bool, options ...client.ListOption) {
+	ctx, cancel := context.WithTimeout(b.Context(), patience)
+	defer cancel()
 	// kube-apiserver ends a watch that falls behind.
 	for finished := map[client.ObjectKey]bool{}; len(finished) < n; {
-		events, err := r.Kube.Watch(b.Context(), list, options...)
+		events, err := r.Kube.Watch(ctx, list, options...)
 		rig.Must(b, err)
 		for event := range events.ResultChan() {
 			if object, ok := event.Object.(T); ok && done(object) {

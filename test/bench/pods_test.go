@@ -13,6 +13,7 @@ import (
 const (
 	setPath      = "/api/v1/namespaces/team-0/sidecarsets/agent"
 	updatingPath = setPath + "/pods?state=Updating&limit=100"
+	setQuery     = `{sidecarSet(namespace: "team-0", name: "agent") {matchedPods pods(state: Updating) {totalCount nodes {name}}}}`
 )
 
 // stuckUpgrade returns a cluster whose pods are all in one namespace and one sidecar set, and 100 of them Updating for good.
@@ -78,6 +79,7 @@ func BenchmarkManyPods(b *testing.B) {
 			for range cache.reads {
 				readUpdating(b, api)
 				api.Do(http.MethodGet, setPath, nil).Want(b, http.StatusOK)
+				rig.WantWords(b, api.GraphQL(setQuery, nil).String(), `"totalCount":100`)
 			}
 			return replica.PeakMiB(b)
 		}

@@ -37,9 +37,8 @@ func restart(b *testing.B, d *deployments) {
 		empty := redisMiB(b, raw)
 		settle(b, d.Rig)
 		begin := time.Now()
-		for _, list := range []client.ObjectList{&v1alpha1.RolloutList{}, &appsv1.DeploymentList{}, &appsv1.ReplicaSetList{}, &corev1.PodList{}} {
-			rig.Must(b, d.Kube.List(b.Context(), list))
-		}
+		lists := []client.ObjectList{&v1alpha1.RolloutList{}, &appsv1.DeploymentList{}, &appsv1.ReplicaSetList{}, &corev1.PodList{}}
+		each(b, len(lists), func(i int) error { return d.Kube.List(b.Context(), lists[i]) })
 		listed := time.Since(begin).Seconds()
 
 		settle(b, d.Rig)

@@ -29,8 +29,9 @@ func release(b *testing.B, d *deployments, batches int, idle time.Duration) figu
 	defer server.Kill()
 	settle(b, d.Rig)
 	begin := time.Now()
-	measured := figures{"seconds": d.roll(b, admin(d.Rig, server), evenBatches(batches), v1alpha1.PhaseSucceeded)}
+	d.roll(b, admin(d.Rig, server), evenBatches(batches), v1alpha1.PhaseSucceeded)
 	d.awaitImage(b)
+	measured := figures{"seconds": time.Since(begin).Seconds()}
 	settle(b, d.Rig)
 	quiet := time.Now()
 	maps.Copy(measured, figures{"cpu-seconds": server.Metric(b, "process_cpu_seconds_total"), "MiB": server.PeakMiB(b), "writes/rollout": writesSince(d.Rig, begin) / float64(d.count)})

@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,7 +18,11 @@ func BenchmarkStreams(b *testing.B) {
 		namespace := r.Namespace(b)
 		rollout := gatedRollout(b, r, api, namespace)
 		var arrivals [changes]sync.WaitGroup
-		for range clients {
+		var arrived [changes][]time.Time
+		for i := range arrived {
+			arrived[i] = make([]time.Time, clients)
+		}
+		for client := range clients {
 			stream := api.Follow(b, "/api/v1/namespaces/"+namespace+"/events")
 			defer stream.Close()
 			stream.Until("Synced")
@@ -34,6 +39,7 @@ func BenchmarkStreams(b *testing.B) {
 							break
 						}
 					}
+					arrived[i][client] = time.Now()
 					arrivals[i].Done()
 				}
 			}()
@@ -44,7 +50,7 @@ func BenchmarkStreams(b *testing.B) {
 			begin := time.Now()
 			rollout.Resize(gatedBatches(firstBake+i)).Want(b, http.StatusOK)
 			arrivals[i].Wait()
-			took[i] = time.Since(begin).Seconds() * 1000
+			took[i] = slices.MaxFunc(arrived[i], time.Time.Compare).Sub(begin).Seconds() * 1000
 		}
 		return percentile(took, 0.99)
 	}
