@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 const (
 	setPath      = "/api/v1/namespaces/team-0/sidecarsets/agent"
 	updatingPath = setPath + "/pods?state=Updating&limit=100"
-	setQuery     = `{sidecarSet(namespace: "team-0", name: "agent") {matchedPods pods(state: Updating) {totalCount nodes {name}}}}`
+	setQuery     = `{sidecarSet(namespace: "team-0", name: "agent") {matchedPods pods(state: Updating) {totalCount nodes {pod}}}}`
 )
 
 // stuckUpgrade returns a cluster whose pods are all in one namespace and one sidecar set, and 100 of them Updating for good.
@@ -79,7 +80,9 @@ func BenchmarkManyPods(b *testing.B) {
 			for range cache.reads {
 				readUpdating(b, api)
 				api.Do(http.MethodGet, setPath, nil).Want(b, http.StatusOK)
-				rig.WantWords(b, api.GraphQL(setQuery, nil).String(), `"totalCount":100`)
+				if reply := api.GraphQL(setQuery, nil).String(); !strings.Contains(reply, `"totalCount":100,`) {
+					b.Fatalf("the reply is %.300s", reply)
+				}
 			}
 			return replica.PeakMiB(b)
 		}
