@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -27,6 +28,8 @@ const (
 	shelvedPods = 2000
 	// podReads is how many of those lists one request has under way.
 	podReads = 4
+	// shelfToken begins the continue token of a list from a shelf. A position follows.
+	shelfToken = "shelf:"
 )
 
 var errNoRoom = errors.New("there are too many pods to keep")
@@ -37,9 +40,14 @@ type batchKey struct{}
 type batch struct {
 	mu      sync.Mutex
 	shelves map[shelfName]*shelf
-	// pods counts the shelved ones.
-	pods    int64
-	reading *semaphore.Weighted
+	pods    *podRoom
+}
+
+// podRoom bounds the pods that one request holds.
+type podRoom struct{ shelved, reading *semaphore.Weighted }
+
+func newPodRoom() *podRoom {
+	return &podRoom{shelved: semaphore.NewWeighted(shelvedPods), reading: semaphore.NewWeighted(podReads)}
 }
 
 type shelfName struct {
@@ -54,11 +62,14 @@ type shelf struct {
 
 // Batched returns a context in which reads from Kubernetes share their calls: the pods of a hundred
 // rollouts cost one list. It keeps what it has read, so it is for one request that writes nothing.
-func Batched(ctx context.Context) context.Context {
+func Batched(ctx context.Context) context.Context { return withBatch(ctx, newPodRoom()) }
+
+// withBatch keeps a batch that the context already has.
+func withBatch(ctx context.Context, pods *podRoom) context.Context {
 	if ctx.Value(batchKey{}) != nil {
 		return ctx
 	}
-	return context.WithValue(ctx, batchKey{}, &batch{shelves: map[shelfName]*shelf{}, reading: semaphore.NewWeighted(podReads)})
+	return context.WithValue(ctx, batchKey{}, &batch{shelves: map[shelfName]*shelf{}, pods: pods})
 }
 
 // batching reads through the context's batch, if it has one.
@@ -111,7 +122,7 @@ func (b *batch) shelvePods(ctx context.Context, kube client.Reader, namespace st
 	if err != nil {
 		return nil, err
 	}
-	if !b.reserve(count) {
+	if !b.pods.shelved.TryAcquire(count) {
 		return nil, errNoRoom
 	}
 	var pods corev1.PodList
@@ -124,24 +135,14 @@ func (b *batch) shelvePods(ctx context.Context, kube client.Reader, namespace st
 	return meta.ExtractList(&pods)
 }
 
-func (b *batch) reserve(pods int64) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.pods+pods > shelvedPods {
-		return false
-	}
-	b.pods += pods
-	return true
-}
-
 // listSingly goes to Kubernetes. A query's fields all run at once, so its lists of pods take turns.
 func (b batching) listSingly(ctx context.Context, list client.ObjectList, options []client.ListOption) error {
 	shared, batched := ctx.Value(batchKey{}).(*batch)
 	if _, pods := list.(*corev1.PodList); pods && batched {
-		if err := shared.reading.Acquire(ctx, 1); err != nil {
+		if err := shared.pods.reading.Acquire(ctx, 1); err != nil {
 			return err
 		}
-		defer shared.reading.Release(1)
+		defer shared.pods.reading.Release(1)
 	}
 	return b.Client.List(ctx, list, options...)
 }
@@ -169,7 +170,8 @@ func (b batching) Get(ctx context.Context, key client.ObjectKey, object client.O
 func (b batching) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
 	wanted := (&client.ListOptions{}).ApplyOptions(options)
 	var s *shelf
-	if wanted.FieldSelector == nil && wanted.Continue == "" {
+	token, resumes := strings.CutPrefix(wanted.Continue, shelfToken)
+	if wanted.FieldSelector == nil && (wanted.Continue == "" || resumes) {
 		s = b.shelf(ctx, list, wanted.Namespace)
 	}
 	if s == nil {
@@ -181,11 +183,22 @@ func (b batching) List(ctx context.Context, list client.ObjectList, options ...c
 	} else if err != nil {
 		return err
 	}
+	// A limit is kept to, or a query's fields would each hold a copy of the whole shelf.
+	from, _ := strconv.Atoi(token)
 	var matching []runtime.Object
-	for _, item := range items {
-		if wanted.LabelSelector == nil || wanted.LabelSelector.Matches(labels.Set(item.(client.Object).GetLabels())) {
-			matching = append(matching, item.DeepCopyObject())
+	var remaining int64
+	for i, item := range items[from:] {
+		switch {
+		case wanted.LabelSelector != nil && !wanted.LabelSelector.Matches(labels.Set(item.(client.Object).GetLabels())):
+		case wanted.Limit == 0 || int64(len(matching)) < wanted.Limit:
+			matching, token = append(matching, item.DeepCopyObject()), strconv.Itoa(from+i+1)
+		default:
+			remaining++
 		}
+	}
+	if remaining > 0 {
+		list.SetContinue(shelfToken + token)
+		list.SetRemainingItemCount(&remaining)
 	}
 	return meta.SetList(list, matching)
 }

@@ -88,7 +88,8 @@ func (r *Reader) Rollouts(ctx context.Context, q Query, phase store.Phase) (page
 	if page, err = pageOf[*store.Rollout](found, wanted); err != nil {
 		return page, err
 	}
-	group, ctx := errgroup.WithContext(Batched(ctx))
+	group, ctx := errgroup.WithContext(ctx)
+	pods := newPodRoom()
 	group.SetLimit(liveReads)
 	for next := 0; next < len(page.Items); {
 		first, neighbours := next, []*v1alpha1.Rollout{objects[found.Entries[next].Key]}
@@ -96,7 +97,7 @@ func (r *Reader) Rollouts(ctx context.Context, q Query, phase store.Phase) (page
 			neighbours = append(neighbours, objects[found.Entries[next].Key])
 		}
 		group.Go(func() error {
-			views, err := r.liveRollouts(ctx, neighbours)
+			views, err := r.liveRollouts(withBatch(ctx, pods), neighbours)
 			copy(page.Items[first:], views)
 			return err
 		})

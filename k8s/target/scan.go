@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -72,11 +73,11 @@ func ScanAll(ctx context.Context, reader client.Reader, rollouts []*v1alpha1.Rol
 		w := &heldWorkload{workload: kind, rollout: r, now: now}
 		owners, err := w.begin(ctx, source)
 		if err != nil {
-			return nil, err
+			return nil, unread(r, err)
 		}
 		scanned[i], begun = w, append(begun, begunWorkload{w, owners})
 	}
-	if err := source.addPods(ctx, begun); err != nil {
+	if err := source.addPods(ctx, slices.DeleteFunc(slices.Clone(begun), func(w begunWorkload) bool { return len(w.owners) == 0 })); err != nil {
 		return nil, err
 	}
 	for _, w := range begun {
@@ -90,7 +91,7 @@ type begunWorkload struct {
 	owners []types.UID
 }
 
-// addPods makes one pass over the workloads' namespace, if they are many and most of its pods are theirs or one read holds them all.
+// addPods makes one pass over the workloads' namespace, if they are many, and that takes fewer reads or most of its pods are theirs.
 func (s Source) addPods(ctx context.Context, workloads []begunWorkload) error {
 	if len(workloads) > ownReads {
 		namespace, theirs, byOwner := workloads[0].rollout.Namespace, int64(0), map[types.UID][]begunWorkload{}
@@ -104,7 +105,7 @@ func (s Source) addPods(ctx context.Context, workloads []begunWorkload) error {
 		if err != nil {
 			return err
 		}
-		if all <= max(podsPerRead, 2*theirs) {
+		if all <= max(podsPerRead*int64(len(workloads)), 2*theirs) {
 			return EachPod(ctx, s.dependents, func(pod *corev1.Pod) {
 				for _, w := range byOwner[ownerOf(pod)] {
 					w.workload.addPod(s, w.heldWorkload, pod)
@@ -114,7 +115,7 @@ func (s Source) addPods(ctx context.Context, workloads []begunWorkload) error {
 	}
 	for _, w := range workloads {
 		if err := w.addOwnPods(ctx, s, w.owners); err != nil {
-			return err
+			return unread(w.rollout, err)
 		}
 	}
 	return nil

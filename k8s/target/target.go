@@ -51,9 +51,13 @@ func Load(ctx context.Context, source Source, r *v1alpha1.Rollout, now time.Time
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", r.Spec.Target, err)
+		return nil, unread(r, err)
 	}
 	return loaded, nil
+}
+
+func unread(r *v1alpha1.Rollout, err error) error {
+	return fmt.Errorf("reading %s: %w", r.Spec.Target, err)
 }
 
 func newWorkload(kind v1alpha1.TargetKind) (workload, error) {

@@ -10,8 +10,7 @@ import (
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
-// Without Redis, pods are read in parts of 250, and those of more than three workloads in one pass over their
-// namespace, if most of its pods are theirs.
+// Without Redis, pods are read in parts of 250, and those of more than three workloads in one pass over their namespace.
 func TestPodsThatAreReadInPartsGiveTheSameAnswers(t *testing.T) {
 	r := rig.Shared()
 	namespace, token := r.Namespace(t), r.Token("ci", "*=admin")
@@ -43,4 +42,18 @@ func TestPodsThatAreReadInPartsGiveTheSameAnswers(t *testing.T) {
 		})
 		rig.WantWords(t, live.String(), words...)
 	}
+
+	// So many fields share one list of the namespace, which each again reads in parts.
+	const query = `query($namespace: String!) {rollouts(namespace: $namespace, first: 5) {nodes {name updatedReadyReplicas pods(first: 500) {totalCount nodes {name}}}}
+		sidecarSet(namespace: $namespace, name: "agent") {matchedPods pods(first: 500) {totalCount nodes {pod}}}}`
+	variables := map[string]any{"namespace": namespace}
+	var live string
+	rig.Eventually(t, "the same answer to a query", func() error {
+		live = uncached.As(token).GraphQL(query, variables).String()
+		if diff := cmp.Diff(live, api.GraphQL(query, variables).String()); diff != "" {
+			return fmt.Errorf("-Kubernetes +Redis:\n%s", diff)
+		}
+		return nil
+	})
+	rig.WantWords(t, live, `"totalCount":260,`, `"totalCount":272,`)
 }

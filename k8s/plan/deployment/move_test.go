@@ -9,7 +9,7 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
-// Each Steer makes Kubernetes rewrite the Deployment and its ReplicaSet, so a batch without a gate must need none.
+// Each Steer makes Kubernetes rewrite the Deployment and its ReplicaSet, so a ready batch without a gate must need none.
 func TestTheEndOfABatch(t *testing.T) {
 	two := intstr.FromInt32(2)
 	for name, c := range map[string]struct {
