@@ -10,8 +10,7 @@ DIST ?= dist
 # Every target compiles alike, so all of them, and every checkout, share one build cache.
 # Without gRPC's debug pages nothing calls methods by name, so the linker drops a quarter of the program.
 export CGO_ENABLED := 0
-OWN_GOFLAGS := -trimpath -tags=grpcnotrace
-export GOFLAGS := $(strip $(filter-out $(OWN_GOFLAGS),$(shell go env GOFLAGS 2>/dev/null)) $(OWN_GOFLAGS))
+export GOFLAGS := $(sort $(shell go env GOFLAGS 2>/dev/null) -trimpath -tags=grpcnotrace)
 TOOL := go tool -modfile=tools/go.mod
 GENERATED := deploy/crds deploy/manifests graph/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go
 NPM = npm=$$(go run ./cmd/program npm) && PATH="$$(dirname "$$npm"):$$PATH" && cd web && npm
