@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
@@ -152,6 +153,8 @@ func TestADeploymentWithoutHistoryComesBackFromZero(t *testing.T) {
 	s.awaitImage("web:v2")
 	s.scale(0)
 	s.awaitPods(0, 0)
+	// Kubernetes may put this off until the scale-up, and then fills the ReplicaSet and deletes it in one pass.
+	rig.Must(t, s.Kube.DeleteAllOf(t.Context(), &appsv1.ReplicaSet{}, client.InNamespace(s.namespace)))
 	s.scale(4)
 	s.holdsAt(4, 0)
 }
