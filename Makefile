@@ -2,6 +2,9 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BENCH ?= .
 MEMBERS ?= 0
+# The demo's Kubernetes, such as 1.30, and its gates, such as AllBeta=true.
+KUBERNETES ?=
+FEATURE_GATES ?=
 IMAGE ?= tidegate
 # The nodes' platform, which need not be this machine's.
 IMAGE_PLATFORM ?= linux/amd64
@@ -45,7 +48,7 @@ image:
 
 demo: build
 	go build -o bin/demo ./cmd/demo
-	exec bin/demo --tidegate bin/tidegate --members $(MEMBERS)
+	exec bin/demo --tidegate bin/tidegate --members $(MEMBERS) --kubernetes '$(KUBERNETES)' --feature-gates '$(FEATURE_GATES)'
 
 # One package at a time: each starts control planes of its own. Tests mostly wait, so several run at once. Vet is lint's job.
 test: $(PAGES) build

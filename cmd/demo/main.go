@@ -19,6 +19,10 @@ func main() {
 	binary := flag.String("tidegate", "bin/tidegate", "path of the tidegate binary")
 	listen := flag.String("listen", "", "address of the API (default "+preferredAddress+" if it is free, else a free port)")
 	members := flag.Uint("members", 0, "how many member clusters to start, with a sample placement")
+	var cluster sandbox.Options
+	flag.StringVar(&cluster.Kubernetes, "kubernetes", "",
+		"version of Kubernetes, such as 1.30 (default: the programs on PATH, else the newest)")
+	flag.StringVar(&cluster.FeatureGates, "feature-gates", "", "feature gates of Kubernetes, such as AllBeta=true")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "demo: unexpected argument %q\n", flag.Arg(0))
@@ -28,24 +32,26 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the clean-up
-	if err := run(ctx, *binary, *listen, int(*members), os.Stdout); err != nil && !errors.Is(err, context.Canceled) {
+	err := run(ctx, *binary, *listen, int(*members), cluster, os.Stdout)
+	if err != nil && !errors.Is(err, context.Canceled) {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 }
 
 // run returns when ctx ends or tidegate dies, with everything stopped.
-func run(ctx context.Context, binary, listen string, members int, out io.Writer) (err error) {
+func run(ctx context.Context, binary, listen string, members int, cluster sandbox.Options, out io.Writer) (err error) {
 	if binary, err = exec.LookPath(binary); err != nil {
 		return fmt.Errorf("%w; run `make build`, or point --tidegate at the binary", err)
 	}
-	box, err := sandbox.Start(ctx, sandbox.Options{Log: out, RedisOptional: true})
+	cluster.Log, cluster.RedisOptional = out, true
+	box, err := sandbox.Start(ctx, cluster)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, box.Stop()) }()
 
-	kubectl, err := sandbox.Program(ctx, "kubectl", out)
+	kubectl, err := box.Kubectl(ctx)
 	if err != nil && ctx.Err() == nil {
 		_, _ = fmt.Fprintf(out, "Going on without kubectl: %v\n", err)
 	}
@@ -65,7 +71,7 @@ func run(ctx context.Context, binary, listen string, members int, out io.Writer)
 	if err != nil {
 		return err
 	}
-	fleet, err := sandbox.StartMembers(ctx, members, sandbox.Options{})
+	fleet, err := sandbox.StartMembers(ctx, members, cluster)
 	for _, member := range fleet {
 		defer func() { err = errors.Join(err, member.Stop()) }()
 	}

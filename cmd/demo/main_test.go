@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"tidegate.dev/tidegate/k8s/sandbox"
 )
 
 func TestServerThatDiesIsExplained(t *testing.T) {
@@ -16,14 +18,14 @@ func TestServerThatDiesIsExplained(t *testing.T) {
 	if err := os.WriteFile(binary, []byte("#!/bin/sh\necho cannot \"$1\" today >&2\nexit 3\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	err := run(t.Context(), binary, "127.0.0.1:0", 0, io.Discard)
+	err := run(t.Context(), binary, "127.0.0.1:0", 0, sandbox.Options{}, io.Discard)
 	if err == nil || !strings.Contains(err.Error(), "exit status 3") || !strings.Contains(err.Error(), "cannot serve today") {
 		t.Fatalf("got %v, want the exit status and the log", err)
 	}
 }
 
 func TestMissingBinarySaysHowToBuildIt(t *testing.T) {
-	err := run(t.Context(), filepath.Join(t.TempDir(), "tidegate"), "", 0, io.Discard)
+	err := run(t.Context(), filepath.Join(t.TempDir(), "tidegate"), "", 0, sandbox.Options{}, io.Discard)
 	if err == nil || !strings.Contains(err.Error(), "make build") {
 		t.Fatalf("got %v", err)
 	}

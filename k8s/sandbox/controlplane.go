@@ -89,6 +89,10 @@ func (s *Sandbox) startAPIServer(ctx context.Context, path, etcdURL string, audi
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
 		"--allow-privileged=true",
 	)
+	if gates := s.options.FeatureGates; gates != "" {
+		// kube-apiserver never gets ready if a gate is on and the API that it reads is off.
+		cmd.Args = append(cmd.Args, "--feature-gates="+gates, "--runtime-config=api/all=true")
+	}
 	if audit {
 		policy := s.dir.file("audit-policy.yaml")
 		if err := os.WriteFile(policy, []byte(auditPolicy), 0o600); err != nil {
@@ -126,6 +130,9 @@ func (s *Sandbox) startControllerManager(ctx context.Context, path string) error
 		// The default is a system folder, which it would try to create.
 		"--flex-volume-plugin-dir="+s.dir.file("flexvolume"),
 	)
+	if gates := s.options.FeatureGates; gates != "" {
+		cmd.Args = append(cmd.Args, "--feature-gates="+gates)
+	}
 	s.controllerManager, err = s.supervise(ctx, "kube-controller-manager", cmd, controllersWork(core))
 	return err
 }

@@ -29,6 +29,12 @@ type Options struct {
 	Audit bool
 	// RedisOptional lets Start go on without Redis if it can be neither found nor installed.
 	RedisOptional bool
+	// Kubernetes is one of KubernetesVersions, with or without its last number: "1.30" or "1.30.3".
+	// If it is empty, the sandbox runs the programs on PATH, or else the newest version.
+	Kubernetes string
+	// FeatureGates, such as "AllBeta=true,MaxUnavailableStatefulSet=true", goes to kube-apiserver and
+	// kube-controller-manager. With any gates, the alpha and beta APIs that they may need are served too.
+	FeatureGates string
 
 	// member leaves Redis out.
 	member bool
@@ -36,6 +42,7 @@ type Options struct {
 
 // Sandbox is a running control plane with one simulated node.
 type Sandbox struct {
+	options    Options
 	dir        *workdir
 	ca         *authority
 	server     string
@@ -65,12 +72,17 @@ func Start(ctx context.Context, o Options) (*Sandbox, error) {
 	if o.Log == nil {
 		o.Log = io.Discard
 	}
+	if o.Kubernetes != "" {
+		if _, err := programs.KubernetesRelease(o.Kubernetes); err != nil {
+			return nil, err
+		}
+	}
 	paths, err := findPrograms(ctx, o)
 	if err != nil {
 		return nil, err
 	}
 	removeAbandonedWorkdirs()
-	s := &Sandbox{}
+	s := &Sandbox{options: o}
 	if err := s.start(ctx, o, paths); err != nil {
 		return nil, errors.Join(err, s.Stop())
 	}
@@ -105,20 +117,23 @@ func Program(ctx context.Context, name string, log io.Writer) (path string, err 
 	return programs.Find(ctx, name, log)
 }
 
+// KubernetesVersions returns the releases that Options.Kubernetes may name, oldest first.
+func KubernetesVersions() []string { return programs.KubernetesReleases() }
+
+// Kubectl returns the path of a kubectl of the version that Options.Kubernetes named, and installs it if need be.
+func (s *Sandbox) Kubectl(ctx context.Context) (path string, err error) {
+	return programs.FindKubernetes(ctx, "kubectl", s.options.Kubernetes, s.options.Log)
+}
+
 // programPaths locates the control plane. redis is empty if the sandbox goes without.
 type programPaths struct{ etcd, apiServer, controllerManager, redis string }
 
 func findPrograms(ctx context.Context, o Options) (paths programPaths, err error) {
 	// Every failure is reported at once, so that one round of installing is enough.
-	var errs []error
-	find := func(name string) string {
-		path, err := Program(ctx, name, o.Log)
-		errs = append(errs, err)
-		return path
-	}
-	paths.etcd = find("etcd")
-	paths.apiServer = find("kube-apiserver")
-	paths.controllerManager = find("kube-controller-manager")
+	errs := make([]error, 3)
+	paths.etcd, errs[0] = Program(ctx, "etcd", o.Log)
+	paths.apiServer, errs[1] = programs.FindKubernetes(ctx, "kube-apiserver", o.Kubernetes, o.Log)
+	paths.controllerManager, errs[2] = programs.FindKubernetes(ctx, "kube-controller-manager", o.Kubernetes, o.Log)
 	if !o.member {
 		paths.redis, err = Program(ctx, "redis-server", o.Log)
 	}

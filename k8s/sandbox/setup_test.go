@@ -27,7 +27,13 @@ func TestMain(m *testing.M) {
 		actAsOwner()
 	}
 	var err error
-	if common, err = Start(context.Background(), Options{Log: os.Stderr, Audit: true}); err != nil {
+	common, err = Start(context.Background(), Options{
+		Log:          os.Stderr,
+		Audit:        true,
+		Kubernetes:   os.Getenv("TIDEGATE_TEST_KUBERNETES"),
+		FeatureGates: os.Getenv("TIDEGATE_TEST_FEATURE_GATES"),
+	})
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

@@ -11,8 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"tidegate.dev/tidegate/k8s/sandbox"
 )
 
 // Kubectl runs kubectl as an administrator. The output holds stdout and stderr, and so does an error.
@@ -20,7 +18,7 @@ func (r *Rig) Kubectl(args ...string) (output string, err error) { return r.Kube
 
 // KubectlStdin is Kubectl with standard input.
 func (r *Rig) KubectlStdin(stdin string, args ...string) (output string, err error) {
-	path, err := sandbox.Program(context.Background(), "kubectl", nil)
+	path, err := r.Sandbox.Kubectl(context.Background())
 	if err != nil {
 		return "", err
 	}

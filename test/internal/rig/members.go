@@ -10,11 +10,13 @@ import (
 	"tidegate.dev/tidegate/k8s/sandbox"
 )
 
-// StartMembers starts clusters that stop with the rig. Call it once.
+// StartMembers starts clusters of the rig's version that stop with the rig. Call it once.
 func (r *Rig) StartMembers(n int) ([]*Rig, error) {
-	boxes, err := sandbox.StartMembers(context.Background(), n, sandbox.Options{Audit: true})
+	options := r.options
+	options.Audit = true
+	boxes, err := sandbox.StartMembers(context.Background(), n, options)
 	for _, box := range boxes {
-		member, failed := around(box)
+		member, failed := around(box, options)
 		if err = errors.Join(err, failed); failed == nil {
 			r.members = append(r.members, member)
 		}

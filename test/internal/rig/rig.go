@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -34,7 +35,8 @@ type Rig struct {
 	// SecretFile holds the key that signs this rig's tokens.
 	SecretFile string
 
-	secret []byte
+	options sandbox.Options
+	secret  []byte
 
 	installing sync.Mutex
 	installed  atomic.Bool
@@ -88,6 +90,7 @@ func Shared() *Rig {
 func New(t testing.TB) *Rig { return NewWith(t, audited) }
 
 // NewWith is New with other options. Without Audit, kube-apiserver is faster and Requests panics.
+// Without Kubernetes, TIDEGATE_TEST_KUBERNETES and TIDEGATE_TEST_FEATURE_GATES apply, as they do to every other rig.
 func NewWith(t testing.TB, o sandbox.Options) *Rig {
 	t.Helper()
 	r, err := start(t.Context(), o)
@@ -104,15 +107,25 @@ func NewWith(t testing.TB, o sandbox.Options) *Rig {
 }
 
 func start(ctx context.Context, o sandbox.Options) (*Rig, error) {
+	// Gates come and go, so a test that names its version gets only the gates that it names.
+	if o.Kubernetes == "" {
+		o.Kubernetes = os.Getenv("TIDEGATE_TEST_KUBERNETES")
+		o.FeatureGates = strings.Trim(os.Getenv("TIDEGATE_TEST_FEATURE_GATES")+","+o.FeatureGates, ",")
+	}
 	box, err := sandbox.Start(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	return around(box)
+	return around(box, o)
 }
 
-func around(box *sandbox.Sandbox) (_ *Rig, err error) {
-	r := &Rig{Sandbox: box, SecretFile: filepath.Join(box.Dir(), "jwt-secret"), secret: []byte(rand.Text() + rand.Text())}
+func around(box *sandbox.Sandbox, o sandbox.Options) (_ *Rig, err error) {
+	r := &Rig{
+		Sandbox:    box,
+		SecretFile: filepath.Join(box.Dir(), "jwt-secret"),
+		options:    o,
+		secret:     []byte(rand.Text() + rand.Text()),
+	}
 	scheme := runtime.NewScheme()
 	err = errors.Join(
 		os.WriteFile(r.SecretFile, r.secret, 0o600),

@@ -1,9 +1,8 @@
 package programs
 
 const (
-	kubernetesVersion = "1.34.3"
-	etcdVersion       = "3.4.16"
-	helmVersion       = "4.2.0"
+	etcdVersion = "3.4.16"
+	helmVersion = "4.2.0"
 )
 
 // program says where one program can be had.
@@ -20,19 +19,10 @@ type program struct {
 	byHand string
 }
 
-func kubernetes(name, conda string) program {
-	return program{
-		commands: []string{name},
-		conda:    conda + "=" + kubernetesVersion,
-		release:  kubernetesRelease,
-		byHand:   name + " 1.30 or later (https://kubernetes.io/releases/download/)",
-	}
-}
-
 var catalog = map[string]program{
-	"kube-apiserver":          kubernetes("kube-apiserver", "kubernetes-server"),
-	"kube-controller-manager": kubernetes("kube-controller-manager", "kubernetes-server"),
-	"kubectl":                 kubernetes("kubectl", "kubernetes-client"),
+	"kube-apiserver":          kubernetes("kube-apiserver", newestKubernetes),
+	"kube-controller-manager": kubernetes("kube-controller-manager", newestKubernetes),
+	"kubectl":                 kubernetes("kubectl", newestKubernetes),
 	"etcd": {
 		commands: []string{"etcd"},
 		conda:    "etcd=" + etcdVersion,

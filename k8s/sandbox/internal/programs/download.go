@@ -30,10 +30,10 @@ type release struct {
 	member    string // the program's path inside a .tar.gz, or "" if the file is the program
 }
 
-func kubernetesRelease(f *finder, name string) release {
-	url := fmt.Sprintf("%s/release/v%s/bin/%s/%s/%s", f.kubernetesHost, kubernetesVersion, runtime.GOOS, runtime.GOARCH, name)
+func kubernetesRelease(f *finder, name, version string) release {
+	url := fmt.Sprintf("%s/release/v%s/bin/%s/%s/%s", f.kubernetesHost, version, runtime.GOOS, runtime.GOARCH, name)
 	return release{
-		id:  fmt.Sprintf("kubernetes-v%s-%s-%s", kubernetesVersion, runtime.GOOS, runtime.GOARCH),
+		id:  fmt.Sprintf("kubernetes-v%s-%s-%s", version, runtime.GOOS, runtime.GOARCH),
 		url: url, checksums: url + ".sha256",
 	}
 }

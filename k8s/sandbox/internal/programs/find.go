@@ -26,16 +26,19 @@ type finder struct {
 // Find returns the path of a program: from PATH, else from the cache folder, else installed there
 // from conda-forge, Debian or its makers' release. log may be nil.
 func Find(ctx context.Context, name string, log io.Writer) (string, error) {
+	return newFinder(log).find(ctx, name)
+}
+
+func newFinder(log io.Writer) *finder {
 	if log == nil {
 		log = io.Discard
 	}
-	f := &finder{
+	return &finder{
 		cache:          cacheDir(),
 		kubernetesHost: "https://dl.k8s.io",
 		etcdReleases:   "https://github.com/etcd-io/etcd/releases",
 		log:            log,
 	}
-	return f.find(ctx, name)
 }
 
 // cacheDir returns "" if there is none, which matters only once something must be installed.
