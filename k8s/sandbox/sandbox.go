@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
 	"tidegate.dev/tidegate/k8s/sandbox/internal/kubelet"
@@ -179,12 +180,20 @@ func (s *Sandbox) startKubelet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	version, err := server.ServerVersion()
+	if err != nil {
+		return err
+	}
 	log, err := os.Create(s.dir.file("kubelet.log"))
 	if err != nil {
 		return err
 	}
 	s.cleanups = append(s.cleanups, log.Close)
-	node, err := kubelet.Start(ctx, config, slog.New(slog.NewTextHandler(log, nil)))
+	node, err := kubelet.Start(ctx, config, version.GitVersion, slog.New(slog.NewTextHandler(log, nil)))
 	if err != nil {
 		return fmt.Errorf("starting the simulated kubelet: %w", err)
 	}

@@ -39,8 +39,9 @@ type Kubelet struct {
 	running sync.WaitGroup
 }
 
-// Start registers the node and runs its pods until Stop. ctx bounds only the start.
-func Start(ctx context.Context, config *rest.Config, log *slog.Logger) (*Kubelet, error) {
+// Start registers a node whose kubelet has a version such as "v1.30.3", and runs its pods until Stop.
+// ctx bounds only the start.
+func Start(ctx context.Context, config *rest.Config, version string, log *slog.Logger) (*Kubelet, error) {
 	config = rest.CopyConfig(config)
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.UserAgent = "sandbox-kubelet"
@@ -48,7 +49,7 @@ func Start(ctx context.Context, config *rest.Config, log *slog.Logger) (*Kubelet
 	if err != nil {
 		return nil, err
 	}
-	if _, err := core.Nodes().Create(ctx, newNode(time.Now()), metav1.CreateOptions{}); err != nil {
+	if _, err := core.Nodes().Create(ctx, newNode(version, time.Now()), metav1.CreateOptions{}); err != nil {
 		return nil, err
 	}
 

@@ -21,7 +21,7 @@ const (
 	firstPodIP, podIPCount = 10<<24 | 128<<16, 1 << 23
 )
 
-func newNode(now time.Time) *corev1.Node {
+func newNode(version string, now time.Time) *corev1.Node {
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU:    resource.MustParse("10000"),
 		corev1.ResourceMemory: resource.MustParse("100Ti"),
@@ -33,7 +33,7 @@ func newNode(now time.Time) *corev1.Node {
 		}},
 		Status: corev1.NodeStatus{
 			Capacity: capacity, Allocatable: capacity,
-			NodeInfo: corev1.NodeSystemInfo{OperatingSystem: "linux", Architecture: runtime.GOARCH, KubeletVersion: "simulated"},
+			NodeInfo: corev1.NodeSystemInfo{OperatingSystem: "linux", Architecture: runtime.GOARCH, KubeletVersion: version},
 			Conditions: []corev1.NodeCondition{{
 				Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady",
 				LastHeartbeatTime: stamp(now), LastTransitionTime: stamp(now),
