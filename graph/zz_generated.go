@@ -405,6 +405,8 @@ type Rollout {
   deleted: Boolean!
   "Null unless Kubernetes is down. Then this comes from the cache, and may have been out of date since that time."
   staleSince: Time
+  "True only in the reply to a create or an undo that started nothing, because the same request had made this rollout before."
+  repeated: Boolean!
   "What the rollout changes."
   target: Target!
   "The images that the rollout moves to."
@@ -441,6 +443,14 @@ type Rollout {
   updatedReplicas: Int!
   "How many of those are ready."
   updatedReadyReplicas: Int!
+  "How many of the target's pods are ready, on any template; once the rollout has ended, as of its end. Null where that is not known."
+  readyReplicas: Int
+  "How many of the target's pods are failing now. A pod that is only starting is not one."
+  failingReplicas: Int!
+  "The first 10 of those, new pods first."
+  failing: [FailingPod!]!
+  "The pods that a sidecar rollout cannot upgrade in place. Null if there are none."
+  leftOut: LeftOut
   "Identifies the plan that batches describes."
   observedSpecHash: String!
   "Whether the remaining gates are skipped."
@@ -459,6 +469,26 @@ type Rollout {
   finishedAt: Time
   "The target's pods, in order of name. It is null, with an error, for a rollout that is not stored."
   pods(first: Int! = 100, after: String): PodConnection
+}
+
+"A pod that cannot start, has crashed, or is no longer ready."
+type FailingPod {
+  "The pod's name, or for a placement the cluster's."
+  name: String!
+  "Whether it runs the new template."
+  updated: Boolean!
+  "What is wrong, as one word for programs, such as ImagePullBackOff, CrashLoopBackOff, Unschedulable or NotReady."
+  cause: String!
+  "More about it, for people. It may be empty."
+  message: String!
+}
+
+"The pods that keep their previous sidecars until they are recreated."
+type LeftOut {
+  "How many pods are left out. They are not in the rollout's other counts."
+  replicas: Int!
+  "What needs the recreation, such as a field that cannot change in a running pod."
+  causes: [String!]!
 }
 
 "A workload or a sidecar set."
@@ -1203,6 +1233,8 @@ type Binding {
   message: String!
   "The objects that may be in the cluster."
   objects: [PlacedObject!]!
+  "The objects that have left the placement and stay in the cluster, because they hold data."
+  kept: [PlacedObject!]!
   "RolloutStarted, Overridden, Applied and Available, if they are for the present generation."
   conditions: [BindingCondition!]!
 }
@@ -1430,6 +1462,8 @@ func (ec *executionContext) childFields_Binding(ctx context.Context, field graph
 		return ec.fieldContext_Binding_message(ctx, field)
 	case "objects":
 		return ec.fieldContext_Binding_objects(ctx, field)
+	case "kept":
+		return ec.fieldContext_Binding_kept(ctx, field)
 	case "conditions":
 		return ec.fieldContext_Binding_conditions(ctx, field)
 	}
@@ -1576,6 +1610,20 @@ func (ec *executionContext) childFields_ContainerImage(ctx context.Context, fiel
 	return nil, fmt.Errorf("no field named %q was found under type ContainerImage", field.Name)
 }
 
+func (ec *executionContext) childFields_FailingPod(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_FailingPod_name(ctx, field)
+	case "updated":
+		return ec.fieldContext_FailingPod_updated(ctx, field)
+	case "cause":
+		return ec.fieldContext_FailingPod_cause(ctx, field)
+	case "message":
+		return ec.fieldContext_FailingPod_message(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FailingPod", field.Name)
+}
+
 func (ec *executionContext) childFields_Grant(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "namespace":
@@ -1634,6 +1682,16 @@ func (ec *executionContext) childFields_LeftObject(ctx context.Context, field gr
 		return ec.fieldContext_LeftObject_name(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type LeftObject", field.Name)
+}
+
+func (ec *executionContext) childFields_LeftOut(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "replicas":
+		return ec.fieldContext_LeftOut_replicas(ctx, field)
+	case "causes":
+		return ec.fieldContext_LeftOut_causes(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type LeftOut", field.Name)
 }
 
 func (ec *executionContext) childFields_Namespace(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1878,6 +1936,8 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_deleted(ctx, field)
 	case "staleSince":
 		return ec.fieldContext_Rollout_staleSince(ctx, field)
+	case "repeated":
+		return ec.fieldContext_Rollout_repeated(ctx, field)
 	case "target":
 		return ec.fieldContext_Rollout_target(ctx, field)
 	case "images":
@@ -1914,6 +1974,14 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_updatedReplicas(ctx, field)
 	case "updatedReadyReplicas":
 		return ec.fieldContext_Rollout_updatedReadyReplicas(ctx, field)
+	case "readyReplicas":
+		return ec.fieldContext_Rollout_readyReplicas(ctx, field)
+	case "failingReplicas":
+		return ec.fieldContext_Rollout_failingReplicas(ctx, field)
+	case "failing":
+		return ec.fieldContext_Rollout_failing(ctx, field)
+	case "leftOut":
+		return ec.fieldContext_Rollout_leftOut(ctx, field)
 	case "observedSpecHash":
 		return ec.fieldContext_Rollout_observedSpecHash(ctx, field)
 	case "promoted":
@@ -4469,6 +4537,38 @@ func (ec *executionContext) fieldContext_Binding_objects(_ context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Binding_kept(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Binding_kept(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kept, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.PlacedObject) graphql.Marshaler {
+			return ec.marshalNPlacedObject2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐPlacedObjectᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Binding_kept(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Binding",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PlacedObject(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Binding_conditions(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -5631,6 +5731,98 @@ func (ec *executionContext) fieldContext_ContainerImage_image(_ context.Context,
 	return graphql.NewScalarFieldContext("ContainerImage", field, false, false, "String")
 }
 
+func (ec *executionContext) _FailingPod_name(ctx context.Context, field graphql.CollectedField, obj *store.FailingPod) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FailingPod_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FailingPod_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FailingPod", field, false, false, "String")
+}
+
+func (ec *executionContext) _FailingPod_updated(ctx context.Context, field graphql.CollectedField, obj *store.FailingPod) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FailingPod_updated(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Updated, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FailingPod_updated(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FailingPod", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _FailingPod_cause(ctx context.Context, field graphql.CollectedField, obj *store.FailingPod) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FailingPod_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FailingPod_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FailingPod", field, false, false, "String")
+}
+
+func (ec *executionContext) _FailingPod_message(ctx context.Context, field graphql.CollectedField, obj *store.FailingPod) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FailingPod_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Message, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FailingPod_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FailingPod", field, false, false, "String")
+}
+
 func (ec *executionContext) _Grant_namespace(ctx context.Context, field graphql.CollectedField, obj *store.Grant) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -5974,6 +6166,52 @@ func (ec *executionContext) _LeftObject_name(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_LeftObject_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("LeftObject", field, false, false, "String")
+}
+
+func (ec *executionContext) _LeftOut_replicas(ctx context.Context, field graphql.CollectedField, obj *store.LeftOut) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LeftOut_replicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Replicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LeftOut_replicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LeftOut", field, false, false, "Int")
+}
+
+func (ec *executionContext) _LeftOut_causes(ctx context.Context, field graphql.CollectedField, obj *store.LeftOut) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LeftOut_causes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Causes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LeftOut_causes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LeftOut", field, false, false, "String")
 }
 
 func (ec *executionContext) _Mutation_createRollout(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
@@ -9765,6 +10003,29 @@ func (ec *executionContext) fieldContext_Rollout_staleSince(_ context.Context, f
 	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Time")
 }
 
+func (ec *executionContext) _Rollout_repeated(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_repeated(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Repeated, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_repeated(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Rollout_target(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10204,6 +10465,116 @@ func (ec *executionContext) _Rollout_updatedReadyReplicas(ctx context.Context, f
 }
 func (ec *executionContext) fieldContext_Rollout_updatedReadyReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Rollout_readyReplicas(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_readyReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReadyReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int32) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint32(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_readyReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Rollout_failingReplicas(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_failingReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FailingReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_failingReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Rollout_failing(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_failing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Failing, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.FailingPod) graphql.Marshaler {
+			return ec.marshalNFailingPod2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐFailingPodᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_failing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Rollout",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FailingPod(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Rollout_leftOut(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_leftOut(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LeftOut, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.LeftOut) graphql.Marshaler {
+			return ec.marshalOLeftOut2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐLeftOut(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_leftOut(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Rollout",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_LeftOut(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Rollout_observedSpecHash(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
@@ -14528,6 +14899,11 @@ func (ec *executionContext) _Binding(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "kept":
+			out.Values[i] = ec._Binding_kept(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "conditions":
 			out.Values[i] = ec._Binding_conditions(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -15007,6 +15383,54 @@ func (ec *executionContext) _ContainerImage(ctx context.Context, sel ast.Selecti
 	return out
 }
 
+var failingPodImplementors = []string{"FailingPod"}
+
+func (ec *executionContext) _FailingPod(ctx context.Context, sel ast.SelectionSet, obj *store.FailingPod) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, failingPodImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FailingPod")
+		case "name":
+			out.Values[i] = ec._FailingPod_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "updated":
+			out.Values[i] = ec._FailingPod_updated(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cause":
+			out.Values[i] = ec._FailingPod_cause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "message":
+			out.Values[i] = ec._FailingPod_message(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var grantImplementors = []string{"Grant"}
 
 func (ec *executionContext) _Grant(ctx context.Context, sel ast.SelectionSet, obj *store.Grant) graphql.Marshaler {
@@ -15203,6 +15627,44 @@ func (ec *executionContext) _LeftObject(ctx context.Context, sel ast.SelectionSe
 			}
 		case "name":
 			out.Values[i] = ec._LeftObject_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var leftOutImplementors = []string{"LeftOut"}
+
+func (ec *executionContext) _LeftOut(ctx context.Context, sel ast.SelectionSet, obj *store.LeftOut) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, leftOutImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("LeftOut")
+		case "replicas":
+			out.Values[i] = ec._LeftOut_replicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "causes":
+			out.Values[i] = ec._LeftOut_causes(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -16322,6 +16784,11 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "repeated":
+			out.Values[i] = ec._Rollout_repeated(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "target":
 			out.Values[i] = ec._Rollout_target(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -16413,6 +16880,26 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 		case "updatedReadyReplicas":
 			out.Values[i] = ec._Rollout_updatedReadyReplicas(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "readyReplicas":
+			out.Values[i] = ec._Rollout_readyReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "failingReplicas":
+			out.Values[i] = ec._Rollout_failingReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "failing":
+			out.Values[i] = ec._Rollout_failing(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "leftOut":
+			out.Values[i] = ec._Rollout_leftOut(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "observedSpecHash":
@@ -17857,6 +18344,26 @@ func (ec *executionContext) unmarshalNCreateRolloutInput2tidegateᚗdevᚋtidega
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalNFailingPod2tidegateᚗdevᚋtidegateᚋstoreᚐFailingPod(ctx context.Context, sel ast.SelectionSet, v store.FailingPod) graphql.Marshaler {
+	return ec._FailingPod(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNFailingPod2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐFailingPodᚄ(ctx context.Context, sel ast.SelectionSet, v []store.FailingPod) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFailingPod2tidegateᚗdevᚋtidegateᚋstoreᚐFailingPod(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) unmarshalNFailurePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐFailurePolicy(ctx context.Context, v any) (store.FailurePolicy, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := store.FailurePolicy(tmp)
@@ -18871,6 +19378,13 @@ func (ec *executionContext) unmarshalOLabelInput2ᚕtidegateᚗdevᚋtidegateᚋ
 		}
 	}
 	return res, nil
+}
+
+func (ec *executionContext) marshalOLeftOut2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐLeftOut(ctx context.Context, sel ast.SelectionSet, v *store.LeftOut) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._LeftOut(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOMap2map(ctx context.Context, v any) (map[string]any, error) {

@@ -115,6 +115,7 @@ type Binding struct {
 	Reason     string             `json:"reason" doc:"What is in the way, as one word for programs, or else Available."`
 	Message    string             `json:"message" doc:"More about it, for people. It may be empty."`
 	Objects    []PlacedObject     `json:"objects" nullable:"false" doc:"The objects that may be in the cluster."`
+	Kept       []PlacedObject     `json:"kept" nullable:"false" doc:"The objects that have left the placement and stay in the cluster, because they hold data."`
 	Conditions []BindingCondition `json:"conditions" nullable:"false" doc:"RolloutStarted, Overridden, Applied and Available, if they are for the present generation."`
 }
 

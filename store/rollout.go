@@ -12,6 +12,7 @@ type Rollout struct {
 	// Deleted is set only on the last view that a subscription sends.
 	Deleted bool `json:"-"`
 	Staleness
+	Repeated bool `json:"repeated" doc:"True only in the reply to a create or an undo that started nothing, because the same request had made this rollout before."`
 
 	Target                  Target            `json:"target" doc:"What the rollout changes."`
 	Images                  map[string]string `json:"images" doc:"The images that the rollout moves to, by container name."`
@@ -35,6 +36,11 @@ type Rollout struct {
 	ObservedSpecHash     string `json:"observedSpecHash" doc:"Identifies the plan that batches describes."`
 	Promoted             bool   `json:"promoted" doc:"Whether the remaining gates are skipped."`
 
+	ReadyReplicas   *int32       `json:"readyReplicas,omitempty" doc:"How many of the target's pods are ready, on any template; once the rollout has ended, as of its end. It is absent where that is not known."`
+	FailingReplicas int32        `json:"failingReplicas" doc:"How many of the target's pods are failing now. A pod that is only starting is not one."`
+	Failing         []FailingPod `json:"failing" nullable:"false" doc:"The first 10 of those, new pods first."`
+	LeftOut         *LeftOut     `json:"leftOut,omitempty" doc:"The pods that a sidecar rollout cannot upgrade in place. It is absent if there are none."`
+
 	Batches    []Batch        `json:"batches" nullable:"false" doc:"The plan, with each batch's progress."`
 	History    []HistoryEntry `json:"history" nullable:"false" doc:"Who did what, oldest first."`
 	Conditions []Condition    `json:"conditions" nullable:"false" doc:"The rollout's Kubernetes conditions."`
@@ -48,6 +54,20 @@ type Rollout struct {
 type Target struct {
 	Kind TargetKind `json:"kind" enum:"Deployment,StatefulSet,SidecarSet,Placement" doc:"The object's kind."`
 	Name string     `json:"name" doc:"The object's name."`
+}
+
+// FailingPod is a pod that cannot start, has crashed, or is no longer ready.
+type FailingPod struct {
+	Name    string `json:"name" doc:"The pod's name, or for a placement the cluster's."`
+	Updated bool   `json:"updated" doc:"Whether it runs the new template."`
+	Cause   string `json:"cause" doc:"What is wrong, as one word for programs, such as ImagePullBackOff, CrashLoopBackOff, Unschedulable or NotReady."`
+	Message string `json:"message" doc:"More about it, for people. It may be empty."`
+}
+
+// LeftOut counts the pods that keep their previous sidecars until they are recreated.
+type LeftOut struct {
+	Replicas int32    `json:"replicas" doc:"How many pods are left out. They are not in the rollout's other counts."`
+	Causes   []string `json:"causes" nullable:"false" doc:"What needs the recreation, such as a field that cannot change in a running pod."`
 }
 
 // Batch is one step of a rollout: what was asked for, and how far it is.

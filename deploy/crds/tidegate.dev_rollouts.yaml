@@ -473,6 +473,11 @@ spec:
                         at the target's present size.
                       format: int32
                       type: integer
+                    waitingSince:
+                      description: WaitingSince is when the batch began to wait for
+                        approval. It is cleared once its pods have been judged.
+                      format: date-time
+                      type: string
                   required:
                   - index
                   - replicas
@@ -618,6 +623,23 @@ spec:
                 maxItems: 200
                 type: array
                 x-kubernetes-list-type: atomic
+              leftOut:
+                description: LeftOut is set if a sidecar rollout cannot upgrade some
+                  of its set's pods in place.
+                properties:
+                  causes:
+                    description: Causes says what needs the recreation, such as a
+                      field that cannot change in a running pod.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  replicas:
+                    format: int32
+                    type: integer
+                required:
+                - replicas
+                type: object
               message:
                 type: string
               observedCommands:
@@ -691,6 +713,11 @@ spec:
               promoted:
                 description: Promoted is set once the remaining gates are to be skipped.
                 type: boolean
+              readyReplicas:
+                description: ReadyReplicas counts the target's ready pods, on any
+                  template, as the rollout ended.
+                format: int32
+                type: integer
               reason:
                 type: string
               replicas:

@@ -11,7 +11,7 @@ rules:
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [list]}
   # Without the cache, views are made from these.
   - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list]}
-  - {apiGroups: [""], resources: [pods, namespaces], verbs: [get, list]}
+  - {apiGroups: [""], resources: [pods, namespaces, nodes], verbs: [get, list]}
   - {apiGroups: [""], resources: [services, events], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list]}
@@ -43,7 +43,10 @@ rules:
   - {apiGroups: [apps], resources: [replicasets/finalizers], verbs: [update]}
   - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, create, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
-  - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
+  # The readiness gate that takes a pod out while its sidecar is replaced.
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  # A node's kubelet version says whether it restarts a native sidecar in place.
+  - {apiGroups: [""], resources: [namespaces, nodes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [services], verbs: [list, watch]}
   # A StatefulSet reports a quota's refusal only there.
   - {apiGroups: [""], resources: [events], verbs: [list]}
@@ -51,7 +54,7 @@ rules:
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch]}
   - {apiGroups: [""], resources: [podtemplates], verbs: [create]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [tidegate-webhook], verbs: [get, list, watch, update]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [tidegate-webhook], verbs: [get, list, watch, update, patch]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies, validatingadmissionpolicybindings], resourceNames: [tidegate-hold], verbs: [get]}
   # A placement that goes only because its CRD does leaves its objects on the members.
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [placements.tidegate.dev], verbs: [get]}

@@ -74,6 +74,7 @@ func BindingView(b *v1alpha1.Binding) *store.Binding {
 		State: store.BindingState(b.Spec.State), Revision: b.Spec.Revision, Overrides: append([]int32{}, b.Spec.Overrides...),
 		Failed: standing.Failed, Retriable: b.Status.Retriable && b.Status.ObservedGeneration == b.Generation,
 		Reason: cmp.Or(standing.Reason, reasonPending), Message: standing.Message, Objects: []store.PlacedObject{}, Conditions: []store.BindingCondition{},
+		Kept: []store.PlacedObject{},
 	}
 	if standing.Available {
 		view.Reason = v1alpha1.ConditionAvailable

@@ -40,6 +40,7 @@ func View(r *v1alpha1.Rollout, snapshot target.Target, now time.Time) *store.Rol
 		Batches: []store.Batch{}, History: []store.HistoryEntry{}, Conditions: conditionViews(status.Conditions),
 		CreatedAt: r.CreationTimestamp.UTC(), StartedAt: utc(status.StartedAt), FinishedAt: utc(status.FinishedAt),
 	}
+	addHealth(view, &status, seen, now)
 	for i := range min(len(status.Batches), len(spec.Batches)) {
 		view.Batches = append(view.Batches, batchView(&spec.Batches[i], &status.Batches[i]))
 	}
@@ -48,6 +49,28 @@ func View(r *v1alpha1.Rollout, snapshot target.Target, now time.Time) *store.Rol
 			At: entry.At.UTC(), Actor: entry.Actor, Action: entry.Action, Batch: entry.Batch, Message: entry.Message})
 	}
 	return view
+}
+
+// failingNamed keeps a view small however many pods fail.
+const failingNamed = 10
+
+// addHealth fills in how the target's pods are doing. Seen is nil if the target was not read.
+func addHealth(view *store.Rollout, status *v1alpha1.RolloutStatus, seen *rollout.Observation, now time.Time) {
+	view.ReadyReplicas = status.ReadyReplicas
+	view.Failing = []store.FailingPod{}
+	if left := status.LeftOut; left != nil {
+		view.LeftOut = &store.LeftOut{Replicas: left.Replicas, Causes: append([]string{}, left.Causes...)}
+	}
+	if seen == nil || status.Outcome != nil {
+		return
+	}
+	failing := rollout.Failing(status, seen, now)
+	view.ReadyReplicas = new(seen.Ready)
+	view.FailingReplicas = int32(len(failing))
+	for _, pod := range failing[:min(len(failing), failingNamed)] {
+		view.Failing = append(view.Failing,
+			store.FailingPod{Name: pod.Pod, Updated: pod.Updated, Cause: pod.Cause, Message: pod.Detail})
+	}
 }
 
 func conditionViews(conditions []metav1.Condition) []store.Condition {

@@ -131,6 +131,9 @@ func (m member) trouble() rollout.Trouble {
 	for _, status := range m.statuses() {
 		if cause, detail := containerFault(&status); cause != "" && (serving || !status.Ready) {
 			trouble.Cause, trouble.Detail, trouble.Lapsed = cause, shorten(detail), !serving && cause == causeCrash
+			if ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); ended != nil && cause == causeCrash {
+				trouble.CrashedAt = ended.FinishedAt.Time
+			}
 			return trouble
 		}
 	}

@@ -82,9 +82,10 @@ const (
 	ReasonPausedByUser     = "PausedByUser"
 	ReasonHandingBack      = "HandingBack"
 
-	ReasonCompleted    = "Completed"
-	ReasonNoChange     = "NoChange"
-	ReasonScaledToZero = "ScaledToZero"
+	ReasonCompleted       = "Completed"
+	ReasonPartlyCompleted = "PartlyCompleted"
+	ReasonNoChange        = "NoChange"
+	ReasonScaledToZero    = "ScaledToZero"
 
 	ReasonAborted          = "Aborted"
 	ReasonDeadlineExceeded = "ProgressDeadlineExceeded"
@@ -132,6 +133,12 @@ type RolloutStatus struct {
 	UpdatedReplicas int32 `json:"updatedReplicas"`
 	// +optional
 	UpdatedReadyReplicas int32 `json:"updatedReadyReplicas"`
+	// ReadyReplicas counts the target's ready pods, on any template, as the rollout ended.
+	// +optional
+	ReadyReplicas *int32 `json:"readyReplicas,omitempty"`
+	// LeftOut is set if a sidecar rollout cannot upgrade some of its set's pods in place.
+	// +optional
+	LeftOut *LeftOut `json:"leftOut,omitempty"`
 
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
@@ -177,6 +184,15 @@ type RolloutStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
+// LeftOut counts the pods that keep their previous sidecars until they are recreated.
+type LeftOut struct {
+	Replicas int32 `json:"replicas"`
+	// Causes says what needs the recreation, such as a field that cannot change in a running pod.
+	// +listType=atomic
+	// +optional
+	Causes []string `json:"causes,omitempty"`
+}
+
 // BatchStatus is the record of one batch.
 type BatchStatus struct {
 	// +kubebuilder:validation:Minimum=0
@@ -205,6 +221,9 @@ type BatchStatus struct {
 	// Baked is set once the bake and its checks have passed.
 	// +optional
 	Baked bool `json:"baked,omitempty"`
+	// WaitingSince is when the batch began to wait for approval. It is cleared once its pods have been judged.
+	// +optional
+	WaitingSince *metav1.Time `json:"waitingSince,omitempty"`
 	// +optional
 	Approved bool `json:"approved,omitempty"`
 	// +kubebuilder:validation:MaxItems=8

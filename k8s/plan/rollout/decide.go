@@ -32,6 +32,9 @@ func Decide(rollout *v1alpha1.Rollout, seen *Observation, now time.Time) Step {
 
 	if status.Outcome == nil {
 		count(status, seen)
+		if rollout.Status.Rollback == nil && status.Rollback != nil {
+			d.noteFailingAtAbort()
+		}
 		d.claim()
 	}
 	if status.Outcome == nil && status.Claim != nil && status.Rollback == nil {
@@ -76,6 +79,7 @@ func TurnsBad(before, after *v1alpha1.RolloutStatus) bool {
 
 func count(status *v1alpha1.RolloutStatus, seen *Observation) {
 	status.Replicas, status.UpdatedReplicas, status.UpdatedReadyReplicas = seen.Size, seen.Updated, seen.UpdatedReady
+	status.LeftOut = seen.LeftOut
 	batch.SetTargets(status.Batches, seen.Size)
 }
 
@@ -139,6 +143,7 @@ func (d *decision) end(phase v1alpha1.Phase, reason, message string) {
 	status := &d.Status
 	status.Outcome = &v1alpha1.Outcome{Phase: phase, Cause: v1alpha1.Cause{Reason: reason, Message: message}}
 	status.Progress, status.PausedAt, status.Failure = nil, nil, nil
+	status.ReadyReplicas = new(d.seen.Ready)
 	closeBatch(status, d.now)
 }
 

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -18,8 +19,12 @@ const messageStarting = "Waiting to take hold of the target."
 // because a new message is a write.
 func describe(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, seen *Observation, now time.Time) {
 	status.Phase, status.Reason, status.Message = summarise(&rollout.Spec, status)
-	if known := explainKnown(seen); known != "" && status.Failure == nil && (status.Outcome == nil || seen.Held) {
+	if known := explainKnown(status, seen, now); known != "" && status.Failure == nil && (status.Outcome == nil || seen.Held) {
 		status.Message += " In the way: " + known + "."
+	}
+
+	if left := status.LeftOut; left != nil && status.Rollback == nil && status.Phase != v1alpha1.PhaseFailed {
+		status.Message += fmt.Sprintf(" Left out until recreated: %d (%s).", left.Replicas, strings.Join(left.Causes, "; "))
 	}
 
 	conditions := condition.Writer{Into: &status.Conditions, Generation: rollout.Generation, Now: now}

@@ -4,9 +4,15 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/internal/names"
 )
+
+const causeNotReady = "NotReady"
+
+func anyTrouble(Trouble) bool { return true }
 
 func isUnready(t Trouble) bool { return !t.Ready }
 
@@ -32,15 +38,15 @@ func explain(seen *Observation, matters func(Trouble) bool) string {
 }
 
 // explainKnown names only definite causes, without the details that change from one attempt to the next.
-func explainKnown(seen *Observation) string {
+func explainKnown(status *v1alpha1.RolloutStatus, seen *Observation, now time.Time) string {
 	var known []Trouble
 	for _, t := range seen.Troubles {
-		if t.Updated != seen.Reverting && !t.Ready && t.Cause != "" {
+		if t.Updated != seen.Reverting && t.Cause != "" && isFailing(t, status, now) {
 			t.Detail = ""
 			known = append(known, t)
 		}
 	}
-	return join(listPods(known, isUnready), seen.Blocked)
+	return join(listPods(known, anyTrouble), seen.Blocked)
 }
 
 // listPods groups pods by cause: "ImagePullBackOff in web-a, web-b, web-c and 2 more (not found)".
@@ -48,7 +54,7 @@ func listPods(troubles []Trouble, matters func(Trouble) bool) string {
 	groups := map[string][]Trouble{}
 	for _, t := range troubles {
 		if matters(t) {
-			cause := cmp.Or(t.Cause, "NotReady")
+			cause := cmp.Or(t.Cause, causeNotReady)
 			groups[cause] = append(groups[cause], t)
 		}
 	}

@@ -51,9 +51,10 @@ func (d *decision) stepBatch() bool {
 		batch.SetTargets(status.Batches, d.seen.Size)
 		return true
 	case v1alpha1.BatchRunning:
-		return d.replacePods()
+		return d.judgeAfterApproval() && d.replacePods()
 	case v1alpha1.BatchWaiting:
 		d.Action = Action{Verb: Advance, Replicas: record.TargetReplicas, Park: true}
+		d.wakeWhenCrashesAge()
 		return record.Gate == v1alpha1.GateBake && d.watchBake() && d.finishBake()
 	case v1alpha1.BatchSucceeded:
 		if !d.isLastBatch() {
@@ -85,11 +86,12 @@ func (d *decision) replacePods() bool {
 	}
 
 	status.Progress = nil
-	record.State, record.Gate = v1alpha1.BatchWaiting, gate
+	record.State, record.Gate, record.WaitingSince = v1alpha1.BatchWaiting, gate, nil
 	switch gate {
 	case v1alpha1.GateBake:
 		record.BakeStartedAt, record.RestartsAtBake = &metav1.MicroTime{Time: d.now}, seen.Restarts
 	case v1alpha1.GateApproval:
+		record.WaitingSince = stamp(d.now)
 		d.note(actionWait, new(record.Index), fmt.Sprintf("Batch %d is ready and waits for approval.", record.Index))
 	default:
 		record.State, record.FinishedAt = v1alpha1.BatchSucceeded, stamp(d.now)
@@ -126,6 +128,12 @@ func (d *decision) neverHadPods() bool {
 func (d *decision) isLastBatch() bool { return int(d.Status.CurrentBatch) == len(d.Status.Batches)-1 }
 
 func (d *decision) succeed() {
+	if left := d.seen.LeftOut; left != nil {
+		d.end(v1alpha1.PhaseSucceeded, v1alpha1.ReasonPartlyCompleted, fmt.Sprintf(
+			"%d of the %d pods of %s run the new template and are ready.",
+			d.seen.Size, d.seen.Size+left.Replicas, d.spec.Target))
+		return
+	}
 	if d.neverHadPods() {
 		d.end(v1alpha1.PhaseSucceeded, v1alpha1.ReasonScaledToZero, fmt.Sprintf(
 			"%s has 0 replicas, so its template was changed and the gates were skipped.", d.spec.Target))

@@ -30,6 +30,9 @@ type Observation struct {
 	// Ready counts the pods that have been ready for MinReady, and UpdatedReady the new ones among them.
 	Ready, UpdatedReady int32
 	MinReady            time.Duration
+	// LeftOut is nil unless the target has pods that the rollout cannot change. They are in no other
+	// count. Its causes are sorted, name no pod and hold no value: a change of them is a status write.
+	LeftOut *v1alpha1.LeftOut
 
 	// Current is true when Kubernetes has acted on the target's latest spec. Nothing succeeds without it.
 	Current bool
@@ -70,6 +73,8 @@ type Trouble struct {
 	Ready bool
 	// Lapsed is true for a pod that crashed, or was ready and no longer is.
 	Lapsed bool
+	// CrashedAt is when a container last crashed. It is zero if none has.
+	CrashedAt time.Time
 }
 
 // Verb is a kind of action on the target.
