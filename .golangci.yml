@@ -65,6 +65,11 @@ linters:
             - tidegate.dev/tidegate/k8s/target
             - tidegate.dev/tidegate/k8s/member
             - tidegate.dev/tidegate/k8s/controller
+            - tidegate.dev/tidegate/k8s/internal/admitted
+          deny: [{pkg: tidegate.dev/tidegate}]
+        admitted:
+          list-mode: lax
+          files: ['**/k8s/internal/admitted/**']
           deny: [{pkg: tidegate.dev/tidegate}]
         target:
           list-mode: lax

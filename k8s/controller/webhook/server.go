@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"tidegate.dev/tidegate/k8s/internal/admitted"
 )
 
 const drainTimeout = 5 * time.Second
@@ -75,6 +77,9 @@ func (s *server) route(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	(&admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
+		if patch := admitted.TrialPatch(&request.AdmissionRequest); patch != nil {
+			return admission.Patched("", patch...)
+		}
 		return s.inject(ctx, &request, platformSet)
 	}), RecoverPanic: new(false)}).ServeHTTP(w, r)
 }
