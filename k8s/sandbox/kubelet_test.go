@@ -32,13 +32,17 @@ func TestImageWords(t *testing.T) {
 		{image: "web:slow-start-700ms", want: []string{unready, ready}, atLeast: 700 * time.Millisecond},
 		{image: "web:never-ready", want: []string{unready}},
 		{image: "web:unready-after-300ms", want: []string{ready, unready}, atLeast: 300 * time.Millisecond},
-		{image: "web:pull-error", want: []string{"Pending unready: ErrImagePull", "Pending unready: ImagePullBackOff"}},
+		{image: "web:pull-error", want: []string{
+			"Pending unready: ErrImagePull", "Pending unready: ImagePullBackOff", "Pending unready: ErrImagePull",
+		}},
+		{image: "web:slow-pull-400ms", want: []string{"Pending unready: ContainerCreating", ready}, atLeast: 400 * time.Millisecond},
 		{image: "Not/An:Image!", want: []string{"Pending unready: InvalidImageName"}},
 		{image: "crash-loop", atLeast: 1500 * time.Millisecond, want: []string{
-			unready, "Running unready: CrashLoopBackOff", unready + " x1", "Running unready: CrashLoopBackOff x1", unready + " x2",
+			unready, "Running unready: exit-1", unready + " x1",
+			"Running unready: exit-1 x1", "Running unready: CrashLoopBackOff x1", unready + " x2",
 		}},
 		{image: "web:crash-after-200ms", want: []string{
-			ready, "Running unready: CrashLoopBackOff", ready + " x1", "Running unready: CrashLoopBackOff x1",
+			ready, "Running unready: exit-1", ready + " x1", "Running unready: exit-1 x1", "Running unready: CrashLoopBackOff x1",
 		}},
 		{image: "job:crash-after-100ms", policy: corev1.RestartPolicyNever, want: []string{ready, "Failed unready: exit-1"}},
 		{
@@ -117,12 +121,76 @@ func TestImageChangeShowsTheOldContainerFirst(t *testing.T) {
 func TestImageChangeOfANativeSidecarSparesTheApp(t *testing.T) {
 	t.Parallel()
 	spec := podSpec("web")
+	spec.NodeSelector = addNode(t, common, "v1.32.0")
 	spec.InitContainers = []corev1.Container{nativeSidecar("agent:v1")}
 	p := newPod(t, common, spec)
 	pod := p.expect(nil, "Running ready: running running")
 	p.patch(`{"spec":{"initContainers":[{"name":"agent","image":"agent:v2"}]}}`)
-	p.expect(pod, "Running ready: running x1 running")
+	pod = p.expect(pod, "Running ready: running x1 running")
 	p.tookAtLeast(300 * time.Millisecond)
+
+	// After a clean exit, the status does not say that the next image cannot be pulled.
+	p.patch(`{"spec":{"initContainers":[{"name":"agent","image":"agent:pull-error"}]}}`)
+	p.expect(pod, "Running unready: exit-0 x1 running")
+}
+
+func TestAnOldKubeletLeavesANativeSidecarRunning(t *testing.T) {
+	t.Parallel()
+	spec := podSpec("web:v1")
+	spec.NodeSelector = addNode(t, common, "v1.31.9-eks-1a2b3c")
+	spec.InitContainers = []corev1.Container{nativeSidecar("agent:v1")}
+	p := newPod(t, common, spec)
+	pod := p.expect(nil, "Running ready: running running")
+	p.patch(`{"spec":{"initContainers":[{"name":"agent","image":"agent:v2"}],"containers":[{"name":"app","image":"web:v2"}]}}`)
+	pod = p.expect(pod, "Running ready: running running x1")
+	if pod.Status.ObservedGeneration != 0 {
+		t.Errorf("it reports generation %d", pod.Status.ObservedGeneration)
+	}
+}
+
+func TestAPodStaysReadyWhileItsContainerIsStoppedAndPulled(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, common, podSpec("web:v1-slow-stop-400ms-unclean-stop"))
+	pod := p.expect(nil, ready)
+	p.setImage("web:v2-slow-pull-600ms")
+	pod = p.expect(pod, ready+" x1")
+	p.tookAtLeast(time.Second)
+	if last := app(pod).LastTerminationState.Terminated; last.ExitCode != 143 {
+		t.Errorf("lastState: %+v", last)
+	}
+}
+
+func TestOnlyAProbeSpeaksDuringAPull(t *testing.T) {
+	t.Parallel()
+	spec := podSpec("web:v1")
+	spec.Containers[0].ReadinessProbe = &corev1.Probe{
+		ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}, PeriodSeconds: 1, FailureThreshold: 1,
+	}
+	p := newPod(t, common, spec)
+	before := p.expect(nil, ready)
+	p.setImage("web:v2-slow-pull-1h")
+	if during := p.expect(before, unready); app(during).ContainerID != app(before).ContainerID {
+		t.Errorf("during the pull: %+v", app(during))
+	}
+	p.tookAtLeast(time.Second)
+}
+
+func TestAnImageChangeThatHasBegunIsFinishedFirst(t *testing.T) {
+	t.Parallel()
+	spec := podSpec("web:v1")
+	spec.Containers[0].ReadinessProbe = &corev1.Probe{
+		ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}, PeriodSeconds: 1, FailureThreshold: 1,
+	}
+	p := newPod(t, common, spec)
+	p.expect(nil, ready)
+	p.setImage("web:v2-slow-pull-8s")
+	pod := p.await("the probe to fail", func(pod *corev1.Pod) bool { return !isReady(pod) })
+	p.setImage("web:v1")
+	pod = p.expect(pod, ready+" x1")
+	if image := app(pod).Image; !strings.Contains(image, "web:v2") {
+		t.Errorf("the first restart runs %s", image)
+	}
+	p.expect(pod, ready+" x2")
 }
 
 func TestImageChangeWithinOneDigestKeepsTheFirstName(t *testing.T) {
@@ -154,10 +222,8 @@ func TestImageChangedBackInTimeRestartsNothing(t *testing.T) {
 	p := newPod(t, common, podSpec("web:v1"))
 	pod := p.expect(nil, ready)
 	p.setImage("web:v2-swap-after-1h")
-	p.await("the kubelet to see the change", func(seen *corev1.Pod) bool {
-		// A Kubernetes before 1.34 drops observedGeneration.
-		return seen.Status.ObservedGeneration == seen.Generation || seen.Status.ObservedGeneration == 0
-	})
+	// A later pod's start shows that the kubelet has been through the change.
+	newPod(t, common, podSpec("web:slow-start-200ms")).expect(nil, unready, ready)
 	p.setImage("web:v1")
 	p.setImage("web:v3")
 	if is := app(p.expect(pod, ready+" x1")); is.Image != "docker.io/library/web:v3" {

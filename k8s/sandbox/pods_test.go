@@ -31,6 +31,20 @@ func nativeSidecar(image string) corev1.Container {
 	return corev1.Container{Name: "agent", Image: image, RestartPolicy: new(corev1.ContainerRestartPolicyAlways)}
 }
 
+// addNode adds a simulated node with a kubelet of that version, and returns the selector that picks it.
+func addNode(t *testing.T, s *Sandbox, kubeletVersion string) map[string]string {
+	t.Helper()
+	client, name := newNamespace(t, s)
+	_, err := client.CoreV1().Nodes().Create(t.Context(), &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name, Labels: map[string]string{corev1.LabelHostname: name, "sandbox.tidegate.dev/simulated": "true"},
+		},
+		Status: corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{KubeletVersion: kubeletVersion}},
+	}, metav1.CreateOptions{})
+	check(t, err)
+	return map[string]string{corev1.LabelHostname: name}
+}
+
 func newPod(t *testing.T, s *Sandbox, spec corev1.PodSpec) *subject {
 	t.Helper()
 	client, namespace := newNamespace(t, s)

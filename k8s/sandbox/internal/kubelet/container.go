@@ -12,6 +12,10 @@ import (
 const (
 	firstBackOff = 500 * time.Millisecond
 	maxBackOff   = 30 * time.Second
+	// firstPullBackOff is the time to the second pull. Each failed pull is reported for firstBackOff.
+	firstPullBackOff = 4 * time.Second
+	// exitShown is how long an exit is reported as such before the back-off is.
+	exitShown = 100 * time.Millisecond
 )
 
 const (
@@ -19,7 +23,8 @@ const (
 	reasonPullError   = "ErrImagePull"
 	reasonPullBackOff = "ImagePullBackOff"
 	reasonCrashLoop   = "CrashLoopBackOff"
-	reasonNotYet      = "PodInitializing"
+	reasonInitPending = "PodInitializing"
+	reasonCreating    = "ContainerCreating"
 
 	exitTerminated = 143 // SIGTERM
 	exitKilled     = 137 // SIGKILL
@@ -36,9 +41,10 @@ const (
 type stage int
 
 const (
-	stageNotYet  stage = iota // waits for init containers
+	stageNotYet  stage = iota // waits for init containers, or for its first pull
 	stageWaiting              // cannot be pulled, or backs off after an exit
 	stageRunning
+	stageExited   // has just exited, and will run again
 	stageFinished // will not run again
 )
 
@@ -48,6 +54,10 @@ type container struct {
 	name   string
 	role   role
 	policy corev1.RestartPolicy
+	node   traits
+	grace  time.Duration
+	// probeFailsIn is never for a container without a readiness probe in its spec.
+	probeFailsIn time.Duration
 
 	image   image // what runs, or is being tried
 	stage   stage
@@ -61,9 +71,11 @@ type container struct {
 	restarts               int32
 	exit, previousExit     *corev1.ContainerStateTerminated
 
-	// next is an image from the pod's spec to which the runtime reacts at swapAt.
+	// next is an image in the pod's spec that the kubelet has not seen yet. It does at swapAt.
 	next   image
 	swapAt time.Time
+	// launch is nil unless one is under way. It is never changed, so copies can share it.
+	launch *launch
 }
 
 // advance moves the container towards the image that the pod's spec names. It takes at most one
@@ -73,34 +85,36 @@ func (c *container) advance(spec string, t *clock) {
 	case c.stage == stageFinished:
 		return
 	case c.stage == stageNotYet:
-		c.start(parseImage(spec), t.now)
+		img := parseImage(spec)
+		c.beginLaunch(img, img.pull, t.now)
 	case c.swapIsDue(spec, t):
-		c.stop(0, t.now)
-		c.backOff = 0
-		c.start(c.next, t.now)
-	case c.stage == stageWaiting:
-		c.retry(t)
-	case c.exitIsDue(t):
+		img := c.next
+		c.next = image{}
+		c.beginLaunch(img, img.pullInPlace(), t.now)
+	case !c.stepIsDue(t):
+	case c.stage == stageRunning:
 		c.exited(t.now)
+	default:
+		c.retry(t.now)
 	}
 	if c.stage == stageRunning && c.role == roleInit && c.lifetime() == 0 {
 		c.exited(t.now) // costs the pod no extra status write
 	}
-	c.ready = c.stage == stageRunning && c.role != roleInit && c.probe(t)
 	if due, ok := c.nextStep(); ok {
 		t.wakeAt(due)
 	}
 }
 
-// swapIsDue tracks an in-place image change. One that is undone in time is forgotten.
+// swapIsDue tracks an in-place image change. One that is undone before the kubelet sees it is forgotten.
 func (c *container) swapIsDue(spec string, t *clock) bool {
-	if spec == c.image.spec {
+	leftAlone := c.role == roleInit || (c.role == roleSidecar && !c.node.replacesNativeSidecars)
+	if spec == c.image.spec || (leftAlone && c.stage == stageRunning) {
 		c.next = image{}
 		return false
 	}
 	if spec != c.next.spec {
 		c.next = parseImage(spec)
-		c.swapAt = t.now.Add(c.next.swapAfter)
+		c.swapAt = t.now.Add(max(0, c.next.swapAfter))
 	}
 	return t.reached(c.swapAt)
 }
@@ -109,6 +123,7 @@ func (c *container) start(img image, now time.Time) {
 	c.image, c.since = img, now
 	if img.pullFailure != "" {
 		c.stage, c.waiting = stageWaiting, img.pullFailure
+		c.backOff = min(max(2*c.backOff, firstPullBackOff), maxBackOff)
 		return
 	}
 	if c.id != "" {
@@ -140,6 +155,7 @@ func (c *container) stop(code int32, now time.Time) {
 
 // finish stops the container for good. One that never ran stays waiting.
 func (c *container) finish(code int32, now time.Time) {
+	c.launch = nil
 	c.stop(code, now)
 	if c.id != "" {
 		c.stage = stageFinished
@@ -154,22 +170,23 @@ func (c *container) exited(now time.Time) {
 		return
 	}
 	c.stop(code, now)
-	c.stage, c.waiting, c.since = stageWaiting, reasonCrashLoop, now
+	c.stage, c.since = stageExited, now
 	c.backOff = min(max(2*c.backOff, firstBackOff), maxBackOff)
 }
 
-func (c *container) retry(t *clock) {
-	if due, ok := c.nextStep(); !ok || !t.reached(due) {
-		return
-	}
-	if c.waiting == reasonPullError {
+// retry takes the next step of a container that does not run. As on a real node, the first restart has no back-off.
+func (c *container) retry(now time.Time) {
+	switch {
+	case c.stage == stageExited && c.backOff > firstBackOff:
+		c.stage, c.waiting = stageWaiting, reasonCrashLoop
+	case c.stage == stageWaiting && c.waiting == reasonPullError:
 		c.waiting = reasonPullBackOff
-	} else {
-		c.start(c.image, t.now)
+	default:
+		c.start(c.image, now)
 	}
 }
 
-func (c *container) exitIsDue(t *clock) bool {
+func (c *container) stepIsDue(t *clock) bool {
 	due, ok := c.nextStep()
 	return ok && t.reached(due)
 }
@@ -179,7 +196,10 @@ func (c *container) nextStep() (time.Time, bool) {
 	switch {
 	case c.stage == stageRunning && c.lifetime() != never:
 		return c.since.Add(c.lifetime()), true
-	case c.stage == stageWaiting && c.waiting == reasonCrashLoop:
+	case c.stage == stageExited && c.backOff > firstBackOff:
+		return c.since.Add(exitShown), true
+	case c.stage == stageExited,
+		c.stage == stageWaiting && (c.waiting == reasonCrashLoop || c.waiting == reasonPullBackOff):
 		return c.since.Add(c.backOff), true
 	case c.stage == stageWaiting && c.waiting == reasonPullError:
 		return c.since.Add(firstBackOff), true
@@ -202,7 +222,7 @@ func (c *container) lifetime() time.Duration {
 
 func (c *container) probe(t *clock) bool {
 	readyAt := c.since.Add(c.image.startup)
-	if c.image.neverReady || !t.reached(readyAt) {
+	if c.stage != stageRunning || c.role == roleInit || c.image.neverReady || !t.reached(readyAt) || c.probeMissesIt(t) {
 		return false
 	}
 	return c.image.unreadyIn == never || !t.reached(readyAt.Add(c.image.unreadyIn))
@@ -210,7 +230,8 @@ func (c *container) probe(t *clock) bool {
 
 func (c *container) succeeded() bool { return c.stage == stageFinished && c.exit.ExitCode == 0 }
 
-func (c *container) status(spec string) corev1.ContainerStatus {
+// status takes the reason that the pod gives for a container that has yet to start.
+func (c *container) status(spec, notYet string) corev1.ContainerStatus {
 	status := corev1.ContainerStatus{
 		Name: c.name, Image: c.imageName, ImageID: c.imageID, ContainerID: c.id, RestartCount: c.restarts,
 		Ready:                c.ready || (c.role == roleInit && c.succeeded()),
@@ -220,25 +241,32 @@ func (c *container) status(spec string) corev1.ContainerStatus {
 	if c.id == "" {
 		status.Image = spec // no runtime has normalised it
 	}
-	switch c.stage {
-	case stageNotYet:
-		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: reasonNotYet}
-	case stageWaiting:
+	switch {
+	case c.stage == stageNotYet:
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: notYet}
+	case c.stage == stageWaiting && c.role == roleSidecar && c.exit != nil && c.exit.ExitCode == 0:
+		// A kubelet takes any init container that exited with 0 for done, and does not say why it waits.
+		status.State.Terminated = c.exit
+	case c.stage == stageWaiting:
 		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: c.waiting, Message: c.waitingMessage()}
 		status.LastTerminationState.Terminated = c.exit
-	case stageRunning:
+	case c.stage == stageRunning:
 		status.State.Running = &corev1.ContainerStateRunning{StartedAt: stamp(c.since)}
-	case stageFinished:
+	default:
 		status.State.Terminated = c.exit
 	}
 	return status
 }
 
 func (c *container) waitingMessage() string {
+	pullError := fmt.Sprintf("failed to pull and unpack image %q: not found", c.image.name)
 	switch c.waiting {
 	case reasonPullError:
-		return fmt.Sprintf("failed to pull and unpack image %q: not found", c.image.name)
+		return pullError
 	case reasonPullBackOff:
+		if c.node.explainsPullBackOff {
+			return fmt.Sprintf("Back-off pulling image %q: %s: %s", c.image.spec, reasonPullError, pullError)
+		}
 		return fmt.Sprintf("Back-off pulling image %q", c.image.spec)
 	case reasonInvalidName:
 		return fmt.Sprintf("couldn't parse image name %q: invalid reference format", c.image.spec)

@@ -12,7 +12,8 @@ import (
 
 const (
 	defaultSlowStart = 3 * time.Second
-	defaultSwapAfter = 300 * time.Millisecond
+	// defaultSwap is how long the pull for an in-place image change takes.
+	defaultSwap = 300 * time.Millisecond
 	// crashLoopRun is how long a crash-loop container lives.
 	crashLoopRun = 100 * time.Millisecond
 	// never stands for a duration that the image does not name.
@@ -20,7 +21,8 @@ const (
 )
 
 var (
-	timedWord = regexp.MustCompile(`(slow-start|slow-stop|crash-after|unready-after|exit-after|swap-after)-((?:\d+(?:\.\d+)?(?:ms|s|m|h))+)`)
+	timedWord = regexp.MustCompile(`(slow-(?:start|stop|pull)|(?:crash|unready|exit|swap)-after)-` +
+		`((?:\d+(?:\.\d+)?(?:ms|s|m|h))+)`)
 	plainSlow = regexp.MustCompile(`(^|[^a-z])slow($|[^a-z])`)
 )
 
@@ -37,11 +39,21 @@ type image struct {
 	exitIn      time.Duration // from the end of startup, or never
 	exitCode    int32
 	shutdown    time.Duration
-	swapAfter   time.Duration
+	uncleanStop bool
+	pull        time.Duration
+	swapAfter   time.Duration // from an in-place change to this image until the kubelet sees it, or never
+}
+
+// pullInPlace is how long the pull takes after an in-place change to the image.
+func (img *image) pullInPlace() time.Duration {
+	if img.pull == 0 && img.swapAfter == never {
+		return defaultSwap
+	}
+	return img.pull
 }
 
 func parseImage(spec string) image {
-	img := image{spec: spec, name: spec, unreadyIn: never, exitIn: never, swapAfter: defaultSwapAfter}
+	img := image{spec: spec, name: spec, unreadyIn: never, exitIn: never, swapAfter: never}
 	named, err := reference.ParseNormalizedNamed(spec)
 	if err != nil {
 		img.pullFailure = reasonInvalidName
@@ -66,7 +78,7 @@ func parseImage(spec string) image {
 }
 
 func (img *image) readWords(words string) {
-	if plainSlow.MatchString(strings.ReplaceAll(words, "slow-stop", "")) {
+	if plainSlow.MatchString(strings.NewReplacer("slow-stop", "", "slow-pull", "").Replace(words)) {
 		img.startup = defaultSlowStart
 	}
 	for _, match := range timedWord.FindAllStringSubmatch(words, -1) {
@@ -79,6 +91,8 @@ func (img *image) readWords(words string) {
 			img.startup = duration
 		case "slow-stop":
 			img.shutdown = duration
+		case "slow-pull":
+			img.pull = duration
 		case "crash-after":
 			img.exitIn, img.exitCode = duration, 1
 		case "exit-after":
@@ -90,6 +104,7 @@ func (img *image) readWords(words string) {
 		}
 	}
 	img.neverReady = strings.Contains(words, "never-ready")
+	img.uncleanStop = strings.Contains(words, "unclean-stop")
 	if strings.Contains(words, "crash-loop") {
 		img.neverReady, img.exitIn, img.exitCode = true, crashLoopRun, 1
 	}

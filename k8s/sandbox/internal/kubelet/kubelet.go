@@ -1,4 +1,4 @@
-// Package kubelet simulates one node: it binds pods, runs nothing, and reports what a real kubelet
+// Package kubelet simulates nodes: it binds pods, runs nothing, and reports what a real kubelet
 // would. Words in an image's name choose how its containers behave; docs/development.md lists them.
 package kubelet
 
@@ -59,7 +59,7 @@ func Start(ctx context.Context, config *rest.Config, version string, log *slog.L
 		workqueue.NewTypedItemExponentialFailureRateLimiter[string](10*time.Millisecond, time.Second))}
 	var podsSynced, nodesSynced cache.InformerSynced
 	k.pods, podsSynced = k.watch(life, "pods", &corev1.Pod{}, k.enqueue)
-	k.nodes, nodesSynced = k.watch(life, "nodes", &corev1.Node{}, func(any) { k.enqueueUnbound() })
+	k.nodes, nodesSynced = k.watch(life, "nodes", &corev1.Node{}, func(any) { k.enqueueUnstarted() })
 	if !cache.WaitForCacheSync(ctx.Done(), podsSynced, nodesSynced) {
 		k.Stop()
 		return nil, ctx.Err()
@@ -102,10 +102,10 @@ func (k *Kubelet) enqueue(pod any) {
 	}
 }
 
-// enqueueUnbound gives unschedulable pods another try, since the node's labels may now match.
-func (k *Kubelet) enqueueUnbound() {
+// enqueueUnstarted gives pods another try, since their node may now exist, or a node's labels match.
+func (k *Kubelet) enqueueUnstarted() {
 	for _, pod := range k.pods.List() {
-		if pod.(*corev1.Pod).Spec.NodeName == "" {
+		if pod.(*corev1.Pod).Status.StartTime == nil {
 			k.enqueue(pod)
 		}
 	}
@@ -136,26 +136,28 @@ func (k *Kubelet) sync(ctx context.Context, key string) error {
 		k.runs.Delete(key)
 		return err
 	}
-	switch pod := object.(*corev1.Pod); {
+	pod := object.(*corev1.Pod)
+	node := k.simulatedNode(pod.Spec.NodeName)
+	switch {
 	case pod.Spec.NodeName == "":
 		return k.schedule(ctx, pod)
-	case pod.Spec.NodeName != nodeName:
+	case node == nil:
 		return nil
 	case ended(pod.Status.Phase):
 		return k.finishDeletion(ctx, pod)
 	default:
-		return k.run(ctx, key, pod)
+		return k.run(ctx, key, pod, node)
 	}
 }
 
 // run keeps a step only if its report is accepted. So nothing happens unseen, and nothing is done
 // on a stale spec, such as an image that has already been changed back.
-func (k *Kubelet) run(ctx context.Context, key string, pod *corev1.Pod) error {
+func (k *Kubelet) run(ctx context.Context, key string, pod *corev1.Pod, node *corev1.Node) error {
 	now := time.Now()
 	stored, _ := k.runs.Load(key)
 	run, known := stored.(podRun)
 	if !known || run.uid != pod.UID {
-		run = newPodRun(pod, k.nextPodIP(), now)
+		run = newPodRun(pod, traitsOf(node.Status.NodeInfo.KubeletVersion), k.nextPodIP(), now)
 		k.runs.Store(key, run) // the address and start time hold even if a reply is lost
 	}
 	run, wake := step(run, pod, now)

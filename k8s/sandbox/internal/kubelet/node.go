@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"runtime"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +16,8 @@ import (
 
 const (
 	nodeName = "sandbox"
+	// labelSimulated, set to "true" on a further Node, has its pods run as its status.nodeInfo.kubeletVersion would.
+	labelSimulated = "sandbox.tidegate.dev/simulated"
 	// hostIP is reserved for documentation. The Node lists no address, so kube-apiserver never dials it.
 	hostIP = "192.0.2.1"
 	// firstPodIP is 10.128.0.0, which leaves room for eight million pods before an address repeats.
@@ -48,11 +51,11 @@ func (k *Kubelet) schedule(ctx context.Context, pod *corev1.Pod) error {
 		len(pod.Spec.SchedulingGates) > 0 || pod.Spec.SchedulerName != corev1.DefaultSchedulerName {
 		return nil
 	}
-	if labels.SelectorFromSet(pod.Spec.NodeSelector).Matches(k.nodeLabels()) {
+	if node := k.pickNode(pod); node != "" {
 		// With the resourceVersion, a stale pod earns a conflict instead of a second binding.
 		return k.core.Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion},
-			Target:     corev1.ObjectReference{Kind: "Node", Name: nodeName},
+			Target:     corev1.ObjectReference{Kind: "Node", Name: node},
 		}, metav1.CreateOptions{})
 	}
 	status := pod.Status.DeepCopy()
@@ -63,9 +66,23 @@ func (k *Kubelet) schedule(ctx context.Context, pod *corev1.Pod) error {
 	return k.writeStatus(ctx, pod, status)
 }
 
-func (k *Kubelet) nodeLabels() labels.Set {
-	if node, found, _ := k.nodes.GetByKey(nodeName); found {
-		return node.(*corev1.Node).Labels
+// pickNode returns the first node whose labels match, or "". The sandbox's own comes first, so that a node that
+// one test adds gets no pod of another.
+func (k *Kubelet) pickNode(pod *corev1.Pod) string {
+	selector := labels.SelectorFromSet(pod.Spec.NodeSelector)
+	for _, name := range append([]string{nodeName}, slices.Sorted(slices.Values(k.nodes.ListKeys()))...) {
+		if node := k.simulatedNode(name); node != nil && selector.Matches(labels.Set(node.Labels)) {
+			return name
+		}
+	}
+	return ""
+}
+
+// simulatedNode returns nil for a node that does not exist, or whose pods nothing runs.
+func (k *Kubelet) simulatedNode(name string) *corev1.Node {
+	object, _, _ := k.nodes.GetByKey(name)
+	if node, found := object.(*corev1.Node); found && (name == nodeName || node.Labels[labelSimulated] == "true") {
+		return node
 	}
 	return nil
 }

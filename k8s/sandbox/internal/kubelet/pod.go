@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 )
 
 // unreadyAnnotation, set to "true" on a pod, fails the readiness probes of its containers.
@@ -37,25 +38,33 @@ type podRun struct {
 	deleted    time.Time   // when the deletion was first seen
 	containers []container // init containers first, each group in the order of the spec
 	phase      corev1.PodPhase
+	node       traits
+	// generation and gates are the pod's as the kubelet last saw them.
+	generation int64
+	gates      verdict
 }
 
-func newPodRun(pod *corev1.Pod, ip string, now time.Time) podRun {
-	run := podRun{uid: pod.UID, ip: ip, started: now}
-	add := func(name string, r role, policy corev1.RestartPolicy) {
-		run.containers = append(run.containers, container{key: string(pod.UID) + "/" + name, name: name, role: r, policy: policy})
+func newPodRun(pod *corev1.Pod, node traits, ip string, now time.Time) podRun {
+	run := podRun{uid: pod.UID, node: node, ip: ip, started: now}
+	grace := time.Duration(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 0)) * time.Second
+	add := func(spec *corev1.Container, r role, policy corev1.RestartPolicy) {
+		run.containers = append(run.containers, container{
+			key: string(pod.UID) + "/" + spec.Name, name: spec.Name, role: r, policy: policy,
+			node: node, grace: grace, probeFailsIn: timeToFail(spec.ReadinessProbe),
+		})
 	}
 	for i := range pod.Spec.InitContainers {
 		switch spec := &pod.Spec.InitContainers[i]; {
 		case spec.RestartPolicy != nil && *spec.RestartPolicy == corev1.ContainerRestartPolicyAlways:
-			add(spec.Name, roleSidecar, corev1.RestartPolicyAlways)
+			add(spec, roleSidecar, corev1.RestartPolicyAlways)
 		case pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
-			add(spec.Name, roleInit, corev1.RestartPolicyNever)
+			add(spec, roleInit, corev1.RestartPolicyNever)
 		default:
-			add(spec.Name, roleInit, corev1.RestartPolicyOnFailure)
+			add(spec, roleInit, corev1.RestartPolicyOnFailure)
 		}
 	}
 	for i := range pod.Spec.Containers {
-		add(pod.Spec.Containers[i].Name, roleApp, pod.Spec.RestartPolicy)
+		add(&pod.Spec.Containers[i], roleApp, pod.Spec.RestartPolicy)
 	}
 	return run
 }
@@ -68,9 +77,13 @@ func step(run podRun, pod *corev1.Pod, now time.Time) (next podRun, wake time.Ti
 	switch {
 	case ended(run.phase):
 	case pod.DeletionTimestamp != nil:
+		run.generation, run.gates = pod.Generation, gatesOpen(pod)
 		run.shutDown(pod, t)
 	default:
-		run.advance(pod, t)
+		if !run.busy(t) {
+			run.advance(pod, t)
+		}
+		run.probe(pod, t)
 	}
 	if ended(run.phase) {
 		return run, time.Time{}
@@ -79,21 +92,37 @@ func step(run podRun, pod *corev1.Pod, now time.Time) (next podRun, wake time.Ti
 }
 
 func (r *podRun) advance(pod *corev1.Pod, t *clock) {
+	specSeen := true
 	for i := range r.containers {
 		c := &r.containers[i]
-		c.advance(specImage(pod, i), t)
-		if pod.Annotations[unreadyAnnotation] == "true" {
-			c.ready = false
+		if c.launch != nil {
+			c.finishLaunch(t.now)
 		}
+		c.advance(specImage(pod, i), t)
+		if c.launch != nil {
+			t.wakeAt(c.launch.doneAt)
+		}
+		specSeen = specSeen && c.next.spec == ""
 		if c.blocksStart() {
 			break
 		}
 	}
+	if specSeen {
+		r.generation = pod.Generation
+	}
+	r.gates = gatesOpen(pod)
 	r.phase = r.currentPhase()
 	if ended(r.phase) {
 		for i := range r.containers {
 			r.containers[i].finish(0, t.now) // native sidecars
 		}
+	}
+}
+
+func (r *podRun) probe(pod *corev1.Pod, t *clock) {
+	for i := range r.containers {
+		c := &r.containers[i]
+		c.ready = c.probe(t) && pod.Annotations[unreadyAnnotation] != "true"
 	}
 }
 
@@ -120,7 +149,7 @@ func (r *podRun) shutDown(pod *corev1.Pod, t *clock) {
 			stopping = true
 			continue
 		}
-		c.finish(c.shutdownCode(grace), t.now)
+		c.finish(c.exitCodeOnRequest(grace), t.now)
 		clean = clean && (c.role == roleSidecar || c.succeeded())
 	}
 	switch {
@@ -129,17 +158,6 @@ func (r *podRun) shutDown(pod *corev1.Pod, t *clock) {
 		r.phase = corev1.PodSucceeded
 	default:
 		r.phase = corev1.PodFailed
-	}
-}
-
-func (c *container) shutdownCode(grace time.Duration) int32 {
-	switch {
-	case c.image.shutdown > grace:
-		return exitKilled
-	case c.policy != corev1.RestartPolicyAlways:
-		return exitTerminated // work that was cut short must not count as a Job's success
-	default:
-		return 0
 	}
 }
 

@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,19 +17,26 @@ func (r *podRun) report(pod *corev1.Pod, now time.Time) *corev1.PodStatus {
 		status.Phase = r.phase
 	}
 	// As on a real node, this says that the spec was seen, not that the containers match it.
-	status.ObservedGeneration = pod.Generation
+	status.ObservedGeneration = 0
+	if r.node.reportsGeneration {
+		status.ObservedGeneration = r.generation
+	}
 	status.StartTime = new(stamp(r.started))
 	status.HostIP, status.HostIPs = hostIP, []corev1.HostIP{{IP: hostIP}}
 	status.PodIP, status.PodIPs = r.ip, []corev1.PodIP{{IP: r.ip}}
 
 	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
+	notYet := reasonCreating
+	if len(pod.Spec.InitContainers) > 0 {
+		notYet = reasonInitPending
+	}
 	var incomplete, unready []string
 	for i := range r.containers {
 		c := &r.containers[i]
 		if c.role == roleApp {
-			status.ContainerStatuses = append(status.ContainerStatuses, c.status(specImage(pod, i)))
+			status.ContainerStatuses = append(status.ContainerStatuses, c.status(specImage(pod, i), notYet))
 		} else {
-			status.InitContainerStatuses = append(status.InitContainerStatuses, c.status(specImage(pod, i)))
+			status.InitContainerStatuses = append(status.InitContainerStatuses, c.status(specImage(pod, i), notYet))
 		}
 		if c.blocksStart() {
 			incomplete = append(incomplete, c.name)
@@ -37,14 +45,19 @@ func (r *podRun) report(pod *corev1.Pod, now time.Time) *corev1.PodStatus {
 			unready = append(unready, c.name)
 		}
 	}
+	slices.SortFunc(status.ContainerStatuses, func(a, b corev1.ContainerStatus) int {
+		return strings.Compare(a.Name, b.Name)
+	})
 
 	hasSandbox := verdict{ok: !ended(r.phase)}
 	containersReady := r.containersReady(unready)
 	ready := containersReady
 	if ready.ok {
-		ready = gatesOpen(pod)
+		ready = r.gates
 	}
-	set := func(kind corev1.PodConditionType, v verdict) { setCondition(status, kind, v, pod.Generation, now) }
+	set := func(kind corev1.PodConditionType, v verdict) {
+		setCondition(status, kind, v, status.ObservedGeneration, now)
+	}
 	set(corev1.PodReadyToStartContainers, hasSandbox)
 	set(corev1.PodInitialized, noneOf(incomplete, "ContainersNotInitialized", "incomplete"))
 	set(corev1.PodReady, ready)
