@@ -103,12 +103,16 @@ type RolloutSpec struct {
 	// +optional
 	UndoOf string `json:"undoOf,omitempty"`
 
+	// Before 1.34, kube-apiserver ignores the maxLength of an int-or-string when it estimates a rule's cost.
+	// For one in a list, it refuses a CRD that uses matches(), replace() or even `type(self) == int`. So these
+	// rules order percentages by their length and then as text, and the rule of Batch.Replicas lists them all.
+
 	// Batches are cumulative and end at "100%". Those that have not started can be changed.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || string(self[size(self) - 1].replicas) == '100%'",message="the last batch must be \"100%\""
 	// +kubebuilder:validation:XValidation:rule="self.map(b, type(b.replicas) == int, int(b.replicas)).isSorted()",message="batches are cumulative: a count cannot be lower than an earlier one"
-	// +kubebuilder:validation:XValidation:rule="self.map(b, type(b.replicas) == string, int(b.replicas.replace('%', ''))).isSorted()",message="batches are cumulative: a percentage cannot be lower than an earlier one"
+	// +kubebuilder:validation:XValidation:rule="self.map(b, type(b.replicas) == string, size(b.replicas)).isSorted() && [2, 3].all(n, self.map(b, type(b.replicas) == string && size(b.replicas) == n, b.replicas).isSorted())",message="batches are cumulative: a percentage cannot be lower than an earlier one"
 	// +listType=atomic
 	Batches []Batch `json:"batches"`
 
@@ -196,7 +200,7 @@ type Batch struct {
 	// Replicas is how many pods run the new template once this batch is done: a count or a percentage.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=4
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 1 && self <= 1000000 : self.matches('^(100|[1-9][0-9]?)%$')",message="must be a count from 1 to 1000000, or a percentage from 1% to 100%"
+	// +kubebuilder:validation:XValidation:rule="type(self) in [int] ? self >= 1 && self <= 1000000 : self in ['1%', '2%', '3%', '4%', '5%', '6%', '7%', '8%', '9%', '10%', '11%', '12%', '13%', '14%', '15%', '16%', '17%', '18%', '19%', '20%', '21%', '22%', '23%', '24%', '25%', '26%', '27%', '28%', '29%', '30%', '31%', '32%', '33%', '34%', '35%', '36%', '37%', '38%', '39%', '40%', '41%', '42%', '43%', '44%', '45%', '46%', '47%', '48%', '49%', '50%', '51%', '52%', '53%', '54%', '55%', '56%', '57%', '58%', '59%', '60%', '61%', '62%', '63%', '64%', '65%', '66%', '67%', '68%', '69%', '70%', '71%', '72%', '73%', '74%', '75%', '76%', '77%', '78%', '79%', '80%', '81%', '82%', '83%', '84%', '85%', '86%', '87%', '88%', '89%', '90%', '91%', '92%', '93%', '94%', '95%', '96%', '97%', '98%', '99%', '100%']",message="must be a count from 1 to 1000000, or a percentage from 1% to 100%"
 	Replicas intstr.IntOrString `json:"replicas"`
 
 	// Pause waits for a resume after this batch.
