@@ -6,6 +6,8 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -45,8 +47,12 @@ func (r *Rig) Mutate(t testing.TB, namespace string, w Webhook) {
 	var probed atomic.Bool
 	routes := http.NewServeMux()
 	routes.Handle("/edit", &admission.Webhook{Handler: patchWith(w.Edit)})
-	routes.Handle("/probe", &admission.Webhook{Handler: patchWith(func(*unstructured.Unstructured) { probed.Store(true) })})
-	server := httptest.NewTLSServer(routes)
+	noteProbe := func(*unstructured.Unstructured) { probed.Store(true) }
+	routes.Handle("/probe", &admission.Webhook{Handler: patchWith(noteProbe)})
+	server := httptest.NewUnstartedServer(routes)
+	// kube-apiserver drops the spare connections that it has opened, and each would be logged as an error.
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
 	t.Cleanup(server.Close)
 
 	edit := webhookAt(server, "edit", namespace)
@@ -174,4 +180,6 @@ func onlyNamespace(name string) *metav1.LabelSelector {
 }
 
 // isNamed is CEL. A request has no name while the object has only generateName.
-func isNamed(name string) string { return fmt.Sprintf("(has(request.name) && request.name == %q)", name) }
+func isNamed(name string) string {
+	return fmt.Sprintf("(has(request.name) && request.name == %q)", name)
+}

@@ -24,8 +24,9 @@ func (e AuditEntry) Writes() bool { return e.Verb != "get" && e.Verb != "list" &
 
 const accounts = "system:serviceaccount:" + System + ":tidegate-"
 
-// wantedRights names a request that the chart's roles do not allow. A server may have passed over the refusal.
-func (r *Rig) wantedRights() error {
+// MissingRights returns an error if the chart's roles did not allow a request.
+// A server may have passed over the refusal.
+func (r *Rig) MissingRights() error {
 	for _, entry := range r.Requests("tidegate") {
 		if entry.Unauthorized {
 			return fmt.Errorf("the chart's roles lack a right: %+v", entry)

@@ -71,7 +71,7 @@ func Main(m *testing.M, setup func(*Rig) error) {
 	if code != 0 {
 		fmt.Fprint(os.Stderr, common.logTails())
 	}
-	if err = errors.Join(err, common.wantedRights(), common.stop()); err != nil {
+	if err = errors.Join(err, common.MissingRights(), common.stop()); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		code = 1
 	}

@@ -84,10 +84,13 @@ func (r *Rollout) Await(phase store.Phase, reason string) *store.Rollout {
 	return view
 }
 
-// AwaitGate waits until the batch waits for approval.
+// AwaitGate waits until the batch waits for approval. An end fails the test.
 func (r *Rollout) AwaitGate(batch int32) *store.Rollout {
 	r.t.Helper()
 	return r.Until(fmt.Sprint("the gate of batch ", batch), func(view *store.Rollout) bool {
+		if view.Phase.Ended() {
+			r.t.Fatalf("it ended as %s with %s before the gate of batch %d: %s", view.Phase, view.Reason, batch, view.Message)
+		}
 		return view.Reason == "AwaitingApproval" && view.CurrentBatch == batch
 	})
 }
