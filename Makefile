@@ -1,6 +1,9 @@
 # Needs Go and make. Everything else is installed on first use; see docs/development.md.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BENCH ?= .
+# The fuzz tests whose names match FUZZ run for FUZZTIME each.
+FUZZ ?= .
+FUZZTIME ?= 1m
 MEMBERS ?= 0
 # The demo's Kubernetes, such as 1.30, and its gates, such as AllBeta=true.
 KUBERNETES ?=
@@ -8,6 +11,8 @@ FEATURE_GATES ?=
 IMAGE ?= tidegate
 # The nodes' platform, which need not be this machine's.
 IMAGE_PLATFORM ?= linux/amd64
+# 1 also pushes the image.
+PUSH ?=
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 # Every target compiles alike, so all of them, and every checkout, share one build cache.
@@ -19,7 +24,7 @@ GENERATED := deploy/crds deploy/manifests graph/zz_generated.go k8s/api/v1alpha1
 NPM = npm=$$(go run ./cmd/program npm) && PATH="$$(dirname "$$npm"):$$PATH" && cd web && npm
 PAGES := web/built/dist/explorer.html
 
-.PHONY: build dist image demo test bench lint generate check-generated contract has-go
+.PHONY: build dist image demo test test-versions fuzz bench lint generate check-generated contract has-go
 
 web/node_modules/.package-lock.json: web/package-lock.json | has-go
 	$(NPM) ci --loglevel error
@@ -43,8 +48,13 @@ dist: $(PAGES)
 	done; \
 	cd "$$out"; $$(command -v sha256sum || echo shasum -a 256) tidegate_*.tar.gz > SHA256SUMS
 
-image:
-	docker build --platform '$(IMAGE_PLATFORM)' --build-arg VERSION='$(VERSION)' --tag '$(IMAGE):$(VERSION)' .
+image: $(PAGES)
+	@set -e; mkdir -p '$(DIST)'; stage=$$(mktemp -d); trap 'rm -rf "$$stage"' EXIT; \
+	set -- $(subst /, ,$(IMAGE_PLATFORM)); \
+	GOOS=$$1 GOARCH=$$2 GOARM=$(patsubst linux/arm/v%,%,$(filter linux/arm/v%,$(IMAGE_PLATFORM))) \
+	  go build -ldflags '-s -w -X main.version=$(VERSION)' -o "$$stage/tidegate" ./cmd/tidegate; \
+	go run ./cmd/image --binary "$$stage/tidegate" --tag '$(IMAGE):$(VERSION)' --push='$(or $(PUSH),0)' \
+	  --output '$(DIST)/tidegate_$(VERSION)_$(subst /,_,$(IMAGE_PLATFORM)).image.tar'
 
 demo: build
 	go build -o bin/demo ./cmd/demo
@@ -54,6 +64,22 @@ demo: build
 test: $(PAGES) build
 	go run ./cmd/program etcd kube-apiserver kube-controller-manager kubectl redis-server prometheus promtool helm >/dev/null
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum -- -vet=off -count=1 -p 1 -parallel 6 -timeout 20m ./...
+
+# `make test` has only the oldest and the newest.
+test-versions: build
+	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum --format testname -- \
+	  -vet=off -count=1 -parallel 6 -timeout 30m ./test/versions -all-versions
+
+# Go fuzzes one function at a time. A failure does not stop the others.
+fuzz: has-go
+	@found=$$(grep -rEo --include='*_test.go' --exclude-dir=node_modules '^func Fuzz[A-Za-z0-9_]*' . | \
+	  sed 's|/[^/]*:func |:|' | grep -E ':.*($(FUZZ))' | sort); \
+	[ -n "$$found" ] || { echo 'No fuzz test matches $(FUZZ).'; exit 1; }; \
+	failed=; for test in $$found; do \
+	  echo "$$test"; \
+	  go test -vet=off "$${test%:*}" -run '^$$' -fuzz "^$${test#*:}\$$" -fuzztime '$(FUZZTIME)' || failed="$$failed $$test"; \
+	done; \
+	[ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
 
 bench: build
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x
