@@ -39,6 +39,22 @@ func deploy(t testing.TB, s *Sandbox, replicas int32) (namespace string) {
 	return namespace
 }
 
+func TestUnknownVersionOrGateIsNamed(t *testing.T) {
+	t.Parallel()
+	for want, options := range map[string]Options{
+		`no Kubernetes "1.29"`:                  {Kubernetes: "1.29"},
+		"unrecognized feature gate: NoSuchGate": {FeatureGates: "NoSuchGate=true"},
+	} {
+		s, err := Start(t.Context(), options)
+		if err == nil {
+			check(t, s.Stop())
+		}
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestSecondSandboxIsSeparateAndSurvivesRestarts(t *testing.T) {
 	t.Parallel()
 	s, err := Start(t.Context(), Options{})
