@@ -40,6 +40,8 @@ func newReceiver(t *testing.T) *receiver {
 		case path == "/metrics":
 			w.Header().Set("Content-Type", "text/plain; version=0.0.4")
 			_, _ = io.WriteString(w, "error_ratio 0.25\n")
+		case path == "/read":
+			http.Error(w, "the store is down", http.StatusServiceUnavailable)
 		case request.Header.Get("Webhook-Signature") != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)):
 			http.Error(w, "bad signature", http.StatusUnauthorized)
 		case path == "/checks/busy" && r.busy.Add(1) < 3:
@@ -67,7 +69,10 @@ func startPrometheus(t *testing.T, target string) (url string) {
 	rig.Must(t, err)
 	dir, address := t.TempDir(), fmt.Sprintf("127.0.0.1:%d", port)
 	config := filepath.Join(dir, "prometheus.yml")
-	rig.Must(t, os.WriteFile(config, fmt.Appendf(nil, "scrape_configs: [{job_name: web, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]", target), 0o600))
+	// A query for store="remote" also asks a store that is down, so its reply is partial, as Thanos's would be.
+	rig.Must(t, os.WriteFile(config, fmt.Appendf(nil, `
+scrape_configs: [{job_name: web, scrape_interval: 1s, static_configs: [{targets: ["%[1]s"]}]}]
+remote_read: [{url: "http://%[1]s/read", read_recent: true, required_matchers: {store: remote}}]`, target), 0o600))
 	process, err := sandbox.Run(exec.Command(path, "--config.file="+config, "--storage.tsdb.path="+dir, "--web.listen-address="+address))
 	rig.Must(t, err)
 	t.Cleanup(func() { rig.Must(t, process.Kill()) })
@@ -118,6 +123,11 @@ func TestChecks(t *testing.T) {
 	rollsBack("below min", "prometheus: {query: scalar(error_ratio), min: 1}", "0.25 is below min 1")
 	rollsBack("no data", "prometheus: {query: no_such_metric, max: 1}", "no data")
 	rollsBack("NaN", "prometheus: {query: 0/0, max: 1}", "not a number")
+	rollsBack("partial", `prometheus: {query: 'sum(error_ratio{store="remote"}) or vector(0)', max: 1}`,
+		"did not pass", "may be partial", "the store is down")
+	run("only an info", "prometheus: {query: 'rate(error_ratio[1m])', max: 1}", func(t *testing.T, s *site, r *rig.Rollout) {
+		s.succeeds(r, "web:v2")
+	})
 	rollsBack("bad query", `prometheus: {query: "sum(", max: 1}`, "the query failed")
 	rollsBack("redirect", hook("moved"), "redirects are not followed")
 	rollsBack("timeout", "timeoutSeconds: 1, "+hook("silent"), "no answer within 1s")

@@ -38,7 +38,7 @@ func (p *prometheus) query(ctx context.Context, spec *v1alpha1.PrometheusCheck) 
 		return check.Result{}, errors.New("this server has no Prometheus; its operator sets one with --prometheus-url")
 	}
 	// With no time given, Prometheus uses its own clock, which is the one that stamped the samples.
-	value, _, err := p.api.Query(ctx, spec.Query, time.Time{})
+	value, warnings, err := p.api.Query(ctx, spec.Query, time.Time{})
 	if err != nil {
 		return check.Result{}, explain(err)
 	}
@@ -46,7 +46,7 @@ func (p *prometheus) query(ctx context.Context, spec *v1alpha1.PrometheusCheck) 
 	if err != nil {
 		return check.Result{}, err
 	}
-	return check.JudgeSamples(spec, samples), nil
+	return check.JudgeQuery(spec, samples, warnings), nil
 }
 
 func explain(err error) error {

@@ -43,6 +43,27 @@ func TestSamplesPassOnlyIfAllAreWithinBounds(t *testing.T) {
 	}
 }
 
+func TestAWarningMakesAQueryInconclusiveAndAnInfoDoesNot(t *testing.T) {
+	const info = `PromQL info: metric might not be a counter: "errors"`
+	for _, c := range []struct {
+		value    float64
+		warnings []string
+		want     Result
+	}{
+		{0, []string{info}, Result{v1alpha1.VerdictPassed, "0 is within bounds"}},
+		{2, []string{info}, Result{v1alpha1.VerdictFailed, "2 is above max 1"}},
+		{0, []string{"store b\nis down", info, "a too"}, Result{v1alpha1.VerdictInconclusive,
+			"0 is within bounds, but the result may be partial: a too; store b is down"}},
+		{2, []string{"store down"}, Result{v1alpha1.VerdictInconclusive,
+			"2 is above max 1, but the result may be partial: store down"}},
+	} {
+		got := JudgeQuery(&v1alpha1.PrometheusCheck{Max: new(1.0)}, []Sample{{Value: c.value}}, c.warnings)
+		if got != c.want {
+			t.Errorf("%+v: got %+v", c, got)
+		}
+	}
+}
+
 func TestAReplyIsQuotedOnOnePrintableLine(t *testing.T) {
 	got := JudgeReply(500, []byte("too\r\nmany \x1b[31m\xff errors.\n"))
 	if want := (Result{v1alpha1.VerdictFailed, "HTTP 500 Internal Server Error: too many [31m errors"}); got != want {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -43,6 +44,25 @@ func JudgeReply(status int, body []byte) Result {
 type Sample struct {
 	Series string
 	Value  float64
+}
+
+// infoPrefix marks a remark on a whole result, such as that a counter's name does not end in _total.
+// Prometheus lists those under infos, but before 2.54 it listed them among the warnings.
+const infoPrefix = "PromQL info:"
+
+// JudgeQuery is JudgeSamples for a reply that may carry warnings. A warning means that data is missing or
+// was left out, as when one of Thanos's stores is down, so the samples prove nothing either way.
+func JudgeQuery(check *v1alpha1.PrometheusCheck, samples []Sample, warnings []string) Result {
+	warnings = slices.DeleteFunc(slices.Clone(warnings), func(warning string) bool {
+		return strings.HasPrefix(warning, infoPrefix)
+	})
+	result := JudgeSamples(check, samples)
+	if len(warnings) == 0 {
+		return result
+	}
+	slices.Sort(warnings) // They come in no fixed order.
+	message := fmt.Sprintf("%s, but the result may be partial: %s", result.Message, excerpt(strings.Join(warnings, "; ")))
+	return Result{v1alpha1.VerdictInconclusive, message}
 }
 
 // JudgeSamples passes a query if it has samples and all lie within the bounds, which are inclusive.
