@@ -100,7 +100,7 @@ func (i *Issuer) catchUp(ctx context.Context, log *slog.Logger, last string) (tr
 		i.groups.Store(&groups)
 	}
 	if i.keys.Load() == nil {
-		err = errors.Join(err, i.discover(ctx))
+		err = errors.Join(err, i.discover(ctx, log))
 	}
 	if err == nil {
 		return ""
@@ -123,7 +123,7 @@ func checkIssuerURL(address string) error {
 	return fmt.Errorf("%q is not an https URL", address)
 }
 
-func (i *Issuer) discover(ctx context.Context) error {
+func (i *Issuer) discover(ctx context.Context, log *slog.Logger) error {
 	client := &http.Client{Timeout: issuerTimeout}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(i.options.URL, "/")+"/.well-known/openid-configuration", nil)
 	if err != nil {
@@ -141,8 +141,9 @@ func (i *Issuer) discover(ctx context.Context) error {
 	if err := checkIssuerURL(document.Keys); err != nil {
 		return fmt.Errorf("the issuer's jwks_uri: %w", err)
 	}
+	keyClient := &http.Client{Timeout: issuerTimeout, Transport: &keySetFilter{next: http.DefaultTransport, log: log}}
 	keys, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{document.Keys}, keyfunc.Override{
-		Client: client, HTTPTimeout: issuerTimeout, NoErrorReturnFirstHTTPReq: new(false), RefreshInterval: keyRefresh,
+		Client: keyClient, HTTPTimeout: issuerTimeout, NoErrorReturnFirstHTTPReq: new(false), RefreshInterval: keyRefresh,
 		RefreshUnknownKID: rate.NewLimiter(rate.Every(keyFetchGap), 1), RateLimitWaitMax: issuerTimeout})
 	if err == nil {
 		i.keys.Store(&keys)
