@@ -1069,6 +1069,8 @@ type Cluster {
   reachable: ConditionStatus!
   "Why it is not reachable, for people. It may be empty."
   message: String!
+  "Why it is not reachable, as one word for programs. It may be empty."
+  cause: String!
   "The address in its kubeconfig. It is empty until that has been tried."
   server: String!
   "The version that it last reported. It may be empty."
@@ -1131,6 +1133,8 @@ type Placement {
   objects: [PlacedObject!]!
   "The containers of their workloads, with the newest revision's images, before overrides."
   containers: [Container!]!
+  "The same images, with an entry for each container of each workload."
+  workloadImages: [WorkloadImage!]!
   "The selector of its clusters, as kubectl writes one. It is empty for all."
   clusterSelector: String!
   "How many of those it asks for. If null, all."
@@ -1185,6 +1189,20 @@ type PlacedObject {
   name: String!
 }
 
+"One container of one of a placement's workloads."
+type WorkloadImage {
+  "The shortest key of a rollout's images that names this container alone."
+  key: String!
+  "The workload's kind."
+  kind: String!
+  "The workload's name."
+  workload: String!
+  "The container's name."
+  container: String!
+  "Its image in the newest revision, before overrides."
+  image: String!
+}
+
 "How objects are written to a member."
 type ApplyStrategy {
   "Whether an object that someone else has made is taken over."
@@ -1229,6 +1247,8 @@ type Binding {
   retriable: Boolean!
   "What is in the way, as one word for programs, or else Available."
   reason: String!
+  "Why the cluster is unreachable or a workload is not ready, as one word for programs. It may be empty."
+  cause: String!
   "More about it, for people. It may be empty."
   message: String!
   "The objects that may be in the cluster."
@@ -1458,6 +1478,8 @@ func (ec *executionContext) childFields_Binding(ctx context.Context, field graph
 		return ec.fieldContext_Binding_retriable(ctx, field)
 	case "reason":
 		return ec.fieldContext_Binding_reason(ctx, field)
+	case "cause":
+		return ec.fieldContext_Binding_cause(ctx, field)
 	case "message":
 		return ec.fieldContext_Binding_message(ctx, field)
 	case "objects":
@@ -1548,6 +1570,8 @@ func (ec *executionContext) childFields_Cluster(ctx context.Context, field graph
 		return ec.fieldContext_Cluster_reachable(ctx, field)
 	case "message":
 		return ec.fieldContext_Cluster_message(ctx, field)
+	case "cause":
+		return ec.fieldContext_Cluster_cause(ctx, field)
 	case "server":
 		return ec.fieldContext_Cluster_server(ctx, field)
 	case "kubernetesVersion":
@@ -1762,6 +1786,8 @@ func (ec *executionContext) childFields_Placement(ctx context.Context, field gra
 		return ec.fieldContext_Placement_objects(ctx, field)
 	case "containers":
 		return ec.fieldContext_Placement_containers(ctx, field)
+	case "workloadImages":
+		return ec.fieldContext_Placement_workloadImages(ctx, field)
 	case "clusterSelector":
 		return ec.fieldContext_Placement_clusterSelector(ctx, field)
 	case "numberOfClusters":
@@ -2216,6 +2242,22 @@ func (ec *executionContext) childFields_WorkloadConnection(ctx context.Context, 
 		return ec.fieldContext_WorkloadConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type WorkloadConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_WorkloadImage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "key":
+		return ec.fieldContext_WorkloadImage_key(ctx, field)
+	case "kind":
+		return ec.fieldContext_WorkloadImage_kind(ctx, field)
+	case "workload":
+		return ec.fieldContext_WorkloadImage_workload(ctx, field)
+	case "container":
+		return ec.fieldContext_WorkloadImage_container(ctx, field)
+	case "image":
+		return ec.fieldContext_WorkloadImage_image(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WorkloadImage", field.Name)
 }
 
 func (ec *executionContext) childFields___Directive(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4482,6 +4524,29 @@ func (ec *executionContext) fieldContext_Binding_reason(_ context.Context, field
 	return graphql.NewScalarFieldContext("Binding", field, false, false, "String")
 }
 
+func (ec *executionContext) _Binding_cause(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Binding_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Binding_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Binding", field, false, false, "String")
+}
+
 func (ec *executionContext) _Binding_message(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -5310,6 +5375,29 @@ func (ec *executionContext) _Cluster_message(ctx context.Context, field graphql.
 	)
 }
 func (ec *executionContext) fieldContext_Cluster_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Cluster", field, false, false, "String")
+}
+
+func (ec *executionContext) _Cluster_cause(ctx context.Context, field graphql.CollectedField, obj *store.Cluster) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Cluster_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Cluster_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Cluster", field, false, false, "String")
 }
 
@@ -7520,6 +7608,38 @@ func (ec *executionContext) fieldContext_Placement_containers(_ context.Context,
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Container(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Placement_workloadImages(ctx context.Context, field graphql.CollectedField, obj *store.Placement) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Placement_workloadImages(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.WorkloadImages, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.WorkloadImage) graphql.Marshaler {
+			return ec.marshalNWorkloadImage2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐWorkloadImageᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Placement_workloadImages(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Placement",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WorkloadImage(ctx, field)
 		},
 	}
 	return fc, nil
@@ -12915,6 +13035,121 @@ func (ec *executionContext) fieldContext_WorkloadConnection_totalCount(_ context
 	return graphql.NewScalarFieldContext("WorkloadConnection", field, false, false, "Int")
 }
 
+func (ec *executionContext) _WorkloadImage_key(ctx context.Context, field graphql.CollectedField, obj *store.WorkloadImage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WorkloadImage_key(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Key, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WorkloadImage_key(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WorkloadImage", field, false, false, "String")
+}
+
+func (ec *executionContext) _WorkloadImage_kind(ctx context.Context, field graphql.CollectedField, obj *store.WorkloadImage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WorkloadImage_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WorkloadImage_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WorkloadImage", field, false, false, "String")
+}
+
+func (ec *executionContext) _WorkloadImage_workload(ctx context.Context, field graphql.CollectedField, obj *store.WorkloadImage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WorkloadImage_workload(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Workload, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WorkloadImage_workload(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WorkloadImage", field, false, false, "String")
+}
+
+func (ec *executionContext) _WorkloadImage_container(ctx context.Context, field graphql.CollectedField, obj *store.WorkloadImage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WorkloadImage_container(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Container, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WorkloadImage_container(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WorkloadImage", field, false, false, "String")
+}
+
+func (ec *executionContext) _WorkloadImage_image(ctx context.Context, field graphql.CollectedField, obj *store.WorkloadImage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WorkloadImage_image(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Image, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WorkloadImage_image(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WorkloadImage", field, false, false, "String")
+}
+
 func (ec *executionContext) ___Directive_name(ctx context.Context, field graphql.CollectedField, obj *introspection.Directive) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14889,6 +15124,11 @@ func (ec *executionContext) _Binding(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "cause":
+			out.Values[i] = ec._Binding_cause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "message":
 			out.Values[i] = ec._Binding_message(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -15166,6 +15406,11 @@ func (ec *executionContext) _Cluster(ctx context.Context, sel ast.SelectionSet, 
 			}
 		case "message":
 			out.Values[i] = ec._Cluster_message(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cause":
+			out.Values[i] = ec._Cluster_cause(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -16072,6 +16317,11 @@ func (ec *executionContext) _Placement(ctx context.Context, sel ast.SelectionSet
 			}
 		case "containers":
 			out.Values[i] = ec._Placement_containers(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "workloadImages":
+			out.Values[i] = ec._Placement_workloadImages(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -17692,6 +17942,59 @@ func (ec *executionContext) _WorkloadConnection(ctx context.Context, sel ast.Sel
 	return out
 }
 
+var workloadImageImplementors = []string{"WorkloadImage"}
+
+func (ec *executionContext) _WorkloadImage(ctx context.Context, sel ast.SelectionSet, obj *store.WorkloadImage) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, workloadImageImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WorkloadImage")
+		case "key":
+			out.Values[i] = ec._WorkloadImage_key(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "kind":
+			out.Values[i] = ec._WorkloadImage_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "workload":
+			out.Values[i] = ec._WorkloadImage_workload(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "container":
+			out.Values[i] = ec._WorkloadImage_container(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "image":
+			out.Values[i] = ec._WorkloadImage_image(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var __DirectiveImplementors = []string{"__Directive"}
 
 func (ec *executionContext) ___Directive(ctx context.Context, sel ast.SelectionSet, obj *introspection.Directive) graphql.Marshaler {
@@ -19012,6 +19315,26 @@ func (ec *executionContext) marshalNWorkloadConnection2ᚖtidegateᚗdevᚋtideg
 		return graphql.Null
 	}
 	return ec._WorkloadConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNWorkloadImage2tidegateᚗdevᚋtidegateᚋstoreᚐWorkloadImage(ctx context.Context, sel ast.SelectionSet, v store.WorkloadImage) graphql.Marshaler {
+	return ec._WorkloadImage(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNWorkloadImage2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐWorkloadImageᚄ(ctx context.Context, sel ast.SelectionSet, v []store.WorkloadImage) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNWorkloadImage2tidegateᚗdevᚋtidegateᚋstoreᚐWorkloadImage(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalN__Directive2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐDirective(ctx context.Context, sel ast.SelectionSet, v introspection.Directive) graphql.Marshaler {

@@ -26,6 +26,7 @@ type Cluster struct {
 	Namespaces        []string          `json:"namespaces" nullable:"false" doc:"The namespaces whose placements may use the cluster; * is all."`
 	Reachable         ConditionStatus   `json:"reachable" enum:"True,False,Unknown" doc:"Whether it answers. It is Unknown until the present spec has been tried."`
 	Message           string            `json:"message" doc:"Why it is not reachable, for people. It may be empty."`
+	Cause             string            `json:"cause" doc:"Why it is not reachable, as one word for programs. It may be empty."`
 	Server            string            `json:"server" doc:"The address in its kubeconfig. It is empty until that has been tried."`
 	KubernetesVersion string            `json:"kubernetesVersion" doc:"The version that it last reported. It may be empty."`
 	Conditions        []Condition       `json:"conditions" nullable:"false" doc:"The cluster's Kubernetes conditions."`
@@ -65,6 +66,7 @@ type Placement struct {
 
 	Objects          []PlacedObject    `json:"objects" nullable:"false" doc:"The objects in its manifests."`
 	Containers       []Container       `json:"containers" nullable:"false" doc:"The containers of their workloads, with the newest revision's images, before overrides."`
+	WorkloadImages   []WorkloadImage   `json:"workloadImages" nullable:"false" doc:"The same images, with an entry for each container of each workload."`
 	ClusterSelector  string            `json:"clusterSelector" doc:"The selector of its clusters, as kubectl writes one. It is empty for all."`
 	NumberOfClusters *int32            `json:"numberOfClusters,omitempty" doc:"How many of those it asks for. If absent, all."`
 	ApplyStrategy    ApplyStrategy     `json:"applyStrategy" doc:"How objects are written to a member."`
@@ -82,6 +84,15 @@ type Placement struct {
 	Message    string      `json:"message" doc:"How it stands, for people."`
 	Conditions []Condition `json:"conditions" nullable:"false" doc:"Its Kubernetes conditions at the present generation."`
 	CreatedAt  time.Time   `json:"createdAt" doc:"When it was created."`
+}
+
+// WorkloadImage is one container of one of a placement's workloads.
+type WorkloadImage struct {
+	Key       string `json:"key" doc:"The shortest key of a rollout's images that names this container alone."`
+	Kind      string `json:"kind" doc:"The workload's kind."`
+	Workload  string `json:"workload" doc:"The workload's name."`
+	Container string `json:"container" doc:"The container's name."`
+	Image     string `json:"image" doc:"Its image in the newest revision, before overrides."`
 }
 
 // ApplyStrategy says how objects are written to a member.
@@ -113,6 +124,7 @@ type Binding struct {
 	Failed     bool               `json:"failed" doc:"Whether an override or an apply has failed."`
 	Retriable  bool               `json:"retriable" doc:"Whether what is in the way is tried again with no change to the placement."`
 	Reason     string             `json:"reason" doc:"What is in the way, as one word for programs, or else Available."`
+	Cause      string             `json:"cause" doc:"Why the cluster is unreachable or a workload is not ready, as one word for programs. It may be empty."`
 	Message    string             `json:"message" doc:"More about it, for people. It may be empty."`
 	Objects    []PlacedObject     `json:"objects" nullable:"false" doc:"The objects that may be in the cluster."`
 	Kept       []PlacedObject     `json:"kept" nullable:"false" doc:"The objects that have left the placement and stay in the cluster, because they hold data."`

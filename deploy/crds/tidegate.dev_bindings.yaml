@@ -108,6 +108,10 @@ spec:
               observedGeneration: 0
             description: BindingStatus says what the cluster has.
             properties:
+              cause:
+                description: Cause is one word for why the cluster is unreachable
+                  or a workload is not ready, where that is known.
+                type: string
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current
@@ -170,8 +174,41 @@ spec:
               failed:
                 description: Failed is true if the override or the apply failed.
                 type: boolean
+              kept:
+                description: Kept lists what is no longer placed in the cluster, and
+                  was left there because it holds data or asks to stay.
+                items:
+                  description: PlacedObject is an object in a member. All after its
+                    name describes the last apply, and is empty before one.
+                  properties:
+                    apiVersion:
+                      type: string
+                    fields:
+                      description: Fields is the hash of the set of fields that Tidegate
+                        then owned.
+                      type: string
+                    generation:
+                      format: int64
+                      type: integer
+                    hash:
+                      description: Hash is that of the manifest with its overrides.
+                      type: string
+                    kind:
+                      type: string
+                    name:
+                      type: string
+                    uid:
+                      type: string
+                  required:
+                  - apiVersion
+                  - kind
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               objects:
-                description: Objects lists all that may be in the cluster.
+                description: Objects lists all that may be in the cluster, except
+                  what is kept.
                 items:
                   description: PlacedObject is an object in a member. All after its
                     name describes the last apply, and is empty before one.

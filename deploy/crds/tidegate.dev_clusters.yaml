@@ -86,6 +86,10 @@ spec:
             description: ClusterStatus changes only when the cluster's reachability
               or version does.
             properties:
+              cause:
+                description: Cause is one word for why the cluster is unreachable,
+                  such as CredentialRefused.
+                type: string
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current

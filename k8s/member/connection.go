@@ -94,10 +94,12 @@ func (c *Connection) probe(known string) (string, error) {
 }
 
 func (c *Connection) read(ctx context.Context, path string, into any) error {
-	text, err := c.server.RESTClient().Get().AbsPath(path).MaxRetries(0).DoRaw(ctx)
-	if err != nil {
+	result := c.server.RESTClient().Get().AbsPath(path).MaxRetries(0).Do(ctx)
+	// Error has the member's own words for a refusal, where Raw's error only says "unknown".
+	if err := result.Error(); err != nil {
 		return err
 	}
+	text, _ := result.Raw()
 	return json.Unmarshal(text, into)
 }
 
@@ -115,11 +117,18 @@ func (c *Connection) Use(ctx context.Context) (_ context.Context, done func(), o
 
 // Answers tells a member that is out of reach from one that fails a single request, such as for an aggregated API.
 func (c *Connection) Answers() bool {
+	cause, _ := c.Diagnose()
+	return cause == ""
+}
+
+// Diagnose asks the member now, and returns what State would say is wrong with it. Both are empty if it answers.
+func (c *Connection) Diagnose() (cause, trouble string) {
 	_, err := c.probe("")
-	if err != nil {
-		c.hurry()
+	if err == nil {
+		return "", ""
 	}
-	return err == nil
+	c.hurry()
+	return diagnose(err)
 }
 
 // hurry brings the next heartbeat forward.

@@ -4,15 +4,11 @@ package member
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"sync"
-	"syscall"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -30,6 +26,8 @@ type State struct {
 	Connection      *Connection
 	Trouble         string
 	Server, Version string
+	// Cause is Trouble as one word, for programs.
+	Cause string
 }
 
 // Members keeps a connection to each registered cluster. The zero value has none.
@@ -115,14 +113,15 @@ func (m *Members) keep(ctx context.Context, cluster string, l *link) {
 		way, err = newRoute(config)
 	}
 	if err != nil {
-		m.publish(cluster, l, State{Trouble: fmt.Sprintf("The kubeconfig cannot be used: %v.", err)})
+		m.publish(cluster, l, State{Cause: causeKubeconfig, Trouble: fmt.Sprintf("The kubeconfig cannot be used: %v.", err)})
 		return
 	}
 	state := State{Server: config.Host}
 	for pause := firstRetry; ; pause = min(2*pause, longestRetry) {
 		connection := newConnection(ctx, way, m.touch)
 		for state.Version, err = connection.probe(state.Version); err == nil; state.Version, err = connection.probe(state.Version) {
-			state.Connection, state.Trouble, pause = connection, "", firstRetry
+			state.Connection, state.Cause, state.Trouble = connection, "", ""
+			pause = firstRetry
 			m.publish(cluster, l, state)
 			select {
 			case <-time.After(heartbeat):
@@ -131,7 +130,8 @@ func (m *Members) keep(ctx context.Context, cluster string, l *link) {
 			}
 		}
 		if ctx.Err() == nil {
-			state.Connection, state.Trouble = nil, describe(err)
+			state.Connection = nil
+			state.Cause, state.Trouble = diagnose(err)
 			m.publish(cluster, l, state)
 		}
 		connection.close()
@@ -153,24 +153,4 @@ func (m *Members) publish(cluster string, l *link, state State) {
 			listener(cluster)
 		}
 	}
-}
-
-// describe has fixed words: an error's own hold ports that change, and whatever the other side has sent.
-func describe(err error) string {
-	answer, answered := errors.AsType[*apierrors.StatusError](err)
-	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
-	_, unnamed := errors.AsType[*net.DNSError](err)
-	switch {
-	case apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err):
-		return "It refuses the kubeconfig's credentials."
-	case answered:
-		return fmt.Sprintf("It answers with HTTP status %d.", answer.Status().Code)
-	case unverified:
-		return "Its certificate does not fit the kubeconfig's authority or address."
-	case unnamed:
-		return "Its host name cannot be resolved."
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return "It refuses the connection."
-	}
-	return "It does not answer as Kubernetes would."
 }

@@ -55,6 +55,27 @@ func (c *Connection) KeepReplicas(ctx context.Context, ref Ref, live *unstructur
 	return err
 }
 
+// OwnsClaims reports whether Kubernetes would delete a PersistentVolumeClaim along with the object.
+// It is false if the credential may not list claims.
+func (c *Connection) OwnsClaims(ctx context.Context, owner *unstructured.Unstructured) (bool, error) {
+	claims := scope{corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), owner.GetNamespace()}
+	list, err := c.in(claims).List(ctx, metav1.ListOptions{})
+	if apierrors.IsForbidden(err) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	for _, claim := range list.Items {
+		for _, reference := range claim.GetOwnerReferences() {
+			if reference.UID == owner.GetUID() {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
+}
+
 // Delete deletes this very object and, in the background, what it owns. A Job's pods would stay by default.
 func (c *Connection) Delete(ctx context.Context, ref Ref, object *unstructured.Unstructured) error {
 	return client.IgnoreNotFound(c.in(ref.scope).Delete(ctx, ref.name, metav1.DeleteOptions{

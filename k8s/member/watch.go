@@ -122,13 +122,13 @@ func (c *Connection) notify(w *watch, name string) {
 	followers := maps.Clone(w.followers)
 	c.mu.Unlock()
 	for follower, names := range followers {
-		if name == "" || slices.Contains(names, name) {
+		if name == "" || slices.Contains(names, name) || slices.Contains(names, everyName) {
 			c.touch(follower)
 		}
 	}
 }
 
-// trim keeps only the identity of an object that no placement has marked.
+// trim keeps only the identity of an object that no placement has marked, and the state of such a pod.
 func trim(item any) (any, error) {
 	object, ok := item.(*unstructured.Unstructured)
 	if !ok {
@@ -143,5 +143,8 @@ func trim(item any) (any, error) {
 	bare.SetName(object.GetName())
 	bare.SetUID(object.GetUID())
 	bare.SetResourceVersion(object.GetResourceVersion())
+	if object.GetAPIVersion() == "v1" && object.GetKind() == "Pod" {
+		keepPodState(object, bare)
+	}
 	return bare, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,6 +27,9 @@ func ClusterView(c *v1alpha1.Cluster) *store.Cluster {
 		Reachable: cmp.Or(store.ConditionStatus(reachable.Status), store.ConditionUnknown), Message: reachable.Message,
 		Server: c.Status.Server, KubernetesVersion: c.Status.KubernetesVersion, Conditions: conditionsAt(c.Status.Conditions, c.Generation), CreatedAt: c.CreationTimestamp.UTC(),
 	}
+	if view.Reachable == store.ConditionFalse {
+		view.Cause = c.Status.Cause
+	}
 	maps.Copy(view.Labels, c.Spec.Labels)
 	return view
 }
@@ -45,6 +49,7 @@ func PlacementView(p *v1alpha1.Placement) *store.Placement {
 		view.ClusterSelector = selector.String()
 	}
 	images := placement.Images(newest.Content)
+	view.WorkloadImages = workloadImages(images)
 	for _, slot := range slices.Sorted(maps.Keys(images)) {
 		if container := (store.Container{Name: placement.ContainerOf(slot), Image: images[slot]}); !slices.Contains(view.Containers, container) {
 			view.Containers = append(view.Containers, container)
@@ -54,6 +59,27 @@ func PlacementView(p *v1alpha1.Placement) *store.Placement {
 		view.Reason, view.Message, view.UpdatedClusters, view.Conditions = ready.Reason, ready.Message, status.UpdatedClusters, conditionViews(status.Conditions)
 	}
 	return view
+}
+
+func workloadImages(images placement.SlotImages) []store.WorkloadImage {
+	keys := images.OwnKeys()
+	views := []store.WorkloadImage{}
+	for _, slot := range slices.Sorted(maps.Keys(images)) {
+		kind, rest, _ := strings.Cut(slot, "/")
+		workload, container, _ := strings.Cut(rest, "/")
+		views = append(views, store.WorkloadImage{
+			Key: keys[slot], Kind: kind, Workload: workload, Container: container, Image: images[slot],
+		})
+	}
+	return views
+}
+
+func objectNames(objects []v1alpha1.PlacedObject) []store.PlacedObject {
+	names := make([]store.PlacedObject, len(objects))
+	for i, object := range objects {
+		names[i] = store.PlacedObject{APIVersion: object.APIVersion, Kind: object.Kind, Name: object.Name}
+	}
+	return names
 }
 
 func manifestNames(manifests []runtime.RawExtension) []store.PlacedObject {
@@ -73,14 +99,11 @@ func BindingView(b *v1alpha1.Binding) *store.Binding {
 		Namespace: b.Namespace, Placement: b.Spec.Placement, Cluster: b.Spec.Cluster, ResourceVersion: b.ResourceVersion, Generation: b.Generation,
 		State: store.BindingState(b.Spec.State), Revision: b.Spec.Revision, Overrides: append([]int32{}, b.Spec.Overrides...),
 		Failed: standing.Failed, Retriable: b.Status.Retriable && b.Status.ObservedGeneration == b.Generation,
-		Reason: cmp.Or(standing.Reason, reasonPending), Message: standing.Message, Objects: []store.PlacedObject{}, Conditions: []store.BindingCondition{},
-		Kept: []store.PlacedObject{},
+		Reason: cmp.Or(standing.Reason, reasonPending), Cause: standing.Cause, Message: standing.Message,
+		Objects: objectNames(b.Status.Objects), Kept: objectNames(b.Status.Kept), Conditions: []store.BindingCondition{},
 	}
 	if standing.Available {
 		view.Reason = v1alpha1.ConditionAvailable
-	}
-	for _, object := range b.Status.Objects {
-		view.Objects = append(view.Objects, store.PlacedObject{APIVersion: object.APIVersion, Kind: object.Kind, Name: object.Name})
 	}
 	for _, c := range conditionsAt(b.Status.Conditions, b.Generation) {
 		view.Conditions = append(view.Conditions, store.BindingCondition{Condition: c, ObservedGeneration: b.Generation})

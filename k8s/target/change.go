@@ -46,8 +46,10 @@ func compare(r *v1alpha1.Rollout, previous, next *corev1.PodTemplateSpec) Change
 	if previous == nil || next == nil {
 		return change
 	}
-	before := imagesOf(&previous.Spec)
-	for name, image := range imagesOf(&next.Spec) {
+	before, after := imagesOf(&previous.Spec), imagesOf(&next.Spec)
+	// A placement's claim has narrower keys in the place of one that replaces different tags.
+	maps.DeleteFunc(change.Images, func(name, _ string) bool { return after[name] == "" })
+	for name, image := range after {
 		if _, named := r.Spec.Images[name]; !named && image != before[name] {
 			change.Images[name] = image
 		}

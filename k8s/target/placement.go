@@ -33,15 +33,11 @@ func (p *placementTarget) Change() Change { return compare(p.rollout, p.previous
 // Pods has none: they are in the members.
 func (p *placementTarget) Pods() []Pod { return nil }
 
-// slotTemplate gives images the form of a workload's claim. Two workloads may have different images
-// in containers of one name, so the annotations keep each slot's own for an undo.
-func slotTemplate(slots map[string]string) *corev1.PodTemplateSpec {
-	images := map[string]string{}
-	for _, slot := range slices.Sorted(maps.Keys(slots)) {
-		images[placement.ContainerOf(slot)] = slots[slot]
-	}
-	template := asTemplate(images)
-	template.Annotations = slots
+// slotTemplate gives images the form of a workload's claim. Its containers are the keys that the view shows.
+// Its annotations have each slot's own image, and they alone decide what a rollout or its undo changes.
+func slotTemplate(byKey, bySlot map[string]string) *corev1.PodTemplateSpec {
+	template := asTemplate(byKey)
+	template.Annotations = bySlot
 	return template
 }
 
@@ -75,26 +71,46 @@ func (p *placementTarget) load(ctx context.Context, source Source, now time.Time
 
 // loadChange leaves next nil, and sets an obstacle, if the rollout does not fit the manifests.
 func (p *placementTarget) loadChange(ctx context.Context, source Source) error {
-	all := placement.Images(p.fleet.Stable.Content)
-	slots := map[string]string{}
+	current := placement.SlotImages(placement.Images(p.fleet.Stable.Content))
+	change, invalid, err := p.wantedImages(ctx, source, current)
+	if invalid != nil || err != nil {
+		p.seen.Obstacle = invalid
+		return err
+	}
+	replaced := maps.Clone(current)
+	maps.DeleteFunc(replaced, func(slot, _ string) bool { return change[slot] == "" })
+	previous, next := current.Describe(change, p.rollout.Spec.Images)
+	p.previous, p.next = slotTemplate(previous, replaced), slotTemplate(next, change)
+	return nil
+}
+
+// wantedImages returns the rollout's new images by slot, or why there are none. Once the placement is
+// held, the hold says what they are: clusters may have them already.
+func (p *placementTarget) wantedImages(
+	ctx context.Context, source Source, current placement.SlotImages,
+) (placement.SlotImages, *v1alpha1.Cause, error) {
 	if p.seen.Held && p.fleet.Hold != nil {
-		slots = p.fleet.Hold.Images
-	} else {
-		wanted, invalid, err := nextTemplate(ctx, source, p.rollout, parts{template: slotTemplate(all), selector: &metav1.LabelSelector{}})
-		if p.seen.Obstacle = invalid; wanted == nil {
-			return err
+		return p.fleet.Hold.Images, nil, nil
+	}
+	if p.rollout.Spec.UndoOf == "" {
+		change, invalid := current.Resolve(p.rollout.Spec.Images)
+		if invalid != nil {
+			return nil, obstacle(v1alpha1.ReasonInvalidChange, "%v.", invalid), nil
 		}
-		for slot := range all {
-			if image, named := p.rollout.Spec.Images[placement.ContainerOf(slot)]; named {
-				slots[slot] = image
-			} else if image, had := wanted.Annotations[slot]; had && p.rollout.Spec.UndoOf != "" {
-				slots[slot] = image
-			}
+		return change, nil, nil
+	}
+	live := parts{template: asTemplate(current), selector: &metav1.LabelSelector{}}
+	replaced, invalid, err := nextTemplate(ctx, source, p.rollout, live)
+	if replaced == nil {
+		return nil, invalid, err
+	}
+	change := placement.SlotImages{}
+	for slot := range current {
+		if image, had := replaced.Annotations[slot]; had {
+			change[slot] = image
 		}
 	}
-	maps.DeleteFunc(all, func(slot, _ string) bool { return slots[slot] == "" })
-	p.previous, p.next = slotTemplate(all), slotTemplate(slots)
-	return nil
+	return change, nil, nil
 }
 
 func (p *placementTarget) judge(next *placement.Revision) {

@@ -124,7 +124,7 @@ func (s *Service) DeleteCluster(ctx context.Context, name string, w Write) (*sto
 	view := &store.UnregisteredCluster{Cluster: *progress.ClusterView(&cluster), LeftBehind: []store.LeftObject{}}
 	for i := range bindings {
 		b := progress.BindingView(&bindings[i])
-		for _, object := range b.Objects {
+		for _, object := range append(b.Objects, b.Kept...) {
 			view.LeftBehind = append(view.LeftBehind, store.LeftObject{Namespace: b.Namespace, Placement: b.Placement, PlacedObject: object})
 		}
 	}

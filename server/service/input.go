@@ -12,7 +12,7 @@ import (
 // RolloutInput asks for a rollout. Apart from the name, its JSON is that of the CRD's spec.
 type RolloutInput struct {
 	Target store.Target      `json:"target" doc:"The workload, sidecar set or placement to change."`
-	Images map[string]string `json:"images,omitempty" doc:"The new images, by container name."`
+	Images map[string]string `json:"images,omitempty" doc:"The new images, by container name. For a placement, a key may also be workload/container."`
 	Patch  map[string]any    `json:"patch,omitempty" doc:"A strategic merge into the pod template, applied before images. It needs the role admin."`
 	PlanInput
 }

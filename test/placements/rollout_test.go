@@ -41,7 +41,7 @@ func TestARolloutGoesInTheOrderOfALabelAndCanBeResizedAndUndone(t *testing.T) {
 	for i, wave := range []string{"10", "9", "1"} {
 		s.register(i, "wave", wave)
 	}
-	worker := rig.Manifest("worker", "worker:v1", 1)
+	worker := rig.Manifest("worker", "web:v0", 1)
 	s.land(fmt.Sprintf("{manifests: [%s, %s], strategy: {orderBy: wave}}", rig.Manifest("web", v1, 2), worker))
 	workerImage := func() string {
 		output, err := members[0].Kubectl("get", "deployment/worker", "--namespace", s.namespace, "-o", "jsonpath={..image}")
@@ -65,7 +65,7 @@ func TestARolloutGoesInTheOrderOfALabelAndCanBeResizedAndUndone(t *testing.T) {
 	s.quiet()
 
 	s.api.Rollout(t, s.namespace, r.Try("undo").View(t, http.StatusCreated).Name).Await(store.PhaseSucceeded, "Completed")
-	if s.want(v1, v1, v1); workerImage() != "worker:v1" {
+	if s.want(v1, v1, v1); workerImage() != "web:v0" {
 		t.Errorf("after the undo, the second workload runs %s", workerImage())
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,8 +28,12 @@ func placementTable(w io.Writer, views []*store.Placement) {
 }
 
 func bindingTable(w io.Writer, views []*store.Binding) {
-	row(w, "CLUSTER", "STATE", "REVISION", "REASON", "FAILED", "RETRIABLE", "MESSAGE")
+	row(w, "CLUSTER", "STATE", "REVISION", "REASON", "FAILED", "RETRIABLE", "MESSAGE", "KEPT")
 	for _, b := range views {
-		row(w, b.Cluster, b.State, b.Revision, b.Reason, b.Failed, b.Retriable, b.Message)
+		var kept []string
+		for _, object := range b.Kept {
+			kept = append(kept, object.Kind+"/"+object.Name)
+		}
+		row(w, b.Cluster, b.State, b.Revision, b.Reason, b.Failed, b.Retriable, b.Message, strings.Join(kept, ","))
 	}
 }

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"tidegate.dev/tidegate/k8s/plan/placement"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -93,9 +95,27 @@ func (s *session) startCommand() *cobra.Command {
 			}
 			return watch.show(cmd, view, err)
 		}}))
-	cmd.Flags().StringArrayVar(&images, "image", nil, "`CONTAINER=IMAGE`; repeatable")
+	cmd.Flags().StringArrayVar(&images, "image", nil,
+		"`CONTAINER=IMAGE`, or for a placement also WORKLOAD/CONTAINER=IMAGE; repeatable")
 	cmd.Flags().BoolVar(&s.dryRun, "dry-run", false, "show the result, but store nothing")
 	return cmd
+}
+
+// targetImages is the part of any target's view that says what it runs.
+type targetImages struct {
+	Containers     []store.Container
+	WorkloadImages []store.WorkloadImage
+}
+
+// byEveryKey lists each container under every key that a rollout's images may have for it.
+func (t targetImages) byEveryKey() []store.Container {
+	all := slices.Clone(t.Containers)
+	for _, entry := range t.WorkloadImages {
+		for _, key := range placement.ImageKeys(entry.Kind + "/" + entry.Workload + "/" + entry.Container) {
+			all = append(all, store.Container{Name: key, Image: entry.Image})
+		}
+	}
+	return all
 }
 
 // stillRuns keeps a job that is run again from reporting the success of a rollout that has since been replaced.
@@ -104,8 +124,8 @@ func (s *session) stillRuns(cmd *cobra.Command, earlier *store.Rollout) error {
 	if collection := map[store.TargetKind]string{store.KindSidecarSet: sidecarSets, store.KindPlacement: placements}[earlier.Target.Kind]; collection != "" {
 		path = s.listPath(collection) + "/" + earlier.Target.Name
 	}
-	target, err := get[struct{ Containers []store.Container }](cmd.Context(), s, path)
-	for _, container := range target.Containers {
+	target, err := get[targetImages](cmd.Context(), s, path)
+	for _, container := range target.byEveryKey() {
 		if image, changed := earlier.Images[container.Name]; changed && image != container.Image {
 			return fmt.Errorf("rollout %s has run before, and %s has had %s since; give this one another name or key", earlier.Name, targetOf(earlier), container.Image)
 		}

@@ -98,6 +98,9 @@ type BindingStatus struct {
 	// Retriable is true if what is in the way is tried again with no change to the placement.
 	// +optional
 	Retriable bool `json:"retriable"`
+	// Cause is one word for why the cluster is unreachable or a workload is not ready, where that is known.
+	// +optional
+	Cause string `json:"cause,omitempty"`
 
 	// Sent is the last assignment that may have reached the cluster. It is stored before the first write there.
 	// +optional
@@ -105,10 +108,14 @@ type BindingStatus struct {
 	// Proven is set once Sent has been available: it is the sum of the objects' generations when it last was.
 	// +optional
 	Proven *int64 `json:"proven,omitempty"`
-	// Objects lists all that may be in the cluster.
+	// Objects lists all that may be in the cluster, except what is kept.
 	// +listType=atomic
 	// +optional
 	Objects []PlacedObject `json:"objects,omitempty"`
+	// Kept lists what is no longer placed in the cluster, and was left there because it holds data or asks to stay.
+	// +listType=atomic
+	// +optional
+	Kept []PlacedObject `json:"kept,omitempty"`
 
 	// +listType=map
 	// +listMapKey=type

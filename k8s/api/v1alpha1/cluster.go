@@ -74,6 +74,9 @@ type ClusterStatus struct {
 	Server string `json:"server,omitempty"`
 	// +optional
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	// Cause is one word for why the cluster is unreachable, such as CredentialRefused.
+	// +optional
+	Cause string `json:"cause,omitempty"`
 	// +listType=map
 	// +listMapKey=type
 	// +optional

@@ -14,6 +14,16 @@ const (
 	PlacementFinalizer = "tidegate.dev/withdraw"
 )
 
+// AnnotationOnRemoval, on a placed object, says what becomes of it once the placement no longer wants it
+// in a cluster. Without it, objects that hold data are kept and all others are deleted.
+const AnnotationOnRemoval = "tidegate.dev/on-removal"
+
+// The values of AnnotationOnRemoval.
+const (
+	OnRemovalKeep   = "Keep"
+	OnRemovalDelete = "Delete"
+)
+
 // Placement keeps objects in the same-named namespace of several clusters, and moves each change through them.
 //
 // +kubebuilder:object:root=true

@@ -199,6 +199,11 @@ func (in *BindingStatus) DeepCopyInto(out *BindingStatus) {
 		*out = make([]PlacedObject, len(*in))
 		copy(*out, *in)
 	}
+	if in.Kept != nil {
+		in, out := &in.Kept, &out.Kept
+		*out = make([]PlacedObject, len(*in))
+		copy(*out, *in)
+	}
 	if in.Conditions != nil {
 		in, out := &in.Conditions, &out.Conditions
 		*out = make([]v1.Condition, len(*in))

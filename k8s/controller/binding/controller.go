@@ -96,6 +96,7 @@ type delivery struct {
 	*memory
 	stored      *v1alpha1.BindingStatus
 	items       []*item
+	kept        []keptObject
 	now, wakeAt time.Time
 }
 
@@ -110,7 +111,7 @@ func (d *delivery) deliver(ctx context.Context) error {
 	}
 	switch state := d.members.State(cluster.Name); {
 	case state.Trouble != "":
-		return d.unreachable()
+		return d.unreachable(state.Cause, state.Trouble)
 	case state.Connection == nil:
 		return errLater
 	case d.Spec.State == v1alpha1.BindingScheduled:
@@ -152,8 +153,9 @@ func (d *delivery) render(ctx context.Context, cluster *v1alpha1.Cluster) ([]*un
 	return objects, nil
 }
 
-func (d *delivery) unreachable() error {
-	return &plan.Obstacle{Reason: plan.ReasonUnreachable, Message: fmt.Sprintf("Cluster %s does not answer. It catches up when it does.", d.Spec.Cluster)}
+func (d *delivery) unreachable(cause, trouble string) error {
+	message := fmt.Sprintf("Cluster %s is unreachable, and catches up when that ends. %s", d.Spec.Cluster, trouble)
+	return &plan.Obstacle{Reason: plan.ReasonUnreachable, Cause: cause, Message: message}
 }
 
 // save writes the status if it has changed. The write fails if the spec has.

@@ -2,16 +2,13 @@ package binding
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/member"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
 	"tidegate.dev/tidegate/k8s/target"
@@ -30,38 +27,44 @@ func (d *delivery) converge(ctx context.Context, objects []*unstructured.Unstruc
 	}
 	plan.Send(d.Binding)
 	var generations int64
-	var unready string
-	for _, it := range slices.Backward(d.items) {
-		if generations += it.live.GetGeneration(); unready == "" {
-			unready = it.unready()
-		}
+	for _, it := range d.items {
+		generations += it.live.GetGeneration()
 	}
-	if unready != "" {
-		return plan.Unready(&d.Status, generations, unready)
+	if obstacle := d.awaitReady(generations); obstacle != nil {
+		return obstacle
 	}
 	if err := d.prune(ctx); err != nil {
 		return err
 	}
 	if len(objects) == 0 {
-		return &plan.Obstacle{Reason: plan.ReasonWithdrawn, Message: "The objects have been removed."}
+		return d.withdrawn()
 	}
 	d.Status.Proven = &generations
 	return nil
 }
 
+func (d *delivery) withdrawn() error {
+	message := "The objects have been removed."
+	if len(d.Status.Kept) > 0 {
+		message = "The objects have been removed, except those that are kept."
+	}
+	return &plan.Obstacle{Reason: plan.ReasonWithdrawn, Message: message}
+}
+
 // look takes each object from the watch, and from the member itself unless that shows it as we left it.
 func (d *delivery) look(ctx context.Context, objects []*unstructured.Unstructured) error {
 	var items []*item
-	var refs []member.Ref
 	for _, object := range objects {
 		ref, err := d.connection.Resolve(ctx, object.GroupVersionKind(), d.Namespace, object.GetName())
 		if err != nil {
 			return d.explain(plan.NameOf(object), err)
 		}
-		items, refs = append(items, newItem(d.Binding, ref, object)), append(refs, ref)
+		items = append(items, newItem(d.Binding, ref, object))
 	}
 	d.items = items
-	d.connection.Follow(client.ObjectKeyFromObject(d.Binding), refs)
+	d.resolveKept(ctx)
+	d.follow()
+	d.unlistLost(ctx)
 	for _, it := range items {
 		var err error
 		if it.live, _, err = d.connection.Cached(it.ref); err == nil && !it.asApplied() {
@@ -72,6 +75,21 @@ func (d *delivery) look(ctx context.Context, objects []*unstructured.Unstructure
 		}
 	}
 	return nil
+}
+
+// follow asks for a new look whenever something that the binding reports on changes in the member.
+func (d *delivery) follow() {
+	var refs []member.Ref
+	for _, it := range d.items {
+		refs = append(refs, it.ref)
+	}
+	for _, object := range d.kept {
+		refs = append(refs, object.ref)
+	}
+	if d.followsPods {
+		refs = append(refs, member.AllPods(d.Namespace))
+	}
+	d.connection.Follow(client.ObjectKeyFromObject(d.Binding), refs)
 }
 
 func (d *delivery) apply(ctx context.Context) error {
@@ -143,38 +161,10 @@ func (d *delivery) announce(ctx context.Context, changed []*item) error {
 }
 
 func (d *delivery) list(it *item) {
+	d.unlistKept(it.record)
 	if i := slices.IndexFunc(d.Status.Objects, it.is); i >= 0 {
 		d.Status.Objects[i] = it.record
 	} else {
 		d.Status.Objects = append(d.Status.Objects, it.record)
 	}
-}
-
-// prune deletes only what still has this binding's mark.
-func (d *delivery) prune(ctx context.Context) error {
-	for i, record := range slices.Backward(d.Status.Objects) {
-		if slices.ContainsFunc(d.items, func(it *item) bool { return it.is(record) }) {
-			continue
-		}
-		if err := target.Confirm(ctx, d.kube, d.Binding); err != nil {
-			return err
-		}
-		if err := d.remove(ctx, record); err != nil && !errors.Is(err, member.ErrUnknownKind) && !errors.Is(err, member.ErrUnfitKind) {
-			return d.explain(record, err)
-		}
-		d.Status.Objects = slices.Delete(d.Status.Objects, i, i+1)
-	}
-	return nil
-}
-
-func (d *delivery) remove(ctx context.Context, record v1alpha1.PlacedObject) error {
-	ref, err := d.connection.Resolve(ctx, schema.FromAPIVersionAndKind(record.APIVersion, record.Kind), d.Namespace, record.Name)
-	if err != nil {
-		return err
-	}
-	live, err := d.connection.Get(ctx, ref)
-	if live == nil || markOf(live) != d.Name {
-		return err
-	}
-	return d.connection.Delete(ctx, ref, live)
 }

@@ -34,9 +34,13 @@ func (d *delivery) explain(object v1alpha1.PlacedObject, err error) error {
 		return failure(plan.ReasonInvalid, err.Error())
 	case errors.Is(err, member.ErrUnknownKind):
 		return failure(plan.ReasonApplyFailed, err.Error()) // Its CRD may yet be installed.
-	case (!answered || apierrors.IsUnauthorized(err) || apierrors.IsServiceUnavailable(err)) && !d.connection.Answers():
-		return d.unreachable()
-	case !answered || apierrors.IsServiceUnavailable(err):
+	case !answered || apierrors.IsUnauthorized(err) || apierrors.IsServiceUnavailable(err):
+		if cause, trouble := d.connection.Diagnose(); cause != "" {
+			return d.unreachable(cause, trouble)
+		}
+		if apierrors.IsUnauthorized(err) {
+			return failure(plan.ReasonApplyFailed, "the cluster refuses the kubeconfig's credentials for it")
+		}
 		return failure(plan.ReasonApplyFailed, "the cluster answers, but its API for that kind does not")
 	case strings.Contains(answer.Error(), malformed):
 		return failure(plan.ReasonInvalid, "a quantity or a time has the wrong form, such as 512MB for 512M")

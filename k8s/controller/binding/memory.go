@@ -27,6 +27,8 @@ type memory struct {
 	spec       string
 	connection *member.Connection
 	appliedAt  time.Time
+	// followsPods is true while a workload is not ready, since only its pods say why.
+	followsPods bool
 
 	failure *plan.Obstacle
 	// A failure that is retriable stands until retryAt. Any other stands while the member has the objects that it met.

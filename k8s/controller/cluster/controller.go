@@ -96,6 +96,7 @@ func (c *reconciler) connect(ctx context.Context, cluster *v1alpha1.Cluster) err
 		reason = v1alpha1.ConditionReachable
 	}
 	status.ObservedGeneration, status.Server, status.KubernetesVersion = cluster.Generation, state.Server, cmp.Or(state.Version, status.KubernetesVersion)
+	status.Cause = state.Cause
 	condition.Writer{Into: &status.Conditions, Generation: cluster.Generation, Now: time.Now()}.Set(v1alpha1.ConditionReachable, state.Connection != nil, reason, state.Trouble)
 	if equality.Semantic.DeepEqual(stored, status) {
 		return nil

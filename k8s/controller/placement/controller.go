@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -122,11 +123,13 @@ func (c *reconciler) release(ctx context.Context, b *v1alpha1.Binding, p *v1alph
 	if err := c.setFinalizer(ctx, b, controllerutil.RemoveFinalizer); err != nil {
 		return err
 	}
-	if err := client.IgnoreNotFound(c.kube.Delete(ctx, b, client.Preconditions{UID: &b.UID})); err != nil || len(b.Status.Objects) == 0 {
+	err := client.IgnoreNotFound(c.kube.Delete(ctx, b, client.Preconditions{UID: &b.UID}))
+	left := slices.Concat(b.Status.Kept, b.Status.Objects)
+	if err != nil || len(left) == 0 {
 		return err
 	}
 	var names []string
-	for _, object := range b.Status.Objects {
+	for _, object := range left {
 		names = append(names, object.String())
 	}
 	log.FromContext(ctx).Info("Objects are left behind", "cluster", b.Spec.Cluster, "objects", names)

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -77,9 +78,10 @@ func WithImages(content *v1alpha1.PlacementContent, images map[string]string) *v
 // Keeps returns an error if an override would keep one of the images from some cluster.
 func (r *Revision) Keeps(images map[string]string, namespace string, overrides []int32) error {
 	objects, _ := r.Render(namespace, overrides) // An override that fails does so in its binding.
-	for slot, container := range slotsOf(objects...) {
-		if image, named := images[slot]; named && container["image"] != image {
-			return fmt.Errorf("images[%s]: an override sets that image", ContainerOf(slot))
+	containers := slotsOf(objects...)
+	for _, slot := range slices.Sorted(maps.Keys(containers)) {
+		if image, named := images[slot]; named && containers[slot]["image"] != image {
+			return fmt.Errorf("images[%s]: an override sets that image", SlotImages(Images(r.Content)).OwnKeys()[slot])
 		}
 	}
 	return nil

@@ -98,7 +98,7 @@ func check(object *unstructured.Unstructured, namespace string) error {
 			return fmt.Errorf("the values of metadata.%s must be strings; put numbers and booleans in quotes", name)
 		}
 	}
-	return nil
+	return checkRemoval(object)
 }
 
 // tidy drops what a server adds, so that the output of `kubectl get -o yaml` can be placed.

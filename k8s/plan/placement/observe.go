@@ -1,7 +1,9 @@
 package placement
 
 import (
+	"cmp"
 	"strings"
+	"sync"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
@@ -11,6 +13,7 @@ import (
 func (f *Fleet) Observe(next string, seen *rollout.Observation) {
 	reverted := f.Hold != nil && f.Hold.Reverted
 	seen.Parked, seen.Reverting, seen.Restored = !reverted, reverted, reverted
+	due := sync.OnceValue(func() map[string]bool { return f.clustersDue(next) })
 	for i := range f.Bindings {
 		b := &f.Bindings[i]
 		if b.Spec.State == v1alpha1.BindingUnscheduled {
@@ -35,10 +38,24 @@ func (f *Fleet) Observe(next string, seen *rollout.Observation) {
 			if s.Failed || s.Unreachable || trouble.Lapsed {
 				trouble.Cause = s.Reason
 			}
+			trouble.Cause = cmp.Or(s.Cause, trouble.Cause)
+			// An unreachable cluster is never given the revision, and yet its batch waits for it.
+			trouble.Updated = updated || (s.Unreachable && due()[b.Spec.Cluster])
 			seen.Troubles = append(seen.Troubles, trouble)
 		}
 	}
 	seen.Current = f.Status.ObservedGeneration == f.Generation && f.Status.Clusters == seen.Size
+}
+
+// clustersDue returns the clusters that should have a revision by now.
+func (f *Fleet) clustersDue(revision string) map[string]bool {
+	d := f.newDecision()
+	d.share()
+	due := map[string]bool{}
+	for _, s := range d.chosen {
+		due[s.cluster.Name] = s.due.Revision == revision
+	}
+	return due
 }
 
 // Steer returns the hold that carries a rollout's action out. Batch is the current one, and size the number of clusters.

@@ -33,23 +33,33 @@ func (s *Step) Idle() bool { return len(s.Write)+len(s.Release) == 0 }
 type decision struct {
 	*Fleet
 	Step
-	chosen, leaving       []*seat
+	chosen, leaving []*seat
+	// emptied has the clusters whose bindings only list what is kept there.
+	emptied               []*seat
 	maxUnavailable, surge int
 	trials                trials
 }
 
-// Plan returns the placement's next step. The bindings must be current: each write spends budget that only they show.
-func (f *Fleet) Plan() *Step {
+func (f *Fleet) newDecision() *decision {
 	d := &decision{Fleet: f}
 	seats, stranded := f.seats()
 	d.Release = stranded
 	for _, s := range seats {
-		if s.chosen {
+		switch {
+		case s.chosen:
 			d.chosen = append(d.chosen, s)
-		} else {
+		case f.onlyListsKept(s):
+			d.emptied = append(d.emptied, s)
+		default:
 			d.leaving = append(d.leaving, s)
 		}
 	}
+	return d
+}
+
+// Plan returns the placement's next step. The bindings must be current: each write spends budget that only they show.
+func (f *Fleet) Plan() *Step {
+	d := f.newDecision()
 	faults := Validate(&f.Spec, f.Namespace)
 	if len(faults) == 0 || f.DeletionTimestamp != nil {
 		d.schedule()
@@ -77,7 +87,7 @@ func (d *decision) schedule() {
 			s.spec.State = v1alpha1.BindingScheduled
 		}
 	}
-	for _, s := range d.leaving {
+	for _, s := range slices.Concat(d.leaving, d.emptied) {
 		if s.spec.State = v1alpha1.BindingUnscheduled; hold.Reverted && s.spec.Revision == d.Next.Hash {
 			s.spec.Assignment = d.Stable.For(s.cluster)
 		}
@@ -213,15 +223,16 @@ func (d *decision) withdraw(waiting int) {
 
 // emit lists newcomers first, so that a rollout never sees a placement without clusters in between.
 func (d *decision) emit() {
-	for _, s := range slices.Concat(d.chosen, d.leaving) {
+	for _, s := range slices.Concat(d.chosen, d.leaving, d.emptied) {
 		b := &v1alpha1.Binding{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: BindingName(d.Name, s.cluster.Name),
 			Labels: map[string]string{v1alpha1.LabelPlacement: d.Name}, Finalizers: []string{v1alpha1.PlacementFinalizer}}}
 		owned := s.stored != nil && metav1.IsControlledBy(s.stored, d.Placement)
+		hasLeft := !s.chosen && s.stored.Spec.Revision == "" && len(s.stored.Status.Objects) == 0
 		s.spec.ApplyStrategy = d.Spec.ApplyStrategy
 		switch {
 		case d.Refused[s.cluster.Name] != "":
 			continue
-		case d.DeletionTimestamp != nil && (d.Keep || !owned), !s.chosen && s.stored.Spec.Revision == "" && len(s.stored.Status.Objects) == 0:
+		case d.DeletionTimestamp != nil && (d.Keep || !owned), hasLeft && !d.onlyListsKept(s):
 			d.Release = append(d.Release, s.stored)
 			continue
 		case owned && equality.Semantic.DeepEqual(s.spec, s.stored.Spec):

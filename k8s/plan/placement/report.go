@@ -32,6 +32,8 @@ var stages = []string{v1alpha1.ConditionRolloutStarted, v1alpha1.ConditionOverri
 type Obstacle struct {
 	Reason  string
 	Message string
+	// Cause is one word for what lies behind the reason, such as ImagePullBackOff. It may be empty.
+	Cause string
 }
 
 func (o *Obstacle) Error() string { return o.Message }
@@ -40,11 +42,11 @@ func (o *Obstacle) Error() string { return o.Message }
 func Unready(status *v1alpha1.BindingStatus, generations int64, message string) *Obstacle {
 	switch {
 	case status.Proven == nil:
-		return &Obstacle{ReasonStarting, message}
+		return &Obstacle{Reason: ReasonStarting, Message: message}
 	case *status.Proven != generations:
-		return &Obstacle{ReasonChanging, message}
+		return &Obstacle{Reason: ReasonChanging, Message: message}
 	}
-	return &Obstacle{ReasonLapsed, message}
+	return &Obstacle{Reason: ReasonLapsed, Message: message}
 }
 
 // Report writes all four conditions for the binding's present generation, so no change of the spec
@@ -56,7 +58,7 @@ func Report(b *v1alpha1.Binding, obstacle *Obstacle, now time.Time) {
 		obstacle = &Obstacle{}
 	}
 	reason := obstacle.Reason
-	status.ObservedGeneration = b.Generation
+	status.ObservedGeneration, status.Cause = b.Generation, obstacle.Cause
 	status.Failed = slices.Contains([]string{ReasonOverrideFailed, ReasonConflict, ReasonInvalid, ReasonApplyFailed, ReasonNotAdmitted}, reason)
 	status.Retriable = reason == ReasonApplyFailed || reason == ReasonUnreachable
 

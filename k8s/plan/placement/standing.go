@@ -20,6 +20,8 @@ type Standing struct {
 	// Reason and Message are those of the first condition that does not hold, and Since is when Available last changed.
 	Reason, Message string
 	Since           time.Time
+	// Cause is one word for what lies behind the reason. It may be empty.
+	Cause string
 }
 
 // StandingOf reads a binding.
@@ -32,6 +34,9 @@ func StandingOf(b *v1alpha1.Binding) (s Standing) {
 	s.Failed = status.Failed && status.ObservedGeneration == b.Generation
 	s.Unreachable = available.Reason == ReasonUnreachable
 	s.Broken = s.Failed || available.Status == metav1.ConditionFalse
+	if status.ObservedGeneration == b.Generation {
+		s.Cause = status.Cause
+	}
 	s.Since = available.LastTransitionTime.Time
 	for _, kind := range stages {
 		if c := condition.At(status.Conditions, kind, b.Generation); c.Status != metav1.ConditionTrue {

@@ -59,11 +59,11 @@ func (d *decision) explain(status *v1alpha1.PlacementStatus) (reason, message st
 	wanted, changing := *cmp.Or(d.Spec.NumberOfClusters, new(int32(1))), clustersOf(d.chosen, func(s *seat) bool { return !s.Available && !s.Unreachable })
 	switch unreachable := clustersOf(all, func(s *seat) bool { return s.Unreachable }); {
 	case changing != "":
-		return reasonRolling, "Waiting for " + changing + " to be available."
+		return reasonRolling, "Waiting for " + changing + " to be available." + firstCause(d.chosen, false)
 	case status.Clusters == 0 && wanted > 0 && d.DeletionTimestamp == nil:
 		return reasonTooFew, fmt.Sprintf("No cluster matches clusterSelector and admits namespace %s. Those in use keep their objects.", d.Namespace)
 	case unreachable != "":
-		return ReasonUnreachable, "Waiting for " + unreachable + " to answer, or to be unregistered."
+		return ReasonUnreachable, "Waiting for " + unreachable + " to be reachable or unregistered." + firstCause(all, true)
 	case len(d.leaving) > 0 || d.DeletionTimestamp != nil:
 		return reasonWithdrawing, "Removing the objects from " + cmp.Or(clustersOf(d.leaving, func(*seat) bool { return true }), "every cluster") + "."
 	case d.Hold != nil:
@@ -72,6 +72,20 @@ func (d *decision) explain(status *v1alpha1.PlacementStatus) (reason, message st
 		return reasonTooFew, fmt.Sprintf("Only %d of the %d clusters asked for match.", status.Clusters, wanted)
 	}
 	return reasonAvailable, "Every chosen cluster is available on the newest revision."
+}
+
+// firstCause quotes the first binding that knows why it is unreachable, or else why it is not ready.
+func firstCause(seats []*seat, unreachable bool) string {
+	for _, s := range seats {
+		switch {
+		case s.Cause == "" || unreachable != (s.Reason == ReasonUnreachable):
+		case unreachable:
+			return " " + s.Message
+		default:
+			return fmt.Sprintf(" In cluster %s: %s", s.cluster.Name, s.Message)
+		}
+	}
+	return ""
 }
 
 func clustersOf(seats []*seat, wanted func(*seat) bool) string {

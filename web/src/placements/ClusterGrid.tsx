@@ -14,7 +14,7 @@ const stages = ["RolloutStarted", "Overridden", "Applied", "Available"];
 export function ClusterGrid(ref: { namespace: string; name: string }): React.JSX.Element {
   const { items, error } = useLive(api.bindings, ref);
   const newest = useLive(api.placements, ref).items?.[0]?.revision;
-  const troubled = (binding: Binding): number => Number(binding.failed || binding.retriable || binding.reason === "Lapsed");
+  const troubled = (binding: Binding): number => Number(isFailing(binding) || binding.retriable);
   return (
     <Card title="Clusters">
       {!items && <Waiting error={error} />}
@@ -32,6 +32,13 @@ export function ClusterGrid(ref: { namespace: string; name: string }): React.JSX
                     {stages.map((stage) => <td key={stage} data-title={inWords(stage)}><Stage binding={binding} stage={stage} /></td>)}
                   </tr>
                   {binding.message && <tr><td colSpan={6} className="small">{binding.message} {binding.failed && (binding.retriable ? "It is tried again." : "It is not tried again until something changes.")}</td></tr>}
+                  {binding.kept.length > 0 && (
+                    <tr>
+                      <td colSpan={6} className="small">
+                        Kept, though no longer placed: {binding.kept.map(({ kind, name }) => `${kind} ${name}`).join(", ")}
+                      </td>
+                    </tr>
+                  )}
                 </tbody>
               ))}
             </table>
@@ -46,6 +53,11 @@ function Stage({ binding, stage }: { binding: Binding; stage: string }): React.J
   const holds = (type: string): boolean => binding.conditions.some((c) => c.type === type && c.status === "True");
   if (holds(stage)) return <Badge tone="good">Yes</Badge>;
   if (stages.find((type) => !holds(type)) !== stage) return <span className="muted">–</span>;
-  const tone = binding.failed || binding.reason === "Lapsed" ? "bad" : binding.retriable ? "warn" : "busy";
-  return <Badge tone={tone}>{inWords(binding.reason)}</Badge>;
+  const tone = isFailing(binding) ? "bad" : binding.retriable ? "warn" : "busy";
+  return <Badge tone={tone}>{inWords(binding.retriable ? binding.reason : binding.cause || binding.reason)}</Badge>;
+}
+
+/** A cause that is not tried again is a pod's, such as ImagePullBackOff. An unreachable cluster's is retriable. */
+function isFailing(binding: Binding): boolean {
+  return binding.failed || binding.reason === "Lapsed" || (binding.cause !== "" && !binding.retriable);
 }

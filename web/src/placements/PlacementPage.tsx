@@ -17,7 +17,7 @@ export function PlacementPage(ref: { namespace: string; name: string }): React.J
       <section className="card status" aria-label="Status">
         <div role="status"><PlacementStanding placement={placement} /><p>{placement.message}</p></div>
         <p className="muted small">{placement.objects.map(({ kind, name }) => `${kind} ${name}`).join(", ")}</p>
-        <ul className="images">{placement.containers.map(({ name, image }) => <li key={name + image}><span className="muted">{name}</span> <code>{image}</code></li>)}</ul>
+        <ul className="images">{placement.workloadImages.map(({ key, image }) => <li key={key}><span className="muted">{key}</span> <code>{image}</code></li>)}</ul>
         <PlacementBar placement={placement} />
       </section>
       <ClusterGrid {...ref} />

@@ -2,7 +2,7 @@ import { graphql } from "../generated";
 
 graphql(`
   fragment Placed on Placement {
-    namespace name deleted clusterSelector revision rollout reason message containers { name image } objects { kind name }
+    namespace name deleted clusterSelector revision rollout reason message workloadImages { key image } objects { kind name }
     clusters updatedClusters
   }
 `);
@@ -14,7 +14,7 @@ export const placements = graphql(`
 export const bindings = graphql(`
   subscription Bindings($namespace: String!, $name: String!) {
     changed: bindingChanged(namespace: $namespace, placement: $name) {
-      namespace name: cluster deleted state revision failed retriable reason message conditions { type status }
+      namespace name: cluster deleted state revision failed retriable reason cause message kept { kind name } conditions { type status }
     }
   }
 `);
@@ -26,7 +26,7 @@ export const clusters = graphql(`
 export const placementTargets = graphql(`
   query PlacementTargets($namespace: String!, $after: String) {
     placements(namespace: $namespace, first: 500, after: $after) {
-      nodes { name clusters rollout containers { name image } }
+      nodes { name clusters rollout containers: workloadImages { name: key image } }
       pageInfo { hasNextPage endCursor }
     }
   }

@@ -16,8 +16,7 @@ async function targetsOf(namespace: string): Promise<Target[]> {
   return [
     ...workloads,
     ...sets.filter((set) => !set.scope).map((set): Target => ({ ...set, kind: "SidecarSet", replicas: set.matchedPods })),
-    // One name stands for that container in each of a placement's workloads.
-    ...placements.map((p): Target => ({ ...p, kind: "Placement", replicas: p.clusters, containers: [...new Map(p.containers.map((c) => [c.name, c])).values()] })),
+    ...placements.map((p): Target => ({ ...p, kind: "Placement", replicas: p.clusters })),
   ];
 }
 

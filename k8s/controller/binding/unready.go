@@ -1,0 +1,131 @@
+package binding
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	plan "tidegate.dev/tidegate/k8s/plan/placement"
+	"tidegate.dev/tidegate/k8s/target"
+)
+
+// causeFailedCreate is Kubernetes' word for a workload whose pods are refused.
+const causeFailedCreate = "FailedCreate"
+
+// awaitReady returns nil if every object is ready. Otherwise it names one that is not, and prefers one
+// with a known cause. The namespace's pods are watched only for as long as a workload is unready.
+func (d *delivery) awaitReady(generations int64) *plan.Obstacle {
+	unready := slices.DeleteFunc(slices.Clone(d.items), func(it *item) bool { return it.unready() == "" })
+	slices.Reverse(unready) // Workloads are applied last, and say the most.
+	needsPods := slices.ContainsFunc(unready, func(it *item) bool { return selectorOf(it.live) != nil })
+	if needsPods != d.followsPods {
+		d.followsPods = needsPods
+		d.follow()
+	}
+	if len(unready) == 0 {
+		return nil
+	}
+	pods := d.connection.Pods(d.Namespace)
+	for _, it := range unready {
+		if cause, detail := causeOf(it.live, pods); cause != "" {
+			obstacle := plan.Unready(&d.Status, generations, fmt.Sprintf("%s is not ready: %s.", it.record, detail))
+			obstacle.Cause = cause
+			return obstacle
+		}
+	}
+	return plan.Unready(&d.Status, generations, unready[0].unready())
+}
+
+// selectorOf returns nil for an object that selects no pods as a workload does.
+func selectorOf(object *unstructured.Unstructured) labels.Selector {
+	fields, _, _ := unstructured.NestedMap(object.Object, "spec", "selector")
+	var selector metav1.LabelSelector
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &selector) != nil {
+		return nil
+	}
+	parsed, err := metav1.LabelSelectorAsSelector(&selector)
+	if err != nil || parsed.Empty() {
+		return nil
+	}
+	return parsed
+}
+
+// causeOf says why a workload's youngest failing pod fails. The detail names no pod and quotes no message
+// of the member: those change with each attempt, and a registry's error can hold a signed URL.
+func causeOf(object *unstructured.Unstructured, pods []*corev1.Pod) (cause, detail string) {
+	if cannotCreatePods(object) {
+		return causeFailedCreate, "the cluster refuses its pods, as for a quota or a policy; see its conditions there"
+	}
+	for _, pod := range podsOf(object, pods) {
+		if cause = target.Cause(pod); cause != "" {
+			return cause, fmt.Sprintf("%.100s%s", cause, failingContainer(pod, cause))
+		}
+	}
+	return "", ""
+}
+
+// podsOf returns the unready pods of a workload's latest attempt, youngest first, or a placed Pod itself.
+func podsOf(object *unstructured.Unstructured, pods []*corev1.Pod) []*corev1.Pod {
+	if object.GetAPIVersion() == "v1" && object.GetKind() == "Pod" {
+		var pod corev1.Pod
+		if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil {
+			return nil
+		}
+		return []*corev1.Pod{&pod}
+	}
+	selector := selectorOf(object)
+	if selector == nil {
+		return nil
+	}
+	own := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool {
+		return pod.DeletionTimestamp != nil || isReady(pod) || !selector.Matches(labels.Set(pod.Labels))
+	})
+	slices.SortFunc(own, func(a, b *corev1.Pod) int {
+		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+	})
+	if len(own) == 0 {
+		return nil
+	}
+	// A broken pod lingers while its fix starts, and says nothing about the fix.
+	newest := revisionOf(own[0])
+	return slices.DeleteFunc(own, func(pod *corev1.Pod) bool { return revisionOf(pod) != newest })
+}
+
+func revisionOf(pod *corev1.Pod) string {
+	return cmp.Or(pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels[appsv1.ControllerRevisionHashLabelKey])
+}
+
+func isReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// failingContainer reads " in container app, with image shop/web:v2". It is empty for a cause that is
+// no container's, such as Unschedulable.
+func failingContainer(pod *corev1.Pod, cause string) string {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		alone := &corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{status}}}
+		if target.Cause(alone) == cause {
+			return fmt.Sprintf(" in container %.63s, with image %.300s", status.Name, status.Image)
+		}
+	}
+	return ""
+}
+
+func cannotCreatePods(object *unstructured.Unstructured) bool {
+	conditions, _, _ := unstructured.NestedSlice(object.Object, "status", "conditions")
+	return slices.ContainsFunc(conditions, func(entry any) bool {
+		condition, _ := entry.(map[string]any)
+		return condition["type"] == string(appsv1.DeploymentReplicaFailure) &&
+			condition["status"] == string(corev1.ConditionTrue) && condition["reason"] == causeFailedCreate
+	})
+}

@@ -1,0 +1,67 @@
+package placement
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+)
+
+// dataKinds are those whose deletion can delete stored data.
+var dataKinds = []schema.GroupKind{
+	{Kind: "PersistentVolumeClaim"},
+	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"},
+	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshot"},
+}
+
+// Removal is what becomes of an object in a member that the placement no longer wants there.
+type Removal int
+
+// The removals.
+const (
+	RemovalDelete Removal = iota
+	RemovalKeep
+	// RemovalKeepIfItOwnsClaims is for a custom resource, such as an operator's database, whose claims
+	// Kubernetes would delete with it.
+	RemovalKeepIfItOwnsClaims
+)
+
+// RemovalOf judges the object as the member has it. A misspelt annotation keeps it, since that can be mended.
+func RemovalOf(live *unstructured.Unstructured) Removal {
+	kind := live.GroupVersionKind().GroupKind()
+	asked, annotated := live.GetAnnotations()[v1alpha1.AnnotationOnRemoval]
+	switch {
+	case asked == v1alpha1.OnRemovalDelete:
+		return RemovalDelete
+	case annotated || slices.Contains(dataKinds, kind):
+		return RemovalKeep
+	case strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io"):
+		return RemovalKeepIfItOwnsClaims
+	}
+	return RemovalDelete
+}
+
+// checkRemoval refuses a misspelt annotation in a manifest.
+func checkRemoval(object *unstructured.Unstructured) error {
+	asked, annotated := object.GetAnnotations()[v1alpha1.AnnotationOnRemoval]
+	if annotated && asked != v1alpha1.OnRemovalKeep && asked != v1alpha1.OnRemovalDelete {
+		return fmt.Errorf("the annotation %s must be %s or %s",
+			v1alpha1.AnnotationOnRemoval, v1alpha1.OnRemovalKeep, v1alpha1.OnRemovalDelete)
+	}
+	return nil
+}
+
+// onlyListsKept is true for a cluster that has been emptied but for what is kept. Its binding stays as the
+// record of that, and plays no part in the placement's budgets or status.
+func (f *Fleet) onlyListsKept(s *seat) bool {
+	if s.chosen || f.DeletionTimestamp != nil || !s.cluster.Admits(f.Namespace) {
+		return false
+	}
+	b := s.stored
+	emptied := b.Spec.Revision == "" && len(b.Status.Objects) == 0
+	return emptied && len(b.Status.Kept) > 0 && b.DeletionTimestamp == nil
+}
