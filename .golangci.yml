@@ -20,6 +20,7 @@ linters:
             - tidegate.dev/tidegate/graph
             - tidegate.dev/tidegate/store
             - tidegate.dev/tidegate/web
+            - tidegate.dev/tidegate/internal
           deny: [{pkg: tidegate.dev/tidegate}]
         service:
           list-mode: lax
@@ -39,11 +40,16 @@ linters:
           allow:
             - tidegate.dev/tidegate/graph
             - tidegate.dev/tidegate/server/service
+            - tidegate.dev/tidegate/internal
             - tidegate.dev/tidegate/store
           deny: [{pkg: tidegate.dev/tidegate}]
         store:
           list-mode: lax
           files: ['**/store/**', '**/web/*.go', '**/deploy/*.go', '!**/test/**']
+          deny: [{pkg: tidegate.dev/tidegate}]
+        input:
+          list-mode: lax
+          files: ['**/internal/decode/**', '**/internal/dryrun/**', '**/internal/excerpt/**', '**/internal/turn/**']
           deny: [{pkg: tidegate.dev/tidegate}]
         api:
           list-mode: lax
@@ -81,7 +87,7 @@ linters:
         member:
           list-mode: lax
           files: ['**/k8s/member/**']
-          allow: [tidegate.dev/tidegate/k8s/api]
+          allow: [tidegate.dev/tidegate/k8s/api, tidegate.dev/tidegate/internal/decode]
           deny: [{pkg: tidegate.dev/tidegate}]
         progress:
           list-mode: lax
