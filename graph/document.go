@@ -9,6 +9,8 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 	"github.com/vektah/gqlparser/v2/parser"
+	"github.com/vektah/gqlparser/v2/validator/core"
+	"github.com/vektah/gqlparser/v2/validator/rules"
 )
 
 const (
@@ -17,6 +19,8 @@ const (
 	// Validation compares every two fields of one name, and may make an error of each pair.
 	maxWritten = 1000
 	maxRepeats = 100
+	// With more such pairs than this, validation takes a turn.
+	manyPairs = 2000
 	// An alias is repeated for each item of a list.
 	maxNameBytes = 64
 
@@ -60,13 +64,54 @@ func (d documents) MutateOperationParameters(ctx context.Context, params *graphq
 	if written.fault != nil {
 		return present(ctx, written.fault)
 	}
+	if written.pairs() > manyPairs {
+		return takeTurn(ctx)
+	}
 	return nil
+}
+
+// validationRules returns the standard rules for one query, which together keep only its first errors. A fragment's
+// faults are found again for each operation that uses it, so a short query can have millions.
+func validationRules() *rules.Rules {
+	capped, found := rules.NewDefaultRules(), 0
+	capped.AddRule("NumbersInRange", numbersInRange)
+	for name, rule := range capped.GetInner() {
+		capped.ReplaceRule(name, func(observers *core.Events, addError core.AddErrFunc) {
+			rule(observers, func(options ...core.ErrorOption) {
+				found++
+				if found <= maxErrors {
+					addError(options...)
+				}
+			})
+		})
+	}
+	return capped
+}
+
+// numbersInRange refuses a literal that Go cannot hold. The standard rules do not look inside a Map, and gqlparser
+// panics when it comes to read such an argument.
+func numbersInRange(observers *core.Events, addError core.AddErrFunc) {
+	observers.OnValue(func(_ *core.Walker, value *ast.Value) {
+		if value.Kind != ast.IntValue && value.Kind != ast.FloatValue {
+			return
+		}
+		if _, err := value.Value(nil); err != nil {
+			addError(core.Message("the number %.40s is too large", value.Raw), core.At(value.Position))
+		}
+	})
 }
 
 type census struct {
 	total int
 	names map[string]int
 	fault error
+}
+
+func (c *census) pairs() (pairs int) {
+	for _, count := range c.names {
+		pairs += count * (count - 1) / 2
+	}
+	return pairs
 }
 
 func (c *census) add(selections ast.SelectionSet) {

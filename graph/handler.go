@@ -13,17 +13,17 @@ import (
 	"github.com/99designs/gqlgen/graphql/handler"
 	"github.com/99designs/gqlgen/graphql/handler/extension"
 	"github.com/99designs/gqlgen/graphql/handler/lru"
-	"github.com/99designs/gqlgen/graphql/handler/transport"
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
+	"tidegate.dev/tidegate/internal/excerpt"
 	"tidegate.dev/tidegate/server/service"
 )
 
 // NewHandler returns the handler of /graphql, for a router that has checked the token of each POST.
 func NewHandler(s *service.Service, sockets Sockets) http.Handler {
 	server := handler.New(NewExecutableSchema(Config{Resolvers: &resolver{s}}))
-	server.AddTransport(transport.POST{})
+	server.AddTransport(postTransport{})
 	server.AddTransport(socketTransport{Sockets: sockets, service: s})
 	server.Use(extension.Introspection{})
 	server.Use(operations{s})
@@ -32,6 +32,7 @@ func NewHandler(s *service.Service, sockets Sockets) http.Handler {
 	server.Use(documents)
 	server.SetQueryCache(documents)
 	server.SetParserTokenLimit(maxTokens)
+	server.SetValidationRulesFn(validationRules)
 	server.SetErrorPresenter(present)
 	server.SetRecoverFunc(func(ctx context.Context, cause any) error {
 		slog.ErrorContext(ctx, "A resolver panicked", "cause", cause, "stack", string(debug.Stack()))
@@ -51,6 +52,11 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 		presented.Extensions["code"] = refusal.Code
 	} else if len(presented.Path) > 0 {
 		presented.Message = presented.Path.String() + ": " + presented.Message
+	}
+	presented.Message = excerpt.Of(presented.Message)
+	// The path of a fault in a variable has the names that the caller sent.
+	if len(presented.Path.String()) > excerpt.MaxBytes {
+		presented.Path = nil
 	}
 	return &presented
 }

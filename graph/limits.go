@@ -18,6 +18,8 @@ const (
 	maxFields = 200_000
 	// A subscription makes its nested reads again for every event.
 	maxStreamReads = 3
+	// An operation with more fields of the schema than this takes a turn. They need no read, so nothing else slows them.
+	manyIntrospected = 1000
 	// What a list without pages is taken to hold.
 	usualItems, usualTypes = 5, 60
 )
@@ -37,12 +39,17 @@ func (limits) MutateOperationContext(ctx context.Context, op *graphql.OperationC
 	if passed := c.add(op.Operation.SelectionSet, 1, 1); passed != "" {
 		return present(ctx, fmt.Errorf("the operation could take over %s; ask for less, or lower first", passed))
 	}
+	if c.introspected > manyIntrospected {
+		op.Stats.SetExtension(noteIntrospects, true)
+		return takeTurn(ctx)
+	}
 	return nil
 }
 
 type cost struct {
 	variables               map[string]any
 	reads, maxReads, fields int
+	introspected            int
 }
 
 // add counts a selection that is resolved so many times, and names the first limit that it passes.
@@ -64,6 +71,9 @@ func (c *cost) add(selections ast.SelectionSet, depth, times int) (passed string
 func (c *cost) addField(field *ast.Field, depth, times int) (passed string) {
 	if c.fields += times; !strings.HasPrefix(field.Name, "__") && (depth == 1 || len(field.Definition.Arguments) > 0) && !strings.HasPrefix(field.ObjectDefinition.Name, "__") {
 		c.reads += times
+	}
+	if strings.HasPrefix(field.ObjectDefinition.Name, "__") {
+		c.introspected += times
 	}
 	switch {
 	case depth > maxDepth:

@@ -1,9 +1,11 @@
 package graph
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -12,6 +14,8 @@ import (
 	"github.com/99designs/gqlgen/graphql/handler/transport"
 	"github.com/coder/websocket"
 
+	"tidegate.dev/tidegate/internal/decode"
+	"tidegate.dev/tidegate/internal/turn"
 	"tidegate.dev/tidegate/server/service"
 )
 
@@ -21,6 +25,14 @@ const (
 	pingInterval = 10 * time.Second
 	// reasonBytes is what fits in a close frame.
 	reasonBytes = 123
+
+	// firstMessageBytes is all that a stranger may send, as in the headers of a POST.
+	firstMessageBytes = 64 << 10
+	messageBytes      = 1 << 20
+	// turnPatience is short, because a socket's message is already in memory while it waits.
+	turnPatience = 2 * time.Second
+	// closeBadMessage is graphql-transport-ws's code for that. Clients do not connect again.
+	closeBadMessage = 4400
 )
 
 // closeCodes makes graphql-ws clients connect again, with a fresh token, in each of these cases.
@@ -45,6 +57,8 @@ type socket struct {
 	socketConn
 	accept transport.CoderWebsocketImplementation
 	held   context.Context
+	// turn is that of the last message, until an operation claims it.
+	turn *turn.Turn
 }
 
 type socketConn interface {
@@ -57,6 +71,41 @@ func (s *socket) Accept(w http.ResponseWriter, r *http.Request, o transport.Webs
 	conn, err := s.accept.Accept(w, r, o)
 	s.socketConn, _ = conn.(socketConn)
 	return s, err
+}
+
+// NextReader checks a message as the router does the body of a POST.
+func (s *socket) NextReader() (int, io.Reader, error) {
+	// Until the first message has brought a token, there is no turn to take.
+	var own *turn.Turn
+	if first := turn.Of(s.held); first != nil {
+		s.turn.End()
+		own = first.Another(turnPatience)
+		s.turn = own
+	}
+	kind, reader, err := s.socketConn.NextReader()
+	if err != nil {
+		return kind, nil, err
+	}
+	var message bytes.Buffer
+	if _, err := io.Copy(&message, reader); err != nil {
+		return kind, nil, err
+	}
+	if message.Len() > turn.SmallBytes {
+		if err := own.Take(s.held); err != nil {
+			return kind, nil, errors.Join(err, s.WriteClose(closeCodes[service.RateLimited], string(service.RateLimited)+": "+err.Error()))
+		}
+	}
+	if err := decode.Request.CheckJSON(message.Bytes()); err != nil {
+		return kind, nil, errors.Join(err, s.WriteClose(closeBadMessage, "the message is "+err.Error()))
+	}
+	return kind, &message, nil
+}
+
+// claimTurn hands the last message's turn to its operation, which outlasts the next read.
+func (s *socket) claimTurn() *turn.Turn {
+	claimed := s.turn
+	s.turn = nil
+	return claimed
 }
 
 func (s *socket) WriteClose(code int, reason string) error {
@@ -78,6 +127,7 @@ func (t socketTransport) Do(w http.ResponseWriter, r *http.Request, executor gra
 	s := &socket{held: ctx, accept: transport.CoderWebsocketImplementation{AcceptOptions: websocket.AcceptOptions{OriginPatterns: t.Origins}}}
 	release := func() {}
 	transport.Websocket{Implementation: s, InitTimeout: initTimeout, PingPongInterval: pingInterval,
+		PayloadReadLimit: new(int64(firstMessageBytes)),
 		InitFunc: func(ctx context.Context, payload transport.InitPayload) (context.Context, *transport.InitPayload, error) {
 			ctx, err := t.Authenticate(ctx, authorization(payload, r))
 			if err == nil {
@@ -93,9 +143,11 @@ func (t socketTransport) Do(w http.ResponseWriter, r *http.Request, executor gra
 				return ctx, nil, err
 			}
 			s.held, release = held, free
+			s.SetReadLimit(messageBytes)
 			return held, nil, nil
 		},
-	}.Do(w, r.WithContext(ctx), executor)
+	}.Do(w, r.WithContext(ctx), turnExecutor{executor, s.claimTurn})
+	s.turn.End()
 	refuse(nil)
 	release()
 	if s.socketConn != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/rs/cors"
 
 	"tidegate.dev/tidegate/graph"
+	"tidegate.dev/tidegate/internal/turn"
 	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/server/rest"
 	"tidegate.dev/tidegate/server/service"
@@ -61,7 +62,7 @@ func New(o Options) (http.Handler, error) {
 		return router, nil
 	}
 
-	door := door{o.Verifier, o.Service}
+	door := door{verifier: o.Verifier, service: o.Service, turns: turn.NewQueue()}
 	description, err := json.Marshal(rest.Mount(router, door.rest, o.Service, o.Version))
 	router.Get("/openapi.json", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")

@@ -10,9 +10,26 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"tidegate.dev/tidegate/internal/decode"
 )
 
 const inline = "a kubeconfig may hold only inline credentials; `kubectl config view --minify --flatten` makes one"
+
+// CheckKubeconfig judges a kubeconfig that is about to be stored. Beyond ParseKubeconfig, which must go on opening what
+// was stored before, it refuses text of which a part would be ignored, or whose aliases would fill the memory.
+func CheckKubeconfig(text []byte) error {
+	_, err := decode.Request.File(text, decode.Undeclared)
+	if syntax, ok := errors.AsType[*decode.SyntaxError](err); ok {
+		const advice = "it is not the text of a kubeconfig: line %d is not valid, repeats a field or comes after the document's end"
+		return fmt.Errorf(advice, syntax.Line)
+	}
+	if err != nil {
+		return fmt.Errorf("it is %w", err)
+	}
+	_, err = ParseKubeconfig(text)
+	return err
+}
 
 // ParseKubeconfig refuses whatever would run a program or read a file on this machine. Its errors
 // quote nothing from the text, which the libraries' would.

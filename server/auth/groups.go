@@ -1,10 +1,14 @@
 package auth
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 
-	"sigs.k8s.io/yaml"
+	"tidegate.dev/tidegate/internal/decode"
 )
 
 // groupGrants maps an issuer's groups to what their members may do.
@@ -18,10 +22,16 @@ func loadGroupGrants(path string) (groups groupGrants, err error) {
 	if err != nil {
 		return nil, err
 	}
+	document, err := decode.Config.File(text, decode.Undeclared)
+	if err != nil {
+		return nil, fmt.Errorf("%s is %w", path, err)
+	}
 	var file struct {
 		Groups groupGrants `json:"groups"`
 	}
-	if err := yaml.UnmarshalStrict(text, &file); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(document))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s is not of the form groups: {GROUP: {NAMESPACE: ROLE}}: %w", path, err)
 	}
 	// An editor's half-written file must not take everyone's rights away.

@@ -41,7 +41,7 @@ func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.
 	config.Info.Description = "Rollouts in batches, sidecar sets, standby pools and placements. Bodies are JSON or YAML."
 
 	a := &api{service: s, operations: map[string]*huma.Operation{}}
-	a.huma = humachi.New(router.With(a.audit, admit, a.asJSON), config)
+	a.huma = humachi.New(router.With(a.audit, admit, a.checkRole, checkQuery, a.asJSON), config)
 	a.huma.OpenAPI().OnAddOperation = append(a.huma.OpenAPI().OnAddOperation, func(_ *huma.OpenAPI, op *huma.Operation) { a.operations[op.Method+" "+op.Path] = op })
 	a.directory()
 	a.events()

@@ -1,164 +1,175 @@
 package rest
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
-	"unicode/utf8"
 
-	yamltree "go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-	k8syaml "k8s.io/apimachinery/pkg/util/yaml"
-	strictjson "sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
+	"github.com/danielgtaylor/huma/v2"
+
+	"tidegate.dev/tidegate/internal/decode"
+	"tidegate.dev/tidegate/internal/turn"
 )
 
 // MaxBodyBytes bounds a request's body.
 const MaxBodyBytes = 1 << 20
 
-var errExpands = errors.New("the body is over 1 MiB once it is turned into JSON and its aliases are expanded")
-
-// ReadBody returns a request's body as UTF-8.
-func ReadBody(_ http.ResponseWriter, r *http.Request) ([]byte, *Problem) {
-	body, err := io.ReadAll(io.LimitReader(r.Body, MaxBodyBytes+1))
-	if len(body) > MaxBodyBytes {
-		// Closing on a client that still sends would reset the connection, and lose it the reply.
-		_, _ = io.CopyN(io.Discard, r.Body, 16*MaxBodyBytes)
+// ReadBody returns a request's body as UTF-8. A large one waits for its turn first.
+func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, *Problem) {
+	var body bytes.Buffer
+	_, err := body.ReadFrom(io.LimitReader(r.Body, turn.SmallBytes+1))
+	large := body.Len() > turn.SmallBytes
+	if err == nil && large {
+		err = turn.Of(r.Context()).Lead(r.Context())
+	}
+	if err == nil && large {
+		_, err = body.ReadFrom(io.LimitReader(r.Body, int64(MaxBodyBytes+1-body.Len())))
+	}
+	if body.Len() > MaxBodyBytes {
+		discardBody(r)
 		return nil, NewProblem(http.StatusRequestEntityTooLarge, "the body is over 1 MiB")
+	}
+	if err == nil && large {
+		err = turn.Of(r.Context()).Take(r.Context())
+	}
+	if errors.Is(err, turn.ErrBusy) {
+		discardBody(r)
+		return nil, busy(w)
 	}
 	if err != nil {
 		return nil, NewProblem(http.StatusBadRequest, "the body could not be read: "+err.Error())
 	}
-	if body, err = Text(body); err != nil {
+	text, err := Text(body.Bytes())
+	if err != nil {
 		return nil, NewProblem(http.StatusBadRequest, err.Error())
 	}
-	return body, nil
+	return text, nil
+}
+
+// discardBody lets a client finish sending. Closing on it would reset the connection, and lose it the reply.
+func discardBody(r *http.Request) {
+	_, _ = io.CopyN(io.Discard, r.Body, 16*MaxBodyBytes)
+}
+
+func busy(w http.ResponseWriter) *Problem {
+	w.Header().Set("Retry-After", "1")
+	return NewProblem(http.StatusTooManyRequests, turn.ErrBusy.Error())
 }
 
 // Text returns a file's content as UTF-8. Windows tools save UTF-16, or start with a byte order mark.
 func Text(body []byte) ([]byte, error) {
-	body, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), body)
-	if err != nil || !utf8.Valid(body) || bytes.IndexByte(body, 0) >= 0 {
-		return nil, errors.New("the body is not text in UTF-8; save it in that encoding")
+	text, err := decode.Text(body)
+	if err != nil {
+		return nil, fmt.Errorf("the body is %w", err)
 	}
-	return body, nil
+	return text, nil
 }
 
 // ToJSON reads JSON or YAML. curl -d calls anything a form, so text that is declared as neither is
 // judged by its first character.
-func ToJSON(body []byte, contentType string) (_ []byte, err error) {
-	declared, text := strings.ToLower(contentType), bytes.TrimSpace(body)
-	if len(text) == 0 {
+func ToJSON(body []byte, contentType string) ([]byte, error) {
+	if len(bytes.TrimSpace(body)) == 0 {
 		return nil, nil
 	}
-	var notJSON error
-	if strings.Contains(declared, "json") || (!strings.Contains(declared, "yaml") && text[0] == '{') {
-		if notJSON = checkJSON(body); notJSON == nil || strings.Contains(declared, "json") {
-			return body, notJSON
-		}
-	}
-	// In a file that curl -d has made one line, the first comment would swallow all that follows it.
-	joined := strings.Contains(declared, "form") && !bytes.ContainsAny(body, "\r\n")
-	switch body, err = fromYAML(body); {
-	case len(body) > MaxBodyBytes, errors.Is(err, errExpands):
-		return nil, errExpands
-	case err != nil && notJSON != nil:
-		return nil, notJSON
-	case joined && (err != nil || bytes.ContainsRune(text, '#')):
+	document, err := decode.Request.Document(body, formatOf(contentType))
+	switch {
+	case wasJoined(body, contentType, err):
 		return nil, errors.New("the body is not JSON, and curl -d takes the line ends out of a YAML file; send it with --data-binary")
-	case err == nil && body == nil:
+	case err != nil:
+		return nil, fmt.Errorf("the body is %w", err)
+	case document == nil:
 		return nil, errors.New("the body holds only comments, or null")
 	}
-	return body, err
+	return document, nil
 }
 
-// asJSON hands every body on as JSON.
+func formatOf(contentType string) decode.Format {
+	declared := strings.ToLower(contentType)
+	switch {
+	case strings.Contains(declared, "json"):
+		return decode.JSON
+	case strings.Contains(declared, "yaml"):
+		return decode.YAML
+	}
+	return decode.Undeclared
+}
+
+// wasJoined recognises a YAML file that curl -d has made one line, given the error of reading it. Its first comment
+// would swallow all that follows.
+func wasJoined(body []byte, contentType string, err error) bool {
+	if !strings.Contains(strings.ToLower(contentType), "form") || bytes.ContainsAny(body, "\r\n") {
+		return false
+	}
+	if err == nil {
+		return bytes.ContainsRune(body, '#') && decode.Request.CheckJSON(body) != nil
+	}
+	inBraces := bytes.HasPrefix(bytes.TrimSpace(body), []byte("{"))
+	return !inBraces && !errors.Is(err, decode.ErrTooLarge)
+}
+
+// asJSON hands every write's body on as JSON.
 func (a *api) asJSON(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, problem := ReadBody(w, r)
+		if r.Method == http.MethodGet {
+			next.ServeHTTP(w, r)
+			return
+		}
+		body, problem := readDocument(w, r)
+		if problem == nil && body != nil {
+			body, problem = a.fitTo(a.operationOf(r), body)
+		}
 		if problem != nil {
 			problem.Write(w)
 			return
 		}
-		switch body, err := ToJSON(body, r.Header.Get("Content-Type")); {
-		case errors.Is(err, errExpands):
-			NewProblem(http.StatusRequestEntityTooLarge, err.Error()).Write(w)
-		case err != nil:
-			NewProblem(http.StatusBadRequest, err.Error()).Write(w)
-		default:
-			body = a.withNumbers(r, body)
-			r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-			r.Header.Set("Content-Type", "application/json")
-			next.ServeHTTP(w, r)
-		}
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		r.Header.Set("Content-Type", "application/json")
+		next.ServeHTTP(w, r)
 	})
 }
 
-// checkJSON refuses a repeated field too: one of its two values would be lost.
-func checkJSON(body []byte) error {
-	var value any
-	repeated, err := strictjson.UnmarshalStrict(body, &value, strictjson.DisallowDuplicateFields)
-	if isSyntax, offset := strictjson.SyntaxErrorOffset(err); isSyntax {
-		return fmt.Errorf("the body is not valid JSON: line %d: %w", 1+bytes.Count(body[:min(int(offset), len(body))], []byte("\n")), err)
+// readDocument returns nil for an empty body.
+func readDocument(w http.ResponseWriter, r *http.Request) ([]byte, *Problem) {
+	text, problem := ReadBody(w, r)
+	if problem != nil {
+		return nil, problem
 	}
-	if err = errors.Join(append(repeated, err)...); err != nil {
-		return fmt.Errorf("the body is not valid JSON: %w", err)
+	contentType := r.Header.Get("Content-Type")
+	if formatOf(contentType) != decode.JSON && decode.MayExpand(text) {
+		if err := turn.Of(r.Context()).Take(r.Context()); err != nil {
+			return nil, busy(w)
+		}
 	}
-	return nil
+	document, err := ToJSON(text, contentType)
+	switch {
+	case errors.Is(err, decode.ErrTooLarge):
+		return nil, NewProblem(http.StatusRequestEntityTooLarge, err.Error())
+	case err != nil:
+		return nil, NewProblem(http.StatusBadRequest, err.Error())
+	}
+	return document, nil
 }
 
-func fromYAML(body []byte) (only json.RawMessage, err error) {
-	for documents := k8syaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(body))); ; {
-		document, err := documents.Read()
-		if errors.Is(err, io.EOF) {
-			return only, nil
-		}
-		if err == nil && expands(document) {
-			return nil, errExpands
-		}
-		if err == nil {
-			document, err = yaml.YAMLToJSONStrict(document)
-		}
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("the body is neither a JSON object nor valid YAML: %w", err)
-		case string(document) == "null":
-		case only != nil:
-			return nil, errors.New("the body holds several YAML documents; send one")
-		default:
-			only = document
-		}
+// fitTo prepares a JSON body for huma, which judges every item of a list however long it is, and ignores a body that
+// the operation does not take.
+func (a *api) fitTo(operation *huma.Operation, body []byte) ([]byte, *Problem) {
+	value, err := parseKeepingNumbers(body)
+	if err != nil {
+		return nil, NewProblem(http.StatusBadRequest, "the body is not valid JSON: "+err.Error())
 	}
-}
-
-// expands finds an alias bomb without setting it off. The decoder's own guard counts nodes, so it
-// misses one long string that is used many times.
-func expands(document []byte) bool {
-	var root yamltree.Node
-	if !bytes.ContainsRune(document, '*') || yamltree.Unmarshal(document, &root) != nil {
-		return false
+	fields, _ := value.(map[string]any)
+	if operation.RequestBody == nil {
+		// Kubernetes takes dryRun in the body of a DELETE. Ignoring that here would delete for real.
+		if value != nil && (fields == nil || len(fields) > 0) {
+			return nil, NewProblem(http.StatusBadRequest, "this route takes no body; options such as ?dryRun=true go in the query")
+		}
+		return nil, nil
 	}
-	sizes := map[*yamltree.Node]int{}
-	var size func(*yamltree.Node) int
-	size = func(node *yamltree.Node) int {
-		if node.Alias != nil {
-			return sizes[node.Alias]
-		}
-		total := len(node.Value) + 1
-		for _, child := range node.Content {
-			total = min(total+size(child), MaxBodyBytes+1)
-		}
-		if node.Anchor != "" {
-			sizes[node] = total
-		}
-		return total
+	if problem := checkCounts(fields); problem != nil {
+		return nil, problem
 	}
-	return size(&root) > MaxBodyBytes
+	return a.withNumbers(body, value, operation.RequestBody.Content["application/json"].Schema), nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"regexp"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -12,18 +11,20 @@ import (
 
 var wholeNumber = regexp.MustCompile(`^(0|-?[1-9][0-9]*)(\.0+)?$`)
 
-// withNumbers reads "10" and 10.0 as 10 where the operation takes a whole number. Templates and
-// spreadsheets write them so.
-func (a *api) withNumbers(r *http.Request, body []byte) []byte {
-	var value any
-	takes, decoder := a.operationOf(r).RequestBody, json.NewDecoder(bytes.NewReader(body))
-	if decoder.UseNumber(); takes == nil || decoder.Decode(&value) != nil {
-		return body
-	}
+func parseKeepingNumbers(body []byte) (value any, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	err = decoder.Decode(&value)
+	return value, err
+}
+
+// withNumbers reads "10" and 10.0 as 10 where the schema takes a whole number. Templates and
+// spreadsheets write them so. Value is the parsed body.
+func (a *api) withNumbers(body []byte, value any, schema *huma.Schema) []byte {
 	var mended bytes.Buffer
 	encoder := json.NewEncoder(&mended)
 	encoder.SetEscapeHTML(false)
-	if encoder.Encode(a.numbers(value, takes.Content["application/json"].Schema)) != nil || mended.Len() > MaxBodyBytes {
+	if encoder.Encode(a.numbers(value, schema)) != nil || mended.Len() > MaxBodyBytes {
 		return body
 	}
 	return mended.Bytes()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"tidegate.dev/tidegate/internal/excerpt"
 	"tidegate.dev/tidegate/server/service"
 )
 
@@ -34,7 +35,7 @@ type Problem struct {
 
 // NewProblem returns the problem for an HTTP status.
 func NewProblem(status int, detail string) *Problem {
-	problem := &Problem{Title: http.StatusText(status), Status: status, Code: service.Invalid, Detail: detail}
+	problem := &Problem{Title: http.StatusText(status), Status: status, Code: service.Invalid, Detail: excerpt.Of(detail)}
 	if status >= http.StatusInternalServerError {
 		problem.Code = service.Unavailable
 	}

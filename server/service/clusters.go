@@ -25,6 +25,9 @@ type ClusterInput struct {
 	Kubeconfig string            `json:"kubeconfig,omitempty" doc:"The text of a kubeconfig with inline credentials. It is never shown again. Leave it out to keep the present one."`
 }
 
+// AuthorizeClusters is Authorize for clusters, which are in no namespace.
+func AuthorizeClusters(ctx context.Context) error { return authorizeClusters(ctx) }
+
 func authorizeClusters(ctx context.Context) error {
 	caller, err := callerOf(ctx)
 	if err == nil && !caller.Grants.Allows(auth.Everywhere, auth.Admin) {
@@ -80,7 +83,7 @@ func (s *Service) PutCluster(ctx context.Context, name string, input ClusterInpu
 	}
 	var secret *corev1.Secret
 	if input.Kubeconfig != "" {
-		if _, err := member.ParseKubeconfig([]byte(input.Kubeconfig)); err != nil {
+		if err := member.CheckKubeconfig([]byte(input.Kubeconfig)); err != nil {
 			return nil, false, refuse(Invalid, "kubeconfig: %v", err)
 		}
 		secret = &corev1.Secret{Immutable: new(true), StringData: map[string]string{v1alpha1.KubeconfigKey: input.Kubeconfig}, ObjectMeta: metav1.ObjectMeta{

@@ -9,6 +9,12 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
+// The most batches that a plan may have, and the most checks in one of them, as in the CRD.
+const (
+	MaxBatches = v1alpha1.MaxBatches
+	MaxChecks  = 8
+)
+
 // RolloutInput asks for a rollout. Apart from the name, its JSON is that of the CRD's spec.
 type RolloutInput struct {
 	Target store.Target      `json:"target" doc:"The workload, sidecar set or placement to change."`
@@ -49,6 +55,9 @@ type CheckInput struct {
 
 // spec returns the input as it would be stored.
 func (s *Service) spec(input *RolloutInput, undoOf string) (spec v1alpha1.RolloutSpec, err error) {
+	if err := checkCounts(input.Batches); err != nil {
+		return spec, err
+	}
 	if err := convert(input, &spec); err != nil {
 		return spec, err
 	}
@@ -66,11 +75,28 @@ func (s *Service) plan(input []BatchInput) (plan []v1alpha1.Batch, err error) {
 	if len(input) == 0 {
 		return nil, refuse(Invalid, "batches: send the whole new list, with the batches that have started as they are")
 	}
+	if err := checkCounts(input); err != nil {
+		return nil, err
+	}
 	if err := convert(input, &plan); err != nil {
 		return nil, err
 	}
 	plan = v1alpha1.DefaultBatches(plan)
 	return plan, invalid(append(v1alpha1.ValidateBatches(plan), s.Checks.Validate(plan)...))
+}
+
+// checkCounts refuses a plan for its length, before any of its items is copied or judged.
+func checkCounts(batches []BatchInput) error {
+	path := field.NewPath("batches")
+	if len(batches) > MaxBatches {
+		return invalid(field.ErrorList{field.TooMany(path, len(batches), MaxBatches)})
+	}
+	for i, batch := range batches {
+		if len(batch.Checks) > MaxChecks {
+			return invalid(field.ErrorList{field.TooMany(path.Index(i).Child("checks"), len(batch.Checks), MaxChecks)})
+		}
+	}
+	return nil
 }
 
 func convert(from, to any) error {

@@ -60,6 +60,12 @@ func callerOf(ctx context.Context) (auth.Caller, error) {
 	return caller, nil
 }
 
+// Authorize checks only the caller's role, so that a transport can refuse a request before it reads the body.
+func Authorize(ctx context.Context, namespace string, role auth.Role) error {
+	_, err := authorize(ctx, namespace, role)
+	return err
+}
+
 // authorize returns the caller's name for the history.
 func authorize(ctx context.Context, namespace string, role auth.Role) (actor string, err error) {
 	caller, err := callerOf(ctx)

@@ -1,0 +1,93 @@
+package rest
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+
+	"tidegate.dev/tidegate/server/auth"
+	"tidegate.dev/tidegate/server/service"
+)
+
+// checkRole refuses a write before its body is read, if no body could make it allowed. The service still has the last
+// word, since a body may need more.
+func (a *api) checkRole(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			next.ServeHTTP(w, r)
+			return
+		}
+		err := a.authorizeWrite(r)
+		if err == nil {
+			next.ServeHTTP(w, r)
+			return
+		}
+		// A client that waits to be asked for its body need not send it at all.
+		if !strings.EqualFold(r.Header.Get("Expect"), "100-continue") {
+			discardBody(r)
+		}
+		a.problem(r.Context(), err).Write(w)
+	})
+}
+
+func (a *api) authorizeWrite(r *http.Request) error {
+	// chi leaves a parameter as the client has escaped it.
+	namespace := chi.URLParam(r, "namespace")
+	if unescaped, err := url.PathUnescape(namespace); err == nil {
+		namespace = unescaped
+	}
+	switch a.operationOf(r).Path {
+	case clusterPath:
+		return service.AuthorizeClusters(r.Context())
+	case sidecarSetPath, placementPath:
+		return service.Authorize(r.Context(), namespace, auth.Admin)
+	}
+	return service.Authorize(r.Context(), namespace, auth.Operator)
+}
+
+// checkQuery refuses a query of which huma would drop a part without a word. That part may be dryRun.
+func checkQuery(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if problem := queryProblem(r.URL.RawQuery); problem != nil {
+			problem.Write(w)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func queryProblem(query string) *Problem {
+	parameters, err := url.ParseQuery(query)
+	if err != nil {
+		return NewProblem(http.StatusBadRequest, "the query does not parse: "+err.Error()+"; join parameters with &, and write % as %25")
+	}
+	for name, values := range parameters {
+		if len(slices.Compact(values)) > 1 {
+			return NewProblem(http.StatusBadRequest, fmt.Sprintf("%.63s: the query has it with different values; give it once", name))
+		}
+	}
+	return nil
+}
+
+// checkCounts refuses a plan for its length, before any of its items is judged.
+func checkCounts(body map[string]any) *Problem {
+	tooMany := func(path string, count, limit int) *Problem {
+		return NewProblem(http.StatusUnprocessableEntity, fmt.Sprintf("%s: Too many: %d: must have at most %d items", path, count, limit))
+	}
+	batches, _ := body["batches"].([]any)
+	if len(batches) > service.MaxBatches {
+		return tooMany("batches", len(batches), service.MaxBatches)
+	}
+	for i, batch := range batches {
+		fields, _ := batch.(map[string]any)
+		checks, _ := fields["checks"].([]any)
+		if len(checks) > service.MaxChecks {
+			return tooMany(fmt.Sprintf("batches[%d].checks", i), len(checks), service.MaxChecks)
+		}
+	}
+	return nil
+}
