@@ -29,6 +29,9 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 	if role.hook.URL, err = o.readWebhookURL(); err != nil {
 		return err
 	}
+	if err := o.checkKubeconfig(); err != nil {
+		return err
+	}
 	traces, err := telemetry.NewTraces(ctx, o.otlpEndpoint, version)
 	if err != nil {
 		return fmt.Errorf("--otlp-endpoint: %w", err)

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"tidegate.dev/tidegate/internal/decode"
 	"tidegate.dev/tidegate/k8s/controller/checks"
 	"tidegate.dev/tidegate/k8s/controller/notify"
 	"tidegate.dev/tidegate/k8s/plan/check"
@@ -112,6 +114,22 @@ func (o *serveOptions) readChecks() (options checks.Options, err error) {
 		}
 	}
 	return options, err
+}
+
+// checkKubeconfig refuses a file of which client-go would ignore a part, such as the second of two that were joined.
+func (o *serveOptions) checkKubeconfig() error {
+	// A pipe can be read only once, and client-go has its own words for a missing file.
+	if info, _ := os.Stat(o.kubeconfig); info == nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	content, err := os.ReadFile(o.kubeconfig)
+	if err != nil {
+		return fmt.Errorf("--kubeconfig: %w", err)
+	}
+	if _, err := decode.Config.File(content, decode.Undeclared); err != nil {
+		return fmt.Errorf("--kubeconfig: the file is %w", err)
+	}
+	return nil
 }
 
 // readWebhookURL returns nil if the flag is not set, or this process serves no webhook.

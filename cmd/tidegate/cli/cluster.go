@@ -1,17 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"tidegate.dev/tidegate/internal/decode"
 	"tidegate.dev/tidegate/server/rest"
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
@@ -61,23 +60,22 @@ func (s *session) registerCommand() *cobra.Command {
 	return cmd
 }
 
-func readKubeconfig(in io.Reader, path string) (_ string, err error) {
-	var text []byte
-	switch path {
-	case "":
+func readKubeconfig(in io.Reader, path string) (string, error) {
+	if path == "" {
 		return "", nil
-	case "-":
-		text, err = io.ReadAll(in)
-	default:
-		text, err = os.ReadFile(path)
 	}
-	if err == nil {
-		text, err = rest.Text(text)
+	content, err := readLimited(in, path)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	text, err := decode.Text(content)
+	if err != nil {
+		return "", fmt.Errorf("the file is %w", err)
 	}
 	if len(text) == 0 {
-		return "", cmp.Or(err, errors.New("the file is empty"))
+		return "", errors.New("the file is empty")
 	}
-	return string(text), err
+	return string(text), nil
 }
 
 func editLabels(all map[string]string, pairs []string) error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tidegate.dev/tidegate/internal/decode"
 	"tidegate.dev/tidegate/server/rest"
 )
 
@@ -23,37 +25,47 @@ const fileUsage = "YAML or JSON `file` with the spec, or the whole manifest; - i
 // document is a request's body. Its fields go to the server as they are, which judges them.
 type document map[string]any
 
+// apiVersion is that of Tidegate's manifests. Other projects have kinds of the same names.
+const apiVersion = "tidegate.dev/v1alpha1"
+
+var (
+	manifestFields = []string{"apiVersion", "kind", "metadata", "spec", "status"}
+	// metadataFields are those of any Kubernetes object. Only the first two are used.
+	metadataFields = []string{
+		"name", "namespace", "generateName", "labels", "annotations", "finalizers", "ownerReferences", "managedFields", "uid",
+		"resourceVersion", "generation", "selfLink", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
+	}
+	fileFormats = map[string]decode.Format{".json": decode.JSON, ".yaml": decode.YAML, ".yml": decode.YAML}
+)
+
+// manifest is what a file says. Name and namespace are empty for a bare spec.
+type manifest struct {
+	name, namespace string
+	spec            document
+}
+
 // readFile returns the spec in a file. A whole manifest also gives its name, and sets the session's namespace.
 func (s *session) readFile(cmd *cobra.Command, path, kind string) (spec document, name string, err error) {
 	if path == "" {
 		return document{}, "", nil
 	}
-	if spec, err = decodeFile(cmd.InOrStdin(), path); err != nil {
+	content, err := readLimited(cmd.InOrStdin(), path)
+	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", path, err)
 	}
-	if _, whole := spec["apiVersion"]; !whole {
-		return spec, "", nil
+	file, err := parseFile(content, fileFormats[strings.ToLower(filepath.Ext(path))], kind)
+	if err != nil {
+		return nil, "", fmt.Errorf("%s: %w", path, err)
 	}
-	metadata, _ := spec["metadata"].(map[string]any)
-	inner, _ := spec["spec"].(map[string]any)
-	namespace, _ := metadata["namespace"].(string)
-	name, _ = metadata["name"].(string)
-	for field := range spec {
-		if !slices.Contains([]string{"apiVersion", "kind", "metadata", "spec", "status"}, field) {
-			return nil, "", fmt.Errorf("%s: %s stands outside spec; check its indentation", path, field)
-		}
+	if file.namespace != "" && s.namespace != "" && file.namespace != s.namespace {
+		return nil, "", fmt.Errorf("%s is for namespace %s, not %s", path, file.namespace, s.namespace)
 	}
-	switch {
-	case spec["kind"] != kind || inner == nil:
-		return nil, "", fmt.Errorf("%s is not a %s with a spec", path, kind)
-	case namespace != "" && s.namespace != "" && namespace != s.namespace:
-		return nil, "", fmt.Errorf("%s is for namespace %s, not %s", path, namespace, s.namespace)
-	}
-	s.namespace = cmp.Or(namespace, s.namespace)
-	return inner, name, nil
+	s.namespace = cmp.Or(file.namespace, s.namespace)
+	return file.spec, file.name, nil
 }
 
-func decodeFile(in io.Reader, path string) (spec document, err error) {
+// readLimited reads a file that must fit in a request. The path - is standard input.
+func readLimited(in io.Reader, path string) ([]byte, error) {
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
@@ -62,21 +74,71 @@ func decodeFile(in io.Reader, path string) (spec document, err error) {
 		defer func() { _ = file.Close() }()
 		in = file
 	}
-	text, err := io.ReadAll(io.LimitReader(in, rest.MaxBodyBytes+1))
-	if err != nil || len(text) > rest.MaxBodyBytes {
-		return nil, cmp.Or(err, errors.New("the file is over 1 MiB"))
+	content, err := io.ReadAll(io.LimitReader(in, rest.MaxBodyBytes+1))
+	if len(content) > rest.MaxBodyBytes {
+		return nil, errors.New("the file is over 1 MiB")
 	}
-	if text, err = rest.Text(text); err != nil {
-		return nil, err
+	return content, err
+}
+
+func parseFile(content []byte, format decode.Format, kind string) (manifest, error) {
+	text, err := decode.Request.File(content, format)
+	if err != nil {
+		return manifest{}, fmt.Errorf("the file is %w", err)
 	}
-	if text, err = rest.ToJSON(text, filepath.Ext(strings.Replace(path, ".yml", ".yaml", 1))); err != nil {
-		return nil, err
-	}
+	var fields document
 	decoder := json.NewDecoder(bytes.NewReader(text))
-	if decoder.UseNumber(); decoder.Decode(&spec) != nil || spec == nil {
-		return nil, errors.New("the file is empty, or is not a mapping of fields")
+	decoder.UseNumber()
+	if err := decoder.Decode(&fields); err != nil || fields == nil {
+		return manifest{}, errors.New("the file is empty, or is not a mapping of fields")
 	}
-	return spec, nil
+	// No spec has any of these.
+	for _, field := range []string{"apiVersion", "kind", "metadata"} {
+		if _, whole := fields[field]; whole {
+			return parseManifest(fields, kind)
+		}
+	}
+	return manifest{spec: fields}, nil
+}
+
+func parseManifest(fields document, kind string) (manifest, error) {
+	if field, found := unknownField(fields, manifestFields); found {
+		return manifest{}, fmt.Errorf("%.63q stands outside spec; check its indentation", field)
+	}
+	if fields["apiVersion"] != apiVersion {
+		return manifest{}, fmt.Errorf("apiVersion: must be %s, not %.63q", apiVersion, fmt.Sprint(cmp.Or(fields["apiVersion"], "")))
+	}
+	spec, _ := fields["spec"].(map[string]any)
+	if fields["kind"] != kind || spec == nil {
+		return manifest{}, fmt.Errorf("the file is not a %s with a spec", kind)
+	}
+	metadata, isMapping := fields["metadata"].(map[string]any)
+	if !isMapping && fields["metadata"] != nil {
+		return manifest{}, errors.New("metadata: must be a mapping, such as {name: web}")
+	}
+	if field, found := unknownField(metadata, metadataFields); found {
+		return manifest{}, fmt.Errorf("metadata: there is no such field as %.63q", field)
+	}
+	name, nameErr := metadataText(metadata, "name")
+	namespace, namespaceErr := metadataText(metadata, "namespace")
+	return manifest{name: name, namespace: namespace, spec: spec}, errors.Join(nameErr, namespaceErr)
+}
+
+func unknownField(fields map[string]any, known []string) (name string, found bool) {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if !slices.Contains(known, name) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func metadataText(metadata map[string]any, field string) (string, error) {
+	text, isText := metadata[field].(string)
+	if !isText && metadata[field] != nil {
+		return "", fmt.Errorf("metadata.%s: expected a string, not %.63s; put it in quotes", field, fmt.Sprint(metadata[field]))
+	}
+	return text, nil
 }
 
 // put returns a command that creates or replaces an object from a file.
