@@ -33,6 +33,7 @@ linters:
             - tidegate.dev/tidegate/k8s/target
             - tidegate.dev/tidegate/k8s/member
             - tidegate.dev/tidegate/k8s/progress
+            - tidegate.dev/tidegate/internal/denial
           deny: [{pkg: tidegate.dev/tidegate}]
         graph:
           list-mode: lax
@@ -81,6 +82,7 @@ linters:
           list-mode: lax
           files: ['**/k8s/target/**']
           allow:
+            - tidegate.dev/tidegate/k8s/internal/ownership
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
           deny: [{pkg: tidegate.dev/tidegate}]

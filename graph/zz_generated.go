@@ -449,6 +449,8 @@ type Rollout {
   failingReplicas: Int!
   "The first 10 of those, new pods first."
   failing: [FailingPod!]!
+  "Why pods cannot be created or the target cannot be written, such as a quota or an admission policy. It is empty if nothing is in the way."
+  blocked: String!
   "The pods that a sidecar rollout cannot upgrade in place. Null if there are none."
   leftOut: LeftOut
   "Identifies the plan that batches describes."
@@ -2006,6 +2008,8 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_failingReplicas(ctx, field)
 	case "failing":
 		return ec.fieldContext_Rollout_failing(ctx, field)
+	case "blocked":
+		return ec.fieldContext_Rollout_blocked(ctx, field)
 	case "leftOut":
 		return ec.fieldContext_Rollout_leftOut(ctx, field)
 	case "observedSpecHash":
@@ -10665,6 +10669,29 @@ func (ec *executionContext) fieldContext_Rollout_failing(_ context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Rollout_blocked(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_blocked(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Blocked, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_blocked(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "String")
+}
+
 func (ec *executionContext) _Rollout_leftOut(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17144,6 +17171,11 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 			}
 		case "failing":
 			out.Values[i] = ec._Rollout_failing(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "blocked":
+			out.Values[i] = ec._Rollout_blocked(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}

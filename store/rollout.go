@@ -39,6 +39,7 @@ type Rollout struct {
 	ReadyReplicas   *int32       `json:"readyReplicas,omitempty" doc:"How many of the target's pods are ready, on any template; once the rollout has ended, as of its end. It is absent where that is not known."`
 	FailingReplicas int32        `json:"failingReplicas" doc:"How many of the target's pods are failing now. A pod that is only starting is not one."`
 	Failing         []FailingPod `json:"failing" nullable:"false" doc:"The first 10 of those, new pods first."`
+	Blocked         string       `json:"blocked" doc:"Why pods cannot be created or the target cannot be written, such as a quota or an admission policy. It is empty if nothing is in the way."`
 	LeftOut         *LeftOut     `json:"leftOut,omitempty" doc:"The pods that a sidecar rollout cannot upgrade in place. It is absent if there are none."`
 
 	Batches    []Batch        `json:"batches" nullable:"false" doc:"The plan, with each batch's progress."`

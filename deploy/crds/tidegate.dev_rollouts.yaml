@@ -502,6 +502,10 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
+              blocked:
+                description: Blocked says why pods cannot be created or the target
+                  cannot be written, such as a quota or a policy.
+                type: string
               claim:
                 description: Claim is set once the rollout holds its target.
                 properties:

@@ -56,7 +56,7 @@ const failingNamed = 10
 
 // addHealth fills in how the target's pods are doing. Seen is nil if the target was not read.
 func addHealth(view *store.Rollout, status *v1alpha1.RolloutStatus, seen *rollout.Observation, now time.Time) {
-	view.ReadyReplicas = status.ReadyReplicas
+	view.ReadyReplicas, view.Blocked = status.ReadyReplicas, status.Blocked
 	view.Failing = []store.FailingPod{}
 	if left := status.LeftOut; left != nil {
 		view.LeftOut = &store.LeftOut{Replicas: left.Replicas, Causes: append([]string{}, left.Causes...)}

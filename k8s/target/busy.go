@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"math"
-	"strings"
 
 	"gomodules.xyz/jsonpatch/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -69,7 +68,7 @@ func sameHold(was client.Object) []jsonpatch.Operation {
 	tests := []jsonpatch.Operation{jsonpatch.NewOperation("test", "/metadata/uid", was.GetUID()), jsonpatch.NewOperation("test", "/metadata/labels", was.GetLabels())}
 	others := maps.Clone(was.GetAnnotations())
 	if held, ok := others[v1alpha1.AnnotationHold]; ok {
-		tests = append(tests, jsonpatch.NewOperation("test", "/metadata/annotations/"+strings.ReplaceAll(v1alpha1.AnnotationHold, "/", "~1"), held))
+		tests = append(tests, jsonpatch.NewOperation("test", metadataPath("annotations", v1alpha1.AnnotationHold), held))
 	}
 	delete(others, v1alpha1.AnnotationHold)
 	if delete(others, v1alpha1.AnnotationHeldBy); len(others) == 0 {

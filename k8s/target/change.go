@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	strictjson "sigs.k8s.io/json"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -102,6 +104,21 @@ func replacedBy(undone, r *v1alpha1.Rollout) (*corev1.PodTemplateSpec, error) {
 	return h.Previous.DeepCopy(), err
 }
 
+// UndoStands reports whether a target still has the template that a finished undo gave it, and no rollout holds it.
+func UndoStands(ctx context.Context, reader client.Reader, undo *v1alpha1.Rollout, now time.Time) (bool, error) {
+	again := &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: undo.Namespace}, Spec: undo.Spec}
+	scanned, err := Scan(ctx, reader, again, now, nil)
+	if err != nil || scanned.Observe().Obstacle != nil {
+		return false, err
+	}
+	// Admission may have rewritten the template, and the undo's claim has it as it was stored.
+	if w, ok := scanned.(*heldWorkload); ok && undo.Status.Claim != nil {
+		_, stored, err := claimedTemplates(undo)
+		return err == nil && same(w.previous, stored), err
+	}
+	return scanned.Observe().NoChange, nil
+}
+
 func applyChange(current *corev1.PodTemplateSpec, spec *v1alpha1.RolloutSpec) (*corev1.PodTemplateSpec, error) {
 	next := current.DeepCopy()
 	if spec.Patch != nil {
@@ -153,6 +170,10 @@ func checkTemplate(next *corev1.PodTemplateSpec, live parts) error {
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		if image, known := before[name]; known && image == after[name] {
 			continue
+		}
+		if _, known := before[name]; !known && after[name] == "" {
+			return fmt.Errorf("patch: the target has no container %q; it has %s. To add a container, give it an image",
+				name, strings.Join(slices.Sorted(maps.Keys(before)), ", "))
 		}
 		if err := v1alpha1.ValidateImage(field.NewPath("images").Key(name), after[name]); err != nil {
 			return err

@@ -1,7 +1,6 @@
 package target
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -21,6 +20,8 @@ const (
 	// noDeadline turns the Deployment's own progress deadline off. minReadySeconds must be below it.
 	noDeadline   = math.MaxInt32
 	blindSeconds = noDeadline - 1
+	// leastHistory is the revisionHistoryLimit that keeps the previous ReplicaSet.
+	leastHistory = 1
 )
 
 type deploymentTarget struct {
@@ -38,31 +39,6 @@ func (d *deploymentTarget) parts() parts {
 
 func (d *deploymentTarget) clone() workload { return &deploymentTarget{object: *d.object.DeepCopy()} }
 
-func (d *deploymentTarget) borrowed() borrowed {
-	spec := &d.object.Spec
-	return borrowed{Paused: spec.Paused, MinReadySeconds: spec.MinReadySeconds,
-		ProgressDeadlineSeconds: spec.ProgressDeadlineSeconds, Strategy: spec.Strategy.DeepCopy()}
-}
-
-func (d *deploymentTarget) handBack(h *hold) {
-	spec, ours := &d.object.Spec, cmp.Or(h.Applied, new(d.borrowed()))
-	if ours.Paused {
-		spec.Paused = false
-	}
-	if h.Original.Strategy != nil && same(ours.Strategy, &spec.Strategy) {
-		spec.Strategy = *h.Original.Strategy.DeepCopy()
-	}
-	if spec.MinReadySeconds == blindSeconds {
-		spec.MinReadySeconds = h.Original.MinReadySeconds
-	}
-	// kube-apiserver refuses a deadline within minReadySeconds, which someone else may have raised.
-	if own := h.Original.ProgressDeadlineSeconds; same(spec.ProgressDeadlineSeconds, new(int32(noDeadline))) && (own == nil || *own > spec.MinReadySeconds) {
-		if spec.ProgressDeadlineSeconds = nil; own != nil {
-			spec.ProgressDeadlineSeconds = new(*own)
-		}
-	}
-}
-
 func (d *deploymentTarget) unfit() string {
 	switch spec := &d.object.Spec; {
 	case spec.Strategy.Type != appsv1.RollingUpdateDeploymentStrategyType:
@@ -78,6 +54,11 @@ func (d *deploymentTarget) unfit() string {
 func (d *deploymentTarget) take(h *hold) {
 	_, unavailable := budgetsOf(h.Original.Strategy)
 	d.set(deployment.Claimed(unavailable), h)
+	// Without history, Kubernetes deletes the previous ReplicaSet of a Deployment that is scaled to 0,
+	// at times just after filling it again. A paused Deployment makes no other, so it would have no pods.
+	if h.Original.NoHistory {
+		d.object.Spec.RevisionHistoryLimit = new(int32(leastHistory))
+	}
 }
 
 func (d *deploymentTarget) set(to deployment.Steering, h *hold) {
@@ -91,7 +72,8 @@ func (d *deploymentTarget) set(to deployment.Steering, h *hold) {
 
 func (d *deploymentTarget) move(w *heldWorkload, action rollout.Action) Write {
 	move := deployment.Next(&d.state, action)
-	if move.Steer == nil && (move.ShrinkTo == nil || len(d.leaving) == 0) {
+	shrinking := d.shrinking()
+	if move.Steer == nil && (move.ShrinkTo == nil || shrinking == nil) {
 		if d.state.Reverted && d.state.Observed {
 			return d.tidy(w.hold, &d.object.Spec.Template)
 		}
@@ -108,10 +90,21 @@ func (d *deploymentTarget) move(w *heldWorkload, action rollout.Action) Write {
 			return w.steer(live, edited, move.Steer.Reverted)(ctx, kube)
 		}
 		_, leaving := d.state.Sides()
-		shrunk := d.leaving[0].DeepCopy()
+		shrunk := shrinking.DeepCopy()
 		*shrunk.Spec.Replicas = max(0, *shrunk.Spec.Replicas-(leaving.Want-*move.ShrinkTo))
-		return patchSameSpec(d.leaving[0], shrunk)(ctx, kube)
+		return patchSameSpec(shrinking, shrunk)(ctx, kube)
 	}
+}
+
+// shrinking returns a ReplicaSet of the side that pods are moved from, or nil. If admission has
+// rewritten the previous template, an old ReplicaSet is leaving even while that is in place.
+func (d *deploymentTarget) shrinking() *appsv1.ReplicaSet {
+	for _, set := range d.leaving {
+		if isNew := d.sides[set.UID] == &d.state.New; isNew == d.state.Reverted {
+			return set
+		}
+	}
+	return nil
 }
 
 // tidy is needed because Kubernetes updates minReadySeconds only in the ReplicaSet whose template is

@@ -33,7 +33,9 @@ func (d *deploymentTarget) begin(ctx context.Context, source Source, w *heldWork
 
 	// A Deployment that is at rest on another template has nothing of this rollout to show, so starting one lists nothing.
 	if source.passing && source.see == nil && w.hold == nil && w.next != nil && !same(&spec.Template, w.next) &&
-		state.Observed && status.Replicas == state.Size && status.UpdatedReplicas == state.Size {
+		state.Observed && status.Replicas == state.Size && status.UpdatedReplicas == state.Size &&
+		status.AvailableReplicas == state.Size {
+		w.seen.Ready = state.Size
 		return nil, nil
 	}
 	return d.readSets(ctx, source, w)

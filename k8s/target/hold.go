@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/internal/ownership"
 )
 
 // borrowed is the fields of a workload's spec that a rollout steers, under their own names.
@@ -23,11 +24,14 @@ type borrowed struct {
 	ProgressDeadlineSeconds *int32                            `json:"progressDeadlineSeconds,omitempty"`
 	Strategy                *appsv1.DeploymentStrategy        `json:"strategy,omitempty"`
 	UpdateStrategy          *appsv1.StatefulSetUpdateStrategy `json:"updateStrategy,omitempty"`
+	// NoHistory is true for a Deployment whose revisionHistoryLimit is 0.
+	NoHistory bool `json:"noHistory,omitempty"`
 }
 
 // hold is the record on a held workload. It is enough to hand the workload back without its Rollout.
 type hold struct {
-	Rollout  types.UID              `json:"rollout"`
+	Rollout types.UID `json:"rollout"`
+	// Previous is the template to go back to. Once it has been put back, it is as kube-apiserver stored it then.
 	Previous corev1.PodTemplateSpec `json:"previous"`
 	// PreviousRevision is a StatefulSet's name for Previous.
 	PreviousRevision string   `json:"previousRevision,omitempty"`
@@ -40,6 +44,10 @@ type hold struct {
 	// Generation is the one that our last write gave the workload. Any annotation raises a
 	// Deployment's own, so on a busy one status.observedGeneration may never be seen to catch up.
 	Generation int64 `json:"generation,omitempty"`
+	// Owners is who managed the fields that the rollout writes. The first format has none.
+	Owners ownership.Entries `json:"owners,omitempty"`
+	// HandedBack is true once the spec is the workload's own again, and only its ownership is left to restore.
+	HandedBack bool `json:"handedBack,omitempty"`
 }
 
 var (

@@ -53,6 +53,7 @@ func PlanRelease(ctx context.Context, kube client.Reader, namespace string, targ
 	release := &Release{Rollout: r.Name, Pods: w.seen.Updated + w.seen.Outdated, Write: w.release(keep)}
 	stays := kind.parts().template
 	switch {
+	case w.hold.HandedBack:
 	case keep && w.hold.Reverted:
 		return nil, errors.New("its previous template is back in place, so there is no new one to keep")
 	case w.hold.Reverted && r.Status.Claim == nil:

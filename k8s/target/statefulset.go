@@ -32,16 +32,6 @@ func (s *statefulSetTarget) parts() parts {
 
 func (s *statefulSetTarget) clone() workload { return &statefulSetTarget{object: *s.object.DeepCopy()} }
 
-func (s *statefulSetTarget) borrowed() borrowed {
-	return borrowed{UpdateStrategy: s.object.Spec.UpdateStrategy.DeepCopy()}
-}
-
-func (s *statefulSetTarget) handBack(h *hold) {
-	if h.Original.UpdateStrategy != nil && (h.Applied == nil || same(*h.Applied, s.borrowed())) {
-		s.object.Spec.UpdateStrategy = *h.Original.UpdateStrategy.DeepCopy()
-	}
-}
-
 func (s *statefulSetTarget) unfit() string {
 	switch {
 	case s.state.OnDelete:
@@ -101,6 +91,10 @@ func (s *statefulSetTarget) move(w *heldWorkload, action rollout.Action) Write {
 		case move.Steer != nil:
 			edited := &statefulSetTarget{object: *live.object.DeepCopy()}
 			edited.set(*move.Steer)
+			if live.state.Reverted && live.state.Observed {
+				// If admission has rewritten the previous template, Kubernetes has a new name for it.
+				held.hold.PreviousRevision = live.object.Status.UpdateRevision
+			}
 			return held.steer(live, edited, move.Steer.Reverted)(ctx, kube)
 		case move.Delete != nil:
 			pod := live.pods[*move.Delete]
@@ -121,9 +115,7 @@ func (s *statefulSetTarget) begin(_ context.Context, _ Source, w *heldWorkload) 
 		Ordered:  spec.PodManagementPolicy != appsv1.ParallelPodManagement,
 		Adopted:  status.CurrentRevision == status.UpdateRevision,
 	}
-	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.Partition != nil {
-		s.state.Partition = *rolling.Partition
-	}
+	s.state.Partition = partitionOf(&spec.UpdateStrategy)
 	s.isNew = s.newRevision(w)
 	return []types.UID{s.object.UID}, nil
 }
@@ -163,6 +155,9 @@ func (s *statefulSetTarget) newRevision(w *heldWorkload) func(string) bool {
 		return func(revision string) bool { return revision != w.hold.PreviousRevision }
 	case same(template, w.next):
 		return func(revision string) bool { return revision == inPlace }
+	case w.hold != nil && same(template, w.previous):
+		// The two differ if admission has rewritten the previous template.
+		return func(revision string) bool { return revision != inPlace && revision != w.hold.PreviousRevision }
 	case w.rollout.Status.Claim != nil && same(template, w.previous):
 		return func(revision string) bool { return revision != inPlace }
 	}

@@ -22,6 +22,13 @@ type workload interface {
 	parts() parts
 	clone() workload
 	borrowed() borrowed
+	// borrowedFields names the fields of the spec that a rollout may write, besides the template.
+	borrowedFields() []string
+	// isSteeredBy reports whether each value that the record's last write set is still there. What that
+	// write left unset, kube-apiserver or an admission policy may have filled in.
+	isSteeredBy(h *hold) bool
+	// looksSteered reports whether a workload that has lost its marks still has values that only its rollout would set.
+	looksSteered(w *heldWorkload, original *borrowed) bool
 	// handBack restores each borrowed field that nobody else has changed.
 	handBack(h *hold)
 
@@ -119,14 +126,34 @@ func (w *heldWorkload) findHold(recorded *hold) {
 	if uid == "" || w.rollout.Status.Phase.Ended() || (holder != "" && holder != uid) {
 		return
 	}
-	if w.hold = readHold(live.meta, uid); w.hold == nil && holder == uid {
+	w.hold = readHold(live.meta, uid)
+	if w.hold == nil && (holder == uid || w.wasAbandoned(recorded)) {
 		w.hold = recorded
 	}
-	w.seen.Held = w.hold != nil
-	if w.seen.Held && recorded == nil {
-		w.previous, w.next = &w.hold.Previous, live.template
-		w.seen.Claim = w.hold.claim(live.meta.UID, w.next)
+	if w.hold == nil {
+		return
 	}
+	h := *w.hold
+	w.hold, w.previous, w.seen.Held = &h, &h.Previous, true
+	if recorded != nil {
+		h.Original.MinReadySeconds = recorded.Original.MinReadySeconds
+		return
+	}
+	// The claim records what kube-apiserver stored, with the defaults that it or a policy has added.
+	w.next = live.template
+	if h.Applied != nil && h.Applied.MinReadySeconds == 0 {
+		h.Original.MinReadySeconds = w.workload.borrowed().MinReadySeconds
+	}
+	w.seen.Claim = h.claim(live.meta.UID, w.next)
+}
+
+// wasAbandoned reports whether someone has removed the marks and left the borrowed values in place.
+func (w *heldWorkload) wasAbandoned(recorded *hold) bool {
+	outcome := w.rollout.Status.Outcome
+	if recorded == nil || (outcome != nil && outcome.Reason != v1alpha1.ReasonTargetChanged) {
+		return false
+	}
+	return w.workload.looksSteered(w, &recorded.Original)
 }
 
 // judge finds what keeps the rollout from taking the workload, or from going on with it.
@@ -137,7 +164,12 @@ func (w *heldWorkload) judge() {
 	case refusal != nil:
 		seen.Obstacle = refusal
 	case claimed:
-		if what := w.changedByOthers(); what != "" {
+		switch what := w.changedByOthers(); {
+		case what == "":
+		case w.isAsWeWroteIt() && what != holdLifted:
+			seen.Obstacle = obstacle(v1alpha1.ReasonTargetChanged,
+				"An admission policy %s %s as Tidegate wrote it, so the rollout cannot go on.", what, target)
+		default:
 			seen.Obstacle = obstacle(v1alpha1.ReasonTargetChanged, "Someone else %s %s during the rollout, and their change stands.", what, target)
 		}
 		// kube-apiserver's defaults may have undone the whole change.
@@ -152,27 +184,32 @@ func (w *heldWorkload) judge() {
 	}
 }
 
+const holdLifted = "lifted the hold on"
+
 func (w *heldWorkload) changedByOthers() string {
 	switch {
-	case w.hold != nil && !w.templateIsOurs():
+	case w.hold == nil || w.hold.HandedBack:
+		return holdLifted
+	case !w.templateIsOurs():
 		return "changed the template of"
-	case w.hold == nil || w.hold.Applied == nil || w.workload.parts().meta.Labels[v1alpha1.LabelHold] == "":
-		return "lifted the hold on"
-	case !same(*w.hold.Applied, w.workload.borrowed()):
+	case w.hold.Applied == nil || w.workload.parts().meta.Labels[v1alpha1.LabelHold] == "":
+		return holdLifted
+	case !w.workload.isSteeredBy(w.hold):
 		return "changed the update strategy of"
 	}
 	return ""
 }
 
-func (w *heldWorkload) templateIsOurs() bool {
-	return same(w.workload.parts().template, w.template(w.hold.Reverted))
+// isAsWeWroteIt reports whether nobody has changed the spec since our last write.
+func (w *heldWorkload) isAsWeWroteIt() bool {
+	return w.hold != nil && w.hold.Generation == w.workload.parts().meta.Generation
 }
 
-func (w *heldWorkload) template(reverted bool) *corev1.PodTemplateSpec {
-	if reverted {
-		return w.previous
+func (w *heldWorkload) templateIsOurs() bool {
+	if w.hold.Reverted {
+		return same(w.workload.parts().template, w.previous)
 	}
-	return w.next
+	return same(w.workload.parts().template, w.next)
 }
 
 func (w *heldWorkload) Plan(action rollout.Action) Write {
@@ -197,6 +234,7 @@ func (w *heldWorkload) claim() Write {
 		return nil
 	}
 	h := hold{Rollout: w.rollout.UID, Previous: *w.previous, Original: w.workload.borrowed(), Unready: max(0, w.seen.Size-w.seen.Ready)}
+	h.Owners = w.writer().Record(w.workload.parts().meta.ManagedFields, w.previous, w.next)
 	edited := w.workload.clone()
 	edited.take(&h)
 	return w.write(patchUnchanged, w.workload, edited, h)
@@ -204,9 +242,20 @@ func (w *heldWorkload) claim() Write {
 
 // steer replaces the current workload with a copy whose borrowed fields have been edited.
 func (w *heldWorkload) steer(current, edited workload, reverted bool) Write {
-	h := *w.hold
-	h.Reverted = reverted
-	return w.write(patchSameSpec, current, edited, h)
+	return func(ctx context.Context, kube client.Client) error {
+		h := *w.hold
+		if reverted && !h.Reverted {
+			// The previous template may be older than a policy that rewrites it. Recorded as sent,
+			// it would then pass for someone else's change.
+			previous, err := asStored(ctx, kube, current, w.previous)
+			if err != nil {
+				return err
+			}
+			h.Previous = *previous
+		}
+		h.Reverted = reverted
+		return w.write(patchSameSpec, current, edited, h)(ctx, kube)
+	}
 }
 
 // write stores the edited workload with its hold.
@@ -217,29 +266,13 @@ func (w *heldWorkload) write(strictly func(before, after client.Object) Write, c
 }
 
 func (w *heldWorkload) stamp(edited workload, h hold) client.Object {
-	next := edited.parts()
-	*next.template, h.Applied = *w.template(h.Reverted).DeepCopy(), new(edited.borrowed())
+	next, template := edited.parts(), w.next
+	if h.Reverted {
+		template = &h.Previous
+	}
+	*next.template, h.Applied = *template.DeepCopy(), new(edited.borrowed())
 	mark(next.meta, w.rollout, raw(&h).Raw)
 	return next.object
-}
-
-// release never leaves an unapproved template behind: with its own strategy back, the workload would roll it out.
-func (w *heldWorkload) release(keep bool) Write {
-	edited := w.workload.clone()
-	next := edited.parts()
-	if !keep && same(next.template, w.next) {
-		*next.template = *w.previous.DeepCopy()
-	}
-	edited.handBack(w.hold)
-	unmark(next.meta)
-	write := orDespiteNoise(patchUnchanged(w.workload.parts().object, next.object), w.workload, next.object)
-	tidy := w.workload.tidy(w.hold, next.template)
-	return func(ctx context.Context, kube client.Client) error {
-		if err := write(ctx, kube); err != nil || tidy == nil {
-			return err
-		}
-		return tidy(ctx, kube)
-	}
 }
 
 // same tries the strict comparison first, which is many times faster.

@@ -52,12 +52,22 @@ func patch(before, after client.Object, preconditions ...jsonpatch.Operation) Wr
 		if err != nil {
 			return err
 		}
-		body, err := json.Marshal(append(preconditions, operations...))
-		if err != nil {
-			return err
-		}
-		return asStale(kube.Patch(ctx, after, client.RawPatch(types.JSONPatchType, body), client.FieldOwner(fieldManager)))
+		return sendPatch(ctx, kube, after, append(preconditions, operations...))
 	}
+}
+
+// sendPatch leaves what kube-apiserver has stored in the object.
+func sendPatch(ctx context.Context, kube client.Client, object client.Object, operations []jsonpatch.Operation) error {
+	body, err := json.Marshal(operations)
+	if err != nil {
+		return err
+	}
+	return asStale(kube.Patch(ctx, object, client.RawPatch(types.JSONPatchType, body), client.FieldOwner(fieldManager)))
+}
+
+// isRefusal reports whether kube-apiserver refused a write for what is in it.
+func isRefusal(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }
 
 // asStale knows a JSON patch that does not apply by its 422 without details. A refusal of the result has them.

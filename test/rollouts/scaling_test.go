@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
@@ -144,19 +143,26 @@ func TestASpreadThroughZeroIsShownAndRepaired(t *testing.T) {
 }
 
 func TestADeploymentWithoutHistoryComesBackFromZero(t *testing.T) {
-	s := newSite(t)
+	s := ownSite(t)
 	s.deployment("web:v1", 4, func(spec *appsv1.DeploymentSpec) { spec.RevisionHistoryLimit = new(int32(0)) })
 	s.promises(0, 0)
 	_, err := s.KubectlStdin("---\n"+`{apiVersion: tidegate.dev/v1alpha1, kind: Rollout, metadata: {name: r}, spec: {commands: [{action: pause}],
 		target: {kind: Deployment, name: web}, images: {app: "web:v2"}, batches: [{replicas: "100%"}]}}`, "apply", "--namespace", s.namespace, "-f", "-")
 	rig.Must(t, err)
-	s.awaitImage("web:v2")
-	s.scale(0)
-	s.awaitPods(0, 0)
-	// Kubernetes may put this off until the scale-up, and then fills the ReplicaSet and deletes it in one pass.
-	rig.Must(t, s.Kube.DeleteAllOf(t.Context(), &appsv1.ReplicaSet{}, client.InNamespace(s.namespace)))
-	s.scale(4)
-	s.holdsAt(4, 0)
+	r := s.api.Rollout(t, s.namespace, "r")
+	r.Until("the claim", func(view *store.Rollout) bool { return view.StartedAt != nil })
+	throughZero := func() {
+		s.scale(0)
+		s.awaitPods(0, 0)
+		s.scale(4)
+		s.holdsAt(4, 0)
+	}
+
+	s.server.Kill()
+	throughZero()
+	rig.Must(t, s.server.Start())
+	throughZero()
+	s.aborts(r)
 }
 
 func (s *site) awaitObserved() {

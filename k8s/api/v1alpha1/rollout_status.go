@@ -120,6 +120,9 @@ type RolloutStatus struct {
 	Reason string `json:"reason,omitempty"`
 	// +optional
 	Message string `json:"message,omitempty"`
+	// Blocked says why pods cannot be created or the target cannot be written, such as a quota or a policy.
+	// +optional
+	Blocked string `json:"blocked,omitempty"`
 
 	// CurrentBatch is the index of the last batch that started.
 	// +kubebuilder:validation:Minimum=0

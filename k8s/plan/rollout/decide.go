@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"time"
@@ -61,12 +62,14 @@ func Preview(rollout *v1alpha1.Rollout, seen *Observation, now time.Time) v1alph
 		return rollout.Status
 	}
 	status := accept(rollout, now)
-	if seen == nil || status.Outcome != nil {
-		seen = &Observation{}
-	} else {
+	shown := Observation{Held: true}
+	if seen != nil && status.Outcome == nil {
+		shown = *seen
 		count(&status, seen)
 	}
-	describe(rollout, &status, seen, now)
+	// Only the controller knows of a write that was refused.
+	shown.Blocked = cmp.Or(shown.Blocked, status.Blocked)
+	describe(rollout, &status, &shown, now)
 	return status
 }
 

@@ -19,7 +19,9 @@ const messageStarting = "Waiting to take hold of the target."
 // because a new message is a write.
 func describe(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, seen *Observation, now time.Time) {
 	status.Phase, status.Reason, status.Message = summarise(&rollout.Spec, status)
+	status.Blocked = ""
 	if known := explainKnown(status, seen, now); known != "" && status.Failure == nil && (status.Outcome == nil || seen.Held) {
+		status.Blocked = seen.Blocked
 		status.Message += " In the way: " + known + "."
 	}
 

@@ -110,10 +110,19 @@ func (s *State) advance(goal int32) Move {
 	if front < s.front() {
 		return s.partition(front)
 	}
-	// With OrderedReady, Kubernetes replaces nothing while a pod is unready, not even that pod.
-	if first := slices.IndexFunc(s.Slots, func(slot Slot) bool { return !slot.Ready }); s.Ordered && first >= front {
-		if slot := s.Slots[first]; isOld(slot) && !slot.Serving {
-			return Move{Delete: &first}
+	return s.replaceBroken(front)
+}
+
+// replaceBroken deletes an old pod above the partition that serves nobody. Kubernetes replaces nothing
+// while a pod is unready, not even that pod: with OrderedReady, and also where it honours maxUnavailable.
+func (s *State) replaceBroken(front int) Move {
+	for i, slot := range s.Slots {
+		if i >= front && isOld(slot) && !slot.Serving {
+			return Move{Delete: &i}
+		}
+		// With OrderedReady, a pod behind an unready one would not come back.
+		if s.Ordered && !slot.Ready {
+			break
 		}
 	}
 	return Move{}
