@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/denial"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -41,5 +42,8 @@ func connect(kubeconfig string, wrap transport.WrapperFunc) (*rest.Config, clien
 		return nil, nil, err
 	}
 	kube, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
-	return config, kube, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return config, denial.Wrap(kube), nil
 }

@@ -89,13 +89,24 @@ func (s *Service) Undo(ctx context.Context, ref Ref, plan PlanInput, o CreateOpt
 	return s.create(ctx, newRollout(Ref{ref.Namespace, plan.Name}, &spec, actor, o.IdempotencyKey), o.Write)
 }
 
-// undoName is the same for a double click, and another once that undo has been aborted or has failed.
+// undoName is the same for a double click. It is another once that undo has been aborted or has
+// failed, and once the target has moved on from the template that it restored.
 func (s *Service) undoName(ctx context.Context, undone *v1alpha1.Rollout) (string, error) {
+	var latest v1alpha1.Rollout
 	for attempt := 0; ; attempt++ {
 		name := suffixed(undone.Name, "undo-"+digest([]any{undone.UID, attempt})[:5])
 		var earlier v1alpha1.Rollout
 		err := s.kube.Get(ctx, client.ObjectKey{Namespace: undone.Namespace, Name: name}, &earlier)
-		if phase := earlier.Status.Phase; !phase.Ended() || phase == v1alpha1.PhaseSucceeded {
+		switch {
+		case err == nil && earlier.Status.Phase.Ended():
+			latest = earlier
+		case apierrors.IsNotFound(err) && latest.Status.Phase == v1alpha1.PhaseSucceeded:
+			stands, err := target.UndoStands(ctx, s.kube, &latest, time.Now())
+			if stands {
+				return latest.Name, nil
+			}
+			return name, err
+		default:
 			return name, client.IgnoreNotFound(err)
 		}
 	}
@@ -167,7 +178,14 @@ func (s *Service) admit(ctx context.Context, r *v1alpha1.Rollout) (target.Target
 			return nil, err
 		}
 	}
-	return snapshot, authorizeChange(ctx, r, snapshot.Change())
+	if err := authorizeChange(ctx, r, snapshot.Change()); err != nil {
+		return nil, err
+	}
+	faults, err := target.CheckPatch(ctx, s.kube, snapshot)
+	if len(faults) > 0 && err == nil {
+		err = refuse(Invalid, "%s", JoinFaults(faults))
+	}
+	return snapshot, err
 }
 
 // noLiveRollout also finds one that was stored a moment ago, and does not hold its target yet.
@@ -204,7 +222,10 @@ func (s *Service) replay(ctx context.Context, r *v1alpha1.Rollout) (*store.Rollo
 	if first.Annotations[annotationRequest] != r.Annotations[annotationRequest] && (first.Name != r.Name || !equality.Semantic.DeepEqual(spec, r.Spec)) {
 		return nil, refuse(Conflict, "%s: a different request has used it, for rollout %s; choose another", by, first.Name)
 	}
-	return s.reply(ctx, first, Write{}), nil
+	// The reader keeps the view that it has made, and other replies are no repeat.
+	repeat := *s.reply(ctx, first, Write{})
+	repeat.Repeated = true
+	return &repeat, nil
 }
 
 func suffixed(name, suffix string) string {

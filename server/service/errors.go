@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"tidegate.dev/tidegate/internal/denial"
 	"tidegate.dev/tidegate/k8s/progress"
 )
 
@@ -74,6 +75,8 @@ func (s *Service) Explain(ctx context.Context, err error) *Error {
 		return &Error{Invalid, err.Error()}
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
 		return &Error{Invalid, err.Error()}
+	case denial.Is(err):
+		return &Error{Forbidden, err.Error()}
 	case apierrors.IsRequestEntityTooLargeError(err):
 		return &Error{TooLarge, "the object is too large for Kubernetes to store"}
 	case apierrors.HasStatusCause(err, "NamespaceTerminating"):
@@ -81,6 +84,9 @@ func (s *Service) Explain(ctx context.Context, err error) *Error {
 	}
 	if !errors.Is(err, context.Canceled) {
 		s.Log.ErrorContext(ctx, "A request failed", "error", err)
+	}
+	if name := denial.UnansweredWebhook(err); name != "" {
+		return &Error{Unavailable, fmt.Sprintf("the cluster's admission webhook %q did not answer, so nothing was stored", name)}
 	}
 	if _, lost := errors.AsType[net.Error](err); lost {
 		return &Error{Unavailable, "Kubernetes did not answer, so a write may or may not have been stored; send the same request again"}

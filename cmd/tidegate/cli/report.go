@@ -19,7 +19,7 @@ const barWidth = 20
 func rolloutTable(w io.Writer, views []*store.Rollout) {
 	row(w, "NAMESPACE", "NAME", "TARGET", "PHASE", "REASON", "READY", "AGE")
 	for _, r := range views {
-		row(w, r.Namespace, r.Name, targetOf(r), r.Phase, r.Reason, fraction(r.UpdatedReadyReplicas, r.Replicas), duration.HumanDuration(time.Since(r.CreatedAt)))
+		row(w, r.Namespace, r.Name, targetOf(r), r.Phase, r.Reason, readyPods(r), duration.HumanDuration(time.Since(r.CreatedAt)))
 	}
 }
 
@@ -41,10 +41,28 @@ func rolloutReport(w io.Writer, r *store.Rollout) {
 		row(w, fmt.Sprint("  batch ", batch.Index), formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause),
 			"["+strings.Repeat("#", filled)+strings.Repeat(".", barWidth-filled)+"]", fraction(ready, batch.TargetReplicas), batch.State)
 	}
+	for _, pod := range r.Failing {
+		row(w, strings.TrimSpace(fmt.Sprintf("Failing: %s: %s %s", pod.Name, pod.Cause, pod.Message)))
+	}
+	if more := int(r.FailingReplicas) - len(r.Failing); more > 0 {
+		row(w, fmt.Sprintf("Failing: %d more", more))
+	}
 	row(w, fmt.Sprintf("%s: %s", r.Phase, r.Message))
+}
+
+// readyPods counts the new pods while a rollout is heading for them, and otherwise all of the target's.
+func readyPods(r *store.Rollout) string {
+	switch {
+	case r.Phase != store.PhaseRollingBack && r.Phase != store.PhaseRolledBack && r.Phase != store.PhaseFailed:
+		return fraction(r.UpdatedReadyReplicas, r.Replicas)
+	case r.ReadyReplicas == nil:
+		return fmt.Sprintf("?/%d", r.Replicas)
+	default:
+		return fraction(*r.ReadyReplicas, r.Replicas)
+	}
 }
 
 // progressLine is for a log, where nothing can be redrawn.
 func progressLine(r *store.Rollout) string {
-	return Plain(fmt.Sprintf("%s %s, %s ready: %s", r.Name, r.Phase, fraction(r.UpdatedReadyReplicas, r.Replicas), r.Message))
+	return Plain(fmt.Sprintf("%s %s, %s ready: %s", r.Name, r.Phase, readyPods(r), r.Message))
 }

@@ -58,6 +58,9 @@ func (w *watch) addFlags(cmd *cobra.Command) *cobra.Command {
 }
 
 func (w *watch) show(cmd *cobra.Command, view *store.Rollout, err error) error {
+	if err == nil && view.Repeated {
+		cmd.PrintErrln("The same request made this rollout before, so nothing new was started.")
+	}
 	if err != nil || (!w.on && w.timeout == 0) || w.dryRun {
 		return printer(w.session, cmd, rolloutReport)(view, err)
 	}

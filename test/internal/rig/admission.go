@@ -38,6 +38,8 @@ type Webhook struct {
 	Reinvoke bool
 	// Edit changes the object in place. It is called concurrently, and for dry runs too.
 	Edit func(*unstructured.Unstructured)
+	// Refusal, unless nil, denies every request with that code and message instead.
+	Refusal *metav1.Status
 }
 
 // Mutate serves a webhook for one namespace until the test ends, and returns once kube-apiserver calls it.
@@ -46,7 +48,14 @@ func (r *Rig) Mutate(t testing.TB, namespace string, w Webhook) {
 	name := w.Name + "-" + rand.String(8)
 	var probed atomic.Bool
 	routes := http.NewServeMux()
-	routes.Handle("/edit", &admission.Webhook{Handler: patchWith(w.Edit)})
+	handler := patchWith(w.Edit)
+	if w.Refusal != nil {
+		handler = func(context.Context, admission.Request) (denied admission.Response) {
+			denied.Result = w.Refusal.DeepCopy()
+			return denied
+		}
+	}
+	routes.Handle("/edit", &admission.Webhook{Handler: handler})
 	noteProbe := func(*unstructured.Unstructured) { probed.Store(true) }
 	routes.Handle("/probe", &admission.Webhook{Handler: patchWith(noteProbe)})
 	server := httptest.NewUnstartedServer(routes)
