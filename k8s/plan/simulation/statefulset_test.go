@@ -19,13 +19,16 @@ type statefulSetModel struct {
 	workload
 	spec    statefulset.Steering
 	ordered bool
+	// countsUnavailable is the feature gate MaxUnavailableStatefulSet.
+	countsUnavailable bool
 	// nextIsCurrent is status.currentRevision.
 	nextIsCurrent bool
 	slots         []slot
 }
 
 func newStatefulSet(w workload, ordered bool) *statefulSetModel {
-	return &statefulSetModel{workload: w, ordered: ordered, slots: slices.Repeat([]slot{{exists: true}}, int(w.size))}
+	return &statefulSetModel{workload: w, ordered: ordered, countsUnavailable: w.size%2 == 1,
+		slots: slices.Repeat([]slot{{exists: true}}, int(w.size))}
 }
 
 func (s *statefulSetModel) clone() cluster {
@@ -76,6 +79,11 @@ func (s *statefulSetModel) replace() {
 			s.slots[i] = slot{s.start(updated), true}
 		}
 		if s.ordered && !s.healthy(i) {
+			return
+		}
+	}
+	for i := range s.slots {
+		if s.countsUnavailable && !s.healthy(i) {
 			return
 		}
 	}

@@ -113,17 +113,19 @@ func (s *State) advance(goal int32) Move {
 	return s.replaceBroken(front)
 }
 
-// replaceBroken deletes an old pod above the partition that serves nobody. Kubernetes replaces nothing
-// while a pod is unready, not even that pod: with OrderedReady, and also where it honours maxUnavailable.
+// replaceBroken deletes the pod whose turn it is, if that is old and serves nobody. Kubernetes replaces
+// nothing while a pod is unready, not even that pod: with OrderedReady, and wherever it knows maxUnavailable.
 func (s *State) replaceBroken(front int) Move {
-	for i, slot := range s.Slots {
-		if i >= front && isOld(slot) && !slot.Serving {
-			return Move{Delete: &i}
+	// With OrderedReady, a pod behind an unready one would not come back.
+	turn := slices.IndexFunc(s.Slots, func(slot Slot) bool { return !slot.Ready })
+	if !s.Ordered {
+		turn = len(s.Slots) - 1
+		for turn >= front && s.Slots[turn].Updated && s.Slots[turn].Ready {
+			turn--
 		}
-		// With OrderedReady, a pod behind an unready one would not come back.
-		if s.Ordered && !slot.Ready {
-			break
-		}
+	}
+	if turn >= front && isOld(s.Slots[turn]) && !s.Slots[turn].Serving {
+		return Move{Delete: &turn}
 	}
 	return Move{}
 }
