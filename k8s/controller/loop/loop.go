@@ -26,18 +26,27 @@ const (
 	timeout = time.Minute
 )
 
-// Watch starts to report changes. It is called before the first reconcile, and only in the leader.
+// Watch starts to report changes. It is called before the first reconcile, and only where the controller runs.
 type Watch func(context.Context, cache.Cache, target.Changed) error
 
 // Add runs a controller in the manager.
 func Add(mgr manager.Manager, name string, workers int, watch Watch, reconciler reconcile.Reconciler) error {
+	return add(mgr, name, workers, watch, reconciler, true)
+}
+
+// AddToEveryReplica is Add for a controller that needs no leader, since any number of them can run side by side.
+func AddToEveryReplica(mgr manager.Manager, name string, workers int, watch Watch, reconciler reconcile.Reconciler) error {
+	return add(mgr, name, workers, watch, reconciler, false)
+}
+
+func add(mgr manager.Manager, name string, workers int, watch Watch, reconciler reconcile.Reconciler, leaderOnly bool) error {
 	changes := source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		return watch(ctx, mgr.GetCache(), func(key types.NamespacedName, within time.Duration) {
 			queue.AddAfter(reconcile.Request{NamespacedName: key}, within)
 		})
 	})
 	return builder.ControllerManagedBy(mgr).Named(name).WatchesRawSource(changes).WithOptions(controller.Options{
-		MaxConcurrentReconciles: workers, ReconciliationTimeout: timeout,
+		MaxConcurrentReconciles: workers, ReconciliationTimeout: timeout, NeedLeaderElection: &leaderOnly,
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Millisecond, longestBackoff),
 	}).Complete(reconciler)
 }
