@@ -113,7 +113,7 @@ type QueryResolver interface {
 	Rollouts(ctx context.Context, namespace *string, phase *store.Phase, first int32, after *string) (*model.RolloutConnection, error)
 	SidecarSet(ctx context.Context, namespace string, name string) (*store.SidecarSet, error)
 	SidecarSets(ctx context.Context, namespace *string, first int32, after *string) (*model.SidecarSetConnection, error)
-	SidecarSetPods(ctx context.Context, namespace string, name string, state *store.SidecarState, injected *bool, manager *store.SidecarManager, first int32, after *string) (*model.PodSidecarConnection, error)
+	SidecarSetPods(ctx context.Context, namespace string, name string, state *store.SidecarState, injected *bool, healthy *bool, manager *store.SidecarManager, first int32, after *string) (*model.PodSidecarConnection, error)
 	SidecarSetSpec(ctx context.Context, namespace string, name string) (map[string]any, error)
 	PodSidecars(ctx context.Context, namespace string, name string) ([]store.PodSidecar, error)
 	StandbyPool(ctx context.Context, namespace string, name string) (*store.StandbyPool, error)
@@ -138,7 +138,7 @@ type SidecarSetResolver interface {
 
 	Rollout(ctx context.Context, obj *store.SidecarSet) (*string, error)
 
-	Pods(ctx context.Context, obj *store.SidecarSet, state *store.SidecarState, injected *bool, first int32, after *string) (*model.PodSidecarConnection, error)
+	Pods(ctx context.Context, obj *store.SidecarSet, state *store.SidecarState, injected *bool, healthy *bool, first int32, after *string) (*model.PodSidecarConnection, error)
 }
 type StandbyPoolResolver interface {
 	Pods(ctx context.Context, obj *store.StandbyPool, first int32, after *string) (*model.PodConnection, error)
@@ -310,7 +310,7 @@ type Query {
   "The sidecar sets that apply to a namespace, or without one those of every namespace that you may see."
   sidecarSets(namespace: String, first: Int! = 100, after: String): SidecarSetConnection!
   "The pods that a sidecar set selects. With the manager OpenKruise, those of the namespace that its SidecarSet of that name has injected."
-  sidecarSetPods(namespace: String!, name: String!, state: SidecarState, injected: Boolean, manager: SidecarManager, first: Int! = 100, after: String): PodSidecarConnection!
+  sidecarSetPods(namespace: String!, name: String!, state: SidecarState, injected: Boolean, healthy: Boolean, manager: SidecarManager, first: Int! = 100, after: String): PodSidecarConnection!
   "A sidecar set's whole spec, with its env values. It needs the role admin."
   sidecarSetSpec(namespace: String!, name: String!): Map
   "One pod's standing in each set that selects it or has injected it, OpenKruise's included."
@@ -891,6 +891,8 @@ type SidecarSet {
   notInjectedPods: Int!
   "How many cannot get the newest revision in place."
   needsRecreatePods: Int!
+  "How many have a sidecar that is not ready, on any revision."
+  unhealthyPods: Int!
   "How the set stands, as one word for programs."
   reason: String!
   "How it stands, for people."
@@ -898,7 +900,7 @@ type SidecarSet {
   "When the set was created."
   createdAt: Time!
   "The pods that it selects, in the namespaces that you may see."
-  pods(state: SidecarState, injected: Boolean, first: Int! = 100, after: String): PodSidecarConnection
+  pods(state: SidecarState, injected: Boolean, healthy: Boolean, first: Int! = 100, after: String): PodSidecarConnection
 }
 
 "One container of a sidecar set."
@@ -917,6 +919,8 @@ type UpdateStrategy {
   maxUnavailable: IntOrPercent!
   "Whether upgrades are stopped."
   paused: Boolean!
+  "How long a pod is out of service before its sidecars are replaced. With 0 it is not taken out."
+  drainSeconds: Int!
 }
 
 "One pod's standing in one sidecar set."
@@ -935,6 +939,10 @@ type PodSidecar {
   state: SidecarState!
   "Whether the pod is Normal on the set's newest revision."
   upToDate: Boolean!
+  "False while one of the set's sidecars in the pod is not ready, whatever the state."
+  healthy: Boolean!
+  "Why it is not healthy, as one word for programs, such as ImagePullBackOff, CrashLoopBackOff, NotReady or NotStarted. It is empty if it is."
+  cause: String!
   "Whether the pod has the set's sidecars at all."
   injected: Boolean!
   "The hash of the pod's revision. It is empty if the pod was not injected."
@@ -1908,6 +1916,10 @@ func (ec *executionContext) childFields_PodSidecar(ctx context.Context, field gr
 		return ec.fieldContext_PodSidecar_state(ctx, field)
 	case "upToDate":
 		return ec.fieldContext_PodSidecar_upToDate(ctx, field)
+	case "healthy":
+		return ec.fieldContext_PodSidecar_healthy(ctx, field)
+	case "cause":
+		return ec.fieldContext_PodSidecar_cause(ctx, field)
 	case "injected":
 		return ec.fieldContext_PodSidecar_injected(ctx, field)
 	case "revision":
@@ -2098,6 +2110,8 @@ func (ec *executionContext) childFields_SidecarSet(ctx context.Context, field gr
 		return ec.fieldContext_SidecarSet_notInjectedPods(ctx, field)
 	case "needsRecreatePods":
 		return ec.fieldContext_SidecarSet_needsRecreatePods(ctx, field)
+	case "unhealthyPods":
+		return ec.fieldContext_SidecarSet_unhealthyPods(ctx, field)
 	case "reason":
 		return ec.fieldContext_SidecarSet_reason(ctx, field)
 	case "message":
@@ -2198,6 +2212,8 @@ func (ec *executionContext) childFields_UpdateStrategy(ctx context.Context, fiel
 		return ec.fieldContext_UpdateStrategy_maxUnavailable(ctx, field)
 	case "paused":
 		return ec.fieldContext_UpdateStrategy_paused(ctx, field)
+	case "drainSeconds":
+		return ec.fieldContext_UpdateStrategy_drainSeconds(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type UpdateStrategy", field.Name)
 }
@@ -3451,30 +3467,38 @@ func (ec *executionContext) field_Query_sidecarSetPods_args(ctx context.Context,
 		return nil, err
 	}
 	args["injected"] = arg3
-	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "manager",
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "healthy",
+		func(ctx context.Context, v any) (*bool, error) {
+			return ec.unmarshalOBoolean2ᚖbool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["healthy"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "manager",
 		func(ctx context.Context, v any) (*store.SidecarManager, error) {
 			return ec.unmarshalOSidecarManager2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐSidecarManager(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["manager"] = arg4
-	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+	args["manager"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "first",
 		func(ctx context.Context, v any) (int32, error) {
 			return ec.unmarshalNInt2int32(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg5
-	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["first"] = arg6
+	arg7, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg6
+	args["after"] = arg7
 	return args, nil
 }
 
@@ -3705,22 +3729,30 @@ func (ec *executionContext) field_SidecarSet_pods_args(ctx context.Context, rawA
 		return nil, err
 	}
 	args["injected"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "healthy",
+		func(ctx context.Context, v any) (*bool, error) {
+			return ec.unmarshalOBoolean2ᚖbool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["healthy"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "first",
 		func(ctx context.Context, v any) (int32, error) {
 			return ec.unmarshalNInt2int32(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg2
-	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["first"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg3
+	args["after"] = arg4
 	return args, nil
 }
 
@@ -8763,6 +8795,52 @@ func (ec *executionContext) fieldContext_PodSidecar_upToDate(_ context.Context, 
 	return graphql.NewScalarFieldContext("PodSidecar", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _PodSidecar_healthy(ctx context.Context, field graphql.CollectedField, obj *store.PodSidecar) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PodSidecar_healthy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Healthy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PodSidecar_healthy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PodSidecar", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _PodSidecar_cause(ctx context.Context, field graphql.CollectedField, obj *store.PodSidecar) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PodSidecar_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PodSidecar_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PodSidecar", field, false, false, "String")
+}
+
 func (ec *executionContext) _PodSidecar_injected(ctx context.Context, field graphql.CollectedField, obj *store.PodSidecar) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9416,7 +9494,7 @@ func (ec *executionContext) _Query_sidecarSetPods(ctx context.Context, field gra
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().SidecarSetPods(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["state"].(*store.SidecarState), fc.Args["injected"].(*bool), fc.Args["manager"].(*store.SidecarManager), fc.Args["first"].(int32), fc.Args["after"].(*string))
+			return ec.Resolvers.Query().SidecarSetPods(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["state"].(*store.SidecarState), fc.Args["injected"].(*bool), fc.Args["healthy"].(*bool), fc.Args["manager"].(*store.SidecarManager), fc.Args["first"].(int32), fc.Args["after"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.PodSidecarConnection) graphql.Marshaler {
@@ -11590,6 +11668,29 @@ func (ec *executionContext) fieldContext_SidecarSet_needsRecreatePods(_ context.
 	return graphql.NewScalarFieldContext("SidecarSet", field, false, false, "Int")
 }
 
+func (ec *executionContext) _SidecarSet_unhealthyPods(ctx context.Context, field graphql.CollectedField, obj *store.SidecarSet) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SidecarSet_unhealthyPods(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UnhealthyPods, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SidecarSet_unhealthyPods(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SidecarSet", field, false, false, "Int")
+}
+
 func (ec *executionContext) _SidecarSet_reason(ctx context.Context, field graphql.CollectedField, obj *store.SidecarSet) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11669,7 +11770,7 @@ func (ec *executionContext) _SidecarSet_pods(ctx context.Context, field graphql.
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.SidecarSet().Pods(ctx, obj, fc.Args["state"].(*store.SidecarState), fc.Args["injected"].(*bool), fc.Args["first"].(int32), fc.Args["after"].(*string))
+			return ec.Resolvers.SidecarSet().Pods(ctx, obj, fc.Args["state"].(*store.SidecarState), fc.Args["injected"].(*bool), fc.Args["healthy"].(*bool), fc.Args["first"].(int32), fc.Args["after"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.PodSidecarConnection) graphql.Marshaler {
@@ -12702,6 +12803,29 @@ func (ec *executionContext) _UpdateStrategy_paused(ctx context.Context, field gr
 }
 func (ec *executionContext) fieldContext_UpdateStrategy_paused(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("UpdateStrategy", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _UpdateStrategy_drainSeconds(ctx context.Context, field graphql.CollectedField, obj *store.UpdateStrategy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UpdateStrategy_drainSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DrainSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UpdateStrategy_drainSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UpdateStrategy", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Viewer_subject(ctx context.Context, field graphql.CollectedField, obj *store.Viewer) (ret graphql.Marshaler) {
@@ -16717,6 +16841,16 @@ func (ec *executionContext) _PodSidecar(ctx context.Context, sel ast.SelectionSe
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "healthy":
+			out.Values[i] = ec._PodSidecar_healthy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cause":
+			out.Values[i] = ec._PodSidecar_cause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "injected":
 			out.Values[i] = ec._PodSidecar_injected(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -17441,6 +17575,11 @@ func (ec *executionContext) _SidecarSet(ctx context.Context, sel ast.SelectionSe
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "unhealthyPods":
+			out.Values[i] = ec._SidecarSet_unhealthyPods(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "reason":
 			out.Values[i] = ec._SidecarSet_reason(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -17798,6 +17937,11 @@ func (ec *executionContext) _UpdateStrategy(ctx context.Context, sel ast.Selecti
 			}
 		case "paused":
 			out.Values[i] = ec._UpdateStrategy_paused(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "drainSeconds":
+			out.Values[i] = ec._UpdateStrategy_drainSeconds(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}

@@ -54,6 +54,7 @@ type SidecarSet struct {
 	UpdatingPods      int32 `json:"updatingPods" doc:"How many are Updating."`
 	NotInjectedPods   int32 `json:"notInjectedPods" doc:"How many never got the sidecars."`
 	NeedsRecreatePods int32 `json:"needsRecreatePods" doc:"How many cannot get the newest revision in place."`
+	UnhealthyPods     int32 `json:"unhealthyPods" doc:"How many have a sidecar that is not ready, on any revision."`
 
 	Reason    string    `json:"reason" doc:"How the set stands, as one word for programs."`
 	Message   string    `json:"message" doc:"How it stands, for people."`
@@ -71,6 +72,7 @@ type Sidecar struct {
 type UpdateStrategy struct {
 	MaxUnavailable IntOrPercent `json:"maxUnavailable" doc:"How many of the set's pods, and of each workload's, may be unavailable."`
 	Paused         bool         `json:"paused" doc:"Whether upgrades are stopped."`
+	DrainSeconds   int32        `json:"drainSeconds" doc:"How long a pod is out of service before its sidecars are replaced. With 0 it is not taken out."`
 }
 
 // PodSidecar is one pod's standing in one set.
@@ -82,6 +84,8 @@ type PodSidecar struct {
 	Manager      SidecarManager    `json:"manager" enum:"Tidegate,OpenKruise" doc:"The controller that the set belongs to."`
 	State        SidecarState      `json:"state" enum:"Updating,Normal" doc:"Updating from the write that changes an image until the new container is ready."`
 	UpToDate     bool              `json:"upToDate" doc:"Whether the pod is Normal on the set's newest revision."`
+	Healthy      bool              `json:"healthy" doc:"False while one of the set's sidecars in the pod is not ready, whatever the state."`
+	Cause        string            `json:"cause" doc:"Why it is not healthy, as one word for programs, such as ImagePullBackOff, CrashLoopBackOff, NotReady or NotStarted. It is empty if it is."`
 	Injected     bool              `json:"injected" doc:"Whether the pod has the set's sidecars at all."`
 	Revision     string            `json:"revision" doc:"The hash of the pod's revision. It is empty if the pod was not injected."`
 	Images       map[string]string `json:"images" doc:"The sidecars' images in the pod's spec, by container name."`

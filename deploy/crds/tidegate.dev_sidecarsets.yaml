@@ -3390,6 +3390,14 @@ spec:
                 default: {}
                 description: SidecarUpdateStrategy paces in-place upgrades.
                 properties:
+                  drainSeconds:
+                    description: |-
+                      DrainSeconds gives new pods a readiness gate, which takes a pod out of service that long before its sidecars
+                      are replaced. Pods without the gate are then not upgraded in place. With 0 there is no gate.
+                    format: int32
+                    maximum: 300
+                    minimum: 0
+                    type: integer
                   maxUnavailable:
                     anyOf:
                     - type: integer
@@ -5435,6 +5443,141 @@ spec:
                   Pods get it while the spec's does not.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              acceptedSettings:
+                description: AcceptedSettings is the rest of the last valid spec.
+                  It holds while the spec is refused.
+                properties:
+                  namespaceSelector:
+                    description: |-
+                      A label selector is a label query over a set of resources. The result of matchLabels and
+                      matchExpressions are ANDed. An empty label selector matches all objects. A null
+                      label selector matches no objects.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  selector:
+                    description: |-
+                      A label selector is a label query over a set of resources. The result of matchLabels and
+                      matchExpressions are ANDed. An empty label selector matches all objects. A null
+                      label selector matches no objects.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  updateStrategy:
+                    description: SidecarUpdateStrategy paces in-place upgrades.
+                    properties:
+                      drainSeconds:
+                        description: |-
+                          DrainSeconds gives new pods a readiness gate, which takes a pod out of service that long before its sidecars
+                          are replaced. Pods without the gate are then not upgraded in place. With 0 there is no gate.
+                        format: int32
+                        maximum: 300
+                        minimum: 0
+                        type: integer
+                      maxUnavailable:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        default: 10%
+                        description: MaxUnavailable bounds the set's unavailable pods,
+                          and each workload's. It rounds down, to at least 1.
+                        maxLength: 4
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a count from 1 to 1000000, or a percentage
+                            from 1% to 100%
+                          rule: 'type(self) == int ? self >= 1 && self <= 1000000
+                            : self.matches(''^(100|[1-9][0-9]?)%$'')'
+                      paused:
+                        description: Paused starts no upgrade. New pods still get
+                          the newest revision.
+                        type: boolean
+                    type: object
+                required:
+                - selector
+                type: object
               blocked:
                 description: Blocked says why no pod can be upgraded.
                 type: string
@@ -5497,6 +5640,27 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              earlierShapes:
+                description: EarlierShapes lists the shapes of earlier revisions,
+                  which pods may still have.
+                items:
+                  description: EarlierShape says why the pods of an earlier template
+                    cannot get the accepted one in place.
+                  properties:
+                    fields:
+                      description: Fields are the paths at which the two differ, such
+                        as containers[agent].env.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    shape:
+                      type: string
+                  required:
+                  - shape
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               matchedPods:
                 format: int32
                 type: integer
@@ -5515,6 +5679,11 @@ spec:
                 type: string
               shape:
                 type: string
+              unhealthyPods:
+                description: UnhealthyPods counts the pods with a sidecar that is
+                  not ready.
+                format: int32
+                type: integer
               updatedPods:
                 format: int32
                 type: integer

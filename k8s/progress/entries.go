@@ -1,10 +1,11 @@
 package progress
 
 import (
+	"cmp"
 	"context"
-	"strconv"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -22,11 +23,12 @@ type builder struct {
 	source target.Source
 	now    time.Time
 	// sets holds the sidecar sets that reach each namespace.
-	sets map[string][]*sidecar.Set
+	sets     map[string][]*sidecar.Set
+	kubelets *target.Kubelets
 }
 
 func newBuilder(source target.Source) *builder {
-	return &builder{source: source, now: time.Now(), sets: map[string][]*sidecar.Set{}}
+	return &builder{source: source, now: time.Now(), sets: map[string][]*sidecar.Set{}, kubelets: source.Kubelets()}
 }
 
 func (b *builder) setsOf(ctx context.Context, namespace string) ([]*sidecar.Set, error) {
@@ -38,13 +40,20 @@ func (b *builder) setsOf(ctx context.Context, namespace string) ([]*sidecar.Set,
 	return sets, err
 }
 
+// podSidecars shows a pod in each of Tidegate's sidecar sets.
+func (b *builder) podSidecars(ctx context.Context, pod *corev1.Pod) ([]store.PodSidecar, error) {
+	sets, setsErr := b.setsOf(ctx, pod.Namespace)
+	kubeletVersion, nodeErr := b.kubelets.VersionFor(ctx, pod)
+	return sidecarsOf(pod, sets, kubeletVersion, b.now), cmp.Or(setsErr, nodeErr)
+}
+
 func (b *builder) pod(ctx context.Context, collection store.Collection, owner client.Object, pod target.Pod, keep func(store.Change)) error {
 	object := pod.Object
-	sets, err := b.setsOf(ctx, object.Namespace)
+	sidecars, err := b.podSidecars(ctx, object)
 	keep(entry(collection, keyOf(owner.GetNamespace(), owner.GetName(), object.Namespace, object.Name), 0, store.Pod{
 		Namespace: object.Namespace, Name: object.Name, Updated: pod.Updated, Ready: pod.Ready, Terminating: object.DeletionTimestamp != nil,
 		Revision: pod.Revision, Images: pod.Images, Restarts: sidecar.Restarts(object), Reason: pod.Reason, Node: object.Spec.NodeName,
-		CreatedAt: object.CreationTimestamp.UTC(), Sidecars: sidecarsOf(object, sets, b.now),
+		CreatedAt: object.CreationTimestamp.UTC(), Sidecars: sidecars,
 	}))
 	return err
 }
@@ -73,15 +82,4 @@ func (b *builder) sidecarSet(ctx context.Context, object *v1alpha1.SidecarSet, k
 		keep(entry(store.SidecarSets, keyOf(tenant, set.Name, set.Namespace), 0, SidecarSetView(fleet, tenant)))
 	}
 	return nil
-}
-
-func sidecarEntry(key string, view store.PodSidecar) store.Change {
-	return entry(store.SidecarPods, key, 0, view, sidecarTag(view.State, nil), sidecarTag("", &view.Injected), sidecarTag(view.State, &view.Injected))
-}
-
-func sidecarTag(state store.SidecarState, injected *bool) string {
-	if injected == nil {
-		return string(state)
-	}
-	return string(state) + "+" + strconv.FormatBool(*injected)
 }

@@ -14,7 +14,7 @@ import (
 
 // KruisePods returns a page of a namespace's pods that an OpenKruise set has injected. They are not cached.
 func (r *Reader) KruisePods(ctx context.Context, namespace, name string, q Query, filter SidecarFilter) (page store.Page[store.PodSidecar], err error) {
-	wanted, err := q.within(store.SidecarPods, "", sidecarTag(filter.State, filter.Injected))
+	wanted, err := q.within(store.SidecarPods, "", filter.tag())
 	if err != nil {
 		return page, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,6 +19,32 @@ import (
 type SidecarFilter struct {
 	State    store.SidecarState
 	Injected *bool
+	Healthy  *bool
+}
+
+// tag names the entries that pass the filter.
+func (f SidecarFilter) tag() string {
+	tag := string(f.State)
+	if f.Injected != nil {
+		tag += "+" + strconv.FormatBool(*f.Injected)
+	}
+	if f.Healthy != nil {
+		tag += "+healthy=" + strconv.FormatBool(*f.Healthy)
+	}
+	return tag
+}
+
+// sidecarEntry tags a pod for every filter that it passes.
+func sidecarEntry(key string, view store.PodSidecar) store.Change {
+	var tags []string
+	for _, state := range []store.SidecarState{"", view.State} {
+		for _, injected := range []*bool{nil, &view.Injected} {
+			for _, healthy := range []*bool{nil, &view.Healthy} {
+				tags = append(tags, SidecarFilter{State: state, Injected: injected, Healthy: healthy}.tag())
+			}
+		}
+	}
+	return entry(store.SidecarPods, key, 0, view, tags[1:]...) // The first is that of no filter.
 }
 
 // SidecarSet returns the namespace's own set of that name, or else its share of a platform-wide one.
@@ -85,7 +112,7 @@ func (r *Reader) SidecarSets(ctx context.Context, q Query) (page store.Page[*sto
 
 // SidecarPods returns a page of the pods that a set selects, ordered by namespace and name.
 func (r *Reader) SidecarPods(ctx context.Context, namespace, name string, q Query, filter SidecarFilter) (page store.Page[store.PodSidecar], err error) {
-	wanted, err := q.within(store.SidecarPods, keyOf(namespace, name, ""), sidecarTag(filter.State, filter.Injected))
+	wanted, err := q.within(store.SidecarPods, keyOf(namespace, name, ""), filter.tag())
 	if err != nil {
 		return page, err
 	}
@@ -107,9 +134,8 @@ func (r *Reader) PodSidecars(ctx context.Context, namespace, name string) ([]sto
 	if err := r.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &pod); err != nil {
 		return nil, err
 	}
-	live := r.live()
-	sets, err := live.setsOf(ctx, namespace)
-	views, records := sidecarsOf(&pod, sets, live.now), sidecar.KruiseRecords(&pod)
+	views, err := r.live().podSidecars(ctx, &pod)
+	records := sidecar.KruiseRecords(&pod)
 	for _, set := range slices.Sorted(maps.Keys(records)) {
 		views = append(views, kruiseView(&pod, set, records[set], r.kruiseHash(ctx, set)))
 	}

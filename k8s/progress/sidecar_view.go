@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -26,7 +27,11 @@ func SidecarSetView(fleet *sidecar.Fleet, scope string) *store.SidecarSet {
 		MatchedPods: counts.Matched, UpdatedPods: counts.Updated, UpdatingPods: counts.Updating,
 		NotInjectedPods: counts.NotInjected, NeedsRecreatePods: counts.NeedsRecreate, Rollout: heldBy(fleet),
 	}
+	view.UnhealthyPods, view.UpdateStrategy.DrainSeconds = fleet.Unhealthy(scope), strategy.DrainSeconds
 	view.Reason, view.Message = fleet.Summary(scope, counts)
+	if view.UnhealthyPods > 0 {
+		view.Message += fmt.Sprintf(" Pods with a sidecar that is not ready: %d.", view.UnhealthyPods)
+	}
 	if strategy.MaxUnavailable != nil {
 		view.UpdateStrategy.MaxUnavailable = *amount(strategy.MaxUnavailable)
 	}
@@ -61,8 +66,11 @@ func recordView(pod *corev1.Pod, key string, record *sidecar.Record) store.PodSi
 		Manager: store.ManagerTidegate, State: store.SidecarNormal, Images: map[string]string{}, Since: pod.CreationTimestamp.UTC(),
 	}
 	if record == nil {
+		view.Healthy = true
 		return view
 	}
+	view.Cause = record.UnhealthyCause(pod)
+	view.Healthy = view.Cause == ""
 	if view.Injected, view.Revision = true, record.Hash; record.State == sidecar.Updating {
 		view.State = store.SidecarUpdating
 	}
@@ -78,11 +86,11 @@ func recordView(pod *corev1.Pod, key string, record *sidecar.Record) store.PodSi
 }
 
 // sidecarsOf shows a pod in each of the sets that select it, and in those that it only has a record of.
-func sidecarsOf(pod *corev1.Pod, sets []*sidecar.Set, now time.Time) []store.PodSidecar {
+func sidecarsOf(pod *corev1.Pod, sets []*sidecar.Set, kubeletVersion string, now time.Time) []store.PodSidecar {
 	views, records := []store.PodSidecar{}, maps.Clone(sidecar.Records(pod))
 	for _, set := range sets {
 		if set.Selects(pod) {
-			m := sidecar.NewMember(pod, set.Key(), now)
+			m := set.Member(pod, kubeletVersion, now)
 			views = append(views, memberView(&m, set))
 			delete(records, set.Key())
 		}

@@ -28,6 +28,9 @@ const (
 	// starvedIndex has the namespace of a ReplicaSet that is out of quota.
 	starvedIndex = "starvedIn"
 	clusterIndex = "cluster"
+	// gateIndex has unopened for a pod that the readiness gate of a sidecar set keeps from being ready.
+	gateIndex = "gate"
+	unopened  = "unopened"
 )
 
 // Index prepares a cache for Cached and the watches.
@@ -55,8 +58,14 @@ func Index(ctx context.Context, c cache.Cache) error {
 		}
 		return nil
 	}
+	byGate := func(object client.Object) []string {
+		if len(sidecar.UnopenedGates(object.(*corev1.Pod))) > 0 {
+			return []string{unopened}
+		}
+		return nil
+	}
 	for _, kind := range []client.Object{&appsv1.Deployment{}, &appsv1.StatefulSet{}, &corev1.Namespace{}, &policyv1.PodDisruptionBudget{},
-		&corev1.Service{}, &networkingv1.NetworkPolicy{}, &v1alpha1.Cluster{}, &v1alpha1.Placement{}} {
+		&corev1.Service{}, &networkingv1.NetworkPolicy{}, &v1alpha1.Cluster{}, &v1alpha1.Placement{}, &corev1.Node{}} {
 		if _, err := c.GetInformer(ctx, kind); err != nil {
 			return err
 		}
@@ -65,6 +74,7 @@ func Index(ctx context.Context, c cache.Cache) error {
 		c.IndexField(ctx, &corev1.Pod{}, standbyIndex, byStandbyTarget),
 		c.IndexField(ctx, &v1alpha1.StandbyPool{}, standbyIndex, byStandbyTarget),
 		c.IndexField(ctx, &corev1.Pod{}, ownerIndex, byOwner),
+		c.IndexField(ctx, &corev1.Pod{}, gateIndex, byGate),
 		c.IndexField(ctx, &appsv1.ReplicaSet{}, ownerIndex, byOwner),
 		c.IndexField(ctx, &appsv1.ReplicaSet{}, starvedIndex, byStarvation),
 		c.IndexField(ctx, &v1alpha1.SidecarSet{}, scopeIndex, byScope),
@@ -82,10 +92,14 @@ func Trim(item any) (any, error) {
 		object.Annotations = only(object.Annotations, desiredReplicas)
 	case *corev1.Service:
 		object.Annotations, object.Spec = nil, corev1.ServiceSpec{Selector: object.Spec.Selector}
+	case *corev1.Node:
+		object.Labels, object.Annotations, object.Spec = nil, nil, corev1.NodeSpec{}
+		object.Status = corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{KubeletVersion: object.Status.NodeInfo.KubeletVersion}}
 	case *corev1.Pod:
-		object.Annotations = only(object.Annotations, sidecar.AnnotationSidecars, sidecar.AnnotationSkipped,
+		object.Annotations = only(object.Annotations, sidecar.AnnotationSidecars, sidecar.AnnotationSkipped, sidecar.AnnotationRestarts,
 			standby.AnnotationRecord, standby.AnnotationPromoted, v1alpha1.AnnotationWithheldLabels)
 		object.Spec = corev1.PodSpec{NodeName: object.Spec.NodeName, TerminationGracePeriodSeconds: object.Spec.TerminationGracePeriodSeconds,
+			ReadinessGates: object.Spec.ReadinessGates,
 			InitContainers: namesAndImages(object.Spec.InitContainers), Containers: namesAndImages(object.Spec.Containers)}
 		status := &object.Status
 		status.HostIPs, status.PodIPs = nil, nil

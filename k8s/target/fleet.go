@@ -47,11 +47,15 @@ func (s Source) readFleet(ctx context.Context, fleet *sidecar.Fleet, see func(*s
 	}
 	// Only a Deployment whose pods come from two ReplicaSets has a surge.
 	hashes, surging := map[sidecar.Workload]string{}, map[sidecar.Workload]bool{}
+	kubelets := s.Kubelets()
+	var nodeErr error
 	take := func(pod *corev1.Pod) {
-		if !reached[pod.Namespace] || !sidecar.Active(pod) || !fleet.Selects(pod) {
+		if nodeErr != nil || !reached[pod.Namespace] || !sidecar.Active(pod) || !fleet.Selects(pod) {
 			return
 		}
-		m := sidecar.NewMember(pod, fleet.Key(), fleet.Now)
+		var kubeletVersion string
+		kubeletVersion, nodeErr = kubelets.VersionFor(ctx, pod)
+		m := fleet.Member(pod, kubeletVersion, fleet.Now)
 		if see(&m); s.passing {
 			fleet.Tally(&m)
 		} else {
@@ -72,6 +76,9 @@ func (s Source) readFleet(ctx context.Context, fleet *sidecar.Fleet, see func(*s
 			}
 		}
 	}
+	if nodeErr != nil {
+		return nodeErr
+	}
 	return s.readReplicas(ctx, fleet, surging)
 }
 
@@ -82,6 +89,8 @@ func LoadFleetToUpgrade(ctx context.Context, source Source, set *v1alpha1.Sideca
 	if err != nil {
 		return nil, err
 	}
+	kubelets := source.Kubelets()
+	fleet.Kubelets = kubelets.versions
 	for namespace := range reached {
 		var pods corev1.PodList
 		var budgets policyv1.PodDisruptionBudgetList
@@ -91,6 +100,9 @@ func LoadFleetToUpgrade(ctx context.Context, source Source, set *v1alpha1.Sideca
 			}
 		}
 		for i := range pods.Items {
+			if _, err := kubelets.VersionFor(ctx, &pods.Items[i]); err != nil {
+				return nil, err
+			}
 			fleet.Add(latest(&pods.Items[i]))
 		}
 		fleet.Budgets = append(fleet.Budgets, budgets.Items...)

@@ -2,7 +2,6 @@ package target
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +13,6 @@ import (
 )
 
 const (
-	causePull    = "ImagePullBackOff"
 	causeCrash   = "CrashLoopBackOff"
 	causeEvicted = "Evicted"
 	// detailRunes keeps a message with several causes readable.
@@ -90,7 +88,7 @@ func (w *heldWorkload) count(m member) (ready bool) {
 	if m.updated {
 		newest = &seen.NewestUpdated
 		seen.Updated++
-		seen.Restarts += sidecar.Restarts(m.Pod)
+		seen.Restarts += sidecar.Crashes(m.Pod)
 	} else {
 		seen.Outdated++
 	}
@@ -103,7 +101,7 @@ func (w *heldWorkload) count(m member) (ready bool) {
 			*newest = m.CreationTimestamp.Time
 		}
 	}
-	if !serving || sidecar.Restarts(m.Pod) > 0 {
+	if !serving || sidecar.Crashes(m.Pod) > 0 {
 		seen.Troubles = append(seen.Troubles, m.trouble())
 	}
 	return ready
@@ -119,8 +117,7 @@ func (m member) statuses() []corev1.ContainerStatus {
 	return slices.Concat(m.Status.InitContainerStatuses, m.Status.ContainerStatuses)
 }
 
-// trouble gives the stages of one fault one name, such as ErrImagePull and ImagePullBackOff.
-// Otherwise each turn of the kubelet's back-off would be a new message, and a write.
+// trouble says what is wrong with the pod. What an in-place upgrade does to it is no crash and no lapse.
 func (m member) trouble() rollout.Trouble {
 	since, serving := m.readySince()
 	trouble := rollout.Trouble{Pod: m.Name, Updated: m.updated, Ready: serving}
@@ -129,7 +126,7 @@ func (m member) trouble() rollout.Trouble {
 		return trouble
 	}
 	for _, status := range m.statuses() {
-		if cause, detail := containerFault(&status); cause != "" && (serving || !status.Ready) {
+		if cause, detail := sidecar.ContainerFault(m.Pod, &status); cause != "" && (serving || !status.Ready) {
 			trouble.Cause, trouble.Detail, trouble.Lapsed = cause, shorten(detail), !serving && cause == causeCrash
 			if ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); ended != nil && cause == causeCrash {
 				trouble.CrashedAt = ended.FinishedAt.Time
@@ -138,31 +135,11 @@ func (m member) trouble() rollout.Trouble {
 		}
 	}
 	// A pod that is still starting has been unready since before its containers ran.
-	trouble.Lapsed = !serving && slices.ContainsFunc(m.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
+	wasReady := slices.ContainsFunc(m.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
 		return status.State.Running != nil && since.After(status.State.Running.StartedAt.Time)
 	})
+	trouble.Lapsed = !serving && wasReady && !sidecar.UnreadyByUpgrade(m.Pod)
 	return trouble
-}
-
-func containerFault(status *corev1.ContainerStatus) (cause, detail string) {
-	waiting, ended := status.State.Waiting, cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
-	if waiting != nil {
-		switch waiting.Reason {
-		case "ErrImagePull", causePull:
-			return causePull, waiting.Message
-		case "", "ContainerCreating", "PodInitializing", causeCrash:
-		default:
-			return waiting.Reason, waiting.Message
-		}
-	}
-	switch {
-	case ended != nil && (ended.ExitCode != 0 || status.RestartCount > 0):
-		// The termination message is left out: the application writes it, and it may hold a secret.
-		return causeCrash, fmt.Sprintf("container %s ended with %s, exit code %d", status.Name, cmp.Or(ended.Reason, "Error"), ended.ExitCode)
-	case waiting != nil && waiting.Reason == causeCrash:
-		return causeCrash, "container " + status.Name
-	}
-	return "", ""
 }
 
 func shorten(text string) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,6 +54,9 @@ func (s *sidecarSetTarget) load(ctx context.Context, source Source, now time.Tim
 	}
 	if s.next != nil && s.fleet.Stable != nil {
 		s.revision = s.fleet.Stable.WithImages(imagesOf(&s.next.Spec))
+		if s.fleet.Hold == nil {
+			s.fleet.Next = s.revision // Which pods count depends on it, also in a dry run.
+		}
 	}
 	if err := s.count(ctx, source); err != nil {
 		return err
@@ -104,12 +108,21 @@ func (s *sidecarSetTarget) judge() {
 		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported, "target: %s is paused; set updateStrategy.paused to false first.", target)
 	case seen.Size == 0 && counts.Matched > 0:
 		// As for a workload of size 0, the gates would be skipped.
-		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported, "target: no pod of %s can be upgraded in place, so no batch could be judged; recreate some first.", target)
+		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported,
+			"target: no pod of %s can be upgraded in place%s, so no batch could be judged; recreate some first.",
+			target, causesOf(seen.LeftOut))
 	case counts.Updated+counts.Updating+counts.NotInjected+counts.NeedsRecreate < counts.Matched:
 		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported, "target: %s is already running two revisions; let its own upgrade finish, or PUT the earlier images.", target)
 	default:
 		seen.NoChange = same(s.previous, s.next)
 	}
+}
+
+func causesOf(leftOut *v1alpha1.LeftOut) string {
+	if leftOut == nil {
+		return ""
+	}
+	return " (" + strings.Join(leftOut.Causes, "; ") + ")"
 }
 
 // Plan is called once the status has been written, so the rollout shows the batch that has started.

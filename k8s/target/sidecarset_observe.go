@@ -1,8 +1,11 @@
 package target
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
@@ -17,11 +20,13 @@ func (s *sidecarSetTarget) count(ctx context.Context, source Source) error {
 	seen.Parked, seen.Reverting, seen.Restored = !hold.Reverted, hold.Reverted, hold.Reverted
 	err := source.readFleet(ctx, fleet, func(m *sidecar.Member) {
 		updated := m.Runs(s.revision)
-		if (updated && m.Fits(s.revision)) || (m.Updating() && fleet.Counted(m)) {
+		if (updated && m.Fits(fleet.Stable)) || (m.Updating() && fleet.Counted(m)) || m.Draining() {
 			seen.Restored = false
 		}
 		if fleet.Counted(m) {
 			s.countPod(m, updated)
+		} else {
+			s.leaveOut(m)
 		}
 		if source.see != nil {
 			source.see(s.view(m))
@@ -34,12 +39,29 @@ func (s *sidecarSetTarget) count(ctx context.Context, source Source) error {
 	return err
 }
 
+// leaveOut notes a pod that gets the rollout's revision only when it is recreated. A standby pod serves nobody.
+func (s *sidecarSetTarget) leaveOut(m *sidecar.Member) {
+	if s.revision == nil || m.Labels[v1alpha1.LabelStandbyPool] != "" {
+		return
+	}
+	cause := s.fleet.RecreateCause(m, s.revision)
+	if cause == "" {
+		return
+	}
+	left := cmp.Or(s.seen.LeftOut, &v1alpha1.LeftOut{})
+	left.Replicas++
+	if i, listed := slices.BinarySearch(left.Causes, cause); !listed {
+		left.Causes = slices.Insert(left.Causes, i, cause)
+	}
+	s.seen.LeftOut = left
+}
+
 // countPod does not hold an application's own troubles against a sidecar that has not touched it.
 func (s *sidecarSetTarget) countPod(m *sidecar.Member, updated bool) {
 	seen, record := &s.seen, m.Record
 	ready, restarts := m.Healthy() || (!updated && !m.Updating()), int32(0)
 	if updated && !m.Updating() && !record.WasUnready {
-		restarts = max(0, sidecar.Restarts(m.Pod)-record.Restarts)
+		restarts = max(0, sidecar.Crashes(m.Pod)-record.Restarts)
 	}
 	if updated {
 		seen.Updated, seen.Restarts = seen.Updated+1, seen.Restarts+restarts
@@ -51,7 +73,7 @@ func (s *sidecarSetTarget) countPod(m *sidecar.Member, updated bool) {
 			seen.UpdatedReady++
 		}
 	}
-	if at := record.UpdateTimestamp.Time; (updated || record.Restarts > 0) && at.After(seen.LastChangeAt) {
+	if at := record.UpdateTimestamp.Time; at.After(seen.LastChangeAt) && (updated || m.WasUpgraded()) {
 		seen.LastChangeAt = at
 	}
 	if ready && restarts == 0 {
@@ -64,8 +86,9 @@ func (s *sidecarSetTarget) countPod(m *sidecar.Member, updated bool) {
 	case restarts > 0 || record.Restarts == 0:
 		trouble = pod.trouble()
 	default:
-		// The upgrade's own restart is no crash.
-		trouble.Lapsed = trouble.Lapsed || !since.Before(record.UpdateTimestamp.Time)
+		// The pod's restarts are from before its upgrade ended.
+		lapsed := !since.Before(record.UpdateTimestamp.Time) && !sidecar.UnreadyByUpgrade(m.Pod)
+		trouble.Lapsed = trouble.Lapsed || lapsed
 	}
 	seen.Troubles = append(seen.Troubles, trouble)
 }

@@ -99,11 +99,22 @@ func WatchSidecarSets(ctx context.Context, c cache.Cache, changed Changed) error
 		sets, _ := sidecarSets(ctx, Cached(c), object.GetNamespace())
 		for _, set := range sets {
 			// Any pod may be the one that a budget waits for.
-			if selector, err := metav1.LabelSelectorAsSelector(&set.Spec.Selector); !isPod || set.Status.Blocked != "" || (err == nil && selector.Matches(sidecar.Labels(pod))) {
+			if !isPod || set.Status.Blocked != "" || maySelect(set, pod) {
 				changed(client.ObjectKeyFromObject(set), burst)
 			}
 		}
 	}, &v1alpha1.SidecarSet{}, &corev1.Pod{}, &corev1.Namespace{}, &policyv1.PodDisruptionBudget{})
+}
+
+// maySelect tries both selectors that may be in force, which is cheaper than working out which one is.
+func maySelect(set *v1alpha1.SidecarSet, pod *corev1.Pod) bool {
+	matches := func(from *metav1.LabelSelector) bool {
+		selector, err := metav1.LabelSelectorAsSelector(from)
+		return err == nil && selector.Matches(sidecar.Labels(pod))
+	}
+	accepted := set.Status.AcceptedSettings
+	specMayNotHold := set.Status.Refusal != "" || set.Status.ObservedGeneration != set.Generation
+	return matches(&set.Spec.Selector) || (specMayNotHold && accepted != nil && matches(&accepted.Selector))
 }
 
 // inUse has the namespaces in which a feature has been seen, so that the pods of the others cost it nothing. An event

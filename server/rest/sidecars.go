@@ -28,6 +28,7 @@ type (
 		Paged
 		State    store.SidecarState   `query:"state" enum:"Updating,Normal" doc:"Only pods in this state."`
 		Injected string               `query:"injected" enum:"true,false" doc:"Only pods that have the sidecars, or only those that lack them."`
+		Healthy  string               `query:"healthy" enum:"true,false" doc:"Only pods whose sidecars are all ready, or only those with one that is not."`
 		Manager  store.SidecarManager `query:"manager" enum:"Tidegate,OpenKruise" doc:"With OpenKruise, the name is that of an OpenKruise SidecarSet."`
 	}
 )
@@ -70,6 +71,9 @@ func (a *api) sidecarPods(ctx context.Context, r *sidecarPodsRequest) (podSideca
 	filter := service.SidecarFilter{State: r.State, Manager: r.Manager}
 	if r.Injected != "" {
 		filter.Injected = new(r.Injected == "true")
+	}
+	if r.Healthy != "" {
+		filter.Healthy = new(r.Healthy == "true")
 	}
 	return ok(a.service.SidecarPods(ctx, r.ref(), filter, service.Paging(r.Paged)))
 }

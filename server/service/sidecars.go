@@ -14,6 +14,7 @@ const kindSidecarSet = "sidecar set"
 type SidecarFilter struct {
 	State    store.SidecarState
 	Injected *bool
+	Healthy  *bool
 	Manager  store.SidecarManager
 }
 
@@ -38,7 +39,7 @@ func (s *Service) SidecarPods(ctx context.Context, ref Ref, filter SidecarFilter
 	if err != nil {
 		return page, err
 	}
-	narrow := progress.SidecarFilter{State: filter.State, Injected: filter.Injected}
+	narrow := progress.SidecarFilter{State: filter.State, Injected: filter.Injected, Healthy: filter.Healthy}
 	if filter.Manager == store.ManagerOpenKruise {
 		return s.views.KruisePods(ctx, ref.Namespace, ref.Name, q, narrow)
 	}

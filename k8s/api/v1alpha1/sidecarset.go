@@ -121,6 +121,30 @@ type SidecarUpdateStrategy struct {
 	// Paused starts no upgrade. New pods still get the newest revision.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
+	// DrainSeconds gives new pods a readiness gate, which takes a pod out of service that long before its sidecars
+	// are replaced. Pods without the gate are then not upgraded in place. With 0 there is no gate.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=300
+	// +optional
+	DrainSeconds int32 `json:"drainSeconds,omitempty"`
+}
+
+// SidecarSetSettings is all of a set's spec but its template.
+type SidecarSetSettings struct {
+	Selector metav1.LabelSelector `json:"selector"`
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+	// +optional
+	UpdateStrategy SidecarUpdateStrategy `json:"updateStrategy,omitzero"`
+}
+
+// EarlierShape says why the pods of an earlier template cannot get the accepted one in place.
+type EarlierShape struct {
+	Shape string `json:"shape"`
+	// Fields are the paths at which the two differ, such as containers[agent].env.
+	// +listType=atomic
+	// +optional
+	Fields []string `json:"fields,omitempty"`
 }
 
 // SidecarSetStatus is what the controller has accepted, and counts that may be a few seconds old.
@@ -131,11 +155,18 @@ type SidecarSetStatus struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	Accepted *runtime.RawExtension `json:"accepted,omitempty"`
+	// AcceptedSettings is the rest of the last valid spec. It holds while the spec is refused.
+	// +optional
+	AcceptedSettings *SidecarSetSettings `json:"acceptedSettings,omitempty"`
 	// Revision is the hash of Accepted, and Shape the hash of all in it that cannot change in place.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 	// +optional
 	Shape string `json:"shape,omitempty"`
+	// EarlierShapes lists the shapes of earlier revisions, which pods may still have.
+	// +listType=atomic
+	// +optional
+	EarlierShapes []EarlierShape `json:"earlierShapes,omitempty"`
 	// Refusal says why the spec is not accepted.
 	// +optional
 	Refusal string `json:"refusal,omitempty"`
@@ -152,6 +183,9 @@ type SidecarSetStatus struct {
 	UpdatedPods int32 `json:"updatedPods"`
 	// +optional
 	UpdatingPods int32 `json:"updatingPods"`
+	// UnhealthyPods counts the pods with a sidecar that is not ready.
+	// +optional
+	UnhealthyPods int32 `json:"unhealthyPods,omitempty"`
 
 	// +listType=map
 	// +listMapKey=type

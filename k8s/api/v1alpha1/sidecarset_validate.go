@@ -10,6 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
+// maxDrainSeconds is also in the CRD. It leaves half of a rollout's default deadline for the upgrade itself.
+const maxDrainSeconds = 300
+
 // Validate checks a set of the given namespace, apart from what only kube-apiserver knows of
 // containers and volumes. Paths are relative to the spec.
 func (s *SidecarSetSpec) Validate(namespace, systemNamespace string) field.ErrorList {
@@ -30,6 +33,10 @@ func (s *SidecarSetSpec) Validate(namespace, systemNamespace string) field.Error
 		if _, err := amount(field.NewPath("updateStrategy", "maxUnavailable"), *budget, 1); err != nil {
 			errs = append(errs, err)
 		}
+	}
+	if seconds := s.UpdateStrategy.DrainSeconds; seconds < 0 || seconds > maxDrainSeconds {
+		path := field.NewPath("updateStrategy", "drainSeconds")
+		errs = append(errs, field.Invalid(path, seconds, fmt.Sprintf("must be from 0 to %d", maxDrainSeconds)))
 	}
 	return errs
 }

@@ -16,6 +16,7 @@ import (
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/loop"
+	"tidegate.dev/tidegate/k8s/internal/admitted"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 	"tidegate.dev/tidegate/k8s/target"
 )
@@ -31,6 +32,7 @@ type reconciler struct {
 	// register makes sure that kube-apiserver calls the webhook for every cached set.
 	register func(context.Context) error
 
+	admission  *admitted.Sidecars
 	written    written
 	settling   chan podWrite
 	reportedAt map[types.NamespacedName]time.Time
@@ -39,7 +41,12 @@ type reconciler struct {
 // Add runs the controller in the manager, whose cache target.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client, systemNamespace string, register func(context.Context) error) error {
 	c := &reconciler{cache: mgr.GetCache(), kube: kube, systemNamespace: systemNamespace, register: register,
-		written: written{}, settling: make(chan podWrite, writesPerStep), reportedAt: map[types.NamespacedName]time.Time{}}
+		admission: admitted.NewSidecars(kube),
+		written:   written{}, settling: make(chan podWrite, writesPerStep), reportedAt: map[types.NamespacedName]time.Time{}}
+	opener := &gateOpener{cache: mgr.GetCache(), kube: kube}
+	if err := loop.AddToEveryReplica(mgr, "sidecargates", gateWorkers, target.WatchGates, opener); err != nil {
+		return err
+	}
 	// There is one worker, so that two sets never both take a workload's last spare pod.
 	return loop.Add(mgr, "sidecarset", 1, func(ctx context.Context, informers cache.Cache, changed target.Changed) error {
 		for range settlers {
@@ -66,6 +73,8 @@ func (c *reconciler) step(ctx context.Context, set *v1alpha1.SidecarSet, now tim
 		if unadmitted = c.admit(ctx, set); unadmitted != nil {
 			set.Status = *stored.DeepCopy()
 		}
+	} else if set.Status.Refusal == "" && set.Status.AcceptedSettings == nil {
+		c.accept(ctx, set) // An earlier release accepted this spec, and recorded less of it.
 	}
 	c.written.expire(now)
 	fleet, err := target.LoadFleetToUpgrade(ctx, target.Cached(c.cache), set, now, c.written.latest)
@@ -77,13 +86,14 @@ func (c *reconciler) step(ctx context.Context, set *v1alpha1.SidecarSet, now tim
 	if unadmitted != nil {
 		step.Blocked = "the controller cannot take the new spec in; see its log"
 	}
+	unopened := c.reopen(ctx, fleet, &step)
 	failed := c.upgrade(ctx, fleet, &step)
 	c.settle(fleet, &step)
 	if errors.Is(failed, target.ErrStale) {
-		return wakeAt, failed
+		return wakeAt, unopened
 	}
 	reportAt, err := c.report(ctx, set, &stored, fleet.Report(&step), now)
-	return earliest(step.WakeAt, reportAt, c.written.nextExpiry()), errors.Join(unadmitted, failed, loop.Real(err))
+	return earliest(step.WakeAt, reportAt, c.written.nextExpiry()), errors.Join(unadmitted, unopened, failed, loop.Real(err))
 }
 
 // report writes a change of counts alone only every few seconds, and returns when.
@@ -93,6 +103,7 @@ func (c *reconciler) report(ctx context.Context, set *v1alpha1.SidecarSet, store
 	}
 	key, probe := client.ObjectKeyFromObject(set), status
 	probe.MatchedPods, probe.UpdatedPods, probe.UpdatingPods = stored.MatchedPods, stored.UpdatedPods, stored.UpdatingPods
+	probe.UnhealthyPods = stored.UnhealthyPods
 	if due := c.reportedAt[key].Add(countsEvery); now.Before(due) && equality.Semantic.DeepEqual(stored, &probe) {
 		return due, nil
 	}
@@ -110,12 +121,18 @@ func (c *reconciler) admit(ctx context.Context, set *v1alpha1.SidecarSet) error 
 	if refusal != nil {
 		set.Status.Refusal, set.Status.ObservedGeneration = refusal.Fields, set.Generation
 	} else {
-		sidecar.Accept(set)
-		if err := c.keepRevision(ctx, set); err != nil {
-			log.FromContext(ctx).Error(err, "The revision is not kept")
-		}
+		c.accept(ctx, set)
 	}
 	return c.register(ctx)
+}
+
+func (c *reconciler) accept(ctx context.Context, set *v1alpha1.SidecarSet) {
+	sidecar.Accept(set)
+	earlier, err := c.keepRevision(ctx, set)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "The revision is not kept")
+	}
+	set.Status.EarlierShapes = sidecar.EarlierShapes(sidecar.Stable(set), earlier, set.Status.EarlierShapes)
 }
 
 func earliest(times ...time.Time) (first time.Time) {

@@ -3,12 +3,13 @@ package sidecarset
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -72,21 +73,38 @@ func (w written) nextExpiry() (at time.Time) {
 // podWrite is one pod before and after a change.
 type podWrite struct{ before, after *corev1.Pod }
 
-// send takes a pod that has changed or gone for no error: its event brings the next try.
-func (c *reconciler) send(ctx context.Context, write podWrite) error {
-	err := target.PatchPod(ctx, c.kube, write.before, write.after)
-	if errors.Is(err, target.ErrStale) {
+// unlessStale takes a pod that has changed or gone for no error: its event brings the next try.
+func unlessStale(err error) error {
+	if errors.Is(err, target.ErrStale) || apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err
 }
 
+// reopen puts drained pods back in service. The writes are not remembered, because the budgets wait for the kubelet.
+func (c *reconciler) reopen(ctx context.Context, fleet *sidecar.Fleet, step *sidecar.Step) error {
+	var group errgroup.Group
+	group.SetLimit(writers)
+	for _, m := range step.Reopen {
+		group.Go(func() error {
+			return unlessStale(target.SetPodConditions(ctx, c.kube, m.Pod, sidecar.OpenGate(fleet.Gate(), fleet.Now)))
+		})
+	}
+	return group.Wait()
+}
+
+// moveWrite is the next write of a move: the one that closes the pod's gate, or the one that changes its images.
+type moveWrite struct {
+	sidecar.Move
+	drains bool
+}
+
 // upgrade writes the pods side by side. One that is refused, such as by an admission policy, is left out for a while.
 func (c *reconciler) upgrade(ctx context.Context, fleet *sidecar.Fleet, step *sidecar.Step) error {
-	var writes []podWrite
-	for _, move := range step.Upgrade {
+	var writes []moveWrite
+	for i, move := range slices.Concat(step.Upgrade, step.Drain) {
 		if _, pending := c.written[move.UID]; !pending && len(writes) < writesPerStep {
-			writes = append(writes, podWrite{move.Pod, fleet.Upgraded(move)})
+			writes = append(writes, moveWrite{Move: move, drains: i >= len(step.Upgrade)})
 		}
 	}
 	if len(writes) == 0 {
@@ -96,24 +114,49 @@ func (c *reconciler) upgrade(ctx context.Context, fleet *sidecar.Fleet, step *si
 	if err := target.Confirm(ctx, c.kube, fleet.SidecarSet); err != nil {
 		return err
 	}
-	errs := make([]error, len(writes))
+	results := make([]writtenPod, len(writes))
 	var group errgroup.Group
 	group.SetLimit(writers)
 	for i, write := range writes {
-		c.written[write.after.UID] = writtenPod{pod: write.after, until: fleet.Now.Add(trustWritten)}
-		group.Go(func() error {
-			errs[i] = c.send(ctx, write)
-			return errs[i]
+		group.Go(func() (err error) {
+			results[i], err = c.move(ctx, fleet, write)
+			return err
 		})
 	}
 	failed := group.Wait()
-	for i, err := range errs {
-		if refusal.Is(err) {
-			c.written[writes[i].before.UID] = writtenPod{pod: writes[i].before, until: fleet.Now.Add(trustWritten),
-				refusal: fmt.Sprintf("kube-apiserver refused the change to %s: %s", writes[i].before.Name, target.WithoutValues(err))}
-		}
+	for _, result := range results {
+		c.written[result.pod.UID] = result
 	}
 	return failed
+}
+
+// move makes one write, and returns what to take the pod for until the cache shows it.
+func (c *reconciler) move(ctx context.Context, fleet *sidecar.Fleet, write moveWrite) (writtenPod, error) {
+	until := time.Now().Add(trustWritten)
+	refused := func(what string, err error) (writtenPod, error) {
+		return writtenPod{pod: write.Pod, until: until, refusal: what + ": " + target.WithoutValues(err)}, unlessStale(err)
+	}
+	previous, next := write.Change()
+	images, err := c.admission.Images(ctx, write.Pod, previous, next)
+	if err != nil {
+		return refused("the image that a new pod would get is not known for "+write.Name, err)
+	}
+	write.Admitted = images
+	after := fleet.Upgraded(write.Move)
+	if write.drains {
+		// A pod is not taken out of service for a change that would then be refused.
+		err = target.PatchPod(ctx, client.NewDryRunClient(c.kube), write.Pod, after)
+		after = fleet.Drained(write.Member)
+		if err == nil {
+			err = target.SetPodConditions(ctx, c.kube, write.Pod, sidecar.ConditionOf(after, fleet.Gate()))
+		}
+	} else {
+		err = target.PatchPod(ctx, c.kube, write.Pod, after)
+	}
+	if refusal.Is(err) {
+		return refused("kube-apiserver refused the change to "+write.Name, err)
+	}
+	return writtenPod{pod: after, until: until}, unlessStale(err)
 }
 
 // settle queues the writes of Normal. No upgrade waits for them: the budgets go by the containers.
@@ -134,7 +177,8 @@ func (c *reconciler) writeSettled(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case write := <-c.settling:
-			if err := c.send(ctx, write); err != nil && ctx.Err() == nil {
+			err := target.PatchPod(ctx, c.kube, write.before, write.after)
+			if unlessStale(err) != nil && ctx.Err() == nil {
 				log.FromContext(ctx).Error(err, "A pod could not be marked Normal", "pod", client.ObjectKeyFromObject(write.after))
 			}
 		}

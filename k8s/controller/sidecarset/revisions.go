@@ -2,6 +2,7 @@ package sidecarset
 
 import (
 	"context"
+	"encoding/json"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,21 +17,27 @@ const (
 	keptRevisions = 10
 )
 
-// keepRevision stores the accepted template for people to look up. No decision reads it back.
-func (c *reconciler) keepRevision(ctx context.Context, set *v1alpha1.SidecarSet) error {
+// keepRevision stores the accepted template for people to look up, and returns the earlier ones, newest first.
+// Those only explain why a pod needs recreating: no decision rests on them.
+func (c *reconciler) keepRevision(ctx context.Context, set *v1alpha1.SidecarSet) (earlier []*sidecar.Revision, _ error) {
 	newest := &appsv1.ControllerRevision{Data: *set.Status.Accepted, Revision: set.Generation, ObjectMeta: metav1.ObjectMeta{
 		Namespace: set.Namespace, Name: sidecar.NewSet(set).RevisionName(set.Status.Revision), Labels: map[string]string{labelSet: set.Name},
 		OwnerReferences: []metav1.OwnerReference{{APIVersion: v1alpha1.GroupVersion.String(), Kind: string(v1alpha1.KindSidecarSet), Name: set.Name, UID: set.UID}},
 	}}
 	others := 0
-	if err := revisions.Prune(ctx, c.kube, set, labelSet, func(stored *appsv1.ControllerRevision) bool {
+	err := revisions.Prune(ctx, c.kube, set, labelSet, func(stored *appsv1.ControllerRevision) bool {
 		if stored.Name == newest.Name {
 			return others == 0 // A template that has come back is stored anew, or it would pass for an old one.
 		}
+		var template v1alpha1.SidecarTemplate
+		if json.Unmarshal(stored.Data.Raw, &template) == nil {
+			earlier = append(earlier, sidecar.NewRevision(&template))
+		}
 		others++
 		return others < keptRevisions
-	}); err != nil {
-		return err
+	})
+	if err != nil {
+		return earlier, err
 	}
-	return revisions.Keep(ctx, c.kube, newest)
+	return earlier, revisions.Keep(ctx, c.kube, newest)
 }

@@ -39,7 +39,7 @@ func (f *Fleet) budgets() *budgets {
 		}
 		if b.workloads[key].count(m.Name, m.Available); m.Record != nil && !standsBy(m.Pod) {
 			// Pods that are down for other reasons, in any tenant, must not keep an abort from all the rest.
-			b.set.count(m.Name, m.Available || (f.Hold != nil && f.Hold.Reverted && !m.Updating()))
+			b.set.count(m.Name, m.Available || (f.Hold != nil && f.Hold.Reverted && !m.Updating() && !m.Draining()))
 		}
 	}
 	missing := maps.Clone(f.Replicas)

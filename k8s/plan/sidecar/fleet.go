@@ -21,6 +21,8 @@ type Fleet struct {
 	Refused map[types.UID]string
 	// Replicas holds the sizes of Deployments: at least of those that are between two ReplicaSets.
 	Replicas map[Workload]int32
+	// Kubelets holds kubelet versions by node name: at least for the pods for which KubeletMatters.
+	Kubelets map[string]string
 	Now      time.Time
 
 	// tallied stands for further members, which were not kept.
@@ -30,15 +32,15 @@ type Fleet struct {
 // Add takes in a pod of a namespace that the set reaches.
 func (f *Fleet) Add(pod *corev1.Pod) {
 	if Active(pod) && f.Selects(pod) {
-		f.Members = append(f.Members, NewMember(pod, f.Key(), f.Now))
+		f.Members = append(f.Members, f.Member(pod, f.Kubelets[pod.Spec.NodeName], f.Now))
 	} else {
 		f.Others = append(f.Others, pod)
 	}
 }
 
-// Counted reports whether a rollout counts the pod: it can be upgraded in place, and would show the result.
+// Counted reports whether a rollout counts the pod: it can go forward and back in place, and would show the result.
 func (f *Fleet) Counted(m *Member) bool {
-	return f.Stable != nil && m.Fits(f.Stable) && !m.Dormant && !standsBy(m.Pod)
+	return f.Stable != nil && m.Fits(f.Stable) && (f.Next == nil || m.Fits(f.Next)) && !m.Dormant && !standsBy(m.Pod)
 }
 
 // Size is the number of pods that a rollout's batches are shares of. A Deployment's surge is left
@@ -60,6 +62,9 @@ func (f *Fleet) Size() (size int32) {
 
 // Counts is how a set's pods stand.
 type Counts struct{ Matched, Updated, Updating, NotInjected, NeedsRecreate int32 }
+
+// Unhealthy counts the members in one namespace, or with "" in all, that have a sidecar which is not ready.
+func (f *Fleet) Unhealthy(namespace string) int32 { return f.share(namespace).unhealthy }
 
 // Count covers the members in one namespace, or with "" all of them. Updated pods are Normal on the newest revision.
 func (f *Fleet) Count(namespace string) Counts { return f.share(namespace).Counts }

@@ -38,9 +38,12 @@ func Inject(pod *corev1.Pod, set *Set, namespaceLabels map[string]string, now ti
 	if _, chosen := pod.Annotations[annotationDefaultContainer]; !chosen && len(application) > 0 && pod.Spec.Containers[0].Name != application[0].Name {
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotationDefaultContainer, application[0].Name)
 	}
+	if set.drainTime() > 0 && !hasGate(pod, set.Gate()) {
+		pod.Spec.ReadinessGates = append(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: set.Gate()})
+	}
 	annotate[string](pod, AnnotationSkipped, set.Key(), nil)
 	annotate(pod, AnnotationSidecars, set.Key(), &Record{
-		SidecarSetName: set.Name, Hash: revision.Hash, Shape: revision.Shape, SidecarList: names,
+		SidecarSetName: set.Name, Hash: revision.Hash, Shape: revision.Shape, SidecarList: names, Images: revision.Images(),
 		ControllerRevision: set.RevisionName(revision.Hash), UpdateTimestamp: metav1.NewTime(now), State: Normal,
 	})
 	return ""

@@ -2,7 +2,6 @@ package sidecar
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +16,7 @@ const (
 	ReasonClash         = "Clash"
 	ReasonNeedsRecreate = "NeedsRecreate"
 	ReasonWaiting       = "Waiting"
+	ReasonDraining      = "Draining"
 	ReasonRestarting    = "Restarting"
 )
 
@@ -33,30 +33,59 @@ type Member struct {
 	Fault, Detail string
 
 	sidecarsReady bool
+	// revision is the record's, if the set still knows it.
+	revision *Revision
+	// gate is the condition of the set's readiness gate. lacksGate is true if the set needs one, and the pod has none.
+	gate      corev1.PodCondition
+	lacksGate bool
+	// oldKubelet is true if the node's kubelet leaves native sidecars running when their image changes,
+	// and stuck if an upgrade waits for it all the same.
+	oldKubelet, stuck bool
 }
 
-// NewMember reads a pod's standing in the set with the given key.
+// NewMember reads a pod's standing in the set with the given key, as far as the pod alone tells. Set.Member knows more.
 func NewMember(pod *corev1.Pod, key string, now time.Time) Member {
-	m := Member{Pod: pod, Available: isReady(pod), Dormant: true, sidecarsReady: true}
+	return newMember(pod, key, false, now)
+}
+
+// Member reads a pod's standing in the set. The version of its kubelet may be empty unless KubeletMatters.
+func (s *Set) Member(pod *corev1.Pod, kubeletVersion string, now time.Time) Member {
+	m := newMember(pod, s.Key(), keepsNativeSidecars(kubeletVersion), now)
+	m.lacksGate = s.drains(pod) && !hasGate(pod, s.Gate())
+	for _, revision := range []*Revision{s.Stable, s.Next} {
+		if m.Runs(revision) {
+			m.revision = revision
+		}
+	}
+	return m
+}
+
+func newMember(pod *corev1.Pod, key string, oldKubelet bool, now time.Time) Member {
+	m := Member{Pod: pod, Dormant: true, sidecarsReady: true, oldKubelet: oldKubelet}
+	// A gate that has just been closed is not yet part of the Ready condition.
+	m.Available = isReady(pod) && len(UnopenedGates(pod)) == 0
+	if len(pod.Spec.ReadinessGates) > 0 {
+		m.gate = ConditionOf(pod, gateOf(key))
+	}
 	for its, record := range Records(pod) {
-		if settled, _ := record.Settled(pod, now); !settled {
+		stuck := oldKubelet && record.hasIgnoredChange(pod)
+		if settled, _ := record.Settled(pod, now); !settled && !stuck {
 			m.Available = false
 		}
 		if its == key && record.fits(pod) {
-			m.Record = &record
+			m.Record, m.stuck = &record, stuck
 		}
 	}
 	if m.Record == nil {
 		return m
 	}
+	m.Fault, m.Detail = m.Record.fault(pod)
 	for _, name := range m.Record.SidecarList {
 		status := cmp.Or(statusOf(pod, name), &corev1.ContainerStatus{})
-		if waiting := status.State.Waiting; waiting != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, waiting.Reason) {
-			m.Fault, m.Detail = strings.Replace(waiting.Reason, "ErrImagePull", "ImagePullBackOff", 1), waiting.Message
-		}
 		m.sidecarsReady = m.sidecarsReady && status.Ready
 		// An init container that has done its work says nothing about the sidecars behind it.
-		m.Dormant = m.Dormant && m.Fault == "" && (status.ContainerID == "" || (status.State.Terminated != nil && pod.Status.Phase == corev1.PodPending))
+		didItsWork := status.State.Terminated != nil && pod.Status.Phase == corev1.PodPending
+		m.Dormant = m.Dormant && m.Fault == "" && (status.ContainerID == "" || didItsWork)
 	}
 	return m
 }
@@ -69,8 +98,22 @@ func (m *Member) Runs(revision *Revision) bool {
 // Fits reports whether the pod can get the revision in place. A Job's never can: each restart of a
 // sidecar would count towards its backoffLimit.
 func (m *Member) Fits(revision *Revision) bool {
-	owner := metav1.GetControllerOfNoCopy(m.Pod)
-	return m.Record != nil && m.Record.Shape == revision.Shape && (owner == nil || owner.Kind != "Job")
+	return m.Record != nil && m.Record.Shape == revision.Shape &&
+		!ofJob(m.Pod) && !m.lacksGate && m.frozenSidecar(revision) == ""
+}
+
+// Draining reports whether the set's readiness gate keeps the pod out of service.
+func (m *Member) Draining() bool { return m.gate.Status == corev1.ConditionFalse }
+
+// WasUpgraded reports whether the pod's sidecars have ever been changed in place.
+func (m *Member) WasUpgraded() bool { return m.Record != nil && m.Record.wasUpgraded(m.Pod) }
+
+// brokenApplication reports whether the pod is down for a reason that is not this set's sidecars.
+func (m *Member) brokenApplication() bool {
+	if m.Draining() {
+		return m.gate.Reason == reasonAlreadyUnready && !m.Updating()
+	}
+	return !m.Available && m.sidecarsReady && !m.Updating()
 }
 
 // Updating is the recorded state.
@@ -89,12 +132,14 @@ func (m *Member) Why(set *Set) (reason, message string) {
 			return ReasonClash, "It has no sidecars because " + clash + "."
 		}
 		return ReasonNotInjected, "It was created before the set, or while the webhook did not answer. Recreate it."
-	case !m.Fits(set.Newest()) && !m.Runs(set.Newest()):
-		return ReasonNeedsRecreate, "More than images has changed, or it is a Job's. Recreate it."
+	case m.needsRecreate(set.Newest()):
+		return ReasonNeedsRecreate, "Recreate it: " + set.RecreateCause(m, set.Newest()) + "."
 	case m.Fault != "":
 		return m.Fault, m.Detail
 	case m.Updating():
 		return ReasonRestarting, ""
+	case m.Draining():
+		return ReasonDraining, ""
 	case !m.Runs(set.Newest()):
 		return ReasonWaiting, ""
 	}

@@ -41,11 +41,13 @@ type Record struct {
 	State              State       `json:"state"`
 
 	Shape string `json:"shape"`
+	// Images are those of the revision that can change in place, before any other webhook rewrote them.
+	Images map[string]string `json:"images,omitempty"`
 	// Replacing holds the containers that an upgrade waits for, by name.
 	Replacing map[string]Replaced `json:"replacing,omitempty"`
 	// WasUnready is true if the pod was not ready before the upgrade, which is then not to blame for it.
 	WasUnready bool `json:"wasUnready,omitempty"`
-	// Restarts is the pod's total of container restarts when the upgrade ended.
+	// Restarts is the pod's Crashes when the upgrade ended.
 	Restarts int32 `json:"restarts,omitempty"`
 }
 
@@ -109,6 +111,7 @@ func (r *Record) Replace(pod *corev1.Pod, images map[string]string, now time.Tim
 			old.Image, old.Abandoned = earlier.Image, append(slices.Clone(earlier.Abandoned[max(0, len(earlier.Abandoned)-3):]), container.Image)
 		}
 		replacing[name], container.Image = old, image
+		noteChange(pod, name)
 	}
 	r.State, r.Replacing, r.UpdateTimestamp = Updating, replacing, metav1.NewTime(now)
 }

@@ -3,10 +3,6 @@
 package sidecar
 
 import (
-	"encoding/json"
-
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/revision"
 )
@@ -21,11 +17,15 @@ type Revision struct {
 
 // NewRevision hashes a template, which must not change afterwards.
 func NewRevision(template *v1alpha1.SidecarTemplate) *Revision {
+	return &Revision{Template: template, Hash: revision.Hash(template), Shape: revision.Hash(shapeOf(template))}
+}
+
+func shapeOf(template *v1alpha1.SidecarTemplate) *v1alpha1.SidecarTemplate {
 	shape := template.DeepCopy()
 	for _, container := range running(shape) {
 		container.Image = ""
 	}
-	return &Revision{Template: template, Hash: revision.Hash(template), Shape: revision.Hash(shape)}
+	return shape
 }
 
 // Images returns the images that can change in place, by container name.
@@ -59,33 +59,4 @@ func running(template *v1alpha1.SidecarTemplate) (containers []*v1alpha1.Sidecar
 		containers = append(containers, &template.Containers[i])
 	}
 	return containers
-}
-
-// Accept records that the spec's template makes valid pods.
-func Accept(set *v1alpha1.SidecarSet) {
-	accepted, status := NewRevision(&set.Spec.SidecarTemplate), &set.Status
-	if status.Revision != accepted.Hash {
-		text, _ := json.Marshal(accepted.Template)
-		status.Accepted = &runtime.RawExtension{Raw: text}
-	}
-	status.Revision, status.Shape, status.Refusal = accepted.Hash, accepted.Shape, ""
-	status.PlatformWide, status.ObservedGeneration = set.Spec.NamespaceSelector != nil, set.Generation
-}
-
-// Stable returns the revision that the set stands for, or nil if none was ever accepted. New images
-// hold at once; any other change only once the controller has accepted it.
-func Stable(set *v1alpha1.SidecarSet) *Revision {
-	asked := NewRevision(&set.Spec.SidecarTemplate)
-	valid := asked.Shape == set.Status.Shape
-	for _, image := range asked.Images() {
-		valid = valid && v1alpha1.ValidateImage(nil, image) == nil
-	}
-	if valid {
-		return asked
-	}
-	var accepted v1alpha1.SidecarTemplate
-	if set.Status.Accepted == nil || json.Unmarshal(set.Status.Accepted.Raw, &accepted) != nil {
-		return nil
-	}
-	return NewRevision(&accepted)
 }

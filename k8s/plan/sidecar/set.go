@@ -30,12 +30,23 @@ type Hold struct {
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 }
 
+// isWellFormed is false for a hold that no rollout wrote. Its images would make new pods invalid, or its counts overflow.
+func (h *Hold) isWellFormed() bool {
+	for _, image := range h.Images {
+		if v1alpha1.ValidateImage(nil, image) != nil {
+			return false
+		}
+	}
+	return h.Replicas >= 0 && h.Size >= 0
+}
+
 // Set is a SidecarSet with its revisions worked out.
 type Set struct {
+	// SidecarSet has the spec that is in force: the last accepted one while the stored one is refused.
 	*v1alpha1.SidecarSet
 	// Stable is nil if no template was ever accepted. The set then matches nothing.
 	Stable *Revision
-	// Hold and Next are nil unless a rollout holds the set.
+	// Hold is nil unless a rollout holds the set. Next is that rollout's revision, or one that is being previewed.
 	Hold *Hold
 	Next *Revision
 
@@ -44,10 +55,12 @@ type Set struct {
 
 // NewSet reads a set, whose spec must not change afterwards.
 func NewSet(object *v1alpha1.SidecarSet) *Set {
-	s := &Set{SidecarSet: object, Stable: Stable(object), pods: selector(&object.Spec.Selector), namespaces: selector(object.Spec.NamespaceSelector)}
+	object, stable := inForce(object)
+	s := &Set{SidecarSet: object, Stable: stable, pods: selector(&object.Spec.Selector), namespaces: selector(object.Spec.NamespaceSelector)}
 	var hold Hold
 	if s.Stable != nil && json.Unmarshal([]byte(object.Annotations[v1alpha1.AnnotationHold]), &hold) == nil &&
-		hold.Rollout != "" && string(hold.Rollout) == object.Labels[v1alpha1.LabelHold] && hold.Stable == s.Stable.Hash {
+		hold.Rollout != "" && string(hold.Rollout) == object.Labels[v1alpha1.LabelHold] && hold.Stable == s.Stable.Hash &&
+		hold.isWellFormed() {
 		s.Hold, s.Next = &hold, s.Stable.WithImages(hold.Images)
 	}
 	return s

@@ -60,6 +60,7 @@ func (f *Fleet) Report(step *Step) v1alpha1.SidecarSetStatus {
 	f.Status.Blocked = step.Blocked
 	status, c := *f.Status.DeepCopy(), f.Count("")
 	status.MatchedPods, status.UpdatedPods, status.UpdatingPods = c.Matched, c.Updated, c.Updating
+	status.UnhealthyPods = f.Unhealthy("")
 	reason, message := f.Summary("", c)
 	condition.Writer{Into: &status.Conditions, Generation: f.Generation, Now: f.Now}.
 		Summary(reason == reasonUpToDate || reason == ReasonNeedsRecreate, reason == reasonInvalid, reason, message)

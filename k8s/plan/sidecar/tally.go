@@ -17,7 +17,8 @@ type tally struct {
 
 type share struct {
 	Counts
-	faults map[string]names.Few
+	unhealthy int32
+	faults    map[string]names.Few
 }
 
 // Tally takes a member into Size, Count and Summary without keeping it.
@@ -61,12 +62,17 @@ func (s *share) add(f *Fleet, m *Member) {
 	switch s.Matched++; {
 	case m.Record == nil:
 		s.NotInjected++
+	case m.stuck:
+		s.NeedsRecreate++
 	case m.Updating():
 		s.Updating++
 	case m.Runs(f.Newest()):
 		s.Updated++
 	case !m.Fits(f.Newest()):
 		s.NeedsRecreate++
+	}
+	if !m.sidecarsReady {
+		s.unhealthy++
 	}
 	if m.Fault != "" && (m.Updating() || m.Runs(f.Newest())) {
 		if s.faults == nil {

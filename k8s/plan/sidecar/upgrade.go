@@ -20,6 +20,9 @@ type Step struct {
 	// Upgrade lists the pods that get other images, and Settle those that become Normal.
 	Upgrade []Move
 	Settle  []*Member
+	// Drain lists the pods whose readiness gate is closed ahead of a move, and Reopen those whose gate is opened.
+	Drain  []Move
+	Reopen []*Member
 	// Blocked says which budget keeps pods waiting while none is on its way.
 	Blocked string
 	// WakeAt is zero unless time alone will change something.
@@ -30,6 +33,8 @@ type Step struct {
 type Move struct {
 	*Member
 	To *Revision
+	// Admitted holds the revision's images as a new pod would get them. Where it has none, the revision's own are used.
+	Admitted map[string]string
 }
 
 // Plan returns the next step of a set's upgrade.
@@ -39,6 +44,7 @@ func (f *Fleet) Plan() (step Step) {
 	}
 	budgets := f.budgets()
 	var spent *allowance
+	var chosen []Move
 	// move gives up to n of the pods the revision, as far as the budgets go.
 	move := func(pods []*Member, to *Revision, n int) {
 		slices.SortFunc(pods, sooner)
@@ -54,7 +60,7 @@ func (f *Fleet) Plan() (step Step) {
 				spent = cmp.Or(spent, its)
 				continue
 			}
-			step.Upgrade, n = append(step.Upgrade, Move{m, to}), n-1
+			chosen, n = append(chosen, Move{Member: m, To: to}), n-1
 		}
 	}
 	switch {
@@ -62,21 +68,20 @@ func (f *Fleet) Plan() (step Step) {
 	case f.partial():
 		f.planShare(move)
 	default:
-		move(f.where(func(m *Member) bool { return !m.Runs(f.Newest()) }), f.Newest(), len(f.Members))
+		move(f.where(func(m *Member) bool { return m.Fits(f.Newest()) && !m.Runs(f.Newest()) }), f.Newest(), len(f.Members))
 	}
 
 	moving := map[*Member]bool{}
-	for _, upgrade := range step.Upgrade {
-		moving[upgrade.Member] = true
+	inFlight := false
+	for _, move := range chosen {
+		moving[move.Member] = true
+		underWay := f.begin(&step, move)
+		inFlight = inFlight || underWay
 	}
-	inFlight := len(moving) > 0
 	for i := range f.Members {
-		if m := &f.Members[i]; m.Updating() && !moving[m] {
-			if overdue := m.Record.UpdateTimestamp.Add(patience); f.Now.Before(overdue) && !m.Dormant {
-				inFlight = true
-				step.wake(overdue)
-			}
-			step.settle(m, f.Now)
+		if m := &f.Members[i]; !moving[m] && (m.Updating() || m.Draining()) {
+			underWay := f.finish(&step, m)
+			inFlight = inFlight || underWay
 		}
 	}
 	if inFlight {
@@ -87,11 +92,48 @@ func (f *Fleet) Plan() (step Step) {
 	return step
 }
 
-func (s *Step) settle(m *Member, now time.Time) {
-	settled, at := m.Record.Settled(m.Pod, now)
-	if s.wake(at); settled {
-		s.Settle = append(s.Settle, m)
+// begin adds the next write towards a move, and reports whether the move is under way and not overdue.
+func (f *Fleet) begin(step *Step, move Move) (underWay bool) {
+	if !f.drains(move.Pod) {
+		step.Upgrade = append(step.Upgrade, move)
+		return true
 	}
+	if !move.Draining() {
+		step.Drain = append(step.Drain, move)
+		return true
+	}
+	at, known := f.drainedAt(move.Member)
+	switch {
+	case !known:
+		return step.awaits(move.gate.LastTransitionTime.Add(patience), f.Now)
+	case !step.awaits(at, f.Now):
+		step.Upgrade = append(step.Upgrade, move)
+	}
+	return true
+}
+
+// finish adds the next write for a pod that is due no move, and reports whether it is on its way back and not overdue.
+// That includes a pod which was drained for a move that a pause or an abort has called off.
+func (f *Fleet) finish(step *Step, m *Member) (underWay bool) {
+	settled, at := cmp.Or(m.Record, &Record{}).Settled(m.Pod, f.Now)
+	step.wake(at)
+	switch {
+	case settled && m.Draining():
+		step.Reopen = append(step.Reopen, m)
+		return true
+	case settled && (m.gate.Type == "" || !awaitsKubelet(m.Pod)):
+		step.Settle = append(step.Settle, m)
+	}
+	return !m.Dormant && step.awaits(m.Record.UpdateTimestamp.Add(patience), f.Now)
+}
+
+// awaits reports whether a time is still to come, and if so asks for a step then.
+func (s *Step) awaits(at, now time.Time) bool {
+	if !now.Before(at) {
+		return false
+	}
+	s.wake(at)
+	return true
 }
 
 func (s *Step) wake(at time.Time) { s.WakeAt = wake.Earliest(s.WakeAt, at) }
@@ -110,33 +152,34 @@ func (f *Fleet) planShare(move func([]*Member, *Revision, int)) {
 	case !f.Hold.Frozen:
 		// A pod whose application is broken needs no budget, but would show nothing. It waits for all others.
 		waiting := f.where(func(m *Member) bool { return !m.Runs(f.Next) && f.Counted(m) })
-		if telling := slices.DeleteFunc(slices.Clone(waiting), brokenApplication); len(telling) > 0 {
+		if telling := slices.DeleteFunc(slices.Clone(waiting), (*Member).brokenApplication); len(telling) > 0 {
 			waiting = telling
 		}
 		move(waiting, f.Next, -surplus)
 	}
 }
 
-// where returns those of the pods that can change in place that pass the test.
+// where returns the pods that pass the test.
 func (f *Fleet) where(test func(*Member) bool) (pods []*Member) {
 	for i := range f.Members {
-		if m := &f.Members[i]; m.Fits(f.Stable) && test(m) {
+		if m := &f.Members[i]; test(m) {
 			pods = append(pods, m)
 		}
 	}
 	return pods
 }
 
-func brokenApplication(m *Member) bool { return !m.Available && m.sidecarsReady && !m.Updating() }
-
-// sooner puts broken sidecars first, since the upgrade may be their fix, and broken applications
-// last, since they would make poor canaries. Then come the youngest pods, which a restart takes last.
+// sooner keeps to the pods that are being drained. Then it puts broken sidecars first, since the upgrade may be their
+// fix, and broken applications last, since they would make poor canaries. Among equals the youngest pods come first,
+// which a restart takes last.
 func sooner(a, b *Member) int {
 	rank := func(m *Member) int {
 		switch {
+		case m.Draining():
+			return -1
 		case m.Available:
 			return 1
-		case brokenApplication(m):
+		case m.brokenApplication():
 			return 2
 		}
 		return 0
@@ -148,11 +191,14 @@ func sooner(a, b *Member) int {
 // Upgraded returns a copy of the pod with the new images and, in the same write, the state Updating.
 func (f *Fleet) Upgraded(move Move) *corev1.Pod {
 	pod, record := move.DeepCopy(), *move.Record
-	if settled, _ := record.Settled(move.Pod, f.Now); settled {
+	if move.Draining() && !move.Updating() {
+		record.WasUnready = move.gate.Reason == reasonAlreadyUnready
+	} else if settled, _ := record.Settled(move.Pod, f.Now); settled && !move.Draining() {
 		record.WasUnready = move.sidecarsReady && !isReady(pod)
 	}
-	record.Replace(pod, move.To.Images(), f.Now)
+	record.Replace(pod, move.images(), f.Now)
 	record.Hash, record.ControllerRevision = move.To.Hash, f.RevisionName(move.To.Hash)
+	record.Images = move.To.Images()
 	annotate(pod, AnnotationSidecars, f.Key(), &record)
 	return pod
 }
@@ -160,7 +206,10 @@ func (f *Fleet) Upgraded(move Move) *corev1.Pod {
 // Settled returns a copy of the pod with the state Normal.
 func (f *Fleet) Settled(m *Member) *corev1.Pod {
 	pod, record := m.DeepCopy(), *m.Record
-	record.State, record.Replacing, record.Restarts, record.UpdateTimestamp = Normal, nil, Restarts(pod), metav1.NewTime(f.Now)
+	for _, name := range record.SidecarList {
+		noteSettled(pod, name)
+	}
+	record.State, record.Replacing, record.Restarts, record.UpdateTimestamp = Normal, nil, Crashes(pod), metav1.NewTime(f.Now)
 	annotate(pod, AnnotationSidecars, f.Key(), &record)
 	return pod
 }

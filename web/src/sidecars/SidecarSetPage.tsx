@@ -13,20 +13,21 @@ import { SetBar, SetStanding, sidecarSets } from "./sets";
 const first = 50;
 
 const setPods = graphql(`
-  query SetPods($namespace: String!, $name: String!, $state: SidecarState, $injected: Boolean, $first: Int!, $after: String) {
-    sidecarSetPods(namespace: $namespace, name: $name, state: $state, injected: $injected, first: $first, after: $after) {
+  query SetPods($namespace: String!, $name: String!, $state: SidecarState, $injected: Boolean, $healthy: Boolean, $first: Int!, $after: String) {
+    sidecarSetPods(namespace: $namespace, name: $name, state: $state, injected: $injected, healthy: $healthy, first: $first, after: $after) {
       totalCount pageInfo { hasNextPage endCursor }
-      nodes { namespace pod state upToDate injected images { image } message since }
+      nodes { namespace pod state upToDate injected cause images { image } message since }
     }
   }
 `);
 
-type Filter = Pick<SetPodsQueryVariables, "state" | "injected">;
+type Filter = Pick<SetPodsQueryVariables, "state" | "injected" | "healthy">;
 
 const filters = new Map<string, Filter>([
   ["All", {}],
   ["Updating", { state: "Updating" }],
   ["Normal", { state: "Normal", injected: true }],
+  ["Unhealthy", { healthy: false }],
   ["Not injected", { injected: false }],
 ]);
 
@@ -72,7 +73,8 @@ function Pods({ set, filter }: { set: SetFragment; filter: Filter }): React.JSX.
             <span>{set.platformWide && `${pod.namespace}/`}{pod.pod}</span>
             <div>
               {pod.injected ? <Badge tone={pod.state === "Updating" ? "busy" : "good"}>{pod.state}</Badge> : <Badge tone="warn">Not injected</Badge>}{" "}
-              <code>{imageList(pod.images)}</code> {pod.injected && pod.state === "Normal" && !pod.upToDate && <Badge tone="idle">Behind</Badge>}
+              <code>{imageList(pod.images)}</code> {pod.injected && pod.state === "Normal" && !pod.upToDate && <Badge tone="idle">Behind</Badge>}{" "}
+              {pod.cause && <Badge tone={pod.cause === "NotReady" || pod.cause === "NotStarted" ? "warn" : "bad"}>{pod.cause}</Badge>}
               {pod.message && <p className="small">{pod.message}</p>}
             </div>
             <span className="muted small"><Ago at={pod.since} /></span>

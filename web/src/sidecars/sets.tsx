@@ -5,7 +5,7 @@ import { Badge, Bar } from "../parts/Marks";
 graphql(`
   fragment Set on SidecarSet {
     namespace name scope deleted platformWide selector rollout reason message containers { name image }
-    matchedPods updatedPods updatingPods
+    matchedPods updatedPods updatingPods unhealthyPods
   }
 `);
 
@@ -16,6 +16,7 @@ export const sidecarSets = graphql(`
 export function SetStanding({ set }: { set: SetFragment }): React.JSX.Element {
   if (set.reason === "Invalid" || set.reason === "Blocked") return <Badge tone="bad">{set.reason}</Badge>;
   if (set.updatingPods > 0) return <Badge tone="busy">{set.updatingPods} updating</Badge>;
+  if (set.unhealthyPods > 0) return <Badge tone="bad">{set.unhealthyPods} unhealthy</Badge>;
   const behind = set.matchedPods - set.updatedPods;
   return behind > 0 ? <Badge tone="warn">{behind} behind</Badge> : <Badge tone="good">Up to date</Badge>;
 }
