@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
 // timeoutSeconds is how long a hung webhook delays a matching pod, which then starts without its sidecars.
@@ -109,7 +110,7 @@ func (r *registrar) webhooks(sets []v1alpha1.SidecarSet, secret *corev1.Secret) 
 	standing := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: v1alpha1.LabelStandbyPool, Operator: metav1.LabelSelectorOpExists}}}
 	var tenants []string
 	for i := range sets {
-		switch set := &sets[i]; {
+		switch set := sidecar.NewSet(&sets[i]); { // Its selectors are those in force, and never refused ones.
 		case len(set.Spec.ValidateScope(set.Namespace, r.SystemNamespace)) > 0:
 		case set.Spec.NamespaceSelector == nil:
 			tenants = append(tenants, set.Namespace)
