@@ -41,7 +41,7 @@ func releaseCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := o.release(cmd.Context(), kube, namespace, workload, cmd.OutOrStdout()); err != nil {
+			if err := o.releaseAll(cmd.Context(), kube, namespace, workload, cmd.OutOrStdout()); err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			return nil
