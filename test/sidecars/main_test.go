@@ -128,6 +128,7 @@ func (s *site) awaitSet(what string, test func(*store.SidecarSet) bool) (view *s
 // agent is a pod's sidecar, as its spec, its status and its annotation have it.
 type agent struct {
 	image, state string
+	since        time.Time
 	status       corev1.ContainerStatus
 }
 
@@ -142,10 +143,13 @@ func agentOf(pod *corev1.Pod) (a agent) {
 			a.status = status
 		}
 	}
-	var records map[string]struct{ State string }
+	var records map[string]struct {
+		State           string
+		UpdateTimestamp time.Time
+	}
 	_ = json.Unmarshal([]byte(pod.Annotations["tidegate.dev/sidecars"]), &records)
 	for _, record := range records {
-		a.state = record.State
+		a.state, a.since = record.State, record.UpdateTimestamp
 	}
 	return a
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -52,7 +51,7 @@ func TestARolloutUpgradesSidecarsInPlace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			s.put(sidecar("agent:v1"), "updateStrategy: {maxUnavailable: 2}")
-			s.deployment(10)
+			s.deploymentOn("v1.32.0", "web", 10)
 			s.inPlace(2)
 			s.apiNeverEarly()
 			r := s.roll(slowV2, `[{replicas: 3, bakeSeconds: 1, pause: true}]`)
@@ -163,7 +162,7 @@ func TestAbortPatchesABrokenSidecarBack(t *testing.T) {
 			rig.Must(t, s.has("agent:v1", 4)())
 			touched := 0
 			for _, pod := range s.pods() {
-				if pod.Generation > 1 {
+				if pod.Annotations["tidegate.dev/restarts"] != "" {
 					touched++
 				}
 			}
@@ -252,10 +251,7 @@ func TestPauseAndReleaseStopASidecarRollout(t *testing.T) {
 		}
 		return nil
 	})
-	binary, err := rig.Binary()
-	rig.Must(t, err)
-	output, _ := exec.Command(binary, "release", s.namespace+"/SidecarSet/agent", "--kubeconfig", s.Sandbox.Kubeconfig()).CombinedOutput()
-	rig.WantWords(t, string(output), "agent=agent:v1", "of its 6 pods", "Released")
+	rig.WantWords(t, s.release(), "agent=agent:v1", "of its 6 pods", "Released")
 	r.Await(store.PhaseFailed, "TargetChanged")
 	s.await("agent:v1", 6)
 }

@@ -75,7 +75,7 @@ func TestOnlyLivePodsUseTheBudget(t *testing.T) {
 func TestAFixArrivesOutsideTheBudget(t *testing.T) {
 	s := newSite(t)
 	s.put(native("agent:v1"))
-	s.deployment(3)
+	s.deploymentOn("v1.32.0", "web", 3)
 	s.inPlace(1)
 	s.put(native("agent:v2-crash-loop"))
 	rig.WantWords(t, s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" }).Message, "CrashLoopBackOff in web-")
