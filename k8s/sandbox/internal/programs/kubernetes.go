@@ -48,8 +48,8 @@ func (f *finder) findKubernetes(ctx context.Context, name, version string) (stri
 	}
 	path, err := f.install(ctx, name, p)
 	if err != nil {
-		return "", fmt.Errorf("%s %s could not be installed, and one on PATH is not used when a version is asked for.\n"+
-			"What was tried:\n%w", name, release, err)
+		return "", fmt.Errorf("%s %s could not be installed, "+
+			"and one on PATH is not used when a version is asked for.\nWhat was tried:\n%w", name, release, err)
 	}
 	return path, nil
 }

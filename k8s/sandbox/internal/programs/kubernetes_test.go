@@ -27,14 +27,15 @@ func TestKubernetesRelease(t *testing.T) {
 func TestAskedVersionIsNeverTakenFromPath(t *testing.T) {
 	m := newMachine(t)
 	m.script(t, "kubectl", "# of some version")
-	if path, err := m.findKubernetes(t.Context(), "kubectl", "1.30"); err == nil || !strings.Contains(err.Error(), "1.30.3") {
+	path, err := m.findKubernetes(t.Context(), "kubectl", "1.30")
+	if err == nil || !strings.Contains(err.Error(), "1.30.3") {
 		t.Fatalf("got %q and %v, want an error that names the version", path, err)
 	}
 
 	url := "/release/v1.30.3/bin/linux/" + runtime.GOARCH + "/kubectl"
 	m.files.Store(url, "the old one")
 	m.files.Store(url+".sha256", checksum("the old one"))
-	path, err := m.findKubernetes(t.Context(), "kubectl", "1.30")
+	path, err = m.findKubernetes(t.Context(), "kubectl", "1.30")
 	if err != nil {
 		t.Fatal(err)
 	}
