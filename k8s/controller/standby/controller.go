@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -31,42 +32,73 @@ var refusedName = regexp.MustCompile(`^pods? "[^"]*" is |[a-z0-9.-]{58}[a-z0-9]{
 type reconciler struct {
 	cache client.Reader
 	// kube has no cache.
-	kube client.Client
+	kube   client.Client
+	trials *trials
 }
 
 // Add runs the controller in the manager, whose cache target.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client) error {
-	return loop.Add(mgr, "standby", workers, target.WatchSites, &reconciler{cache: mgr.GetCache(), kube: kube})
+	c := &reconciler{cache: mgr.GetCache(), kube: kube, trials: newTrials(kube)}
+	return loop.Add(mgr, "standby", workers, target.WatchSites, c)
 }
 
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	site, err := target.LoadSite(ctx, target.Cached(c.cache), request.NamespacedName, time.Now())
+	site, step, err := c.decide(ctx, request.NamespacedName)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	step := site.Plan()
-	if !step.Idle() {
-		// A cache that is behind would overfill the pool, or promote a pod of the template before.
-		starved := site.StarvedNeighbour
-		if site, err = target.LoadSite(ctx, target.Live(c.kube), request.NamespacedName, time.Now()); err != nil {
-			return reconcile.Result{}, err
-		}
-		site.StarvedNeighbour = starved
-		step = site.Plan()
-	}
 	failed := c.apply(ctx, step)
+	c.trials.forgetParts(step)
 	var refused string
 	if refusal.Is(failed) {
-		refused = refusedName.ReplaceAllString(target.WithoutValues(failed), "")
+		refused = describe(failed)
 	}
+	err = c.report(ctx, site, step, refused)
+	return loop.Result(step.WakeAt, errors.Join(loop.Real(failed), err))
+}
+
+// decide works from the cache, and again from kube-apiserver if that calls for a write. A cache that is behind
+// would overfill the pool, or promote a pod of the template before.
+func (c *reconciler) decide(ctx context.Context, key types.NamespacedName) (*plan.Site, *plan.Step, error) {
+	began := time.Now()
+	cached, err := target.LoadSite(ctx, target.Cached(c.cache), key, began)
+	if err != nil {
+		return nil, nil, err
+	}
+	knowsEveryPod := c.trials.recallParts(cached)
+	step := c.trials.plan(ctx, cached, began)
+	if step.Idle() && knowsEveryPod {
+		return cached, step, nil
+	}
+
+	live, err := target.LoadSite(ctx, target.Live(c.kube), key, time.Now())
+	if err != nil {
+		return nil, nil, err
+	}
+	live.StarvedNeighbour = cached.StarvedNeighbour
+	c.trials.learnParts(live)
+	return live, c.trials.plan(ctx, live, began), nil
+}
+
+func (c *reconciler) report(ctx context.Context, site *plan.Site, step *plan.Step, refused string) error {
+	var errs []error
 	for i := range site.Pools {
 		pool := &site.Pools[i]
-		if status := site.Report(pool, step, refused, target.Cause); !equality.Semantic.DeepEqual(&pool.Status, &status) {
+		status := site.Report(pool, step, refused, target.Cause)
+		if !equality.Semantic.DeepEqual(&pool.Status, &status) {
 			pool.Status = status
-			err = errors.Join(err, loop.Real(c.kube.Status().Update(ctx, pool)))
+			errs = append(errs, loop.Real(c.kube.Status().Update(ctx, pool)))
 		}
 	}
-	return loop.Result(step.WakeAt, errors.Join(loop.Real(failed), err))
+	if rollout := site.ReportRollout(step); rollout != nil {
+		errs = append(errs, loop.Real(c.kube.Status().Update(ctx, rollout)))
+	}
+	return errors.Join(errs...)
+}
+
+// describe words the failure to create a pod for a status, which every viewer reads.
+func describe(err error) string {
+	return refusedName.ReplaceAllString(target.WithoutValues(err), "")
 }
 
 // apply stops at the first failure: later promotions are numbered after it, and creates count on the deletes.

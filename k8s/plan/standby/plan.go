@@ -76,7 +76,7 @@ func (s *Site) Plan() *Step {
 		step.wake(s.Now.Add(grace))
 	}
 	for _, w := range step.wishes {
-		if step.starved != "" {
+		if step.starved != "" || len(w.admission.Differences) > 0 {
 			w.size = 0
 		}
 		s.resize(step, w)
@@ -110,12 +110,13 @@ func (s *Site) sort(step *Step, pod *corev1.Pod) {
 		return
 	}
 	w := step.wishes[i]
-	if !sidecar.Active(pod) {
-		m.useless = cmp.Or(pod.Status.Reason, string(pod.Status.Phase))
-	} else if !sidecar.AsIfNew(pod, s.Sidecars) {
-		m.useless = "SidecarsDiffer"
+	if len(w.admission.Differences) > 0 || w.needsNewPod(m) {
+		step.Delete = append(step.Delete, pod)
+		return
 	}
-	if expiry := pod.CreationTimestamp.Add(grace); m.useless != "" && s.Now.After(expiry) {
+	var kept time.Duration
+	m.useless, kept = s.whyUseless(w, m)
+	if expiry := pod.CreationTimestamp.Add(kept); m.useless != "" && s.Now.After(expiry) {
 		step.Delete = append(step.Delete, pod)
 		return
 	} else if m.useless != "" {
@@ -134,6 +135,24 @@ func (s *Site) sort(step *Step, pod *corev1.Pod) {
 		}
 	}
 	w.members = append(w.members, m)
+}
+
+// whyUseless says why a pod can never be promoted, if so, and up to which age it keeps its place all the same.
+func (s *Site) whyUseless(w *Wish, m *member) (reason string, kept time.Duration) {
+	if !sidecar.Active(m.Pod) {
+		return cmp.Or(m.Status.Reason, string(m.Status.Phase)), grace
+	}
+	if !sidecar.AsIfNew(m.Pod, s.Sidecars) {
+		return "SidecarsDiffer", grace
+	}
+	part := s.missingPart(w, m.Pod)
+	switch {
+	case part == "":
+		return "", 0
+	case m.record.Admission == w.admission.fingerprint():
+		return "no " + part, incompleteGrace
+	}
+	return "no " + part, grace
 }
 
 // promote fills the places of a ReplicaSet that are empty or have a cold pod. Taken is how many an
@@ -180,7 +199,10 @@ func (s *Site) resize(step *Step, w *Wish) {
 			step.Refresh = append(step.Refresh, Change{m.Pod, after})
 		}
 	}
-	for n := len(w.members); n < int(w.size) && w.refill && !s.short(); n++ {
+	if !w.refill || !w.admission.allowsCreation() || s.short() {
+		return
+	}
+	for n := len(w.members); n < int(w.size); n++ {
 		step.Create = append(step.Create, s.newPod(w))
 	}
 }

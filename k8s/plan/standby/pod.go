@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/revision"
@@ -36,6 +37,8 @@ type Record struct {
 	// Hash and Shape are those of its template.
 	Hash  string `json:"hash"`
 	Shape string `json:"shape"`
+	// Admission is a hash of the parts that admission was adding to pods when this one was created.
+	Admission string `json:"admission,omitempty"`
 	// Update follows the last change of images in place.
 	Update *sidecar.Record `json:"update,omitempty"`
 }
@@ -48,22 +51,37 @@ func RecordOf(pod *corev1.Pod) (record Record) {
 	return record
 }
 
-// template is a pod template with its hashes. Shape leaves out the images that can change in place.
+// template is a pod template with its hashes. Shape leaves out the images of containers, and of init containers
+// that have any restartPolicy. Pods store both hashes, so what they cover can never change.
 type template struct {
 	*corev1.PodTemplateSpec
 	hash, shape string
-	images      map[string]string
+	// images holds those that shape leaves out, by container name.
+	images map[string]string
+	// runOnce names the init containers in images that are no sidecars. They never run again in the same pod,
+	// so a new image takes a new pod.
+	runOnce sets.Set[string]
 }
 
 func newTemplate(from *corev1.PodTemplateSpec) *template {
-	t := &template{PodTemplateSpec: from.DeepCopy(), images: map[string]string{}}
+	t := &template{PodTemplateSpec: from.DeepCopy(), images: map[string]string{}, runOnce: sets.New[string]()}
 	delete(t.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
 	shape := t.DeepCopy()
-	for i, list := range [][]corev1.Container{shape.Spec.Containers, shape.Spec.InitContainers} {
-		for j := range list {
-			if container := &list[j]; i == 0 || container.RestartPolicy != nil {
-				t.images[container.Name], container.Image = container.Image, ""
-			}
+	takeImage := func(container *corev1.Container) {
+		t.images[container.Name] = container.Image
+		container.Image = ""
+	}
+	for i := range shape.Spec.Containers {
+		takeImage(&shape.Spec.Containers[i])
+	}
+	for i := range shape.Spec.InitContainers {
+		container := &shape.Spec.InitContainers[i]
+		if container.RestartPolicy == nil {
+			continue
+		}
+		takeImage(container)
+		if *container.RestartPolicy != corev1.ContainerRestartPolicyAlways {
+			t.runOnce.Insert(container.Name)
 		}
 	}
 	t.hash, t.shape = revision.Hash(t.PodTemplateSpec), revision.Hash(shape)
@@ -77,7 +95,12 @@ func (s *Site) newPod(w *Wish) *corev1.Pod {
 		Labels: maps.Clone(w.labels), Annotations: from.Annotations, Finalizers: from.Finalizers,
 	}}
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotationSafeToEvict, "true")
-	setJSON(pod, AnnotationRecord, Record{Target: s.Deployment.Name, Hash: w.template.hash, Shape: w.template.shape})
+	setJSON(pod, AnnotationRecord, Record{
+		Target:    s.Deployment.Name,
+		Hash:      w.template.hash,
+		Shape:     w.template.shape,
+		Admission: w.admission.fingerprint(),
+	})
 	w.label(pod)
 	return pod
 }
@@ -93,15 +116,18 @@ func (w *Wish) label(pod *corev1.Pod) {
 // refreshed returns the pod with the wish's labels and images, or nil if it has them.
 func (w *Wish) refreshed(m *member, now time.Time) *corev1.Pod {
 	pod, record := m.DeepCopy(), m.record
-	if w.label(pod); record.Hash == w.template.hash && maps.Equal(pod.Labels, m.Labels) {
+	w.label(pod)
+	images := w.newImages()
+	changesImages := record.Hash != w.template.hash && images != nil
+	if !changesImages && maps.Equal(pod.Labels, m.Labels) {
 		return nil
 	}
-	if record.Hash != w.template.hash {
+	if changesImages {
 		var update sidecar.Record
 		if record.Update != nil {
 			update = *record.Update
 		}
-		update.Replace(pod, w.template.images, now)
+		update.Replace(pod, images, now)
 		record.Hash, record.Update = w.template.hash, &update
 		setJSON(pod, AnnotationRecord, record)
 	}
@@ -111,6 +137,10 @@ func (w *Wish) refreshed(m *member, now time.Time) *corev1.Pod {
 // promoted changes labels and owner in one write, so the pod is never both or neither.
 func (w *Wish) promoted(m *member, set *appsv1.ReplicaSet, number int32) *corev1.Pod {
 	pod := m.DeepCopy()
+	for _, key := range w.admission.DropLabels {
+		delete(pod.Labels, key)
+	}
+	pod.Labels = labels.Merge(pod.Labels, w.admission.SetLabels)
 	pod.Labels = labels.Merge(pod.Labels, set.Spec.Template.Labels)
 	delete(pod.Labels, v1alpha1.LabelStandbyPool)
 	for _, name := range []string{AnnotationRecord, v1alpha1.AnnotationWithheldLabels, annotationSafeToEvict} {

@@ -10,12 +10,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
-// Site is one Deployment, with all that bears on its standby pods. Nothing in it is ever changed.
+// Site is one Deployment, with all that bears on its standby pods. Planning changes nothing in it.
 type Site struct {
 	// Deployment is nil if there is none.
 	Deployment *appsv1.Deployment
@@ -32,6 +34,11 @@ type Site struct {
 
 	// StarvedNeighbour names a ReplicaSet of another Deployment for which a quota has no room.
 	StarvedNeighbour string
+
+	// Admissions has the outcomes of Trials, by key. Without one, admission is taken to change nothing.
+	Admissions map[string]Admission
+	// Parts has the paths of each standby pod's containers, volumes and so on, as in Admission.AddedParts.
+	Parts map[types.UID]sets.Set[string]
 
 	Surroundings
 	Sidecars []*sidecar.Set
@@ -57,6 +64,7 @@ type Wish struct {
 	upTo int32
 
 	labels, withheld labels.Set
+	admission        Admission
 	members          []*member
 	promotions       int32
 }
@@ -82,6 +90,7 @@ func (s *Site) wishes() (wishes []*Wish) {
 		w.template = newTemplate(from)
 		w.labels, w.withheld = s.split(s.Deployment, w.template.Labels)
 		w.labels[v1alpha1.LabelStandbyPool] = w.name
+		w.admission = s.Admissions[s.trialKey(&w)]
 		wishes = append(wishes, &w)
 	}
 	if r := s.Rollout; r != nil && s.Next != nil && r.Status.Outcome == nil {

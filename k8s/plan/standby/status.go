@@ -52,6 +52,7 @@ func (s *Site) Report(pool *v1alpha1.StandbyPool, step *Step, refusal string, ca
 	conditions := condition.Writer{Into: &status.Conditions, Generation: pool.Generation, Now: s.Now}
 	conditions.Summary(reason == reasonFull, reason == v1alpha1.ReasonTargetUnsupported || reason == v1alpha1.ReasonTargetBusy, reason, message)
 	conditions.Set(conditionRulesDiffer, rules.Status == metav1.ConditionTrue, rules.Reason, rules.Message)
+	writeAdmission(conditions, step.admissionCondition(pool.UID))
 	return status
 }
 
@@ -64,7 +65,12 @@ func (s *Site) describe(status *v1alpha1.StandbyPoolStatus, w *Wish, refusal str
 			unready = append(unready, cmp.Or(m.useless, cause(m.Pod), "NotReady")+" in "+m.Name)
 		}
 	}
+	if refusal == "" && !w.admission.allowsCreation() {
+		refusal = w.admission.Failure
+	}
 	switch {
+	case len(w.admission.Differences) > 0:
+		return reasonBlocked, w.describeDifferences()
 	case status.Ready == w.size:
 		return reasonFull, "Every standby pod is ready."
 	case refusal != "" && status.Standby < w.size:
@@ -83,8 +89,9 @@ func (s *Site) promoted(pool *v1alpha1.StandbyPool) int32 {
 	for _, set := range s.Sets {
 		for _, pod := range set.Pods {
 			if digits, ours := strings.CutPrefix(pod.Annotations[AnnotationPromoted], string(pool.UID)+" "); ours {
-				number, _ := strconv.ParseInt(digits, 10, 32)
-				highest = max(highest, int32(number))
+				if number, err := strconv.ParseInt(digits, 10, 32); err == nil {
+					highest = max(highest, int32(number))
+				}
 			}
 		}
 	}

@@ -1,0 +1,122 @@
+package admitted
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Comparison is how admission treats a pod, and its twin that has other labels.
+type Comparison struct {
+	// Differences has the paths of the fields, other than labels, that come out differently. It has no
+	// values, which may be secret.
+	Differences []string
+	// SetLabels and DropLabels turn the labels that admission gives the pod into those that it gives the twin.
+	SetLabels  map[string]string
+	DropLabels []string
+	// Images are the pod's, by container name.
+	Images map[string]string
+	// AddedParts are the Parts that admission adds to both, in order.
+	AddedParts []string
+}
+
+// Compare creates a pod and its twin in dry runs. If they come out differently it does so again, to tell real
+// differences from values that admission makes afresh for every pod, such as a time or a random name.
+func Compare(ctx context.Context, kube client.Client, pod, twin *corev1.Pod) (*Comparison, error) {
+	sent := pair{pod: pod, twin: twin}
+	first, err := sent.dryRun(ctx, kube)
+	if err != nil {
+		return nil, err
+	}
+	second := first
+	if len(lastingDifferences(sent, first, first)) > 0 {
+		second, err = sent.dryRun(ctx, kube)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return newComparison(sent, first, second), nil
+}
+
+type pair struct{ pod, twin *corev1.Pod }
+
+// dryRun sends both pods at once, since a promotion may be waiting.
+func (p pair) dryRun(ctx context.Context, kube client.Client) (pair, error) {
+	var result pair
+	var podErr, twinErr error
+	var group sync.WaitGroup
+	group.Go(func() { result.pod, podErr = dryRun(ctx, kube, p.pod) })
+	group.Go(func() { result.twin, twinErr = dryRun(ctx, kube, p.twin) })
+	group.Wait()
+	return result, cmp.Or(podErr, twinErr)
+}
+
+func newComparison(sent, first, second pair) *Comparison {
+	result := &Comparison{Images: Images(second.pod), SetLabels: map[string]string{}}
+	var paths []string
+	for _, path := range lastingDifferences(sent, first, second) {
+		key, isLabel := strings.CutPrefix(path, labelsPath)
+		value, twinHasIt := second.twin.Labels[key]
+		switch {
+		case !isLabel:
+			paths = append(paths, path)
+		case twinHasIt:
+			result.SetLabels[key] = value
+		default:
+			result.DropLabels = append(result.DropLabels, key)
+		}
+	}
+	result.Differences = outermost(paths)
+
+	// A part with a random name is in only one of the results.
+	added := Parts(first.pod).Difference(Parts(sent.pod))
+	for _, other := range []*corev1.Pod{first.twin, second.pod, second.twin} {
+		added = added.Intersection(Parts(other))
+	}
+	result.AddedParts = slices.Sorted(maps.Keys(added))
+	return result
+}
+
+// lastingDifferences returns, in order, the fields that were sent alike and differ in the same way in two rounds.
+func lastingDifferences(sent, first, second pair) []string {
+	sentPod, sentTwin := fieldsOf(sent.pod), fieldsOf(sent.twin)
+	pod, twin := fieldsOf(first.pod), fieldsOf(first.twin)
+	podAgain, twinAgain := fieldsOf(second.pod), fieldsOf(second.twin)
+
+	all := maps.Clone(pod)
+	maps.Copy(all, twin)
+	var paths []string
+	for _, path := range slices.Sorted(maps.Keys(all)) {
+		if sentPod[path] != sentTwin[path] || pod[path] == twin[path] {
+			continue
+		}
+		repeated := pod[path] == podAgain[path] && twin[path] == twinAgain[path]
+		onlyInPod := podAgain[path] != "" && twin[path] == "" && twinAgain[path] == ""
+		onlyInTwin := twinAgain[path] != "" && pod[path] == "" && podAgain[path] == ""
+		if repeated || onlyInPod || onlyInTwin {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// outermost drops the paths that others explain: the fields of a list's item that is itself named, and the
+// length of a list whose item is.
+func outermost(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		list, isLength := strings.CutSuffix(path, lengthSuffix)
+		return slices.ContainsFunc(paths, func(other string) bool {
+			if other == path {
+				return false
+			}
+			insideOther := strings.HasSuffix(other, "]") && strings.HasPrefix(path, other)
+			return insideOther || (isLength && strings.HasPrefix(other, list+"["))
+		})
+	})
+}
