@@ -37,7 +37,10 @@ func Install(ctx context.Context, kube client.Client, systemNamespace string) er
 	}
 	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": systemNamespace}}}
 	for _, object := range append(objects, namespace) {
-		err := kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("tidegate"), client.ForceOwnership)
+		err := keepNamespaceSelector(ctx, kube, object)
+		if err == nil {
+			err = kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("tidegate"), client.ForceOwnership)
+		}
 		if err == nil && object.GetKind() == "CustomResourceDefinition" {
 			err = awaitServed(ctx, kube, object)
 		}
@@ -46,6 +49,26 @@ func Install(ctx context.Context, kube client.Client, systemNamespace string) er
 		}
 	}
 	return nil
+}
+
+// keepNamespaceSelector copies into a policy the namespaceSelector that the cluster has given it. We set none, but
+// kube-apiserver treats matchConstraints as one value, so applying ours would remove it.
+func keepNamespaceSelector(ctx context.Context, kube client.Reader, object *unstructured.Unstructured) error {
+	if object.GetKind() != "ValidatingAdmissionPolicy" {
+		return nil
+	}
+	var stored unstructured.Unstructured
+	stored.SetGroupVersionKind(object.GroupVersionKind())
+	err := kube.Get(ctx, client.ObjectKeyFromObject(object), &stored)
+	if err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	path := []string{"spec", "matchConstraints", "namespaceSelector"}
+	selector, _, err := unstructured.NestedMap(stored.Object, path...)
+	if err != nil || len(selector) == 0 {
+		return err
+	}
+	return unstructured.SetNestedMap(object.Object, selector, path...)
 }
 
 // CheckGuard returns an error unless the admission policy and its binding exist.
