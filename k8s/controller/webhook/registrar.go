@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -54,10 +53,9 @@ func (r *registrar) register(ctx context.Context) error {
 	}
 	wanted := r.webhooks(sets.Items, secret)
 	registration := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	err = r.keep(ctx, registration, func() (bool, error) {
-		changed := !equality.Semantic.DeepEqual(registration.Webhooks, wanted)
-		registration.Webhooks = wanted
-		return changed, nil
+	err = r.keep(ctx, registration, func() error {
+		mergeRegistration(registration, wanted)
+		return nil
 	})
 	if apierrors.IsForbidden(err) && registration.UID == "" {
 		return fmt.Errorf("the MutatingWebhookConfiguration %s is gone; apply the chart or the manifests again: %w", name, err)
@@ -67,37 +65,46 @@ func (r *registrar) register(ctx context.Context) error {
 
 func (r *registrar) keepSecret(ctx context.Context) (*corev1.Secret, error) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.SystemNamespace, Name: name}}
-	return secret, r.keep(ctx, secret, func() (bool, error) {
+	return secret, r.keep(ctx, secret, func() error {
 		all, err := parseAuthorities(secret.Data[keyAuthorities]).rotated(time.Now())
 		if err != nil {
-			return false, err
+			return err
 		}
-		token, text := secret.Data[keyToken], all.encode(true)
-		changed := len(token) == 0 || !bytes.Equal(text, secret.Data[keyAuthorities])
-		if len(token) == 0 {
-			token = []byte(rand.Text())
+		if secret.Data == nil {
+			secret.Data = map[string][]byte{}
 		}
-		secret.Data = map[string][]byte{keyAuthorities: text, keyToken: token}
-		return changed, nil
+		secret.Data[keyAuthorities] = all.encode(true)
+		if len(secret.Data[keyToken]) == 0 {
+			secret.Data[keyToken] = []byte(rand.Text())
+		}
+		return nil
 	})
 }
 
 // keep writes the object if edit changes it. It asks kube-apiserver only when the cache calls for a write.
-func (r *registrar) keep(ctx context.Context, object client.Object, edit func() (changed bool, err error)) error {
+func (r *registrar) keep(ctx context.Context, object client.Object, edit func() error) error {
 	blank := object.DeepCopyObject()
+	var stored client.Object
 	for _, reader := range []client.Reader{r.cache, r.kube} {
 		reflect.ValueOf(object).Elem().Set(reflect.ValueOf(blank.DeepCopyObject()).Elem())
-		if err := reader.Get(ctx, client.ObjectKeyFromObject(object), object); client.IgnoreNotFound(err) != nil {
+		err := reader.Get(ctx, client.ObjectKeyFromObject(object), object)
+		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
-		if changed, err := edit(); err != nil || (!changed && object.GetUID() != "") {
+		stored = object.DeepCopyObject().(client.Object)
+		err = edit()
+		if err != nil {
 			return err
+		}
+		if object.GetUID() != "" && equality.Semantic.DeepEqual(stored, object) {
+			return nil
 		}
 	}
 	if object.GetUID() == "" {
 		return r.kube.Create(ctx, object)
 	}
-	return r.kube.Update(ctx, object)
+	// Only the differences are sent, so that fields of a newer Kubernetes, which our types lack, stay.
+	return r.kube.Patch(ctx, object, client.StrategicMergeFrom(stored, client.MergeFromWithOptimisticLock{}))
 }
 
 // webhooks has one entry for the namespaces that have sets of their own, and one for each
@@ -139,7 +146,7 @@ func (r *registrar) webhook(label, platformSet string, namespaces, pods *metav1.
 		config.URL = new(r.URL.JoinPath(route).String())
 	}
 	return admissionv1.MutatingWebhook{
-		Name: label + ".sidecars.tidegate.dev", ClientConfig: config, NamespaceSelector: namespaces, ObjectSelector: pods,
+		Name: label + hookSuffix, ClientConfig: config, NamespaceSelector: namespaces, ObjectSelector: pods,
 		Rules: []admissionv1.RuleWithOperations{{Operations: []admissionv1.OperationType{admissionv1.Create}, Rule: admissionv1.Rule{
 			APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}, Scope: new(admissionv1.NamespacedScope)}}},
 		FailurePolicy: new(admissionv1.Ignore), TimeoutSeconds: new(int32(timeoutSeconds)), MatchPolicy: new(admissionv1.Equivalent),
