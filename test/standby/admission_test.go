@@ -27,7 +27,13 @@ func hasProxy(pod *corev1.Pod) bool {
 }
 
 func (s *site) setImage(image string) {
-	s.patch(s.web("", 0), fmt.Sprintf(`{"spec": {"template": {"spec": {"containers": [{"name": "app", "image": %q}]}}}}`, image))
+	const patch = `{"spec": {"template": {"spec": {"containers": [{"name": "app", "image": %q}]}}}}`
+	s.patch(s.web("", 0), fmt.Sprintf(patch, image))
+}
+
+func (s *site) putAgent(image string) {
+	const set = `{"selector": {"matchLabels": {"app": "web"}}, "containers": [{"name": "agent", "image": %q}]}`
+	s.api.Do(http.MethodPut, s.path+"sidecarsets/agent", fmt.Sprintf(set, image)).WantPut(s.t)
 }
 
 // wantNoPromotion fails the test if a pod that stood by ever serves.
@@ -113,17 +119,17 @@ func TestAWarmRolloutRunsColdUnderSuchAWebhook(t *testing.T) {
 func TestWebhooksThatTreatBothAlikeDoNotStopAPromotion(t *testing.T) {
 	s := newSite(t)
 	s.InjectProxy(t, s.namespace, nil)
-	s.Mutate(t, s.namespace, rig.Webhook{Name: "identity", Resources: []string{"pods"}, Edit: func(pod *unstructured.Unstructured) {
+	identify := func(pod *unstructured.Unstructured) {
 		spec := pod.Object["spec"].(map[string]any)
 		volumes, _ := spec["volumes"].([]any)
 		spec["volumes"] = append(volumes, map[string]any{"name": "certs-" + rand.String(8), "emptyDir": map[string]any{}})
 		_ = unstructured.SetNestedField(pod.Object, rand.String(8), "metadata", "annotations", "identity.example/id")
 		// A mesh names a pod's service after a label that standby pods lack.
 		_ = unstructured.SetNestedField(pod.Object, "of-"+pod.GetLabels()["app"]+"-pods", "metadata", "labels", "service")
-	}})
+	}
+	s.Mutate(t, s.namespace, rig.Webhook{Name: "identity", Resources: []string{"pods"}, Edit: identify})
 	s.put(1)
-	s.api.Do(http.MethodPut, s.path+"sidecarsets/agent",
-		`{"selector": {"matchLabels": {"app": "web"}}, "containers": [{"name": "agent", "image": "agent:v1"}]}`).WantPut(t)
+	s.putAgent("agent:v1")
 	d := s.web(v1, 1)
 	d.Spec.Template.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
 		MaxSkew:           1,
@@ -203,8 +209,36 @@ func TestUnderAFullQuotaANewImageTakesANewPod(t *testing.T) {
 	})
 
 	s.setImage("web:v2")
-	now := s.awaitStandby("a new image", func(now pods) bool { return len(now) == 1 && none(now.on(rig.Mirrored("web:v1"))) })
+	now := s.awaitStandby("a new image", func(now pods) bool {
+		return len(now) == 1 && none(now.on(rig.Mirrored("web:v1")))
+	})
 	if got := now[0].Spec.Containers[0].Image; got != rig.Mirrored("web:v2") {
 		t.Errorf("the pod has the image %s", got)
+	}
+}
+
+func TestAMirrorThatNeverSeesASidecarDoesNotRewriteItsUpgrade(t *testing.T) {
+	s := newSite(t)
+	rewrite := func(pod *unstructured.Unstructured) {
+		for _, item := range pod.Object["spec"].(map[string]any)["containers"].([]any) {
+			container := item.(map[string]any)
+			container["image"] = rig.Mirrored(container["image"].(string))
+		}
+	}
+	// It runs before Tidegate's webhook, and is not invoked again.
+	s.Mutate(t, s.namespace, rig.Webhook{Name: "mirror", Resources: []string{"pods"}, Edit: rewrite})
+	s.putAgent("agent:v1")
+	s.CreateReady(t, s.web("web:v1", 0))
+	s.put(1)
+	before := s.awaitStandby("a pod with the sidecar", func(now pods) bool {
+		return len(now) == 1 && len(now[0].Spec.Containers) == 2 && rig.IsReady(now[0])
+	})
+
+	s.putAgent("agent:v2")
+	now := s.awaitStandby("its upgrade", func(now pods) bool {
+		return len(now.among(before)) == 1 && strings.HasSuffix(now[0].Spec.Containers[1].Image, "agent:v2")
+	})
+	if got := now[0].Spec.Containers[1].Image; got != "agent:v2" {
+		t.Errorf("the sidecar has the image %s, which a new pod would not get", got)
 	}
 }

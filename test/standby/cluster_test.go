@@ -143,7 +143,7 @@ func othersAddToTheRegistration(s *site) {
 			t.Errorf("%s selects the namespaces %s", hook.Name, namespaces)
 		}
 		if hook.ObjectSelector.MatchLabels["managed"] != "no" || len(hook.MatchConditions) != 1 {
-			t.Errorf("%s has the objectSelector %v and the matchConditions %v", hook.Name, hook.ObjectSelector, hook.MatchConditions)
+			t.Errorf("%s selects the pods %v, if %v", hook.Name, hook.ObjectSelector, hook.MatchConditions)
 		}
 	}
 	if registration.Labels["example.com/audited"] == "" || registration.Annotations["example.com/owner"] == "" {

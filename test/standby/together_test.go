@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"tidegate.dev/tidegate/k8s/plan/sidecar"
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
@@ -30,7 +31,7 @@ func TestAPromotedPodHasItsSidecars(t *testing.T) {
 	warm := s.awaitStandby("a pod with the sidecar", func(standby pods) bool { return len(standby.where(has("agent:v1"))) == 1 })
 	put("agent:v2")
 	s.awaitStandby("its upgrade", func(standby pods) bool {
-		return len(standby.among(warm).where(has("agent:v2"))) == 1 && standby[0].Status.ContainerStatuses[1].RestartCount == 1
+		return len(standby.among(warm).where(has("agent:v2"))) == 1 && sidecar.Restarts(standby[0]) == 1
 	})
 	s.scale(2)
 	s.awaitServing(2, 1, warm)

@@ -23,13 +23,15 @@ func TestMergingSelectors(t *testing.T) {
 		first, edited, next, want string
 		losesRecord               bool
 	}{
-		"a term is added":          {first: "a in (1)", edited: "a in (1),z notin (1)", next: "a in (1,2)", want: "a in (1,2),z notin (1)"},
-		"a label is added":         {first: "a=1", edited: "a=1,z=1", next: "b=1", want: "b=1,z=1"},
-		"our term is dropped":      {first: "a,b", edited: "a,b,!z", next: "a", want: "a,!z"},
-		"our term is removed":      {first: "a,b", edited: "b", next: "a,b", want: "a,b"},
-		"our list is edited":       {first: "a in (1)", edited: "a in (1,9)", next: "a in (1,2)", want: "a in (1,2)"},
-		"our exclusion is widened": {first: "a notin (1)", edited: "a notin (1,9)", next: "a notin (1)", want: "a notin (1,9)"},
-		"there is no record":       {first: "a,b", edited: "a,b", next: "a", want: "a", losesRecord: true},
+		"a term is added":     {first: "a in (1)", edited: "a in (1),!z", next: "a in (1,2)", want: "a in (1,2),!z"},
+		"a label is added":    {first: "a=1", edited: "a=1,z=1", next: "b=1", want: "b=1,z=1"},
+		"our term is dropped": {first: "a,b", edited: "a,b,!z", next: "a", want: "a,!z"},
+		"our term is removed": {first: "a,b", edited: "b", next: "a,b", want: "a,b"},
+		"our list is edited":  {first: "a in (1)", edited: "a in (1,9)", next: "a in (1,2)", want: "a in (1,2)"},
+		"our exclusion is widened": {
+			first: "a notin (1)", edited: "a notin (1,9)", next: "a notin (1)", want: "a notin (1,9)",
+		},
+		"there is no record": {first: "a,b", edited: "a,b", next: "a", want: "a", losesRecord: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			hooks := func(namespaces string) []admissionv1.MutatingWebhook {

@@ -73,7 +73,8 @@ func FuzzPromotedAnnotation(f *testing.F) {
 		s := scaledOut()
 		pool := &s.Pools[0]
 		pool.Status.Promoted = counted
-		s.Sets[0].Pods = []*corev1.Pod{{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{AnnotationPromoted: mark}}}}
+		marked := metav1.ObjectMeta{Annotations: map[string]string{AnnotationPromoted: mark}}
+		s.Sets[0].Pods = []*corev1.Pod{{ObjectMeta: marked}}
 
 		got := s.Report(pool, s.Plan(), "", func(*corev1.Pod) string { return "" }).Promoted
 		if got == counted {
