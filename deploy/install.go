@@ -39,7 +39,8 @@ func Install(ctx context.Context, kube client.Client, systemNamespace string) er
 	for _, object := range append(objects, namespace) {
 		err := keepNamespaceSelector(ctx, kube, object)
 		if err == nil {
-			err = kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("tidegate"), client.ForceOwnership)
+			configuration := client.ApplyConfigurationFromUnstructured(object)
+			err = kube.Apply(ctx, configuration, client.FieldOwner("tidegate"), client.ForceOwnership)
 		}
 		if err == nil && object.GetKind() == "CustomResourceDefinition" {
 			err = awaitServed(ctx, kube, object)
