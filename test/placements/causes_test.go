@@ -108,11 +108,11 @@ func TestAnUnreachableMemberSaysWhy(t *testing.T) {
 	}
 }
 
-func TestACredentialWithoutRightsSaysWhatItLacks(t *testing.T) {
+func TestAKubeconfigWithoutACredentialSaysWhatItLacks(t *testing.T) {
 	s := newSite(t)
-	s.registerEdited(func(a access) { a.user.Impersonate = "nobody" })
+	s.registerEdited(func(a access) { *a.user = clientcmdapi.AuthInfo{} })
 	s.put(spec(v1))
-	rig.WantWords(t, s.awaitBinding(0, "ApplyFailed").Message, "nobody", "cannot", "deployments")
+	rig.WantWords(t, s.awaitBinding(0, "ApplyFailed").Message, "system:anonymous", "cannot")
 }
 
 func TestAMemberThatCannotRunThePodsSaysWhy(t *testing.T) {

@@ -72,21 +72,23 @@ func (s *site) command(line string) string {
 
 func TestAnAmbiguousContainerNameIsRefused(t *testing.T) {
 	s := newSite(t, 0)
-	const pinFront = `overrides: [{target: {kind: Deployment, name: front}, ` +
-		`patch: [{op: replace, path: /spec/template/spec/containers/0/image, value: "eu/front:v1"}]}]`
-	s.land(frontAndWorker("front:v1", "worker:v1", pinFront))
+	s.land(frontAndWorker("front:v1", "worker:v1"))
 	const refused = http.StatusUnprocessableEntity
 	rig.WantRefused(t, s.preview(images{"app": "worker:v2"}), refused, "ambiguous", "front/app", "worker/app")
-	rig.WantRefused(t, s.preview(images{"front/app": "front:v2"}), refused, "images[front/app]: an override sets")
-	wantPreview(t, s.preview(images{"worker/app": "worker:v2"}),
-		images{"worker/app": "worker:v1"}, images{"worker/app": "worker:v2"})
 
 	_, err := s.apply("Rollout", "by-hand",
 		`{target: {kind: Placement, name: web}, images: {app: "worker:v2"}, batches: [{replicas: "100%"}]}`)
 	rig.Must(t, err)
 	failed := s.api.Rollout(t, s.namespace, "by-hand").Await(store.PhaseFailed, "InvalidChange")
 	rig.WantWords(t, failed.Message, "ambiguous", "worker/app")
-	s.wantWorkloads(images{"front": "eu/front:v1", "worker": "worker:v1"})
+	s.wantWorkloads(images{"front": "front:v1", "worker": "worker:v1"})
+
+	// An override of one workload's image stands in the way of that workload only.
+	s.land(frontAndWorker("front:v1", "worker:v1", `overrides: [{target: {kind: Deployment, name: front}, `+
+		`patch: [{op: replace, path: /spec/template/spec/containers/0/image, value: "eu/front:v1"}]}]`))
+	rig.WantRefused(t, s.preview(images{"front/app": "front:v2"}), refused, "images[front/app]: an override sets")
+	wantPreview(t, s.preview(images{"worker/app": "worker:v2"}),
+		images{"worker/app": "worker:v1"}, images{"worker/app": "worker:v2"})
 }
 
 func TestOneWorkloadOfAPlacementIsRolledOutAndUndone(t *testing.T) {
