@@ -199,7 +199,12 @@ func TestAnOldPodNeverComesBackOnAnEvenOlderRevision(t *testing.T) {
 func TestATemplateThatKubernetesRefusesFailsWithoutItsValues(t *testing.T) {
 	s := newSite(t)
 	s.deployment("web:v1", 2)
-	view := s.start("web:v2", `[]`, "patch: {spec: {hostname: Not_A_Secret}}").Await(store.PhaseFailed, "InvalidChange")
+	// The API would refuse it.
+	_, err := s.KubectlStdin("---\n"+`{apiVersion: tidegate.dev/v1alpha1, kind: Rollout, metadata: {name: r}, spec: {
+		target: {kind: Deployment, name: web}, patch: {spec: {hostname: Not_A_Secret}}, batches: [{replicas: "100%"}]}}`,
+		"apply", "--namespace", s.namespace, "-f", "-")
+	rig.Must(t, err)
+	view := s.api.Rollout(t, s.namespace, "r").Await(store.PhaseFailed, "InvalidChange")
 	if rig.WantWords(t, view.Message, "spec.template.spec.hostname"); strings.Contains(view.Message, "Not_A_Secret") {
 		t.Errorf("the message shows a value: %s", view.Message)
 	}

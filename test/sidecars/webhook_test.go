@@ -32,9 +32,13 @@ func ownSite(t *testing.T, args ...string) *site {
 	return siteOn(t, r, server)
 }
 
+// registration has only the webhooks for pods.
 func (s *site) registration() *admissionv1.MutatingWebhookConfiguration {
 	var registration admissionv1.MutatingWebhookConfiguration
 	rig.Must(s.t, client.IgnoreNotFound(s.Kube.Get(s.t.Context(), client.ObjectKey{Name: "tidegate-webhook"}, &registration)))
+	registration.Webhooks = slices.DeleteFunc(registration.Webhooks, func(hook admissionv1.MutatingWebhook) bool {
+		return !strings.HasSuffix(hook.Name, ".sidecars.tidegate.dev")
+	})
 	return &registration
 }
 

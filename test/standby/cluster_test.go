@@ -134,8 +134,8 @@ func othersAddToTheRegistration(s *site) {
 
 	putSet("blue")
 	registration = awaitTerm("team notin (blue)")
-	if len(registration.Webhooks) != 3 {
-		t.Errorf("there are %d webhooks, want our two and the other", len(registration.Webhooks))
+	if len(registration.Webhooks) != 4 {
+		t.Errorf("there are %d webhooks, want the set's two, the one for dry runs and the other", len(registration.Webhooks))
 	}
 	for _, hook := range registration.Webhooks[:2] {
 		namespaces := metav1.FormatLabelSelector(hook.NamespaceSelector)

@@ -15,7 +15,7 @@ import (
 
 const (
 	// hookSuffix ends the name of each webhook that is ours.
-	hookSuffix = ".sidecars.tidegate.dev"
+	hookSuffix = ".tidegate.dev"
 
 	// annotationOwnTerms lists, for each of our selectors, the hashes of the terms that we put there. A managed
 	// cluster adds terms of its own, and server-side apply cannot share a selector between two writers.
@@ -74,6 +74,12 @@ func mergeWebhook(hook, want admissionv1.MutatingWebhook, before, after ownTerms
 	hook.SideEffects = want.SideEffects
 	hook.ReinvocationPolicy = want.ReinvocationPolicy
 	hook.AdmissionReviewVersions = want.AdmissionReviewVersions
+	for _, condition := range want.MatchConditions {
+		if !slices.Contains(hook.MatchConditions, condition) {
+			sameName := func(other admissionv1.MatchCondition) bool { return other.Name == condition.Name }
+			hook.MatchConditions = append(slices.DeleteFunc(slices.Clone(hook.MatchConditions), sameName), condition)
+		}
+	}
 
 	merge := func(key string, stored, wanted *metav1.LabelSelector) *metav1.LabelSelector {
 		written, recorded := before[key]

@@ -51,7 +51,7 @@ func (r *registrar) register(ctx context.Context) error {
 	if err := r.cache.List(ctx, &sets); err != nil {
 		return err
 	}
-	wanted := r.webhooks(sets.Items, secret)
+	wanted := append(r.webhooks(sets.Items, secret), r.dryRunWebhook(secret))
 	registration := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	err = r.keep(ctx, registration, func() error {
 		mergeRegistration(registration, wanted)
@@ -146,7 +146,7 @@ func (r *registrar) webhook(label, platformSet string, namespaces, pods *metav1.
 		config.URL = new(r.URL.JoinPath(route).String())
 	}
 	return admissionv1.MutatingWebhook{
-		Name: label + hookSuffix, ClientConfig: config, NamespaceSelector: namespaces, ObjectSelector: pods,
+		Name: label + ".sidecars" + hookSuffix, ClientConfig: config, NamespaceSelector: namespaces, ObjectSelector: pods,
 		Rules: []admissionv1.RuleWithOperations{{Operations: []admissionv1.OperationType{admissionv1.Create}, Rule: admissionv1.Rule{
 			APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}, Scope: new(admissionv1.NamespacedScope)}}},
 		FailurePolicy: new(admissionv1.Ignore), TimeoutSeconds: new(int32(timeoutSeconds)), MatchPolicy: new(admissionv1.Equivalent),

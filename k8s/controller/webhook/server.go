@@ -18,10 +18,12 @@ import (
 
 const drainTimeout = 5 * time.Second
 
-// server answers from the cache alone, so a pod costs no call to Kubernetes.
+// server answers for pods from the cache alone, so a pod costs no call to Kubernetes.
 type server struct {
 	Options
 	cache client.Reader
+	// kube is for dry runs of rollouts.
+	kube client.Client
 
 	mu          sync.Mutex
 	signedBy    *authority
@@ -77,6 +79,9 @@ func (s *server) route(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	(&admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
+		if request.Resource.Resource == rolloutsResource {
+			return s.tryRollout(ctx, &request)
+		}
 		if patch := admitted.TrialPatch(&request.AdmissionRequest); patch != nil {
 			return admission.Patched("", patch...)
 		}

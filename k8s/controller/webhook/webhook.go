@@ -1,4 +1,5 @@
-// Package webhook injects sidecars into new pods, and keeps its own certificate and registration.
+// Package webhook injects sidecars into new pods, tries dry runs of rollouts on their targets, and keeps
+// its own certificate and registration.
 package webhook
 
 import (
@@ -67,5 +68,5 @@ func Add(ctx context.Context, mgr manager.Manager, kube client.Client, o Options
 		return target.OnChange(ctx, informers, func(client.Object) { changed(types.NamespacedName{}, 0) },
 			&v1alpha1.SidecarSet{}, &corev1.Secret{}, &admissionv1.MutatingWebhookConfiguration{})
 	}
-	return r.register, errors.Join(secretErr, registrationErr, mgr.Add(&server{Options: o, cache: mgr.GetCache()}), loop.Add(mgr, "webhook", 1, watch, r))
+	return r.register, errors.Join(secretErr, registrationErr, mgr.Add(&server{Options: o, cache: mgr.GetCache(), kube: kube}), loop.Add(mgr, "webhook", 1, watch, r))
 }
