@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
@@ -69,7 +70,18 @@ func (s *site) try(lines ...string) rig.Reply {
 func (s *site) put(lines ...string) {
 	s.t.Helper()
 	s.try(lines...).WantPut(s.t)
-	s.awaitInjection()
+	// A PUT waits for the controller only so long, which on a busy machine is not enough.
+	rig.Eventually(s.t, "the new revision", func() error {
+		var set v1alpha1.SidecarSet
+		rig.Must(s.t, s.Kube.Get(s.t.Context(), client.ObjectKey{Namespace: s.namespace, Name: "agent"}, &set))
+		pod := s.pod("probe")
+		rig.Must(s.t, s.Kube.Create(s.t.Context(), pod, client.DryRunAll))
+		injected := pod.Annotations["tidegate.dev/sidecars"]
+		if set.Status.ObservedGeneration != set.Generation || !strings.Contains(injected, set.Status.Revision) {
+			return fmt.Errorf("the status is %+v, and a new pod has %s", set.Status, injected)
+		}
+		return nil
+	})
 }
 
 func (s *site) awaitInjection() {

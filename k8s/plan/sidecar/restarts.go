@@ -3,6 +3,7 @@ package sidecar
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -10,6 +11,9 @@ import (
 // AnnotationRestarts maps the name of each container whose image Tidegate has changed to the restarts that this caused.
 // A kubelet counts those like any other, and they must not fail a rollout.
 const AnnotationRestarts = "tidegate.dev/restarts"
+
+// longestUpgrade bounds what a record that says Updating explains. One whose set is gone says so for ever.
+const longestUpgrade = 10 * time.Minute
 
 // ownRestarts is the account of one container.
 type ownRestarts struct {
@@ -89,7 +93,11 @@ func UnreadyByUpgrade(pod *corev1.Pod) bool {
 		if gate := ConditionOf(pod, gateOf(key)); gate.Status == corev1.ConditionFalse && gate.Reason == ReasonDraining {
 			return true
 		}
-		during := record.State == Updating || (record.wasUpgraded(pod) && !unreadySince.After(record.UpdateTimestamp.Time))
+		end := record.UpdateTimestamp.Time
+		if record.State == Updating {
+			end = end.Add(longestUpgrade)
+		}
+		during := record.wasUpgraded(pod) && !unreadySince.After(end)
 		if during && !record.WasUnready {
 			return true
 		}
@@ -100,7 +108,7 @@ func UnreadyByUpgrade(pod *corev1.Pod) bool {
 // wasUpgraded reports whether any of the record's containers has had its image changed.
 func (r *Record) wasUpgraded(pod *corev1.Pod) bool {
 	accounts := annotation[ownRestarts](pod, AnnotationRestarts)
-	return r.Restarts > 0 || slices.ContainsFunc(r.SidecarList, func(name string) bool {
+	return r.State == Updating || r.Restarts > 0 || slices.ContainsFunc(r.SidecarList, func(name string) bool {
 		_, changed := accounts[name]
 		return changed
 	})
