@@ -27,9 +27,12 @@ func (q queries) SidecarSets(ctx context.Context, namespace *string, first int32
 	return (*model.SidecarSetConnection)(connection(page, after)), q.explain(ctx, err)
 }
 
-func (q queries) SidecarSetPods(ctx context.Context, namespace, name string, state *store.SidecarState, injected, healthy *bool,
+func (q queries) SidecarSetPods(ctx context.Context, namespace, name string, state *store.SidecarState,
+	injected, healthy *bool,
 	manager *store.SidecarManager, first int32, after *string) (*model.PodSidecarConnection, error) {
-	filter := service.SidecarFilter{State: orZero(state), Injected: injected, Healthy: healthy, Manager: orZero(manager)}
+	filter := service.SidecarFilter{
+		State: orZero(state), Injected: injected, Healthy: healthy, Manager: orZero(manager),
+	}
 	page, err := q.service.SidecarPods(ctx, service.Ref{Namespace: namespace, Name: name}, filter, paging(first, after))
 	return (*model.PodSidecarConnection)(connection(page, after)), q.explain(ctx, err)
 }
@@ -54,9 +57,11 @@ func (m mutations) DeleteSidecarSet(ctx context.Context, namespace, name string,
 	return view, m.explain(ctx, err)
 }
 
-func (f sidecarSetFields) Pods(ctx context.Context, set *store.SidecarSet, state *store.SidecarState, injected, healthy *bool,
+func (f sidecarSetFields) Pods(ctx context.Context, set *store.SidecarSet, state *store.SidecarState,
+	injected, healthy *bool,
 	first int32, after *string) (*model.PodSidecarConnection, error) {
-	return queries(f).SidecarSetPods(ctx, cmp.Or(set.Scope, set.Namespace), set.Name, state, injected, healthy, nil, first, after)
+	namespace := cmp.Or(set.Scope, set.Namespace)
+	return queries(f).SidecarSetPods(ctx, namespace, set.Name, state, injected, healthy, nil, first, after)
 }
 
 func (sidecarSetFields) Scope(_ context.Context, set *store.SidecarSet) (*string, error) {

@@ -35,14 +35,16 @@ func TestImageWords(t *testing.T) {
 		{image: "web:pull-error", want: []string{
 			"Pending unready: ErrImagePull", "Pending unready: ImagePullBackOff", "Pending unready: ErrImagePull",
 		}},
-		{image: "web:slow-pull-400ms", want: []string{"Pending unready: ContainerCreating", ready}, atLeast: 400 * time.Millisecond},
+		{image: "web:slow-pull-400ms", want: []string{"Pending unready: ContainerCreating", ready},
+			atLeast: 400 * time.Millisecond},
 		{image: "Not/An:Image!", want: []string{"Pending unready: InvalidImageName"}},
 		{image: "crash-loop", atLeast: 1500 * time.Millisecond, want: []string{
 			unready, "Running unready: exit-1", unready + " x1",
 			"Running unready: exit-1 x1", "Running unready: CrashLoopBackOff x1", unready + " x2",
 		}},
 		{image: "web:crash-after-200ms", want: []string{
-			ready, "Running unready: exit-1", ready + " x1", "Running unready: exit-1 x1", "Running unready: CrashLoopBackOff x1",
+			ready, "Running unready: exit-1", ready + " x1", "Running unready: exit-1 x1",
+			"Running unready: CrashLoopBackOff x1",
 		}},
 		{image: "job:crash-after-100ms", policy: corev1.RestartPolicyNever, want: []string{ready, "Failed unready: exit-1"}},
 		{
@@ -141,7 +143,8 @@ func TestAnOldKubeletLeavesANativeSidecarRunning(t *testing.T) {
 	spec.InitContainers = []corev1.Container{nativeSidecar("agent:v1")}
 	p := newPod(t, common, spec)
 	pod := p.expect(nil, "Running ready: running running")
-	p.patch(`{"spec":{"initContainers":[{"name":"agent","image":"agent:v2"}],"containers":[{"name":"app","image":"web:v2"}]}}`)
+	p.patch(`{"spec":{"initContainers":[{"name":"agent","image":"agent:v2"}],
+		"containers":[{"name":"app","image":"web:v2"}]}}`)
 	pod = p.expect(pod, "Running ready: running running x1")
 	if pod.Status.ObservedGeneration != 0 {
 		t.Errorf("it reports generation %d", pod.Status.ObservedGeneration)
@@ -164,7 +167,8 @@ func TestOnlyAProbeSpeaksDuringAPull(t *testing.T) {
 	t.Parallel()
 	spec := podSpec("web:v1")
 	spec.Containers[0].ReadinessProbe = &corev1.Probe{
-		ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}, PeriodSeconds: 1, FailureThreshold: 1,
+		ProbeHandler:  corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}},
+		PeriodSeconds: 1, FailureThreshold: 1,
 	}
 	p := newPod(t, common, spec)
 	before := p.expect(nil, ready)
@@ -179,7 +183,8 @@ func TestAnImageChangeThatHasBegunIsFinishedFirst(t *testing.T) {
 	t.Parallel()
 	spec := podSpec("web:v1")
 	spec.Containers[0].ReadinessProbe = &corev1.Probe{
-		ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}, PeriodSeconds: 1, FailureThreshold: 1,
+		ProbeHandler:  corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}},
+		PeriodSeconds: 1, FailureThreshold: 1,
 	}
 	p := newPod(t, common, spec)
 	p.expect(nil, ready)

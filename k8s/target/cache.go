@@ -94,9 +94,11 @@ func Trim(item any) (any, error) {
 		object.Annotations, object.Spec = nil, corev1.ServiceSpec{Selector: object.Spec.Selector}
 	case *corev1.Node:
 		object.Labels, object.Annotations, object.Spec = nil, nil, corev1.NodeSpec{}
-		object.Status = corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{KubeletVersion: object.Status.NodeInfo.KubeletVersion}}
+		kubelet := corev1.NodeSystemInfo{KubeletVersion: object.Status.NodeInfo.KubeletVersion}
+		object.Status = corev1.NodeStatus{NodeInfo: kubelet}
 	case *corev1.Pod:
-		object.Annotations = only(object.Annotations, sidecar.AnnotationSidecars, sidecar.AnnotationSkipped, sidecar.AnnotationRestarts,
+		object.Annotations = only(object.Annotations, sidecar.AnnotationSidecars, sidecar.AnnotationSkipped,
+			sidecar.AnnotationRestarts,
 			standby.AnnotationRecord, standby.AnnotationPromoted, v1alpha1.AnnotationWithheldLabels)
 		object.Spec = corev1.PodSpec{NodeName: object.Spec.NodeName, TerminationGracePeriodSeconds: object.Spec.TerminationGracePeriodSeconds,
 			ReadinessGates: object.Spec.ReadinessGates,

@@ -128,7 +128,8 @@ func (m member) trouble() rollout.Trouble {
 	for _, status := range m.statuses() {
 		if cause, detail := sidecar.ContainerFault(m.Pod, &status); cause != "" && (serving || !status.Ready) {
 			trouble.Cause, trouble.Detail, trouble.Lapsed = cause, shorten(detail), !serving && cause == causeCrash
-			if ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); ended != nil && cause == causeCrash {
+			ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
+			if ended != nil && cause == causeCrash {
 				trouble.CrashedAt = ended.FinishedAt.Time
 			}
 			return trouble

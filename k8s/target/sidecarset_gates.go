@@ -20,7 +20,9 @@ import (
 
 // SetPodConditions writes conditions into a pod's status, or returns ErrStale if the pod has changed in any way.
 // So of a write that opens a gate and one that changes an image behind it, exactly one wins.
-func SetPodConditions(ctx context.Context, kube client.Client, pod *corev1.Pod, conditions ...corev1.PodCondition) error {
+func SetPodConditions(
+	ctx context.Context, kube client.Client, pod *corev1.Pod, conditions ...corev1.PodCondition,
+) error {
 	body, err := json.Marshal(map[string]any{
 		"metadata": metav1.ObjectMeta{ResourceVersion: pod.ResourceVersion},
 		"status":   map[string]any{"conditions": conditions},
@@ -70,7 +72,8 @@ func ReleaseGates(ctx context.Context, kube client.Client, set client.ObjectKey,
 		anyVersion.Namespace, anyVersion.Name = pod.Namespace, pod.Name
 		err := SetPodConditions(ctx, kube, anyVersion, sidecar.OpenGate(gate, time.Now()))
 		if err != nil && !errors.Is(err, ErrStale) {
-			failures = append(failures, fmt.Errorf("opening the readiness gate of pod %s/%s: %w", pod.Namespace, pod.Name, err))
+			failures = append(failures,
+				fmt.Errorf("opening the readiness gate of pod %s/%s: %w", pod.Namespace, pod.Name, err))
 		}
 	}
 	// A platform-wide set has pods in any namespace. Someone who may list only their own has no such set.

@@ -17,7 +17,8 @@ func baking(r *rig.Rollout) *rig.Rollout {
 // bakeDeployment returns a rollout of the application that bakes until the test ends.
 func (s *site) bakeDeployment() *rig.Rollout {
 	return baking(s.api.Start(s.t, s.namespace,
-		"target: {kind: Deployment, name: web}\nimages: {app: 'web:v2'}\nbatches: [{replicas: 100%, bakeSeconds: 3600}]"))
+		"target: {kind: Deployment, name: web}\n"+
+			"images: {app: 'web:v2'}\nbatches: [{replicas: 100%, bakeSeconds: 3600}]"))
 }
 
 func (s *site) keepsBaking(r *rig.Rollout) {
@@ -56,7 +57,8 @@ func TestASidecarsUpgradeDoesNotFailABakeButItsCrashDoes(t *testing.T) {
 func TestAnotherSetsUpgradeDoesNotFailASidecarsBake(t *testing.T) {
 	s := newSite(t)
 	other := func(image string) {
-		spec := fmt.Sprintf(`{"selector": {"matchLabels": {"agent": "on"}}, "containers": [{"name": "other", "image": %q}]}`, image)
+		spec := fmt.Sprintf(
+			`{"selector": {"matchLabels": {"agent": "on"}}, "containers": [{"name": "other", "image": %q}]}`, image)
 		s.api.Do(http.MethodPut, s.path("sidecarsets/other"), spec).WantPut(t)
 	}
 	other("other:v1")

@@ -53,7 +53,9 @@ func TestANativeSidecarUnderAnOldKubeletNeedsANewPod(t *testing.T) {
 	view := s.roll("agent:v2", `[]`).Await(store.PhaseSucceeded, "PartlyCompleted")
 	const cause = "initContainers[agent].image needs a kubelet of 1.32 or later"
 	wantLeftOut(t, view, 1, cause)
-	s.awaitSet("the counts", func(set *store.SidecarSet) bool { return set.UpdatedPods == 2 && set.NeedsRecreatePods == 1 })
+	s.awaitSet("the counts", func(set *store.SidecarSet) bool {
+		return set.UpdatedPods == 2 && set.NeedsRecreatePods == 1
+	})
 	old := s.pods()[2]
 	item := s.list("pods/" + old.Name + "/sidecars")[0]
 	if item.Reason != "NeedsRecreate" || item.State != store.SidecarNormal || item.Images["agent"] != "agent:v1" {
@@ -67,7 +69,9 @@ func TestANativeSidecarThatCannotBePulledIsNamedWithoutTheKubeletsHelp(t *testin
 	s.put(native("agent:v1"))
 	s.deploymentOn("v1.32.0", "web", 2)
 	s.put(native("agent:v2-pull-error"))
-	s.awaitSet("the cause", func(set *store.SidecarSet) bool { return strings.Contains(set.Message, "StartFailed in web-") })
+	s.awaitSet("the cause", func(set *store.SidecarSet) bool {
+		return strings.Contains(set.Message, "StartFailed in web-")
+	})
 }
 
 func TestAnUpgradeGivesThePodTheImageThatANewPodWouldGet(t *testing.T) {
@@ -80,7 +84,9 @@ func TestAnUpgradeGivesThePodTheImageThatANewPodWouldGet(t *testing.T) {
 
 	s.put(plain("other/agent:v2"))
 	s.await(rig.Mirrored("other/agent:v2"), 3)
-	s.awaitSet("the counts", func(set *store.SidecarSet) bool { return set.UpdatedPods == 3 && set.Reason == "UpToDate" })
+	s.awaitSet("the counts", func(set *store.SidecarSet) bool {
+		return set.UpdatedPods == 3 && set.Reason == "UpToDate"
+	})
 
 	r := s.roll("other/agent:v3", `[{replicas: 1, pause: true}]`)
 	r.AwaitGate(0)
@@ -112,13 +118,15 @@ func TestAnUpgradeGivesThePodTheImageThatANewPodWouldGet(t *testing.T) {
 
 func TestAnUpgradeLeavesAnUnchangedSidecarOnItsPinnedImage(t *testing.T) {
 	s := newSite(t)
-	s.Mutate(t, s.namespace, rig.Webhook{Name: "vault", Resources: []string{"pods"}, Edit: func(pod *unstructured.Unstructured) {
+	pin := func(pod *unstructured.Unstructured) {
 		containers, _, _ := unstructured.NestedFieldNoCopy(pod.Object, "spec", "containers")
 		for _, item := range containers.([]any) {
 			container := item.(map[string]any)
 			container["image"] = rig.Pinned(container["image"].(string))
 		}
-	}})
+	}
+	// By its name, this webhook is called after Tidegate's.
+	s.Mutate(t, s.namespace, rig.Webhook{Name: "vault", Resources: []string{"pods"}, Edit: pin})
 	const spec = "containers: [{name: agent, image: %q}, {name: logs, image: 'logs:v1'}]"
 	s.put(fmt.Sprintf(spec, "agent:v1"))
 	s.deployment(1)

@@ -47,7 +47,8 @@ func (s *site) neverServesWithoutItsSidecar(drain time.Duration) {
 			case rig.IsReady(pod):
 				return fmt.Errorf("%s is ready while its sidecar is replaced", pod.Name)
 			case now.since.Sub(unreadySince[pod.UID]) < drain:
-				return fmt.Errorf("%s went unready at %s, and was changed at %s", pod.Name, unreadySince[pod.UID], now.since)
+				return fmt.Errorf("%s went unready at %s, and was changed at %s",
+					pod.Name, unreadySince[pod.UID], now.since)
 			}
 		}
 		return nil
@@ -97,7 +98,8 @@ func (s *site) cli(args ...string) string {
 
 func (s *site) release(flags ...string) string {
 	s.t.Helper()
-	return s.cli(append([]string{"release", s.namespace + "/SidecarSet/agent", "--kubeconfig", s.Sandbox.Kubeconfig()}, flags...)...)
+	args := []string{"release", s.namespace + "/SidecarSet/agent", "--kubeconfig", s.Sandbox.Kubeconfig()}
+	return s.cli(append(args, flags...)...)
 }
 
 func TestADrainedPodNeverServesWithoutItsSidecar(t *testing.T) {
@@ -191,9 +193,12 @@ func TestNoPodIsDrainedForAChangeThatAPolicyDenies(t *testing.T) {
 	s.put(plain("agent:v1"), shortDrain)
 	s.deployment(2)
 	s.inPlace(0)
-	s.Deny(t, s.namespace, "", "pods", "object != null && object.spec.containers.exists(c, c.image == 'agent:v2')", "v2 is not signed")
+	s.Deny(t, s.namespace, "", "pods",
+		"object != null && object.spec.containers.exists(c, c.image == 'agent:v2')", "v2 is not signed")
 	s.try(plain("agent:v2"), shortDrain).WantPut(t)
-	s.awaitSet("the refusal", func(set *store.SidecarSet) bool { return strings.Contains(set.Message, "v2 is not signed") })
+	s.awaitSet("the refusal", func(set *store.SidecarSet) bool {
+		return strings.Contains(set.Message, "v2 is not signed")
+	})
 }
 
 func TestDrainedPodsOutliveTheServer(t *testing.T) {

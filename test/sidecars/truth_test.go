@@ -43,17 +43,22 @@ func TestANewSidecarThatDoesNotWorkIsUnhealthy(t *testing.T) {
 			s.Create(t, s.pod("sick"))
 			rig.Eventually(t, "the cause", func() error {
 				items := s.list("sidecarsets/agent/pods?healthy=false&state=Normal&injected=true")
-				if len(items) != 1 || items[0].Pod != "sick" || items[0].Cause != cause || items[0].Healthy || !items[0].UpToDate {
+				if len(items) != 1 || items[0].Pod != "sick" || items[0].Cause != cause ||
+					items[0].Healthy || !items[0].UpToDate {
 					return fmt.Errorf("the unhealthy pods are %+v", items)
 				}
 				return nil
 			})
-			s.awaitSet("the count", func(set *store.SidecarSet) bool { return set.UnhealthyPods == 1 && set.UpdatedPods == 1 })
-			if items := s.list("sidecarsets/agent/pods?healthy=true"); len(items) != 1 || !items[0].Healthy || items[0].Cause != "" {
+			s.awaitSet("the count", func(set *store.SidecarSet) bool {
+				return set.UnhealthyPods == 1 && set.UpdatedPods == 1
+			})
+			items := s.list("sidecarsets/agent/pods?healthy=true")
+			if len(items) != 1 || !items[0].Healthy || items[0].Cause != "" {
 				t.Errorf("the healthy pods are %+v", items)
 			}
 
-			query := `{sidecarSet(namespace: %q, name: "agent") {unhealthyPods pods(healthy: false) {nodes {pod healthy cause}}}}`
+			query := `{sidecarSet(namespace: %q, name: "agent") {
+				unhealthyPods pods(healthy: false) {nodes {pod healthy cause}}}}`
 			rig.WantWords(t, s.api.GraphQL(fmt.Sprintf(query, s.namespace), nil).String(),
 				`"unhealthyPods":1`, `[{"pod":"sick","healthy":false,"cause":"`+cause+`"}]`)
 			table := s.cli("sidecars", "pods", "agent", "--unhealthy", "--namespace", s.namespace,
@@ -94,10 +99,12 @@ func TestNoPartOfARefusedSpecTakesEffect(t *testing.T) {
 		badTemplate = "containers: [{name: agent, image: 'agent:v3', volumeMounts: [{name: none, mountPath: /x}]}]"
 	)
 	for name, spec := range map[string][]string{
-		"a bad template that unpauses":     {selector, badTemplate, unpaused},
-		"a bad image that unpauses":        {selector, plain("Agent V3"), unpaused},
-		"a bad template for other pods":    {"selector: {matchLabels: {agent: other}}", badTemplate},
-		"a bad selector and another image": {"selector: {matchExpressions: [{key: agent, operator: Is}]}", plain("agent:v3"), unpaused},
+		"a bad template that unpauses":  {selector, badTemplate, unpaused},
+		"a bad image that unpauses":     {selector, plain("Agent V3"), unpaused},
+		"a bad template for other pods": {"selector: {matchLabels: {agent: other}}", badTemplate},
+		"a bad selector and another image": {
+			"selector: {matchExpressions: [{key: agent, operator: Is}]}", plain("agent:v3"), unpaused,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)

@@ -35,11 +35,15 @@ func Add(mgr manager.Manager, name string, workers int, watch Watch, reconciler 
 }
 
 // AddToEveryReplica is Add for a controller that needs no leader, since any number of them can run side by side.
-func AddToEveryReplica(mgr manager.Manager, name string, workers int, watch Watch, reconciler reconcile.Reconciler) error {
+func AddToEveryReplica(
+	mgr manager.Manager, name string, workers int, watch Watch, reconciler reconcile.Reconciler,
+) error {
 	return add(mgr, name, workers, watch, reconciler, false)
 }
 
-func add(mgr manager.Manager, name string, workers int, watch Watch, reconciler reconcile.Reconciler, leaderOnly bool) error {
+func add(
+	mgr manager.Manager, name string, workers int, watch Watch, reconciler reconcile.Reconciler, leaderOnly bool,
+) error {
 	changes := source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		return watch(ctx, mgr.GetCache(), func(key types.NamespacedName, within time.Duration) {
 			queue.AddAfter(reconcile.Request{NamespacedName: key}, within)

@@ -42,7 +42,8 @@ type reconciler struct {
 func Add(mgr manager.Manager, kube client.Client, systemNamespace string, register func(context.Context) error) error {
 	c := &reconciler{cache: mgr.GetCache(), kube: kube, systemNamespace: systemNamespace, register: register,
 		admission: admitted.NewSidecars(kube),
-		written:   written{}, settling: make(chan podWrite, writesPerStep), reportedAt: map[types.NamespacedName]time.Time{}}
+		written:   written{}, settling: make(chan podWrite, writesPerStep),
+		reportedAt: map[types.NamespacedName]time.Time{}}
 	opener := &gateOpener{cache: mgr.GetCache(), kube: kube}
 	if err := loop.AddToEveryReplica(mgr, "sidecargates", gateWorkers, target.WatchGates, opener); err != nil {
 		return err
@@ -93,7 +94,8 @@ func (c *reconciler) step(ctx context.Context, set *v1alpha1.SidecarSet, now tim
 		return wakeAt, unopened
 	}
 	reportAt, err := c.report(ctx, set, &stored, fleet.Report(&step), now)
-	return earliest(step.WakeAt, reportAt, c.written.nextExpiry()), errors.Join(unadmitted, unopened, failed, loop.Real(err))
+	wakeAt = earliest(step.WakeAt, reportAt, c.written.nextExpiry())
+	return wakeAt, errors.Join(unadmitted, unopened, failed, loop.Real(err))
 }
 
 // report writes a change of counts alone only every few seconds, and returns when.

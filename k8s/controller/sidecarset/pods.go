@@ -134,7 +134,8 @@ func (c *reconciler) upgrade(ctx context.Context, fleet *sidecar.Fleet, step *si
 func (c *reconciler) move(ctx context.Context, fleet *sidecar.Fleet, write moveWrite) (writtenPod, error) {
 	until := time.Now().Add(trustWritten)
 	refused := func(what string, err error) (writtenPod, error) {
-		return writtenPod{pod: write.Pod, until: until, refusal: what + ": " + target.WithoutValues(err)}, unlessStale(err)
+		why := what + ": " + target.WithoutValues(err)
+		return writtenPod{pod: write.Pod, until: until, refusal: why}, unlessStale(err)
 	}
 	previous, next := write.Change()
 	images, err := c.admission.Images(ctx, write.Pod, previous, next)

@@ -69,7 +69,8 @@ func additions(before, after *corev1.Pod) []jsonpatch.Operation {
 		insert("/spec/volumes", before.Spec.Volumes, after.Spec.Volumes, func(v corev1.Volume) string { return v.Name }),
 		insert("/spec/imagePullSecrets", before.Spec.ImagePullSecrets, after.Spec.ImagePullSecrets, func(s corev1.LocalObjectReference) string { return s.Name }))
 	gate := func(g corev1.PodReadinessGate) string { return string(g.ConditionType) }
-	operations = append(operations, insert("/spec/readinessGates", before.Spec.ReadinessGates, after.Spec.ReadinessGates, gate)...)
+	operations = append(operations,
+		insert("/spec/readinessGates", before.Spec.ReadinessGates, after.Spec.ReadinessGates, gate)...)
 	if !maps.Equal(before.Annotations, after.Annotations) {
 		operations = append(operations, jsonpatch.NewOperation("add", "/metadata/annotations", after.Annotations))
 	}

@@ -19,7 +19,8 @@ func Accept(set *v1alpha1.SidecarSet) {
 		status.EarlierShapes = nil
 	}
 	settings := v1alpha1.SidecarSetSettings{
-		Selector: set.Spec.Selector, NamespaceSelector: set.Spec.NamespaceSelector, UpdateStrategy: set.Spec.UpdateStrategy,
+		Selector: set.Spec.Selector, NamespaceSelector: set.Spec.NamespaceSelector,
+		UpdateStrategy: set.Spec.UpdateStrategy,
 	}
 	status.AcceptedSettings = settings.DeepCopy()
 	status.Revision, status.Shape, status.Refusal = accepted.Hash, accepted.Shape, ""

@@ -68,7 +68,9 @@ func GatesToOpen(pod *corev1.Pod, sets []*Set, now time.Time) (gates []corev1.Po
 			gates = append(gates, gate)
 			continue
 		}
-		looksAfterIt := func(set *Set) bool { return set.DeletionTimestamp == nil && set.Gate() == gate && set.Selects(pod) }
+		looksAfterIt := func(set *Set) bool {
+			return set.DeletionTimestamp == nil && set.Gate() == gate && set.Selects(pod)
+		}
 		if slices.ContainsFunc(sets, looksAfterIt) {
 			continue
 		}
@@ -119,7 +121,9 @@ func (f *Fleet) Drained(m *Member) *corev1.Pod {
 		closed.Reason = reasonAlreadyUnready
 	}
 	pod := m.DeepCopy()
-	others := slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == closed.Type })
+	others := slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == closed.Type
+	})
 	pod.Status.Conditions = append(others, closed)
 	return pod
 }

@@ -32,7 +32,8 @@ func ContainerFault(pod *corev1.Pod, status *corev1.ContainerStatus) (cause, det
 	switch {
 	case byUpgrade && status.State.Terminated != nil:
 		// A kubelet gives no reason for a native sidecar that exited with 0, and whose next image cannot be pulled.
-		return causeStartFailed, fmt.Sprintf("the new image of container %s has not started; see the pod's events", status.Name)
+		return causeStartFailed,
+			fmt.Sprintf("the new image of container %s has not started; see the pod's events", status.Name)
 	case ended != nil && !byUpgrade && (ended.ExitCode != 0 || status.RestartCount > 0):
 		// The termination message is left out: the application writes it, and it may hold a secret.
 		reason := cmp.Or(ended.Reason, "Error")

@@ -43,7 +43,8 @@ func Inject(pod *corev1.Pod, set *Set, namespaceLabels map[string]string, now ti
 	}
 	annotate[string](pod, AnnotationSkipped, set.Key(), nil)
 	annotate(pod, AnnotationSidecars, set.Key(), &Record{
-		SidecarSetName: set.Name, Hash: revision.Hash, Shape: revision.Shape, SidecarList: names, Images: revision.Images(),
+		SidecarSetName: set.Name, Hash: revision.Hash, Shape: revision.Shape, SidecarList: names,
+		Images:             revision.Images(),
 		ControllerRevision: set.RevisionName(revision.Hash), UpdateTimestamp: metav1.NewTime(now), State: Normal,
 	})
 	return ""

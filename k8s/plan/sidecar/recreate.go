@@ -126,7 +126,9 @@ func (s *Set) shapeCause(shape string) string {
 func EarlierShapes(accepted *Revision, earlier []*Revision, known []v1alpha1.EarlierShape) []v1alpha1.EarlierShape {
 	shapes := slices.Clone(known)
 	for _, old := range earlier {
-		listed := slices.ContainsFunc(shapes, func(entry v1alpha1.EarlierShape) bool { return entry.Shape == old.Shape })
+		listed := slices.ContainsFunc(shapes, func(entry v1alpha1.EarlierShape) bool {
+			return entry.Shape == old.Shape
+		})
 		if old.Shape != accepted.Shape && !listed && len(shapes) < keptShapes {
 			shapes = append(shapes, v1alpha1.EarlierShape{Shape: old.Shape, Fields: differingFields(old, accepted)})
 		}

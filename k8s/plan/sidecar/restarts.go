@@ -90,7 +90,8 @@ func endedByUpgrade(pod *corev1.Pod, status *corev1.ContainerStatus, ended *core
 func UnreadyByUpgrade(pod *corev1.Pod) bool {
 	unreadySince := ConditionOf(pod, corev1.PodReady).LastTransitionTime
 	for key, record := range Records(pod) {
-		if gate := ConditionOf(pod, gateOf(key)); gate.Status == corev1.ConditionFalse && gate.Reason == ReasonDraining {
+		gate := ConditionOf(pod, gateOf(key))
+		if gate.Status == corev1.ConditionFalse && gate.Reason == ReasonDraining {
 			return true
 		}
 		end := record.UpdateTimestamp.Time

@@ -30,7 +30,7 @@ type Hold struct {
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 }
 
-// isWellFormed is false for a hold that no rollout wrote. Its images would make new pods invalid, or its counts overflow.
+// isWellFormed is false for a hold that no rollout wrote, such as one whose images would make new pods invalid.
 func (h *Hold) isWellFormed() bool {
 	for _, image := range h.Images {
 		if v1alpha1.ValidateImage(nil, image) != nil {
@@ -56,11 +56,12 @@ type Set struct {
 // NewSet reads a set, whose spec must not change afterwards.
 func NewSet(object *v1alpha1.SidecarSet) *Set {
 	object, stable := inForce(object)
-	s := &Set{SidecarSet: object, Stable: stable, pods: selector(&object.Spec.Selector), namespaces: selector(object.Spec.NamespaceSelector)}
+	s := &Set{SidecarSet: object, Stable: stable}
+	s.pods, s.namespaces = selector(&object.Spec.Selector), selector(object.Spec.NamespaceSelector)
 	var hold Hold
 	if s.Stable != nil && json.Unmarshal([]byte(object.Annotations[v1alpha1.AnnotationHold]), &hold) == nil &&
-		hold.Rollout != "" && string(hold.Rollout) == object.Labels[v1alpha1.LabelHold] && hold.Stable == s.Stable.Hash &&
-		hold.isWellFormed() {
+		hold.Rollout != "" && string(hold.Rollout) == object.Labels[v1alpha1.LabelHold] &&
+		hold.Stable == s.Stable.Hash && hold.isWellFormed() {
 		s.Hold, s.Next = &hold, s.Stable.WithImages(hold.Images)
 	}
 	return s

@@ -68,7 +68,8 @@ func (f *Fleet) Plan() (step Step) {
 	case f.partial():
 		f.planShare(move)
 	default:
-		move(f.where(func(m *Member) bool { return m.Fits(f.Newest()) && !m.Runs(f.Newest()) }), f.Newest(), len(f.Members))
+		behind := f.where(func(m *Member) bool { return m.Fits(f.Newest()) && !m.Runs(f.Newest()) })
+		move(behind, f.Newest(), len(f.Members))
 	}
 
 	moving := map[*Member]bool{}
@@ -118,7 +119,7 @@ func (f *Fleet) finish(step *Step, m *Member) (underWay bool) {
 	settled, at := cmp.Or(m.Record, &Record{}).Settled(m.Pod, f.Now)
 	step.wake(at)
 	switch {
-	case settled && m.Draining():
+	case (settled || m.stuck) && m.Draining():
 		step.Reopen = append(step.Reopen, m)
 		return true
 	case settled && (m.gate.Type == "" || !awaitsKubelet(m.Pod)):
@@ -209,7 +210,8 @@ func (f *Fleet) Settled(m *Member) *corev1.Pod {
 	for _, name := range record.SidecarList {
 		noteSettled(pod, name)
 	}
-	record.State, record.Replacing, record.Restarts, record.UpdateTimestamp = Normal, nil, Crashes(pod), metav1.NewTime(f.Now)
+	record.State, record.Replacing = Normal, nil
+	record.Restarts, record.UpdateTimestamp = Crashes(pod), metav1.NewTime(f.Now)
 	annotate(pod, AnnotationSidecars, f.Key(), &record)
 	return pod
 }

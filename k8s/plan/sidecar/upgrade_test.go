@@ -32,7 +32,9 @@ func settled(pod *corev1.Pod) *corev1.Pod {
 func restart(pod *corev1.Pod, exitCode int32) *corev1.Pod {
 	pod = pod.DeepCopy()
 	status := statusOf(pod, "a")
-	status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ContainerID: status.ContainerID, ExitCode: exitCode}
+	status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
+		ContainerID: status.ContainerID, ExitCode: exitCode,
+	}
 	status.ContainerID += "'"
 	status.RestartCount++
 	return pod
@@ -45,12 +47,16 @@ func TestWhichRestartsAreCrashes(t *testing.T) {
 		crashes   int32
 		lastCause string
 	}{
-		"an upgrade":                         {restart(upgraded(pod, "a:v2"), 137), 0, ""},
-		"two upgrades":                       {settled(restart(upgraded(settled(restart(upgraded(pod, "a:v2"), 0)), "a:v3"), 0)), 0, ""},
-		"two changes before any report":      {restart(restart(upgraded(upgraded(pod, "a:v2"), "a:v3"), 0), 0), 0, ""},
-		"a crash, then an upgrade":           {restart(upgraded(restart(pod, 1), "a:v2"), 0), 1, ""},
-		"an upgrade, then a crash":           {restart(restart(upgraded(pod, "a:v2"), 0), 1), 1, causeCrash},
-		"an unseen revert, then a crash":     {restart(settled(upgraded(upgraded(pod, "a:v2"), "a:v1")), 1), 1, causeCrash},
+		"an upgrade": {restart(upgraded(pod, "a:v2"), 137), 0, ""},
+		"two upgrades": {
+			settled(restart(upgraded(settled(restart(upgraded(pod, "a:v2"), 0)), "a:v3"), 0)), 0, "",
+		},
+		"two changes before any report": {restart(restart(upgraded(upgraded(pod, "a:v2"), "a:v3"), 0), 0), 0, ""},
+		"a crash, then an upgrade":      {restart(upgraded(restart(pod, 1), "a:v2"), 0), 1, ""},
+		"an upgrade, then a crash":      {restart(restart(upgraded(pod, "a:v2"), 0), 1), 1, causeCrash},
+		"an unseen revert, then a crash": {
+			restart(settled(upgraded(upgraded(pod, "a:v2"), "a:v1")), 1), 1, causeCrash,
+		},
 		"an upgrade, then an exit with zero": {restart(settled(restart(upgraded(pod, "a:v2"), 0)), 0), 1, causeCrash},
 	} {
 		cause, _ := ContainerFault(c.pod, statusOf(c.pod, "a"))
@@ -64,18 +70,18 @@ func TestTheDrainTimeStartsWhenTheKubeletReportsThePodUnready(t *testing.T) {
 	const never = -1
 	next := acceptedSet("a:v2", 10)
 	for name, c := range map[string]struct {
-		ready corev1.PodCondition
+		ready corev1.ConditionStatus
+		since int
 		want  int
 	}{
-		"still ready":                   {corev1.PodCondition{Status: corev1.ConditionTrue}, never},
-		"unready 5 s later":             {corev1.PodCondition{Status: corev1.ConditionFalse, LastTransitionTime: after(5)}, 16},
-		"the node's clock is behind":    {corev1.PodCondition{Status: corev1.ConditionFalse, LastTransitionTime: after(-3600)}, 11},
-		"the node's clock is far ahead": {corev1.PodCondition{Status: corev1.ConditionFalse, LastTransitionTime: after(3600)}, 71},
+		"still ready":                   {corev1.ConditionTrue, -100, never},
+		"unready 5 s later":             {corev1.ConditionFalse, 5, 16},
+		"the node's clock is behind":    {corev1.ConditionFalse, -3600, 11},
+		"the node's clock is far ahead": {corev1.ConditionFalse, 3600, 71},
 	} {
 		fleet := fleetOf(next, "", 0, servingPod(acceptedSet("a:v1", 10), "p"))
 		pod := fleet.Drained(fleet.Plan().Drain[0].Member)
-		c.ready.Type = corev1.PodReady
-		pod.Status.Conditions[0] = c.ready
+		pod.Status.Conditions[0].Status, pod.Status.Conditions[0].LastTransitionTime = c.ready, after(c.since)
 		got := never
 		for seconds := 100; seconds >= 0; seconds-- {
 			if len(fleetOf(next, "", seconds, pod).Plan().Upgrade) > 0 {
@@ -104,7 +110,8 @@ func TestAChangeThatAnOldKubeletIgnoresHoldsNoOtherPodUp(t *testing.T) {
 	other.Spec.NodeName = "newer"
 
 	fleet := fleetOf(next, "v1.31.0", 600, stuck, other)
-	if reason, _ := fleet.Members[0].Why(fleet.Set); reason != ReasonNeedsRecreate || fleet.Count("").NeedsRecreate != 1 {
+	reason, _ := fleet.Members[0].Why(fleet.Set)
+	if reason != ReasonNeedsRecreate || fleet.Count("").NeedsRecreate != 1 {
 		t.Errorf("the pod is %s, and the counts are %+v", reason, fleet.Count(""))
 	}
 	if moves := fleet.Plan().Upgrade; len(moves) != 1 || moves[0].Name != "other" {

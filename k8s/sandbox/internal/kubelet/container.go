@@ -222,7 +222,10 @@ func (c *container) lifetime() time.Duration {
 
 func (c *container) probe(t *clock) bool {
 	readyAt := c.since.Add(c.image.startup)
-	if c.stage != stageRunning || c.role == roleInit || c.image.neverReady || !t.reached(readyAt) || c.probeMissesIt(t) {
+	if c.stage != stageRunning || c.role == roleInit {
+		return false
+	}
+	if c.image.neverReady || !t.reached(readyAt) || c.probeMissesIt(t) {
 		return false
 	}
 	return c.image.unreadyIn == never || !t.reached(readyAt.Add(c.image.unreadyIn))
