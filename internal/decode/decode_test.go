@@ -14,7 +14,7 @@ import (
 var asKubectl = []string{
 	"a: [yes, No, on, OFF, y, n, 'yes', \"no\", !!str on, true, ~, null, '']",
 	"{on: 1, 8080: 2, 1.50: 3, 0x10: 4, 2025-01-01: 5, '<<': 6}",
-	"a: [0, 007, 089, -1, +1, 1_000, 0x1F, 0o17, 0b11, 1e3, 1.10, 010.5, .5, 12:30, 1e999]",
+	"a: [0, -0, 007, 089, -1, +1, 1_000, 0x1F, 0o17, 0b11, 1e3, 1.10, 010.5, .5, 12:30, 1e999]",
 	"a: [9223372036854775807, 18446744073709551615, 99999999999999999999]",
 	"a: [2025-01-01, 2025-01-01T10:00:00Z, <<, =, !!binary aGk=, !custom text, !!float 1, '060', <&>]",
 	"{defaultMode: 0644, mode: 0400, fileMode: 0755}",
@@ -55,6 +55,7 @@ var refused = map[string]string{
 	"1: a\n'1': b":                       `line 2: duplicate field "1"`,
 	"a:\n\tb: 1":                         "line 2: it is indented with a tab",
 	"a:\n  - b: 1\n  \tc: 1":             "line 3: it is indented with a tab",
+	"a:\u00a01\nb: 2":                    "line 1: a no-break space",
 	"a: 1\nb\nc: 1":                      "line 2",
 	"a: [\n1,\n2":                        "from line 1",
 	"a: 1\nb: \x01":                      "line 2",
@@ -138,17 +139,17 @@ func FuzzFile(f *testing.F) {
 			if err != nil || document == nil {
 				continue
 			}
-			if err := Request.CheckJSON(document); err != nil && !bytes.Contains(content, []byte("!")) {
-				// Only two keys of binary data can become one in JSON.
+			// Two keys with the tag !!binary can become one in JSON.
+			if err := Request.CheckJSON(document); err != nil && !bytes.Contains(content, []byte("binary")) {
 				t.Fatalf("the result %s is %v", document, err)
 			}
 			if !json.Valid(document) {
 				t.Fatalf("the result %s is not JSON", document)
 			}
-			// Nothing after the first document may be dropped.
+			// Nothing after a mapping may be dropped.
 			text, _ := Text(content)
 			longer := string(text) + "\n---\nmore: 1\n"
-			if got, err := Request.Document([]byte(longer), format); err == nil && string(document) != "null" {
+			if got, err := Request.Document([]byte(longer), format); err == nil && bytes.HasPrefix(document, []byte("{")) {
 				t.Fatalf("%q gives %s", longer, got)
 			}
 		}

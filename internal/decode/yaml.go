@@ -82,7 +82,11 @@ func explainYAML(err error, text []byte) error {
 	}
 	// The parser finds an open bracket or quote only after the last line.
 	line := max(min(fault.Mark.Line, bytes.Count(text, []byte("\n"))), 1)
+	// Text that was copied from a web page has these, and the parser objects only on the next line.
+	noBreak := bytes.Index(text, []byte(":\u00a0"))
 	switch {
+	case noBreak >= 0 && lineAt(text, int64(noBreak)) == line-1:
+		return &SyntaxError{YAML, line - 1, "a no-break space follows the colon; type a plain one"}
 	case fault.Stage == yaml.ScannerStage && isTabAt(text, fault.Mark):
 		return &SyntaxError{YAML, line, "it is indented with a tab; use spaces"}
 	case strings.Contains(fault.Message, "<document start>"):

@@ -138,6 +138,9 @@ func (w *yamlWalk) scalar(node *yaml.Node, octal bool) (any, error) {
 	case "!!timestamp", "!!merge":
 		return node.Value, nil
 	case "!!int", "!!float":
+		if node.Value == "-0" {
+			return 0, nil // The library makes a float of it, which JSON writes with its sign.
+		}
 		digits := ambiguousNumber.FindStringSubmatch(strings.ReplaceAll(node.Value, "_", ""))
 		if digits != nil && !octal {
 			const advice = "%.20s is ambiguous, because a leading zero can mean octal; write %.20s, or 0o%.20[2]s for octal, or put text in quotes"

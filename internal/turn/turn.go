@@ -12,7 +12,7 @@ import (
 
 const (
 	// SmallBytes is the most that a request may have without taking a turn.
-	SmallBytes = 8 << 10
+	SmallBytes = 4 << 10
 
 	// places is how many turns run at once. Each subject has at most one, so no subject can shut the others out.
 	places = 2

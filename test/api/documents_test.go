@@ -42,7 +42,7 @@ func (s *site) wantNothingStored() {
 	}
 }
 
-// socket returns a WebSocket that has sent its token.
+// socket returns a WebSocket that has sent its token. The connection is nil if it could not be opened.
 func socket(ctx context.Context, url, token string) (*websocket.Conn, error) {
 	options := &websocket.DialOptions{Subprotocols: []string{"graphql-transport-ws"}}
 	conn, _, err := websocket.Dial(ctx, url+"/graphql", options) //nolint:bodyclose // The library does.

@@ -87,6 +87,7 @@ func costlyRequests() map[string]costly {
 		"YAML, repeated keys":  rollout(yamlType, strings.Repeat("a: 1\n", 200_000), "line 2: duplicate"),
 		"YAML, aliases":        rollout(yamlType, "a: &a "+list(300, "{}")+"\nb: "+list(300, "*a"), "no such field"),
 		"sidecars":             put("sidecarsets/s", `{"containers": `+list(99_000, "{}")+`}`, "INVALID"),
+		"sidecars, no turn":    put("sidecarsets/s", `{"containers": `+list(1300, "{}")+`}`, "INVALID"),
 		"selector":             put("placements/p", `{"clusterSelector": {"matchLabels": {`+numbered(70_000, `"-%d":"-",`)+`"a":"b"}}}`, "more"),
 		"GraphQL, numbers":     graphQL(resize, `{"b": `+list(500_000, "1")+`}`, "100000 values"),
 		"GraphQL, batches":     graphQL(create, `{"b": `+list(49_000, `{"replicas": 1}`)+`}`, "at most 100"),

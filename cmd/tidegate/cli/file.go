@@ -108,9 +108,12 @@ func parseManifest(fields document, kind string) (manifest, error) {
 	if fields["apiVersion"] != apiVersion {
 		return manifest{}, fmt.Errorf("apiVersion: must be %s, not %.63q", apiVersion, fmt.Sprint(cmp.Or(fields["apiVersion"], "")))
 	}
-	spec, _ := fields["spec"].(map[string]any)
-	if fields["kind"] != kind || spec == nil {
-		return manifest{}, fmt.Errorf("the file is not a %s with a spec", kind)
+	if fields["kind"] != kind {
+		return manifest{}, fmt.Errorf("kind: %.63q is not a %s", fmt.Sprint(cmp.Or(fields["kind"], "")), kind)
+	}
+	spec, isMapping := fields["spec"].(map[string]any)
+	if !isMapping {
+		return manifest{}, errors.New("spec: must be a mapping of fields; check their indentation")
 	}
 	metadata, isMapping := fields["metadata"].(map[string]any)
 	if !isMapping && fields["metadata"] != nil {
