@@ -167,3 +167,29 @@ func TestMemoryStaysUnderTheChartsLimitAtTheRateLimitsBurst(t *testing.T) {
 	senders.Wait()
 	wantUnderLimit("the burst")
 }
+
+func TestLargeRequestsWaitForEachOtherAndSucceed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	token, data := s.Token(s.namespace, s.namespace+"=admin"), strings.Repeat("1,", 120_000)
+	asJSON := strings.Replace(placed, "hunter2", data, 1)
+	asYAML := "manifests:\n- apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: a}\n  data:\n    table.csv: |\n      " + data
+	path := "/api/v1/namespaces/" + s.namespace + "/placements/p?dryRun=true"
+	var senders sync.WaitGroup
+	for contentType, body := range map[string]string{"application/json": asJSON, yamlType: asYAML} {
+		senders.Go(func() {
+			if reply := server.As(token).Do(http.MethodPut, path, body, "Content-Type", contentType); reply.Status != http.StatusCreated {
+				t.Errorf("%s: got %.300s", contentType, reply)
+			}
+		})
+	}
+	senders.Wait()
+
+	// Each of these would wait in vain if the one before had kept its turn.
+	const mutation = `mutation($ns: String!, $spec: Map!) {putPlacement(namespace: $ns, name: \"p\", spec: $spec, dryRun: true) {name}}`
+	body := fmt.Sprintf(`{"query": "%s", "variables": {"ns": %q, "spec": %s}}`, mutation, s.namespace, asJSON)
+	for range 2 {
+		rig.WantWords(t, overSocket(t.Context(), server.URL, token, subscribeMessage(body)), `"name":"p"`)
+		rig.WantWords(t, server.As(token).Do(http.MethodPost, "/graphql", body).String(), `"name":"p"`)
+	}
+}
