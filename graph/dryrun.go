@@ -19,7 +19,7 @@ func checkDryRun(ctx context.Context, op *graphql.OperationContext, sent map[str
 	}
 	for name, value := range sent {
 		if dryrun.IsSpelt(name) && value != false && op.Operation.VariableDefinitions.ForName(name) == nil {
-			const advice = "the mutation does not declare the variable $%.63s, so it would write; pass that to the argument dryRun"
+			const advice = "the mutation does not declare $%.63s, so it would write; pass that to the argument dryRun"
 			return gqlerror.List{present(ctx, fmt.Errorf(advice, name))}
 		}
 	}
@@ -29,7 +29,8 @@ func checkDryRun(ctx context.Context, op *graphql.OperationContext, sent map[str
 			continue
 		}
 		if value, given := op.Variables[argument.Value.Raw]; given && value == nil {
-			return gqlerror.List{present(ctx, fmt.Errorf("dryRun: the variable $%.63s is null; send true or false", argument.Value.Raw))}
+			err := fmt.Errorf("dryRun: the variable $%.63s is null; send true or false", argument.Value.Raw)
+			return gqlerror.List{present(ctx, err)}
 		}
 	}
 	return nil

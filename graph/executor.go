@@ -27,7 +27,9 @@ type turnExecutor struct {
 	claim func() *turn.Turn
 }
 
-func (e turnExecutor) CreateOperationContext(ctx context.Context, params *graphql.RawParams) (*graphql.OperationContext, gqlerror.List) {
+func (e turnExecutor) CreateOperationContext(
+	ctx context.Context, params *graphql.RawParams,
+) (*graphql.OperationContext, gqlerror.List) {
 	own := e.claim()
 	kept := false
 	defer func() {
@@ -49,7 +51,9 @@ func (e turnExecutor) CreateOperationContext(ctx context.Context, params *graphq
 	return op, errs
 }
 
-func (e turnExecutor) DispatchOperation(ctx context.Context, op *graphql.OperationContext) (graphql.ResponseHandler, context.Context) {
+func (e turnExecutor) DispatchOperation(
+	ctx context.Context, op *graphql.OperationContext,
+) (graphql.ResponseHandler, context.Context) {
 	own, _ := op.Stats.GetExtension(noteTurn).(*turn.Turn)
 	// The context ends with the request or the socket's operation, even one that panics.
 	context.AfterFunc(ctx, own.End)

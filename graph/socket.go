@@ -92,7 +92,8 @@ func (s *socket) NextReader() (int, io.Reader, error) {
 	}
 	if message.Len() > turn.SmallBytes {
 		if err := own.Take(s.held); err != nil {
-			return kind, nil, errors.Join(err, s.WriteClose(closeCodes[service.RateLimited], string(service.RateLimited)+": "+err.Error()))
+			reason := string(service.RateLimited) + ": " + err.Error()
+			return kind, nil, errors.Join(err, s.WriteClose(closeCodes[service.RateLimited], reason))
 		}
 	}
 	if err := decode.Request.CheckJSON(message.Bytes()); err != nil {

@@ -21,7 +21,7 @@ import (
 	"tidegate.dev/tidegate/server/service"
 )
 
-// turnPatience is how long a large request waits for its turn. Its body must still arrive within the listener's 30 seconds.
+// turnPatience is how long a large request waits for its turn. Its body must still arrive within 30 seconds.
 const turnPatience = 10 * time.Second
 
 // door checks a request's token and rate before its body is read, so a stranger costs no parsing.

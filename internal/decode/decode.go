@@ -108,7 +108,7 @@ func MayExpand(text []byte) bool {
 }
 
 func (l Limits) tooManyValues() error {
-	return fmt.Errorf("%w: it is over the limit of %d values in %d MiB, with any aliases expanded", ErrTooLarge, l.Values, l.MiB)
+	return fmt.Errorf("%w: with any aliases expanded, the limits are %d values and %d MiB", ErrTooLarge, l.Values, l.MiB)
 }
 
 func (l Limits) tooManyBytes() error {

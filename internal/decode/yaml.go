@@ -57,7 +57,8 @@ func (l Limits) parseYAML(text []byte) (*yaml.Node, error) {
 		err := loader.Load(&document)
 		switch {
 		case meter.exceeded():
-			return nil, fmt.Errorf("%w: it has over %d punctuation marks within YAML's brackets; send it as JSON", ErrTooLarge, meter.limit)
+			const advice = "%w: it has over %d punctuation marks within YAML's brackets; send it as JSON"
+			return nil, fmt.Errorf(advice, ErrTooLarge, meter.limit)
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
@@ -94,7 +95,8 @@ func explainYAML(err error, text []byte) error {
 	case strings.Contains(fault.Message, "expected ':'"):
 		return &SyntaxError{YAML, fault.ContextMark.Line, fault.Message}
 	case fault.ContextMsg != "" && fault.ContextMark.Line > 0 && fault.ContextMark.Line != line:
-		return &SyntaxError{YAML, line, fmt.Sprintf("%s, %s from line %d", fault.Message, fault.ContextMsg, fault.ContextMark.Line)}
+		cause := fmt.Sprintf("%s, %s from line %d", fault.Message, fault.ContextMsg, fault.ContextMark.Line)
+		return &SyntaxError{YAML, line, cause}
 	}
 	return &SyntaxError{YAML, line, fault.Message}
 }

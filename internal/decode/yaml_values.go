@@ -19,8 +19,8 @@ var booleanWords = map[string]bool{
 // ambiguousNumber is one that is octal in YAML 1.1, and another number in YAML 1.2 and to most people.
 var ambiguousNumber = regexp.MustCompile(`^[-+]?0+([1-7][0-7]+)$`)
 
-// yamlWalk builds the value that kubectl would from a tree of nodes. The library's own constructor reads YAML 1.2, which
-// would change what stored manifests mean. It also compares every two keys of a mapping, and cannot bound a size.
+// yamlWalk builds the value that kubectl would from a tree of nodes. The library's own constructor reads YAML 1.2,
+// which would change what stored manifests mean. It also compares every two keys of a mapping, and cannot bound a size.
 type yamlWalk struct {
 	limits           Limits
 	wordsAreBooleans bool
@@ -143,7 +143,8 @@ func (w *yamlWalk) scalar(node *yaml.Node, octal bool) (any, error) {
 		}
 		digits := ambiguousNumber.FindStringSubmatch(strings.ReplaceAll(node.Value, "_", ""))
 		if digits != nil && !octal {
-			const advice = "%.20s is ambiguous, because a leading zero can mean octal; write %.20s, or 0o%.20[2]s for octal, or put text in quotes"
+			const advice = "%.20s is ambiguous, because a leading zero can mean octal; " +
+				"write %.20s, or 0o%.20[2]s for octal, or put text in quotes"
 			return nil, &SyntaxError{YAML, node.Line, fmt.Sprintf(advice, node.Value, digits[1])}
 		}
 	}

@@ -21,7 +21,8 @@ const inline = "a kubeconfig may hold only inline credentials; `kubectl config v
 func CheckKubeconfig(text []byte) error {
 	_, err := decode.Request.File(text, decode.Undeclared)
 	if syntax, ok := errors.AsType[*decode.SyntaxError](err); ok {
-		const advice = "it is not the text of a kubeconfig: line %d is not valid, repeats a field or comes after the document's end"
+		const advice = "it is not the text of a kubeconfig: " +
+			"line %d is not valid, repeats a field or comes after the document's end"
 		return fmt.Errorf(advice, syntax.Line)
 	}
 	if err != nil {

@@ -164,7 +164,7 @@ func (a *api) fitTo(operation *huma.Operation, body []byte) ([]byte, *Problem) {
 	if operation.RequestBody == nil {
 		// Kubernetes takes dryRun in the body of a DELETE. Ignoring that here would delete for real.
 		if value != nil && (fields == nil || len(fields) > 0) {
-			return nil, NewProblem(http.StatusBadRequest, "this route takes no body; options such as ?dryRun=true go in the query")
+			return nil, NewProblem(http.StatusBadRequest, "this route takes no body; ?dryRun=true goes in the query")
 		}
 		return nil, nil
 	}

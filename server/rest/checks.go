@@ -63,11 +63,12 @@ func checkQuery(next http.Handler) http.Handler {
 func queryProblem(query string) *Problem {
 	parameters, err := url.ParseQuery(query)
 	if err != nil {
-		return NewProblem(http.StatusBadRequest, "the query does not parse: "+err.Error()+"; join parameters with &, and write % as %25")
+		const advice = "; join parameters with &, and write % as %25"
+		return NewProblem(http.StatusBadRequest, "the query does not parse: "+err.Error()+advice)
 	}
 	for name, values := range parameters {
 		if len(slices.Compact(values)) > 1 {
-			return NewProblem(http.StatusBadRequest, fmt.Sprintf("%.63s: the query has it with different values; give it once", name))
+			return NewProblem(http.StatusBadRequest, fmt.Sprintf("%.63s: the query has two values for it; give one", name))
 		}
 	}
 	return nil
@@ -76,7 +77,8 @@ func queryProblem(query string) *Problem {
 // checkCounts refuses a plan for its length, before any of its items is judged.
 func checkCounts(body map[string]any) *Problem {
 	tooMany := func(path string, count, limit int) *Problem {
-		return NewProblem(http.StatusUnprocessableEntity, fmt.Sprintf("%s: Too many: %d: must have at most %d items", path, count, limit))
+		detail := fmt.Sprintf("%s: Too many: %d: must have at most %d items", path, count, limit)
+		return NewProblem(http.StatusUnprocessableEntity, detail)
 	}
 	batches, _ := body["batches"].([]any)
 	if len(batches) > service.MaxBatches {

@@ -46,7 +46,8 @@ func FuzzCreateRollout(f *testing.F) {
 		router.ServeHTTP(response, request)
 
 		var problem Problem
-		if err := json.Unmarshal(response.Body.Bytes(), &problem); err != nil || problem.Detail == "" || len(problem.Detail) > 3*excerpt.MaxBytes {
+		err := json.Unmarshal(response.Body.Bytes(), &problem)
+		if err != nil || problem.Detail == "" || len(problem.Detail) > 3*excerpt.MaxBytes {
 			t.Fatalf("the reply is %d %s", response.Code, response.Body)
 		}
 		if !slices.Contains([]service.Code{service.Invalid, service.TooLarge, service.Conflict}, problem.Code) {

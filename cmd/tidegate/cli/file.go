@@ -106,7 +106,8 @@ func parseManifest(fields document, kind string) (manifest, error) {
 		return manifest{}, fmt.Errorf("%.63q stands outside spec; check its indentation", field)
 	}
 	if fields["apiVersion"] != apiVersion {
-		return manifest{}, fmt.Errorf("apiVersion: must be %s, not %.63q", apiVersion, fmt.Sprint(cmp.Or(fields["apiVersion"], "")))
+		given := fmt.Sprint(cmp.Or(fields["apiVersion"], ""))
+		return manifest{}, fmt.Errorf("apiVersion: must be %s, not %.63q", apiVersion, given)
 	}
 	if fields["kind"] != kind {
 		return manifest{}, fmt.Errorf("kind: %.63q is not a %s", fmt.Sprint(cmp.Or(fields["kind"], "")), kind)
@@ -139,7 +140,8 @@ func unknownField(fields map[string]any, known []string) (name string, found boo
 func metadataText(metadata map[string]any, field string) (string, error) {
 	text, isText := metadata[field].(string)
 	if !isText && metadata[field] != nil {
-		return "", fmt.Errorf("metadata.%s: expected a string, not %.63s; put it in quotes", field, fmt.Sprint(metadata[field]))
+		given := fmt.Sprint(metadata[field])
+		return "", fmt.Errorf("metadata.%s: expected a string, not %.63s; put it in quotes", field, given)
 	}
 	return text, nil
 }
