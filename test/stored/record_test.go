@@ -21,10 +21,11 @@ import (
 
 var record = flag.String("record", "", "first add a fixture of this `name`, with what this build stores")
 
-// fixture is the content of two clusters. Live lists the rollouts that wait for approval.
+// fixture is the content of two clusters. Live lists the rollouts that wait for approval, and Moving
+// those in the middle of a batch whose pod never gets ready.
 type fixture struct {
-	Hub, Member []unstructured.Unstructured
-	Live        []string
+	Hub, Member  []unstructured.Unstructured
+	Live, Moving []string
 }
 
 func dump(t *testing.T, r *rig.Rig, kinds string) []unstructured.Unstructured {
@@ -58,10 +59,11 @@ func addFixture(t *testing.T, name string) {
 		}
 		return nil
 	})
-	for _, name := range []string{"meshed", "web", "ended", "broken"} {
+	for _, name := range []string{"meshed", "web", "ended", "broken", "moving"} {
 		hub.CreateReady(t, rig.Deployment(namespace, name, "web:v1", 3))
 	}
 	hub.CreateReady(t, rig.StatefulSet(namespace, "db", "web:v1", 3))
+	hub.CreateReady(t, rig.StatefulSet(namespace, "moving-db", "web:v1", 3))
 	api.Register(t, "eu", member.Sandbox.Kubeconfig(), namespace, map[string]string{"region": "eu"})
 	put("placements/far", fmt.Sprintf(`{manifests: [%s], overrides: [{clusterSelector: {matchLabels: {region: eu}}, target: {kind: Deployment, name: far},
 		patch: [{op: replace, path: /spec/replicas, value: 2}]}]}`, rig.Manifest("far", "web:v1", 1)))
@@ -81,12 +83,21 @@ func addFixture(t *testing.T, name string) {
 		start("agent", "SidecarSet", "agent", `images: {agent: "agent:v2"}, `+gate), start("far", "Placement", "far", v2+gate)} {
 		rollout.AwaitGate(0)
 	}
+	for name, kind := range map[string]string{"moving": "Deployment", "moving-db": "StatefulSet"} {
+		moving := start(name, kind, name, `images: {app: "web:v2-never-ready"}, progressDeadlineSeconds: 2000000000, `+gate)
+		moving.Until("the new pod", func(view *store.Rollout) bool { return view.UpdatedReplicas == 1 })
+	}
 	time.Sleep(calm)
 	server.Stop()
 
 	var packed bytes.Buffer
 	zipped := gzip.NewWriter(&packed)
-	rig.Must(t, json.NewEncoder(zipped).Encode(fixture{Hub: dump(t, hub, workloads+","+ours), Member: dump(t, member, workloads), Live: []string{"web", "db", "agent", "far"}}))
+	rig.Must(t, json.NewEncoder(zipped).Encode(fixture{
+		Hub:    dump(t, hub, workloads+","+ours),
+		Member: dump(t, member, workloads),
+		Live:   []string{"web", "db", "agent", "far"},
+		Moving: []string{"moving", "moving-db"},
+	}))
 	rig.Must(t, zipped.Close())
 	file, err := os.OpenFile("testdata/"+name+".json.gz", os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
 	rig.Must(t, err)

@@ -131,6 +131,7 @@ func TestEveryFixtureOpensWholeAndStartsNothing(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
 			packed, err := os.ReadFile(path)
 			rig.Must(t, err)
 			text, err := gzip.NewReader(bytes.NewReader(packed))
@@ -186,10 +187,36 @@ func open(t *testing.T, stored fixture) {
 	for _, name := range stored.Live {
 		api.Rollout(t, namespace, name).Do("resume")
 	}
-	api.Rollout(t, namespace, "failed").Do("abort")
+	// It was made to fail by a deadline of 2 seconds, which would now time its rollback.
+	_, err = hub.Kubectl("patch", "rollout/failed", "-n", namespace, "--type=merge", "--patch", `{"spec": {"progressDeadlineSeconds": 600}}`)
+	rig.Must(t, err)
+	aborted := append(stored.Moving, "failed")
+	for _, name := range aborted {
+		api.Rollout(t, namespace, name).Do("abort")
+	}
 	undo := api.Rollout(t, namespace, "succeeded").Try("undo").View(t, http.StatusCreated)
 	for _, name := range append(stored.Live, undo.Name) {
 		api.Rollout(t, namespace, name).Await(store.PhaseSucceeded, "Completed")
 	}
-	api.Rollout(t, namespace, "failed").Await(store.PhaseRolledBack, "Aborted")
+	for _, name := range aborted {
+		api.Rollout(t, namespace, name).Await(store.PhaseRolledBack, "Aborted")
+	}
+	wantHandedBack(t, dump(t, hub, "deployments,statefulsets"))
+}
+
+// wantHandedBack checks that no workload has a mark or a borrowed value left, and that Tidegate manages no borrowed field.
+func wantHandedBack(t *testing.T, workloads []unstructured.Unstructured) {
+	for _, workload := range workloads {
+		left := fmt.Sprint(workload.Object["spec"], workload.GetLabels(), workload.GetAnnotations())
+		for _, entry := range workload.GetManagedFields() {
+			if entry.Manager == "tidegate" && entry.Subresource == "" {
+				left += entry.FieldsV1.String()
+			}
+		}
+		for _, trace := range []string{"tidegate.dev", "paused", "214748364", "OnDelete", "f:strategy", "f:updateStrategy", "f:progress"} {
+			if strings.Contains(left, trace) {
+				t.Errorf("%s still has %q: %s", workload.GetName(), trace, left)
+			}
+		}
+	}
 }
