@@ -84,7 +84,9 @@ func TestAnUnreachableMemberSaysWhy(t *testing.T) {
 		{"CertificateUntrusted", "not signed by the kubeconfig's certificate authority", func(a access) {
 			a.CertificateAuthorityData = other.CertificateAuthorityData
 		}},
-		{"CertificateUntrusted", "not for the kubeconfig's address", func(a access) { a.TLSServerName = "other.invalid" }},
+		{"CertificateUntrusted", "not for the kubeconfig's address", func(a access) {
+			a.TLSServerName = "other.invalid"
+		}},
 		{"CredentialRefused", "refuses the kubeconfig's credentials", func(a access) {
 			*a.user = clientcmdapi.AuthInfo{Token: token}
 		}},
@@ -103,7 +105,8 @@ func TestAnUnreachableMemberSaysWhy(t *testing.T) {
 	s.awaitRolloutNames(r, "CredentialRefused", "refuses the kubeconfig's credentials")
 	s.register(0)
 	r.Await(store.PhaseSucceeded, "Completed")
-	if b, cluster := s.awaitBinding(0, "Available"), s.awaitReachable(store.ConditionTrue); b.Cause+cluster.Cause != "" {
+	b, cluster := s.awaitBinding(0, "Available"), s.awaitReachable(store.ConditionTrue)
+	if b.Cause+cluster.Cause != "" {
 		t.Errorf("the causes %q and %q have stayed", b.Cause, cluster.Cause)
 	}
 }

@@ -70,7 +70,8 @@ func (s *site) awaitKept(want ...string) {
 func TestAClaimThatLeavesTheManifestsIsKeptAndCanComeBack(t *testing.T) {
 	s := newSite(t, 0)
 	data, scratch := s.claim("data", ""), s.claim("scratch", "tidegate.dev/on-removal: Delete")
-	const notes = "{apiVersion: v1, kind: ConfigMap, metadata: {name: notes, annotations: {tidegate.dev/on-removal: Keep}}}"
+	const notes = "{apiVersion: v1, kind: ConfigMap, " +
+		"metadata: {name: notes, annotations: {tidegate.dev/on-removal: Keep}}}"
 	s.land(webWith(data, scratch, notes))
 	uid := s.claimUID("data")
 
@@ -152,7 +153,8 @@ func TestACustomResourceThatOwnsAClaimIsKept(t *testing.T) {
 	// An operator would make this claim.
 	owner := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "example.com/v1", Kind: "Database"}}
 	rig.Must(t, members[0].Kube.Get(t.Context(), s.key("full"), owner))
-	owned := fmt.Sprintf("ownerReferences: [{apiVersion: example.com/v1, kind: Database, name: full, uid: %q}]", owner.UID)
+	owned := fmt.Sprintf("ownerReferences: [{apiVersion: example.com/v1, kind: Database, name: full, uid: %q}]",
+		owner.UID)
 	claim := strings.Replace(s.claim("full-0", ""), "annotations: {}", owned, 1)
 	_, err := members[0].KubectlStdin("---\n"+claim, "apply", "--namespace", s.namespace, "-f", "-")
 	rig.Must(t, err)

@@ -55,3 +55,33 @@ test("a tenant sees its bindings, and no list of clusters", async ({ page }) => 
   await page.getByRole("link", { name: "web", exact: true }).click();
   await expect(cluster(page, "eu-1")).toContainText("Bound");
 });
+
+test("two workloads with one container name have a field each, and a kept object is listed", async ({ page, request }) => {
+  const deployment = (name: string) => ({
+    apiVersion: "apps/v1", kind: "Deployment", metadata: { name },
+    spec: {
+      selector: { matchLabels: { app: name } },
+      template: { metadata: { labels: { app: name } }, spec: { containers: [{ name: "app", image: `shop/${name}:v1` }] } },
+    },
+  });
+  const place = async (...more: object[]) => {
+    const reply = await request.put(`/api/v1/namespaces/${namespace}/placements/pair`, {
+      headers: { Authorization: `Bearer ${given("TOKEN")}` },
+      data: { manifests: [deployment("front"), deployment("worker"), ...more], clusterSelector: { matchLabels: { region: "eu" } } },
+    });
+    expect(reply.ok(), await reply.text()).toBe(true);
+  };
+  await place({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "notes", annotations: { "tidegate.dev/on-removal": "Keep" } } });
+  await page.goto(`/placements/${namespace}/pair#token=${given("TOKEN")}`);
+  await expect(cluster(page, "eu-1").getByText("Yes")).toHaveCount(4);
+  await place();
+  await expect(cluster(page, "eu-1")).toContainText("Kept, though no longer placed: ConfigMap notes");
+  await expect(region(page, "Status")).toContainText("Every chosen cluster is available");
+
+  await page.getByRole("link", { name: "Roll out in batches" }).click();
+  await expect(page.getByLabel("Image of front/app")).toHaveValue("shop/front:v1");
+  await page.getByLabel("Image of worker/app").fill("shop/worker:v2");
+  await page.getByRole("button", { name: "Preview" }).click();
+  await expect(region(page, "Preview")).toContainText(/worker\/app shop\/worker:v1.*shop\/worker:v2/);
+  await expect(region(page, "Preview")).not.toContainText("front");
+});

@@ -61,7 +61,7 @@ func JudgeQuery(check *v1alpha1.PrometheusCheck, samples []Sample, warnings []st
 		return result
 	}
 	slices.Sort(warnings) // They come in no fixed order.
-	message := fmt.Sprintf("%s, but the result may be partial: %s", result.Message, excerpt(strings.Join(warnings, "; ")))
+	message := result.Message + ", but the result may be partial: " + excerpt(strings.Join(warnings, "; "))
 	return Result{v1alpha1.VerdictInconclusive, message}
 }
 
