@@ -50,6 +50,7 @@ func FuzzPodAnnotations(f *testing.F) {
 	f.Add(`{"s": {"sidecarList": ["app"], "shape": "`+before.Status.Shape+`", "images": {"app": "x"}}}`, `{"s": ""}`, `null`)
 	f.Add(`{"s": {"sidecarList": ["a"], "state": "Updating", "replacing": {"gone": {}, "a": {"abandoned": [""]}}}}`, `[]`, `{"a": null}`)
 	f.Add(`{"s": null, "x/y": {"state": "Updating", "sidecarList": ["none"]}}`, `{`, `{"a": {"count": 2147483647, "changes": 2147483647}}`)
+	f.Add(`{"s": {"sidecarList": ["a"], "updateTimestamp": "9999-12-31T23:00:00-05:00"}}`, ``, ``)
 	f.Add(`null`, `null`, `{"a": {"count": -5, "restartCount": -2147483648, "changes": -1}}`)
 	f.Fuzz(func(t *testing.T, sidecars, skipped, restarts string) {
 		annotations := map[string]string{AnnotationSidecars: sidecars, AnnotationSkipped: skipped, AnnotationRestarts: restarts}
@@ -69,6 +70,11 @@ func FuzzPodAnnotations(f *testing.F) {
 		pod.Status.ContainerStatuses[1].RestartCount = 3
 		if crashes := Crashes(pod); crashes < 0 || crashes > 3 {
 			t.Errorf("%d of 3 restarts are crashes", crashes)
+		}
+		for _, record := range Records(pod) {
+			if _, err := record.UpdateTimestamp.UTC().MarshalJSON(); err != nil {
+				t.Error("a view cannot hold the record's time:", err)
+			}
 		}
 		UnreadyByUpgrade(pod)
 		fleet := &Fleet{Set: set, Now: changedAt, Kubelets: map[string]string{"node": "v1.30.0"}}

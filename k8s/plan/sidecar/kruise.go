@@ -34,10 +34,7 @@ func KruiseRecords(pod *corev1.Pod) map[string]Record {
 		if record.UpdateTimestamp.IsZero() {
 			record.UpdateTimestamp.Time = update.UpdateTimestamp
 		}
-		// A zone's offset can take a time out of the years that JSON can hold, and no view could then be sent.
-		if year := record.UpdateTimestamp.UTC().Year(); year < 0 || year > 9999 {
-			record.UpdateTimestamp.Time = time.Time{}
-		}
+		record.dropImpossibleTime()
 		if record.State != Updating && record.State != Normal {
 			record.State = Normal
 			for container, last := range update.LastContainerStatuses {

@@ -69,10 +69,22 @@ func Records(pod *corev1.Pod) map[string]Record {
 		return known.(map[string]Record)
 	}
 	records := annotation[Record](pod, AnnotationSidecars)
+	for key, record := range records {
+		record.dropImpossibleTime()
+		records[key] = record
+	}
 	if len(text) < 2048 {
 		parsed.Add(text, records)
 	}
 	return records
+}
+
+// dropImpossibleTime is needed because a zone's offset can take a time out of the years that JSON can
+// hold. No view with that pod could then be sent.
+func (r *Record) dropImpossibleTime() {
+	if year := r.UpdateTimestamp.UTC().Year(); year < 0 || year > 9999 {
+		r.UpdateTimestamp = metav1.Time{}
+	}
 }
 
 func annotation[T any](pod *corev1.Pod, name string) (entries map[string]T) {
