@@ -89,11 +89,12 @@ func followedRollout(s *site) {
 	socket := s.api.Subscribe(s.t,
 		fmt.Sprintf(`subscription {rolloutChanged(namespace: %q, name: "next") {reason}}`, s.namespace))
 
-	events.Until("Rollout", `"reason":"AwaitingApproval"`)
+	// The waiting is done on the socket: it answers pings only while it is read, and is dropped if it does not.
 	socket.Until(`"reason":"AwaitingApproval"`)
+	events.Until("Rollout", `"reason":"AwaitingApproval"`)
 	rollout.Do("resume")
-	events.Until("Rollout", `"phase":"Succeeded"`)
 	socket.Until(`"reason":"Completed"`)
+	events.Until("Rollout", `"phase":"Succeeded"`)
 }
 
 // deniedWrites has one policy deny the API's write, and another the controller's.
