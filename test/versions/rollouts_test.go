@@ -109,7 +109,15 @@ func deniedWrites(s *site) {
 		return s.api.Do(http.MethodPost, s.path(path), body, "Content-Type", "application/yaml")
 	}
 	rig.WantRefused(s.t, post("rollouts", "web:v9"), http.StatusForbidden, noV9)
-	rig.WantRefused(s.t, post("rollouts?dryRun=true", "web:latest"), http.StatusForbidden, noLatest)
+	// The controller judges a dry run through a webhook, which it registers a moment after it has started.
+	rig.Eventually(s.t, "the refusal of a dry run", func() error {
+		reply := post("rollouts?dryRun=true", "web:latest")
+		if reply.Status != http.StatusForbidden {
+			return fmt.Errorf("got %s", reply)
+		}
+		rig.WantWords(s.t, reply.String(), noLatest)
+		return nil
+	})
 	failed := s.roll("Deployment", "web:latest", gated).Await(store.PhaseFailed, "InvalidChange")
 	rig.WantWords(s.t, failed.Message, noLatest)
 	s.awaitServing("app", map[string]int{v1: 2})
