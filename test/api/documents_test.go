@@ -198,7 +198,7 @@ func TestTheCLIRefusesMetadataThatItWouldIgnore(t *testing.T) {
 	const ours, rest = "apiVersion: tidegate.dev/v1alpha1\n", "kind: Rollout\nspec: {target: {kind: Deployment, name: web}, images: {app: 'web:v2'}}\n"
 	for head, want := range map[string][]string{
 		ours + "metadata: {name: 20250101, namespace: 2024}\n": {"metadata.name", "20250101", "metadata.namespace", "quotes"},
-		ours + "metadata: {nmae: r}\n":                         {"metadata", "nmae"},
+		ours + "metadata: {title: r}\n":                         {"metadata", "title"},
 		ours + "metadata: r\n":                                 {"metadata", "mapping"},
 		"apiVersion: argoproj.io/v1alpha1\n":                   {"apiVersion", "argoproj.io/v1alpha1", "tidegate.dev/v1alpha1"},
 	} {
