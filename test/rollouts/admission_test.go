@@ -3,6 +3,7 @@ package rollouts
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -138,6 +139,35 @@ func TestAWebhookMayDenyWithAnyCode(t *testing.T) {
 			view := s.start("web:v2", `[]`).Await(store.PhaseFailed, "InvalidChange")
 			rig.WantWords(t, view.Message, "ask the platform team")
 		})
+	}
+}
+
+func TestAQuotaOnRolloutsIsNamed(t *testing.T) {
+	s := newSite(t)
+	s.deployment("web:v1", 1)
+	_, err := s.kubectl("create", "quota", "none", "--hard=count/rollouts.tidegate.dev=0")
+	rig.Must(t, err)
+	// Kubernetes' controller can take five minutes to count a kind that is as new as this cluster's.
+	_, err = s.kubectl("patch", "quota/none", "--subresource=status", "--patch",
+		`{"status": {"hard": {"count/rollouts.tidegate.dev": "0"}, "used": {"count/rollouts.tidegate.dev": "0"}}}`)
+	rig.Must(t, err)
+	rig.Eventually(t, "kube-apiserver to enforce the quota", func() error {
+		if reply := s.post(dryRun, "images: {app: web:v2}"); reply.Status != http.StatusForbidden {
+			return fmt.Errorf("got %s", reply)
+		}
+		return nil
+	})
+	rig.WantRefused(t, s.post("", "images: {app: web:v2}"), http.StatusForbidden, "exceeded quota: none")
+}
+
+func TestAWebhookThatDoesNotAnswerIsNamed(t *testing.T) {
+	s := newSite(t)
+	s.deployment("web:v1", 1)
+	s.Mutate(t, s.namespace, rig.Webhook{Name: "down", Resources: []string{"rollouts"}, Down: true})
+	reply := s.post("", "images: {app: web:v2}")
+	rig.WantRefused(t, reply, http.StatusServiceUnavailable, "edit.webhooks.example", "did not answer, so nothing was stored")
+	if strings.Contains(string(reply.Body), "127.0.0.1") {
+		t.Errorf("the reply has the webhook's address: %s", reply)
 	}
 }
 

@@ -52,7 +52,8 @@ func addFixture(t *testing.T, name string) {
 	}
 	const v2, gate = `images: {app: "web:v2"}, `, "batches: [{replicas: 1, pause: true}, {replicas: 100%}]"
 
-	put("sidecarsets/agent", `{selector: {matchLabels: {app: meshed}}, containers: [{name: agent, image: "agent:v1", env: [{name: A, value: b}]}]}`)
+	put("sidecarsets/agent", `{selector: {matchLabels: {app: meshed}}, containers: [{name: agent, image: "agent:v1", env: [{name: A, value: b}]}],
+		updateStrategy: {drainSeconds: 1}}`)
 	rig.Eventually(t, "injection", func() error {
 		if output, err := hub.Kubectl("run", "probe", "-n", namespace, "--image=a", "--labels=app=meshed", "--dry-run=server", "-o", "json"); !strings.Contains(output, "agent:v1") {
 			return fmt.Errorf("there is none: %w", err)

@@ -40,6 +40,8 @@ type Webhook struct {
 	Edit func(*unstructured.Unstructured)
 	// Refusal, unless nil, denies every request with that code and message instead.
 	Refusal *metav1.Status
+	// Down has its server answer with 404 instead, so that kube-apiserver fails every request.
+	Down bool
 }
 
 // Mutate serves a webhook for one namespace until the test ends, and returns once kube-apiserver calls it.
@@ -55,7 +57,9 @@ func (r *Rig) Mutate(t testing.TB, namespace string, w Webhook) {
 			return denied
 		}
 	}
-	routes.Handle("/edit", &admission.Webhook{Handler: handler})
+	if !w.Down {
+		routes.Handle("/edit", &admission.Webhook{Handler: handler})
+	}
 	noteProbe := func(*unstructured.Unstructured) { probed.Store(true) }
 	routes.Handle("/probe", &admission.Webhook{Handler: patchWith(noteProbe)})
 	server := httptest.NewUnstartedServer(routes)
