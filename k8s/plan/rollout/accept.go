@@ -25,6 +25,7 @@ func accept(rollout *v1alpha1.Rollout, now time.Time) v1alpha1.RolloutStatus {
 		status.ObservedSpecHash = hash
 	}
 
+	recoverWaitingSince(status)
 	commands := rollout.Spec.Commands
 	for i := int(status.ObservedCommands); i < len(commands); i++ {
 		entry := commandEntry(commands[i], now)

@@ -54,9 +54,6 @@ func (d *decision) stepBatch() bool {
 		return d.judgeAfterApproval() && d.replacePods()
 	case v1alpha1.BatchWaiting:
 		d.Action = Action{Verb: Advance, Replicas: record.TargetReplicas, Park: true}
-		if record.Gate == v1alpha1.GateApproval && record.WaitingSince == nil {
-			record.WaitingSince = stamp(d.now) // The first format does not record it.
-		}
 		d.wakeWhenCrashesAge()
 		return record.Gate == v1alpha1.GateBake && d.watchBake() && d.finishBake()
 	case v1alpha1.BatchSucceeded:

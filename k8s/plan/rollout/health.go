@@ -49,6 +49,19 @@ func crashedAtGate(t Trouble, status *v1alpha1.RolloutStatus, now time.Time) boo
 	return since != nil && t.Updated && t.CrashedAt.After(since.Time) && now.Before(t.CrashedAt.Add(crashMemory))
 }
 
+// recoverWaitingSince fills in what the first format does not record, from the history.
+func recoverWaitingSince(status *v1alpha1.RolloutStatus) {
+	record := current(status)
+	if record.Gate != v1alpha1.GateApproval || record.WaitingSince != nil {
+		return
+	}
+	for _, entry := range status.History {
+		if entry.Action == actionWait {
+			record.WaitingSince = &entry.At
+		}
+	}
+}
+
 // wakeWhenCrashesAge brings a look when a crash stops counting, since no event marks that moment.
 func (d *decision) wakeWhenCrashesAge() {
 	for _, t := range d.seen.Troubles {
@@ -59,7 +72,7 @@ func (d *decision) wakeWhenCrashesAge() {
 }
 
 // judgeAfterApproval fails a batch whose gate was opened onto crashing pods, and reports whether it
-// still stands. The approval is withdrawn, so a retry comes back to the gate.
+// still stands. The approval or the promotion is withdrawn, so a retry comes back to the gate.
 func (d *decision) judgeAfterApproval() bool {
 	record := current(&d.Status)
 	crashed := func(t Trouble) bool { return crashedAtGate(t, &d.Status, d.now) }
@@ -68,7 +81,7 @@ func (d *decision) judgeAfterApproval() bool {
 	}
 	message := fmt.Sprintf("New %ss crashed while batch %d waited for approval: %s.",
 		unit(d.spec), record.Index, listPods(d.seen.Troubles, crashed))
-	record.Approved, record.WaitingSince = false, nil
+	record.Approved, record.WaitingSince, d.Status.Promoted = false, nil, false
 	d.fail(v1alpha1.ReasonPodsUnhealthy, message)
 	return false
 }

@@ -13,8 +13,11 @@ func crash(r *replay) {
 
 func TestAGateOpensOnlyOntoHealthyPods(t *testing.T) {
 	atGate := []event{pods(2, 2), wait(30), wait(5)}
-	firstFormat := func(r *replay) { r.Status.Batches[0].WaitingSince = nil }
 	resume := say("resume")
+	resumeFirstFormat := func(r *replay) {
+		r.Status.Batches[0].WaitingSince = nil
+		resume(r)
+	}
 	for name, c := range map[string]struct {
 		events []event
 		want   string
@@ -26,8 +29,9 @@ func TestAGateOpensOnlyOntoHealthyPods(t *testing.T) {
 		"an old crash is forgotten":             {append(atGate, crash, wait(600), resume), "ReplacingPods at 1 with 0 failing"},
 		"a crash at the start does not count":   {slices.Concat([]event{crash, wait(1)}, atGate, []event{resume}), "ReplacingPods at 1 with 0 failing"},
 		"retry comes back to the gate":          {append(atGate, crash, resume, say("retry"), wait(30)), "AwaitingApproval at 0 with 0 failing"},
+		"also after a promote":                  {append(atGate, crash, say("promote"), say("retry"), wait(30)), "AwaitingApproval at 0 with 0 failing"},
 		"an unready pod holds the next back":    {append(atGate, pods(2, 1), resume), "ReplacingPods at 0 with 0 failing"},
-		"a gate of the first format judges too": {append(atGate, firstFormat, wait(1), crash, resume), "PodsUnhealthy at 0 with 0 failing"},
+		"a gate of the first format judges too": {append(atGate, crash, resumeFirstFormat), "PodsUnhealthy at 0 with 0 failing"},
 	} {
 		r := run(c.events...)
 		got := fmt.Sprintf("%s at %d with %d failing", r.Status.Reason, r.Status.CurrentBatch, len(Failing(&r.Status, &r.seen, r.now)))
