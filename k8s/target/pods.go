@@ -126,14 +126,22 @@ func (m member) trouble() rollout.Trouble {
 		return trouble
 	}
 	for _, status := range m.statuses() {
-		if cause, detail := sidecar.ContainerFault(m.Pod, &status); cause != "" && (serving || !status.Ready) {
-			trouble.Cause, trouble.Detail, trouble.Lapsed = cause, shorten(detail), !serving && cause == causeCrash
-			ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
-			if ended != nil && cause == causeCrash {
-				trouble.CrashedAt = ended.FinishedAt.Time
-			}
-			return trouble
+		cause, detail := sidecar.ContainerFault(m.Pod, &status)
+		if cause == "" || (!serving && status.Ready) {
+			continue
 		}
+		var crashedAt time.Time
+		if ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); ended != nil && cause == causeCrash {
+			crashedAt = ended.FinishedAt.Time
+		}
+		// The latest crash counts, so that an old restart of one container cannot hide another's.
+		if trouble.Cause == "" || crashedAt.After(trouble.CrashedAt) {
+			trouble.Cause, trouble.Detail, trouble.CrashedAt = cause, shorten(detail), crashedAt
+			trouble.Lapsed = !serving && cause == causeCrash
+		}
+	}
+	if trouble.Cause != "" {
+		return trouble
 	}
 	// A pod that is still starting has been unready since before its containers ran.
 	wasReady := slices.ContainsFunc(m.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
