@@ -74,6 +74,10 @@ func (w *heldWorkload) hasNewTemplate(ctx context.Context, kube client.Client) (
 	if same(live, w.next) || same(live, w.previous) {
 		return same(live, w.next), nil
 	}
+	if w.hold.Rewritten || w.isAsWeWroteIt() {
+		return !w.hold.Reverted, nil
+	}
+	// A crash may have kept us from recording the rewrite.
 	stored, err := asStored(ctx, kube, w.workload, w.next)
 	if isRefusal(err) {
 		// kube-apiserver would not take the new template any more, so the one in place is another.

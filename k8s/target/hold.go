@@ -46,6 +46,8 @@ type hold struct {
 	Generation int64 `json:"generation,omitempty"`
 	// Owners is who managed the fields that the rollout writes. The first format has none.
 	Owners ownership.Entries `json:"owners,omitempty"`
+	// Rewritten is true once admission has changed the template in one of our writes after the claim.
+	Rewritten bool `json:"rewritten,omitempty"`
 	// HandedBack is true once the spec is the workload's own again, and only its ownership is left to restore.
 	HandedBack bool `json:"handedBack,omitempty"`
 }

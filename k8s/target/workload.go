@@ -166,7 +166,7 @@ func (w *heldWorkload) judge() {
 	case claimed:
 		switch what := w.changedByOthers(); {
 		case what == "":
-		case w.isAsWeWroteIt() && what != holdLifted:
+		case what != holdLifted && (w.hold.Rewritten || w.isAsWeWroteIt()):
 			seen.Obstacle = obstacle(v1alpha1.ReasonTargetChanged,
 				"An admission policy %s %s as Tidegate wrote it, so the rollout cannot go on.", what, target)
 		default:
@@ -190,7 +190,7 @@ func (w *heldWorkload) changedByOthers() string {
 	switch {
 	case w.hold == nil || w.hold.HandedBack:
 		return holdLifted
-	case !w.templateIsOurs():
+	case w.hold.Rewritten || !w.templateIsOurs():
 		return "changed the template of"
 	case w.hold.Applied == nil || w.workload.parts().meta.Labels[v1alpha1.LabelHold] == "":
 		return holdLifted
@@ -226,53 +226,6 @@ func (w *heldWorkload) Plan(action rollout.Action) Write {
 	case rollout.Wait:
 	}
 	return nil
-}
-
-// claim waits for Kubernetes: until it has acted on the spec, a second revision may be about to start.
-func (w *heldWorkload) claim() Write {
-	if !w.seen.Current {
-		return nil
-	}
-	h := hold{Rollout: w.rollout.UID, Previous: *w.previous, Original: w.workload.borrowed(), Unready: max(0, w.seen.Size-w.seen.Ready)}
-	h.Owners = w.writer().Record(w.workload.parts().meta.ManagedFields, w.previous, w.next)
-	edited := w.workload.clone()
-	edited.take(&h)
-	return w.write(patchUnchanged, w.workload, edited, h)
-}
-
-// steer replaces the current workload with a copy whose borrowed fields have been edited.
-func (w *heldWorkload) steer(current, edited workload, reverted bool) Write {
-	return func(ctx context.Context, kube client.Client) error {
-		h := *w.hold
-		if reverted && !h.Reverted {
-			// The previous template may be older than a policy that rewrites it. Recorded as sent,
-			// it would then pass for someone else's change.
-			previous, err := asStored(ctx, kube, current, w.previous)
-			if err != nil {
-				return err
-			}
-			h.Previous = *previous
-		}
-		h.Reverted = reverted
-		return w.write(patchSameSpec, current, edited, h)(ctx, kube)
-	}
-}
-
-// write stores the edited workload with its hold.
-func (w *heldWorkload) write(strictly func(before, after client.Object) Write, current, edited workload, h hold) Write {
-	late := h
-	h.Generation, late.Generation = current.parts().meta.Generation+1, unknownGeneration
-	return orDespiteNoise(strictly(current.parts().object, w.stamp(edited.clone(), h)), current, w.stamp(edited, late))
-}
-
-func (w *heldWorkload) stamp(edited workload, h hold) client.Object {
-	next, template := edited.parts(), w.next
-	if h.Reverted {
-		template = &h.Previous
-	}
-	*next.template, h.Applied = *template.DeepCopy(), new(edited.borrowed())
-	mark(next.meta, w.rollout, raw(&h).Raw)
-	return next.object
 }
 
 // same tries the strict comparison first, which is many times faster.

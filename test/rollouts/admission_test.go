@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -68,6 +69,22 @@ func TestAPolicyThatRewritesTheTemplateMidwayLetsNothingUnapprovedOut(t *testing
 		s.wantHandedBack(rig.Pinned("web:v1"))
 		s.awaitPods(4, 0)
 	})
+}
+
+// No dry run can tell what such a webhook has stored.
+func TestAPolicyThatStampsEachWriteLetsNothingUnapprovedOut(t *testing.T) {
+	s := newSite(t)
+	s.deployment("web:v1", 6, budgets("1", "0"))
+	s.promises(6, 1)
+	var writes atomic.Int64
+	s.editSpecs(func(spec map[string]any) {
+		stamp := fmt.Sprint(writes.Add(1))
+		_ = unstructured.SetNestedField(spec, stamp, "template", "metadata", "annotations", "example.com/stamp")
+	})
+	view := s.start("web:v2", `[{replicas: 1, pause: true}]`).Await(store.PhaseFailed, "TargetChanged")
+	rig.WantWords(t, view.Message, "An admission policy changed the template")
+	s.awaitImage("web:v1")
+	s.awaitPods(6, 0)
 }
 
 // editSpecs has a webhook edit the spec in every update of a Deployment.
