@@ -122,7 +122,11 @@ linters:
     rules:
       - {linters: [forbidigo], path-except: k8s/plan/}
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, golines]
+  settings:
+    golines: {max-len: 120, tab-len: 4, reformat-tags: false, chain-split-dots: false}
+  exclusions:
+    generated: strict
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

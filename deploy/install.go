@@ -35,7 +35,13 @@ func Install(ctx context.Context, kube client.Client, systemNamespace string) er
 	if err != nil {
 		return err
 	}
-	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": systemNamespace}}}
+	namespace := &unstructured.Unstructured{
+		Object: map[string]any{
+			"apiVersion": "v1",
+			"kind":       "Namespace",
+			"metadata":   map[string]any{"name": systemNamespace},
+		},
+	}
 	for _, object := range append(objects, namespace) {
 		err := keepNamespaceSelector(ctx, kube, object)
 		if err == nil {
@@ -129,9 +135,15 @@ func served(ctx context.Context, kube client.Reader, kind string) error {
 func awaitServed(ctx context.Context, kube client.Client, crd *unstructured.Unstructured) error {
 	var last error
 	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "listKind")
-	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		last = served(ctx, kube, kind)
-		return last == nil, nil
-	})
+	err := wait.PollUntilContextTimeout(
+		ctx,
+		50*time.Millisecond,
+		time.Minute,
+		true,
+		func(ctx context.Context) (bool, error) {
+			last = served(ctx, kube, kind)
+			return last == nil, nil
+		},
+	)
 	return errors.Join(err, last)
 }

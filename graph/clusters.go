@@ -24,7 +24,13 @@ func (q queries) Clusters(ctx context.Context, first int32, after *string) (*mod
 	return (*model.ClusterConnection)(connection(page, after)), q.explain(ctx, err)
 }
 
-func (m mutations) PutCluster(ctx context.Context, name string, spec model.ClusterSpecInput, dryRun bool, version *string) (*store.Cluster, error) {
+func (m mutations) PutCluster(
+	ctx context.Context,
+	name string,
+	spec model.ClusterSpecInput,
+	dryRun bool,
+	version *string,
+) (*store.Cluster, error) {
 	input := service.ClusterInput{Namespaces: spec.Namespaces, Kubeconfig: spec.Kubeconfig}
 	if spec.Labels != nil {
 		input.Labels = map[string]string{}
@@ -39,7 +45,12 @@ func (m mutations) PutCluster(ctx context.Context, name string, spec model.Clust
 	return view, m.explain(ctx, err)
 }
 
-func (m mutations) DeleteCluster(ctx context.Context, name string, dryRun bool, version *string) (*store.UnregisteredCluster, error) {
+func (m mutations) DeleteCluster(
+	ctx context.Context,
+	name string,
+	dryRun bool,
+	version *string,
+) (*store.UnregisteredCluster, error) {
 	view, err := m.service.DeleteCluster(ctx, name, write(dryRun, version))
 	return view, m.explain(ctx, err)
 }

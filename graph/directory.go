@@ -22,7 +22,12 @@ func (q queries) Namespaces(ctx context.Context, first int32, after *string) (*m
 	return (*model.NamespaceConnection)(connection(page, after)), q.explain(ctx, err)
 }
 
-func (q queries) Workloads(ctx context.Context, namespace *string, first int32, after *string) (*model.WorkloadConnection, error) {
+func (q queries) Workloads(
+	ctx context.Context,
+	namespace *string,
+	first int32,
+	after *string,
+) (*model.WorkloadConnection, error) {
 	page, err := q.service.Workloads(ctx, orZero(namespace), paging(first, after))
 	return (*model.WorkloadConnection)(connection(page, after)), q.explain(ctx, err)
 }

@@ -43,7 +43,10 @@ func NewHandler(s *service.Service, sockets Sockets) http.Handler {
 
 // present takes an error that did not come from the service for a fault in the query or its variables.
 func present(ctx context.Context, err error) *gqlerror.Error {
-	if presented, ok := errors.AsType[*gqlerror.Error](err); ok && strings.HasPrefix(presented.Message, "exceeded token limit") {
+	if presented, ok := errors.AsType[*gqlerror.Error](
+		err,
+	); ok &&
+		strings.HasPrefix(presented.Message, "exceeded token limit") {
 		err = gqlerror.Errorf("the query is over the limit of %d tokens; ask for less, or use variables", maxTokens)
 	}
 	presented := *graphql.DefaultErrorPresenter(ctx, err)

@@ -69,7 +69,8 @@ func (c *cost) add(selections ast.SelectionSet, depth, times int) (passed string
 }
 
 func (c *cost) addField(field *ast.Field, depth, times int) (passed string) {
-	if c.fields += times; !strings.HasPrefix(field.Name, "__") && (depth == 1 || len(field.Definition.Arguments) > 0) && !strings.HasPrefix(field.ObjectDefinition.Name, "__") {
+	if c.fields += times; !strings.HasPrefix(field.Name, "__") && (depth == 1 || len(field.Definition.Arguments) > 0) &&
+		!strings.HasPrefix(field.ObjectDefinition.Name, "__") {
 		c.reads += times
 	}
 	if strings.HasPrefix(field.ObjectDefinition.Name, "__") {

@@ -55,8 +55,12 @@ func (o operations) InterceptResponse(ctx context.Context, next graphql.Response
 	if response != nil && len(response.Errors) > maxErrors {
 		response.Errors = response.Errors[:maxErrors]
 	}
-	if ctx.Value(beganKey{}) == nil && response != nil && graphql.HasOperationContext(ctx) && strings.Contains(graphql.GetOperationContext(ctx).RawQuery, "mutation") {
-		o.service.Audit(ctx, &service.Attempt{Transport: "graphql", Operation: "unread", Refusal: codeOf(response.Errors)})
+	if ctx.Value(beganKey{}) == nil && response != nil && graphql.HasOperationContext(ctx) &&
+		strings.Contains(graphql.GetOperationContext(ctx).RawQuery, "mutation") {
+		o.service.Audit(
+			ctx,
+			&service.Attempt{Transport: "graphql", Operation: "unread", Refusal: codeOf(response.Errors)},
+		)
 	}
 	return response
 }

@@ -17,27 +17,59 @@ func (q queries) StandbyPool(ctx context.Context, namespace, name string) (*stor
 	return view, q.explain(ctx, err)
 }
 
-func (q queries) StandbyPools(ctx context.Context, namespace *string, first int32, after *string) (*model.StandbyPoolConnection, error) {
+func (q queries) StandbyPools(
+	ctx context.Context,
+	namespace *string,
+	first int32,
+	after *string,
+) (*model.StandbyPoolConnection, error) {
 	page, err := q.service.Pools(ctx, orZero(namespace), paging(first, after))
 	return (*model.StandbyPoolConnection)(connection(page, after)), q.explain(ctx, err)
 }
 
-func (f poolFields) Pods(ctx context.Context, pool *store.StandbyPool, first int32, after *string) (*model.PodConnection, error) {
+func (f poolFields) Pods(
+	ctx context.Context,
+	pool *store.StandbyPool,
+	first int32,
+	after *string,
+) (*model.PodConnection, error) {
 	page, err := f.service.PoolPods(ctx, service.Ref{Namespace: pool.Namespace, Name: pool.Name}, paging(first, after))
 	return (*model.PodConnection)(connection(page, after)), f.explain(ctx, err)
 }
 
-func (m mutations) PutStandbyPool(ctx context.Context, namespace, name string, spec service.StandbyPoolInput, dryRun bool, version *string) (*store.StandbyPool, error) {
+func (m mutations) PutStandbyPool(
+	ctx context.Context,
+	namespace, name string,
+	spec service.StandbyPoolInput,
+	dryRun bool,
+	version *string,
+) (*store.StandbyPool, error) {
 	view, _, err := m.service.PutPool(ctx, service.Ref{Namespace: namespace, Name: name}, spec, write(dryRun, version))
 	return view, m.explain(ctx, err)
 }
 
-func (m mutations) ResizeStandbyPool(ctx context.Context, namespace, name string, replicas int32, dryRun bool, version *string) (*store.StandbyPool, error) {
-	view, err := m.service.ResizePool(ctx, service.Ref{Namespace: namespace, Name: name}, replicas, write(dryRun, version))
+func (m mutations) ResizeStandbyPool(
+	ctx context.Context,
+	namespace, name string,
+	replicas int32,
+	dryRun bool,
+	version *string,
+) (*store.StandbyPool, error) {
+	view, err := m.service.ResizePool(
+		ctx,
+		service.Ref{Namespace: namespace, Name: name},
+		replicas,
+		write(dryRun, version),
+	)
 	return view, m.explain(ctx, err)
 }
 
-func (m mutations) DeleteStandbyPool(ctx context.Context, namespace, name string, dryRun bool, version *string) (*store.StandbyPool, error) {
+func (m mutations) DeleteStandbyPool(
+	ctx context.Context,
+	namespace, name string,
+	dryRun bool,
+	version *string,
+) (*store.StandbyPool, error) {
 	view, err := m.service.DeletePool(ctx, service.Ref{Namespace: namespace, Name: name}, write(dryRun, version))
 	return view, m.explain(ctx, err)
 }

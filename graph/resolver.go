@@ -40,7 +40,11 @@ func (r *resolver) explain(ctx context.Context, err error) error {
 
 func connection[T any](page store.Page[T], after *string) *model.Connection[T] {
 	return &model.Connection[T]{Nodes: page.Items, TotalCount: page.Total, PageInfo: model.PageInfo{
-		HasNextPage: page.Next != "", HasPreviousPage: orZero(after) != "", StartCursor: orNull(page.First), EndCursor: orNull(page.Last)}}
+		HasNextPage:     page.Next != "",
+		HasPreviousPage: orZero(after) != "",
+		StartCursor:     orNull(page.First),
+		EndCursor:       orNull(page.Last),
+	}}
 }
 
 func paging(first int32, after *string) service.Paging {

@@ -9,11 +9,19 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
-func (m mutations) CreateRollout(ctx context.Context, input model.CreateRolloutInput, key *string, dryRun bool) (*store.Rollout, error) {
+func (m mutations) CreateRollout(
+	ctx context.Context,
+	input model.CreateRolloutInput,
+	key *string,
+	dryRun bool,
+) (*store.Rollout, error) {
 	images := map[string]string{}
 	for _, entry := range input.Images {
 		if _, repeated := images[entry.Container]; repeated {
-			return nil, &service.Error{Code: service.Invalid, Message: fmt.Sprintf("images: container %.63q is listed twice", entry.Container)}
+			return nil, &service.Error{
+				Code:    service.Invalid,
+				Message: fmt.Sprintf("images: container %.63q is listed twice", entry.Container),
+			}
 		}
 		images[entry.Container] = entry.Image
 	}
@@ -23,43 +31,93 @@ func (m mutations) CreateRollout(ctx context.Context, input model.CreateRolloutI
 	return view, m.explain(ctx, err)
 }
 
-func (m mutations) UndoRollout(ctx context.Context, namespace, name string, plan *service.PlanInput, key *string, dryRun bool, version *string) (*store.Rollout, error) {
+func (m mutations) UndoRollout(
+	ctx context.Context,
+	namespace, name string,
+	plan *service.PlanInput,
+	key *string,
+	dryRun bool,
+	version *string,
+) (*store.Rollout, error) {
 	view, _, err := m.service.Undo(ctx, service.Ref{Namespace: namespace, Name: name}, orZero(plan),
 		service.CreateOptions{Write: write(dryRun, version), IdempotencyKey: orZero(key)})
 	return view, m.explain(ctx, err)
 }
 
-func (m mutations) ResizeBatches(ctx context.Context, namespace, name string, batches []service.BatchInput, dryRun bool, version *string) (*store.Rollout, error) {
+func (m mutations) ResizeBatches(
+	ctx context.Context,
+	namespace, name string,
+	batches []service.BatchInput,
+	dryRun bool,
+	version *string,
+) (*store.Rollout, error) {
 	view, err := m.service.Resize(ctx, service.Ref{Namespace: namespace, Name: name}, batches, write(dryRun, version))
 	return view, m.explain(ctx, err)
 }
 
-func (m mutations) DeleteRollout(ctx context.Context, namespace, name string, dryRun bool, version *string) (*store.Rollout, error) {
+func (m mutations) DeleteRollout(
+	ctx context.Context,
+	namespace, name string,
+	dryRun bool,
+	version *string,
+) (*store.Rollout, error) {
 	view, err := m.service.Delete(ctx, service.Ref{Namespace: namespace, Name: name}, write(dryRun, version))
 	return view, m.explain(ctx, err)
 }
 
-func (m mutations) PauseRollout(ctx context.Context, namespace, name string, dryRun bool, version *string) (*store.Rollout, error) {
+func (m mutations) PauseRollout(
+	ctx context.Context,
+	namespace, name string,
+	dryRun bool,
+	version *string,
+) (*store.Rollout, error) {
 	return m.command(ctx, namespace, name, service.Pause, nil, write(dryRun, version))
 }
 
-func (m mutations) ResumeRollout(ctx context.Context, namespace, name string, batch *int32, dryRun bool, version *string) (*store.Rollout, error) {
+func (m mutations) ResumeRollout(
+	ctx context.Context,
+	namespace, name string,
+	batch *int32,
+	dryRun bool,
+	version *string,
+) (*store.Rollout, error) {
 	return m.command(ctx, namespace, name, service.Resume, batch, write(dryRun, version))
 }
 
-func (m mutations) PromoteRollout(ctx context.Context, namespace, name string, dryRun bool, version *string) (*store.Rollout, error) {
+func (m mutations) PromoteRollout(
+	ctx context.Context,
+	namespace, name string,
+	dryRun bool,
+	version *string,
+) (*store.Rollout, error) {
 	return m.command(ctx, namespace, name, service.Promote, nil, write(dryRun, version))
 }
 
-func (m mutations) RetryRollout(ctx context.Context, namespace, name string, dryRun bool, version *string) (*store.Rollout, error) {
+func (m mutations) RetryRollout(
+	ctx context.Context,
+	namespace, name string,
+	dryRun bool,
+	version *string,
+) (*store.Rollout, error) {
 	return m.command(ctx, namespace, name, service.Retry, nil, write(dryRun, version))
 }
 
-func (m mutations) AbortRollout(ctx context.Context, namespace, name string, dryRun bool, version *string) (*store.Rollout, error) {
+func (m mutations) AbortRollout(
+	ctx context.Context,
+	namespace, name string,
+	dryRun bool,
+	version *string,
+) (*store.Rollout, error) {
 	return m.command(ctx, namespace, name, service.Abort, nil, write(dryRun, version))
 }
 
-func (m mutations) command(ctx context.Context, namespace, name string, action service.Action, batch *int32, w service.Write) (*store.Rollout, error) {
+func (m mutations) command(
+	ctx context.Context,
+	namespace, name string,
+	action service.Action,
+	batch *int32,
+	w service.Write,
+) (*store.Rollout, error) {
 	view, err := m.service.Command(ctx, service.Ref{Namespace: namespace, Name: name}, action, batch, w)
 	return view, m.explain(ctx, err)
 }

@@ -22,7 +22,12 @@ func (q queries) SidecarSet(ctx context.Context, namespace, name string) (*store
 	return view, q.explain(ctx, err)
 }
 
-func (q queries) SidecarSets(ctx context.Context, namespace *string, first int32, after *string) (*model.SidecarSetConnection, error) {
+func (q queries) SidecarSets(
+	ctx context.Context,
+	namespace *string,
+	first int32,
+	after *string,
+) (*model.SidecarSetConnection, error) {
 	page, err := q.service.SidecarSets(ctx, orZero(namespace), paging(first, after))
 	return (*model.SidecarSetConnection)(connection(page, after)), q.explain(ctx, err)
 }
@@ -47,12 +52,28 @@ func (q queries) PodSidecars(ctx context.Context, namespace, name string) ([]sto
 	return views, q.explain(ctx, err)
 }
 
-func (m mutations) PutSidecarSet(ctx context.Context, namespace, name string, spec map[string]any, dryRun bool, version *string) (*store.SidecarSet, error) {
-	view, _, err := m.service.PutSidecarSet(ctx, service.Ref{Namespace: namespace, Name: name}, spec, write(dryRun, version))
+func (m mutations) PutSidecarSet(
+	ctx context.Context,
+	namespace, name string,
+	spec map[string]any,
+	dryRun bool,
+	version *string,
+) (*store.SidecarSet, error) {
+	view, _, err := m.service.PutSidecarSet(
+		ctx,
+		service.Ref{Namespace: namespace, Name: name},
+		spec,
+		write(dryRun, version),
+	)
 	return view, m.explain(ctx, err)
 }
 
-func (m mutations) DeleteSidecarSet(ctx context.Context, namespace, name string, dryRun bool, version *string) (*store.SidecarSet, error) {
+func (m mutations) DeleteSidecarSet(
+	ctx context.Context,
+	namespace, name string,
+	dryRun bool,
+	version *string,
+) (*store.SidecarSet, error) {
 	view, err := m.service.DeleteSidecarSet(ctx, service.Ref{Namespace: namespace, Name: name}, write(dryRun, version))
 	return view, m.explain(ctx, err)
 }

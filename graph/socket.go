@@ -67,7 +67,11 @@ type socketConn interface {
 	transport.WebsocketReadDeadliner
 }
 
-func (s *socket) Accept(w http.ResponseWriter, r *http.Request, o transport.WebsocketAcceptOptions) (transport.WebsocketConn, error) {
+func (s *socket) Accept(
+	w http.ResponseWriter,
+	r *http.Request,
+	o transport.WebsocketAcceptOptions,
+) (transport.WebsocketConn, error) {
 	conn, err := s.accept.Accept(w, r, o)
 	s.socketConn, _ = conn.(socketConn)
 	return s, err
@@ -125,9 +129,17 @@ type socketTransport struct {
 
 func (t socketTransport) Do(w http.ResponseWriter, r *http.Request, executor graphql.GraphExecutor) {
 	ctx, refuse := context.WithCancelCause(context.WithValue(r.Context(), socketKey{}, true))
-	s := &socket{held: ctx, accept: transport.CoderWebsocketImplementation{AcceptOptions: websocket.AcceptOptions{OriginPatterns: t.Origins}}}
+	s := &socket{
+		held: ctx,
+		accept: transport.CoderWebsocketImplementation{
+			AcceptOptions: websocket.AcceptOptions{OriginPatterns: t.Origins},
+		},
+	}
 	release := func() {}
-	transport.Websocket{Implementation: s, InitTimeout: initTimeout, PingPongInterval: pingInterval,
+	transport.Websocket{
+		Implementation:   s,
+		InitTimeout:      initTimeout,
+		PingPongInterval: pingInterval,
 		PayloadReadLimit: new(int64(firstMessageBytes)),
 		InitFunc: func(ctx context.Context, payload transport.InitPayload) (context.Context, *transport.InitPayload, error) {
 			ctx, err := t.Authenticate(ctx, authorization(payload, r))
@@ -159,7 +171,12 @@ func (t socketTransport) Do(w http.ResponseWriter, r *http.Request, executor gra
 // authorization takes the token as each of the usual clients sends it.
 func authorization(payload transport.InitPayload, r *http.Request) string {
 	headers, _ := payload["headers"].(map[string]any)
-	value := cmp.Or(payload.Authorization(), transport.InitPayload(headers).Authorization(), payload.GetString("token"), r.Header.Get("Authorization"))
+	value := cmp.Or(
+		payload.Authorization(),
+		transport.InitPayload(headers).Authorization(),
+		payload.GetString("token"),
+		r.Header.Get("Authorization"),
+	)
 	if value != "" && !strings.Contains(value, " ") {
 		return "Bearer " + value
 	}

@@ -17,11 +17,24 @@ func (s subscriptions) RolloutChanged(ctx context.Context, namespace, name *stri
 	return follow(ctx, s.resolver, store.Rollouts, namespace, name, func(view *store.Rollout) { view.Deleted = true })
 }
 
-func (s subscriptions) SidecarSetChanged(ctx context.Context, namespace, name *string) (<-chan *store.SidecarSet, error) {
-	return follow(ctx, s.resolver, store.SidecarSets, namespace, name, func(view *store.SidecarSet) { view.Deleted = true })
+func (s subscriptions) SidecarSetChanged(
+	ctx context.Context,
+	namespace, name *string,
+) (<-chan *store.SidecarSet, error) {
+	return follow(
+		ctx,
+		s.resolver,
+		store.SidecarSets,
+		namespace,
+		name,
+		func(view *store.SidecarSet) { view.Deleted = true },
+	)
 }
 
-func (s subscriptions) StandbyPoolChanged(ctx context.Context, namespace, name *string) (<-chan *store.StandbyPool, error) {
+func (s subscriptions) StandbyPoolChanged(
+	ctx context.Context,
+	namespace, name *string,
+) (<-chan *store.StandbyPool, error) {
 	return follow(ctx, s.resolver, store.Pools, namespace, name, func(view *store.StandbyPool) { view.Deleted = true })
 }
 
@@ -30,15 +43,44 @@ func (s subscriptions) ClusterChanged(ctx context.Context, name *string) (<-chan
 }
 
 func (s subscriptions) PlacementChanged(ctx context.Context, namespace, name *string) (<-chan *store.Placement, error) {
-	return follow(ctx, s.resolver, store.Placements, namespace, name, func(view *store.Placement) { view.Deleted = true })
+	return follow(
+		ctx,
+		s.resolver,
+		store.Placements,
+		namespace,
+		name,
+		func(view *store.Placement) { view.Deleted = true },
+	)
 }
 
-func (s subscriptions) BindingChanged(ctx context.Context, namespace, placement *string) (<-chan *store.Binding, error) {
-	return follow(ctx, s.resolver, store.Bindings, namespace, placement, func(view *store.Binding) { view.Deleted = true })
+func (s subscriptions) BindingChanged(
+	ctx context.Context,
+	namespace, placement *string,
+) (<-chan *store.Binding, error) {
+	return follow(
+		ctx,
+		s.resolver,
+		store.Bindings,
+		namespace,
+		placement,
+		func(view *store.Binding) { view.Deleted = true },
+	)
 }
 
-func follow[T any](ctx context.Context, r *resolver, collection store.Collection, namespace, name *string, markDeleted func(*T)) (<-chan *T, error) {
-	stream, err := r.service.Stream(ctx, service.Interest{Collections: []store.Collection{collection}, Ref: service.Ref{Namespace: orZero(namespace), Name: orZero(name)}})
+func follow[T any](
+	ctx context.Context,
+	r *resolver,
+	collection store.Collection,
+	namespace, name *string,
+	markDeleted func(*T),
+) (<-chan *T, error) {
+	stream, err := r.service.Stream(
+		ctx,
+		service.Interest{
+			Collections: []store.Collection{collection},
+			Ref:         service.Ref{Namespace: orZero(namespace), Name: orZero(name)},
+		},
+	)
 	if err != nil {
 		return nil, r.explain(ctx, err)
 	}

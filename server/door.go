@@ -35,7 +35,10 @@ type door struct {
 func (d door) authenticate(ctx context.Context, header string) (context.Context, error) {
 	scheme, token, _ := strings.Cut(header, " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return ctx, &service.Error{Code: service.Unauthenticated, Message: "send a token in the header Authorization: Bearer"}
+		return ctx, &service.Error{
+			Code:    service.Unauthenticated,
+			Message: "send a token in the header Authorization: Bearer",
+		}
 	}
 	switch caller, err := d.verifier.Verify(ctx, strings.TrimSpace(token)); {
 	case errors.Is(err, auth.ErrIssuerDown):
@@ -91,7 +94,10 @@ func (d door) graphQL(next http.Handler) http.Handler {
 		}
 		if problem != nil {
 			// Nobody knows whether it was a write.
-			d.service.Audit(r.Context(), &service.Attempt{Transport: "graphql", Operation: "unread", Refusal: problem.Code})
+			d.service.Audit(
+				r.Context(),
+				&service.Attempt{Transport: "graphql", Operation: "unread", Refusal: problem.Code},
+			)
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(problem.Status)
 			_ = json.NewEncoder(w).Encode(graph.Refusal(problem.Code, problem.Detail)) // The caller has gone.

@@ -42,11 +42,25 @@ func New(o Options) (http.Handler, error) {
 	if o.Observe != nil {
 		router.Use(o.Observe)
 	}
-	router.Use(middleware.SetHeader("X-Content-Type-Options", "nosniff"), middleware.SetHeader("Cache-Control", "no-store"))
+	router.Use(
+		middleware.SetHeader("X-Content-Type-Options", "nosniff"),
+		middleware.SetHeader("Cache-Control", "no-store"),
+	)
 	if len(o.Origins) > 0 {
 		router.Use(cors.New(cors.Options{
-			AllowedOrigins: o.Origins, AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete}, MaxAge: 600,
-			AllowedHeaders: []string{"Authorization", "Content-Type", "Idempotency-Key", "If-Match", "Last-Event-ID", "X-Request-Id", "traceparent", "tracestate"},
+			AllowedOrigins: o.Origins,
+			AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete},
+			MaxAge:         600,
+			AllowedHeaders: []string{
+				"Authorization",
+				"Content-Type",
+				"Idempotency-Key",
+				"If-Match",
+				"Last-Event-ID",
+				"X-Request-Id",
+				"traceparent",
+				"tracestate",
+			},
 			ExposedHeaders: []string{"ETag", "Retry-After", "X-Request-Id", "Tidegate-Stale-Since"},
 		}).Handler)
 	}
@@ -54,7 +68,12 @@ func New(o Options) (http.Handler, error) {
 		rest.NewProblem(http.StatusNotFound, "there is no such route; /openapi.json lists them").Write(w)
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, _ *http.Request) {
-		rest.NewProblem(http.StatusMethodNotAllowed, "this route takes another method; /openapi.json lists them").Write(w)
+		rest.NewProblem(
+			http.StatusMethodNotAllowed,
+			"this route takes another method; /openapi.json lists them",
+		).Write(
+			w,
+		)
 	})
 	router.Get("/healthz", probe(func() error { return nil }))
 	router.Get("/readyz", probe(o.Ready))
@@ -89,7 +108,12 @@ func probe(check func() error) http.HandlerFunc {
 func onlyUpgrades(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-			rest.NewProblem(http.StatusMethodNotAllowed, "POST an operation, or open a WebSocket; /explorer is a page to try it from").Write(w)
+			rest.NewProblem(
+				http.StatusMethodNotAllowed,
+				"POST an operation, or open a WebSocket; /explorer is a page to try it from",
+			).Write(
+				w,
+			)
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -31,7 +31,9 @@ func (a Access) Open(address, scope string, log *slog.Logger) (*Cache, error) {
 	parsed, err := url.Parse(address)
 	if err != nil {
 		// Even the cause may quote a piece of the password.
-		return nil, errors.New("it is not a URL such as redis://127.0.0.1:6379; a password in it must be percent-encoded")
+		return nil, errors.New(
+			"it is not a URL such as redis://127.0.0.1:6379; a password in it must be percent-encoded",
+		)
 	}
 	if a.Authorities != nil && parsed.Scheme != "rediss" {
 		return nil, errors.New("a certificate authority is given, so the URL must begin with rediss://")
@@ -46,7 +48,12 @@ func (a Access) Open(address, scope string, log *slog.Logger) (*Cache, error) {
 		return nil, fmt.Errorf("it is not a URL such as redis://127.0.0.1:6379: %w", err)
 	}
 	prefix := "tidegate:v1:{" + scope + "}:"
-	return &Cache{redis: client, keys: []string{prefix + "views", prefix + "index", prefix + "lease"}, channel: prefix + "changes", log: log}, nil
+	return &Cache{
+		redis:   client,
+		keys:    []string{prefix + "views", prefix + "index", prefix + "lease"},
+		channel: prefix + "changes",
+		log:     log,
+	}, nil
 }
 
 func (a Access) direct(address string) (*redis.Client, error) {

@@ -55,7 +55,11 @@ func (c *Cache) follow(ctx context.Context, heard func(Notice)) {
 		if _, err := fmt.Sscan(head, &epoch, &sequence, &lease); err != nil {
 			return
 		}
-		notice := Notice{Gap: epoch != lastEpoch || sequence != last+1, Lease: time.Duration(max(lease, 0)) * time.Millisecond, Changed: map[Collection][]string{}}
+		notice := Notice{
+			Gap:     epoch != lastEpoch || sequence != last+1,
+			Lease:   time.Duration(max(lease, 0)) * time.Millisecond,
+			Changed: map[Collection][]string{},
+		}
 		for line := range strings.SplitSeq(fields, "\n") {
 			if collection, key, ok := strings.Cut(line, " "); ok {
 				notice.Changed[Collection(collection)] = append(notice.Changed[Collection(collection)], key)

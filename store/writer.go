@@ -104,7 +104,13 @@ func (w *Writer) write(ctx context.Context, changes []Change, leaseEnd int64) (r
 		if change.JSON != "" {
 			value = change.encode()
 		}
-		args = append(args, field(kind, key), value, members(kind, change.OldTags, key), members(kind, change.Tags, key))
+		args = append(
+			args,
+			field(kind, key),
+			value,
+			members(kind, change.OldTags, key),
+			members(kind, change.Tags, key),
+		)
 	}
 	redisNow, err = writeScript.Run(ctx, w.cache.redis, w.cache.keys, args...).Int64()
 	if errors.Is(err, redis.Nil) {

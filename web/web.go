@@ -31,7 +31,18 @@ const (
 )
 
 // dashboardPaths are those that src/App.tsx routes.
-var dashboardPaths = []string{"/", "/new", "/signin", "/rollouts/*", "/sidecars", "/sidecars/*", "/pools", "/pools/", "/placements", "/placements/*"}
+var dashboardPaths = []string{
+	"/",
+	"/new",
+	"/signin",
+	"/rollouts/*",
+	"/sidecars",
+	"/sidecars/*",
+	"/pools",
+	"/pools/",
+	"/placements",
+	"/placements/*",
+}
 
 // SignIn is what the dashboard needs to sign people in by OIDC. None of it is secret.
 type SignIn struct {
@@ -73,7 +84,12 @@ func page(files fs.FS, name, policy string, signIn func() SignIn) http.HandlerFu
 		if signIn != nil {
 			settings := signIn()
 			encoded, _ := json.Marshal(settings) // It holds only text.
-			text = bytes.Replace(text, []byte("</head>"), []byte(`<meta name="sign-in" content="`+html.EscapeString(string(encoded))+`"></head>`), 1)
+			text = bytes.Replace(
+				text,
+				[]byte("</head>"),
+				[]byte(`<meta name="sign-in" content="`+html.EscapeString(string(encoded))+`"></head>`),
+				1,
+			)
 			if endpoint, err := url.Parse(settings.TokenURL); err == nil && endpoint.Host != "" {
 				policy += " " + endpoint.Scheme + "://" + endpoint.Host
 			}

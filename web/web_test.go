@@ -13,7 +13,11 @@ import (
 func TestABinaryWithoutPagesSaysHowToGetThem(t *testing.T) {
 	router, reply := chi.NewRouter(), httptest.NewRecorder()
 	mount(router, fstest.MapFS{}, nil)
-	if router.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/", nil)); reply.Code != http.StatusOK || !strings.Contains(reply.Body.String(), "make build") {
+	if router.ServeHTTP(
+		reply,
+		httptest.NewRequest(http.MethodGet, "/", nil),
+	); reply.Code != http.StatusOK ||
+		!strings.Contains(reply.Body.String(), "make build") {
 		t.Errorf("got %d %s", reply.Code, reply.Body)
 	}
 }

@@ -17,7 +17,11 @@ import (
 
 func main() {
 	binary := flag.String("tidegate", "bin/tidegate", "path of the tidegate binary")
-	listen := flag.String("listen", "", "address of the API (default "+preferredAddress+" if it is free, else a free port)")
+	listen := flag.String(
+		"listen",
+		"",
+		"address of the API (default "+preferredAddress+" if it is free, else a free port)",
+	)
 	members := flag.Uint("members", 0, "how many member clusters to start, with a sample placement")
 	var cluster sandbox.Options
 	flag.StringVar(&cluster.Kubernetes, "kubernetes", "",

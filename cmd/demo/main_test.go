@@ -19,7 +19,8 @@ func TestServerThatDiesIsExplained(t *testing.T) {
 		t.Fatal(err)
 	}
 	err := run(t.Context(), binary, "127.0.0.1:0", 0, sandbox.Options{}, io.Discard)
-	if err == nil || !strings.Contains(err.Error(), "exit status 3") || !strings.Contains(err.Error(), "cannot serve today") {
+	if err == nil || !strings.Contains(err.Error(), "exit status 3") ||
+		!strings.Contains(err.Error(), "cannot serve today") {
 		t.Fatalf("got %v, want the exit status and the log", err)
 	}
 }
@@ -44,7 +45,10 @@ func TestTakenAddressIsRefused(t *testing.T) {
 
 func TestWelcomeSaysWhatIsMissingAndQuotesPaths(t *testing.T) {
 	var out strings.Builder
-	if err := welcome.Execute(&out, welcomeFacts{URL: "http://127.0.0.1:1", Token: "a.b.c", Kubeconfig: "/my tmp/config"}); err != nil {
+	if err := welcome.Execute(
+		&out,
+		welcomeFacts{URL: "http://127.0.0.1:1", Token: "a.b.c", Kubeconfig: "/my tmp/config"},
+	); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{"uncached", "export KUBECONFIG='/my tmp/config'\n", "'Authorization: Bearer a.b.c'"} {

@@ -83,7 +83,11 @@ func create(ctx context.Context, objects dynamic.ResourceInterface, object *unst
 	defer changes.Stop()
 	for change := range changes.ResultChan() {
 		if current, ok := change.Object.(*unstructured.Unstructured); ok {
-			if available, _, _ := unstructured.NestedInt64(current.Object, "status", "availableReplicas"); available == replicas {
+			if available, _, _ := unstructured.NestedInt64(
+				current.Object,
+				"status",
+				"availableReplicas",
+			); available == replicas {
 				return nil
 			}
 		}

@@ -128,7 +128,17 @@ func (s *server) probe(ctx context.Context) error {
 
 func (s *server) adminToken(ctx context.Context) (string, error) {
 	var complaint strings.Builder
-	cmd := exec.CommandContext(ctx, s.binary, "token", "--jwt-secret-file", s.secretFile, "--subject", "demo", "--grant", "*=admin")
+	cmd := exec.CommandContext(
+		ctx,
+		s.binary,
+		"token",
+		"--jwt-secret-file",
+		s.secretFile,
+		"--subject",
+		"demo",
+		"--grant",
+		"*=admin",
+	)
 	cmd.Stderr = &complaint
 	token, err := cmd.Output()
 	if err != nil {

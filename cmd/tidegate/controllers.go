@@ -68,11 +68,22 @@ func (c *controllers) join(ctx context.Context) (err error) {
 	watched := rest.CopyConfig(c.config)
 	watched.Wrap(watches.Wrap)
 	mgr, err := manager.New(watched, manager.Options{
-		Scheme: c.kube.Scheme(), Metrics: metrics.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
-		Cache:          cache.Options{DefaultTransform: target.Trim, ReaderFailOnMissingInformer: true, ByObject: webhook.CacheScope(c.systemNamespace)},
-		LeaderElection: c.leaderElect, LeaderElectionID: "tidegate", LeaderElectionNamespace: c.systemNamespace, LeaderElectionReleaseOnCancel: true,
+		Scheme:     c.kube.Scheme(),
+		Metrics:    metrics.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: new(true)},
+		Cache: cache.Options{
+			DefaultTransform:            target.Trim,
+			ReaderFailOnMissingInformer: true,
+			ByObject:                    webhook.CacheScope(c.systemNamespace),
+		},
+		LeaderElection:                c.leaderElect,
+		LeaderElectionID:              "tidegate",
+		LeaderElectionNamespace:       c.systemNamespace,
+		LeaderElectionReleaseOnCancel: true,
 		// A leader that is cut off stops before its lease of 15 seconds ends: after 2 to the next renewal, 8 of tries, and 4 for giving it up.
-		LeaseDuration: &c.leaderLease, RenewDeadline: new(c.leaderLease * 8 / 15), RetryPeriod: new(c.leaderLease * 2 / 15),
+		LeaseDuration: &c.leaderLease,
+		RenewDeadline: new(c.leaderLease * 8 / 15),
+		RetryPeriod:   new(c.leaderLease * 2 / 15),
 	})
 	if err != nil {
 		return err

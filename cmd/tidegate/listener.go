@@ -60,8 +60,15 @@ func (l *listener) serve(ctx context.Context, handler http.Handler) error {
 		defer handlers.Done()
 		handler.ServeHTTP(w, r)
 	})
-	web := &http.Server{Handler: counted, TLSConfig: l.tls, MaxHeaderBytes: maxHeaderBytes,
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout}
+	web := &http.Server{
+		Handler:           counted,
+		TLSConfig:         l.tls,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       readTimeout,
+		WriteTimeout:      writeTimeout,
+		IdleTimeout:       idleTimeout,
+	}
 	failed := make(chan error, 1)
 	go func() {
 		if l.tls != nil {

@@ -21,7 +21,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal does not wait for the first.
 	root := &cobra.Command{
-		Use: "tidegate", Short: "The release API for Kubernetes", Version: version,
+		Use:               "tidegate",
+		Short:             "The release API for Kubernetes",
+		Version:           version,
 		Long:              "The release API for Kubernetes.\n\nEach flag is also a variable: --jwt-secret-file is TIDEGATE_JWT_SECRET_FILE.",
 		SilenceUsage:      true,
 		SilenceErrors:     true,

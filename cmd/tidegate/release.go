@@ -27,7 +27,9 @@ type releaseOptions struct {
 func releaseCommand() *cobra.Command {
 	var o releaseOptions
 	cmd := &cobra.Command{
-		Use: "release NAMESPACE/KIND/NAME", Short: "Hand a held workload back, with no server running", Args: cobra.ExactArgs(1),
+		Use:   "release NAMESPACE/KIND/NAME",
+		Short: "Hand a held workload back, with no server running",
+		Args:  cobra.ExactArgs(1),
 		Long: "Hand a held workload back, with no server running. It is for emergencies: while a server runs, abort the rollout.\n\n" +
 			"It restores the previous template and the borrowed fields, and lifts the guard. It first says what will then roll,\n" +
 			"and on a terminal asks before it goes on.",
@@ -49,7 +51,12 @@ func releaseCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", kubeconfigUsage)
-	flags.BoolVar(&o.keepNew, "keep-new", false, "keep the new template, so that every pod moves to it with no more gates")
+	flags.BoolVar(
+		&o.keepNew,
+		"keep-new",
+		false,
+		"keep the new template, so that every pod moves to it with no more gates",
+	)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only say what would roll")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	return cmd
@@ -63,11 +70,20 @@ func parseWorkload(text string) (namespace string, _ v1alpha1.Target, _ error) {
 			}
 		}
 	}
-	return "", v1alpha1.Target{}, fmt.Errorf("%q is not NAMESPACE/KIND/NAME, with the kind Deployment, StatefulSet, SidecarSet or Placement", text)
+	return "", v1alpha1.Target{}, fmt.Errorf(
+		"%q is not NAMESPACE/KIND/NAME, with the kind Deployment, StatefulSet, SidecarSet or Placement",
+		text,
+	)
 }
 
 // release plans again if the workload changes under it, and says so only if the plan then differs.
-func (o releaseOptions) release(ctx context.Context, kube client.Client, namespace string, workload v1alpha1.Target, out io.Writer) error {
+func (o releaseOptions) release(
+	ctx context.Context,
+	kube client.Client,
+	namespace string,
+	workload v1alpha1.Target,
+	out io.Writer,
+) error {
 	var said string
 	for {
 		plan, err := target.PlanRelease(ctx, kube, namespace, workload, o.keepNew)

@@ -37,7 +37,12 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 		return fmt.Errorf("--otlp-endpoint: %w", err)
 	}
 	defer traces.Close()
-	web := server.Options{Version: version, Origins: o.api.origins, Ready: func() error { return nil }, Observe: telemetry.Requests(log, o.logRequests)}
+	web := server.Options{
+		Version: version,
+		Origins: o.api.origins,
+		Ready:   func() error { return nil },
+		Observe: telemetry.Requests(log, o.logRequests),
+	}
 	if o.has(roleAPI) {
 		if err := o.api.setUpTokens(ctx, &web, log); err != nil {
 			return err
@@ -72,7 +77,12 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 	}
 	if o.has(roleAPI) {
 		web.Service = service.New(ctx, kube, progress.NewReader(kube, role.views), service.Options{
-			Checks: role.checks.Policy, SystemNamespace: o.systemNamespace, RateLimit: o.api.rateLimit, MaxStreams: o.api.maxStreams, Log: log})
+			Checks:          role.checks.Policy,
+			SystemNamespace: o.systemNamespace,
+			RateLimit:       o.api.rateLimit,
+			MaxStreams:      o.api.maxStreams,
+			Log:             log,
+		})
 	}
 	handler, err := server.New(web)
 	if err != nil {
@@ -103,14 +113,21 @@ func (o *serveOptions) prepare(ctx context.Context, kube client.Client) error {
 	}
 	switch err := deploy.CheckCRDs(ctx, kube); {
 	case meta.IsNoMatchError(err):
-		return fmt.Errorf("this cluster lacks one of Tidegate's CRDs; apply deploy/crds, or run once with --install: %w", err)
+		return fmt.Errorf(
+			"this cluster lacks one of Tidegate's CRDs; apply deploy/crds, or run once with --install: %w",
+			err,
+		)
 	case err != nil:
 		return fmt.Errorf("reaching Kubernetes: %w", err)
 	}
 	// Refusing to start would strand the rollouts that are live.
 	if o.has(roleController) {
 		if err := deploy.CheckGuard(ctx, kube); err != nil {
-			slog.Warn("Nothing may keep others from changing a held workload; apply deploy/guard.yaml, or run once with --install", "error", err)
+			slog.Warn(
+				"Nothing may keep others from changing a held workload; apply deploy/guard.yaml, or run once with --install",
+				"error",
+				err,
+			)
 		}
 	}
 	return nil

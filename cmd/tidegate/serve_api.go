@@ -31,20 +31,51 @@ func (o *apiOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.oidc.Audience, "oidc-audience", "tidegate", "the aud that its tokens must have")
 	flags.StringVar(&o.oidc.SubjectClaim, "oidc-subject-claim", "sub", "the `claim` that names the caller")
 	flags.StringVar(&o.oidc.GroupsClaim, "oidc-groups-claim", "groups", "the `claim` that lists the caller's groups")
-	flags.StringVar(&o.oidc.GrantsFile, "oidc-grants-file", "", "YAML `file` that maps groups to grants; changes take effect by themselves")
-	flags.StringVar(&o.clientID, "oidc-client-id", "", "`id` of the public client as which the dashboard signs people in")
+	flags.StringVar(
+		&o.oidc.GrantsFile,
+		"oidc-grants-file",
+		"",
+		"YAML `file` that maps groups to grants; changes take effect by themselves",
+	)
+	flags.StringVar(
+		&o.clientID,
+		"oidc-client-id",
+		"",
+		"`id` of the public client as which the dashboard signs people in",
+	)
 	flags.StringVar(&o.scopes, "oidc-scopes", "openid profile email", "the `scopes` that it asks for")
-	flags.StringSliceVar(&o.origins, "cors-origin", nil, "`origin` whose pages may call the API, such as https://paas.example.com; repeatable")
-	flags.StringVar(&o.certFile, "tls-cert-file", "", "PEM `file` with the certificate for --listen; a renewed one is picked up")
+	flags.StringSliceVar(
+		&o.origins,
+		"cors-origin",
+		nil,
+		"`origin` whose pages may call the API, such as https://paas.example.com; repeatable",
+	)
+	flags.StringVar(
+		&o.certFile,
+		"tls-cert-file",
+		"",
+		"PEM `file` with the certificate for --listen; a renewed one is picked up",
+	)
 	flags.StringVar(&o.keyFile, "tls-key-file", "", "PEM `file` with its key")
 	flags.Float64Var(&o.rateLimit, "rate-limit", 100, "requests a second for each subject at each replica; 0 is off")
-	flags.IntVar(&o.maxStreams, "max-streams", 2500, "open streams for each subject at each replica, which takes four times that in all; 0 is off")
+	flags.IntVar(
+		&o.maxStreams,
+		"max-streams",
+		2500,
+		"open streams for each subject at each replica, which takes four times that in all; 0 is off",
+	)
 }
 
 func (o *apiOptions) validate() error {
 	for _, origin := range o.origins {
-		if parsed, err := url.Parse(origin); err != nil || parsed.Host == "" || origin != parsed.Scheme+"://"+parsed.Host {
-			return fmt.Errorf("--cors-origin %q is not a scheme and a host with no path, such as https://paas.example.com", origin)
+		if parsed, err := url.Parse(
+			origin,
+		); err != nil || parsed.Host == "" ||
+			origin != parsed.Scheme+"://"+parsed.Host {
+			return fmt.Errorf(
+				"--cors-origin %q is not a scheme and a host with no path, such as https://paas.example.com",
+				origin,
+			)
 		}
 	}
 	switch {
@@ -79,7 +110,14 @@ func (o *apiOptions) setUpTokens(ctx context.Context, into *server.Options, log 
 	if into.Verifier = auth.NewVerifier(secret, issuer); o.clientID != "" {
 		into.SignIn = func() web.SignIn {
 			authorize, token := issuer.Endpoints()
-			return web.SignIn{Issuer: o.oidc.URL, ClientID: o.clientID, Scopes: o.scopes, AuthorizeURL: authorize, TokenURL: token, UseIDToken: o.clientID == o.oidc.Audience}
+			return web.SignIn{
+				Issuer:       o.oidc.URL,
+				ClientID:     o.clientID,
+				Scopes:       o.scopes,
+				AuthorizeURL: authorize,
+				TokenURL:     token,
+				UseIDToken:   o.clientID == o.oidc.Audience,
+			}
 		}
 	}
 	return nil

@@ -39,7 +39,12 @@ func tokenCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&secretFile, "jwt-secret-file", "", "`file` with the server's signing key")
 	flags.StringVar(&subject, "subject", "", "who bears the token, as rollouts' histories will name them")
-	flags.StringSliceVar(&grants, "grant", nil, "`NAMESPACE=ROLE`, where NAMESPACE may be * and ROLE is viewer, operator or admin; repeatable")
+	flags.StringSliceVar(
+		&grants,
+		"grant",
+		nil,
+		"`NAMESPACE=ROLE`, where NAMESPACE may be * and ROLE is viewer, operator or admin; repeatable",
+	)
 	flags.DurationVar(&life, "ttl", 24*time.Hour, "how long the token is valid")
 	for _, name := range []string{"jwt-secret-file", "subject", "grant"} {
 		cobra.CheckErr(cmd.MarkFlagRequired(name))

@@ -108,11 +108,20 @@ func MayExpand(text []byte) bool {
 }
 
 func (l Limits) tooManyValues() error {
-	return fmt.Errorf("%w: with any aliases expanded, the limits are %d values and %d MiB", ErrTooLarge, l.Values, l.MiB)
+	return fmt.Errorf(
+		"%w: with any aliases expanded, the limits are %d values and %d MiB",
+		ErrTooLarge,
+		l.Values,
+		l.MiB,
+	)
 }
 
 func (l Limits) tooManyBytes() error {
-	return fmt.Errorf("%w: it is over %d MiB once it is turned into JSON and its aliases are expanded", ErrTooLarge, l.MiB)
+	return fmt.Errorf(
+		"%w: it is over %d MiB once it is turned into JSON and its aliases are expanded",
+		ErrTooLarge,
+		l.MiB,
+	)
 }
 
 func tooDeep(format Format, line int) error {

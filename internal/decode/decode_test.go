@@ -149,7 +149,11 @@ func FuzzFile(f *testing.F) {
 			// Nothing after a mapping may be dropped.
 			text, _ := Text(content)
 			longer := string(text) + "\n---\nmore: 1\n"
-			if got, err := Request.Document([]byte(longer), format); err == nil && bytes.HasPrefix(document, []byte("{")) {
+			if got, err := Request.Document(
+				[]byte(longer),
+				format,
+			); err == nil &&
+				bytes.HasPrefix(document, []byte("{")) {
 				t.Fatalf("%q gives %s", longer, got)
 			}
 		}

@@ -91,7 +91,11 @@ func explainYAML(err error, text []byte) error {
 	case fault.Stage == yaml.ScannerStage && isTabAt(text, fault.Mark):
 		return &SyntaxError{YAML, line, "it is indented with a tab; use spaces"}
 	case strings.Contains(fault.Message, "<document start>"):
-		return &SyntaxError{YAML, line, "text goes on after the end of the document; check the indentation and the brackets"}
+		return &SyntaxError{
+			YAML,
+			line,
+			"text goes on after the end of the document; check the indentation and the brackets",
+		}
 	case strings.Contains(fault.Message, "expected ':'"):
 		return &SyntaxError{YAML, fault.ContextMark.Line, fault.Message}
 	case fault.ContextMsg != "" && fault.ContextMark.Line > 0 && fault.ContextMark.Line != line:

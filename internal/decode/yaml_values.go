@@ -153,7 +153,11 @@ func (w *yamlWalk) scalar(node *yaml.Node, octal bool) (any, error) {
 		return nil, &SyntaxError{YAML, node.Line, fmt.Sprintf("the value is not a %.40s", node.Tag)}
 	}
 	if number, isFloat := value.(float64); isFloat && (math.IsInf(number, 0) || math.IsNaN(number)) {
-		return nil, &SyntaxError{YAML, node.Line, fmt.Sprintf("JSON has no number %.20s; put text in quotes", node.Value)}
+		return nil, &SyntaxError{
+			YAML,
+			node.Line,
+			fmt.Sprintf("JSON has no number %.20s; put text in quotes", node.Value),
+		}
 	}
 	return value, nil
 }

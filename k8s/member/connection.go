@@ -71,8 +71,15 @@ type Connection struct {
 }
 
 func newConnection(ctx context.Context, way *route, touch func(types.NamespacedName)) *Connection {
-	c := &Connection{route: way, touch: touch, doubt: make(chan struct{}, 1), users: make(chan struct{}, usersAtOnce),
-		resources: map[schema.GroupVersionKind]schema.GroupVersionResource{}, watches: map[scope]*watch{}, following: map[types.NamespacedName][]Ref{}}
+	c := &Connection{
+		route:     way,
+		touch:     touch,
+		doubt:     make(chan struct{}, 1),
+		users:     make(chan struct{}, usersAtOnce),
+		resources: map[schema.GroupVersionKind]schema.GroupVersionResource{},
+		watches:   map[scope]*watch{},
+		following: map[types.NamespacedName][]Ref{},
+	}
 	c.life, c.end = context.WithCancel(ctx)
 	return c
 }

@@ -49,10 +49,18 @@ func ParseKubeconfig(text []byte) (*rest.Config, error) {
 	if current == nil || file.Clusters[current.Cluster] == nil || file.AuthInfos[current.AuthInfo] == nil {
 		return nil, errors.New("its current-context must name a context that has a cluster and a user")
 	}
-	if server, err := url.Parse(file.Clusters[current.Cluster].Server); err != nil || server.Scheme != "https" || server.Host == "" || server.User != nil || server.RawQuery != "" {
+	if server, err := url.Parse(
+		file.Clusters[current.Cluster].Server,
+	); err != nil || server.Scheme != "https" || server.Host == "" || server.User != nil ||
+		server.RawQuery != "" {
 		return nil, errors.New("its server must be an https URL with no user, password or query")
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, file.CurrentContext, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveClientConfig(
+		*file,
+		file.CurrentContext,
+		&clientcmd.ConfigOverrides{},
+		nil,
+	).ClientConfig()
 	if err != nil {
 		return nil, errors.New("its user or its cluster is not valid; try it with kubectl")
 	}

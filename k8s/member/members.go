@@ -113,7 +113,11 @@ func (m *Members) keep(ctx context.Context, cluster string, l *link) {
 		way, err = newRoute(config)
 	}
 	if err != nil {
-		m.publish(cluster, l, State{Cause: causeKubeconfig, Trouble: fmt.Sprintf("The kubeconfig cannot be used: %v.", err)})
+		m.publish(
+			cluster,
+			l,
+			State{Cause: causeKubeconfig, Trouble: fmt.Sprintf("The kubeconfig cannot be used: %v.", err)},
+		)
 		return
 	}
 	state := State{Server: config.Host}

@@ -26,17 +26,37 @@ func (c *Connection) Get(ctx context.Context, ref Ref) (*unstructured.Unstructur
 }
 
 // Apply applies an object server-side, and creates its namespace if that is missing.
-func (c *Connection) Apply(ctx context.Context, ref Ref, object *unstructured.Unstructured, dryRun bool) (*unstructured.Unstructured, error) {
+func (c *Connection) Apply(
+	ctx context.Context,
+	ref Ref,
+	object *unstructured.Unstructured,
+	dryRun bool,
+) (*unstructured.Unstructured, error) {
 	options := metav1.ApplyOptions{FieldManager: FieldManager, Force: true}
 	if dryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
 	applied, err := c.in(ref.scope).Apply(ctx, ref.name, object, options)
-	if refusal, ok := errors.AsType[*apierrors.StatusError](err); !ok || !apierrors.IsNotFound(err) || refusal.Status().Details == nil || refusal.Status().Details.Kind != "namespaces" {
+	if refusal, ok := errors.AsType[*apierrors.StatusError](
+		err,
+	); !ok || !apierrors.IsNotFound(err) || refusal.Status().Details == nil ||
+		refusal.Status().Details.Kind != "namespaces" {
 		return applied, err
 	}
-	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": ref.namespace}}}
-	_, err = c.objects.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Create(ctx, namespace, metav1.CreateOptions{FieldManager: FieldManager})
+	namespace := &unstructured.Unstructured{
+		Object: map[string]any{
+			"apiVersion": "v1",
+			"kind":       "Namespace",
+			"metadata":   map[string]any{"name": ref.namespace},
+		},
+	}
+	_, err = c.objects.Resource(
+		corev1.SchemeGroupVersion.WithResource("namespaces"),
+	).Create(
+		ctx,
+		namespace,
+		metav1.CreateOptions{FieldManager: FieldManager},
+	)
 	if client.IgnoreAlreadyExists(err) != nil {
 		return nil, err
 	}
@@ -46,8 +66,17 @@ func (c *Connection) Apply(ctx context.Context, ref Ref, object *unstructured.Un
 // KeepReplicas gives the object's spec.replicas a second owner, so that it keeps its value when FieldManager lets go of it.
 func (c *Connection) KeepReplicas(ctx context.Context, ref Ref, live *unstructured.Unstructured) error {
 	replicas, _, _ := unstructured.NestedFieldNoCopy(live.Object, "spec", "replicas")
-	share := &unstructured.Unstructured{Object: map[string]any{"apiVersion": live.GetAPIVersion(), "kind": live.GetKind(),
-		"metadata": map[string]any{"name": ref.name, "uid": string(live.GetUID())}, "spec": map[string]any{"replicas": replicas}}}
+	share := &unstructured.Unstructured{
+		Object: map[string]any{
+			"apiVersion": live.GetAPIVersion(),
+			"kind":       live.GetKind(),
+			"metadata": map[string]any{
+				"name": ref.name,
+				"uid":  string(live.GetUID()),
+			},
+			"spec": map[string]any{"replicas": replicas},
+		},
+	}
 	_, err := c.in(ref.scope).Apply(ctx, ref.name, share, metav1.ApplyOptions{FieldManager: FieldManager + "-replicas"})
 	if apierrors.IsConflict(err) {
 		return nil // Someone has just scaled it, and owns the field.
@@ -79,5 +108,9 @@ func (c *Connection) OwnsClaims(ctx context.Context, owner *unstructured.Unstruc
 // Delete deletes this very object and, in the background, what it owns. A Job's pods would stay by default.
 func (c *Connection) Delete(ctx context.Context, ref Ref, object *unstructured.Unstructured) error {
 	return client.IgnoreNotFound(c.in(ref.scope).Delete(ctx, ref.name, metav1.DeleteOptions{
-		Preconditions: &metav1.Preconditions{UID: new(object.GetUID())}, PropagationPolicy: new(metav1.DeletePropagationBackground)}))
+		Preconditions: &metav1.Preconditions{
+			UID: new(object.GetUID()),
+		},
+		PropagationPolicy: new(metav1.DeletePropagationBackground),
+	}))
 }

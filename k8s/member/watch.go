@@ -91,7 +91,13 @@ func (c *Connection) startWatch(s scope) *watch {
 	// These fail only for an informer that has started.
 	_ = w.informer.SetTransform(trim)
 	_ = w.informer.SetWatchErrorHandler(func(*cache.Reflector, error) {})
-	_, _ = w.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, item any) { changed(item) }})
+	_, _ = w.informer.AddEventHandler(
+		cache.ResourceEventHandlerFuncs{
+			AddFunc:    changed,
+			DeleteFunc: changed,
+			UpdateFunc: func(_, item any) { changed(item) },
+		},
+	)
 	go w.informer.RunWithContext(ctx)
 	go func() {
 		// An object that has gone before the first list has no event.
@@ -135,7 +141,12 @@ func trim(item any) (any, error) {
 		return item, nil
 	}
 	if object.GetLabels()[v1alpha1.LabelPlacement] != "" {
-		object.SetManagedFields(slices.DeleteFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != FieldManager }))
+		object.SetManagedFields(
+			slices.DeleteFunc(
+				object.GetManagedFields(),
+				func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != FieldManager },
+			),
+		)
 		return object, nil
 	}
 	bare := &unstructured.Unstructured{}

@@ -147,7 +147,12 @@ func (b batching) listSingly(ctx context.Context, list client.ObjectList, option
 	return b.Client.List(ctx, list, options...)
 }
 
-func (b batching) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+func (b batching) Get(
+	ctx context.Context,
+	key client.ObjectKey,
+	object client.Object,
+	options ...client.GetOption,
+) error {
 	s := b.shelf(ctx, object, key.Namespace)
 	if s == nil {
 		return b.Client.Get(ctx, key, object, options...)

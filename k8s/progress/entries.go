@@ -47,18 +47,39 @@ func (b *builder) podSidecars(ctx context.Context, pod *corev1.Pod) ([]store.Pod
 	return sidecarsOf(pod, sets, kubeletVersion, b.now), cmp.Or(setsErr, nodeErr)
 }
 
-func (b *builder) pod(ctx context.Context, collection store.Collection, owner client.Object, pod target.Pod, keep func(store.Change)) error {
+func (b *builder) pod(
+	ctx context.Context,
+	collection store.Collection,
+	owner client.Object,
+	pod target.Pod,
+	keep func(store.Change),
+) error {
 	object := pod.Object
 	sidecars, err := b.podSidecars(ctx, object)
 	keep(entry(collection, keyOf(owner.GetNamespace(), owner.GetName(), object.Namespace, object.Name), 0, store.Pod{
-		Namespace: object.Namespace, Name: object.Name, Updated: pod.Updated, Ready: pod.Ready, Terminating: object.DeletionTimestamp != nil,
-		Revision: pod.Revision, Images: pod.Images, Restarts: sidecar.Restarts(object), Reason: pod.Reason, Node: object.Spec.NodeName,
-		CreatedAt: object.CreationTimestamp.UTC(), Sidecars: sidecars,
+		Namespace:   object.Namespace,
+		Name:        object.Name,
+		Updated:     pod.Updated,
+		Ready:       pod.Ready,
+		Terminating: object.DeletionTimestamp != nil,
+		Revision:    pod.Revision,
+		Images:      pod.Images,
+		Restarts:    sidecar.Restarts(object),
+		Reason:      pod.Reason,
+		Node:        object.Spec.NodeName,
+		CreatedAt:   object.CreationTimestamp.UTC(),
+		Sidecars:    sidecars,
 	}))
 	return err
 }
 
-func (b *builder) pods(ctx context.Context, collection store.Collection, owner client.Object, pods []target.Pod, keep func(store.Change)) (err error) {
+func (b *builder) pods(
+	ctx context.Context,
+	collection store.Collection,
+	owner client.Object,
+	pods []target.Pod,
+	keep func(store.Change),
+) (err error) {
 	for i := 0; i < len(pods) && err == nil; i++ {
 		err = b.pod(ctx, collection, owner, pods[i], keep)
 	}

@@ -43,7 +43,12 @@ type Feed struct {
 
 // NewFeed returns a feed that follows the reader's cache until ctx ends.
 func NewFeed(ctx context.Context, reader *Reader) *Feed {
-	f := &Feed{reader: reader, live: &Reader{kube: reader.kube}, liveSlots: make(chan struct{}, liveTopics), mirrors: map[Topic]*mirror{}}
+	f := &Feed{
+		reader:    reader,
+		live:      &Reader{kube: reader.kube},
+		liveSlots: make(chan struct{}, liveTopics),
+		mirrors:   map[Topic]*mirror{},
+	}
 	if reader.cache != nil {
 		go reader.cache.Follow(ctx, f.heard)
 	}
@@ -80,7 +85,16 @@ func (f *Feed) heard(notice store.Notice) {
 // Subscribe follows the topics' objects of one name, or with an empty one all, until Close. With fresh, the opening state is never older than the
 // call, at the price of a wait for the next lease. Otherwise it is as new as a read would be.
 func (f *Feed) Subscribe(topics []Topic, name string, fresh bool) *Subscription {
-	s := &Subscription{feed: f, topics: topics, name: name, fresh: fresh, since: time.Now(), unopened: len(topics), pending: map[entryName]*pending{}, wake: make(chan struct{}, 1)}
+	s := &Subscription{
+		feed:     f,
+		topics:   topics,
+		name:     name,
+		fresh:    fresh,
+		since:    time.Now(),
+		unopened: len(topics),
+		pending:  map[entryName]*pending{},
+		wake:     make(chan struct{}, 1),
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, topic := range topics {
@@ -89,7 +103,10 @@ func (f *Feed) Subscribe(topics []Topic, name string, fresh bool) *Subscription 
 			m = startMirror(f, topic)
 			f.mirrors[topic] = m
 		}
-		m.joining[s] = f.reader.floors[topic.Collection].inForce(func(key string) bool { return topic.covers(key) && s.wants(key) }, false)
+		m.joining[s] = f.reader.floors[topic.Collection].inForce(
+			func(key string) bool { return topic.covers(key) && s.wants(key) },
+			false,
+		)
 		signal(m.wake)
 	}
 	return s

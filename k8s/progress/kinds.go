@@ -70,7 +70,15 @@ func readPlain[T any](ctx context.Context, r *Reader, collection store.Collectio
 }
 
 // listPlain returns a page of the keys that go on from parent with one of the query's namespaces. Scope has the namespaces to list.
-func listPlain[T any](ctx context.Context, r *Reader, collection store.Collection, parent string, q Query, scope []string, options ...client.ListOption) (page store.Page[*T], err error) {
+func listPlain[T any](
+	ctx context.Context,
+	r *Reader,
+	collection store.Collection,
+	parent string,
+	q Query,
+	scope []string,
+	options ...client.ListOption,
+) (page store.Page[*T], err error) {
 	wanted, err := q.within(collection, parent, "")
 	if err != nil {
 		return page, err
@@ -78,10 +86,19 @@ func listPlain[T any](ctx context.Context, r *Reader, collection store.Collectio
 	if page, ok := cachedPage[*T](ctx, r, wanted); ok {
 		return page, nil
 	}
-	return pick[*T](wanted, func(keep func(store.Change)) error { return r.livePlain(ctx, collection, scope, keep, options...) })
+	return pick[*T](
+		wanted,
+		func(keep func(store.Change)) error { return r.livePlain(ctx, collection, scope, keep, options...) },
+	)
 }
 
-func (r *Reader) livePlain(ctx context.Context, collection store.Collection, namespaces []string, keep func(store.Change), options ...client.ListOption) error {
+func (r *Reader) livePlain(
+	ctx context.Context,
+	collection store.Collection,
+	namespaces []string,
+	keep func(store.Change),
+	options ...client.ListOption,
+) error {
 	for _, namespace := range namespaces {
 		_, list := kinds[collection]()
 		if err := r.kube.List(ctx, list, append(options, client.InNamespace(namespace))...); err != nil {

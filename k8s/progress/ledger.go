@@ -34,7 +34,10 @@ func (l ledger) update(owner object, entries []store.Change) (changes []store.Ch
 	}
 	for name, mark := range before {
 		if _, kept := after[name]; !kept {
-			changes = append(changes, store.Change{Collection: name.collection, Entry: store.Entry{Key: name.key}, OldTags: mark.tags})
+			changes = append(
+				changes,
+				store.Change{Collection: name.collection, Entry: store.Entry{Key: name.key}, OldTags: mark.tags},
+			)
 		}
 	}
 	if l[owner] = after; len(after) == 0 {
@@ -45,5 +48,9 @@ func (l ledger) update(owner object, entries []store.Change) (changes []store.Ch
 
 func entry(collection store.Collection, key string, version uint64, view any, tags ...string) store.Change {
 	text, _ := json.Marshal(view) // Views hold only what came from JSON.
-	return store.Change{Collection: collection, Tags: tags, Entry: store.Entry{Key: key, Version: version, JSON: string(text)}}
+	return store.Change{
+		Collection: collection,
+		Tags:       tags,
+		Entry:      store.Entry{Key: key, Version: version, JSON: string(text)},
+	}
 }

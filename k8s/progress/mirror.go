@@ -42,8 +42,17 @@ type mirror struct {
 
 func startMirror(feed *Feed, topic Topic) *mirror {
 	ctx, stop := context.WithCancel(context.Background())
-	m := &mirror{Topic: topic, feed: feed, stop: stop, wake: make(chan struct{}, 1), goodAt: time.Now(),
-		updates: map[string]*Update{}, dirty: map[string]bool{}, joining: map[*Subscription]map[string]floor{}, open: map[*Subscription]bool{}}
+	m := &mirror{
+		Topic:   topic,
+		feed:    feed,
+		stop:    stop,
+		wake:    make(chan struct{}, 1),
+		goodAt:  time.Now(),
+		updates: map[string]*Update{},
+		dirty:   map[string]bool{},
+		joining: map[*Subscription]map[string]floor{},
+		open:    map[*Subscription]bool{},
+	}
 	go func() {
 		for ctx.Err() == nil {
 			select {

@@ -44,7 +44,11 @@ func (q Query) within(collection store.Collection, parent, tag string) (store.Ra
 	}
 	decoded, err := base64.RawURLEncoding.DecodeString(q.After)
 	var ok bool
-	if r.After, ok = strings.CutPrefix(string(decoded), string(collection)+":"); err != nil || !ok || !strings.HasPrefix(r.After, parent) {
+	if r.After, ok = strings.CutPrefix(
+		string(decoded),
+		string(collection)+":",
+	); err != nil || !ok ||
+		!strings.HasPrefix(r.After, parent) {
 		return r, ErrBadCursor
 	}
 	return r, nil
@@ -61,7 +65,8 @@ type picker struct {
 }
 
 func (p *picker) add(entry store.Change) {
-	if entry.Collection != p.Collection || !covers(p.Range, entry.Key) || (p.Tag != "" && !slices.Contains(entry.Tags, p.Tag)) {
+	if entry.Collection != p.Collection || !covers(p.Range, entry.Key) ||
+		(p.Tag != "" && !slices.Contains(entry.Tags, p.Tag)) {
 		return
 	}
 	if p.found.Total++; entry.Key > p.After {
@@ -95,7 +100,15 @@ func pageOf[T any](found store.Found, r store.Range) (store.Page[T], error) {
 		}
 	}
 	if n := len(entries); n > 0 {
-		if page.First, page.Last = cursor(r.Collection, entries[0].Key), cursor(r.Collection, entries[n-1].Key); len(found.Entries) > n {
+		if page.First, page.Last = cursor(
+			r.Collection,
+			entries[0].Key,
+		), cursor(
+			r.Collection,
+			entries[n-1].Key,
+		); len(
+			found.Entries,
+		) > n {
 			page.Next = page.Last
 		}
 	}
@@ -109,10 +122,16 @@ func cachedPage[T any](ctx context.Context, reader *Reader, r store.Range) (page
 	}
 	floors := reader.floors[r.Collection]
 	if floors != nil {
-		r.Check = slices.Collect(maps.Keys(floors.inForce(func(key string) bool { return covers(r, key) }, reader.lapsed)))
+		r.Check = slices.Collect(
+			maps.Keys(floors.inForce(func(key string) bool { return covers(r, key) }, reader.lapsed)),
+		)
 	}
 	found, err := reader.cache.Range(ctx, r)
-	if err != nil || slices.ContainsFunc(r.Check, func(key string) bool { return !floors.admit(key, found.Versions[key], reader.lapsed) }) {
+	if err != nil ||
+		slices.ContainsFunc(
+			r.Check,
+			func(key string) bool { return !floors.admit(key, found.Versions[key], reader.lapsed) },
+		) {
 		return page, false
 	}
 	page, err = pageOf[T](found, r)

@@ -23,9 +23,18 @@ const reasonPending, messagePending = "Pending", "The controller has yet to act 
 func ClusterView(c *v1alpha1.Cluster) *store.Cluster {
 	reachable := condition.At(c.Status.Conditions, v1alpha1.ConditionReachable, c.Generation)
 	view := &store.Cluster{
-		Name: c.Name, UID: string(c.UID), ResourceVersion: c.ResourceVersion, Generation: c.Generation, Labels: map[string]string{}, Namespaces: c.Spec.Namespaces,
-		Reachable: cmp.Or(store.ConditionStatus(reachable.Status), store.ConditionUnknown), Message: reachable.Message,
-		Server: c.Status.Server, KubernetesVersion: c.Status.KubernetesVersion, Conditions: conditionsAt(c.Status.Conditions, c.Generation), CreatedAt: c.CreationTimestamp.UTC(),
+		Name:              c.Name,
+		UID:               string(c.UID),
+		ResourceVersion:   c.ResourceVersion,
+		Generation:        c.Generation,
+		Labels:            map[string]string{},
+		Namespaces:        c.Spec.Namespaces,
+		Reachable:         cmp.Or(store.ConditionStatus(reachable.Status), store.ConditionUnknown),
+		Message:           reachable.Message,
+		Server:            c.Status.Server,
+		KubernetesVersion: c.Status.KubernetesVersion,
+		Conditions:        conditionsAt(c.Status.Conditions, c.Generation),
+		CreatedAt:         c.CreationTimestamp.UTC(),
 	}
 	if view.Reachable == store.ConditionFalse {
 		view.Cause = c.Status.Cause
@@ -39,11 +48,32 @@ func PlacementView(p *v1alpha1.Placement) *store.Placement {
 	fleet, spec, status := placement.NewFleet(p, time.Time{}), &p.Spec, &p.Status
 	newest, strategy := fleet.Newest(), fleet.Strategy()
 	view := &store.Placement{
-		Namespace: p.Namespace, Name: p.Name, UID: string(p.UID), ResourceVersion: p.ResourceVersion, Generation: p.Generation,
-		Objects: manifestNames(spec.Manifests), Containers: []store.Container{}, NumberOfClusters: spec.NumberOfClusters, ApplyStrategy: store.ApplyStrategy(spec.ApplyStrategy),
-		Strategy: store.PlacementStrategy{MaxUnavailable: *amount(strategy.MaxUnavailable), MaxSurge: *amount(strategy.MaxSurge), OrderBy: strategy.OrderBy},
-		Revision: newest.Hash, Rollout: heldBy(p), Clusters: status.Clusters, AvailableClusters: status.AvailableClusters, FailedClusters: status.FailedClusters, UnreachableClusters: status.UnreachableClusters,
-		Reason: reasonPending, Message: messagePending, Conditions: []store.Condition{}, CreatedAt: p.CreationTimestamp.UTC(),
+		Namespace:       p.Namespace,
+		Name:            p.Name,
+		UID:             string(p.UID),
+		ResourceVersion: p.ResourceVersion,
+		Generation:      p.Generation,
+		Objects: manifestNames(
+			spec.Manifests,
+		),
+		Containers:       []store.Container{},
+		NumberOfClusters: spec.NumberOfClusters,
+		ApplyStrategy:    store.ApplyStrategy(spec.ApplyStrategy),
+		Strategy: store.PlacementStrategy{
+			MaxUnavailable: *amount(strategy.MaxUnavailable),
+			MaxSurge:       *amount(strategy.MaxSurge),
+			OrderBy:        strategy.OrderBy,
+		},
+		Revision:            newest.Hash,
+		Rollout:             heldBy(p),
+		Clusters:            status.Clusters,
+		AvailableClusters:   status.AvailableClusters,
+		FailedClusters:      status.FailedClusters,
+		UnreachableClusters: status.UnreachableClusters,
+		Reason:              reasonPending,
+		Message:             messagePending,
+		Conditions:          []store.Condition{},
+		CreatedAt:           p.CreationTimestamp.UTC(),
 	}
 	if selector, err := metav1.LabelSelectorAsSelector(spec.ClusterSelector); err == nil {
 		view.ClusterSelector = selector.String()
@@ -51,12 +81,22 @@ func PlacementView(p *v1alpha1.Placement) *store.Placement {
 	images := placement.Images(newest.Content)
 	view.WorkloadImages = workloadImages(images)
 	for _, slot := range slices.Sorted(maps.Keys(images)) {
-		if container := (store.Container{Name: placement.ContainerOf(slot), Image: images[slot]}); !slices.Contains(view.Containers, container) {
+		if container := (store.Container{Name: placement.ContainerOf(slot), Image: images[slot]}); !slices.Contains(
+			view.Containers,
+			container,
+		) {
 			view.Containers = append(view.Containers, container)
 		}
 	}
-	if ready := condition.At(status.Conditions, v1alpha1.ConditionReady, p.Generation); ready.Reason != "" && status.Revision == newest.Hash {
-		view.Reason, view.Message, view.UpdatedClusters, view.Conditions = ready.Reason, ready.Message, status.UpdatedClusters, conditionViews(status.Conditions)
+	if ready := condition.At(
+		status.Conditions,
+		v1alpha1.ConditionReady,
+		p.Generation,
+	); ready.Reason != "" &&
+		status.Revision == newest.Hash {
+		view.Reason, view.Message, view.UpdatedClusters, view.Conditions = ready.Reason, ready.Message, status.UpdatedClusters, conditionViews(
+			status.Conditions,
+		)
 	}
 	return view
 }
@@ -96,17 +136,35 @@ func manifestNames(manifests []runtime.RawExtension) []store.PlacedObject {
 func BindingView(b *v1alpha1.Binding) *store.Binding {
 	standing := placement.StandingOf(b)
 	view := &store.Binding{
-		Namespace: b.Namespace, Placement: b.Spec.Placement, Cluster: b.Spec.Cluster, ResourceVersion: b.ResourceVersion, Generation: b.Generation,
-		State: store.BindingState(b.Spec.State), Revision: b.Spec.Revision, Overrides: append([]int32{}, b.Spec.Overrides...),
-		Failed: standing.Failed, Retriable: b.Status.Retriable && b.Status.ObservedGeneration == b.Generation,
-		Reason: cmp.Or(standing.Reason, reasonPending), Cause: standing.Cause, Message: standing.Message,
-		Objects: objectNames(b.Status.Objects), Kept: objectNames(b.Status.Kept), Conditions: []store.BindingCondition{},
+		Namespace:       b.Namespace,
+		Placement:       b.Spec.Placement,
+		Cluster:         b.Spec.Cluster,
+		ResourceVersion: b.ResourceVersion,
+		Generation:      b.Generation,
+		State: store.BindingState(
+			b.Spec.State,
+		),
+		Revision:  b.Spec.Revision,
+		Overrides: append([]int32{}, b.Spec.Overrides...),
+		Failed:    standing.Failed,
+		Retriable: b.Status.Retriable && b.Status.ObservedGeneration == b.Generation,
+		Reason:    cmp.Or(standing.Reason, reasonPending),
+		Cause:     standing.Cause,
+		Message:   standing.Message,
+		Objects: objectNames(
+			b.Status.Objects,
+		),
+		Kept:       objectNames(b.Status.Kept),
+		Conditions: []store.BindingCondition{},
 	}
 	if standing.Available {
 		view.Reason = v1alpha1.ConditionAvailable
 	}
 	for _, c := range conditionsAt(b.Status.Conditions, b.Generation) {
-		view.Conditions = append(view.Conditions, store.BindingCondition{Condition: c, ObservedGeneration: b.Generation})
+		view.Conditions = append(
+			view.Conditions,
+			store.BindingCondition{Condition: c, ObservedGeneration: b.Generation},
+		)
 	}
 	return view
 }

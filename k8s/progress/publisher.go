@@ -59,9 +59,14 @@ func AddPublisher(mgr manager.Manager, cache *store.Cache, watches *Watches, log
 		return err
 	}
 	return mgr.Add(&publisher{
-		informers: mgr.GetCache(), cache: cache, watches: watches, log: log,
+		informers: mgr.GetCache(),
+		cache:     cache,
+		watches:   watches,
+		log:       log,
 		reach:     func(ctx context.Context) error { return server.RESTClient().Get().AbsPath("/version").Do(ctx).Error() },
-		setStates: map[object]string{}, dirty: map[object]bool{}, wake: make(chan struct{}, 1),
+		setStates: map[object]string{},
+		dirty:     map[object]bool{},
+		wake:      make(chan struct{}, 1),
 	})
 }
 
@@ -69,8 +74,23 @@ func (p *publisher) Start(ctx context.Context) error {
 	marker := func(collection store.Collection) target.Changed {
 		return func(key types.NamespacedName, _ time.Duration) { p.mark(object{collection, key}) }
 	}
-	if err := errors.Join(target.Watch(ctx, p.informers, marker(store.Rollouts)), target.WatchSidecarSets(ctx, p.informers, marker(store.SidecarSets)),
-		target.WatchPools(ctx, p.informers, marker(store.Pools)), target.OnChange(ctx, p.informers, p.markObject, &v1alpha1.Cluster{}, &v1alpha1.Placement{}, &v1alpha1.Binding{})); err != nil {
+	if err := errors.Join(
+		target.Watch(ctx, p.informers, marker(store.Rollouts)),
+		target.WatchSidecarSets(ctx, p.informers, marker(store.SidecarSets)),
+		target.WatchPools(
+			ctx,
+			p.informers,
+			marker(store.Pools),
+		),
+		target.OnChange(
+			ctx,
+			p.informers,
+			p.markObject,
+			&v1alpha1.Cluster{},
+			&v1alpha1.Placement{},
+			&v1alpha1.Binding{},
+		),
+	); err != nil {
 		return err
 	}
 	go p.listen(ctx)
@@ -137,7 +157,12 @@ func (p *publisher) publish(ctx context.Context) error {
 		var changes []store.Change
 		for key := range p.takeDirty() {
 			var entries []store.Change
-			if err := p.entries(ctx, build, key, func(entry store.Change) { entries = append(entries, entry) }); err != nil {
+			if err := p.entries(
+				ctx,
+				build,
+				key,
+				func(entry store.Change) { entries = append(entries, entry) },
+			); err != nil {
 				return fmt.Errorf("%s %s: %w", key.collection, key.NamespacedName, err)
 			}
 			changes = append(changes, written.update(key, entries)...)

@@ -51,7 +51,12 @@ func (p *publisher) entries(ctx context.Context, build *builder, key object, kee
 	}
 }
 
-func (p *publisher) rolloutEntries(ctx context.Context, build *builder, key object, keep func(store.Change)) (err error) {
+func (p *publisher) rolloutEntries(
+	ctx context.Context,
+	build *builder,
+	key object,
+	keep func(store.Change),
+) (err error) {
 	var r v1alpha1.Rollout
 	if err := p.informers.Get(ctx, key.NamespacedName, &r, client.UnsafeDisableDeepCopy); err != nil {
 		return client.IgnoreNotFound(err)
@@ -73,7 +78,12 @@ func (p *publisher) rolloutEntries(ctx context.Context, build *builder, key obje
 	return nil
 }
 
-func (p *publisher) sidecarSetEntries(ctx context.Context, build *builder, key object, keep func(store.Change)) (err error) {
+func (p *publisher) sidecarSetEntries(
+	ctx context.Context,
+	build *builder,
+	key object,
+	keep func(store.Change),
+) (err error) {
 	var set v1alpha1.SidecarSet
 	var state string
 	if err = p.informers.Get(ctx, key.NamespacedName, &set, client.UnsafeDisableDeepCopy); err == nil {

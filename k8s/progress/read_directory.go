@@ -48,7 +48,11 @@ func (r *Reader) Workloads(ctx context.Context, q Query) (page store.Page[store.
 		var sets appsv1.StatefulSetList
 		var pools v1alpha1.StandbyPoolList
 		in := client.InNamespace(namespace)
-		if err := errors.Join(r.kube.List(ctx, &deployments, in), r.kube.List(ctx, &sets, in), r.kube.List(ctx, &pools, in)); err != nil {
+		if err := errors.Join(
+			r.kube.List(ctx, &deployments, in),
+			r.kube.List(ctx, &sets, in),
+			r.kube.List(ctx, &pools, in),
+		); err != nil {
 			return page, err
 		}
 		poolsOf := map[string][]v1alpha1.StandbyPool{}
@@ -84,7 +88,13 @@ func (r *Reader) Workload(ctx context.Context, kind store.TargetKind, key client
 }
 
 func deploymentView(d *appsv1.Deployment, pools []v1alpha1.StandbyPool) store.Workload {
-	view := workloadView(store.KindDeployment, &d.ObjectMeta, &d.Spec.Template.Spec, *d.Spec.Replicas, d.Status.ReadyReplicas)
+	view := workloadView(
+		store.KindDeployment,
+		&d.ObjectMeta,
+		&d.Spec.Template.Spec,
+		*d.Spec.Replicas,
+		d.Status.ReadyReplicas,
+	)
 	if pool := (&standby.Site{Pools: pools}).Pool(); pool != nil {
 		view.StandbyPool = pool.Name
 	}
@@ -92,14 +102,35 @@ func deploymentView(d *appsv1.Deployment, pools []v1alpha1.StandbyPool) store.Wo
 }
 
 func statefulSetView(set *appsv1.StatefulSet) store.Workload {
-	return workloadView(store.KindStatefulSet, &set.ObjectMeta, &set.Spec.Template.Spec, *set.Spec.Replicas, set.Status.ReadyReplicas)
+	return workloadView(
+		store.KindStatefulSet,
+		&set.ObjectMeta,
+		&set.Spec.Template.Spec,
+		*set.Spec.Replicas,
+		set.Status.ReadyReplicas,
+	)
 }
 
-func workloadView(kind store.TargetKind, object *metav1.ObjectMeta, pod *corev1.PodSpec, size, ready int32) store.Workload {
-	view := store.Workload{Namespace: object.Namespace, Kind: kind, Name: object.Name, Replicas: size, ReadyReplicas: ready, Rollout: heldBy(object)}
+func workloadView(
+	kind store.TargetKind,
+	object *metav1.ObjectMeta,
+	pod *corev1.PodSpec,
+	size, ready int32,
+) store.Workload {
+	view := store.Workload{
+		Namespace:     object.Namespace,
+		Kind:          kind,
+		Name:          object.Name,
+		Replicas:      size,
+		ReadyReplicas: ready,
+		Rollout:       heldBy(object),
+	}
 	for i, containers := range [][]corev1.Container{pod.Containers, pod.InitContainers} {
 		for _, container := range containers {
-			view.Containers = append(view.Containers, store.Container{Name: container.Name, Image: container.Image, Init: i == 1})
+			view.Containers = append(
+				view.Containers,
+				store.Container{Name: container.Name, Image: container.Image, Init: i == 1},
+			)
 		}
 	}
 	return view

@@ -13,7 +13,12 @@ import (
 )
 
 // KruisePods returns a page of a namespace's pods that an OpenKruise set has injected. They are not cached.
-func (r *Reader) KruisePods(ctx context.Context, namespace, name string, q Query, filter SidecarFilter) (page store.Page[store.PodSidecar], err error) {
+func (r *Reader) KruisePods(
+	ctx context.Context,
+	namespace, name string,
+	q Query,
+	filter SidecarFilter,
+) (page store.Page[store.PodSidecar], err error) {
 	wanted, err := q.within(store.SidecarPods, "", filter.tag())
 	if err != nil {
 		return page, err
@@ -30,7 +35,9 @@ func (r *Reader) KruisePods(ctx context.Context, namespace, name string, q Query
 
 // kruiseHash returns "" for whatever reason the set cannot be read, such as a cluster without OpenKruise.
 func (r *Reader) kruiseHash(ctx context.Context, name string) string {
-	set := metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apps.kruise.io/v1alpha1", Kind: "SidecarSet"}}
+	set := metav1.PartialObjectMetadata{
+		TypeMeta: metav1.TypeMeta{APIVersion: "apps.kruise.io/v1alpha1", Kind: "SidecarSet"},
+	}
 	_ = r.kube.Get(ctx, client.ObjectKey{Name: name}, &set)
 	return set.Annotations[sidecar.KruiseHash]
 }

@@ -35,6 +35,13 @@ func (r *Reader) Bindings(ctx context.Context, placement string, q Query) (store
 	if placement == "" {
 		return listPlain[store.Binding](ctx, r, store.Bindings, "", q, q.NamespacesToList())
 	}
-	return listPlain[store.Binding](ctx, r, store.Bindings, keyOf(q.Namespaces[0], placement, ""), Query{Limit: q.Limit, After: q.After},
-		q.Namespaces, client.MatchingLabels{v1alpha1.LabelPlacement: placement})
+	return listPlain[store.Binding](
+		ctx,
+		r,
+		store.Bindings,
+		keyOf(q.Namespaces[0], placement, ""),
+		Query{Limit: q.Limit, After: q.After},
+		q.Namespaces,
+		client.MatchingLabels{v1alpha1.LabelPlacement: placement},
+	)
 }

@@ -13,10 +13,22 @@ import (
 // PoolView shows a pool. Its status has every count, because few pods stand by and they seldom change.
 func PoolView(pool *v1alpha1.StandbyPool) *store.StandbyPool {
 	return &store.StandbyPool{
-		Namespace: pool.Namespace, Name: pool.Name, UID: string(pool.UID), ResourceVersion: pool.ResourceVersion, Generation: pool.Generation,
-		Target: store.Target{Kind: store.TargetKind(pool.Spec.Target.Kind), Name: pool.Spec.Target.Name}, Replicas: pool.Spec.Replicas,
-		Standby: pool.Status.Standby, Ready: pool.Status.Ready, Promoted: pool.Status.Promoted, ColdStarts: pool.Status.ColdStarts,
-		Conditions: conditionsAt(pool.Status.Conditions, pool.Generation), CreatedAt: pool.CreationTimestamp.UTC(),
+		Namespace:       pool.Namespace,
+		Name:            pool.Name,
+		UID:             string(pool.UID),
+		ResourceVersion: pool.ResourceVersion,
+		Generation:      pool.Generation,
+		Target: store.Target{
+			Kind: store.TargetKind(pool.Spec.Target.Kind),
+			Name: pool.Spec.Target.Name,
+		},
+		Replicas:   pool.Spec.Replicas,
+		Standby:    pool.Status.Standby,
+		Ready:      pool.Status.Ready,
+		Promoted:   pool.Status.Promoted,
+		ColdStarts: pool.Status.ColdStarts,
+		Conditions: conditionsAt(pool.Status.Conditions, pool.Generation),
+		CreatedAt:  pool.CreationTimestamp.UTC(),
 	}
 }
 
@@ -40,7 +52,11 @@ func (r *Reader) Pools(ctx context.Context, q Query) (store.Page[*store.StandbyP
 }
 
 // PoolPods returns a page of a pool's standby pods, ordered by name.
-func (r *Reader) PoolPods(ctx context.Context, namespace, name string, q Query) (page store.Page[store.Pod], err error) {
+func (r *Reader) PoolPods(
+	ctx context.Context,
+	namespace, name string,
+	q Query,
+) (page store.Page[store.Pod], err error) {
 	wanted, err := q.within(store.PoolPods, keyOf(namespace, name, ""), "")
 	if err != nil {
 		return page, err

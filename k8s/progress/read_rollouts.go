@@ -20,7 +20,13 @@ const liveReads = 8
 
 // Rollout returns one rollout.
 func (r *Reader) Rollout(ctx context.Context, namespace, name string) (*store.Rollout, error) {
-	if view := cachedView[store.Rollout](ctx, r, store.Rollouts, keyOf(namespace, name)); view != nil && !r.isBehind(view) {
+	if view := cachedView[store.Rollout](
+		ctx,
+		r,
+		store.Rollouts,
+		keyOf(namespace, name),
+	); view != nil &&
+		!r.isBehind(view) {
 		return view, nil
 	}
 	var object v1alpha1.Rollout
@@ -62,7 +68,11 @@ func (r *Reader) Show(object *v1alpha1.Rollout, snapshot target.Target, now time
 }
 
 // Rollouts returns a page of rollouts, ordered by namespace and name. Phase is empty for every phase.
-func (r *Reader) Rollouts(ctx context.Context, q Query, phase store.Phase) (page store.Page[*store.Rollout], err error) {
+func (r *Reader) Rollouts(
+	ctx context.Context,
+	q Query,
+	phase store.Phase,
+) (page store.Page[*store.Rollout], err error) {
 	wanted, err := q.within(store.Rollouts, "", string(phase))
 	if err != nil {
 		return page, err
@@ -112,7 +122,13 @@ func (r *Reader) Pods(ctx context.Context, namespace, name string, q Query) (pag
 	if err != nil {
 		return page, err
 	}
-	if view := cachedView[store.Rollout](ctx, r, store.Rollouts, keyOf(namespace, name)); view != nil && !view.Phase.Ended() {
+	if view := cachedView[store.Rollout](
+		ctx,
+		r,
+		store.Rollouts,
+		keyOf(namespace, name),
+	); view != nil &&
+		!view.Phase.Ended() {
 		if page, ok := cachedPage[store.Pod](ctx, r, wanted); ok && page.Total > 0 {
 			return page, nil
 		}

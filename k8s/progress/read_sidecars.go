@@ -111,7 +111,12 @@ func (r *Reader) SidecarSets(ctx context.Context, q Query) (page store.Page[*sto
 }
 
 // SidecarPods returns a page of the pods that a set selects, ordered by namespace and name.
-func (r *Reader) SidecarPods(ctx context.Context, namespace, name string, q Query, filter SidecarFilter) (page store.Page[store.PodSidecar], err error) {
+func (r *Reader) SidecarPods(
+	ctx context.Context,
+	namespace, name string,
+	q Query,
+	filter SidecarFilter,
+) (page store.Page[store.PodSidecar], err error) {
 	wanted, err := q.within(store.SidecarPods, keyOf(namespace, name, ""), filter.tag())
 	if err != nil {
 		return page, err
@@ -125,7 +130,10 @@ func (r *Reader) SidecarPods(ctx context.Context, namespace, name string, q Quer
 	if err := r.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &set); err != nil {
 		return page, err
 	}
-	return pick[store.PodSidecar](wanted, func(keep func(store.Change)) error { return r.live().sidecarSet(ctx, &set, keep) })
+	return pick[store.PodSidecar](
+		wanted,
+		func(keep func(store.Change)) error { return r.live().sidecarSet(ctx, &set, keep) },
+	)
 }
 
 // PodSidecars returns one pod's sidecars. It always asks Kubernetes, so it is never behind the pod.

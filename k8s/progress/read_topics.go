@@ -57,7 +57,12 @@ func (r *Reader) liveTopic(ctx context.Context, t Topic) (entries []store.Entry,
 		}
 		return entries, nil
 	default:
-		err := r.livePlain(ctx, t.Collection, q.NamespacesToList(), func(change store.Change) { entries = append(entries, change.Entry) })
+		err := r.livePlain(
+			ctx,
+			t.Collection,
+			q.NamespacesToList(),
+			func(change store.Change) { entries = append(entries, change.Entry) },
+		)
 		return entries, err
 	}
 }

@@ -25,7 +25,13 @@ type Reader struct {
 // NewReader returns a Reader. Kube must be uncached. Cache is nil if there is no Redis.
 func NewReader(kube client.Client, cache *store.Cache) *Reader {
 	contact := &contact{Client: kube}
-	r := &Reader{kube: batching{contact}, cache: cache, floors: map[store.Collection]*floors{}, shown: &shown{}, contact: contact}
+	r := &Reader{
+		kube:    batching{contact},
+		cache:   cache,
+		floors:  map[store.Collection]*floors{},
+		shown:   &shown{},
+		contact: contact,
+	}
 	r.decoded, _ = lru.New[entryName, decoded](decodedViews) // It fails only for a size below 1.
 	for collection := range kinds {
 		r.floors[collection] = &floors{}

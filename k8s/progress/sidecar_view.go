@@ -21,11 +21,23 @@ const reasonNoSet = "NoSet"
 func SidecarSetView(fleet *sidecar.Fleet, scope string) *store.SidecarSet {
 	counts, strategy := fleet.Count(scope), &fleet.Spec.UpdateStrategy
 	view := &store.SidecarSet{
-		Namespace: fleet.Namespace, Name: fleet.Name, UID: string(fleet.UID), ResourceVersion: fleet.ResourceVersion, Generation: fleet.Generation,
-		PlatformWide: fleet.Spec.NamespaceSelector != nil, Scope: scope, Selector: metav1.FormatLabelSelector(&fleet.Spec.Selector),
-		Containers: []store.Sidecar{}, UpdateStrategy: store.UpdateStrategy{Paused: strategy.Paused}, CreatedAt: fleet.CreationTimestamp.UTC(),
-		MatchedPods: counts.Matched, UpdatedPods: counts.Updated, UpdatingPods: counts.Updating,
-		NotInjectedPods: counts.NotInjected, NeedsRecreatePods: counts.NeedsRecreate, Rollout: heldBy(fleet),
+		Namespace:         fleet.Namespace,
+		Name:              fleet.Name,
+		UID:               string(fleet.UID),
+		ResourceVersion:   fleet.ResourceVersion,
+		Generation:        fleet.Generation,
+		PlatformWide:      fleet.Spec.NamespaceSelector != nil,
+		Scope:             scope,
+		Selector:          metav1.FormatLabelSelector(&fleet.Spec.Selector),
+		Containers:        []store.Sidecar{},
+		UpdateStrategy:    store.UpdateStrategy{Paused: strategy.Paused},
+		CreatedAt:         fleet.CreationTimestamp.UTC(),
+		MatchedPods:       counts.Matched,
+		UpdatedPods:       counts.Updated,
+		UpdatingPods:      counts.Updating,
+		NotInjectedPods:   counts.NotInjected,
+		NeedsRecreatePods: counts.NeedsRecreate,
+		Rollout:           heldBy(fleet),
 	}
 	view.UnhealthyPods, view.UpdateStrategy.DrainSeconds = fleet.Unhealthy(scope), strategy.DrainSeconds
 	view.Reason, view.Message = fleet.Summary(scope, counts)
@@ -44,10 +56,16 @@ func SidecarSetView(fleet *sidecar.Fleet, scope string) *store.SidecarSet {
 		if container.IsNative() {
 			kind = store.SidecarNative
 		}
-		view.Containers = append(view.Containers, store.Sidecar{Name: container.Name, Image: container.Image, Kind: kind})
+		view.Containers = append(
+			view.Containers,
+			store.Sidecar{Name: container.Name, Image: container.Image, Kind: kind},
+		)
 	}
 	for _, container := range template.Containers {
-		view.Containers = append(view.Containers, store.Sidecar{Name: container.Name, Image: container.Image, Kind: store.SidecarPlain})
+		view.Containers = append(
+			view.Containers,
+			store.Sidecar{Name: container.Name, Image: container.Image, Kind: store.SidecarPlain},
+		)
 	}
 	return view
 }
@@ -62,8 +80,14 @@ func memberView(m *sidecar.Member, set *sidecar.Set) store.PodSidecar {
 // recordView shows what the pod alone says. Record is nil for a pod that was not injected.
 func recordView(pod *corev1.Pod, key string, record *sidecar.Record) store.PodSidecar {
 	view := store.PodSidecar{
-		Namespace: pod.Namespace, Pod: pod.Name, SidecarSet: key[strings.LastIndex(key, "/")+1:], PlatformWide: strings.Contains(key, "/"),
-		Manager: store.ManagerTidegate, State: store.SidecarNormal, Images: map[string]string{}, Since: pod.CreationTimestamp.UTC(),
+		Namespace:    pod.Namespace,
+		Pod:          pod.Name,
+		SidecarSet:   key[strings.LastIndex(key, "/")+1:],
+		PlatformWide: strings.Contains(key, "/"),
+		Manager:      store.ManagerTidegate,
+		State:        store.SidecarNormal,
+		Images:       map[string]string{},
+		Since:        pod.CreationTimestamp.UTC(),
 	}
 	if record == nil {
 		view.Healthy = true

@@ -50,12 +50,20 @@ func OrStale[T any](ctx context.Context, r *Reader, read func(context.Context, *
 }
 
 // readStale refuses a cache whose lease ended long before Kubernetes last answered: this replica no longer knows what it showed in between.
-func readStale[T any](ctx context.Context, r *Reader, mark *atomic.Pointer[time.Time], read func(context.Context, *Reader) (T, error)) (view T, ok bool) {
+func readStale[T any](
+	ctx context.Context,
+	r *Reader,
+	mark *atomic.Pointer[time.Time],
+	read func(context.Context, *Reader) (T, error),
+) (view T, ok bool) {
 	ctx, ended, err := r.cache.Lapsed(ctx)
 	if err != nil || ended.After(time.Now()) || ended.Add(floorMemory).UnixNano() < r.contact.answeredAt.Load() {
 		return view, false
 	}
-	if view, err = read(ctx, &Reader{kube: absent{}, cache: r.cache, floors: r.floors, shown: r.shown, decoded: r.decoded, lapsed: true}); err != nil {
+	if view, err = read(
+		ctx,
+		&Reader{kube: absent{}, cache: r.cache, floors: r.floors, shown: r.shown, decoded: r.decoded, lapsed: true},
+	); err != nil {
 		return view, false
 	}
 	since := ended.Add(-leaseLength).Truncate(time.Second).UTC()
@@ -72,7 +80,9 @@ func readStale[T any](ctx context.Context, r *Reader, mark *atomic.Pointer[time.
 func isOutage(err error) bool {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		code := status.Status().Code
-		return code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusForbidden || code == http.StatusUnauthorized
+		return code >= http.StatusInternalServerError || code == http.StatusTooManyRequests ||
+			code == http.StatusForbidden ||
+			code == http.StatusUnauthorized
 	}
 	return err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, ErrBadCursor)
 }
@@ -85,7 +95,12 @@ type contact struct {
 	probing              atomic.Bool
 }
 
-func (c *contact) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+func (c *contact) Get(
+	ctx context.Context,
+	key client.ObjectKey,
+	object client.Object,
+	options ...client.GetOption,
+) error {
 	return c.note(c.Client.Get(ctx, key, object, options...))
 }
 

@@ -29,16 +29,39 @@ func View(r *v1alpha1.Rollout, snapshot target.Target, now time.Time) *store.Rol
 	}
 	status, spec := rollout.Preview(r, seen, now), &r.Spec
 	view := &store.Rollout{
-		Namespace: r.Namespace, Name: r.Name, UID: string(r.UID), ResourceVersion: r.ResourceVersion, Generation: r.Generation,
-		Target: store.Target{Kind: store.TargetKind(spec.Target.Kind), Name: spec.Target.Name},
-		Images: change.Images, PreviousImages: change.PreviousImages, HasPatch: spec.Patch != nil, UndoOf: spec.UndoOf,
-		MaxSurge: amount(spec.MaxSurge), MaxUnavailable: amount(spec.MaxUnavailable),
-		ProgressDeadlineSeconds: spec.ProgressDeadlineSeconds, OnFailure: store.FailurePolicy(spec.OnFailure), Prewarm: spec.Prewarm, KeepWarm: spec.KeepWarm,
-		Phase: store.Phase(status.Phase), Reason: status.Reason, Message: status.Message, CurrentBatch: status.CurrentBatch,
-		Replicas: status.Replicas, UpdatedReplicas: status.UpdatedReplicas, UpdatedReadyReplicas: status.UpdatedReadyReplicas,
-		ObservedSpecHash: status.ObservedSpecHash, Promoted: status.Promoted,
-		Batches: []store.Batch{}, History: []store.HistoryEntry{}, Conditions: conditionViews(status.Conditions),
-		CreatedAt: r.CreationTimestamp.UTC(), StartedAt: utc(status.StartedAt), FinishedAt: utc(status.FinishedAt),
+		Namespace:               r.Namespace,
+		Name:                    r.Name,
+		UID:                     string(r.UID),
+		ResourceVersion:         r.ResourceVersion,
+		Generation:              r.Generation,
+		Target:                  store.Target{Kind: store.TargetKind(spec.Target.Kind), Name: spec.Target.Name},
+		Images:                  change.Images,
+		PreviousImages:          change.PreviousImages,
+		HasPatch:                spec.Patch != nil,
+		UndoOf:                  spec.UndoOf,
+		MaxSurge:                amount(spec.MaxSurge),
+		MaxUnavailable:          amount(spec.MaxUnavailable),
+		ProgressDeadlineSeconds: spec.ProgressDeadlineSeconds,
+		OnFailure:               store.FailurePolicy(spec.OnFailure),
+		Prewarm:                 spec.Prewarm,
+		KeepWarm:                spec.KeepWarm,
+		Phase: store.Phase(
+			status.Phase,
+		),
+		Reason:               status.Reason,
+		Message:              status.Message,
+		CurrentBatch:         status.CurrentBatch,
+		Replicas:             status.Replicas,
+		UpdatedReplicas:      status.UpdatedReplicas,
+		UpdatedReadyReplicas: status.UpdatedReadyReplicas,
+		ObservedSpecHash:     status.ObservedSpecHash,
+		Promoted:             status.Promoted,
+		Batches:              []store.Batch{},
+		History:              []store.HistoryEntry{},
+		Conditions:           conditionViews(status.Conditions),
+		CreatedAt:            r.CreationTimestamp.UTC(),
+		StartedAt:            utc(status.StartedAt),
+		FinishedAt:           utc(status.FinishedAt),
 	}
 	addHealth(view, &status, seen, now)
 	for i := range min(len(status.Batches), len(spec.Batches)) {
@@ -76,14 +99,25 @@ func addHealth(view *store.Rollout, status *v1alpha1.RolloutStatus, seen *rollou
 func conditionViews(conditions []metav1.Condition) []store.Condition {
 	views := make([]store.Condition, len(conditions))
 	for i, c := range conditions {
-		views[i] = store.Condition{Type: c.Type, Status: store.ConditionStatus(c.Status), Reason: c.Reason, Message: c.Message, LastTransitionTime: c.LastTransitionTime.UTC()}
+		views[i] = store.Condition{
+			Type:               c.Type,
+			Status:             store.ConditionStatus(c.Status),
+			Reason:             c.Reason,
+			Message:            c.Message,
+			LastTransitionTime: c.LastTransitionTime.UTC(),
+		}
 	}
 	return views
 }
 
 // conditionsAt leaves out those that were written for another generation.
 func conditionsAt(conditions []metav1.Condition, generation int64) []store.Condition {
-	return conditionViews(slices.DeleteFunc(slices.Clone(conditions), func(c metav1.Condition) bool { return c.ObservedGeneration != generation }))
+	return conditionViews(
+		slices.DeleteFunc(
+			slices.Clone(conditions),
+			func(c metav1.Condition) bool { return c.ObservedGeneration != generation },
+		),
+	)
 }
 
 // heldBy returns the name of the rollout that holds an object, or "".
@@ -96,19 +130,38 @@ func heldBy(object metav1.Object) string {
 
 func batchView(plan *v1alpha1.Batch, record *v1alpha1.BatchStatus) store.Batch {
 	view := store.Batch{
-		Index: record.Index, Replicas: *amount(&plan.Replicas), TargetReplicas: record.TargetReplicas,
-		State: store.BatchState(record.State), Gate: store.Gate(record.Gate), Pause: plan.Pause, BakeSeconds: plan.BakeSeconds,
-		Checks: []store.Check{}, StartedAt: utc(record.StartedAt), FinishedAt: utc(record.FinishedAt),
+		Index:          record.Index,
+		Replicas:       *amount(&plan.Replicas),
+		TargetReplicas: record.TargetReplicas,
+		State: store.BatchState(
+			record.State,
+		),
+		Gate:        store.Gate(record.Gate),
+		Pause:       plan.Pause,
+		BakeSeconds: plan.BakeSeconds,
+		Checks:      []store.Check{},
+		StartedAt:   utc(record.StartedAt),
+		FinishedAt:  utc(record.FinishedAt),
 	}
 	if record.BakeStartedAt != nil {
 		view.BakeEndsAt = new(record.BakeStartedAt.Add(time.Duration(plan.BakeSeconds) * time.Second).UTC())
 	}
 	for _, spec := range plan.Checks {
-		check := store.Check{Name: spec.Name, HTTP: (*store.HTTPCheck)(spec.HTTP), Prometheus: (*store.PrometheusCheck)(spec.Prometheus),
-			IntervalSeconds: spec.IntervalSeconds, TimeoutSeconds: spec.TimeoutSeconds, FailureThreshold: spec.FailureThreshold}
+		check := store.Check{
+			Name:             spec.Name,
+			HTTP:             (*store.HTTPCheck)(spec.HTTP),
+			Prometheus:       (*store.PrometheusCheck)(spec.Prometheus),
+			IntervalSeconds:  spec.IntervalSeconds,
+			TimeoutSeconds:   spec.TimeoutSeconds,
+			FailureThreshold: spec.FailureThreshold,
+		}
 		for _, run := range record.Checks {
 			if run.Name == spec.Name {
-				check.Verdict, check.Message, check.At, check.Failures = store.Verdict(run.Verdict), run.Message, new(run.At.UTC()), run.Failures
+				check.Verdict, check.Message, check.At, check.Failures = store.Verdict(
+					run.Verdict,
+				), run.Message, new(
+					run.At.UTC(),
+				), run.Failures
 			}
 		}
 		view.Checks = append(view.Checks, check)

@@ -97,7 +97,9 @@ func (s *Sandbox) identity(user string) (config *rest.Config, path string, err e
 	}
 	const name = "sandbox"
 	text, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: s.server, CertificateAuthorityData: s.ca.certPEM}},
+		Clusters: map[string]*clientcmdapi.Cluster{
+			name: {Server: s.server, CertificateAuthorityData: s.ca.certPEM},
+		},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{user: {ClientCertificateData: cert, ClientKeyData: key}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: user}},
 		CurrentContext: name,

@@ -84,7 +84,10 @@ func TestStatusOfAnOrdinaryPod(t *testing.T) {
 	pod := newPod(t, common, podSpec("x")).expect(nil, ready)
 	c := app(pod)
 	if c.Image != "docker.io/library/x:latest" || !strings.HasPrefix(c.ImageID, "docker.io/library/x@sha256:") ||
-		!strings.HasPrefix(c.ContainerID, "containerd://") || !*c.Started || !c.Ready || c.State.Running.StartedAt.IsZero() {
+		!strings.HasPrefix(
+			c.ContainerID,
+			"containerd://",
+		) || !*c.Started || !c.Ready || c.State.Running.StartedAt.IsZero() {
 		t.Errorf("container status: %+v", c)
 	}
 	for _, kind := range []corev1.PodConditionType{
@@ -95,7 +98,8 @@ func TestStatusOfAnOrdinaryPod(t *testing.T) {
 		}
 	}
 	other := newPod(t, common, podSpec("x")).expect(nil, ready)
-	if pod.Status.StartTime == nil || pod.Status.PodIP == other.Status.PodIP || c.ContainerID == app(other).ContainerID {
+	if pod.Status.StartTime == nil || pod.Status.PodIP == other.Status.PodIP ||
+		c.ContainerID == app(other).ContainerID {
 		t.Errorf("two pods:\n%+v\n%+v", pod.Status, other.Status)
 	}
 }
@@ -311,7 +315,8 @@ func TestEvictedPodKeepsItsStatus(t *testing.T) {
 	// A later pod's start shows that the kubelet has been through the earlier changes.
 	newPod(t, common, podSpec("web:slow-start-200ms")).expect(nil, unready, ready)
 	p.delete(metav1.DeleteOptions{})
-	if last := p.awaitGone(); last.Status.Phase != corev1.PodFailed || last.Status.Reason != "Evicted" || app(last).RestartCount != 0 {
+	if last := p.awaitGone(); last.Status.Phase != corev1.PodFailed || last.Status.Reason != "Evicted" ||
+		app(last).RestartCount != 0 {
 		t.Errorf("status: %+v", last.Status)
 	}
 }

@@ -33,9 +33,14 @@ func deploy(t testing.TB, s *Sandbox, replicas int32) (namespace string) {
 		},
 	}, metav1.CreateOptions{})
 	check(t, err)
-	await(t, watchFrom(t, deployments, created.ResourceVersion), "available pods", func(d *appsv1.Deployment, _ watch.EventType) bool {
-		return d.Status.AvailableReplicas == replicas
-	})
+	await(
+		t,
+		watchFrom(t, deployments, created.ResourceVersion),
+		"available pods",
+		func(d *appsv1.Deployment, _ watch.EventType) bool {
+			return d.Status.AvailableReplicas == replicas
+		},
+	)
 	return namespace
 }
 
@@ -61,7 +66,13 @@ func TestSecondSandboxIsSeparateAndSurvivesRestarts(t *testing.T) {
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Stop()) })
 	namespace := deploy(t, s, 2)
-	_, err = kubernetes.NewForConfigOrDie(common.Config()).CoreV1().Namespaces().Get(t.Context(), namespace, metav1.GetOptions{})
+	_, err = kubernetes.NewForConfigOrDie(
+		common.Config(),
+	).CoreV1().Namespaces().Get(
+		t.Context(),
+		namespace,
+		metav1.GetOptions{},
+	)
 	if !apierrors.IsNotFound(err) {
 		t.Errorf("looking for its namespace in the other sandbox: %v", err)
 	}
@@ -69,7 +80,15 @@ func TestSecondSandboxIsSeparateAndSurvivesRestarts(t *testing.T) {
 	check(t, s.APIServer().Kill())
 	check(t, s.APIServer().Restart(t.Context()))
 	check(t, s.ControllerManager().Restart(t.Context()))
-	_, err = kubernetes.NewForConfigOrDie(s.Config()).AppsV1().Deployments(namespace).Get(t.Context(), "web", metav1.GetOptions{})
+	_, err = kubernetes.NewForConfigOrDie(
+		s.Config(),
+	).AppsV1().Deployments(
+		namespace,
+	).Get(
+		t.Context(),
+		"web",
+		metav1.GetOptions{},
+	)
 	check(t, err)
 	deploy(t, s, 2)
 
@@ -90,7 +109,16 @@ func TestAuditLogTellsCallersApart(t *testing.T) {
 	check(t, err)
 	kubeconfig, err := common.KubeconfigFor("alice")
 	check(t, err)
-	output, err := exec.CommandContext(t.Context(), kubectl, "--kubeconfig", kubeconfig, "--cache-dir", t.TempDir(), "get", "nodes").CombinedOutput()
+	output, err := exec.CommandContext(
+		t.Context(),
+		kubectl,
+		"--kubeconfig",
+		kubeconfig,
+		"--cache-dir",
+		t.TempDir(),
+		"get",
+		"nodes",
+	).CombinedOutput()
 	if err != nil || !strings.Contains(string(output), "Ready") {
 		t.Fatalf("kubectl: %v: %s", err, output)
 	}
@@ -134,7 +162,11 @@ func TestWithoutRedisOrTheFsyncFlag(t *testing.T) {
 	etcd, err := Program(t.Context(), "etcd", nil)
 	check(t, err)
 	onlyOnPath(t, map[string]string{"etcd": fmt.Sprintf(`[ "$1" != --unsafe-no-fsync ] && exec %q "$@"`, etcd)})
-	if _, err := Start(t.Context(), Options{}); err == nil || !strings.Contains(err.Error(), "apt install redis-server") {
+	if _, err := Start(
+		t.Context(),
+		Options{},
+	); err == nil ||
+		!strings.Contains(err.Error(), "apt install redis-server") {
 		t.Fatalf("got %v, want what to install", err)
 	}
 	var log strings.Builder
@@ -154,7 +186,8 @@ func TestFailedStartShowsTheLogAndLeavesNothing(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	_, err := Start(t.Context(), Options{RedisOptional: true})
-	if err == nil || !strings.Contains(err.Error(), "kube-apiserver did not start: exit status 2") || !strings.Contains(err.Error(), "no such flag") {
+	if err == nil || !strings.Contains(err.Error(), "kube-apiserver did not start: exit status 2") ||
+		!strings.Contains(err.Error(), "no such flag") {
 		t.Errorf("got %v", err)
 	}
 	if left, _ := os.ReadDir(temp); len(left) > 0 || len(programsOf(t, temp)) > 0 {

@@ -65,10 +65,16 @@ func liveSpec(ctx context.Context, kube client.Client, w workload) (spec any, er
 func sameHold(was client.Object) []jsonpatch.Operation {
 	// A nil map is sent as null, which passes where the field is absent. A test with no value at all
 	// would make kube-apiserver 1.34 panic.
-	tests := []jsonpatch.Operation{jsonpatch.NewOperation("test", "/metadata/uid", was.GetUID()), jsonpatch.NewOperation("test", "/metadata/labels", was.GetLabels())}
+	tests := []jsonpatch.Operation{
+		jsonpatch.NewOperation("test", "/metadata/uid", was.GetUID()),
+		jsonpatch.NewOperation("test", "/metadata/labels", was.GetLabels()),
+	}
 	others := maps.Clone(was.GetAnnotations())
 	if held, ok := others[v1alpha1.AnnotationHold]; ok {
-		tests = append(tests, jsonpatch.NewOperation("test", metadataPath("annotations", v1alpha1.AnnotationHold), held))
+		tests = append(
+			tests,
+			jsonpatch.NewOperation("test", metadataPath("annotations", v1alpha1.AnnotationHold), held),
+		)
 	}
 	delete(others, v1alpha1.AnnotationHold)
 	if delete(others, v1alpha1.AnnotationHeldBy); len(others) == 0 {

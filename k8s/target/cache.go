@@ -100,9 +100,15 @@ func Trim(item any) (any, error) {
 		object.Annotations = only(object.Annotations, sidecar.AnnotationSidecars, sidecar.AnnotationSkipped,
 			sidecar.AnnotationRestarts,
 			standby.AnnotationRecord, standby.AnnotationPromoted, v1alpha1.AnnotationWithheldLabels)
-		object.Spec = corev1.PodSpec{NodeName: object.Spec.NodeName, TerminationGracePeriodSeconds: object.Spec.TerminationGracePeriodSeconds,
-			ReadinessGates: object.Spec.ReadinessGates,
-			InitContainers: namesAndImages(object.Spec.InitContainers), Containers: namesAndImages(object.Spec.Containers)}
+		object.Spec = corev1.PodSpec{
+			NodeName:                      object.Spec.NodeName,
+			TerminationGracePeriodSeconds: object.Spec.TerminationGracePeriodSeconds,
+			ReadinessGates:                object.Spec.ReadinessGates,
+			InitContainers: namesAndImages(
+				object.Spec.InitContainers,
+			),
+			Containers: namesAndImages(object.Spec.Containers),
+		}
 		status := &object.Status
 		status.HostIPs, status.PodIPs = nil, nil
 		for _, containers := range [][]corev1.ContainerStatus{status.InitContainerStatuses, status.ContainerStatuses} {

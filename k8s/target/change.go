@@ -42,8 +42,12 @@ func RecordedChange(r *v1alpha1.Rollout) Change {
 func (w *heldWorkload) Change() Change { return compare(w.rollout, w.previous, w.next) }
 
 func compare(r *v1alpha1.Rollout, previous, next *corev1.PodTemplateSpec) Change {
-	change := Change{Images: map[string]string{}, PreviousImages: map[string]string{},
-		BeyondImages: r.Spec.Patch != nil || r.Spec.Target.Kind == v1alpha1.KindSidecarSet || r.Spec.Target.Kind == v1alpha1.KindPlacement}
+	change := Change{
+		Images:         map[string]string{},
+		PreviousImages: map[string]string{},
+		BeyondImages: r.Spec.Patch != nil || r.Spec.Target.Kind == v1alpha1.KindSidecarSet ||
+			r.Spec.Target.Kind == v1alpha1.KindPlacement,
+	}
 	maps.Copy(change.Images, r.Spec.Images)
 	if previous == nil || next == nil {
 		return change
@@ -67,7 +71,12 @@ func compare(r *v1alpha1.Rollout, previous, next *corev1.PodTemplateSpec) Change
 }
 
 // nextTemplate returns the template that the rollout asks for, or why there is none.
-func nextTemplate(ctx context.Context, source Source, r *v1alpha1.Rollout, live parts) (*corev1.PodTemplateSpec, *v1alpha1.Cause, error) {
+func nextTemplate(
+	ctx context.Context,
+	source Source,
+	r *v1alpha1.Rollout,
+	live parts,
+) (*corev1.PodTemplateSpec, *v1alpha1.Cause, error) {
 	var next *corev1.PodTemplateSpec
 	var invalid error
 	if r.Spec.UndoOf == "" {
@@ -141,7 +150,9 @@ func applyPatch(current *corev1.PodTemplateSpec, patch json.RawMessage) (next *c
 	merged, err := strategicpatch.StrategicMergePatch(raw(current).Raw, patch, next)
 	if err != nil {
 		// The merge's own errors quote parts of the template, which may be env values.
-		return nil, errors.New("it is not a strategic merge into a pod template; check its field names, and that each list item has its key, such as name")
+		return nil, errors.New(
+			"it is not a strategic merge into a pod template; check its field names, and that each list item has its key, such as name",
+		)
 	}
 	unknown, err := strictjson.UnmarshalStrict(merged, next)
 	if err == nil && len(unknown) > 0 {
@@ -155,7 +166,12 @@ func setImages(pod *corev1.PodSpec, images map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(images)) {
 		container := containers[name]
 		if container == nil {
-			return fmt.Errorf("images[%s]: the target has no container %q; it has %s", name, name, strings.Join(slices.Sorted(maps.Keys(containers)), ", "))
+			return fmt.Errorf(
+				"images[%s]: the target has no container %q; it has %s",
+				name,
+				name,
+				strings.Join(slices.Sorted(maps.Keys(containers)), ", "),
+			)
 		}
 		container.Image = images[name]
 	}
@@ -163,7 +179,10 @@ func setImages(pod *corev1.PodSpec, images map[string]string) error {
 }
 
 func checkTemplate(next *corev1.PodTemplateSpec, live parts) error {
-	if selector, err := metav1.LabelSelectorAsSelector(live.selector); err != nil || !selector.Matches(labels.Set(next.Labels)) {
+	if selector, err := metav1.LabelSelectorAsSelector(
+		live.selector,
+	); err != nil ||
+		!selector.Matches(labels.Set(next.Labels)) {
 		return errors.New("patch: the new template's labels would not match the target's selector")
 	}
 	before, after := imagesOf(&live.template.Spec), imagesOf(&next.Spec)

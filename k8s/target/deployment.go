@@ -63,11 +63,16 @@ func (d *deploymentTarget) take(h *hold) {
 
 func (d *deploymentTarget) set(to deployment.Steering, h *hold) {
 	spec := &d.object.Spec
-	spec.Paused, spec.MinReadySeconds, spec.ProgressDeadlineSeconds = to.Paused, h.Original.MinReadySeconds, new(int32(noDeadline))
+	spec.Paused, spec.MinReadySeconds, spec.ProgressDeadlineSeconds = to.Paused, h.Original.MinReadySeconds, new(
+		int32(noDeadline),
+	)
 	if to.Blind {
 		spec.MinReadySeconds = blindSeconds
 	}
-	spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: &to.MaxSurge, MaxUnavailable: &to.MaxUnavailable}
+	spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
+		MaxSurge:       &to.MaxSurge,
+		MaxUnavailable: &to.MaxUnavailable,
+	}
 }
 
 func (d *deploymentTarget) move(w *heldWorkload, action rollout.Action) Write {
@@ -138,7 +143,8 @@ func (d *deploymentTarget) confirm(ctx context.Context, kube client.Client, sets
 	if err := kube.Get(ctx, client.ObjectKeyFromObject(&d.object), &live.object); err != nil {
 		return nil, asStale(err)
 	}
-	if live.object.Annotations[v1alpha1.AnnotationHold] != d.object.Annotations[v1alpha1.AnnotationHold] || live.object.Labels[v1alpha1.LabelHold] != d.object.Labels[v1alpha1.LabelHold] ||
+	if live.object.Annotations[v1alpha1.AnnotationHold] != d.object.Annotations[v1alpha1.AnnotationHold] ||
+		live.object.Labels[v1alpha1.LabelHold] != d.object.Labels[v1alpha1.LabelHold] ||
 		(live.object.Generation != d.object.Generation && !same(&live.object.Spec, &d.object.Spec)) {
 		return nil, ErrStale
 	}

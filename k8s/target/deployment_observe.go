@@ -57,7 +57,11 @@ func (d *deploymentTarget) finish(_ context.Context, _ Source, w *heldWorkload) 
 		w.seen.Current = state.Observed
 		return
 	}
-	state.Starved = w.seen.Blocked != "" || slices.ContainsFunc(w.seen.Troubles, func(t rollout.Trouble) bool { return t.Cause == corev1.PodReasonUnschedulable })
+	state.Starved = w.seen.Blocked != "" ||
+		slices.ContainsFunc(
+			w.seen.Troubles,
+			func(t rollout.Trouble) bool { return t.Cause == corev1.PodReasonUnschedulable },
+		)
 	state.Describe(&w.seen)
 }
 
@@ -77,7 +81,11 @@ func (d *deploymentTarget) resolveBudgets(w *heldWorkload, own *appsv1.Deploymen
 }
 
 // readSets returns the Deployment's ReplicaSets, and notes the side that each is on.
-func (d *deploymentTarget) readSets(ctx context.Context, source Source, w *heldWorkload) (owners []types.UID, err error) {
+func (d *deploymentTarget) readSets(
+	ctx context.Context,
+	source Source,
+	w *heldWorkload,
+) (owners []types.UID, err error) {
 	var sets appsv1.ReplicaSetList
 	if err := source.listOwned(ctx, &sets, d.object.Namespace, d.object.UID, d.object.Spec.Selector); err != nil {
 		return nil, err
@@ -120,7 +128,12 @@ func (d *deploymentTarget) readSets(ctx context.Context, source Source, w *heldW
 
 // runs compares as the Deployment controller does: without the label that it adds.
 func runs(set *appsv1.ReplicaSet, template *corev1.PodTemplateSpec) bool {
-	if template == nil || !slices.EqualFunc(set.Spec.Template.Spec.Containers, template.Spec.Containers, func(a, b corev1.Container) bool { return a.Image == b.Image }) {
+	if template == nil ||
+		!slices.EqualFunc(
+			set.Spec.Template.Spec.Containers,
+			template.Spec.Containers,
+			func(a, b corev1.Container) bool { return a.Image == b.Image },
+		) {
 		return false
 	}
 	a, b := set.Spec.Template, *template

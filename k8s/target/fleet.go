@@ -25,7 +25,13 @@ func LoadFleet(ctx context.Context, source Source, set *v1alpha1.SidecarSet, now
 }
 
 // ScanFleet is LoadFleet for a caller who only shows the set. It passes the members to see, which may be nil, and only tallies them.
-func ScanFleet(ctx context.Context, source Source, set *sidecar.Set, now time.Time, see func(*sidecar.Member)) (*sidecar.Fleet, error) {
+func ScanFleet(
+	ctx context.Context,
+	source Source,
+	set *sidecar.Set,
+	now time.Time,
+	see func(*sidecar.Member),
+) (*sidecar.Fleet, error) {
 	fleet := &sidecar.Fleet{Set: set, Now: now}
 	if source.passing = true; see == nil {
 		see = func(*sidecar.Member) {}
@@ -61,7 +67,11 @@ func (s Source) readFleet(ctx context.Context, fleet *sidecar.Fleet, see func(*s
 		} else {
 			fleet.Members = append(fleet.Members, m)
 		}
-		if workload, hash := sidecar.WorkloadOf(pod), pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; workload.Kind == string(v1alpha1.KindDeployment) {
+		if workload, hash := sidecar.WorkloadOf(
+			pod,
+		), pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; workload.Kind == string(
+			v1alpha1.KindDeployment,
+		) {
 			if hashes[workload] = cmp.Or(hashes[workload], hash); hashes[workload] != hash {
 				surging[workload] = true
 			}
@@ -83,7 +93,13 @@ func (s Source) readFleet(ctx context.Context, fleet *sidecar.Fleet, see func(*s
 }
 
 // LoadFleetToUpgrade also reads what the budgets need. Each pod is first passed through latest.
-func LoadFleetToUpgrade(ctx context.Context, source Source, set *v1alpha1.SidecarSet, now time.Time, latest func(*corev1.Pod) *corev1.Pod) (*sidecar.Fleet, error) {
+func LoadFleetToUpgrade(
+	ctx context.Context,
+	source Source,
+	set *v1alpha1.SidecarSet,
+	now time.Time,
+	latest func(*corev1.Pod) *corev1.Pod,
+) (*sidecar.Fleet, error) {
 	fleet := &sidecar.Fleet{Set: sidecar.NewSet(set), Now: now}
 	reached, err := source.reached(ctx, fleet.Set)
 	if err != nil {
@@ -95,7 +111,12 @@ func LoadFleetToUpgrade(ctx context.Context, source Source, set *v1alpha1.Sideca
 		var pods corev1.PodList
 		var budgets policyv1.PodDisruptionBudgetList
 		for _, list := range []client.ObjectList{&pods, &budgets} {
-			if err := source.dependents.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+			if err := source.dependents.List(
+				ctx,
+				list,
+				client.InNamespace(namespace),
+				client.UnsafeDisableDeepCopy,
+			); err != nil {
 				return nil, err
 			}
 		}
@@ -135,9 +156,16 @@ func (s Source) readReplicas(ctx context.Context, fleet *sidecar.Fleet, workload
 	for workload := range workloads {
 		if workload.Kind == string(v1alpha1.KindDeployment) {
 			var deployment appsv1.Deployment
-			if err := s.dependents.Get(ctx, client.ObjectKey{Namespace: workload.Namespace, Name: workload.Name}, &deployment, client.UnsafeDisableDeepCopy); err == nil {
+			if err := s.dependents.Get(
+				ctx,
+				client.ObjectKey{Namespace: workload.Namespace, Name: workload.Name},
+				&deployment,
+				client.UnsafeDisableDeepCopy,
+			); err == nil {
 				fleet.Replicas[workload] = *deployment.Spec.Replicas
-			} else if client.IgnoreNotFound(err) != nil {
+			} else if client.IgnoreNotFound(
+				err,
+			) != nil {
 				return err
 			}
 		}
@@ -149,7 +177,10 @@ func (s Source) readReplicas(ctx context.Context, fleet *sidecar.Fleet, workload
 func sidecarSets(ctx context.Context, source Source, namespace string) (sets []*v1alpha1.SidecarSet, err error) {
 	scopes := [][]client.ListOption{nil}
 	if source.indexed {
-		scopes = [][]client.ListOption{{client.MatchingFields{scopeIndex: namespace}}, {client.MatchingFields{scopeIndex: everywhere}}}
+		scopes = [][]client.ListOption{
+			{client.MatchingFields{scopeIndex: namespace}},
+			{client.MatchingFields{scopeIndex: everywhere}},
+		}
 	}
 	for _, scope := range scopes {
 		var list v1alpha1.SidecarSetList
@@ -169,7 +200,8 @@ func sidecarSets(ctx context.Context, source Source, namespace string) (sets []*
 func SidecarSetsReaching(ctx context.Context, source Source, namespace string) ([]*sidecar.Set, error) {
 	objects, err := sidecarSets(ctx, source, namespace)
 	var labelled corev1.Namespace
-	if labelled.Name = namespace; err == nil && slices.ContainsFunc(objects, func(set *v1alpha1.SidecarSet) bool { return set.Status.PlatformWide }) {
+	if labelled.Name = namespace; err == nil &&
+		slices.ContainsFunc(objects, func(set *v1alpha1.SidecarSet) bool { return set.Status.PlatformWide }) {
 		err = client.IgnoreNotFound(source.dependents.Get(ctx, client.ObjectKey{Name: namespace}, &labelled))
 	}
 	var sets []*sidecar.Set

@@ -112,10 +112,16 @@ func (w *heldWorkload) lifting(live parts, h *hold) []jsonpatch.Operation {
 		jsonpatch.NewOperation("remove", holdPath, nil),
 	}
 	if _, ok := live.meta.Annotations[v1alpha1.AnnotationHeldBy]; ok {
-		operations = append(operations, jsonpatch.NewOperation("remove", metadataPath("annotations", v1alpha1.AnnotationHeldBy), nil))
+		operations = append(
+			operations,
+			jsonpatch.NewOperation("remove", metadataPath("annotations", v1alpha1.AnnotationHeldBy), nil),
+		)
 	}
 	if _, ok := live.meta.Labels[v1alpha1.LabelHold]; ok {
-		operations = append(operations, jsonpatch.NewOperation("remove", metadataPath("labels", v1alpha1.LabelHold), nil))
+		operations = append(
+			operations,
+			jsonpatch.NewOperation("remove", metadataPath("labels", v1alpha1.LabelHold), nil),
+		)
 	}
 	restored := w.writer().Restore(live.meta.ManagedFields, h.Owners, &h.Previous, live.template)
 	return append(operations, replaceEntries(live.meta.ManagedFields, restored)...)
@@ -147,7 +153,10 @@ func replaceEntries(before, after ownership.Entries) (operations []jsonpatch.Ope
 }
 
 func indexOfManager(entries ownership.Entries, like metav1.ManagedFieldsEntry) int {
-	return slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return ownership.SameManager(entry, like) })
+	return slices.IndexFunc(
+		entries,
+		func(entry metav1.ManagedFieldsEntry) bool { return ownership.SameManager(entry, like) },
+	)
 }
 
 // metadataPath returns the JSON pointer to a label or an annotation.
@@ -157,7 +166,12 @@ func metadataPath(field, key string) string {
 
 // asStored returns what kube-apiserver would store if the workload were given a template. An
 // admission policy may rewrite it, for example from tags to digests.
-func asStored(ctx context.Context, kube client.Client, current workload, template *corev1.PodTemplateSpec) (*corev1.PodTemplateSpec, error) {
+func asStored(
+	ctx context.Context,
+	kube client.Client,
+	current workload,
+	template *corev1.PodTemplateSpec,
+) (*corev1.PodTemplateSpec, error) {
 	trial := current.clone().parts()
 	*trial.template = *template.DeepCopy()
 	err := patch(current.parts().object, trial.object)(ctx, client.NewDryRunClient(kube))

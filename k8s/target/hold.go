@@ -60,7 +60,10 @@ var (
 
 // readHold returns nil unless the object has a whole record of that rollout. The record must not be changed.
 func readHold(object metav1.Object, rollout types.UID) *hold {
-	if h, err := holds.of([]byte(object.GetAnnotations()[v1alpha1.AnnotationHold])); err == nil && h.Rollout == rollout {
+	if h, err := holds.of(
+		[]byte(object.GetAnnotations()[v1alpha1.AnnotationHold]),
+	); err == nil &&
+		h.Rollout == rollout {
 		return h
 	}
 	return nil
@@ -88,18 +91,30 @@ func claimedTemplates(r *v1alpha1.Rollout) (previous, next *corev1.PodTemplateSp
 }
 
 func (h *hold) claim(target types.UID, next *corev1.PodTemplateSpec) *v1alpha1.Claim {
-	return &v1alpha1.Claim{TargetUID: string(target), Previous: raw(&h.Previous), Next: raw(next), Borrowed: raw(&h.Original), Unready: h.Unready}
+	return &v1alpha1.Claim{
+		TargetUID: string(target),
+		Previous:  raw(&h.Previous),
+		Next:      raw(next),
+		Borrowed:  raw(&h.Original),
+		Unready:   h.Unready,
+	}
 }
 
 func mark(object metav1.Object, by *v1alpha1.Rollout, record []byte) {
 	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{v1alpha1.LabelHold: string(by.UID)}))
-	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{v1alpha1.AnnotationHeldBy: by.Name, v1alpha1.AnnotationHold: string(record)}))
+	object.SetAnnotations(
+		labels.Merge(
+			object.GetAnnotations(),
+			labels.Set{v1alpha1.AnnotationHeldBy: by.Name, v1alpha1.AnnotationHold: string(record)},
+		),
+	)
 }
 
 // setHold returns the write that puts a rollout's record on a sidecar set or a placement, or nil if it is there.
 func setHold(object client.Object, by *v1alpha1.Rollout, record any) Write {
 	text := raw(record).Raw
-	if string(text) == object.GetAnnotations()[v1alpha1.AnnotationHold] && object.GetLabels()[v1alpha1.LabelHold] == string(by.UID) {
+	if string(text) == object.GetAnnotations()[v1alpha1.AnnotationHold] &&
+		object.GetLabels()[v1alpha1.LabelHold] == string(by.UID) {
 		return nil
 	}
 	edited := object.DeepCopyObject().(client.Object)

@@ -46,7 +46,12 @@ func (p *placementTarget) load(ctx context.Context, source Source, now time.Time
 	if p.previous, p.next, err = claimedTemplates(r); err != nil {
 		return err
 	}
-	if p.seen.Obstacle, err = source.get(ctx, r, &p.object); err != nil || p.seen.Obstacle != nil || r.Status.Phase.Ended() {
+	if p.seen.Obstacle, err = source.get(
+		ctx,
+		r,
+		&p.object,
+	); err != nil || p.seen.Obstacle != nil ||
+		r.Status.Phase.Ended() {
 		return err
 	}
 	if p.fleet, err = LoadPlacement(ctx, source.dependents, source.dependents, &p.object, now); err != nil {
@@ -120,22 +125,39 @@ func (p *placementTarget) judge(next *placement.Revision) {
 	case refusal != nil:
 		seen.Obstacle = refusal
 	case claimed && (!seen.Held || fleet.Hold == nil):
-		seen.Obstacle = obstacle(v1alpha1.ReasonTargetChanged, "Someone else changed or released %s during the rollout, and their change stands.", target)
+		seen.Obstacle = obstacle(
+			v1alpha1.ReasonTargetChanged,
+			"Someone else changed or released %s during the rollout, and their change stands.",
+			target,
+		)
 	case claimed, seen.Obstacle != nil:
 	case len(placement.Validate(&fleet.Spec, fleet.Namespace)) > 0:
-		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported, "target: the spec of %s is not valid; mend it first.", target)
+		seen.Obstacle = obstacle(
+			v1alpha1.ReasonTargetUnsupported,
+			"target: the spec of %s is not valid; mend it first.",
+			target,
+		)
 	case !seen.Current:
 		seen.Blocked = fmt.Sprintf("the controller has not acted on the latest spec of %s", target)
 	case slices.ContainsFunc(fleet.Bindings, func(b v1alpha1.Binding) bool {
 		missedIt := placement.StandingOf(&b).Unreachable && b.Spec.Revision != next.Hash
 		return b.Spec.State == v1alpha1.BindingBound && b.Spec.Revision != fleet.Stable.Hash && !missedIt
 	}):
-		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported, "target: %s is already running two revisions; let its own change reach every cluster, or PUT the earlier manifests.", target)
+		seen.Obstacle = obstacle(
+			v1alpha1.ReasonTargetUnsupported,
+			"target: %s is already running two revisions; let its own change reach every cluster, or PUT the earlier manifests.",
+			target,
+		)
 	default:
 		seen.NoChange = next.Hash == fleet.Stable.Hash
 		for i := 0; i < len(fleet.Bindings) && len(fleet.Spec.Overrides) > 0; i++ {
 			if err := next.Keeps(p.next.Annotations, fleet.Namespace, fleet.Bindings[i].Spec.Overrides); err != nil {
-				seen.Obstacle = obstacle(v1alpha1.ReasonInvalidChange, "%v for cluster %s, which would not change; PUT the placement instead.", err, fleet.Bindings[i].Spec.Cluster)
+				seen.Obstacle = obstacle(
+					v1alpha1.ReasonInvalidChange,
+					"%v for cluster %s, which would not change; PUT the placement instead.",
+					err,
+					fleet.Bindings[i].Spec.Cluster,
+				)
 				return
 			}
 		}
@@ -151,7 +173,12 @@ func (p *placementTarget) Plan(action rollout.Action) Write {
 	case action.Verb == rollout.Release:
 		return releasePlacement(p.fleet, action.Keep)
 	case action.Verb == rollout.Claim:
-		h = placement.Hold{Rollout: p.rollout.UID, Stable: p.fleet.Stable.Hash, Images: p.next.Annotations, Frozen: true}
+		h = placement.Hold{
+			Rollout: p.rollout.UID,
+			Stable:  p.fleet.Stable.Hash,
+			Images:  p.next.Annotations,
+			Frozen:  true,
+		}
 	default:
 		h = p.fleet.Hold.Steer(action, &status.Batches[status.CurrentBatch], p.seen.Size)
 	}

@@ -14,10 +14,20 @@ import (
 )
 
 // LoadPlacement reads a placement's bindings, and all the clusters.
-func LoadPlacement(ctx context.Context, bindingsFrom, clustersFrom client.Reader, p *v1alpha1.Placement, now time.Time) (*placement.Fleet, error) {
+func LoadPlacement(
+	ctx context.Context,
+	bindingsFrom, clustersFrom client.Reader,
+	p *v1alpha1.Placement,
+	now time.Time,
+) (*placement.Fleet, error) {
 	var bindings v1alpha1.BindingList
 	var clusters v1alpha1.ClusterList
-	if err := bindingsFrom.List(ctx, &bindings, client.InNamespace(p.Namespace), client.MatchingLabels{v1alpha1.LabelPlacement: p.Name}); err != nil {
+	if err := bindingsFrom.List(
+		ctx,
+		&bindings,
+		client.InNamespace(p.Namespace),
+		client.MatchingLabels{v1alpha1.LabelPlacement: p.Name},
+	); err != nil {
 		return nil, err
 	}
 	if err := clustersFrom.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
@@ -25,7 +35,10 @@ func LoadPlacement(ctx context.Context, bindingsFrom, clustersFrom client.Reader
 	}
 	fleet := placement.NewFleet(p, now)
 	fleet.Clusters = clusters.Items
-	fleet.Bindings = slices.DeleteFunc(bindings.Items, func(b v1alpha1.Binding) bool { return b.Spec.Placement != p.Name })
+	fleet.Bindings = slices.DeleteFunc(
+		bindings.Items,
+		func(b v1alpha1.Binding) bool { return b.Spec.Placement != p.Name },
+	)
 	return fleet, nil
 }
 
@@ -33,7 +46,12 @@ func LoadPlacement(ctx context.Context, bindingsFrom, clustersFrom client.Reader
 func BindingsOf(ctx context.Context, source Source, cluster string) ([]v1alpha1.Binding, error) {
 	var list v1alpha1.BindingList
 	if source.indexed {
-		err := source.dependents.List(ctx, &list, client.MatchingFields{clusterIndex: cluster}, client.UnsafeDisableDeepCopy)
+		err := source.dependents.List(
+			ctx,
+			&list,
+			client.MatchingFields{clusterIndex: cluster},
+			client.UnsafeDisableDeepCopy,
+		)
 		return list.Items, err
 	}
 	err := source.dependents.List(ctx, &list)

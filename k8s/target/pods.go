@@ -63,7 +63,16 @@ func (w *heldWorkload) add(source Source, m member) {
 	}
 	if m.updated && m.Status.Reason == causeEvicted {
 		w.seen.Restarts++
-		w.seen.Troubles = append(w.seen.Troubles, rollout.Trouble{Pod: m.Name, Updated: true, Ready: true, Cause: causeEvicted, Detail: shorten(m.Status.Message)})
+		w.seen.Troubles = append(
+			w.seen.Troubles,
+			rollout.Trouble{
+				Pod:     m.Name,
+				Updated: true,
+				Ready:   true,
+				Cause:   causeEvicted,
+				Detail:  shorten(m.Status.Message),
+			},
+		)
 	}
 }
 
@@ -131,7 +140,11 @@ func (m member) trouble() rollout.Trouble {
 			continue
 		}
 		var crashedAt time.Time
-		if ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); ended != nil && cause == causeCrash {
+		if ended := cmp.Or(
+			status.State.Terminated,
+			status.LastTerminationState.Terminated,
+		); ended != nil &&
+			cause == causeCrash {
 			crashedAt = ended.FinishedAt.Time
 		}
 		// The latest crash counts, so that an old restart of one container cannot hide another's.

@@ -27,7 +27,13 @@ type Release struct {
 
 // PlanRelease plans to hand a workload back with its previous template, or with keep the new one.
 // The Rollout need not exist any more.
-func PlanRelease(ctx context.Context, kube client.Reader, namespace string, target v1alpha1.Target, keep bool) (*Release, error) {
+func PlanRelease(
+	ctx context.Context,
+	kube client.Reader,
+	namespace string,
+	target v1alpha1.Target,
+	keep bool,
+) (*Release, error) {
 	if target.Kind == v1alpha1.KindSidecarSet {
 		return planSidecarSetRelease(ctx, kube, client.ObjectKey{Namespace: namespace, Name: target.Name}, keep)
 	}
@@ -71,7 +77,12 @@ func PlanRelease(ctx context.Context, kube client.Reader, namespace string, targ
 }
 
 // holderOf returns the Rollout that holds the workload, or a stand-in for one that is gone.
-func holderOf(ctx context.Context, kube client.Reader, namespace string, target v1alpha1.Target) (*v1alpha1.Rollout, error) {
+func holderOf(
+	ctx context.Context,
+	kube client.Reader,
+	namespace string,
+	target v1alpha1.Target,
+) (*v1alpha1.Rollout, error) {
 	kind, err := newWorkload(target.Kind)
 	if err != nil {
 		return nil, err
@@ -81,7 +92,9 @@ func holderOf(ctx context.Context, kube client.Reader, namespace string, target 
 		return nil, err
 	}
 	holder := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Target: target}}
-	holder.Namespace, holder.Name, holder.UID = namespace, live.meta.Annotations[v1alpha1.AnnotationHeldBy], types.UID(live.meta.Labels[v1alpha1.LabelHold])
+	holder.Namespace, holder.Name, holder.UID = namespace, live.meta.Annotations[v1alpha1.AnnotationHeldBy], types.UID(
+		live.meta.Labels[v1alpha1.LabelHold],
+	)
 	if holder.UID == "" {
 		return nil, ErrNotHeld
 	}

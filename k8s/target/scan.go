@@ -24,7 +24,10 @@ const (
 func EachPod(ctx context.Context, reader client.Reader, each func(*corev1.Pod), options ...client.ListOption) error {
 	for next := ""; ; {
 		var part corev1.PodList
-		if err := reader.List(ctx, &part, append([]client.ListOption{client.Limit(podsPerRead), client.Continue(next)}, options...)...); err != nil {
+		if err := reader.List(
+			ctx,
+			&part,
+			append([]client.ListOption{client.Limit(podsPerRead), client.Continue(next)}, options...)...); err != nil {
 			return err
 		}
 		for i := range part.Items {
@@ -50,7 +53,13 @@ func CountPods(ctx context.Context, reader client.Reader, namespace string) (int
 
 // Scan is Load from kube-apiserver for a caller who only shows the target. It passes the pods to
 // see, which may be nil, and keeps none: the result has no Pods, and must not Plan.
-func Scan(ctx context.Context, reader client.Reader, r *v1alpha1.Rollout, now time.Time, see func(Pod)) (Target, error) {
+func Scan(
+	ctx context.Context,
+	reader client.Reader,
+	r *v1alpha1.Rollout,
+	now time.Time,
+	see func(Pod),
+) (Target, error) {
 	source := Live(reader)
 	source.passing, source.see = true, see
 	return Load(ctx, source, r, now)
@@ -77,7 +86,10 @@ func ScanAll(ctx context.Context, reader client.Reader, rollouts []*v1alpha1.Rol
 		}
 		scanned[i], begun = w, append(begun, begunWorkload{w, owners})
 	}
-	if err := source.addPods(ctx, slices.DeleteFunc(slices.Clone(begun), func(w begunWorkload) bool { return len(w.owners) == 0 })); err != nil {
+	if err := source.addPods(
+		ctx,
+		slices.DeleteFunc(slices.Clone(begun), func(w begunWorkload) bool { return len(w.owners) == 0 }),
+	); err != nil {
 		return nil, err
 	}
 	for _, w := range begun {

@@ -73,13 +73,25 @@ func asTemplate(images map[string]string) *corev1.PodTemplateSpec {
 	return template
 }
 
-func (s *sidecarSetTarget) nextImages(ctx context.Context, source Source) (*corev1.PodTemplateSpec, *v1alpha1.Cause, error) {
+func (s *sidecarSetTarget) nextImages(
+	ctx context.Context,
+	source Source,
+) (*corev1.PodTemplateSpec, *v1alpha1.Cause, error) {
 	for _, container := range s.set.Spec.InitContainers {
 		if _, named := s.rollout.Spec.Images[container.Name]; named && !container.IsNative() {
-			return nil, obstacle(v1alpha1.ReasonInvalidChange, "images[%s]: an init container cannot run again in place; PUT the set instead.", container.Name), nil
+			return nil, obstacle(
+				v1alpha1.ReasonInvalidChange,
+				"images[%s]: an init container cannot run again in place; PUT the set instead.",
+				container.Name,
+			), nil
 		}
 	}
-	wanted, invalid, err := nextTemplate(ctx, source, s.rollout, parts{template: s.previous, selector: &metav1.LabelSelector{}})
+	wanted, invalid, err := nextTemplate(
+		ctx,
+		source,
+		s.rollout,
+		parts{template: s.previous, selector: &metav1.LabelSelector{}},
+	)
 	if wanted == nil {
 		return nil, invalid, err
 	}
@@ -98,21 +110,37 @@ func (s *sidecarSetTarget) judge() {
 	case refusal != nil:
 		seen.Obstacle = refusal
 	case claimed && (!seen.Held || s.fleet.Hold == nil):
-		seen.Obstacle = obstacle(v1alpha1.ReasonTargetChanged, "Someone else changed or released %s during the rollout, and their change stands.", target)
+		seen.Obstacle = obstacle(
+			v1alpha1.ReasonTargetChanged,
+			"Someone else changed or released %s during the rollout, and their change stands.",
+			target,
+		)
 	case claimed, seen.Obstacle != nil:
 	case !seen.Current || (s.fleet.Stable == nil && status.Refusal == ""):
 		seen.Current, seen.Blocked = false, fmt.Sprintf("the controller has not acted on the latest spec of %s", target)
 	case status.Refusal != "":
-		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported, "target: the spec of %s is not valid; mend it first.", target)
+		seen.Obstacle = obstacle(
+			v1alpha1.ReasonTargetUnsupported,
+			"target: the spec of %s is not valid; mend it first.",
+			target,
+		)
 	case s.set.Spec.UpdateStrategy.Paused:
-		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported, "target: %s is paused; set updateStrategy.paused to false first.", target)
+		seen.Obstacle = obstacle(
+			v1alpha1.ReasonTargetUnsupported,
+			"target: %s is paused; set updateStrategy.paused to false first.",
+			target,
+		)
 	case seen.Size == 0 && counts.Matched > 0:
 		// As for a workload of size 0, the gates would be skipped.
 		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported,
 			"target: no pod of %s can be upgraded in place%s, so no batch could be judged; recreate some first.",
 			target, causesOf(seen.LeftOut))
 	case counts.Updated+counts.Updating+counts.NotInjected+counts.NeedsRecreate < counts.Matched:
-		seen.Obstacle = obstacle(v1alpha1.ReasonTargetUnsupported, "target: %s is already running two revisions; let its own upgrade finish, or PUT the earlier images.", target)
+		seen.Obstacle = obstacle(
+			v1alpha1.ReasonTargetUnsupported,
+			"target: %s is already running two revisions; let its own upgrade finish, or PUT the earlier images.",
+			target,
+		)
 	default:
 		seen.NoChange = same(s.previous, s.next)
 	}
@@ -140,12 +168,18 @@ func (s *sidecarSetTarget) Plan(action rollout.Action) Write {
 		if !s.seen.Current {
 			return nil
 		}
-		h = sidecar.Hold{Rollout: s.rollout.UID, Stable: s.fleet.Stable.Hash, Images: imagesOf(&s.next.Spec), Frozen: true}
+		h = sidecar.Hold{
+			Rollout: s.rollout.UID,
+			Stable:  s.fleet.Stable.Hash,
+			Images:  imagesOf(&s.next.Spec),
+			Frozen:  true,
+		}
 	case rollout.Revert:
 		h.Reverted = true
 	case rollout.Advance, rollout.Hold, rollout.Withdraw:
 		record := status.Batches[status.CurrentBatch]
-		h.Whole = record.Replicas == intstr.FromString("100%") && record.State != v1alpha1.BatchPending && action.Verb != rollout.Withdraw
+		h.Whole = record.Replicas == intstr.FromString("100%") && record.State != v1alpha1.BatchPending &&
+			action.Verb != rollout.Withdraw
 		if h.Replicas, h.Size, h.Frozen = action.Replicas, s.seen.Size, action.Verb != rollout.Advance; h.Whole {
 			h.Replicas, h.Size = 0, 0 // They would only cost a write for each pod that comes or goes.
 		}
@@ -179,7 +213,12 @@ func planSidecarSetRelease(ctx context.Context, kube client.Reader, key client.O
 	if keep = keep && fleet.Hold != nil; keep {
 		stays = fleet.Next
 	}
-	release := &Release{Rollout: set.Annotations[v1alpha1.AnnotationHeldBy], Images: stays.Images(), Pods: int32(len(fleet.Members)), Write: releaseSidecarSet(&set, fleet.Hold, keep)}
+	release := &Release{
+		Rollout: set.Annotations[v1alpha1.AnnotationHeldBy],
+		Images:  stays.Images(),
+		Pods:    int32(len(fleet.Members)),
+		Write:   releaseSidecarSet(&set, fleet.Hold, keep),
+	}
 	for i := range fleet.Members {
 		if m := &fleet.Members[i]; m.Fits(stays) && !m.Runs(stays) {
 			release.Replaced++

@@ -25,7 +25,12 @@ type Refusal struct {
 
 // CheckSidecarSet returns a refusal if the set would make pods invalid. Only kube-apiserver knows
 // all the rules, so it is asked with a dry run of a PodTemplate, which needs no right to run anything.
-func CheckSidecarSet(ctx context.Context, kube client.Client, set *v1alpha1.SidecarSet, systemNamespace string) (*Refusal, error) {
+func CheckSidecarSet(
+	ctx context.Context,
+	kube client.Client,
+	set *v1alpha1.SidecarSet,
+	systemNamespace string,
+) (*Refusal, error) {
 	var refusal Refusal
 	var fields []string
 	add := func(path, message string) {
@@ -58,7 +63,10 @@ func trialTemplate(set *v1alpha1.SidecarSet) *corev1.PodTemplate {
 		}
 	}
 	trial := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, GenerateName: "sidecarset-"}}
-	trial.Template.Spec = corev1.PodSpec{Containers: []corev1.Container{{Name: "application-" + rand.String(10), Image: "application"}}, Volumes: template.Volumes}
+	trial.Template.Spec = corev1.PodSpec{
+		Containers: []corev1.Container{{Name: "application-" + rand.String(10), Image: "application"}},
+		Volumes:    template.Volumes,
+	}
 	sidecar.AddTo(&trial.Template.Spec, template, nil)
 	return trial
 }

@@ -80,7 +80,13 @@ func (s *sidecarSetTarget) countPod(m *sidecar.Member, updated bool) {
 		return
 	}
 	pod := member{Pod: m.Pod, updated: updated}
-	trouble := rollout.Trouble{Pod: m.Name, Updated: updated, Cause: m.Fault, Detail: shorten(m.Detail), Lapsed: m.Fault == causeCrash}
+	trouble := rollout.Trouble{
+		Pod:     m.Name,
+		Updated: updated,
+		Cause:   m.Fault,
+		Detail:  shorten(m.Detail),
+		Lapsed:  m.Fault == causeCrash,
+	}
 	switch since, _ := pod.readySince(); {
 	case m.Updating():
 	case restarts > 0 || record.Restarts == 0:

@@ -37,15 +37,32 @@ func (s Source) WithLiveTarget(reader client.Reader) Source {
 
 // listOwned lists at least the dependents of the workload. Callers check each one's owner, and must
 // not change the items: a cache does not copy them.
-func (s Source) listOwned(ctx context.Context, list client.ObjectList, namespace string, owner types.UID, selector *metav1.LabelSelector) error {
+func (s Source) listOwned(
+	ctx context.Context,
+	list client.ObjectList,
+	namespace string,
+	owner types.UID,
+	selector *metav1.LabelSelector,
+) error {
 	if s.indexed {
-		return s.dependents.List(ctx, list, client.InNamespace(namespace), client.MatchingFields{ownerIndex: string(owner)}, client.UnsafeDisableDeepCopy)
+		return s.dependents.List(
+			ctx,
+			list,
+			client.InNamespace(namespace),
+			client.MatchingFields{ownerIndex: string(owner)},
+			client.UnsafeDisableDeepCopy,
+		)
 	}
 	matching, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
 		return err
 	}
-	return s.dependents.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: matching})
+	return s.dependents.List(
+		ctx,
+		list,
+		client.InNamespace(namespace),
+		client.MatchingLabelsSelector{Selector: matching},
+	)
 }
 
 // eachPod lists pods, which must not be changed.

@@ -19,7 +19,12 @@ import (
 )
 
 // LoadSite reads what bears on a Deployment's standby pods. It stops early where nobody wants any.
-func LoadSite(ctx context.Context, source Source, key types.NamespacedName, now time.Time) (site *standby.Site, err error) {
+func LoadSite(
+	ctx context.Context,
+	source Source,
+	key types.NamespacedName,
+	now time.Time,
+) (site *standby.Site, err error) {
 	site = &standby.Site{Now: now}
 	if site.Pools, err = PoolsOf(ctx, source, key); err != nil {
 		return nil, err
@@ -28,10 +33,21 @@ func LoadSite(ctx context.Context, source Source, key types.NamespacedName, now 
 		return nil, err
 	}
 	var deployment appsv1.Deployment
-	if err := source.objects.Get(ctx, key, &deployment, client.UnsafeDisableDeepCopy); err != nil || deployment.DeletionTimestamp != nil {
+	if err := source.objects.Get(
+		ctx,
+		key,
+		&deployment,
+		client.UnsafeDisableDeepCopy,
+	); err != nil ||
+		deployment.DeletionTimestamp != nil {
 		return site, client.IgnoreNotFound(err)
 	}
-	if err := source.readWarmRollout(ctx, site, &deployment); err != nil || (len(site.Pools) == 0 && site.Rollout == nil) {
+	if err := source.readWarmRollout(
+		ctx,
+		site,
+		&deployment,
+	); err != nil ||
+		(len(site.Pools) == 0 && site.Rollout == nil) {
 		return site, err
 	}
 	site.Deployment, site.Stable = &deployment, &deployment.Spec.Template
@@ -56,7 +72,10 @@ func LoadSurroundings(ctx context.Context, source Source, namespace string) (_ s
 	var budgets policyv1.PodDisruptionBudgetList
 	var policies networkingv1.NetworkPolicyList
 	for _, list := range []client.ObjectList{&services, &budgets, &policies} {
-		err = errors.Join(err, source.dependents.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy))
+		err = errors.Join(
+			err,
+			source.dependents.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy),
+		)
 	}
 	return standby.Surroundings{Services: services.Items, Budgets: budgets.Items, Policies: policies.Items}, err
 }
@@ -65,7 +84,12 @@ func LoadSurroundings(ctx context.Context, source Source, namespace string) (_ s
 func (s Source) starvedNeighbour(ctx context.Context, own *appsv1.Deployment) (first string, err error) {
 	var sets appsv1.ReplicaSetList
 	if s.indexed {
-		err = s.dependents.List(ctx, &sets, client.MatchingFields{starvedIndex: own.Namespace}, client.UnsafeDisableDeepCopy)
+		err = s.dependents.List(
+			ctx,
+			&sets,
+			client.MatchingFields{starvedIndex: own.Namespace},
+			client.UnsafeDisableDeepCopy,
+		)
 	}
 	for i := range sets.Items {
 		if set := &sets.Items[i]; ownerOf(set) != own.UID && (first == "" || set.Name < first) {
@@ -93,7 +117,12 @@ func (s Source) readWarmRollout(ctx context.Context, site *standby.Site, deploym
 		return nil
 	}
 	var r v1alpha1.Rollout
-	err := s.objects.Get(ctx, client.ObjectKey{Namespace: deployment.Namespace, Name: name}, &r, client.UnsafeDisableDeepCopy)
+	err := s.objects.Get(
+		ctx,
+		client.ObjectKey{Namespace: deployment.Namespace, Name: name},
+		&r,
+		client.UnsafeDisableDeepCopy,
+	)
 	if err != nil || string(r.UID) != holder || r.Status.Claim == nil || (!r.Spec.Prewarm && r.Spec.KeepWarm == 0) {
 		return client.IgnoreNotFound(err)
 	}
@@ -135,7 +164,10 @@ func PoolsOf(ctx context.Context, source Source, key types.NamespacedName) ([]v1
 	}
 	var pools v1alpha1.StandbyPoolList
 	err := source.objects.List(ctx, &pools, options...)
-	return slices.DeleteFunc(pools.Items, func(pool v1alpha1.StandbyPool) bool { return pool.Spec.Target.Name != key.Name }), err
+	return slices.DeleteFunc(
+		pools.Items,
+		func(pool v1alpha1.StandbyPool) bool { return pool.Spec.Target.Name != key.Name },
+	), err
 }
 
 func (s Source) standbyPods(ctx context.Context, key types.NamespacedName) (pods []*corev1.Pod, err error) {

@@ -54,7 +54,8 @@ func (s *statefulSetTarget) set(to statefulset.Steering) {
 		return
 	}
 	*strategy = appsv1.StatefulSetUpdateStrategy{
-		Type: appsv1.RollingUpdateStatefulSetStrategyType, RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: &to.Partition},
+		Type:          appsv1.RollingUpdateStatefulSetStrategyType,
+		RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: &to.Partition},
 	}
 }
 
@@ -66,13 +67,20 @@ func (s *statefulSetTarget) adoptPrevious(previous string) Write {
 	adopted := s.object.DeepCopy()
 	adopted.Status.CurrentRevision = previous
 	return func(ctx context.Context, kube client.Client) error {
-		return asStale(kube.Status().Patch(ctx, adopted, client.MergeFromWithOptions(&s.object, client.MergeFromWithOptimisticLock{})))
+		return asStale(
+			kube.Status().Patch(
+				ctx,
+				adopted,
+				client.MergeFromWithOptions(&s.object, client.MergeFromWithOptimisticLock{}),
+			),
+		)
 	}
 }
 
 // move plans twice. A cache that has missed one pod going down would let a second follow it.
 func (s *statefulSetTarget) move(w *heldWorkload, action rollout.Action) Write {
-	if previous := w.hold.PreviousRevision; s.state.Observed && !s.state.Reverted && !s.state.Adopted && s.object.Status.CurrentRevision != previous {
+	if previous := w.hold.PreviousRevision; s.state.Observed && !s.state.Reverted && !s.state.Adopted &&
+		s.object.Status.CurrentRevision != previous {
 		return s.adoptPrevious(previous)
 	}
 	if statefulset.Next(&s.state, action) == (statefulset.Move{}) {
@@ -98,7 +106,9 @@ func (s *statefulSetTarget) move(w *heldWorkload, action rollout.Action) Write {
 			return held.steer(live, edited, move.Steer.Reverted)(ctx, kube)
 		case move.Delete != nil:
 			pod := live.pods[*move.Delete]
-			return asStale(kube.Delete(ctx, pod, client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}))
+			return asStale(
+				kube.Delete(ctx, pod, client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}),
+			)
 		}
 		return ErrStale
 	}
@@ -109,7 +119,10 @@ func (s *statefulSetTarget) begin(_ context.Context, _ Source, w *heldWorkload) 
 	w.seen.Size, w.seen.MinReady = *spec.Replicas, time.Duration(spec.MinReadySeconds)*time.Second
 	s.pods = make([]*corev1.Pod, *spec.Replicas)
 	s.state = statefulset.State{
-		Steering: statefulset.Steering{Reverted: w.hold != nil && w.hold.Reverted, OnDelete: spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType},
+		Steering: statefulset.Steering{
+			Reverted: w.hold != nil && w.hold.Reverted,
+			OnDelete: spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType,
+		},
 		Slots:    make([]statefulset.Slot, *spec.Replicas),
 		Observed: status.ObservedGeneration == s.object.Generation,
 		Ordered:  spec.PodManagementPolicy != appsv1.ParallelPodManagement,

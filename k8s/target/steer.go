@@ -15,7 +15,12 @@ func (w *heldWorkload) claim() Write {
 	if !w.seen.Current {
 		return nil
 	}
-	h := hold{Rollout: w.rollout.UID, Previous: *w.previous, Original: w.workload.borrowed(), Unready: max(0, w.seen.Size-w.seen.Ready)}
+	h := hold{
+		Rollout:  w.rollout.UID,
+		Previous: *w.previous,
+		Original: w.workload.borrowed(),
+		Unready:  max(0, w.seen.Size-w.seen.Ready),
+	}
 	h.Owners = w.writer().Record(w.workload.parts().meta.ManagedFields, w.previous, w.next)
 	edited := w.workload.clone()
 	edited.take(&h)
@@ -67,7 +72,11 @@ func noteRewritten(stored workload, h hold) Write {
 	h.Rewritten, h.Applied = true, new(stored.borrowed())
 	metav1.SetMetaDataAnnotation(next.meta, v1alpha1.AnnotationHold, string(raw(&h).Raw))
 	holdPath := metadataPath("annotations", v1alpha1.AnnotationHold)
-	return patch(was.object, next.object, jsonpatch.NewOperation("test", holdPath, was.meta.Annotations[v1alpha1.AnnotationHold]))
+	return patch(
+		was.object,
+		next.object,
+		jsonpatch.NewOperation("test", holdPath, was.meta.Annotations[v1alpha1.AnnotationHold]),
+	)
 }
 
 func (w *heldWorkload) stamp(edited workload, h hold) client.Object {

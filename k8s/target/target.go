@@ -80,7 +80,12 @@ func (s Source) get(ctx context.Context, r *v1alpha1.Rollout, object client.Obje
 	case claim != nil && (gone || string(object.GetUID()) != claim.TargetUID):
 		return obstacle(v1alpha1.ReasonTargetDeleted, "%s was deleted during the rollout.", r.Spec.Target), nil
 	case gone:
-		return obstacle(v1alpha1.ReasonTargetNotFound, "target.name: there is no %s in namespace %s.", r.Spec.Target, r.Namespace), nil
+		return obstacle(
+			v1alpha1.ReasonTargetNotFound,
+			"target.name: there is no %s in namespace %s.",
+			r.Spec.Target,
+			r.Namespace,
+		), nil
 	}
 	return nil, nil
 }
@@ -93,8 +98,15 @@ func occupied(object client.Object, target v1alpha1.Target, claimed bool) *v1alp
 	case deleting:
 		return obstacle(v1alpha1.ReasonTargetNotFound, "target.name: %s is being deleted.", target)
 	case !claimed && object.GetLabels()[v1alpha1.LabelHold] != "":
-		return obstacle(v1alpha1.ReasonTargetBusy, "target: %s is held by rollout %s. Wait for it or abort it; if it is gone, run `tidegate release %s/%s/%s`.",
-			target, object.GetAnnotations()[v1alpha1.AnnotationHeldBy], object.GetNamespace(), target.Kind, target.Name)
+		return obstacle(
+			v1alpha1.ReasonTargetBusy,
+			"target: %s is held by rollout %s. Wait for it or abort it; if it is gone, run `tidegate release %s/%s/%s`.",
+			target,
+			object.GetAnnotations()[v1alpha1.AnnotationHeldBy],
+			object.GetNamespace(),
+			target.Kind,
+			target.Name,
+		)
 	}
 	return nil
 }

@@ -56,7 +56,12 @@ func CheckPatch(ctx context.Context, kube client.Client, snapshot Target) ([]str
 	return slices.DeleteFunc(faults, func(fault string) bool { return slices.Contains(known, fault) }), err
 }
 
-func templateFaults(ctx context.Context, kube client.Client, of workload, template *corev1.PodTemplateSpec) ([]string, error) {
+func templateFaults(
+	ctx context.Context,
+	kube client.Client,
+	of workload,
+	template *corev1.PodTemplateSpec,
+) ([]string, error) {
 	trial := &corev1.PodTemplate{
 		ObjectMeta: metav1.ObjectMeta{Namespace: of.parts().meta.Namespace, GenerateName: "rollout-"},
 		Template:   *template.DeepCopy(),

@@ -34,7 +34,13 @@ func Watch(ctx context.Context, c cache.Cache, changed Changed) error {
 	report := func(namespace string, target v1alpha1.Target, within time.Duration) {
 		var live v1alpha1.RolloutList
 		// A cached list fails only while the cache stops.
-		_ = c.List(ctx, &live, client.InNamespace(namespace), client.MatchingFields{targetIndex: target.String()}, client.UnsafeDisableDeepCopy)
+		_ = c.List(
+			ctx,
+			&live,
+			client.InNamespace(namespace),
+			client.MatchingFields{targetIndex: target.String()},
+			client.UnsafeDisableDeepCopy,
+		)
 		for i := range live.Items {
 			changed(client.ObjectKeyFromObject(&live.Items[i]), within)
 		}
@@ -74,7 +80,12 @@ func workloadOf(ctx context.Context, c client.Reader, object client.Object) (_ v
 	owner := metav1.GetControllerOfNoCopy(object)
 	if owner != nil && owner.Kind == "ReplicaSet" {
 		var set appsv1.ReplicaSet
-		_ = c.Get(ctx, types.NamespacedName{Namespace: object.GetNamespace(), Name: owner.Name}, &set, client.UnsafeDisableDeepCopy)
+		_ = c.Get(
+			ctx,
+			types.NamespacedName{Namespace: object.GetNamespace(), Name: owner.Name},
+			&set,
+			client.UnsafeDisableDeepCopy,
+		)
 		owner = metav1.GetControllerOfNoCopy(&set)
 	}
 	if owner == nil {
@@ -140,7 +151,8 @@ func OnChange(ctx context.Context, c cache.Cache, notify func(client.Object), ki
 		}
 	}
 	handler := toolscache.ResourceEventHandlerFuncs{AddFunc: one, DeleteFunc: one, UpdateFunc: func(before, after any) {
-		if was, is := before.(client.Object), after.(client.Object); ownerOf(was) != ownerOf(is) || !labels.Equals(was.GetLabels(), is.GetLabels()) {
+		if was, is := before.(client.Object), after.(client.Object); ownerOf(was) != ownerOf(is) ||
+			!labels.Equals(was.GetLabels(), is.GetLabels()) {
 			one(before)
 		}
 		one(after)

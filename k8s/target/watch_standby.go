@@ -63,10 +63,28 @@ func WatchSites(ctx context.Context, c cache.Cache, changed Changed) error {
 			}
 		}
 	}
-	if err := OnChange(ctx, c, own, &v1alpha1.StandbyPool{}, &v1alpha1.Rollout{}, &appsv1.Deployment{}, &appsv1.ReplicaSet{}, &corev1.Pod{}); err != nil {
+	if err := OnChange(
+		ctx,
+		c,
+		own,
+		&v1alpha1.StandbyPool{},
+		&v1alpha1.Rollout{},
+		&appsv1.Deployment{},
+		&appsv1.ReplicaSet{},
+		&corev1.Pod{},
+	); err != nil {
 		return err
 	}
-	return OnChange(ctx, c, around, &corev1.Service{}, &policyv1.PodDisruptionBudget{}, &networkingv1.NetworkPolicy{}, &v1alpha1.SidecarSet{}, &appsv1.ReplicaSet{})
+	return OnChange(
+		ctx,
+		c,
+		around,
+		&corev1.Service{},
+		&policyv1.PodDisruptionBudget{},
+		&networkingv1.NetworkPolicy{},
+		&v1alpha1.SidecarSet{},
+		&appsv1.ReplicaSet{},
+	)
 }
 
 func hasStandby(object client.Object) bool {

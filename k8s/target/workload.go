@@ -110,7 +110,12 @@ func (w *heldWorkload) begin(ctx context.Context, source Source) (owners []types
 }
 
 func (w *heldWorkload) addOwnPods(ctx context.Context, source Source, owners []types.UID) error {
-	return source.eachPodOf(ctx, w.workload.parts(), owners, func(pod *corev1.Pod) { w.workload.addPod(source, w, pod) })
+	return source.eachPodOf(
+		ctx,
+		w.workload.parts(),
+		owners,
+		func(pod *corev1.Pod) { w.workload.addPod(source, w, pod) },
+	)
 }
 
 func (w *heldWorkload) finish(ctx context.Context, source Source) {
@@ -170,7 +175,12 @@ func (w *heldWorkload) judge() {
 			seen.Obstacle = obstacle(v1alpha1.ReasonTargetChanged,
 				"An admission policy %s %s as Tidegate wrote it, so the rollout cannot go on.", what, target)
 		default:
-			seen.Obstacle = obstacle(v1alpha1.ReasonTargetChanged, "Someone else %s %s during the rollout, and their change stands.", what, target)
+			seen.Obstacle = obstacle(
+				v1alpha1.ReasonTargetChanged,
+				"Someone else %s %s during the rollout, and their change stands.",
+				what,
+				target,
+			)
 		}
 		// kube-apiserver's defaults may have undone the whole change.
 		seen.NoChange = seen.Claim != nil && same(w.previous, w.next)

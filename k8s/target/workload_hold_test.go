@@ -27,14 +27,17 @@ func FuzzWorkloadHold(f *testing.F) {
 	f.Add(`null`)
 	f.Fuzz(func(t *testing.T, record string) {
 		deployment, set := &deploymentTarget{}, &statefulSetTarget{}
-		if json.Unmarshal([]byte(heldSpec), &deployment.object.Spec) != nil || json.Unmarshal([]byte(heldSpec), &set.object.Spec) != nil {
+		if json.Unmarshal([]byte(heldSpec), &deployment.object.Spec) != nil ||
+			json.Unmarshal([]byte(heldSpec), &set.object.Spec) != nil {
 			t.Fatal("the spec does not parse")
 		}
 		for _, kind := range []workload{deployment, set} {
 			w := &heldWorkload{workload: kind, rollout: &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{UID: "r"}}}
 			live := kind.parts()
 			mark(live.meta, w.rollout, []byte(record))
-			live.meta.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "helm", Operation: metav1.ManagedFieldsOperationApply}}
+			live.meta.ManagedFields = []metav1.ManagedFieldsEntry{
+				{Manager: "helm", Operation: metav1.ManagedFieldsOperationApply},
+			}
 			w.findHold(nil)
 			if w.hold == nil {
 				return
@@ -48,7 +51,10 @@ func FuzzWorkloadHold(f *testing.F) {
 				t.Fatal("the last write cannot be sent:", err)
 			}
 		}
-		if surge, unavailable := budgetsOf(&deployment.object.Spec.Strategy); surge.String() == "0" && unavailable.String() == "0" {
+		if surge, unavailable := budgetsOf(
+			&deployment.object.Spec.Strategy,
+		); surge.String() == "0" &&
+			unavailable.String() == "0" {
 			t.Error("the hand-back has two zero budgets, which kube-apiserver refuses")
 		}
 	})

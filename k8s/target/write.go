@@ -20,7 +20,11 @@ const fieldManager = "tidegate"
 
 // patchUnchanged turns before into after, unless the object has changed in any way.
 func patchUnchanged(before, after client.Object) Write {
-	return patch(before, after, jsonpatch.NewOperation("replace", "/metadata/resourceVersion", before.GetResourceVersion()))
+	return patch(
+		before,
+		after,
+		jsonpatch.NewOperation("replace", "/metadata/resourceVersion", before.GetResourceVersion()),
+	)
 }
 
 // patchSameSpec turns before into after, unless the spec has changed. The status of a workload on
@@ -77,7 +81,8 @@ func asStale(err error) error {
 		return err
 	}
 	status := refusal.Status()
-	unapplied := status.Code == http.StatusUnprocessableEntity && (status.Details == nil || len(status.Details.Causes) == 0)
+	unapplied := status.Code == http.StatusUnprocessableEntity &&
+		(status.Details == nil || len(status.Details.Causes) == 0)
 	if unapplied || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return ErrStale
 	}

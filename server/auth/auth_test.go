@@ -87,7 +87,8 @@ func TestTheStrongerGrantCounts(t *testing.T) {
 }
 
 func TestVisible(t *testing.T) {
-	if got, all := (auth.Grants{"shop": auth.Admin, "blog": auth.Viewer}).Visible(); all || !slices.Equal(got, []string{"blog", "shop"}) {
+	if got, all := (auth.Grants{"shop": auth.Admin, "blog": auth.Viewer}).Visible(); all ||
+		!slices.Equal(got, []string{"blog", "shop"}) {
 		t.Errorf("two grants: got %v, all = %t", got, all)
 	}
 	if _, all := (auth.Grants{"*": auth.Viewer}).Visible(); !all {
@@ -116,7 +117,12 @@ func TestSignedTokenVerifies(t *testing.T) {
 
 func forge(t *testing.T, method jwt.SigningMethod, key any, changes jwt.MapClaims) string {
 	t.Helper()
-	claims := jwt.MapClaims{"sub": "ci", "aud": "tidegate", "exp": time.Now().Add(time.Hour).Unix(), "grants": map[string]string{"shop": "admin"}}
+	claims := jwt.MapClaims{
+		"sub":    "ci",
+		"aud":    "tidegate",
+		"exp":    time.Now().Add(time.Hour).Unix(),
+		"grants": map[string]string{"shop": "admin"},
+	}
 	maps.Copy(claims, changes)
 	maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
 	token, err := jwt.NewWithClaims(method, claims).SignedString(key)

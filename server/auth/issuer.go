@@ -29,10 +29,23 @@ const (
 	recheck = 2 * time.Second
 )
 
-var issuerAlgorithms = []string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"}
+var issuerAlgorithms = []string{
+	"RS256",
+	"RS384",
+	"RS512",
+	"PS256",
+	"PS384",
+	"PS512",
+	"ES256",
+	"ES384",
+	"ES512",
+	"EdDSA",
+}
 
 // ErrIssuerDown means that a token could not be judged, and may be good.
-var ErrIssuerDown = errors.New("the OIDC issuer's keys could not be fetched yet; try again, and see the server's log for the cause")
+var ErrIssuerDown = errors.New(
+	"the OIDC issuer's keys could not be fetched yet; try again, and see the server's log for the cause",
+)
 
 // IssuerOptions says which OIDC tokens to accept, and how to read them.
 type IssuerOptions struct {
@@ -60,7 +73,8 @@ type discovery struct {
 
 // Endpoints returns where a browser signs in, and where it gets its token. Both are empty until the issuer has answered.
 func (i *Issuer) Endpoints() (authorize, token string) {
-	if found := i.found.Load(); found != nil && checkIssuerURL(found.Authorize) == nil && checkIssuerURL(found.Token) == nil {
+	if found := i.found.Load(); found != nil && checkIssuerURL(found.Authorize) == nil &&
+		checkIssuerURL(found.Token) == nil {
 		return found.Authorize, found.Token
 	}
 	return "", ""
@@ -77,7 +91,13 @@ func NewIssuer(ctx context.Context, o IssuerOptions, log *slog.Logger) (*Issuer,
 		return nil, err
 	}
 	i := &Issuer{options: o, parser: jwt.NewParser(
-		jwt.WithValidMethods(issuerAlgorithms), jwt.WithIssuer(o.URL), jwt.WithAudience(o.Audience), jwt.WithExpirationRequired())}
+		jwt.WithValidMethods(
+			issuerAlgorithms,
+		),
+		jwt.WithIssuer(o.URL),
+		jwt.WithAudience(o.Audience),
+		jwt.WithExpirationRequired(),
+	)}
 	i.groups.Store(&groups)
 	last := i.catchUp(ctx, log, "")
 	go func() {
@@ -125,7 +145,12 @@ func checkIssuerURL(address string) error {
 
 func (i *Issuer) discover(ctx context.Context, log *slog.Logger) error {
 	client := &http.Client{Timeout: issuerTimeout}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(i.options.URL, "/")+"/.well-known/openid-configuration", nil)
+	request, err := http.NewRequestWithContext(
+		ctx,
+		http.MethodGet,
+		strings.TrimSuffix(i.options.URL, "/")+"/.well-known/openid-configuration",
+		nil,
+	)
 	if err != nil {
 		return err
 	}
@@ -135,16 +160,28 @@ func (i *Issuer) discover(ctx context.Context, log *slog.Logger) error {
 	}
 	defer func() { _ = response.Body.Close() }()
 	var document discovery
-	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&document) != nil || document.Issuer != i.options.URL {
-		return fmt.Errorf("%s answers %s and names the issuer %q, which must be exactly %q", request.URL, response.Status, document.Issuer, i.options.URL)
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&document) != nil ||
+		document.Issuer != i.options.URL {
+		return fmt.Errorf(
+			"%s answers %s and names the issuer %q, which must be exactly %q",
+			request.URL,
+			response.Status,
+			document.Issuer,
+			i.options.URL,
+		)
 	}
 	if err := checkIssuerURL(document.Keys); err != nil {
 		return fmt.Errorf("the issuer's jwks_uri: %w", err)
 	}
 	keyClient := &http.Client{Timeout: issuerTimeout, Transport: &keySetFilter{next: http.DefaultTransport, log: log}}
 	keys, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{document.Keys}, keyfunc.Override{
-		Client: keyClient, HTTPTimeout: issuerTimeout, NoErrorReturnFirstHTTPReq: new(false), RefreshInterval: keyRefresh,
-		RefreshUnknownKID: rate.NewLimiter(rate.Every(keyFetchGap), 1), RateLimitWaitMax: issuerTimeout})
+		Client:                    keyClient,
+		HTTPTimeout:               issuerTimeout,
+		NoErrorReturnFirstHTTPReq: new(false),
+		RefreshInterval:           keyRefresh,
+		RefreshUnknownKID:         rate.NewLimiter(rate.Every(keyFetchGap), 1),
+		RateLimitWaitMax:          issuerTimeout,
+	})
 	if err == nil {
 		i.keys.Store(&keys)
 		i.found.Store(&document)

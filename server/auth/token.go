@@ -37,7 +37,12 @@ func LoadSecret(path string) ([]byte, error) {
 
 func checkSecret(secret []byte) error {
 	if len(secret) < minSecretBytes {
-		return fmt.Errorf("the JWT secret has %d bytes and needs at least %d; %s", len(secret), minSecretBytes, makeSecret)
+		return fmt.Errorf(
+			"the JWT secret has %d bytes and needs at least %d; %s",
+			len(secret),
+			minSecretBytes,
+			makeSecret,
+		)
 	}
 	return nil
 }
@@ -85,7 +90,11 @@ func NewVerifier(secret []byte, issuer *Issuer) *Verifier {
 // Verify returns the bearer of a token. The error is fit to show to that bearer.
 func (v *Verifier) Verify(ctx context.Context, token string) (Caller, error) {
 	var payload claims
-	parsed, err := v.parser.ParseWithClaims(token, &payload, func(*jwt.Token) (any, error) { return v.secret, checkSecret(v.secret) })
+	parsed, err := v.parser.ParseWithClaims(
+		token,
+		&payload,
+		func(*jwt.Token) (any, error) { return v.secret, checkSecret(v.secret) },
+	)
 	switch {
 	case err == nil:
 		return Caller{Subject: payload.Subject, Grants: payload.Grants, Expires: payload.ExpiresAt.Time}, nil

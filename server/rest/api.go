@@ -35,14 +35,19 @@ func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.
 	// A misspelt dryRun must not start a real rollout.
 	config.RejectUnknownQueryParameters = true
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[store.IntOrPercent](), reflect.TypeFor[intOrPercent]())
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		"token": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"},
+	}
 	config.Security = []map[string][]string{{"token": {}}}
 
 	config.Info.Description = "Rollouts in batches, sidecar sets, standby pools and placements. Bodies are JSON or YAML."
 
 	a := &api{service: s, operations: map[string]*huma.Operation{}}
 	a.huma = humachi.New(router.With(a.audit, admit, a.checkRole, checkQuery, a.asJSON), config)
-	a.huma.OpenAPI().OnAddOperation = append(a.huma.OpenAPI().OnAddOperation, func(_ *huma.OpenAPI, op *huma.Operation) { a.operations[op.Method+" "+op.Path] = op })
+	a.huma.OpenAPI().OnAddOperation = append(
+		a.huma.OpenAPI().OnAddOperation,
+		func(_ *huma.OpenAPI, op *huma.Operation) { a.operations[op.Method+" "+op.Path] = op },
+	)
 	a.directory()
 	a.events()
 	a.rollouts()
@@ -111,7 +116,14 @@ func made[T any](body T, created bool, err error) (reply[T], error) {
 
 func tagged(tag string) func(id, method, path, summary string) huma.Operation {
 	return func(id, method, path, summary string) huma.Operation {
-		return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, Tags: []string{tag}, DefaultStatus: http.StatusOK}
+		return huma.Operation{
+			OperationID:   id,
+			Method:        method,
+			Path:          path,
+			Summary:       summary,
+			Tags:          []string{tag},
+			DefaultStatus: http.StatusOK,
+		}
 	}
 }
 
@@ -165,11 +177,15 @@ type (
 func (w *Writing) Resolve(ctx huma.Context) []error {
 	address := ctx.URL()
 	if values, sent := address.Query()["dryRun"]; sent && (len(values) > 1 || values[0] == "") {
-		return []error{&huma.ErrorDetail{Location: "query.dryRun", Message: "give it once, as dryRun=true or dryRun=false"}}
+		return []error{
+			&huma.ErrorDetail{Location: "query.dryRun", Message: "give it once, as dryRun=true or dryRun=false"},
+		}
 	}
 	// A script's variable that is not set must not make the write unconditional.
 	if r, _ := humachi.Unwrap(ctx); r.Header["If-Match"] != nil && w.IfMatch == "" {
-		return []error{&huma.ErrorDetail{Location: "header.If-Match", Message: "it is empty; send an ETag, or leave it out"}}
+		return []error{
+			&huma.ErrorDetail{Location: "header.If-Match", Message: "it is empty; send an ETag, or leave it out"},
+		}
 	}
 	return nil
 }

@@ -77,7 +77,9 @@ func ToJSON(body []byte, contentType string) ([]byte, error) {
 	document, err := decode.Request.Document(body, formatOf(contentType))
 	switch {
 	case wasJoined(body, contentType, err):
-		return nil, errors.New("the body is not JSON, and curl -d takes the line ends out of a YAML file; send it with --data-binary")
+		return nil, errors.New(
+			"the body is not JSON, and curl -d takes the line ends out of a YAML file; send it with --data-binary",
+		)
 	case err != nil:
 		return nil, fmt.Errorf("the body is %w", err)
 	case document == nil:

@@ -68,7 +68,10 @@ func queryProblem(query string) *Problem {
 	}
 	for name, values := range parameters {
 		if len(slices.Compact(values)) > 1 {
-			return NewProblem(http.StatusBadRequest, fmt.Sprintf("%.63s: the query has two values for it; give one", name))
+			return NewProblem(
+				http.StatusBadRequest,
+				fmt.Sprintf("%.63s: the query has two values for it; give one", name),
+			)
 		}
 	}
 	return nil

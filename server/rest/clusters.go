@@ -40,8 +40,11 @@ func (a *api) clusters() {
 		func(ctx context.Context, r *ClusterNamed) (reply[*store.Cluster], error) {
 			return ok(a.service.Cluster(ctx, r.Name))
 		})
-	route(a, operation("deleteCluster", http.MethodDelete, clusterPath, "Unregister a cluster; what was placed there stays"),
+	route(
+		a,
+		operation("deleteCluster", http.MethodDelete, clusterPath, "Unregister a cluster; what was placed there stays"),
 		func(ctx context.Context, r *deleteClusterRequest) (reply[*store.UnregisteredCluster], error) {
 			return ok(a.service.DeleteCluster(ctx, r.Name, r.write()))
-		})
+		},
+	)
 }

@@ -27,8 +27,14 @@ const (
 		"and ends with the event Synced. The event Deleted names an object that is gone, and Error says why the stream ends."
 )
 
-var kinds = map[store.Collection]string{store.Rollouts: "Rollout", store.SidecarSets: "SidecarSet", store.Pools: "StandbyPool",
-	store.Clusters: "Cluster", store.Placements: "Placement", store.Bindings: "Binding"}
+var kinds = map[store.Collection]string{
+	store.Rollouts:    "Rollout",
+	store.SidecarSets: "SidecarSet",
+	store.Pools:       "StandbyPool",
+	store.Clusters:    "Cluster",
+	store.Placements:  "Placement",
+	store.Bindings:    "Binding",
+}
 
 type (
 	// Following selects what a stream sends.
@@ -47,7 +53,14 @@ func (a *api) events() {
 	operation := func(id, path, summary string) huma.Operation {
 		op := tagged("Streams")(id, http.MethodGet, path, summary)
 		op.Description = eventsDescription
-		op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{"text/event-stream": {Schema: &huma.Schema{Type: huma.TypeString}}}}}
+		op.Responses = map[string]*huma.Response{
+			"200": {
+				Description: "OK",
+				Content: map[string]*huma.MediaType{
+					"text/event-stream": {Schema: &huma.Schema{Type: huma.TypeString}},
+				},
+			},
+		}
 		return op
 	}
 	huma.Register(a.huma, operation("streamEvents", namespaced+"/events", "Follow a namespace"),

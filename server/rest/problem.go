@@ -35,7 +35,12 @@ type Problem struct {
 
 // NewProblem returns the problem for an HTTP status.
 func NewProblem(status int, detail string) *Problem {
-	problem := &Problem{Title: http.StatusText(status), Status: status, Code: service.Invalid, Detail: excerpt.Of(detail)}
+	problem := &Problem{
+		Title:  http.StatusText(status),
+		Status: status,
+		Code:   service.Invalid,
+		Detail: excerpt.Of(detail),
+	}
 	if status >= http.StatusInternalServerError {
 		problem.Code = service.Unavailable
 	}

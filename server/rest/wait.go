@@ -28,7 +28,9 @@ func (r *getRolloutRequest) Resolve(ctx huma.Context) []error {
 	case values == nil:
 		return nil
 	case len(values) > 1 || values[0] == "":
-		return []error{&huma.ErrorDetail{Location: "query.waitFor", Message: "give it once, such as waitFor=Paused,Succeeded"}}
+		return []error{
+			&huma.ErrorDetail{Location: "query.waitFor", Message: "give it once, such as waitFor=Paused,Succeeded"},
+		}
 	}
 	if _, err := strconv.Atoi(r.Timeout); err == nil {
 		r.Timeout += "s"

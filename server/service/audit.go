@@ -41,8 +41,22 @@ func noteRollout(ctx context.Context, name string) { AttemptOf(ctx).made = name 
 func (s *Service) Audit(ctx context.Context, a *Attempt) {
 	caller, _ := auth.CallerFrom(ctx)
 	short := func(text string) string { return fmt.Sprintf("%.256s", text) }
-	fields := []any{"subject", short(cmp.Or(caller.Subject, a.Subject)), "transport", a.Transport, "operation", a.Operation,
-		"namespace", short(a.Namespace), "name", short(cmp.Or(a.Name, a.made)), "dryRun", a.DryRun, "allowed", a.Refusal == ""}
+	fields := []any{
+		"subject",
+		short(cmp.Or(caller.Subject, a.Subject)),
+		"transport",
+		a.Transport,
+		"operation",
+		a.Operation,
+		"namespace",
+		short(a.Namespace),
+		"name",
+		short(cmp.Or(a.Name, a.made)),
+		"dryRun",
+		a.DryRun,
+		"allowed",
+		a.Refusal == "",
+	}
 	if a.Name != "" && a.made != "" {
 		fields = append(fields, "undo", short(a.made))
 	}

@@ -57,9 +57,13 @@ func (s *Service) Cluster(ctx context.Context, name string) (*store.Cluster, err
 	if err := authorizeCluster(ctx, name, NotFound); err != nil {
 		return nil, err
 	}
-	view, err := progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (*store.Cluster, error) {
-		return views.Cluster(ctx, name)
-	})
+	view, err := progress.OrStale(
+		ctx,
+		s.views,
+		func(ctx context.Context, views *progress.Reader) (*store.Cluster, error) {
+			return views.Cluster(ctx, name)
+		},
+	)
 	return view, missingCluster(err, name)
 }
 
@@ -73,7 +77,12 @@ func (s *Service) Clusters(ctx context.Context, paging Paging) (page store.Page[
 
 // PutCluster registers a cluster, or replaces its registration. Each kubeconfig gets a Secret of its
 // own, so the API needs no right but to create them. The controller deletes those that go out of use.
-func (s *Service) PutCluster(ctx context.Context, name string, input ClusterInput, w Write) (_ *store.Cluster, created bool, err error) {
+func (s *Service) PutCluster(
+	ctx context.Context,
+	name string,
+	input ClusterInput,
+	w Write,
+) (_ *store.Cluster, created bool, err error) {
 	if err := authorizeCluster(ctx, name, Invalid); err != nil {
 		return nil, false, err
 	}
@@ -86,8 +95,15 @@ func (s *Service) PutCluster(ctx context.Context, name string, input ClusterInpu
 		if err := member.CheckKubeconfig([]byte(input.Kubeconfig)); err != nil {
 			return nil, false, refuse(Invalid, "kubeconfig: %v", err)
 		}
-		secret = &corev1.Secret{Immutable: new(true), StringData: map[string]string{v1alpha1.KubeconfigKey: input.Kubeconfig}, ObjectMeta: metav1.ObjectMeta{
-			Namespace: s.SystemNamespace, Name: "cluster-" + name + "-" + rand.String(8), Labels: map[string]string{v1alpha1.LabelCluster: name}}}
+		secret = &corev1.Secret{
+			Immutable:  new(true),
+			StringData: map[string]string{v1alpha1.KubeconfigKey: input.Kubeconfig},
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: s.SystemNamespace,
+				Name:      "cluster-" + name + "-" + rand.String(8),
+				Labels:    map[string]string{v1alpha1.LabelCluster: name},
+			},
+		}
 		spec.SecretName = secret.Name
 	}
 	cluster, created, err := put(ctx, s, Ref{Name: name}, w, func(cluster *v1alpha1.Cluster) (err error) {
@@ -121,14 +137,22 @@ func (s *Service) DeleteCluster(ctx context.Context, name string, w Write) (*sto
 		return nil, err
 	}
 	var cluster v1alpha1.Cluster
-	if err := s.remove(ctx, &cluster, w, func() error { return s.kube.Get(ctx, client.ObjectKey{Name: name}, &cluster) }); err != nil {
+	if err := s.remove(
+		ctx,
+		&cluster,
+		w,
+		func() error { return s.kube.Get(ctx, client.ObjectKey{Name: name}, &cluster) },
+	); err != nil {
 		return nil, missingCluster(err, name)
 	}
 	view := &store.UnregisteredCluster{Cluster: *progress.ClusterView(&cluster), LeftBehind: []store.LeftObject{}}
 	for i := range bindings {
 		b := progress.BindingView(&bindings[i])
 		for _, object := range append(b.Objects, b.Kept...) {
-			view.LeftBehind = append(view.LeftBehind, store.LeftObject{Namespace: b.Namespace, Placement: b.Placement, PlacedObject: object})
+			view.LeftBehind = append(
+				view.LeftBehind,
+				store.LeftObject{Namespace: b.Namespace, Placement: b.Placement, PlacedObject: object},
+			)
 		}
 	}
 	return view, nil

@@ -37,7 +37,12 @@ type CreateOptions struct {
 }
 
 // Create stores a rollout. If the same request has made one before, it returns that one and false.
-func (s *Service) Create(ctx context.Context, namespace string, input *RolloutInput, o CreateOptions) (_ *store.Rollout, created bool, err error) {
+func (s *Service) Create(
+	ctx context.Context,
+	namespace string,
+	input *RolloutInput,
+	o CreateOptions,
+) (_ *store.Rollout, created bool, err error) {
 	noteRollout(ctx, input.Name)
 	if err := o.allows(nil); err != nil {
 		return nil, false, err
@@ -59,7 +64,12 @@ func (s *Service) Create(ctx context.Context, namespace string, input *RolloutIn
 
 // Undo starts a rollout back to the template that a finished one replaced. It has that one's
 // budgets and deadline and a single batch, unless the plan says otherwise.
-func (s *Service) Undo(ctx context.Context, ref Ref, plan PlanInput, o CreateOptions) (_ *store.Rollout, created bool, err error) {
+func (s *Service) Undo(
+	ctx context.Context,
+	ref Ref,
+	plan PlanInput,
+	o CreateOptions,
+) (_ *store.Rollout, created bool, err error) {
 	undone, actor, err := s.steerable(ctx, ref)
 	if err == nil {
 		err = o.allows(undone)
@@ -114,9 +124,14 @@ func (s *Service) undoName(ctx context.Context, undone *v1alpha1.Rollout) (strin
 
 func newRollout(ref Ref, spec *v1alpha1.RolloutSpec, actor, idempotencyKey string) *v1alpha1.Rollout {
 	r := &v1alpha1.Rollout{Spec: *spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: ref.Namespace, Name: ref.Name, Finalizers: []string{v1alpha1.RolloutFinalizer},
-		Labels:      map[string]string{labelTarget: digest(spec.Target)},
-		Annotations: map[string]string{v1alpha1.AnnotationCreatedBy: actor, annotationRequest: digest([]any{ref.Name, spec})},
+		Namespace:  ref.Namespace,
+		Name:       ref.Name,
+		Finalizers: []string{v1alpha1.RolloutFinalizer},
+		Labels:     map[string]string{labelTarget: digest(spec.Target)},
+		Annotations: map[string]string{
+			v1alpha1.AnnotationCreatedBy: actor,
+			annotationRequest:            digest([]any{ref.Name, spec}),
+		},
 	}}
 	suffix := rand.String(8)
 	if idempotencyKey != "" {
@@ -128,9 +143,17 @@ func newRollout(ref Ref, spec *v1alpha1.RolloutSpec, actor, idempotencyKey strin
 	return r
 }
 
-func (s *Service) create(ctx context.Context, r *v1alpha1.Rollout, w Write) (_ *store.Rollout, created bool, err error) {
+func (s *Service) create(
+	ctx context.Context,
+	r *v1alpha1.Rollout,
+	w Write,
+) (_ *store.Rollout, created bool, err error) {
 	if len(validation.IsDNS1123Subdomain(r.Name)) > 0 {
-		return nil, false, refuse(Invalid, "name: %.63q must be up to 253 lower-case letters, digits, '-' and '.'", r.Name)
+		return nil, false, refuse(
+			Invalid,
+			"name: %.63q must be up to 253 lower-case letters, digits, '-' and '.'",
+			r.Name,
+		)
 	}
 	noteRollout(ctx, r.Name)
 	// The earlier request is looked for last, so that one that is racing this one is found too.
@@ -191,7 +214,12 @@ func (s *Service) admit(ctx context.Context, r *v1alpha1.Rollout) (target.Target
 // noLiveRollout also finds one that was stored a moment ago, and does not hold its target yet.
 func (s *Service) noLiveRollout(ctx context.Context, namespace string, target v1alpha1.Target) error {
 	var rollouts v1alpha1.RolloutList
-	if err := s.kube.List(ctx, &rollouts, client.InNamespace(namespace), client.MatchingLabels{labelTarget: digest(target)}); err != nil {
+	if err := s.kube.List(
+		ctx,
+		&rollouts,
+		client.InNamespace(namespace),
+		client.MatchingLabels{labelTarget: digest(target)},
+	); err != nil {
 		return err
 	}
 	for i := range rollouts.Items {
@@ -206,7 +234,12 @@ func (s *Service) noLiveRollout(ctx context.Context, namespace string, target v1
 func (s *Service) replay(ctx context.Context, r *v1alpha1.Rollout) (*store.Rollout, error) {
 	var keyed v1alpha1.RolloutList
 	if key := r.Labels[labelIdempotencyKey]; key != "" {
-		if err := s.kube.List(ctx, &keyed, client.InNamespace(r.Namespace), client.MatchingLabels{labelIdempotencyKey: key}); err != nil {
+		if err := s.kube.List(
+			ctx,
+			&keyed,
+			client.InNamespace(r.Namespace),
+			client.MatchingLabels{labelIdempotencyKey: key},
+		); err != nil {
 			return nil, err
 		}
 	}
@@ -219,8 +252,14 @@ func (s *Service) replay(ctx context.Context, r *v1alpha1.Rollout) (*store.Rollo
 	// The hash still matches after a resize. The spec covers a rollout that kubectl made.
 	spec := first.Spec
 	spec.Commands = nil
-	if first.Annotations[annotationRequest] != r.Annotations[annotationRequest] && (first.Name != r.Name || !equality.Semantic.DeepEqual(spec, r.Spec)) {
-		return nil, refuse(Conflict, "%s: a different request has used it, for rollout %s; choose another", by, first.Name)
+	if first.Annotations[annotationRequest] != r.Annotations[annotationRequest] &&
+		(first.Name != r.Name || !equality.Semantic.DeepEqual(spec, r.Spec)) {
+		return nil, refuse(
+			Conflict,
+			"%s: a different request has used it, for rollout %s; choose another",
+			by,
+			first.Name,
+		)
 	}
 	// The reader keeps the view that it has made, and other replies are no repeat.
 	repeat := *s.reply(ctx, first, Write{})

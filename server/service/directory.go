@@ -17,7 +17,10 @@ func (s *Service) Viewer(ctx context.Context) (*store.Viewer, error) {
 	caller, err := callerOf(ctx)
 	viewer := &store.Viewer{Subject: caller.Subject, Grants: []store.Grant{}, ExpiresAt: caller.Expires.UTC()}
 	for _, namespace := range slices.Sorted(maps.Keys(caller.Grants)) {
-		viewer.Grants = append(viewer.Grants, store.Grant{Namespace: namespace, Role: store.Role(caller.Grants[namespace])})
+		viewer.Grants = append(
+			viewer.Grants,
+			store.Grant{Namespace: namespace, Role: store.Role(caller.Grants[namespace])},
+		)
 	}
 	return viewer, err
 }

@@ -86,12 +86,21 @@ func (s *Service) Explain(ctx context.Context, err error) *Error {
 		s.Log.ErrorContext(ctx, "A request failed", "error", err)
 	}
 	if name := denial.UnansweredWebhook(err); name != "" {
-		return &Error{Unavailable, fmt.Sprintf("the cluster's admission webhook %q did not answer, so nothing was stored", name)}
+		return &Error{
+			Unavailable,
+			fmt.Sprintf("the cluster's admission webhook %q did not answer, so nothing was stored", name),
+		}
 	}
 	if _, lost := errors.AsType[net.Error](err); lost {
-		return &Error{Unavailable, "Kubernetes did not answer, so a write may or may not have been stored; send the same request again"}
+		return &Error{
+			Unavailable,
+			"Kubernetes did not answer, so a write may or may not have been stored; send the same request again",
+		}
 	}
-	return &Error{Unavailable, "Kubernetes refused or failed the server's request; try again, and see the server's log for the cause"}
+	return &Error{
+		Unavailable,
+		"Kubernetes refused or failed the server's request; try again, and see the server's log for the cause",
+	}
 }
 
 func missing(err error, kind string, ref Ref) error {

@@ -44,7 +44,11 @@ func (s *Service) Admit(ctx context.Context) error {
 		s.limits.buckets.Add(caller.Subject, bucket)
 	}
 	if !bucket.Allow() {
-		return refuse(RateLimited, "you have passed the rate limit of %g requests a second; wait a moment, or use a stream instead of polling", s.RateLimit)
+		return refuse(
+			RateLimited,
+			"you have passed the rate limit of %g requests a second; wait a moment, or use a stream instead of polling",
+			s.RateLimit,
+		)
 	}
 	return nil
 }
@@ -60,7 +64,11 @@ func (s *Service) Hold(ctx context.Context) (held context.Context, release func(
 		return nil, nil, err
 	}
 	ctx, end := context.WithCancelCause(ctx)
-	ctx, cancel := context.WithDeadlineCause(ctx, caller.Expires, refuse(Unauthenticated, "the token has expired; connect again with a new one"))
+	ctx, cancel := context.WithDeadlineCause(
+		ctx,
+		caller.Expires,
+		refuse(Unauthenticated, "the token has expired; connect again with a new one"),
+	)
 	forget := context.AfterFunc(s.life, func() { end(refuse(Unavailable, "the server is stopping; connect again")) })
 	return ctx, sync.OnceFunc(func() {
 		forget()

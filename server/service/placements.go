@@ -20,7 +20,11 @@ func (s *Service) Placement(ctx context.Context, ref Ref) (*store.Placement, err
 }
 
 // Placements lists a namespace's placements, or with an empty namespace all that the caller may see.
-func (s *Service) Placements(ctx context.Context, namespace string, paging Paging) (store.Page[*store.Placement], error) {
+func (s *Service) Placements(
+	ctx context.Context,
+	namespace string,
+	paging Paging,
+) (store.Page[*store.Placement], error) {
 	return readPage(ctx, s, namespace, paging, (*progress.Reader).Placements)
 }
 
@@ -33,9 +37,13 @@ func (s *Service) Bindings(ctx context.Context, ref Ref, paging Paging) (page st
 	if err != nil {
 		return page, err
 	}
-	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[*store.Binding], error) {
-		return views.Bindings(ctx, ref.Name, q)
-	})
+	return progress.OrStale(
+		ctx,
+		s.views,
+		func(ctx context.Context, views *progress.Reader) (store.Page[*store.Binding], error) {
+			return views.Bindings(ctx, ref.Name, q)
+		},
+	)
 }
 
 // PlacementSpec returns what a PUT would take to leave the placement as it is. It holds the manifests.
@@ -45,7 +53,12 @@ func (s *Service) PlacementSpec(ctx context.Context, ref Ref) (spec map[string]a
 }
 
 // PutPlacement creates or replaces a placement. Spec is that of the CRD.
-func (s *Service) PutPlacement(ctx context.Context, ref Ref, spec map[string]any, w Write) (_ *store.Placement, created bool, err error) {
+func (s *Service) PutPlacement(
+	ctx context.Context,
+	ref Ref,
+	spec map[string]any,
+	w Write,
+) (_ *store.Placement, created bool, err error) {
 	if err := authorizePut(ctx, ref, auth.Admin); err != nil {
 		return nil, false, err
 	}
@@ -58,7 +71,11 @@ func (s *Service) PutPlacement(ctx context.Context, ref Ref, spec map[string]any
 	}
 	p, created, err := put(ctx, s, ref, w, func(p *v1alpha1.Placement) error {
 		if p.DeletionTimestamp != nil {
-			return refuse(Conflict, "placement %s is being deleted; wait until its objects have left the clusters", ref.Name)
+			return refuse(
+				Conflict,
+				"placement %s is being deleted; wait until its objects have left the clusters",
+				ref.Name,
+			)
 		}
 		p.Spec = wanted
 		controllerutil.AddFinalizer(p, v1alpha1.PlacementFinalizer)

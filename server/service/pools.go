@@ -41,17 +41,30 @@ func (s *Service) PoolPods(ctx context.Context, ref Ref, paging Paging) (store.P
 }
 
 // PutPool creates a pool, or resizes the one of that name.
-func (s *Service) PutPool(ctx context.Context, ref Ref, input StandbyPoolInput, w Write) (_ *store.StandbyPool, created bool, err error) {
+func (s *Service) PutPool(
+	ctx context.Context,
+	ref Ref,
+	input StandbyPoolInput,
+	w Write,
+) (_ *store.StandbyPool, created bool, err error) {
 	if err := authorizePut(ctx, ref, auth.Operator); err != nil {
 		return nil, false, err
 	}
-	wanted := v1alpha1.StandbyPoolSpec{Target: v1alpha1.Target{Kind: v1alpha1.TargetKind(input.Target.Kind), Name: input.Target.Name}, Replicas: input.Replicas}
+	wanted := v1alpha1.StandbyPoolSpec{
+		Target:   v1alpha1.Target{Kind: v1alpha1.TargetKind(input.Target.Kind), Name: input.Target.Name},
+		Replicas: input.Replicas,
+	}
 	if err := invalid(wanted.Validate()); err != nil {
 		return nil, false, err
 	}
 	pool, created, err := put(ctx, s, ref, w, func(pool *v1alpha1.StandbyPool) error {
 		if pool.UID != "" && pool.Spec.Target != wanted.Target {
-			return refuse(Conflict, "target: pool %s serves %s, which cannot change; choose another name", ref.Name, pool.Spec.Target)
+			return refuse(
+				Conflict,
+				"target: pool %s serves %s, which cannot change; choose another name",
+				ref.Name,
+				pool.Spec.Target,
+			)
 		}
 		if pool.Spec = wanted; pool.UID == "" {
 			return s.admitPool(ctx, pool)
@@ -91,7 +104,12 @@ func (s *Service) canStandBy(ctx context.Context, key types.NamespacedName) erro
 	// An operator chooses the image, and must not get it out from under a policy.
 	around, err := target.LoadSurroundings(ctx, target.Live(s.kube), key.Namespace)
 	if escaped := around.Unconfined(&deployment); escaped != "" {
-		return refuse(Forbidden, "NetworkPolicy %s would not limit the egress of standby pods, so making them needs the role admin in namespace %q", escaped, key.Namespace)
+		return refuse(
+			Forbidden,
+			"NetworkPolicy %s would not limit the egress of standby pods, so making them needs the role admin in namespace %q",
+			escaped,
+			key.Namespace,
+		)
 	}
 	return err
 }
@@ -131,7 +149,12 @@ func (s *Service) DeletePool(ctx context.Context, ref Ref, w Write) (*store.Stan
 		return nil, err
 	}
 	var pool v1alpha1.StandbyPool
-	if err := s.remove(ctx, &pool, w, func() error { return s.kube.Get(ctx, types.NamespacedName(ref), &pool) }); err != nil {
+	if err := s.remove(
+		ctx,
+		&pool,
+		w,
+		func() error { return s.kube.Get(ctx, types.NamespacedName(ref), &pool) },
+	); err != nil {
 		return nil, missing(err, kindPool, ref)
 	}
 	return progress.PoolView(&pool), nil

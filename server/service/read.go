@@ -36,7 +36,13 @@ func (p Paging) query(ctx context.Context, namespace string) (progress.Query, er
 }
 
 // readOne, readPage and readPods are a viewer's reads. Each takes a method of the Reader.
-func readOne[T any](ctx context.Context, s *Service, kind string, ref Ref, read func(*progress.Reader, context.Context, string, string) (*T, error)) (*T, error) {
+func readOne[T any](
+	ctx context.Context,
+	s *Service,
+	kind string,
+	ref Ref,
+	read func(*progress.Reader, context.Context, string, string) (*T, error),
+) (*T, error) {
 	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
 		return nil, err
 	}
@@ -46,28 +52,55 @@ func readOne[T any](ctx context.Context, s *Service, kind string, ref Ref, read 
 	return view, missing(err, kind, ref)
 }
 
-func readPage[T any](ctx context.Context, s *Service, namespace string, paging Paging, read func(*progress.Reader, context.Context, progress.Query) (store.Page[T], error)) (page store.Page[T], err error) {
+func readPage[T any](
+	ctx context.Context,
+	s *Service,
+	namespace string,
+	paging Paging,
+	read func(*progress.Reader, context.Context, progress.Query) (store.Page[T], error),
+) (page store.Page[T], err error) {
 	q, err := paging.query(ctx, namespace)
 	if err != nil {
 		return page, err
 	}
-	return progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[T], error) { return read(views, ctx, q) })
+	return progress.OrStale(
+		ctx,
+		s.views,
+		func(ctx context.Context, views *progress.Reader) (store.Page[T], error) { return read(views, ctx, q) },
+	)
 }
 
 // An object's pods may lie in other namespaces than its own.
-func (s *Service) readPods(ctx context.Context, kind string, ref Ref, paging Paging,
-	read func(*progress.Reader, context.Context, string, string, progress.Query) (store.Page[store.Pod], error)) (page store.Page[store.Pod], err error) {
+func (s *Service) readPods(
+	ctx context.Context,
+	kind string,
+	ref Ref,
+	paging Paging,
+	read func(*progress.Reader, context.Context, string, string, progress.Query) (store.Page[store.Pod], error),
+) (page store.Page[store.Pod], err error) {
 	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
 		return page, err
 	}
-	page, err = readPage(ctx, s, "", paging, func(views *progress.Reader, ctx context.Context, q progress.Query) (store.Page[store.Pod], error) {
-		return read(views, ctx, ref.Namespace, ref.Name, q)
-	})
+	page, err = readPage(
+		ctx,
+		s,
+		"",
+		paging,
+		func(views *progress.Reader, ctx context.Context, q progress.Query) (store.Page[store.Pod], error) {
+			return read(views, ctx, ref.Namespace, ref.Name, q)
+		},
+	)
 	return page, missing(err, kind, ref)
 }
 
 // readSpec fills in the object, and returns the spec within it. That may hold env values.
-func (s *Service) readSpec(ctx context.Context, kind string, ref Ref, object client.Object, its any) (spec map[string]any, err error) {
+func (s *Service) readSpec(
+	ctx context.Context,
+	kind string,
+	ref Ref,
+	object client.Object,
+	its any,
+) (spec map[string]any, err error) {
 	if _, err := authorizeOn(ctx, ref, auth.Admin); err != nil {
 		return nil, err
 	}
@@ -85,10 +118,21 @@ func (s *Service) Rollout(ctx context.Context, ref Ref) (*store.Rollout, error) 
 
 // Rollouts lists a namespace's rollouts, or with an empty namespace all that the caller may see.
 // Phase is empty for every phase.
-func (s *Service) Rollouts(ctx context.Context, namespace string, phase store.Phase, paging Paging) (store.Page[*store.Rollout], error) {
-	return readPage(ctx, s, namespace, paging, func(views *progress.Reader, ctx context.Context, q progress.Query) (store.Page[*store.Rollout], error) {
-		return views.Rollouts(ctx, q, phase)
-	})
+func (s *Service) Rollouts(
+	ctx context.Context,
+	namespace string,
+	phase store.Phase,
+	paging Paging,
+) (store.Page[*store.Rollout], error) {
+	return readPage(
+		ctx,
+		s,
+		namespace,
+		paging,
+		func(views *progress.Reader, ctx context.Context, q progress.Query) (store.Page[*store.Rollout], error) {
+			return views.Rollouts(ctx, q, phase)
+		},
+	)
 }
 
 // Pods lists the pods of a rollout's target, in the namespaces that the caller may see.

@@ -46,7 +46,14 @@ type Service struct {
 
 // New returns a Service whose streams last until ctx ends. Kube must have no cache.
 func New(ctx context.Context, kube client.WithWatch, views *progress.Reader, o Options) *Service {
-	return &Service{Options: o, kube: kube, views: views, feed: progress.NewFeed(ctx, views), life: ctx, limits: newLimits()}
+	return &Service{
+		Options: o,
+		kube:    kube,
+		views:   views,
+		feed:    progress.NewFeed(ctx, views),
+		life:    ctx,
+		limits:  newLimits(),
+	}
 }
 
 // Ref names an object.
@@ -73,7 +80,12 @@ func authorize(ctx context.Context, namespace string, role auth.Role) (actor str
 	case err != nil:
 		return "", err
 	case !caller.Grants.Allows(namespace, role):
-		return "", refuse(Forbidden, "this needs the role %s in namespace %.63q, which your token does not grant", role, namespace)
+		return "", refuse(
+			Forbidden,
+			"this needs the role %s in namespace %.63q, which your token does not grant",
+			role,
+			namespace,
+		)
 	case len(validation.IsDNS1123Label(namespace)) > 0:
 		return "", refuse(Invalid, "namespace: %.63q is not the name of a namespace", namespace)
 	}
@@ -83,8 +95,17 @@ func authorize(ctx context.Context, namespace string, role auth.Role) (actor str
 
 // authorizeOn also keeps a name that no object can have out of Kubernetes paths and cache keys.
 func authorizeOn(ctx context.Context, ref Ref, role auth.Role) (actor string, err error) {
-	if actor, err = authorize(ctx, ref.Namespace, role); err == nil && len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
-		return "", refuse(NotFound, "name: nothing can be called %.63q; a name has lower-case letters, digits, '-' and '.'", ref.Name)
+	if actor, err = authorize(
+		ctx,
+		ref.Namespace,
+		role,
+	); err == nil &&
+		len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
+		return "", refuse(
+			NotFound,
+			"name: nothing can be called %.63q; a name has lower-case letters, digits, '-' and '.'",
+			ref.Name,
+		)
 	}
 	return actor, err
 }
@@ -92,7 +113,8 @@ func authorizeOn(ctx context.Context, ref Ref, role auth.Role) (actor string, er
 // authorizePut is for a kind whose name must fit in a label.
 func authorizePut(ctx context.Context, ref Ref, role auth.Role) error {
 	_, err := authorize(ctx, ref.Namespace, role)
-	if err == nil && (len(validation.IsDNS1123Subdomain(ref.Name)) > 0 || len(ref.Name) > validation.DNS1123LabelMaxLength) {
+	if err == nil &&
+		(len(validation.IsDNS1123Subdomain(ref.Name)) > 0 || len(ref.Name) > validation.DNS1123LabelMaxLength) {
 		return refuse(Invalid, "name: %.70q must be up to 63 lower-case letters, digits, '-' and '.'", ref.Name)
 	}
 	return err

@@ -20,18 +20,33 @@ type SidecarFilter struct {
 
 // SidecarSet returns the namespace's own set of that name, or else its share of a platform-wide one.
 func (s *Service) SidecarSet(ctx context.Context, ref Ref) (*store.SidecarSet, error) {
-	return readOne(ctx, s, kindSidecarSet, ref, func(views *progress.Reader, ctx context.Context, namespace, name string) (*store.SidecarSet, error) {
-		return views.SidecarSet(ctx, namespace, name, s.SystemNamespace)
-	})
+	return readOne(
+		ctx,
+		s,
+		kindSidecarSet,
+		ref,
+		func(views *progress.Reader, ctx context.Context, namespace, name string) (*store.SidecarSet, error) {
+			return views.SidecarSet(ctx, namespace, name, s.SystemNamespace)
+		},
+	)
 }
 
 // SidecarSets lists the sets that apply to a namespace, or with an empty one all that the caller may see.
-func (s *Service) SidecarSets(ctx context.Context, namespace string, paging Paging) (store.Page[*store.SidecarSet], error) {
+func (s *Service) SidecarSets(
+	ctx context.Context,
+	namespace string,
+	paging Paging,
+) (store.Page[*store.SidecarSet], error) {
 	return readPage(ctx, s, namespace, paging, (*progress.Reader).SidecarSets)
 }
 
 // SidecarPods lists a set's pods, in the namespaces that the caller may see.
-func (s *Service) SidecarPods(ctx context.Context, ref Ref, filter SidecarFilter, paging Paging) (page store.Page[store.PodSidecar], err error) {
+func (s *Service) SidecarPods(
+	ctx context.Context,
+	ref Ref,
+	filter SidecarFilter,
+	paging Paging,
+) (page store.Page[store.PodSidecar], err error) {
 	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
 		return page, err
 	}
@@ -50,9 +65,13 @@ func (s *Service) SidecarPods(ctx context.Context, ref Ref, filter SidecarFilter
 	if set.Scope != "" {
 		q.Namespaces = []string{set.Scope}
 	}
-	page, err = progress.OrStale(ctx, s.views, func(ctx context.Context, views *progress.Reader) (store.Page[store.PodSidecar], error) {
-		return views.SidecarPods(ctx, set.Namespace, set.Name, q, narrow)
-	})
+	page, err = progress.OrStale(
+		ctx,
+		s.views,
+		func(ctx context.Context, views *progress.Reader) (store.Page[store.PodSidecar], error) {
+			return views.SidecarPods(ctx, set.Namespace, set.Name, q, narrow)
+		},
+	)
 	return page, missing(err, kindSidecarSet, ref)
 }
 

@@ -21,7 +21,12 @@ import (
 const acceptWait = 3 * time.Second
 
 // PutSidecarSet creates or replaces a set. Spec is that of the CRD.
-func (s *Service) PutSidecarSet(ctx context.Context, ref Ref, spec map[string]any, w Write) (_ *store.SidecarSet, created bool, err error) {
+func (s *Service) PutSidecarSet(
+	ctx context.Context,
+	ref Ref,
+	spec map[string]any,
+	w Write,
+) (_ *store.SidecarSet, created bool, err error) {
 	if err := authorizePut(ctx, ref, auth.Admin); err != nil {
 		return nil, false, err
 	}
@@ -56,13 +61,19 @@ func (s *Service) PutSidecarSet(ctx context.Context, ref Ref, spec map[string]an
 func (s *Service) awaitAccepted(ctx context.Context, set *v1alpha1.SidecarSet) {
 	ctx, cancel := context.WithTimeout(ctx, acceptWait)
 	defer cancel()
-	changes, err := s.kube.Watch(ctx, &v1alpha1.SidecarSetList{}, client.InNamespace(set.Namespace), client.MatchingFields{"metadata.name": set.Name})
+	changes, err := s.kube.Watch(
+		ctx,
+		&v1alpha1.SidecarSetList{},
+		client.InNamespace(set.Namespace),
+		client.MatchingFields{"metadata.name": set.Name},
+	)
 	if err != nil {
 		return
 	}
 	defer changes.Stop()
 	for change := range changes.ResultChan() {
-		if stored, ok := change.Object.(*v1alpha1.SidecarSet); ok && stored.Status.ObservedGeneration >= set.Generation {
+		if stored, ok := change.Object.(*v1alpha1.SidecarSet); ok &&
+			stored.Status.ObservedGeneration >= set.Generation {
 			if stored.Generation == set.Generation {
 				*set = *stored
 			}

@@ -34,7 +34,9 @@ func (s *Service) Command(ctx context.Context, ref Ref, action Action, batch *in
 		if batch != nil && *batch < 0 {
 			return false, refuse(Invalid, "batch: %d is not the index of a batch; the first is 0", *batch)
 		}
-		return conflictIf(rollout.AddCommand(r, v1alpha1.Command{Action: action, Actor: actor, Batch: batch}, time.Now()))
+		return conflictIf(
+			rollout.AddCommand(r, v1alpha1.Command{Action: action, Actor: actor, Batch: batch}, time.Now()),
+		)
 	})
 	if err != nil {
 		return nil, err
@@ -68,7 +70,14 @@ func (s *Service) Delete(ctx context.Context, ref Ref, w Write) (*store.Rollout,
 		return nil, err
 	}
 	view := s.reply(ctx, r, w)
-	if err := s.writer(w).Delete(ctx, r, client.Preconditions{UID: &r.UID}); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+	if err := s.writer(
+		w,
+	).Delete(
+		ctx,
+		r,
+		client.Preconditions{UID: &r.UID},
+	); client.IgnoreNotFound(err) != nil &&
+		!apierrors.IsConflict(err) {
 		return nil, err
 	}
 	if !w.DryRun {
@@ -79,7 +88,12 @@ func (s *Service) Delete(ctx context.Context, ref Ref, w Write) (*store.Rollout,
 
 // edit judges a change against the very version that it replaces. When the controller or another
 // caller gets in between, it is judged afresh; someone has made progress each time, so this ends.
-func (s *Service) edit(ctx context.Context, ref Ref, w Write, change func(r *v1alpha1.Rollout, actor string) (bool, error)) (*v1alpha1.Rollout, error) {
+func (s *Service) edit(
+	ctx context.Context,
+	ref Ref,
+	w Write,
+	change func(r *v1alpha1.Rollout, actor string) (bool, error),
+) (*v1alpha1.Rollout, error) {
 	for {
 		r, actor, err := s.steerable(ctx, ref)
 		if err != nil {
@@ -119,7 +133,11 @@ func (s *Service) steerable(ctx context.Context, ref Ref) (_ *v1alpha1.Rollout, 
 
 func authorizeChange(ctx context.Context, r *v1alpha1.Rollout, change target.Change) error {
 	if _, err := authorize(ctx, r.Namespace, auth.Admin); err != nil && change.BeyondImages {
-		return refuse(Forbidden, "this rollout changes more than a workload's images, which needs the role admin in namespace %q", r.Namespace)
+		return refuse(
+			Forbidden,
+			"this rollout changes more than a workload's images, which needs the role admin in namespace %q",
+			r.Namespace,
+		)
 	}
 	return nil
 }

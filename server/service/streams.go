@@ -71,7 +71,12 @@ func (s *Service) Stream(ctx context.Context, in Interest) (*Stream, error) {
 			topics = append(topics, progress.Topic{Collection: collection, Namespace: namespace})
 		}
 	}
-	return &Stream{subscription: s.feed.Subscribe(topics, in.Name, in.Resumed), held: held, release: release, service: s}, nil
+	return &Stream{
+		subscription: s.feed.Subscribe(topics, in.Name, in.Resumed),
+		held:         held,
+		release:      release,
+		service:      s,
+	}, nil
 }
 
 // Next first returns the whole current state, even if that is empty. Later calls wait for changes,
@@ -103,7 +108,12 @@ func (s *Stream) Close() {
 }
 
 // Await returns a rollout once it is in one of the phases or has ended, or else as it stands after the timeout.
-func (s *Service) Await(ctx context.Context, ref Ref, phases []store.Phase, timeout time.Duration) (view *store.Rollout, err error) {
+func (s *Service) Await(
+	ctx context.Context,
+	ref Ref,
+	phases []store.Phase,
+	timeout time.Duration,
+) (view *store.Rollout, err error) {
 	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
 		return nil, err
 	}

@@ -27,12 +27,19 @@ func (w Write) allows(stored client.Object) error {
 	case w.Versions == nil:
 		return nil
 	case stored == nil:
-		return refuse(Conflict, "If-Match (resourceVersion in GraphQL): the object does not exist; leave that out to create it")
+		return refuse(
+			Conflict,
+			"If-Match (resourceVersion in GraphQL): the object does not exist; leave that out to create it",
+		)
 	case slices.Contains(w.Versions, AnyVersion), slices.Contains(w.Versions, stored.GetResourceVersion()):
 		return nil
 	}
-	return refuse(Conflict, "If-Match (resourceVersion in GraphQL): %s has changed since you read it, and is at version %s; read it again",
-		stored.GetName(), stored.GetResourceVersion())
+	return refuse(
+		Conflict,
+		"If-Match (resourceVersion in GraphQL): %s has changed since you read it, and is at version %s; read it again",
+		stored.GetName(),
+		stored.GetResourceVersion(),
+	)
 }
 
 // put creates or replaces an object. Edit gets the stored one, or an empty one with only its name.
@@ -77,7 +84,12 @@ func put[T any, P interface {
 func (s *Service) unheld(ctx context.Context, object client.Object, kind v1alpha1.TargetKind) error {
 	target := v1alpha1.Target{Kind: kind, Name: object.GetName()}
 	if object.GetLabels()[v1alpha1.LabelHold] != "" {
-		return refuse(Conflict, "%s is held by rollout %s; wait for it or abort it", target, object.GetAnnotations()[v1alpha1.AnnotationHeldBy])
+		return refuse(
+			Conflict,
+			"%s is held by rollout %s; wait for it or abort it",
+			target,
+			object.GetAnnotations()[v1alpha1.AnnotationHeldBy],
+		)
 	}
 	if object.GetUID() == "" {
 		return nil
@@ -111,7 +123,13 @@ func (s *Service) remove(ctx context.Context, object client.Object, w Write, rea
 			err = w.allows(object)
 		}
 		if err == nil {
-			err = s.writer(w).Delete(ctx, object, client.Preconditions{ResourceVersion: new(object.GetResourceVersion())})
+			err = s.writer(
+				w,
+			).Delete(
+				ctx,
+				object,
+				client.Preconditions{ResourceVersion: new(object.GetResourceVersion())},
+			)
 		}
 		if err == nil && !w.DryRun {
 			s.views.Deleted(object)

@@ -56,106 +56,166 @@ const (
 )
 
 var entries = map[string]entry{
-	"GET /api/v1/clusters":                                    {platform, ""},
-	"GET /api/v1/clusters/{name}":                             {platform, ""},
-	"PUT /api/v1/clusters/{name}":                             {platform, `{"namespaces": ["*"]}`},
-	"DELETE /api/v1/clusters/{name}":                          {platform, ""},
-	"query cluster":                                           {platform, `(name: "r") {name}`},
-	"query clusters":                                          {platform, `{nodes {name}}`},
-	"mutation putCluster":                                     {platform, `(name: "r", spec: {namespaces: ["*"]}{dry}) {name}`},
-	"mutation deleteCluster":                                  {platform, `(name: "r"{dry}) {leftBehind {name}}`},
-	"subscription clusterChanged":                             {platform, `{name}`},
-	"GET /api/v1/placements":                                  {anyToken, ""},
-	"GET /api/v1/bindings":                                    {anyToken, ""},
-	"GET /api/v1/namespaces/{namespace}/placements":           {viewer, ""},
-	"GET /api/v1/namespaces/{namespace}/bindings":             {viewer, ""},
-	"GET " + routePlacement:                                   {viewer, ""},
-	"GET " + routePlacement + "/bindings":                     {viewer, ""},
-	"GET " + routePlacement + "/spec":                         {adminRead, ""},
-	"PUT " + routePlacement:                                   {admin, strings.Replace(placed, "KEY", "OTHER", 1)},
-	"DELETE " + routePlacement:                                {admin, ""},
-	"query placements":                                        {anyToken, `{nodes {namespace bindings {nodes {namespace}}}}`},
-	"query placement":                                         {viewer, `(` + named + `) {namespace bindings {nodes {cluster}}}`},
-	"query placementSpec":                                     {adminRead, `(` + named + `)`},
-	"query bindings":                                          {anyToken, `{nodes {namespace}}`},
-	"query bindings of one":                                   {viewer, `(namespace: "{namespace}", placement: "r") {nodes {namespace}}`},
-	"mutation putPlacement":                                   {admin, `(` + named + `, spec: {manifests: [{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "b"}}]}{dry}) {name bindings {totalCount}}`},
-	"mutation deletePlacement":                                {admin, `(` + named + `{dry}) {name}`},
-	"subscription placementChanged":                           {anyToken, `{namespace}`},
-	"subscription bindingChanged":                             {anyToken, `{namespace}`},
-	"subscription bindingChanged of one":                      {viewer, `(namespace: "{namespace}", placement: "r") {namespace}`},
-	"GET /api/v1/namespaces/{namespace}/workloads/{name}":     {viewer, ""},
-	"query workload":                                          {viewer, `(` + named + `) {namespace}`},
-	"GET /api/v1/viewer":                                      {anyToken, ""},
-	"GET /api/v1/namespaces":                                  {anyToken, ""},
-	"GET /api/v1/workloads":                                   {anyToken, ""},
-	"GET /api/v1/namespaces/{namespace}/workloads":            {viewer, ""},
-	"GET /api/v1/events":                                      {anyToken, ""},
-	"GET /api/v1/namespaces/{namespace}/events":               {viewer, ""},
-	"GET " + routeRollout + " with a wait":                    {viewer, "?waitFor=Paused"},
-	"query viewer":                                            {anyToken, `{grants {namespace}}`},
-	"query namespaces":                                        {anyToken, `{nodes {name}}`},
-	"query workloads":                                         {anyToken, `{nodes {namespace}}`},
-	"query workloads of a namespace":                          {viewer, `(namespace: "{namespace}") {nodes {namespace}}`},
-	"query rollout with a wait":                               {viewer, `(` + named + `, waitFor: [Paused]) {namespace}`},
-	"subscription rolloutChanged":                             {anyToken, `{namespace pods {nodes {name}}}`},
-	"subscription rolloutChanged of one":                      {viewer, `(` + named + `) {namespace}`},
-	"subscription sidecarSetChanged":                          {anyToken, `{namespace}`},
-	"subscription sidecarSetChanged of one":                   {viewer, `(` + named + `) {namespace}`},
-	"subscription standbyPoolChanged":                         {anyToken, `{namespace}`},
-	"subscription standbyPoolChanged of a namespace":          {viewer, `(namespace: "{namespace}") {namespace}`},
-	"GET /api/v1/rollouts":                                    {anyToken, ""},
-	"GET " + routeRollouts:                                    {viewer, ""},
-	"GET " + routeRollout:                                     {viewer, ""},
-	"GET " + routeRollout + "/pods":                           {viewer, ""},
-	"POST " + routeRollouts:                                   {operator, `{"target": {"kind": "Deployment", "name": "other"}, "images": {"app": "web:v2"}}`},
-	"POST " + routeRollout + "/pause":                         {operator, ""},
-	"POST " + routeRollout + "/resume":                        {operator, ""},
-	"POST " + routeRollout + "/promote":                       {operator, ""},
-	"POST " + routeRollout + "/retry":                         {operator, ""},
-	"POST " + routeRollout + "/abort":                         {operator, ""},
-	"POST " + routeRollout + "/undo":                          {operator, ""},
-	"PUT " + routeRollout + "/batches":                        {operator, `{"batches": [{"replicas": 1, "pause": true}, {"replicas": 2}]}`},
-	"DELETE " + routeRollout:                                  {operator, ""},
-	"GET /api/v1/sidecarsets":                                 {anyToken, ""},
-	"GET " + routeSets:                                        {viewer, ""},
-	"GET " + routeSet:                                         {viewer, ""},
-	"GET " + routeSet + "/pods":                               {viewer, ""},
-	"GET " + routeSet + "/spec":                               {adminRead, ""},
-	"PUT " + routeSet:                                         {admin, strings.Replace(agent, "v1", "v2", 1)},
-	"DELETE " + routeSet:                                      {admin, ""},
+	"GET /api/v1/clusters":           {platform, ""},
+	"GET /api/v1/clusters/{name}":    {platform, ""},
+	"PUT /api/v1/clusters/{name}":    {platform, `{"namespaces": ["*"]}`},
+	"DELETE /api/v1/clusters/{name}": {platform, ""},
+	"query cluster":                  {platform, `(name: "r") {name}`},
+	"query clusters":                 {platform, `{nodes {name}}`},
+	"mutation putCluster": {
+		platform,
+		`(name: "r", spec: {namespaces: ["*"]}{dry}) {name}`,
+	},
+	"mutation deleteCluster":                        {platform, `(name: "r"{dry}) {leftBehind {name}}`},
+	"subscription clusterChanged":                   {platform, `{name}`},
+	"GET /api/v1/placements":                        {anyToken, ""},
+	"GET /api/v1/bindings":                          {anyToken, ""},
+	"GET /api/v1/namespaces/{namespace}/placements": {viewer, ""},
+	"GET /api/v1/namespaces/{namespace}/bindings":   {viewer, ""},
+	"GET " + routePlacement:                         {viewer, ""},
+	"GET " + routePlacement + "/bindings":           {viewer, ""},
+	"GET " + routePlacement + "/spec":               {adminRead, ""},
+	"PUT " + routePlacement:                         {admin, strings.Replace(placed, "KEY", "OTHER", 1)},
+	"DELETE " + routePlacement:                      {admin, ""},
+	"query placements": {
+		anyToken,
+		`{nodes {namespace bindings {nodes {namespace}}}}`,
+	},
+	"query placement": {
+		viewer,
+		`(` + named + `) {namespace bindings {nodes {cluster}}}`,
+	},
+	"query placementSpec": {adminRead, `(` + named + `)`},
+	"query bindings":      {anyToken, `{nodes {namespace}}`},
+	"query bindings of one": {
+		viewer,
+		`(namespace: "{namespace}", placement: "r") {nodes {namespace}}`,
+	},
+	"mutation putPlacement": {
+		admin,
+		`(` + named + `, spec: {manifests: [{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "b"}}]}{dry}) {name bindings {totalCount}}`,
+	},
+	"mutation deletePlacement":      {admin, `(` + named + `{dry}) {name}`},
+	"subscription placementChanged": {anyToken, `{namespace}`},
+	"subscription bindingChanged":   {anyToken, `{namespace}`},
+	"subscription bindingChanged of one": {
+		viewer,
+		`(namespace: "{namespace}", placement: "r") {namespace}`,
+	},
+	"GET /api/v1/namespaces/{namespace}/workloads/{name}": {viewer, ""},
+	"query workload":                               {viewer, `(` + named + `) {namespace}`},
+	"GET /api/v1/viewer":                           {anyToken, ""},
+	"GET /api/v1/namespaces":                       {anyToken, ""},
+	"GET /api/v1/workloads":                        {anyToken, ""},
+	"GET /api/v1/namespaces/{namespace}/workloads": {viewer, ""},
+	"GET /api/v1/events":                           {anyToken, ""},
+	"GET /api/v1/namespaces/{namespace}/events":    {viewer, ""},
+	"GET " + routeRollout + " with a wait":         {viewer, "?waitFor=Paused"},
+	"query viewer":                                 {anyToken, `{grants {namespace}}`},
+	"query namespaces":                             {anyToken, `{nodes {name}}`},
+	"query workloads":                              {anyToken, `{nodes {namespace}}`},
+	"query workloads of a namespace": {
+		viewer,
+		`(namespace: "{namespace}") {nodes {namespace}}`,
+	},
+	"query rollout with a wait": {
+		viewer,
+		`(` + named + `, waitFor: [Paused]) {namespace}`,
+	},
+	"subscription rolloutChanged":                    {anyToken, `{namespace pods {nodes {name}}}`},
+	"subscription rolloutChanged of one":             {viewer, `(` + named + `) {namespace}`},
+	"subscription sidecarSetChanged":                 {anyToken, `{namespace}`},
+	"subscription sidecarSetChanged of one":          {viewer, `(` + named + `) {namespace}`},
+	"subscription standbyPoolChanged":                {anyToken, `{namespace}`},
+	"subscription standbyPoolChanged of a namespace": {viewer, `(namespace: "{namespace}") {namespace}`},
+	"GET /api/v1/rollouts":                           {anyToken, ""},
+	"GET " + routeRollouts:                           {viewer, ""},
+	"GET " + routeRollout:                            {viewer, ""},
+	"GET " + routeRollout + "/pods":                  {viewer, ""},
+	"POST " + routeRollouts: {
+		operator,
+		`{"target": {"kind": "Deployment", "name": "other"}, "images": {"app": "web:v2"}}`,
+	},
+	"POST " + routeRollout + "/pause":   {operator, ""},
+	"POST " + routeRollout + "/resume":  {operator, ""},
+	"POST " + routeRollout + "/promote": {operator, ""},
+	"POST " + routeRollout + "/retry":   {operator, ""},
+	"POST " + routeRollout + "/abort":   {operator, ""},
+	"POST " + routeRollout + "/undo":    {operator, ""},
+	"PUT " + routeRollout + "/batches": {
+		operator,
+		`{"batches": [{"replicas": 1, "pause": true}, {"replicas": 2}]}`,
+	},
+	"DELETE " + routeRollout:    {operator, ""},
+	"GET /api/v1/sidecarsets":   {anyToken, ""},
+	"GET " + routeSets:          {viewer, ""},
+	"GET " + routeSet:           {viewer, ""},
+	"GET " + routeSet + "/pods": {viewer, ""},
+	"GET " + routeSet + "/spec": {adminRead, ""},
+	"PUT " + routeSet:           {admin, strings.Replace(agent, "v1", "v2", 1)},
+	"DELETE " + routeSet:        {admin, ""},
 	"GET /api/v1/namespaces/{namespace}/pods/{name}/sidecars": {viewer, ""},
-	"query sidecarSets":                                       {anyToken, `{nodes {namespace pods {nodes {namespace}}}}`},
-	"query sidecarSet":                                        {viewer, `(` + named + `) {namespace pods {nodes {pod}}}`},
-	"query sidecarSetPods":                                    {viewer, `(` + named + `) {nodes {namespace}}`},
-	"query sidecarSetSpec":                                    {adminRead, `(` + named + `)`},
-	"query podSidecars":                                       {viewer, `(` + named + `) {namespace}`},
-	"mutation putSidecarSet":                                  {admin, `(` + named + `, spec: {selector: {matchLabels: {a: "b"}}, containers: [{name: "a", image: "a:v1"}]}{dry}) {name}`},
-	"mutation deleteSidecarSet":                               {admin, `(` + named + `{dry}) {name}`},
-	"GET /api/v1/standbypools":                                {anyToken, ""},
-	"GET " + routePools:                                       {viewer, ""},
-	"GET " + routePool:                                        {viewer, ""},
-	"GET " + routePool + "/pods":                              {viewer, ""},
-	"PUT " + routePool:                                        {operator, strings.Replace(pool, "1", "2", 1)},
-	"PUT " + routePool + "/scale":                             {operator, `{"replicas": 2}`},
-	"DELETE " + routePool:                                     {operator, ""},
-	"query standbyPools":                                      {anyToken, `{nodes {namespace pods {nodes {namespace}}}}`},
-	"query standbyPool":                                       {viewer, `(` + named + `) {namespace pods {nodes {name}}}`},
-	"mutation putStandbyPool":                                 {operator, `(` + named + `, spec: {` + otherTarget + `, replicas: 2}{dry}) {name}`},
-	"mutation resizeStandbyPool":                              {operator, `(` + named + `, replicas: 2{dry}) {name}`},
-	"mutation deleteStandbyPool":                              {operator, `(` + named + `{dry}) {name}`},
-	"query rollouts":                                          {anyToken, `{nodes {namespace pods {nodes {name}}}}`},
-	"query rollouts of a namespace":                           {viewer, `(namespace: "{namespace}") {nodes {namespace}}`},
-	"query rollout":                                           {viewer, `(` + named + `) {namespace pods {nodes {name}}}`},
-	"mutation createRollout":                                  {operator, `(input: {namespace: "{namespace}", ` + otherTarget + `, images: [{container: "app", image: "web:v2"}]}{dry}) {name}`},
-	"mutation pauseRollout":                                   {operator, `(` + named + `{dry}) {name}`},
-	"mutation resumeRollout":                                  {operator, `(` + named + `{dry}) {name}`},
-	"mutation promoteRollout":                                 {operator, `(` + named + `{dry}) {name}`},
-	"mutation retryRollout":                                   {operator, `(` + named + `{dry}) {name}`},
-	"mutation abortRollout":                                   {operator, `(` + named + `{dry}) {name}`},
-	"mutation undoRollout":                                    {operator, `(` + named + `{dry}) {name}`},
-	"mutation deleteRollout":                                  {operator, `(` + named + `{dry}) {name}`},
-	"mutation resizeBatches":                                  {operator, `(` + named + `, batches: [{replicas: 1, pause: true}, {replicas: 2}]{dry}) {name}`},
+	"query sidecarSets": {
+		anyToken,
+		`{nodes {namespace pods {nodes {namespace}}}}`,
+	},
+	"query sidecarSet": {
+		viewer,
+		`(` + named + `) {namespace pods {nodes {pod}}}`,
+	},
+	"query sidecarSetPods": {viewer, `(` + named + `) {nodes {namespace}}`},
+	"query sidecarSetSpec": {adminRead, `(` + named + `)`},
+	"query podSidecars":    {viewer, `(` + named + `) {namespace}`},
+	"mutation putSidecarSet": {
+		admin,
+		`(` + named + `, spec: {selector: {matchLabels: {a: "b"}}, containers: [{name: "a", image: "a:v1"}]}{dry}) {name}`,
+	},
+	"mutation deleteSidecarSet":   {admin, `(` + named + `{dry}) {name}`},
+	"GET /api/v1/standbypools":    {anyToken, ""},
+	"GET " + routePools:           {viewer, ""},
+	"GET " + routePool:            {viewer, ""},
+	"GET " + routePool + "/pods":  {viewer, ""},
+	"PUT " + routePool:            {operator, strings.Replace(pool, "1", "2", 1)},
+	"PUT " + routePool + "/scale": {operator, `{"replicas": 2}`},
+	"DELETE " + routePool:         {operator, ""},
+	"query standbyPools": {
+		anyToken,
+		`{nodes {namespace pods {nodes {namespace}}}}`,
+	},
+	"query standbyPool": {
+		viewer,
+		`(` + named + `) {namespace pods {nodes {name}}}`,
+	},
+	"mutation putStandbyPool": {
+		operator,
+		`(` + named + `, spec: {` + otherTarget + `, replicas: 2}{dry}) {name}`,
+	},
+	"mutation resizeStandbyPool": {operator, `(` + named + `, replicas: 2{dry}) {name}`},
+	"mutation deleteStandbyPool": {operator, `(` + named + `{dry}) {name}`},
+	"query rollouts":             {anyToken, `{nodes {namespace pods {nodes {name}}}}`},
+	"query rollouts of a namespace": {
+		viewer,
+		`(namespace: "{namespace}") {nodes {namespace}}`,
+	},
+	"query rollout": {
+		viewer,
+		`(` + named + `) {namespace pods {nodes {name}}}`,
+	},
+	"mutation createRollout": {
+		operator,
+		`(input: {namespace: "{namespace}", ` + otherTarget + `, images: [{container: "app", image: "web:v2"}]}{dry}) {name}`,
+	},
+	"mutation pauseRollout":   {operator, `(` + named + `{dry}) {name}`},
+	"mutation resumeRollout":  {operator, `(` + named + `{dry}) {name}`},
+	"mutation promoteRollout": {operator, `(` + named + `{dry}) {name}`},
+	"mutation retryRollout":   {operator, `(` + named + `{dry}) {name}`},
+	"mutation abortRollout":   {operator, `(` + named + `{dry}) {name}`},
+	"mutation undoRollout":    {operator, `(` + named + `{dry}) {name}`},
+	"mutation deleteRollout":  {operator, `(` + named + `{dry}) {name}`},
+	"mutation resizeBatches": {
+		operator,
+		`(` + named + `, batches: [{replicas: 1, pause: true}, {replicas: 2}]{dry}) {name}`,
+	},
 }
 
 func (s *site) call(c *rig.Client, name string, dryRun bool) rig.Reply {
@@ -163,7 +223,16 @@ func (s *site) call(c *rig.Client, name string, dryRun bool) rig.Reply {
 	if dryRun && words[0] != http.MethodGet {
 		dry, query = ", dryRun: true", "?dryRun=true"
 	}
-	fill := strings.NewReplacer("/{name}", "/r", "/{namespace}", "/"+s.namespace, `"{namespace}"`, `"`+s.namespace+`"`, "{dry}", dry).Replace
+	fill := strings.NewReplacer(
+		"/{name}",
+		"/r",
+		"/{namespace}",
+		"/"+s.namespace,
+		`"{namespace}"`,
+		`"`+s.namespace+`"`,
+		"{dry}",
+		dry,
+	).Replace
 	switch text := entries[name].text; {
 	case words[0] == "subscription":
 		return s.firstMessage(c, fmt.Sprintf("subscription {%s %s}", words[1], fill(text)))
@@ -184,7 +253,10 @@ func (s *site) firstMessage(c *rig.Client, operation string) rig.Reply {
 	defer stream.Close()
 	event := stream.Next()
 	if event.Name == "closed" && strings.Contains(event.Data, "4403") {
-		return rig.Reply{Status: http.StatusUnauthorized, Body: []byte(`{"errors": [{"extensions": {"code": "UNAUTHENTICATED"}}]}`)}
+		return rig.Reply{
+			Status: http.StatusUnauthorized,
+			Body:   []byte(`{"errors": [{"extensions": {"code": "UNAUTHENTICATED"}}]}`),
+		}
 	}
 	return rig.Reply{Status: http.StatusOK, Body: []byte(event.Data)}
 }
@@ -216,8 +288,13 @@ func TestTheTableHasEveryRouteAndField(t *testing.T) {
 	var data struct {
 		Schema map[string]struct{ Fields []struct{ Name string } }
 	}
-	query(t, server.As(rig.Shared().Token("anyone", "a=viewer")),
-		`{schema: __schema {query: queryType {fields {name}} mutation: mutationType {fields {name}} subscription: subscriptionType {fields {name}}}}`, nil, &data)
+	query(
+		t,
+		server.As(rig.Shared().Token("anyone", "a=viewer")),
+		`{schema: __schema {query: queryType {fields {name}} mutation: mutationType {fields {name}} subscription: subscriptionType {fields {name}}}}`,
+		nil,
+		&data,
+	)
 	for kind, root := range data.Schema {
 		for _, field := range root.Fields {
 			served = append(served, kind+" "+field.Name)
@@ -239,7 +316,12 @@ func (s *site) badTokens() map[string]string {
 		s.t.Fatal(err)
 	}
 	sign := func(method jwt.SigningMethod, key any, claim string, value any) string {
-		claims := jwt.MapClaims{"sub": "x", "aud": "tidegate", "exp": time.Now().Add(time.Hour).Unix(), "grants": map[string]string{"*": "admin"}}
+		claims := jwt.MapClaims{
+			"sub":    "x",
+			"aud":    "tidegate",
+			"exp":    time.Now().Add(time.Hour).Unix(),
+			"grants": map[string]string{"*": "admin"},
+		}
 		if claims[claim] = value; value == nil {
 			delete(claims, claim)
 		}
@@ -249,7 +331,13 @@ func (s *site) badTokens() map[string]string {
 		}
 		return token
 	}
-	if reply := server.As(sign(jwt.SigningMethodHS256, secret, "", nil)).Do(http.MethodGet, s.path, nil); reply.Status != http.StatusOK {
+	if reply := server.As(
+		sign(jwt.SigningMethodHS256, secret, "", nil),
+	).Do(
+		http.MethodGet,
+		s.path,
+		nil,
+	); reply.Status != http.StatusOK {
 		s.t.Fatalf("the token that the bad ones vary is refused: %s", reply)
 	}
 	return map[string]string{
@@ -352,7 +440,12 @@ func TestEnvValuesAreForAdmins(t *testing.T) {
 	s.addPlacement(s.namespace)
 	wantRefusal(t, s.as("operator").Do(http.MethodPost, r.Path+"/resume", nil), "FORBIDDEN", "admin")
 	for name, entry := range entries {
-		if reply := s.call(s.as("viewer"), name, false); entry.need <= viewer && bytes.Contains(reply.Body, []byte("hunter2")) {
+		if reply := s.call(
+			s.as("viewer"),
+			name,
+			false,
+		); entry.need <= viewer &&
+			bytes.Contains(reply.Body, []byte("hunter2")) {
 			t.Errorf("%s shows an env value: %s", name, reply)
 		}
 	}

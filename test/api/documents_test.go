@@ -119,7 +119,13 @@ func TestJoinedConfigurationFilesAreRefused(t *testing.T) {
 	joined := string(kubeconfig) + "---\n" + string(kubeconfig)
 	line := fmt.Sprint("line ", strings.Count(string(kubeconfig), "\n")+1)
 	cluster := map[string]any{"namespaces": []string{"a"}, "kubeconfig": joined}
-	reply := server.As(r.Token("platform", "*=admin")).Do(http.MethodPut, "/api/v1/clusters/joined?dryRun=true", cluster)
+	reply := server.As(
+		r.Token("platform", "*=admin"),
+	).Do(
+		http.MethodPut,
+		"/api/v1/clusters/joined?dryRun=true",
+		cluster,
+	)
 	wantRefusal(t, reply, "INVALID", "kubeconfig", line)
 
 	grants := save(t, "grants.yaml", []byte("groups:\n  a: {shop: viewer}\n---\ngroups:\n  b: {shop: admin}\n"))
@@ -130,7 +136,9 @@ func TestJoinedConfigurationFilesAreRefused(t *testing.T) {
 		line:     {"--kubeconfig", save(t, "kubeconfig", []byte(joined))},
 	} {
 		// The address cannot be opened, so a server that accepts the file ends too.
-		args := append([]string{"serve", "--roles=api", "--listen=127.0.0.1:-1", "--jwt-secret-file", r.SecretFile}, flags...)
+		args := append(
+			[]string{"serve", "--roles=api", "--listen=127.0.0.1:-1", "--jwt-secret-file", r.SecretFile},
+			flags...)
 		output, _ := exec.Command(binary, args...).CombinedOutput()
 		rig.WantWords(t, string(output), want, "several YAML documents")
 	}
@@ -161,7 +169,12 @@ func TestOrdinaryYAML(t *testing.T) {
 		"# one\n# two\n---\n" + change + "name: a: b\n":              "line 6:",
 		"# one\n---\n" + change + "images: {}\n":                     `line 5: duplicate field "images"`,
 	} {
-		wantRefusal(t, s.admin.Do(http.MethodPost, s.path+"?dryRun=true", body, "Content-Type", yamlType), "INVALID", want)
+		wantRefusal(
+			t,
+			s.admin.Do(http.MethodPost, s.path+"?dryRun=true", body, "Content-Type", yamlType),
+			"INVALID",
+			want,
+		)
 	}
 }
 
@@ -198,7 +211,7 @@ func TestTheCLIRefusesMetadataThatItWouldIgnore(t *testing.T) {
 	const ours, rest = "apiVersion: tidegate.dev/v1alpha1\n", "kind: Rollout\nspec: {target: {kind: Deployment, name: web}, images: {app: 'web:v2'}}\n"
 	for head, want := range map[string][]string{
 		ours + "metadata: {name: 20250101, namespace: 2024}\n": {"metadata.name", "20250101", "metadata.namespace", "quotes"},
-		ours + "metadata: {title: r}\n":                         {"metadata", "title"},
+		ours + "metadata: {title: r}\n":                        {"metadata", "title"},
 		ours + "metadata: r\n":                                 {"metadata", "mapping"},
 		"apiVersion: argoproj.io/v1alpha1\n":                   {"apiVersion", "argoproj.io/v1alpha1", "tidegate.dev/v1alpha1"},
 	} {
@@ -209,6 +222,10 @@ func TestTheCLIRefusesMetadataThatItWouldIgnore(t *testing.T) {
 			t.Errorf("%q: the exit code is %d", head, code)
 		}
 	}
-	quoted := save(t, "r.yaml", []byte(ours+"metadata: {name: '20250101', labels: {a: b}, creationTimestamp: null}\n"+rest))
+	quoted := save(
+		t,
+		"r.yaml",
+		[]byte(ours+"metadata: {name: '20250101', labels: {a: b}, creationTimestamp: null}\n"+rest),
+	)
 	s.cli(0, "/20250101 of deployment/web", "rollout start --dry-run -f "+quoted)
 }

@@ -26,7 +26,11 @@ func TestAMistypedDryRunNeverWrites(t *testing.T) {
 		wantRefusal(t, s.admin.Do(http.MethodGet, s.path+"?"+query, nil), "INVALID", "query")
 	}
 
-	put := fmt.Sprintf(`{putStandbyPool(namespace: %q, name: "p", spec: {%s, replicas: 1}%%s) {name}}`, s.namespace, otherTarget)
+	put := fmt.Sprintf(
+		`{putStandbyPool(namespace: %q, name: "p", spec: {%s, replicas: 1}%%s) {name}}`,
+		s.namespace,
+		otherTarget,
+	)
 	plain := "mutation" + fmt.Sprintf(put, "")
 	withVariable := "mutation($dryRun: Boolean = false)" + fmt.Sprintf(put, ", dryRun: $dryRun")
 	for _, reply := range []rig.Reply{
@@ -43,7 +47,12 @@ func TestAMistypedDryRunNeverWrites(t *testing.T) {
 
 	s.admin.Do(http.MethodPut, pools+"kept", pool).Want(t, http.StatusCreated)
 	for _, body := range []string{`{"dryRun": ["All"]}`, "dryRun=true"} {
-		wantRefusal(t, s.admin.Do(http.MethodDelete, pools+"kept", body, "Content-Type", formType), "INVALID", "no body")
+		wantRefusal(
+			t,
+			s.admin.Do(http.MethodDelete, pools+"kept", body, "Content-Type", formType),
+			"INVALID",
+			"no body",
+		)
 	}
 	s.admin.Do(http.MethodDelete, pools+"kept", "{}").Want(t, http.StatusOK)
 }

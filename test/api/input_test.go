@@ -57,7 +57,13 @@ func TestBadInputIsNamedAndNothingIsStored(t *testing.T) {
 		`{"target": {"kind": "StatefulSet", "name": "web"}, "images": {"app": "w:2"}, "maxSurge": 2}`:            "one pod at a time",
 	} {
 		reply := s.admin.Do(http.MethodPost, s.path, body)
-		if wantRefusal(t, reply, "INVALID", want); reply.Status != http.StatusBadRequest && reply.Status != http.StatusUnprocessableEntity {
+		if wantRefusal(
+			t,
+			reply,
+			"INVALID",
+			want,
+		); reply.Status != http.StatusBadRequest &&
+			reply.Status != http.StatusUnprocessableEntity {
 			t.Errorf("%.80s: %s", body, reply)
 		}
 	}
@@ -80,8 +86,16 @@ func TestBadInputIsNamedAndNothingIsStored(t *testing.T) {
 		`batches: [{replicas: "half"}]`:           "batches[0].replicas",
 		`batches: [{replicas: 3}, {replicas: 2}]`: "batches[1].replicas",
 	} {
-		wantRefusal(t, s.admin.GraphQL(fmt.Sprintf(`mutation {createRollout(input: {namespace: %q, target: {kind: Deployment, name: "web"},
-			images: [{container: "app", image: "web:v2"}], %s}) {name}}`, s.namespace, fields), nil), "INVALID", want)
+		wantRefusal(
+			t,
+			s.admin.GraphQL(
+				fmt.Sprintf(`mutation {createRollout(input: {namespace: %q, target: {kind: Deployment, name: "web"},
+			images: [{container: "app", image: "web:v2"}], %s}) {name}}`, s.namespace, fields),
+				nil,
+			),
+			"INVALID",
+			want,
+		)
 	}
 	if stored := s.stored(); len(stored) > 0 {
 		t.Errorf("%q were stored", stored)
@@ -91,14 +105,32 @@ func TestBadInputIsNamedAndNothingIsStored(t *testing.T) {
 func TestTargetsThatCannotGoInBatchesAreRefused(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	recreate, paused := rig.Deployment(s.namespace, "recreate", "web:v1", 1), rig.Deployment(s.namespace, "paused", "web:v1", 1)
+	recreate, paused := rig.Deployment(
+		s.namespace,
+		"recreate",
+		"web:v1",
+		1,
+	), rig.Deployment(
+		s.namespace,
+		"paused",
+		"web:v1",
+		1,
+	)
 	manual := rig.StatefulSet(s.namespace, "manual", "web:v1", 1)
 	recreate.Spec.Strategy.Type, paused.Spec.Paused, manual.Spec.UpdateStrategy.Type = appsv1.RecreateDeploymentStrategyType, true, appsv1.OnDeleteStatefulSetStrategyType
 	s.Create(t, recreate)
 	s.Create(t, paused)
 	s.Create(t, manual)
 	s.CreateReady(t, rig.StatefulSet(s.namespace, "web", "web:v1", 2))
-	if _, err := s.Kubectl("set", "image", "--namespace", s.namespace, "deployment/web", "statefulset/web", "app=web:never-ready"); err != nil {
+	if _, err := s.Kubectl(
+		"set",
+		"image",
+		"--namespace",
+		s.namespace,
+		"deployment/web",
+		"statefulset/web",
+		"app=web:never-ready",
+	); err != nil {
 		t.Fatal(err)
 	}
 	for target, want := range map[string]string{
@@ -108,7 +140,11 @@ func TestTargetsThatCannotGoInBatchesAreRefused(t *testing.T) {
 		kind, name, _ := strings.Cut(target, " ")
 		body := fmt.Sprintf(`{"target": {"kind": %q, "name": %q}, "images": {"app": "web:v2"}}`, kind, name)
 		rig.Eventually(t, "the refusal of "+target, func() error {
-			if code, message := refusal(t, s.admin.Do(http.MethodPost, s.path+"?dryRun=true", body)); code != "INVALID" || !strings.Contains(message, want) {
+			if code, message := refusal(
+				t,
+				s.admin.Do(http.MethodPost, s.path+"?dryRun=true", body),
+			); code != "INVALID" ||
+				!strings.Contains(message, want) {
 				return fmt.Errorf("got %q: %s", code, message)
 			}
 			return nil
@@ -122,8 +158,18 @@ func TestBodiesAsPeopleSaveThem(t *testing.T) {
 	const yaml = "# the release\n---\ntarget:\n  kind: Deployment\n  name: web\nimages:\n  app: web:v2\nbatches:\n  - replicas: 1\n    pause: true\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(gated)
 	for _, body := range []string{gated, "\ufeff" + gated, utf16, yaml, "\ufeff" + strings.ReplaceAll(yaml, "\n", "\r\n") + "---\r\n"} {
-		view := s.admin.Do(http.MethodPost, s.path+"?dryRun=true", body, "Content-Type", "application/x-www-form-urlencoded").View(t, http.StatusCreated)
-		if len(view.Batches) != 2 || !view.Batches[0].Pause || view.Batches[1].TargetReplicas != 3 || view.PreviousImages["app"] != "web:v1" {
+		view := s.admin.Do(
+			http.MethodPost,
+			s.path+"?dryRun=true",
+			body,
+			"Content-Type",
+			"application/x-www-form-urlencoded",
+		).View(
+			t,
+			http.StatusCreated,
+		)
+		if len(view.Batches) != 2 || !view.Batches[0].Pause || view.Batches[1].TargetReplicas != 3 ||
+			view.PreviousImages["app"] != "web:v1" {
 			t.Errorf("%q gives %+v", body, view)
 		}
 	}
@@ -132,15 +178,35 @@ func TestBodiesAsPeopleSaveThem(t *testing.T) {
 		`{target: {kind: Deployment, name: web}, images: {app: "web:v2"}, maxSurge: "2", batches: [{replicas: "50 %", bakeSeconds: "10"}]}`,
 		`{"target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:v2"}, "maxSurge": 2.0, "batches": [{"replicas": "50%", "bakeSeconds": 10.0}]}`,
 	} {
-		view := s.admin.Do(http.MethodPost, s.path+"?dryRun=true", body, "Content-Type", form).View(t, http.StatusCreated)
-		if view.MaxSurge.String() != "2" || view.Batches[0].Replicas.String() != "50%" || view.Batches[0].BakeSeconds != 10 {
+		view := s.admin.Do(
+			http.MethodPost,
+			s.path+"?dryRun=true",
+			body,
+			"Content-Type",
+			form,
+		).View(
+			t,
+			http.StatusCreated,
+		)
+		if view.MaxSurge.String() != "2" || view.Batches[0].Replicas.String() != "50%" ||
+			view.Batches[0].BakeSeconds != 10 {
 			t.Errorf("%s gives %+v", body, view)
 		}
 	}
 	for _, joined := range []string{"# only the canarybatch: 0", strings.ReplaceAll(yaml[18:], "\n", "")} {
-		wantRefusal(t, s.admin.Do(http.MethodPost, s.path+"/r/resume", joined, "Content-Type", form), "INVALID", "--data-binary")
+		wantRefusal(
+			t,
+			s.admin.Do(http.MethodPost, s.path+"/r/resume", joined, "Content-Type", form),
+			"INVALID",
+			"--data-binary",
+		)
 	}
-	wantRefusal(t, s.admin.Do(http.MethodPost, s.path, yaml+"---\n"+yaml, "Content-Type", "application/yaml"), "INVALID", "several YAML documents")
+	wantRefusal(
+		t,
+		s.admin.Do(http.MethodPost, s.path, yaml+"---\n"+yaml, "Content-Type", "application/yaml"),
+		"INVALID",
+		"several YAML documents",
+	)
 	if stored := s.stored(); len(stored) > 0 {
 		t.Errorf("%q were stored", stored)
 	}

@@ -51,14 +51,34 @@ func TestInputPastEachLimitIsRefusedInLittleMemory(t *testing.T) {
 	} {
 		wantRefusal(t, api.GraphQL(text, nil), "INVALID", want)
 	}
-	api.Subscribe(t, `subscription {rolloutChanged {a: pods {totalCount} b: pods {totalCount} c: pods {totalCount}}}`).Until("INVALID", "3 reads")
+	api.Subscribe(
+		t,
+		`subscription {rolloutChanged {a: pods {totalCount} b: pods {totalCount} c: pods {totalCount}}}`,
+	).Until(
+		"INVALID",
+		"3 reads",
+	)
 	for _, body := range []string{laughs, "a: &a " + strings.Repeat("x", 500_000) + "\nb: [" + strings.Repeat("*a,", 2000) + "]", strings.Repeat(" ", 2<<20)} {
 		wantRefusal(t, api.Do(http.MethodPost, path, body, "Content-Type", "application/yaml"), "TOO_LARGE", "1 MiB")
 	}
 	for _, kind := range []string{"application/json", "application/yaml"} {
-		wantRefusal(t, api.Do(http.MethodPost, path, strings.Repeat("[", 500_000), "Content-Type", kind), "INVALID", "depth")
+		wantRefusal(
+			t,
+			api.Do(http.MethodPost, path, strings.Repeat("[", 500_000), "Content-Type", kind),
+			"INVALID",
+			"depth",
+		)
 	}
-	api.Do(http.MethodGet, path, nil, "X-Large", strings.Repeat("a", 100_000)).Want(t, http.StatusRequestHeaderFieldsTooLarge)
+	api.Do(
+		http.MethodGet,
+		path,
+		nil,
+		"X-Large",
+		strings.Repeat("a", 100_000),
+	).Want(
+		t,
+		http.StatusRequestHeaderFieldsTooLarge,
+	)
 	if peak := own.PeakMiB(t); peak > 150 {
 		t.Errorf("the server took %.0f MiB", peak)
 	}
@@ -70,7 +90,13 @@ func TestRateAndStreamsAreLimitedForEachSubject(t *testing.T) {
 	busy, calm := own.As(rig.Shared().Token("busy", "a=viewer")), own.As(rig.Shared().Token("calm", "a=viewer"))
 	busy.Do(http.MethodGet, "/api/v1/viewer", nil).Want(t, http.StatusOK)
 	reply := busy.Do(http.MethodGet, "/api/v1/viewer", nil)
-	if wantRefusal(t, reply, "RATE_LIMITED", "0.001 requests a second"); reply.Status != http.StatusTooManyRequests || reply.Header.Get("Retry-After") == "" {
+	if wantRefusal(
+		t,
+		reply,
+		"RATE_LIMITED",
+		"0.001 requests a second",
+	); reply.Status != http.StatusTooManyRequests ||
+		reply.Header.Get("Retry-After") == "" {
 		t.Errorf("got %s with %v", reply, reply.Header)
 	}
 	wantRefusal(t, busy.GraphQL(`{viewer {subject}}`, nil), "RATE_LIMITED")
@@ -102,7 +128,11 @@ func TestNestedFieldsShareTheirCallsToKubernetes(t *testing.T) {
 		s.Create(t, rig.Deployment(s.namespace, name, "web:v1", int32(i%2)))
 	}
 	for i := range rollouts {
-		s.admin.Start(t, s.namespace, fmt.Sprintf(`{name: web-%d, target: {kind: Deployment, name: web-%[1]d}, images: {app: "web:v1"}}`, i))
+		s.admin.Start(
+			t,
+			s.namespace,
+			fmt.Sprintf(`{name: web-%d, target: {kind: Deployment, name: web-%[1]d}, images: {app: "web:v1"}}`, i),
+		)
 	}
 	kubeconfig, err := s.Sandbox.KubeconfigFor(user)
 	rig.Must(t, err)

@@ -41,7 +41,14 @@ func (s *site) as(role string) *rig.Client { return server.As(s.Token(role, s.na
 
 // stored names each of our objects with its generation, which every accepted write raises.
 func (s *site) stored() []string {
-	output, err := s.Kubectl("get", "tidegate", "--namespace", s.namespace, "-o", `jsonpath={range .items[*]}{.kind}/{.metadata.name}@{.metadata.generation} {end}`)
+	output, err := s.Kubectl(
+		"get",
+		"tidegate",
+		"--namespace",
+		s.namespace,
+		"-o",
+		`jsonpath={range .items[*]}{.kind}/{.metadata.name}@{.metadata.generation} {end}`,
+	)
 	rig.Must(s.t, err)
 	return strings.Fields(output)
 }

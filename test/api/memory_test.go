@@ -66,7 +66,13 @@ func costlyRequests() map[string]costly {
 	put := func(path, body, want string) costly { return costly{http.MethodPut, base + path, jsonType, body, want} }
 	graphQL := func(query, variables, want string) costly {
 		quoted, _ := json.Marshal(query) // A string always can be.
-		return costly{http.MethodPost, "/graphql", jsonType, fmt.Sprintf(`{"query": %s, "variables": %s}`, quoted, variables), want}
+		return costly{
+			http.MethodPost,
+			"/graphql",
+			jsonType,
+			fmt.Sprintf(`{"query": %s, "variables": %s}`, quoted, variables),
+			want,
+		}
 	}
 	list := func(count int, item string) string { return "[" + strings.Repeat(item+",", count-1) + item + "]" }
 	const resize = `mutation($b: [BatchInput!]!) {resizeBatches(namespace: "a", name: "r", batches: $b) {name}}`
@@ -88,14 +94,30 @@ func costlyRequests() map[string]costly {
 		"YAML, aliases":        rollout(yamlType, "a: &a "+list(300, "{}")+"\nb: "+list(300, "*a"), "no such field"),
 		"sidecars":             put("sidecarsets/s", `{"containers": `+list(99_000, "{}")+`}`, "INVALID"),
 		"sidecars, no turn":    put("sidecarsets/s", `{"containers": `+list(1300, "{}")+`}`, "INVALID"),
-		"selector":             put("placements/p", `{"clusterSelector": {"matchLabels": {`+numbered(70_000, `"-%d":"-",`)+`"a":"b"}}}`, "more"),
+		"selector": put(
+			"placements/p",
+			`{"clusterSelector": {"matchLabels": {`+numbered(70_000, `"-%d":"-",`)+`"a":"b"}}}`,
+			"more",
+		),
 		"GraphQL, numbers":     graphQL(resize, `{"b": `+list(500_000, "1")+`}`, "100000 values"),
 		"GraphQL, batches":     graphQL(create, `{"b": `+list(49_000, `{"replicas": 1}`)+`}`, "at most 100"),
 		"GraphQL, a long name": graphQL(resize, `{"b": [{"`+long+`": 1}]}`, "unknown field"),
-		"GraphQL, conflicts":   graphQL("{viewer {"+numbered(9, strings.Repeat("a%[1]d:subject a%[1]d:role ", 45))+"}}", "{}", "INVALID"),
-		"GraphQL, a fragment":  graphQL(numbered(200, "query q%d{...f}")+"fragment f on Query{a"+strings.Repeat("@x", 2000)+"}", "{}", "INVALID"),
-		"GraphQL, the schema":  graphQL("{__schema {types {fields {"+numbered(300, "a%d:name ")+"}}}}", "{}", `{"data"`),
-		"GraphQL, a socket":    overASocket,
+		"GraphQL, conflicts": graphQL(
+			"{viewer {"+numbered(9, strings.Repeat("a%[1]d:subject a%[1]d:role ", 45))+"}}",
+			"{}",
+			"INVALID",
+		),
+		"GraphQL, a fragment": graphQL(
+			numbered(200, "query q%d{...f}")+"fragment f on Query{a"+strings.Repeat("@x", 2000)+"}",
+			"{}",
+			"INVALID",
+		),
+		"GraphQL, the schema": graphQL(
+			"{__schema {types {fields {"+numbered(300, "a%d:name ")+"}}}}",
+			"{}",
+			`{"data"`,
+		),
+		"GraphQL, a socket": overASocket,
 	}
 }
 
@@ -143,7 +165,8 @@ func TestMemoryStaysUnderTheChartsLimitAtTheRateLimitsBurst(t *testing.T) {
 	var mixed []costly
 	for name, request := range requests {
 		answer := request.send(t, own, rig.Shared().Token("alone", "a=admin"))
-		if !strings.Contains(answer, request.want) || (len(answer) > mostOfAnError && !strings.HasPrefix(answer, `200 {"data":{`)) {
+		if !strings.Contains(answer, request.want) ||
+			(len(answer) > mostOfAnError && !strings.HasPrefix(answer, `200 {"data":{`)) {
 			t.Errorf("%s: want %q, got %d bytes: %.300s", name, request.want, len(answer), answer)
 		}
 		wantUnderLimit(name)
@@ -178,7 +201,15 @@ func TestLargeRequestsWaitForEachOtherAndSucceed(t *testing.T) {
 	var senders sync.WaitGroup
 	for contentType, body := range map[string]string{"application/json": asJSON, yamlType: asYAML} {
 		senders.Go(func() {
-			if reply := server.As(token).Do(http.MethodPut, path, body, "Content-Type", contentType); reply.Status != http.StatusCreated {
+			if reply := server.As(
+				token,
+			).Do(
+				http.MethodPut,
+				path,
+				body,
+				"Content-Type",
+				contentType,
+			); reply.Status != http.StatusCreated {
 				t.Errorf("%s: got %.300s", contentType, reply)
 			}
 		})

@@ -37,8 +37,18 @@ func TestTheSameRequestReturnsTheFirstRollout(t *testing.T) {
 				t.Errorf("by %s, a repeat returned %s, not %s", by, again.Name, first.Name)
 			}
 		}
-		wantRefusal(t, s.admin.Do(http.MethodPost, s.path, strings.Replace(body, "v2", "v3", 1), headers...), "CONFLICT", by)
-		wantRefusal(t, s.admin.Do(http.MethodPost, s.path, strings.Replace(gated, `"r"`, `"second"`, 1)), "CONFLICT", "live rollout "+first.Name)
+		wantRefusal(
+			t,
+			s.admin.Do(http.MethodPost, s.path, strings.Replace(body, "v2", "v3", 1), headers...),
+			"CONFLICT",
+			by,
+		)
+		wantRefusal(
+			t,
+			s.admin.Do(http.MethodPost, s.path, strings.Replace(gated, `"r"`, `"second"`, 1)),
+			"CONFLICT",
+			"live rollout "+first.Name,
+		)
 		if stored := s.stored(); len(stored) != 1 {
 			t.Errorf("by %s, %q were stored", by, stored)
 		}
@@ -63,23 +73,50 @@ func TestARolloutOverGraphQL(t *testing.T) {
 	run := func(operation, field, arguments string, variables map[string]any) rollout {
 		t.Helper()
 		var data struct{ R rollout }
-		query(t, api, fmt.Sprintf(`%s {r: %s(%s) {phase images {container image} batches {replicas targetReplicas state gate}
-			history {actor action} pods {totalCount nodes {updated}}}}`, operation, field, arguments), variables, &data)
+		query(
+			t,
+			api,
+			fmt.Sprintf(`%s {r: %s(%s) {phase images {container image} batches {replicas targetReplicas state gate}
+			history {actor action} pods {totalCount nodes {updated}}}}`, operation, field, arguments),
+			variables,
+			&data,
+		)
 		return data.R
 	}
 	ref, r := fmt.Sprintf(`namespace: %q, name: "r"`, s.namespace), api.Rollout(t, s.namespace, "r")
 
-	got := run("mutation ($input: CreateRolloutInput!)", "createRollout", "input: $input", map[string]any{"input": map[string]any{
-		"namespace": s.namespace, "name": "r", "target": map[string]any{"kind": "Deployment", "name": "web"}, "maxSurge": "50%",
-		"images": []any{map[string]any{"container": "app", "image": "web:v2"}}, "batches": []any{map[string]any{"replicas": 1, "pause": true}},
-	}})
+	got := run(
+		"mutation ($input: CreateRolloutInput!)",
+		"createRollout",
+		"input: $input",
+		map[string]any{"input": map[string]any{
+			"namespace": s.namespace,
+			"name":      "r",
+			"target":    map[string]any{"kind": "Deployment", "name": "web"},
+			"maxSurge":  "50%",
+			"images": []any{
+				map[string]any{"container": "app", "image": "web:v2"},
+			},
+			"batches": []any{map[string]any{"replicas": 1, "pause": true}},
+		}},
+	)
 	if len(got.Batches) != 2 || got.Images[0].Image != "web:v2" || got.History[0].Actor != actor {
 		t.Fatalf("the new rollout is %+v", got)
 	}
 	r.AwaitGate(0)
-	got = run("mutation", "resizeBatches", ref+`, batches: [{replicas: 1, pause: true}, {replicas: "60%", pause: true}]`, nil)
+	got = run(
+		"mutation",
+		"resizeBatches",
+		ref+`, batches: [{replicas: 1, pause: true}, {replicas: "60%", pause: true}]`,
+		nil,
+	)
 	if diff := cmp.Diff([]store.Batch{
-		{Replicas: store.IntOrPercent{Value: 1}, TargetReplicas: 1, State: store.BatchWaiting, Gate: store.GateApproval},
+		{
+			Replicas:       store.IntOrPercent{Value: 1},
+			TargetReplicas: 1,
+			State:          store.BatchWaiting,
+			Gate:           store.GateApproval,
+		},
 		{Replicas: store.IntOrPercent{Value: 60, Percent: true}, TargetReplicas: 2, State: store.BatchPending},
 		{Replicas: store.IntOrPercent{Value: 100, Percent: true}, TargetReplicas: 3, State: store.BatchPending},
 	}, got.Batches); diff != "" {
@@ -93,13 +130,24 @@ func TestARolloutOverGraphQL(t *testing.T) {
 	run("mutation", "promoteRollout", ref, nil)
 	r.Await(store.PhaseSucceeded, "Completed")
 	rig.Eventually(t, "only new pods", func() error {
-		if pods := run("query", "rollout", ref, nil).Pods; pods.TotalCount != 3 || slices.Contains(pods.Nodes, struct{ Updated bool }{}) {
+		if pods := run(
+			"query",
+			"rollout",
+			ref,
+			nil,
+		).Pods; pods.TotalCount != 3 ||
+			slices.Contains(pods.Nodes, struct{ Updated bool }{}) {
 			return fmt.Errorf("they are %+v", pods)
 		}
 		return nil
 	})
 
-	if got := run("mutation", "undoRollout", ref+`, plan: {name: "back", batches: [{replicas: 1, pause: true}]}`, nil); got.Images[0].Image != "web:v1" {
+	if got := run(
+		"mutation",
+		"undoRollout",
+		ref+`, plan: {name: "back", batches: [{replicas: 1, pause: true}]}`,
+		nil,
+	); got.Images[0].Image != "web:v1" {
 		t.Errorf("the undo is %+v", got)
 	}
 	run("mutation", "abortRollout", fmt.Sprintf(`namespace: %q, name: "back"`, s.namespace), nil)
@@ -124,8 +172,13 @@ func TestGraphQLHasEveryRESTFieldAndDescribesItsOwn(t *testing.T) {
 			}
 		}
 	}
-	query(t, server.As(rig.Shared().Token("anyone", "a=viewer")),
-		`{schema: __schema {types {name fields {name description} inputFields {name description} enumValues {name description}}}}`, nil, &data)
+	query(
+		t,
+		server.As(rig.Shared().Token("anyone", "a=viewer")),
+		`{schema: __schema {types {name fields {name description} inputFields {name description} enumValues {name description}}}}`,
+		nil,
+		&data,
+	)
 	has := map[string]bool{}
 	for _, kind := range data.Schema.Types {
 		for _, f := range slices.Concat(kind.Fields, kind.InputFields, kind.EnumValues) {
@@ -143,7 +196,8 @@ func TestGraphQLHasEveryRESTFieldAndDescribesItsOwn(t *testing.T) {
 	for _, name := range []string{"Rollout", "Batch", "Check", "Pod", "HistoryEntry", "Condition", "StandbyPool", "StandbyPoolInput", "SidecarSet", "Sidecar", "PodSidecar", "RolloutInput", "PlanInput", "BatchInput", "CheckInput"} {
 		properties := slices.Collect(maps.Keys(description.Components.Schemas[name].Properties))
 		name = strings.Replace(name, "RolloutInput", "CreateRolloutInput", 1)
-		if len(properties) == 0 || slices.ContainsFunc(properties, func(property string) bool { return !has[name+"."+property] }) {
+		if len(properties) == 0 ||
+			slices.ContainsFunc(properties, func(property string) bool { return !has[name+"."+property] }) {
 			t.Errorf("%s lacks one of %q", name, properties)
 		}
 	}

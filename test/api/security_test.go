@@ -25,7 +25,13 @@ func save(t *testing.T, name string, content []byte) string {
 
 func TestOIDCTokensWorkAcrossAKeyRotation(t *testing.T) {
 	t.Parallel()
-	issuer, grants := rig.NewIssuer(t), save(t, "grants.yaml", []byte("groups:\n  shop-team: {shop: operator}\n  everyone: {shop: viewer, '*': viewer}\n"))
+	issuer, grants := rig.NewIssuer(
+		t,
+	), save(
+		t,
+		"grants.yaml",
+		[]byte("groups:\n  shop-team: {shop: operator}\n  everyone: {shop: viewer, '*': viewer}\n"),
+	)
 	issuer.Down.Store(true)
 	own := replica(t, "--oidc-issuer", issuer.URL, "--oidc-grants-file", grants)
 	viewer := func(token string) rig.Reply { return own.As(token).Do(http.MethodGet, "/api/v1/viewer", nil) }
@@ -72,9 +78,22 @@ func TestOnlyListedOriginsMayCall(t *testing.T) {
 	const listed = "https://paas.example.com"
 	own := replica(t, "--cors-origin", listed)
 	for origin, want := range map[string]string{listed: listed, "https://other.example.com": ""} {
-		reply := own.As("").Do(http.MethodOptions, rig.RolloutsPath("a"), nil,
-			"Origin", origin, "Access-Control-Request-Method", http.MethodPut, "Access-Control-Request-Headers", "authorization,if-match")
-		conn, _, err := websocket.Dial(t.Context(), own.URL+"/graphql", &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}}) //nolint:bodyclose // The library does.
+		reply := own.As("").Do(
+			http.MethodOptions,
+			rig.RolloutsPath("a"),
+			nil,
+			"Origin",
+			origin,
+			"Access-Control-Request-Method",
+			http.MethodPut,
+			"Access-Control-Request-Headers",
+			"authorization,if-match",
+		)
+		conn, _, err := websocket.Dial(
+			t.Context(),
+			own.URL+"/graphql",
+			&websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}},
+		) //nolint:bodyclose // The library does.
 		if err == nil {
 			_ = conn.CloseNow()
 		}

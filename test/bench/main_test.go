@@ -52,7 +52,8 @@ func profile(server *rig.Server, prefix string) {
 	for {
 		for kind, path := range map[string]string{"cpu": "profile?seconds=2", "heap": "heap"} {
 			reply := server.Monitor().Do(http.MethodGet, "/debug/pprof/"+path, nil)
-			if reply.Status != http.StatusOK || os.WriteFile(fmt.Sprintf("%s.%d.%s", prefix, time.Now().UnixMilli(), kind), reply.Body, 0o600) != nil {
+			if reply.Status != http.StatusOK ||
+				os.WriteFile(fmt.Sprintf("%s.%d.%s", prefix, time.Now().UnixMilli(), kind), reply.Body, 0o600) != nil {
 				return
 			}
 		}
@@ -93,7 +94,14 @@ func each(b *testing.B, n int, do func(i int) error) {
 }
 
 // watchUntil returns once n objects of the list's kind have each been done.
-func watchUntil[T client.Object](b *testing.B, r *rig.Rig, list client.ObjectList, n int, done func(T) bool, options ...client.ListOption) {
+func watchUntil[T client.Object](
+	b *testing.B,
+	r *rig.Rig,
+	list client.ObjectList,
+	n int,
+	done func(T) bool,
+	options ...client.ListOption,
+) {
 	ctx, cancel := context.WithTimeout(b.Context(), patience)
 	defer cancel()
 	// kube-apiserver ends a watch that falls behind.

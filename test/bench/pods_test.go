@@ -21,8 +21,14 @@ const (
 func stuckUpgrade(b *testing.B, pods int32) (*rig.Rig, *rig.Client) {
 	r, api := start(b)
 	put := func(image string) {
-		api.Do(http.MethodPut, setPath, fmt.Sprintf(`{"selector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]},
-			"updateStrategy": {"maxUnavailable": 100}, "containers": [{"name": "agent", "image": %q}]}`, image)).WantPut(b)
+		api.Do(
+			http.MethodPut,
+			setPath,
+			fmt.Sprintf(`{"selector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]},
+			"updateStrategy": {"maxUnavailable": 100}, "containers": [{"name": "agent", "image": %q}]}`, image),
+		).WantPut(
+			b,
+		)
 	}
 	d := &deployments{Rig: r, pods: pods / perNamespace, surge: 1}
 	d.addNamespaces(b, perNamespace)
@@ -62,7 +68,11 @@ func BenchmarkManyPods(b *testing.B) {
 			for range 500 {
 				few, many = append(few, readUpdating(b, smallAPI)), append(many, readUpdating(b, largeAPI))
 			}
-			return figures{"1k-ms": percentile(few, 0.5), "10k-ms": percentile(many, 0.5), "x-1k": percentile(many, 0.5) / percentile(few, 0.5)}
+			return figures{
+				"1k-ms":  percentile(few, 0.5),
+				"10k-ms": percentile(many, 0.5),
+				"x-1k":   percentile(many, 0.5) / percentile(few, 0.5),
+			}
 		})
 	})
 	for _, cache := range []struct {

@@ -29,13 +29,20 @@ const rolloutQuery = `{"query": "query($namespace: String!, $name: String!) { ro
 // gatedRollout returns the rollout web, which waits after the first of five batches.
 func gatedRollout(b *testing.B, r *rig.Rig, api *rig.Client, namespace string) *rig.Rollout {
 	r.CreateReady(b, rig.Deployment(namespace, "web", "web:v1", 10))
-	rollout := api.Start(b, namespace, "{name: web, target: {kind: Deployment, name: web}, images: {app: 'web:v2'}, batches: "+gatedBatches(0)+"}")
+	rollout := api.Start(
+		b,
+		namespace,
+		"{name: web, target: {kind: Deployment, name: web}, images: {app: 'web:v2'}, batches: "+gatedBatches(0)+"}",
+	)
 	rollout.AwaitGate(0)
 	return rollout
 }
 
 func gatedBatches(lastBake int) string {
-	return fmt.Sprintf("[{replicas: 20%%, pause: true}, {replicas: 40%%}, {replicas: 60%%}, {replicas: 80%%}, {replicas: 100%%, bakeSeconds: %d}]", lastBake)
+	return fmt.Sprintf(
+		"[{replicas: 20%%, pause: true}, {replicas: 40%%}, {replicas: 60%%}, {replicas: 80%%}, {replicas: 100%%, bakeSeconds: %d}]",
+		lastBake,
+	)
 }
 
 // Both sides speak HTTP/1.1 over TLS and check a token. kube-apiserver keeps no audit log here, which would slow it.
@@ -48,7 +55,15 @@ func BenchmarkRead(b *testing.B) {
 	server, namespace := serve(b, r, "--tls-cert-file", pem, "--tls-key-file", pem), r.Namespace(b)
 	rollout, token := gatedRollout(b, r, admin(r, server), namespace), r.Token("reader", namespace+"=viewer")
 
-	_, err = r.Kubectl("create", "rolebinding", "reader", "-n", namespace, "--clusterrole=cluster-admin", "--serviceaccount="+namespace+":default")
+	_, err = r.Kubectl(
+		"create",
+		"rolebinding",
+		"reader",
+		"-n",
+		namespace,
+		"--clusterrole=cluster-admin",
+		"--serviceaccount="+namespace+":default",
+	)
 	rig.Must(b, err)
 	kubeconfig, err := r.KubeconfigOf(namespace, "default")
 	rig.Must(b, err)
@@ -59,7 +74,13 @@ func BenchmarkRead(b *testing.B) {
 		kubernetes := rate(b, http.MethodGet, crd, config.BearerToken, "")
 		plain := rate(b, http.MethodGet, server.URL+rollout.Path, token, "")
 		graph := rate(b, http.MethodPost, server.URL+"/graphql", token, fmt.Sprintf(rolloutQuery, namespace))
-		return figures{"kubernetes/s": kubernetes, "rest/s": plain, "graphql/s": graph, "rest-x-kubernetes": plain / kubernetes, "graphql-x-kubernetes": graph / kubernetes}
+		return figures{
+			"kubernetes/s":         kubernetes,
+			"rest/s":               plain,
+			"graphql/s":            graph,
+			"rest-x-kubernetes":    plain / kubernetes,
+			"graphql-x-kubernetes": graph / kubernetes,
+		}
 	})
 }
 
@@ -78,7 +99,11 @@ func rate(b *testing.B, method, url, token, body string) float64 {
 	begin := time.Now()
 	for range connections {
 		group.Go(func() error {
-			conn, err := (&tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}).DialContext(b.Context(), "tcp", request.Host)
+			conn, err := (&tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}).DialContext(
+				b.Context(),
+				"tcp",
+				request.Host,
+			)
 			if err != nil {
 				return err
 			}

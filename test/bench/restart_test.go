@@ -37,7 +37,12 @@ func restart(b *testing.B, d *deployments) {
 		empty := redisMiB(b, raw)
 		settle(b, d.Rig)
 		begin := time.Now()
-		lists := []client.ObjectList{&v1alpha1.RolloutList{}, &appsv1.DeploymentList{}, &appsv1.ReplicaSetList{}, &corev1.PodList{}}
+		lists := []client.ObjectList{
+			&v1alpha1.RolloutList{},
+			&appsv1.DeploymentList{},
+			&appsv1.ReplicaSetList{},
+			&corev1.PodList{},
+		}
 		each(b, len(lists), func(i int) error { return d.Kube.List(b.Context(), lists[i]) })
 		listed := time.Since(begin).Seconds()
 
@@ -47,7 +52,11 @@ func restart(b *testing.B, d *deployments) {
 		defer server.Kill()
 		for collection, want := range map[store.Collection]int32{store.Rollouts: int32(d.count), store.RolloutPods: int32(d.count) * d.pods} {
 			rig.Eventually(b, "a whole cache", func() error {
-				if found, err := cache.Range(b.Context(), store.Range{Collection: collection, Prefixes: []string{""}, Limit: 1}); err != nil || found.Total != want {
+				if found, err := cache.Range(
+					b.Context(),
+					store.Range{Collection: collection, Prefixes: []string{""}, Limit: 1},
+				); err != nil ||
+					found.Total != want {
 					return fmt.Errorf("it has %d %s: %w", found.Total, collection, err)
 				}
 				return nil
@@ -56,8 +65,14 @@ func restart(b *testing.B, d *deployments) {
 		took := time.Since(begin).Seconds()
 		admin(d.Rig, server).Do(http.MethodGet, "/api/v1/rollouts", nil).Want(b, http.StatusOK)
 		settle(b, d.Rig)
-		return figures{"seconds": took, "list-seconds": listed, "x-list": took / listed, "writes": writesSince(d.Rig, begin),
-			"MiB": server.PeakMiB(b), "redis-MiB": redisMiB(b, raw) - empty}
+		return figures{
+			"seconds":      took,
+			"list-seconds": listed,
+			"x-list":       took / listed,
+			"writes":       writesSince(d.Rig, begin),
+			"MiB":          server.PeakMiB(b),
+			"redis-MiB":    redisMiB(b, raw) - empty,
+		}
 	})
 }
 

@@ -34,7 +34,14 @@ func release(b *testing.B, d *deployments, batches int, idle time.Duration) figu
 	measured := figures{"seconds": time.Since(begin).Seconds()}
 	settle(b, d.Rig)
 	quiet := time.Now()
-	maps.Copy(measured, figures{"cpu-seconds": server.Metric(b, "process_cpu_seconds_total"), "MiB": server.PeakMiB(b), "writes/rollout": writesSince(d.Rig, begin) / float64(d.count)})
+	maps.Copy(
+		measured,
+		figures{
+			"cpu-seconds":    server.Metric(b, "process_cpu_seconds_total"),
+			"MiB":            server.PeakMiB(b),
+			"writes/rollout": writesSince(d.Rig, begin) / float64(d.count),
+		},
+	)
 	if time.Sleep(idle); idle > 0 {
 		measured["idle-writes"] = writesSince(d.Rig, quiet)
 	}

@@ -17,8 +17,12 @@ func BenchmarkSidecarUpgrade(b *testing.B) {
 	namespace := r.Namespace(b)
 	path := "/api/v1/namespaces/" + namespace + "/sidecarsets/agent"
 	put := func(version int) {
-		reply := api.Do(http.MethodPut, path, fmt.Sprintf(`{"selector": {"matchLabels": {"app": "web"}}, "updateStrategy": {"maxUnavailable": "10%%"},
-			"containers": [{"name": "agent", "image": "agent:v%d-swap-after-0s-slow-start-1100ms"}]}`, version))
+		reply := api.Do(
+			http.MethodPut,
+			path,
+			fmt.Sprintf(`{"selector": {"matchLabels": {"app": "web"}}, "updateStrategy": {"maxUnavailable": "10%%"},
+			"containers": [{"name": "agent", "image": "agent:v%d-swap-after-0s-slow-start-1100ms"}]}`, version),
+		)
 		reply.WantPut(b)
 	}
 	upgraded := func() {
@@ -39,6 +43,10 @@ func BenchmarkSidecarUpgrade(b *testing.B) {
 		put(round + 1)
 		upgraded()
 		took := time.Since(begin)
-		return figures{"seconds": took.Seconds(), "x-floor": took.Seconds() / floor.Seconds(), "writes/pod": writesSince(r, begin) / pods}
+		return figures{
+			"seconds":    took.Seconds(),
+			"x-floor":    took.Seconds() / floor.Seconds(),
+			"writes/pod": writesSince(r, begin) / pods,
+		}
 	})
 }

@@ -55,11 +55,23 @@ func awaitReadyPods(b *testing.B, r *rig.Rig, namespace string, want int) {
 
 func BenchmarkStandbyScaleOut(b *testing.B) {
 	warmAndCold(b, func(r *rig.Rig, api *rig.Client, namespace string, warm bool) time.Duration {
-		service := &corev1.Service{Spec: corev1.ServiceSpec{Selector: map[string]string{"app": "web"}, Ports: []corev1.ServicePort{{Port: 80}}}}
+		service := &corev1.Service{
+			Spec: corev1.ServiceSpec{
+				Selector: map[string]string{"app": "web"},
+				Ports:    []corev1.ServicePort{{Port: 80}},
+			},
+		}
 		service.Namespace, service.Name = namespace, "web"
 		r.Create(b, service)
 		if warm {
-			api.Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/standbypools/web", `{"target": {"kind": "Deployment", "name": "web"}, "replicas": 4}`).Want(b, http.StatusCreated)
+			api.Do(
+				http.MethodPut,
+				"/api/v1/namespaces/"+namespace+"/standbypools/web",
+				`{"target": {"kind": "Deployment", "name": "web"}, "replicas": 4}`,
+			).Want(
+				b,
+				http.StatusCreated,
+			)
 			awaitReadyPods(b, r, namespace, 14)
 		}
 		begin := time.Now()
@@ -85,13 +97,26 @@ func BenchmarkStandbyScaleOut(b *testing.B) {
 }
 
 func roll(b *testing.B, api *rig.Client, namespace, fields string) *rig.Rollout {
-	return api.Start(b, namespace, fmt.Sprintf("{target: {kind: Deployment, name: web}, images: {app: %q}, maxUnavailable: 0, %s}", slowV2, fields))
+	return api.Start(
+		b,
+		namespace,
+		fmt.Sprintf(
+			"{target: {kind: Deployment, name: web}, images: {app: %q}, maxUnavailable: 0, %s}",
+			slowV2,
+			fields,
+		),
+	)
 }
 
 func BenchmarkStandbyAbort(b *testing.B) {
 	warmAndCold(b, func(r *rig.Rig, api *rig.Client, namespace string, warm bool) time.Duration {
 		kept := map[bool]int{true: 4}[warm]
-		rollout := roll(b, api, namespace, fmt.Sprint("maxSurge: 4, batches: [{replicas: 4, pause: true}], keepWarm: ", kept))
+		rollout := roll(
+			b,
+			api,
+			namespace,
+			fmt.Sprint("maxSurge: 4, batches: [{replicas: 4, pause: true}], keepWarm: ", kept),
+		)
 		rollout.AwaitGate(0)
 		awaitReadyPods(b, r, namespace, 10+kept)
 		begin := time.Now()

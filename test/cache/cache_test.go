@@ -53,7 +53,14 @@ func serveReplica(r *rig.Rig) (*rig.Server, error) {
 
 func gated(t *testing.T, r *rig.Rig, api *rig.Client, namespace, name string) *rig.Rollout {
 	r.CreateReady(t, rig.Deployment(namespace, name, "web:v1", 3))
-	rollout := api.Start(t, namespace, fmt.Sprintf(`{name: %s, target: {kind: Deployment, name: %[1]s}, images: {app: "web:v2"}, batches: [{replicas: 1, pause: true}]}`, name))
+	rollout := api.Start(
+		t,
+		namespace,
+		fmt.Sprintf(
+			`{name: %s, target: {kind: Deployment, name: %[1]s}, images: {app: "web:v2"}, batches: [{replicas: 1, pause: true}]}`,
+			name,
+		),
+	)
 	rollout.AwaitGate(0)
 	return rollout
 }
@@ -67,7 +74,12 @@ func callsDuring(t *testing.T, r *rig.Rig, api *rig.Client, reads func()) (calls
 	api.Do(http.MethodGet, rig.RolloutsPath("default")+"/"+marker, nil)
 	rig.Eventually(t, "the audit log", func() error {
 		since := slices.DeleteFunc(r.Requests(apiUser), func(e rig.AuditEntry) bool { return e.At.Before(begin) })
-		if calls = len(since) - 1; !slices.ContainsFunc(since, func(e rig.AuditEntry) bool { return e.Name == marker }) {
+		if calls = len(
+			since,
+		) - 1; !slices.ContainsFunc(
+			since,
+			func(e rig.AuditEntry) bool { return e.Name == marker },
+		) {
 			return fmt.Errorf("it lacks %s", marker)
 		}
 		return nil
@@ -96,7 +108,12 @@ func TestAnswersStayRightWhateverRedisDoes(t *testing.T) {
 	r := rig.Shared()
 	api, namespace, server := replica.As(r.Token("ci", "*=admin")), r.Namespace(t), r.Sandbox.Redis()
 	rollout := gated(t, r, api, namespace, "web")
-	paths := []string{rollout.Path, rollout.Path + "/pods", rig.RolloutsPath(namespace), "/api/v1/rollouts?phase=Paused"}
+	paths := []string{
+		rollout.Path,
+		rollout.Path + "/pods",
+		rig.RolloutsPath(namespace),
+		"/api/v1/rollouts?phase=Paused",
+	}
 	awaitCached(t, r, api, paths...)
 
 	snapshot := map[string]string{}
@@ -140,8 +157,11 @@ func TestAnswersStayRightWhateverRedisDoes(t *testing.T) {
 			timed(func() { api.Do(http.MethodGet, rig.RolloutsPath(namespace), nil).Decode(t, &list) })
 			timed(func() { api.Do(http.MethodGet, rollout.Path+"/pods", nil).Decode(t, &pods) })
 			ready := replica.As("").Do(http.MethodGet, "/readyz", nil)
-			if len(list.Items) != 1 || view.Batches[1].Replicas.Value != share || list.Items[0].Batches[1].Replicas.Value != share ||
-				view.UpdatedReplicas != 1 || pods.Total < 3 || ready.Status != http.StatusOK {
+			if len(list.Items) != 1 || view.Batches[1].Replicas.Value != share ||
+				list.Items[0].Batches[1].Replicas.Value != share ||
+				view.UpdatedReplicas != 1 ||
+				pods.Total < 3 ||
+				ready.Status != http.StatusOK {
 				return fmt.Errorf("got %+v, %+v, %+v and %s", view, list, pods, ready)
 			}
 			return nil
@@ -201,7 +221,11 @@ func TestRedisAndKubernetesGiveTheSamePages(t *testing.T) {
 		rig.Eventually(t, "the same pages of "+path, func() error {
 			var cached []store.Page[map[string]any]
 			calls := callsDuring(t, r, admin, func() { cached = walk(replica, path) })
-			if diff := cmp.Diff(walk(uncached, path), cached); diff != "" || calls > 0 || len(cached) != want.pages || int(cached[0].Total) != want.total {
+			if diff := cmp.Diff(
+				walk(uncached, path),
+				cached,
+			); diff != "" || calls > 0 || len(cached) != want.pages ||
+				int(cached[0].Total) != want.total {
 				return fmt.Errorf("%d pages, %d calls, -Kubernetes +Redis:\n%s", len(cached), calls, diff)
 			}
 			return nil
@@ -239,7 +263,15 @@ func TestAPublisherThatIsCutOffLosesItsLease(t *testing.T) {
 
 // wantSeenWithinTheLease writes behind the replica's back. A slow machine only lengthens the wait.
 func wantSeenWithinTheLease(t *testing.T, r *rig.Rig, rollout *rig.Rollout, namespace string) {
-	_, err := r.Kubectl("patch", "rollout/web", "--namespace", namespace, "--type=merge", "--patch", `{"spec": {"commands": [{"action": "abort"}]}}`)
+	_, err := r.Kubectl(
+		"patch",
+		"rollout/web",
+		"--namespace",
+		namespace,
+		"--type=merge",
+		"--patch",
+		`{"spec": {"commands": [{"action": "abort"}]}}`,
+	)
 	rig.Must(t, err)
 	time.Sleep(2 * time.Second)
 	if view := rollout.Get(); view.Phase != store.PhaseRollingBack {

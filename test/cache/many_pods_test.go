@@ -17,12 +17,30 @@ func TestPodsThatAreReadInPartsGiveTheSameAnswers(t *testing.T) {
 	api, root := replica.As(token), "/api/v1/namespaces/"+namespace
 	r.CreateReady(t, rig.Deployment(namespace, "large", "web:v1", 260))
 	r.CreateReady(t, rig.StatefulSet(namespace, "db", "db:v1", 3))
-	api.Start(t, namespace, `{name: large, target: {kind: Deployment, name: large}, images: {app: "web:v2"}, batches: [{replicas: 7, pause: true}]}`).AwaitGate(0)
-	api.Start(t, namespace, `{name: db, target: {kind: StatefulSet, name: db}, images: {app: "db:v2"}, batches: [{replicas: 2, pause: true}]}`).AwaitGate(0)
+	api.Start(
+		t,
+		namespace,
+		`{name: large, target: {kind: Deployment, name: large}, images: {app: "web:v2"}, batches: [{replicas: 7, pause: true}]}`,
+	).AwaitGate(
+		0,
+	)
+	api.Start(
+		t,
+		namespace,
+		`{name: db, target: {kind: StatefulSet, name: db}, images: {app: "db:v2"}, batches: [{replicas: 2, pause: true}]}`,
+	).AwaitGate(
+		0,
+	)
 	gated(t, r, api, namespace, "a")
 	gated(t, r, api, namespace, "b")
 	gated(t, r, api, namespace, "c")
-	api.Do(http.MethodPut, root+"/sidecarsets/agent", `{"selector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]}, "containers": [{"name": "agent", "image": "agent:v1"}]}`).WantPut(t)
+	api.Do(
+		http.MethodPut,
+		root+"/sidecarsets/agent",
+		`{"selector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]}, "containers": [{"name": "agent", "image": "agent:v1"}]}`,
+	).WantPut(
+		t,
+	)
 
 	for path, words := range map[string][]string{
 		"/rollouts":                        {`"updatedReadyReplicas":7,`, `"updatedReadyReplicas":2,`, `"updatedReadyReplicas":1,`},
@@ -35,7 +53,14 @@ func TestPodsThatAreReadInPartsGiveTheSameAnswers(t *testing.T) {
 		rig.Eventually(t, "the same answer to "+path, func() error {
 			var cached rig.Reply
 			calls := callsDuring(t, r, api, func() { cached = api.Do(http.MethodGet, root+path, nil) })
-			if live = uncached.As(token).Do(http.MethodGet, root+path, nil); live.String() != cached.String() || calls > 0 {
+			if live = uncached.As(
+				token,
+			).Do(
+				http.MethodGet,
+				root+path,
+				nil,
+			); live.String() != cached.String() ||
+				calls > 0 {
 				return fmt.Errorf("%d calls, -Kubernetes +Redis:\n%s", calls, cmp.Diff(live.String(), cached.String()))
 			}
 			return nil

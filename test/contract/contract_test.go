@@ -36,7 +36,11 @@ func read(t *testing.T, path string) []byte {
 }
 
 func openAPI(t *testing.T) []byte {
-	text, err := json.MarshalIndent(rest.Mount(chi.NewRouter(), func(next http.Handler) http.Handler { return next }, nil, "0"), "", " ")
+	text, err := json.MarshalIndent(
+		rest.Mount(chi.NewRouter(), func(next http.Handler) http.Handler { return next }, nil, "0"),
+		"",
+		" ",
+	)
 	rig.Must(t, err)
 	return text
 }
@@ -64,7 +68,10 @@ func hold(t *testing.T, name string, current []byte, compare comparer) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write(current)
-	rig.Must(t, errors.Join(err, writer.Close(), os.MkdirAll("testdata", 0o755), os.WriteFile(path, packed.Bytes(), 0o644)))
+	rig.Must(
+		t,
+		errors.Join(err, writer.Close(), os.MkdirAll("testdata", 0o755), os.WriteFile(path, packed.Bytes(), 0o644)),
+	)
 }
 
 func TestNothingOnRecordIsBroken(t *testing.T) {
@@ -94,7 +101,12 @@ func TestBreaksAreCaught(t *testing.T) {
 		{crd, compareCRDs, "maximum: 1000", "maximum: 2000", ""},
 	} {
 		changed := bytes.ReplaceAll(c.document, []byte(c.from), []byte(c.to))
-		if got := c.compare(t, c.document, changed); bytes.Equal(changed, c.document) || !strings.Contains(got, c.want) || (c.want == "" && got != "") {
+		if got := c.compare(
+			t,
+			c.document,
+			changed,
+		); bytes.Equal(changed, c.document) || !strings.Contains(got, c.want) ||
+			(c.want == "" && got != "") {
 			t.Errorf("%s to %s gives %q, want %q", c.from, c.to, got, c.want)
 		}
 	}
@@ -116,11 +128,18 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 func compareSchemas(t *testing.T, before, after []byte) string {
 	const script = `import { buildSchema, findBreakingChanges } from "graphql"; import { readFileSync } from "node:fs";
 		for (const change of findBreakingChanges(...process.argv.slice(1).map((path) => buildSchema(readFileSync(path, "utf8"))))) console.log(change.description);`
-	return output(t, rig.Node(t, "node", append([]string{"--input-type=module", "--eval", script}, files(t, before, after)...)...))
+	return output(
+		t,
+		rig.Node(t, "node", append([]string{"--input-type=module", "--eval", script}, files(t, before, after)...)...),
+	)
 }
 
 func compareOpenAPI(t *testing.T, before, after []byte) (breaks string) {
-	cmd := exec.Command("go", append([]string{"tool", "-modfile=tools/go.mod", "oasdiff", "breaking", "--format=json"}, files(t, before, after)...)...)
+	cmd := exec.Command(
+		"go",
+		append(
+			[]string{"tool", "-modfile=tools/go.mod", "oasdiff", "breaking", "--format=json"},
+			files(t, before, after)...)...)
 	cmd.Dir = "../.."
 	var changes []struct{ ID, Operation, Path, Text string }
 	rig.Must(t, json.Unmarshal([]byte(output(t, cmd)), &changes))

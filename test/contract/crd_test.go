@@ -22,11 +22,16 @@ func compareCRDs(t *testing.T, before, after []byte) string {
 		breaks = append(breaks, "its scope or its kind has changed")
 	}
 	for _, old := range was.Spec.Versions {
-		i := slices.IndexFunc(is.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == old.Name && v.Served })
+		i := slices.IndexFunc(
+			is.Spec.Versions,
+			func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == old.Name && v.Served },
+		)
 		if i < 0 || !reflect.DeepEqual(old.Subresources, is.Spec.Versions[i].Subresources) {
 			breaks = append(breaks, old.Name+" is not served as it was")
 		} else {
-			breaks = append(breaks, narrowed(old.Name, old.Schema.OpenAPIV3Schema, is.Spec.Versions[i].Schema.OpenAPIV3Schema)...)
+			breaks = append(
+				breaks,
+				narrowed(old.Name, old.Schema.OpenAPIV3Schema, is.Spec.Versions[i].Schema.OpenAPIV3Schema)...)
 		}
 	}
 	return strings.Join(breaks, "\n")

@@ -87,7 +87,10 @@ func startLoad(t *testing.T, r *rig.Rig, replicas ...*rig.Client) (l *load, fini
 	}
 	return l, func() {
 		l.finishing.Store(true)
-		defer time.AfterFunc(2*time.Minute, func() { t.Error("an acknowledged rollout did not complete"); stop() }).Stop()
+		defer time.AfterFunc(
+			2*time.Minute,
+			func() { t.Error("an acknowledged rollout did not complete"); stop() },
+		).Stop()
 		l.writers.Wait()
 		stop()
 		l.readers.Wait()
@@ -101,14 +104,28 @@ func (l *load) write(team *team) {
 	for round := int32(1); !l.finishing.Load() && l.ctx.Err() == nil; round++ {
 		path := fmt.Sprint(rig.RolloutsPath(team.namespace), "/r", round)
 		acknowledged := func(*store.Rollout) bool { return true }
-		l.until(http.MethodPost, rig.RolloutsPath(team.namespace), fmt.Sprintf(`{"name": "r%d", "target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:%[1]d"},
-			"maxSurge": 1, "maxUnavailable": 0, "batches": [{"replicas": 1, "pause": true}]}`, round), acknowledged)
-		l.until(http.MethodPut, path+"/batches", `{"batches": [{"replicas": 1, "pause": true}, {"replicas": 2, "bakeSeconds": 1}]}`, acknowledged)
+		l.until(
+			http.MethodPost,
+			rig.RolloutsPath(team.namespace),
+			fmt.Sprintf(
+				`{"name": "r%d", "target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:%[1]d"},
+			"maxSurge": 1, "maxUnavailable": 0, "batches": [{"replicas": 1, "pause": true}]}`,
+				round,
+			),
+			acknowledged,
+		)
+		l.until(
+			http.MethodPut,
+			path+"/batches",
+			`{"batches": [{"replicas": 1, "pause": true}, {"replicas": 2, "bakeSeconds": 1}]}`,
+			acknowledged,
+		)
 		l.until(http.MethodGet, path, nil, func(view *store.Rollout) bool { return view.Reason == "AwaitingApproval" })
 		team.approved.Store(round)
 		l.until(http.MethodPost, path+"/resume", `{"batch": 0}`, acknowledged)
 		l.until(http.MethodGet, path, nil, func(view *store.Rollout) bool {
-			if view.Phase.Ended() && (view.Phase != store.PhaseSucceeded || len(view.Batches) != 3 || view.Batches[1].BakeEndsAt == nil) {
+			if view.Phase.Ended() &&
+				(view.Phase != store.PhaseSucceeded || len(view.Batches) != 3 || view.Batches[1].BakeEndsAt == nil) {
 				l.t.Errorf("%s ended as %+v", path, view)
 			}
 			return view.Phase.Ended()
@@ -143,7 +160,10 @@ func (l *load) read(replica int) {
 		process, asked := [2]int32{int32(replica), l.lives[replica].Load()}, time.Now()
 		var page store.Page[store.Rollout]
 		if i%2 == 0 {
-			_ = json.Unmarshal(l.replicas[replica].Do(http.MethodGet, rig.RolloutsPath(team.namespace), nil).Body, &page)
+			_ = json.Unmarshal(
+				l.replicas[replica].Do(http.MethodGet, rig.RolloutsPath(team.namespace), nil).Body,
+				&page,
+			)
 		} else if reply := l.replicas[replica].Do(http.MethodGet, fmt.Sprint(rig.RolloutsPath(team.namespace), "/r", team.done.Load()+1), nil); reply.Status == http.StatusOK {
 			page.Items = make([]store.Rollout, 1)
 			_ = json.Unmarshal(reply.Body, &page.Items[0])
@@ -161,12 +181,17 @@ func (l *load) note(process [2]int32, asked time.Time, view *store.Rollout, stal
 		l.stale.Add(1)
 	}
 	version, _ := strconv.Atoi(view.ResourceVersion)
-	now := sighting{process, time.Now(), [4]int{version, int(view.CurrentBatch), int(view.UpdatedReplicas), int(view.UpdatedReadyReplicas)}}
+	now := sighting{
+		process,
+		time.Now(),
+		[4]int{version, int(view.CurrentBatch), int(view.UpdatedReplicas), int(view.UpdatedReadyReplicas)},
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, earlier := range l.seen[view.UID] {
 		for i := range now.progress {
-			if now.progress[i] < earlier.progress[i] && (earlier.process == process || (!stale && asked.Sub(earlier.at) > mostBehind)) {
+			if now.progress[i] < earlier.progress[i] &&
+				(earlier.process == process || (!stale && asked.Sub(earlier.at) > mostBehind)) {
 				report := fmt.Sprintf("%s went from %v to %v (stale: %t)", view.Name, earlier, now, stale)
 				if i < 2 || (view.Phase.Ended() && now.progress[i] != size) {
 					l.t.Error(report)
@@ -177,7 +202,10 @@ func (l *load) note(process [2]int32, asked time.Time, view *store.Rollout, stal
 			}
 		}
 	}
-	if !slices.ContainsFunc(l.seen[view.UID], func(s sighting) bool { return s.process == process && s.progress == now.progress }) {
+	if !slices.ContainsFunc(
+		l.seen[view.UID],
+		func(s sighting) bool { return s.process == process && s.progress == now.progress },
+	) {
 		l.seen[view.UID] = append(l.seen[view.UID], now)
 	}
 }
@@ -189,9 +217,14 @@ func (l *load) explainSetbacks() {
 	for _, s := range l.fewer {
 		var sets appsv1.ReplicaSetList
 		rig.Must(l.t, l.rig.Kube.List(l.t.Context(), &sets, client.InNamespace(s.namespace)))
-		i := slices.IndexFunc(sets.Items, func(set appsv1.ReplicaSet) bool { return set.Spec.Template.Spec.Containers[0].Image == s.image })
+		i := slices.IndexFunc(
+			sets.Items,
+			func(set appsv1.ReplicaSet) bool { return set.Spec.Template.Spec.Containers[0].Image == s.image },
+		)
 		if i < 0 || !slices.ContainsFunc(requests, func(e rig.AuditEntry) bool {
-			return e.Verb == "delete" && e.Namespace == s.namespace && strings.HasPrefix(e.Name, sets.Items[i].Name+"-") && e.At.Before(s.at)
+			return e.Verb == "delete" && e.Namespace == s.namespace &&
+				strings.HasPrefix(e.Name, sets.Items[i].Name+"-") &&
+				e.At.Before(s.at)
 		}) {
 			l.t.Error(s.report)
 		}

@@ -26,8 +26,16 @@ func TestMain(m *testing.M) {
 func start(t *testing.T, r *rig.Rig, api *rig.Client, namespace, name, image string, more ...string) *rig.Rollout {
 	t.Helper()
 	r.CreateReady(t, rig.Deployment(namespace, name, "web:v1", 3))
-	return api.Start(t, namespace, fmt.Sprintf("{name: %s, target: {kind: Deployment, name: %[1]s}, images: {app: %q}, batches: [{replicas: 1, pause: true}], %s}",
-		name, image, strings.Join(more, ", ")))
+	return api.Start(
+		t,
+		namespace,
+		fmt.Sprintf(
+			"{name: %s, target: {kind: Deployment, name: %[1]s}, images: {app: %q}, batches: [{replicas: 1, pause: true}], %s}",
+			name,
+			image,
+			strings.Join(more, ", "),
+		),
+	)
 }
 
 func rollsOut(t *testing.T, r *rig.Rig, api *rig.Client) {
@@ -97,7 +105,13 @@ func followDocs(t *testing.T, r *rig.Rig, heading string, variables ...string) s
 		rig.Must(t, os.Symlink(path, filepath.Join(tools, name)))
 	}
 	cmd := exec.Command("bash", "-euo", "pipefail", "-c", script)
-	cmd.Dir, cmd.Env = root, []string{"PATH=" + tools + ":" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "KUBECONFIG=" + r.Sandbox.Kubeconfig(), "IMAGE=example/tidegate", "VERSION=v1"}
+	cmd.Dir, cmd.Env = root, []string{
+		"PATH=" + tools + ":" + os.Getenv("PATH"),
+		"HOME=" + t.TempDir(),
+		"KUBECONFIG=" + r.Sandbox.Kubeconfig(),
+		"IMAGE=example/tidegate",
+		"VERSION=v1",
+	}
 	cmd.Env = append(cmd.Env, variables...)
 	return succeeds(t, cmd)
 }

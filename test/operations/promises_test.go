@@ -69,14 +69,24 @@ func (l *load) checkShrinks() {
 
 // guard checks the promises at each event. Informers outlast a restart of kube-apiserver, which a plain watch does not.
 func (l *load) guard(team *team) {
-	factory := informers.NewSharedInformerFactoryWithOptions(kubernetes.NewForConfigOrDie(l.rig.Sandbox.Config()), 0, informers.WithNamespace(team.namespace))
+	factory := informers.NewSharedInformerFactoryWithOptions(
+		kubernetes.NewForConfigOrDie(l.rig.Sandbox.Config()),
+		0,
+		informers.WithNamespace(team.namespace),
+	)
 	follow := func(informer cache.SharedIndexInformer, check func(all []any) error) {
 		changed := func(any) {
 			if err := check(informer.GetStore().List()); err != nil && informer.HasSynced() && l.ctx.Err() == nil {
 				l.t.Error(team.namespace, err, time.Now())
 			}
 		}
-		_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, object any) { changed(object) }})
+		_, err := informer.AddEventHandler(
+			cache.ResourceEventHandlerFuncs{
+				AddFunc:    changed,
+				DeleteFunc: changed,
+				UpdateFunc: func(_, object any) { changed(object) },
+			},
+		)
 		rig.Must(l.t, err)
 	}
 	follow(factory.Core().V1().Pods().Informer(), func(all []any) error {

@@ -23,8 +23,16 @@ import (
 
 func TestPromtoolAcceptsTheRulesAndTheyFire(t *testing.T) {
 	t.Parallel()
-	rig.WantWords(t, succeeds(t, exec.Command(program(t, "promtool"), "check", "rules", "--lint-fatal", root+"/deploy/alerts.yaml")), "SUCCESS")
-	rig.WantWords(t, succeeds(t, exec.Command(program(t, "promtool"), "test", "rules", "testdata/alerts.yaml")), "SUCCESS")
+	rig.WantWords(
+		t,
+		succeeds(t, exec.Command(program(t, "promtool"), "check", "rules", "--lint-fatal", root+"/deploy/alerts.yaml")),
+		"SUCCESS",
+	)
+	rig.WantWords(
+		t,
+		succeeds(t, exec.Command(program(t, "promtool"), "test", "rules", "testdata/alerts.yaml")),
+		"SUCCESS",
+	)
 }
 
 // It runs alone, as does each test that has a controller on the shared rig.
@@ -38,11 +46,23 @@ func TestMetricsNameOnlyWhatIsInTrouble(t *testing.T) {
 
 	start(t, r, api, namespace, "healthy", "web:v2").AwaitGate(0)
 	stuck := start(t, r, api, namespace, "broken", "web:v2-never-ready", "progressDeadlineSeconds: 1")
-	api.Do(http.MethodPut, path+"/standbypools/lost", `{"target": {"kind": "Deployment", "name": "none"}, "replicas": 2}`).Want(t, http.StatusCreated)
+	api.Do(
+		http.MethodPut,
+		path+"/standbypools/lost",
+		`{"target": {"kind": "Deployment", "name": "none"}, "replicas": 2}`,
+	).Want(
+		t,
+		http.StatusCreated,
+	)
 	api.Register(t, "far", save(t, `{current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}],
   clusters: [{name: a, cluster: {server: "https://`+nobody+`"}}], users: [{name: a, user: {token: a}}]}`), namespace, nil)
-	controller.AwaitMetrics(t, `tidegate_rollout_stuck{reason="ProgressDeadlineExceeded",rollout="`+namespace+`/broken"} 1`,
-		`tidegate_standby_pool_empty{pool="`+namespace+`/lost"} 1`, `tidegate_cluster_unreachable{member="far"} 1`, `tidegate_rollouts{phase="Paused"} 2`)
+	controller.AwaitMetrics(
+		t,
+		`tidegate_rollout_stuck{reason="ProgressDeadlineExceeded",rollout="`+namespace+`/broken"} 1`,
+		`tidegate_standby_pool_empty{pool="`+namespace+`/lost"} 1`,
+		`tidegate_cluster_unreachable{member="far"} 1`,
+		`tidegate_rollouts{phase="Paused"} 2`,
+	)
 	api.Do("BREW", "/healthy", nil)
 	api.Do(http.MethodGet, "/healthy", nil).Want(t, http.StatusNotFound)
 	api.Do(http.MethodGet, "/metrics", nil).Want(t, http.StatusNotFound)
@@ -51,7 +71,10 @@ func TestMetricsNameOnlyWhatIsInTrouble(t *testing.T) {
 	rig.Must(t, err)
 	profiled.Monitor().Do(http.MethodGet, "/debug/pprof/heap", nil).Want(t, http.StatusOK)
 	profiled.Monitor().Do(http.MethodGet, "/debug/pprof/cmdline", nil).Want(t, http.StatusNotFound)
-	server.AwaitMetrics(t, `tidegate_http_requests_total{code="201",method="POST",route="/api/v1/namespaces/{namespace}/rollouts"} 2`)
+	server.AwaitMetrics(
+		t,
+		`tidegate_http_requests_total{code="201",method="POST",route="/api/v1/namespaces/{namespace}/rollouts"} 2`,
+	)
 
 	all := server.Metrics() + controller.Metrics()
 	for _, process := range []*rig.Server{server, controller} {
@@ -103,10 +126,31 @@ func TestARequestIsOneIDInTheLogAndOneTrace(t *testing.T) {
 	}))
 	defer traces.Close()
 	r := rig.Shared()
-	server, token := run(t, r, "api", "--log-format=json", "--log-requests", "--otlp-endpoint", traces.URL), r.Token("ci", "*=admin")
+	server, token := run(
+		t,
+		r,
+		"api",
+		"--log-format=json",
+		"--log-requests",
+		"--otlp-endpoint",
+		traces.URL,
+	), r.Token(
+		"ci",
+		"*=admin",
+	)
 	const trace = "4bf92f3577b34da6a3ce929d0e0e4736"
 	path := rig.RolloutsPath("default") + "/none/abort"
-	own := server.As(token).Do(http.MethodPost, path, nil, "X-Request-Id", "job-7", "traceparent", "00-"+trace+"-00f067aa0ba902b7-01")
+	own := server.As(
+		token,
+	).Do(
+		http.MethodPost,
+		path,
+		nil,
+		"X-Request-Id",
+		"job-7",
+		"traceparent",
+		"00-"+trace+"-00f067aa0ba902b7-01",
+	)
 	odd := server.As("").Do(http.MethodPost, path, nil, "X-Request-Id", `a" level=ERROR`).Header.Get("X-Request-Id")
 	if own.Header.Get("X-Request-Id") != "job-7" || !regexp.MustCompile(`^\w{26}$`).MatchString(odd) {
 		t.Errorf("the IDs are %q and %q", own.Header.Get("X-Request-Id"), odd)
@@ -125,5 +169,10 @@ func TestARequestIsOneIDInTheLogAndOneTrace(t *testing.T) {
 	rig.WantWords(t, lines, "Audit job-7 "+trace, "Request job-7 "+trace, "Audit "+odd)
 	mu.Lock()
 	defer mu.Unlock()
-	rig.WantWords(t, spans, trace+" SPAN_KIND_SERVER POST /api/v1/namespaces/{namespace}/rollouts/{name}/abort", trace+" SPAN_KIND_CLIENT")
+	rig.WantWords(
+		t,
+		spans,
+		trace+" SPAN_KIND_SERVER POST /api/v1/namespaces/{namespace}/rollouts/{name}/abort",
+		trace+" SPAN_KIND_CLIENT",
+	)
 }

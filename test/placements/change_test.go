@@ -46,7 +46,12 @@ func TestAnOverrideIsAddedEditedAndRemoved(t *testing.T) {
 	}
 	var revisions appsv1.ControllerRevisionList
 	rig.Eventually(t, "the old revisions to go", func() error {
-		if rig.Must(t, s.Kube.List(t.Context(), &revisions, client.InNamespace(s.namespace))); len(revisions.Items) != 1 {
+		if rig.Must(
+			t,
+			s.Kube.List(t.Context(), &revisions, client.InNamespace(s.namespace)),
+		); len(
+			revisions.Items,
+		) != 1 {
 			return fmt.Errorf("there are %d", len(revisions.Items))
 		}
 		return nil
@@ -108,7 +113,12 @@ func TestABadOverrideFailsItsBindingAndAppliesNothing(t *testing.T) {
 		}
 	}
 	for _, path := range []string{"/metadata/name", "/metadata/namespace", "/kind"} {
-		rig.WantRefused(t, s.try(spec(v2, override(0, "{op: replace, path: "+path+", value: other}"))), http.StatusUnprocessableEntity, "overrides[0].patch[0].path")
+		rig.WantRefused(
+			t,
+			s.try(spec(v2, override(0, "{op: replace, path: "+path+", value: other}"))),
+			http.StatusUnprocessableEntity,
+			"overrides[0].patch[0].path",
+		)
 	}
 	s.quiet()
 	s.land(spec(v3))
@@ -144,7 +154,10 @@ func TestDriftIsRepairedAndOthersFieldsAreLeft(t *testing.T) {
 	s.land("manifests: [" + rig.Manifest("web", v1, -1) + "]")
 	members[0].Scale(t, s.web(0), 4)
 	edit := `{"metadata": {"annotations": {"theirs": "kept"}}, "spec": {"template": {"spec": {"containers": [{"name": "app", "image": "web:rogue"}]}}}}`
-	rig.Must(t, members[0].Kube.Patch(t.Context(), s.web(0), client.RawPatch(types.StrategicMergePatchType, []byte(edit))))
+	rig.Must(
+		t,
+		members[0].Kube.Patch(t.Context(), s.web(0), client.RawPatch(types.StrategicMergePatchType, []byte(edit))),
+	)
 	s.stays(v1, "", "")
 	s.land("manifests: [" + rig.Manifest("web", v2, -1) + "]")
 	if s.wantSizes(4); s.web(0).Annotations["theirs"] != "kept" {
@@ -169,7 +182,11 @@ func TestTakingReplicasOutKeepsTheSize(t *testing.T) {
 func TestWhatLeavesTheManifestsIsPrunedOnceTheRestIsReady(t *testing.T) {
 	s := newSite(t, 0)
 	with := func(image, name string) string {
-		return fmt.Sprintf("manifests: [%s, {apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {a: b}}]", rig.Manifest("web", image, 1), name)
+		return fmt.Sprintf(
+			"manifests: [%s, {apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {a: b}}]",
+			rig.Manifest("web", image, 1),
+			name,
+		)
 	}
 	has := func(name string) bool {
 		return !apierrors.IsNotFound(members[0].Kube.Get(t.Context(), s.key(name), &corev1.ConfigMap{}))
@@ -185,7 +202,12 @@ func TestWhatLeavesTheManifestsIsPrunedOnceTheRestIsReady(t *testing.T) {
 	}
 
 	// One bad manifest keeps the others back too.
-	s.put(fmt.Sprintf("manifests: [%s, {apiVersion: v1, kind: ConfigMap, metadata: {name: newer}}]", rig.Manifest("web", "", 1)))
+	s.put(
+		fmt.Sprintf(
+			"manifests: [%s, {apiVersion: v1, kind: ConfigMap, metadata: {name: newer}}]",
+			rig.Manifest("web", "", 1),
+		),
+	)
 	if s.awaitBinding(0, "InvalidManifest"); has("newer") || !has("new") {
 		t.Error("a change was applied in part")
 	}
@@ -200,7 +222,14 @@ func TestWhatLeavesTheManifestsIsPrunedOnceTheRestIsReady(t *testing.T) {
 func (s *site) awaitGone() {
 	s.t.Helper()
 	rig.Eventually(s.t, "the placement and its bindings to go", func() error {
-		if output, err := s.Kubectl("get", "placements,bindings.tidegate.dev", "--namespace", s.namespace, "-o", "name"); output != "" {
+		if output, err := s.Kubectl(
+			"get",
+			"placements,bindings.tidegate.dev",
+			"--namespace",
+			s.namespace,
+			"-o",
+			"name",
+		); output != "" {
 			return errors.Join(errors.New(output), err)
 		}
 		return nil
@@ -213,7 +242,14 @@ func TestSomeoneElsesObjectIsAConflictUnlessForced(t *testing.T) {
 		namespace := &corev1.Namespace{}
 		namespace.Name = s.namespace
 		members[i].Create(t, namespace)
-		rig.Must(t, members[i].Kube.Create(t.Context(), rig.Deployment(s.namespace, "web", "web:theirs", 1), client.FieldOwner("helm")))
+		rig.Must(
+			t,
+			members[i].Kube.Create(
+				t.Context(),
+				rig.Deployment(s.namespace, "web", "web:theirs", 1),
+				client.FieldOwner("helm"),
+			),
+		)
 	}
 	s.put(spec(v1))
 	b := s.awaitBinding(0, "Conflict")

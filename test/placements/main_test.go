@@ -35,7 +35,12 @@ func TestMain(m *testing.M) {
 		if members, err = r.StartMembers(3); err != nil {
 			return err
 		}
-		if server, err = r.Serve("--check-url-prefix", checks.URL+"/", "--check-secret-file", r.SecretFile); err != nil {
+		if server, err = r.Serve(
+			"--check-url-prefix",
+			checks.URL+"/",
+			"--check-secret-file",
+			r.SecretFile,
+		); err != nil {
 			return err
 		}
 		return r.AwaitGuard()
@@ -100,13 +105,20 @@ func spec(image string, more ...string) string {
 
 // override returns the field overrides, with one for member i.
 func override(i int, operations string) string {
-	return fmt.Sprintf(`overrides: [{clusterSelector: {matchLabels: {"n": "%d"}}, target: {kind: Deployment, name: web}, patch: [%s]}]`, i, operations)
+	return fmt.Sprintf(
+		`overrides: [{clusterSelector: {matchLabels: {"n": "%d"}}, target: {kind: Deployment, name: web}, patch: [%s]}]`,
+		i,
+		operations,
+	)
 }
 
 func replicas(n int) string { return fmt.Sprintf("{op: replace, path: /spec/replicas, value: %d}", n) }
 
 func only(i ...string) string {
-	return `clusterSelector: {matchExpressions: [{key: "n", operator: In, values: ["` + strings.Join(i, `", "`) + `"]}]}`
+	return `clusterSelector: {matchExpressions: [{key: "n", operator: In, values: ["` + strings.Join(
+		i,
+		`", "`,
+	) + `"]}]}`
 }
 
 func (s *site) try(body string) rig.Reply {
@@ -224,7 +236,12 @@ func never(image string) func(*appsv1.Deployment) error {
 // aside, and its writes to the namespace on the hub.
 func (s *site) traffic(since time.Time) (requests []rig.AuditEntry) {
 	for _, member := range members {
-		requests = append(requests, slices.DeleteFunc(member.Requests(s.namespace), func(e rig.AuditEntry) bool { return e.Resource == "" || e.Verb == "watch" })...)
+		requests = append(
+			requests,
+			slices.DeleteFunc(
+				member.Requests(s.namespace),
+				func(e rig.AuditEntry) bool { return e.Resource == "" || e.Verb == "watch" },
+			)...)
 	}
 	requests = append(requests, slices.DeleteFunc(s.Requests("tidegate"), func(e rig.AuditEntry) bool {
 		return (e.Namespace != s.namespace && !strings.Contains(e.Name, s.namespace)) || !e.Writes()
@@ -245,7 +262,11 @@ func (s *site) quiet() {
 
 func (s *site) roll(image, more string) *rig.Rollout {
 	s.t.Helper()
-	return s.api.Start(s.t, s.namespace, fmt.Sprintf("{target: {kind: Placement, name: web}, images: {app: %q}, %s}", image, more))
+	return s.api.Start(
+		s.t,
+		s.namespace,
+		fmt.Sprintf("{target: {kind: Placement, name: web}, images: {app: %q}, %s}", image, more),
+	)
 }
 
 const gated = "batches: [{replicas: 1, pause: true}, {replicas: 100%}]"

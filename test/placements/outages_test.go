@@ -42,7 +42,13 @@ func TestAMemberHangsAndReturns(t *testing.T) {
 	s.put(spec(v2))
 	s.stays(v1, v2, v2)
 	s.awaitReachable(store.ConditionFalse)
-	if b, view := s.awaitBinding(0, "Unreachable"), s.await("Unreachable"); !b.Retriable || b.Failed || view.UpdatedClusters != 2 || view.UnreachableClusters != 1 {
+	if b, view := s.awaitBinding(
+		0,
+		"Unreachable",
+	), s.await(
+		"Unreachable",
+	); !b.Retriable || b.Failed || view.UpdatedClusters != 2 ||
+		view.UnreachableClusters != 1 {
 		t.Errorf("the binding is %+v, and the placement %+v", b, view)
 	}
 	thaw()
@@ -87,7 +93,10 @@ func TestUnregisteringListsWhatStays(t *testing.T) {
 	for _, i := range []int{0, 1} {
 		var view store.UnregisteredCluster
 		s.unregister(i).Decode(t, &view)
-		if want := (store.PlacedObject{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"}); len(view.LeftBehind) != 1 || view.LeftBehind[0].PlacedObject != want {
+		if want := (store.PlacedObject{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"}); len(
+			view.LeftBehind,
+		) != 1 ||
+			view.LeftBehind[0].PlacedObject != want {
 			t.Errorf("cluster %d leaves %+v", i, view.LeftBehind)
 		}
 	}

@@ -27,7 +27,9 @@ func (s *site) awaitStarted(i int, state v1alpha1.BindingState, forced bool) {
 	rig.Eventually(s.t, "a fresh RolloutStarted", func() error {
 		b := s.stored(i)
 		c := meta.FindStatusCondition(b.Status.Conditions, v1alpha1.ConditionRolloutStarted)
-		if b.Spec.State != state || b.Spec.ApplyStrategy.Force != forced || c == nil || c.Status != metav1.ConditionTrue || c.ObservedGeneration != b.Generation {
+		if b.Spec.State != state || b.Spec.ApplyStrategy.Force != forced || c == nil ||
+			c.Status != metav1.ConditionTrue ||
+			c.ObservedGeneration != b.Generation {
 			return fmt.Errorf("binding %d is %+v at generation %d, with %+v", i, b.Spec, b.Generation, c)
 		}
 		return nil
@@ -52,7 +54,13 @@ spec: {policyName: %[1]s, validationActions: [Deny]}`, s.namespace, resource, s.
 	rig.Must(s.t, err)
 	rig.Eventually(s.t, "the policy", func() error {
 		dry := client.NewDryRunClient(s.Kube)
-		if err := errors.Join(dry.Update(s.t.Context(), s.stored(i)), dry.Status().Update(s.t.Context(), s.stored(i))); !containsAny(fmt.Sprint(err), "frozen") {
+		if err := errors.Join(
+			dry.Update(s.t.Context(), s.stored(i)),
+			dry.Status().Update(s.t.Context(), s.stored(i)),
+		); !containsAny(
+			fmt.Sprint(err),
+			"frozen",
+		) {
 			return fmt.Errorf("a write gives %w", err)
 		}
 		return nil
@@ -151,7 +159,11 @@ func TestANewCredentialKeepsTheLabels(t *testing.T) {
 	s := newSite(t, 0, 1)
 	s.land(spec(v1, only("0", "1")))
 	s.api.Register(t, s.cluster(0), members[0].Sandbox.Kubeconfig(), s.namespace, nil)
-	query := fmt.Sprintf(`mutation { putCluster(name: %q, spec: {namespaces: [%q]}) { labels { key } } }`, s.cluster(0), s.namespace)
+	query := fmt.Sprintf(
+		`mutation { putCluster(name: %q, spec: {namespaces: [%q]}) { labels { key } } }`,
+		s.cluster(0),
+		s.namespace,
+	)
 	rig.WantWords(t, string(s.api.Do(http.MethodPost, "/graphql", map[string]string{"query": query}).Body), `"key":"n"`)
 	s.stays(v1, v1, "")
 	s.api.Register(t, s.cluster(0), "", s.namespace, map[string]string{})

@@ -20,7 +20,10 @@ func TestAbortReplacesPodsThatCannotBePulled(t *testing.T) {
 	eachKind(t, 4, func(_ *testing.T, s *site) {
 		s.promises(3, 2)
 		r := s.start("web:v2-pull-error", `[{replicas: 2}]`)
-		r.Until("the cause", func(view *store.Rollout) bool { return strings.Contains(view.Message, "ImagePullBackOff in web-") })
+		r.Until(
+			"the cause",
+			func(view *store.Rollout) bool { return strings.Contains(view.Message, "ImagePullBackOff in web-") },
+		)
 		s.aborts(r)
 	})
 }
@@ -39,7 +42,11 @@ func TestAbortAtTheLastGateNeedsNoRevisionHistory(t *testing.T) {
 			s := newSite(t)
 			create(s)
 			s.promises(3, 4)
-			r := s.start("web:v2", `[{replicas: 100%, pause: true}]`, "patch: {spec: {containers: [{name: app, env: [{name: A, value: b}]}]}}")
+			r := s.start(
+				"web:v2",
+				`[{replicas: 100%, pause: true}]`,
+				"patch: {spec: {containers: [{name: app, env: [{name: A, value: b}]}]}}",
+			)
 			r.AwaitGate(0)
 			s.holdsAt(0, 4)
 			s.aborts(r)
@@ -125,16 +132,33 @@ func TestDeletingAPausedRolloutHandsEverythingBack(t *testing.T) {
 func TestUndoReturnsToTheReplacedTemplate(t *testing.T) {
 	eachKind(t, 4, func(t *testing.T, s *site) {
 		s.promises(3, 4)
-		r := s.start("web:v2", `[{replicas: 1, pause: true}]`, "patch: {spec: {containers: [{name: app, env: [{name: A, value: b}]}]}}")
+		r := s.start(
+			"web:v2",
+			`[{replicas: 1, pause: true}]`,
+			"patch: {spec: {containers: [{name: app, env: [{name: A, value: b}]}]}}",
+		)
 		rig.WantRefused(t, r.Try("undo"), http.StatusConflict, "abort it instead")
 		r.Do("promote")
 		r.Await(store.PhaseSucceeded, "Completed")
 
 		operator := s.server.As(s.Token("op", "*=operator"))
-		rig.WantRefused(t, operator.Do(http.MethodPost, r.Path+"/undo", nil), http.StatusForbidden, "needs the role admin")
+		rig.WantRefused(
+			t,
+			operator.Do(http.MethodPost, r.Path+"/undo", nil),
+			http.StatusForbidden,
+			"needs the role admin",
+		)
 		const plan = `{"batches": [{"replicas": 1, "pause": true}]}`
 		view := s.api.Do(http.MethodPost, r.Path+"/undo", plan).View(t, http.StatusCreated)
-		if again := s.api.Do(http.MethodPost, r.Path+"/undo", plan).View(t, http.StatusOK); again.UID != view.UID || view.UndoOf != "r" || view.Images["app"] != "web:v1" {
+		if again := s.api.Do(
+			http.MethodPost,
+			r.Path+"/undo",
+			plan,
+		).View(
+			t,
+			http.StatusOK,
+		); again.UID != view.UID || view.UndoOf != "r" ||
+			view.Images["app"] != "web:v1" {
 			t.Errorf("the undo is %+v, and its repeat %+v", view, again)
 		}
 		undo := s.api.Rollout(t, s.namespace, view.Name)
@@ -142,7 +166,11 @@ func TestUndoReturnsToTheReplacedTemplate(t *testing.T) {
 		s.awaitPods(1, 3)
 		undo.Do("abort")
 		undo.Await(store.PhaseRolledBack, "Aborted")
-		undo = s.api.Rollout(t, s.namespace, s.api.Do(http.MethodPost, r.Path+"/undo", nil).View(t, http.StatusCreated).Name)
+		undo = s.api.Rollout(
+			t,
+			s.namespace,
+			s.api.Do(http.MethodPost, r.Path+"/undo", nil).View(t, http.StatusCreated).Name,
+		)
 		undo.Await(store.PhaseSucceeded, "Completed")
 		s.wantHandedBack("")
 		s.awaitPods(4, 0)
@@ -152,10 +180,23 @@ func TestUndoReturnsToTheReplacedTemplate(t *testing.T) {
 func TestTheSameTemplateChangesNoPod(t *testing.T) {
 	s := newSite(t)
 	s.deployment("web:v1", 2)
-	rig.Follow(s.t, s.Rig, s.namespace, &corev1.PodList{}, func([]*corev1.Pod) error { return errors.New("a pod changed") })
+	rig.Follow(
+		s.t,
+		s.Rig,
+		s.namespace,
+		&corev1.PodList{},
+		func([]*corev1.Pod) error { return errors.New("a pod changed") },
+	)
 	s.start("web:v1", `[{replicas: 1, pause: true}]`).Await(store.PhaseSucceeded, "NoChange")
 	// kube-apiserver puts this default back.
-	s.api.Start(t, s.namespace, "{target: {kind: Deployment, name: web}, patch: {spec: {dnsPolicy: null}}}").Await(store.PhaseSucceeded, "NoChange")
+	s.api.Start(
+		t,
+		s.namespace,
+		"{target: {kind: Deployment, name: web}, patch: {spec: {dnsPolicy: null}}}",
+	).Await(
+		store.PhaseSucceeded,
+		"NoChange",
+	)
 	s.wantHandedBack("")
 }
 

@@ -32,7 +32,14 @@ func (s *site) annotate(ctx context.Context) error {
 		if d.Generation-d.Status.ObservedGeneration >= 20 {
 			err = s.Kube.Get(ctx, client.ObjectKeyFromObject(d), d)
 		} else {
-			err = s.Kube.Patch(ctx, d, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"annotations": {"noise": "%d"}}}`, n)))
+			err = s.Kube.Patch(
+				ctx,
+				d,
+				client.RawPatch(
+					types.MergePatchType,
+					fmt.Appendf(nil, `{"metadata": {"annotations": {"noise": "%d"}}}`, n),
+				),
+			)
 		}
 		if err != nil {
 			return err
@@ -97,19 +104,36 @@ func TestAWriteOvertakenByAnotherLandsOnlyIfThatWasNoise(t *testing.T) {
 			d := rig.Deployment(s.namespace, "web", "web:v1", 1)
 			d.Labels = c.labels
 			s.CreateReady(t, d)
-			r := &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "r", UID: "ours"}, Spec: v1alpha1.RolloutSpec{
-				Target: v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: "web"}, Images: map[string]string{"app": "web:v2"}}}
+			r := &v1alpha1.Rollout{
+				ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "r", UID: "ours"},
+				Spec: v1alpha1.RolloutSpec{
+					Target: v1alpha1.Target{
+						Kind: v1alpha1.KindDeployment,
+						Name: "web",
+					},
+					Images: map[string]string{"app": "web:v2"},
+				},
+			}
 			snapshot, err := target.Load(t.Context(), target.Live(s.Kube), r, time.Now())
 			rig.Must(t, err)
 			claim := snapshot.Plan(rollout.Action{Verb: rollout.Claim})
 
-			rig.Must(t, s.Kube.Patch(t.Context(), d, client.RawPatch(types.MergePatchType, []byte(c.between)), client.FieldOwner("tidegate")))
+			rig.Must(
+				t,
+				s.Kube.Patch(
+					t.Context(),
+					d,
+					client.RawPatch(types.MergePatchType, []byte(c.between)),
+					client.FieldOwner("tidegate"),
+				),
+			)
 			if err := claim(t.Context(), s.Kube); !errors.Is(err, c.want) {
 				t.Fatalf("the claim gave %v, want %v", err, c.want)
 			}
 			var after appsv1.Deployment
 			rig.Must(t, s.Kube.Get(t.Context(), client.ObjectKeyFromObject(d), &after))
-			if held := after.Labels[v1alpha1.LabelHold] == "ours"; held != (c.want == nil) || after.Annotations["noise"] != d.Annotations["noise"] {
+			if held := after.Labels[v1alpha1.LabelHold] == "ours"; held != (c.want == nil) ||
+				after.Annotations["noise"] != d.Annotations["noise"] {
 				t.Errorf("labels %v, annotations %v", after.Labels, after.Annotations)
 			}
 		})

@@ -23,11 +23,20 @@ import (
 const shortDeadline = "progressDeadlineSeconds: 10"
 
 func (s *site) quota(pods int) {
-	quota := &corev1.ResourceQuota{Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse(strconv.Itoa(pods))}}}
+	quota := &corev1.ResourceQuota{
+		Spec: corev1.ResourceQuotaSpec{
+			Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse(strconv.Itoa(pods))},
+		},
+	}
 	quota.Namespace, quota.Name = s.namespace, "pods"
 	s.Create(s.t, quota)
 	rig.Eventually(s.t, "the quota to be counted", func() error {
-		if rig.Must(s.t, s.Kube.Get(s.t.Context(), client.ObjectKeyFromObject(quota), quota)); len(quota.Status.Used) == 0 {
+		if rig.Must(
+			s.t,
+			s.Kube.Get(s.t.Context(), client.ObjectKeyFromObject(quota), quota),
+		); len(
+			quota.Status.Used,
+		) == 0 {
 			return fmt.Errorf("its status is %v", quota.Status)
 		}
 		return nil
@@ -37,7 +46,15 @@ func (s *site) quota(pods int) {
 func TestANeverReadyImageRollsBackAlone(t *testing.T) {
 	eachKind(t, 4, func(t *testing.T, s *site) {
 		s.promises(3, 1)
-		view := s.start("web:v2-never-ready", `[{replicas: 1}]`, shortDeadline, "onFailure: Rollback").Await(store.PhaseRolledBack, "ProgressDeadlineExceeded")
+		view := s.start(
+			"web:v2-never-ready",
+			`[{replicas: 1}]`,
+			shortDeadline,
+			"onFailure: Rollback",
+		).Await(
+			store.PhaseRolledBack,
+			"ProgressDeadlineExceeded",
+		)
 		rig.WantWords(t, view.Message, "Batch 0", "NotReady in web-", "restored")
 		s.wantHandedBack("")
 		s.awaitPods(4, 0)
@@ -108,7 +125,14 @@ func TestPodsThatSickenDuringABakeFailIt(t *testing.T) {
 			s := newSite(t)
 			s.deployment("web:v1", 2)
 			s.promises(1, 1)
-			view := s.start(image, `[{replicas: 1, bakeSeconds: 600}]`, "onFailure: Rollback").Await(store.PhaseRolledBack, "PodsUnhealthy")
+			view := s.start(
+				image,
+				`[{replicas: 1, bakeSeconds: 600}]`,
+				"onFailure: Rollback",
+			).Await(
+				store.PhaseRolledBack,
+				"PodsUnhealthy",
+			)
 			rig.WantWords(t, view.Message, cause)
 			s.wantHandedBack("")
 		})
@@ -169,7 +193,17 @@ func TestAnEvictedCanaryFailsTheBake(t *testing.T) {
 	r.Await(store.PhaseRolling, "Baking")
 	for _, pod := range s.pods() {
 		if pod.Spec.Containers[0].Image == "web:v2" {
-			rig.Must(t, s.Kube.Status().Patch(t.Context(), pod, client.RawPatch(types.MergePatchType, []byte(`{"status": {"phase": "Failed", "reason": "Evicted"}}`))))
+			rig.Must(
+				t,
+				s.Kube.Status().Patch(
+					t.Context(),
+					pod,
+					client.RawPatch(
+						types.MergePatchType,
+						[]byte(`{"status": {"phase": "Failed", "reason": "Evicted"}}`),
+					),
+				),
+			)
 		}
 	}
 	rig.WantWords(t, r.Await(store.PhasePaused, "PodsUnhealthy").Message, "Evicted in web-")

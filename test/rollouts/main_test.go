@@ -111,21 +111,30 @@ func eachKind(t *testing.T, size int32, test func(*testing.T, *site)) {
 
 func parallelFrom(start int32) func(*appsv1.StatefulSetSpec) {
 	return func(spec *appsv1.StatefulSetSpec) {
-		spec.PodManagementPolicy, spec.Ordinals = appsv1.ParallelPodManagement, &appsv1.StatefulSetOrdinals{Start: start}
+		spec.PodManagementPolicy, spec.Ordinals = appsv1.ParallelPodManagement, &appsv1.StatefulSetOrdinals{
+			Start: start,
+		}
 	}
 }
 
 func budgets(surge, unavailable string) func(*appsv1.DeploymentSpec) {
 	return func(spec *appsv1.DeploymentSpec) {
-		spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.Parse(surge)), MaxUnavailable: new(intstr.Parse(unavailable))}
+		spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
+			MaxSurge:       new(intstr.Parse(surge)),
+			MaxUnavailable: new(intstr.Parse(unavailable)),
+		}
 	}
 }
 
 // start creates the rollout r. Each of more is a line of YAML.
 func (s *site) start(image, batches string, more ...string) *rig.Rollout {
 	s.t.Helper()
-	return s.api.Start(s.t, s.namespace, fmt.Sprintf("name: r\ntarget: {kind: %s, name: web}\nimages: {app: %q}\nbatches: %s\n%s",
-		s.kind, image, batches, strings.Join(more, "\n")))
+	return s.api.Start(
+		s.t,
+		s.namespace,
+		fmt.Sprintf("name: r\ntarget: {kind: %s, name: web}\nimages: {app: %q}\nbatches: %s\n%s",
+			s.kind, image, batches, strings.Join(more, "\n")),
+	)
 }
 
 func (s *site) kubectl(args ...string) (string, error) {

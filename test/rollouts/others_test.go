@@ -30,7 +30,9 @@ func (s *site) wantGuarded() {
 		{"set", "image", ref, "app=web:v3"}, {"rollout", "restart", ref}, {"rollout", "undo", ref}, {"label", ref, "tidegate.dev/hold-"},
 		{"apply", "-f", "-"}, {"apply", "--server-side", "--force-conflicts", "-f", "-"}, {"replace", "-f", "-"},
 	} {
-		output, err := s.KubectlStdin(strings.Replace(string(text), `"strategy":{}`, `"minReadySeconds":0`, 1), append(args, "--namespace", s.namespace)...)
+		output, err := s.KubectlStdin(
+			strings.Replace(string(text), `"strategy":{}`, `"minReadySeconds":0`, 1),
+			append(args, "--namespace", s.namespace)...)
 		if err == nil {
 			s.t.Fatalf("kubectl %q went through: %s", args, output)
 		}
@@ -38,7 +40,13 @@ func (s *site) wantGuarded() {
 		if args[0] == "rollout" && strings.Contains(output, "paused deployment") {
 			output, _ = s.kubectl("rollout", "resume", ref)
 		}
-		rig.WantWords(s.t, output, "Rollout r holds "+s.kind+" web", "abort it", "tidegate release "+s.namespace+"/"+ref)
+		rig.WantWords(
+			s.t,
+			output,
+			"Rollout r holds "+s.kind+" web",
+			"abort it",
+			"tidegate release "+s.namespace+"/"+ref,
+		)
 	}
 }
 
@@ -144,8 +152,13 @@ func TestOneOfTwoRacingRolloutsTouchesNothing(t *testing.T) {
 	s.promises(3, 1)
 	var creates sync.WaitGroup
 	for _, name := range []string{"a", "b"} {
-		r := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: "Deployment", Name: "web"},
-			Images: map[string]string{"app": "web:v2-" + name}, Batches: []v1alpha1.Batch{{Replicas: intstr.FromInt32(1), Pause: true}}}}
+		r := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{
+			Target: v1alpha1.Target{Kind: "Deployment", Name: "web"},
+			Images: map[string]string{
+				"app": "web:v2-" + name,
+			},
+			Batches: []v1alpha1.Batch{{Replicas: intstr.FromInt32(1), Pause: true}},
+		}}
 		r.Namespace, r.Name = s.namespace, name
 		r.Spec.Default()
 		creates.Go(func() {
@@ -158,20 +171,33 @@ func TestOneOfTwoRacingRolloutsTouchesNothing(t *testing.T) {
 	rig.Eventually(t, "a winner and a loser", func() error {
 		var list v1alpha1.RolloutList
 		rig.Must(t, s.Kube.List(t.Context(), &list, client.InNamespace(s.namespace)))
-		if got := list.Items[0].Status.Reason + " " + list.Items[1].Status.Reason; got != "AwaitingApproval TargetBusy" && got != "TargetBusy AwaitingApproval" {
+		if got := list.Items[0].Status.Reason + " " + list.Items[1].Status.Reason; got != "AwaitingApproval TargetBusy" &&
+			got != "TargetBusy AwaitingApproval" {
 			return fmt.Errorf("their reasons are %s", got)
 		}
 		return nil
 	})
-	rig.WantRefused(t, s.api.Do(http.MethodPost, rig.RolloutsPath(s.namespace), `{"target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:v4"}}`),
-		http.StatusConflict, "is held by rollout")
+	rig.WantRefused(
+		t,
+		s.api.Do(
+			http.MethodPost,
+			rig.RolloutsPath(s.namespace),
+			`{"target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:v4"}}`,
+		),
+		http.StatusConflict,
+		"is held by rollout",
+	)
 }
 
 func (s *site) release(args ...string) string {
 	s.t.Helper()
 	binary, err := rig.Binary()
 	rig.Must(s.t, err)
-	output, err := exec.Command(binary, append([]string{"release", s.namespace + "/" + s.kind + "/web", "--kubeconfig", s.Sandbox.Kubeconfig()}, args...)...).CombinedOutput()
+	output, err := exec.Command(
+		binary,
+		append(
+			[]string{"release", s.namespace + "/" + s.kind + "/web", "--kubeconfig", s.Sandbox.Kubeconfig()},
+			args...)...).CombinedOutput()
 	if err != nil {
 		s.t.Fatalf("%v: %s", err, output)
 	}

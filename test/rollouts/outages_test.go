@@ -25,7 +25,8 @@ func (s *site) inOrder() {
 			}
 			done := now.State == v1alpha1.BatchSucceeded
 			switch {
-			case was.State == v1alpha1.BatchSucceeded && !done, was.StartedAt != nil && !was.StartedAt.Equal(now.StartedAt):
+			case was.State == v1alpha1.BatchSucceeded && !done,
+				was.StartedAt != nil && !was.StartedAt.Equal(now.StartedAt):
 				return fmt.Errorf("batch %d was repeated: %+v, then %+v", i, was, now)
 			case i > 0 && now.State != v1alpha1.BatchPending && r.Status.Batches[i-1].State != v1alpha1.BatchSucceeded:
 				return fmt.Errorf("batch %d started before the one ahead of it had succeeded", i)
@@ -49,8 +50,11 @@ func TestTwentyKillsInOneRollout(t *testing.T) {
 	s.asksAtMost(25)
 	s.inOrder()
 	allowed.Store(6)
-	r := s.start(image, `[{replicas: 3, bakeSeconds: 2}, {replicas: 6, pause: true}, {replicas: 12, bakeSeconds: 2, pause: true},
-		{replicas: 15}, {replicas: 18, pause: true}, {replicas: 100%, bakeSeconds: 2, pause: true}]`)
+	r := s.start(
+		image,
+		`[{replicas: 3, bakeSeconds: 2}, {replicas: 6, pause: true}, {replicas: 12, bakeSeconds: 2, pause: true},
+		{replicas: 15}, {replicas: 18, pause: true}, {replicas: 100%, bakeSeconds: 2, pause: true}]`,
+	)
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, gate := range []struct{ batch, pods, next int }{{1, 6, 12}, {2, 12, 18}, {4, 18, 24}, {5, 24, 24}} {
 		for range 5 {

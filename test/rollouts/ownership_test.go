@@ -28,7 +28,16 @@ func (s *site) apply(image, settings string) (string, error) {
   template: {metadata: {labels: {app: web}}, spec: {containers: [
     {name: app, image: %q, ports: [{containerPort: 80}], env: [{name: MODE, value: plain}, {name: OLD, value: x}]}]}}}}`,
 		s.kind, strings.ReplaceAll(settings, "\t", " "), image)
-	return s.KubectlStdin(manifest, "apply", "--namespace", s.namespace, "--server-side", "--field-manager=chart", "-f", "-")
+	return s.KubectlStdin(
+		manifest,
+		"apply",
+		"--namespace",
+		s.namespace,
+		"--server-side",
+		"--field-manager=chart",
+		"-f",
+		"-",
+	)
 }
 
 func eachApplied(t *testing.T, test func(*testing.T, *site)) {
@@ -141,7 +150,10 @@ func TestAnInterruptedHandBackIsFinished(t *testing.T) {
 		s.Deny(t, s.namespace, "apps", "deployments",
 			`object != null && !('tidegate.dev/hold' in object.metadata.labels)`, "the label stays")
 		r.Do("abort")
-		r.Until("the refusal", func(view *store.Rollout) bool { return strings.Contains(view.Blocked, "the label stays") })
+		r.Until(
+			"the refusal",
+			func(view *store.Rollout) bool { return strings.Contains(view.Blocked, "the label stays") },
+		)
 	})
 	r.Await(store.PhaseRolledBack, "Aborted")
 	s.wantHandedBack("")
@@ -171,7 +183,11 @@ func TestEachBorrowedFieldThatIsStillOursIsHandedBack(t *testing.T) {
 			r.AwaitGate(0)
 			_, err := s.kubectl("patch", c.kind+"/web", "--field-manager=tidegate", "--patch", `{"spec": `+c.change+`}`)
 			rig.Must(t, err)
-			rig.WantWords(t, r.Await(store.PhaseFailed, "TargetChanged").Message, "Someone else changed the update strategy")
+			rig.WantWords(
+				t,
+				r.Await(store.PhaseFailed, "TargetChanged").Message,
+				"Someone else changed the update strategy",
+			)
 			if got, err := s.kubectl("get", c.kind+"/web", "-o", "jsonpath="+c.path); got != c.want {
 				t.Errorf("got %s (%v), want %s", got, err, c.want)
 			}

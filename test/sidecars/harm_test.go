@@ -19,15 +19,25 @@ func TestAJobsPodIsNeverUpgradedAndIsNoCanary(t *testing.T) {
 	s.put(plain("agent:v1"))
 	pod := s.pod("")
 	pod.Spec.RestartPolicy = corev1.RestartPolicyOnFailure
-	job := &batchv1.Job{Spec: batchv1.JobSpec{Template: corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}}}
+	job := &batchv1.Job{
+		Spec: batchv1.JobSpec{Template: corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}},
+	}
 	job.Namespace, job.Name = s.namespace, "job"
 	s.Create(t, job)
 	s.await("agent:v1", 1)
 	s.put(plain("agent:v2"))
 	s.awaitSet("the pod", func(set *store.SidecarSet) bool { return set.NeedsRecreatePods == 1 })
 	s.holdsAt("agent:v1", 1)
-	rig.WantRefused(t, s.api.Do(http.MethodPost, s.path("rollouts"), `{"target": {"kind": "SidecarSet", "name": "agent"}, "images": {"agent": "agent:v3"}}`),
-		http.StatusUnprocessableEntity, "no batch could be judged")
+	rig.WantRefused(
+		t,
+		s.api.Do(
+			http.MethodPost,
+			s.path("rollouts"),
+			`{"target": {"kind": "SidecarSet", "name": "agent"}, "images": {"agent": "agent:v3"}}`,
+		),
+		http.StatusUnprocessableEntity,
+		"no batch could be judged",
+	)
 }
 
 func TestABrokenPodIsNoCanaryAndHoldsUpNoAbort(t *testing.T) {
@@ -61,7 +71,11 @@ func TestPodSecurityCostsTheSidecarAndNotThePod(t *testing.T) {
 	rig.Eventually(t, "a pod without it", func() error {
 		pod := s.pod("")
 		pod.GenerateName = "web-"
-		if err := s.Kube.Create(t.Context(), pod); err != nil || !strings.Contains(pod.Annotations["tidegate.dev/sidecars-skipped"], "Pod Security level, baseline") {
+		if err := s.Kube.Create(
+			t.Context(),
+			pod,
+		); err != nil ||
+			!strings.Contains(pod.Annotations["tidegate.dev/sidecars-skipped"], "Pod Security level, baseline") {
 			return fmt.Errorf("it has %v (%w)", pod.Annotations, err)
 		}
 		return nil
@@ -71,7 +85,14 @@ func TestPodSecurityCostsTheSidecarAndNotThePod(t *testing.T) {
 func TestTwoSetsShareAWorkloadsBudget(t *testing.T) {
 	s := newSite(t)
 	other := func(image string) {
-		s.api.Do(http.MethodPut, s.path("sidecarsets/other"), fmt.Sprintf(`{"selector": {"matchLabels": {"agent": "on"}}, "containers": [{"name": "other", "image": %q}]}`, image))
+		s.api.Do(
+			http.MethodPut,
+			s.path("sidecarsets/other"),
+			fmt.Sprintf(
+				`{"selector": {"matchLabels": {"agent": "on"}}, "containers": [{"name": "other", "image": %q}]}`,
+				image,
+			),
+		)
 	}
 	other("other:v1")
 	s.put(plain("agent:v1"))

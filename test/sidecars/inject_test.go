@@ -47,11 +47,35 @@ func TestInjectionIsWholeAndRepeatable(t *testing.T) {
 		}
 		got = append(got, text)
 	}
-	got = append(got, fmt.Sprint(len(pod.Spec.Volumes), pod.Spec.ImagePullSecrets, pod.Annotations["kubectl.kubernetes.io/default-container"]))
-	if diff := cmp.Diff([]string{"migrate", "setup", "proxy", "agent REGION TAG /spool /logs", "app SECRET REGION /logs", "2 [{registry}]app"}, got); diff != "" {
+	got = append(
+		got,
+		fmt.Sprint(
+			len(pod.Spec.Volumes),
+			pod.Spec.ImagePullSecrets,
+			pod.Annotations["kubectl.kubernetes.io/default-container"],
+		),
+	)
+	if diff := cmp.Diff(
+		[]string{
+			"migrate",
+			"setup",
+			"proxy",
+			"agent REGION TAG /spool /logs",
+			"app SECRET REGION /logs",
+			"2 [{registry}]app",
+		},
+		got,
+	); diff != "" {
 		t.Error(diff)
 	}
-	rig.WantWords(t, pod.Annotations["tidegate.dev/sidecars"], `"agent":{"sidecarSetName":"agent"`, `"sidecarList":["setup","proxy","agent"]`, `"state":"Normal"`, `"updateTimestamp"`)
+	rig.WantWords(
+		t,
+		pod.Annotations["tidegate.dev/sidecars"],
+		`"agent":{"sidecarSetName":"agent"`,
+		`"sidecarList":["setup","proxy","agent"]`,
+		`"state":"Normal"`,
+		`"updateTimestamp"`,
+	)
 
 	again := s.pod("again")
 	again.Annotations, again.Spec = pod.Annotations, *pod.Spec.DeepCopy()
@@ -69,8 +93,22 @@ func TestRevisionHashesNeverChange(t *testing.T) {
 	pod := s.pod("first")
 	s.Create(t, pod)
 	const hash, shape = "03e117a124ccf1c9", "420cef507404381f"
-	rig.WantWords(t, pod.Annotations["tidegate.dev/sidecars"], `"hash":"`+hash, `"shape":"`+shape, `"controllerRevision":"sidecarset-agent-`+hash)
-	output, _ := s.Kubectl("get", "controllerrevision", "sidecarset-agent-"+hash, "--namespace", s.namespace, "-o", "yaml")
+	rig.WantWords(
+		t,
+		pod.Annotations["tidegate.dev/sidecars"],
+		`"hash":"`+hash,
+		`"shape":"`+shape,
+		`"controllerRevision":"sidecarset-agent-`+hash,
+	)
+	output, _ := s.Kubectl(
+		"get",
+		"controllerrevision",
+		"sidecarset-agent-"+hash,
+		"--namespace",
+		s.namespace,
+		"-o",
+		"yaml",
+	)
 	rig.WantWords(t, output, "proxy:v1")
 }
 
@@ -90,7 +128,10 @@ func TestAClashIsNamedAndNothingIsOverwritten(t *testing.T) {
 		edit(&pod.Spec)
 		s.Create(t, pod)
 		item := s.list("pods/" + pod.Name + "/sidecars")[0]
-		if len(pod.Spec.Containers) != 1 || pod.Spec.Containers[0].Image != "web:v1" || len(pod.Spec.InitContainers) > 0 || item.Injected || item.Reason != "Clash" {
+		if len(pod.Spec.Containers) != 1 || pod.Spec.Containers[0].Image != "web:v1" ||
+			len(pod.Spec.InitContainers) > 0 ||
+			item.Injected ||
+			item.Reason != "Clash" {
 			t.Errorf("the pod is %+v, and shown as %+v", pod.Spec, item)
 		}
 		rig.WantWords(t, item.Message, want)
@@ -102,7 +143,9 @@ func TestAJobCanEnd(t *testing.T) {
 	s.put(plain("agent:v1"))
 	pod := s.pod("")
 	pod.Spec.RestartPolicy, pod.Spec.Containers[0].Image = corev1.RestartPolicyNever, "job:exit-after-200ms"
-	job := &batchv1.Job{Spec: batchv1.JobSpec{Template: corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}}}
+	job := &batchv1.Job{
+		Spec: batchv1.JobSpec{Template: corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}},
+	}
 	job.Namespace, job.Name = s.namespace, "job"
 	s.Create(t, job)
 	rig.Eventually(t, "the Job's end", func() error {
@@ -135,14 +178,33 @@ func TestBadSetsAreRefusedByField(t *testing.T) {
 	} {
 		rig.WantRefused(t, s.try(spec), http.StatusUnprocessableEntity, want)
 	}
-	rig.WantRefused(t, s.api.Do(http.MethodPut, s.path("sidecarsets/agent"), `{"selector": {}, "containers": [{"name": "a", "image": "a"}]}`),
-		http.StatusUnprocessableEntity, "selector", "every pod")
+	rig.WantRefused(
+		t,
+		s.api.Do(
+			http.MethodPut,
+			s.path("sidecarsets/agent"),
+			`{"selector": {}, "containers": [{"name": "a", "image": "a"}]}`,
+		),
+		http.StatusUnprocessableEntity,
+		"selector",
+		"every pod",
+	)
 	rig.WantRefused(t, s.api.Do(http.MethodGet, s.path("sidecarsets/agent"), nil), http.StatusNotFound)
 
 	s.put(everything)
 	for change, want := range map[string]string{"images: {setup: 'setup:v2'}": "cannot run again", "images: {other: 'a:v2'}": "no container", "patch: {a: b}": "patch"} {
-		rig.WantRefused(t, s.api.Do(http.MethodPost, s.path("rollouts"), "target: {kind: SidecarSet, name: agent}\n"+change, "Content-Type", "application/yaml"),
-			http.StatusUnprocessableEntity, want)
+		rig.WantRefused(
+			t,
+			s.api.Do(
+				http.MethodPost,
+				s.path("rollouts"),
+				"target: {kind: SidecarSet, name: agent}\n"+change,
+				"Content-Type",
+				"application/yaml",
+			),
+			http.StatusUnprocessableEntity,
+			want,
+		)
 	}
 }
 
@@ -150,7 +212,14 @@ func TestWhatKubectlStoresCannotBreakPodsOrReachOut(t *testing.T) {
 	s := newSite(t)
 	neighbour := siteOn(t, s.Rig, shared)
 	apply := func(name, spec string) (string, error) {
-		return s.KubectlStdin("---\n{apiVersion: tidegate.dev/v1alpha1, kind: SidecarSet, metadata: {name: "+name+"}, spec: {"+spec+"}}", "apply", "--namespace", s.namespace, "-f", "-")
+		return s.KubectlStdin(
+			"---\n{apiVersion: tidegate.dev/v1alpha1, kind: SidecarSet, metadata: {name: "+name+"}, spec: {"+spec+"}}",
+			"apply",
+			"--namespace",
+			s.namespace,
+			"-f",
+			"-",
+		)
 	}
 	output, _ := apply("all", "selector: {}, "+plain("agent:v1"))
 	rig.WantWords(t, output, "cannot be empty")
@@ -163,11 +232,29 @@ func TestWhatKubectlStoresCannotBreakPodsOrReachOut(t *testing.T) {
 	} {
 		_, err := apply(name, spec)
 		rig.Must(t, err)
-		_, err = s.Kubectl("wait", "sidecarsets.tidegate.dev/"+name, "--namespace", s.namespace, "--for=condition=Stalled", "--timeout=90s")
+		_, err = s.Kubectl(
+			"wait",
+			"sidecarsets.tidegate.dev/"+name,
+			"--namespace",
+			s.namespace,
+			"--for=condition=Stalled",
+			"--timeout=90s",
+		)
 		rig.Must(t, err)
 	}
-	rig.WantWords(t, s.awaitSet("the refusal", func(set *store.SidecarSet) bool { return set.Reason == "Invalid" }).Message, "volumeMounts[0].name")
-	output, _ = s.Kubectl("get", "sidecarsets.tidegate.dev/agent", "--namespace", s.namespace, "-o", `jsonpath={.status.conditions[?(@.type=="Stalled")].message}`)
+	rig.WantWords(
+		t,
+		s.awaitSet("the refusal", func(set *store.SidecarSet) bool { return set.Reason == "Invalid" }).Message,
+		"volumeMounts[0].name",
+	)
+	output, _ = s.Kubectl(
+		"get",
+		"sidecarsets.tidegate.dev/agent",
+		"--namespace",
+		s.namespace,
+		"-o",
+		`jsonpath={.status.conditions[?(@.type=="Stalled")].message}`,
+	)
 	rig.WantWords(t, output, "volumeMounts[0].name")
 	own, other := s.pod("a"), neighbour.pod("a")
 	s.Create(t, own)

@@ -16,11 +16,17 @@ import (
 func TestPodsThatOpenKruiseManages(t *testing.T) {
 	s := newSite(t)
 	hash := func(hash string) string {
-		return fmt.Sprintf(`{"logs": {"hash": %q, "updateTimestamp": %q, "sidecarSetName": "logs", "sidecarList": ["agent"]}}`, hash, time.Now().UTC().Format(time.RFC3339))
+		return fmt.Sprintf(
+			`{"logs": {"hash": %q, "updateTimestamp": %q, "sidecarSetName": "logs", "sidecarList": ["agent"]}}`,
+			hash,
+			time.Now().UTC().Format(time.RFC3339),
+		)
 	}
 	for name, annotation := range map[string]string{"current": hash("h1"), "older-form": `{"logs": "h2"}`, "garbled": `{"logs": [`} {
 		pod := s.pod(name)
-		pod.Spec.Containers[0].Name, pod.Annotations = "agent", map[string]string{"kruise.io/sidecarset-hash": annotation}
+		pod.Spec.Containers[0].Name, pod.Annotations = "agent", map[string]string{
+			"kruise.io/sidecarset-hash": annotation,
+		}
 		s.Create(t, pod)
 	}
 	want := func(query, text string) {
@@ -59,9 +65,21 @@ func TestPodsThatOpenKruiseManages(t *testing.T) {
 		return nil
 	})
 	upgrade := func(image string) {
-		rig.Must(t, s.Kube.Patch(t.Context(), pod.DeepCopy(), client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil,
-			`{"metadata": {"annotations": {"kruise.io/sidecarset-hash": %q, "kruise.io/sidecarset-inplace-update-state": %q}}, "spec": {"containers": [{"name": "agent", "image": %q}]}}`,
-			hash("h2"), fmt.Sprintf(`{"logs": {"lastContainerStatuses": {"agent": {"imageID": %q}}}}`, agentOf(pod).status.ImageID), image))))
+		rig.Must(
+			t,
+			s.Kube.Patch(t.Context(), pod.DeepCopy(), client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(
+				nil,
+				`{"metadata": {"annotations": {"kruise.io/sidecarset-hash": %q, "kruise.io/sidecarset-inplace-update-state": %q}}, "spec": {"containers": [{"name": "agent", "image": %q}]}}`,
+				hash(
+					"h2",
+				),
+				fmt.Sprintf(
+					`{"logs": {"lastContainerStatuses": {"agent": {"imageID": %q}}}}`,
+					agentOf(pod).status.ImageID,
+				),
+				image,
+			))),
+		)
 	}
 	upgrade("agent:v2-swap-after-1h")
 	want(all+"&state="+string(store.SidecarUpdating), "current OpenKruise Updating false;")

@@ -63,7 +63,13 @@ func native(image string) string {
 }
 
 func (s *site) try(lines ...string) rig.Reply {
-	return s.api.Do(http.MethodPut, s.path("sidecarsets/agent"), "selector: {matchLabels: {agent: 'on'}}\n"+strings.Join(lines, "\n"), "Content-Type", "application/yaml")
+	return s.api.Do(
+		http.MethodPut,
+		s.path("sidecarsets/agent"),
+		"selector: {matchLabels: {agent: 'on'}}\n"+strings.Join(lines, "\n"),
+		"Content-Type",
+		"application/yaml",
+	)
 }
 
 // put takes lines of YAML, and returns once a pod that is created would get sidecars.
@@ -87,7 +93,10 @@ func (s *site) put(lines ...string) {
 func (s *site) awaitInjection() {
 	rig.Eventually(s.t, "the webhook", func() error {
 		pod := s.pod("probe")
-		if rig.Must(s.t, s.Kube.Create(s.t.Context(), pod, client.DryRunAll)); pod.Annotations["tidegate.dev/sidecars"] == "" {
+		if rig.Must(
+			s.t,
+			s.Kube.Create(s.t.Context(), pod, client.DryRunAll),
+		); pod.Annotations["tidegate.dev/sidecars"] == "" {
 			return fmt.Errorf("a new pod has only %v", pod.Annotations)
 		}
 		return nil
@@ -108,11 +117,23 @@ func (s *site) deployment(size int32) client.Object {
 }
 
 func (s *site) roll(image, batches string, more ...string) *rig.Rollout {
-	return s.api.Start(s.t, s.namespace, fmt.Sprintf("target: {kind: SidecarSet, name: agent}\nimages: {agent: %q}\nbatches: %s\n%s", image, batches, strings.Join(more, "\n")))
+	return s.api.Start(
+		s.t,
+		s.namespace,
+		fmt.Sprintf(
+			"target: {kind: SidecarSet, name: agent}\nimages: {agent: %q}\nbatches: %s\n%s",
+			image,
+			batches,
+			strings.Join(more, "\n"),
+		),
+	)
 }
 
 func (s *site) pods() []*corev1.Pod {
-	return slices.DeleteFunc(s.Pods(s.t, s.namespace), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+	return slices.DeleteFunc(
+		s.Pods(s.t, s.namespace),
+		func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil },
+	)
 }
 
 func (s *site) list(path string) []store.PodSidecar {

@@ -41,7 +41,10 @@ func TestMoreThanAnImageNeedsANewPod(t *testing.T) {
 		}
 	}
 	rig.Must(t, s.Kube.Delete(t.Context(), s.pods()[0]))
-	s.awaitSet("one new pod", func(set *store.SidecarSet) bool { return set.UpdatedPods == 1 && set.NeedsRecreatePods == 1 })
+	s.awaitSet(
+		"one new pod",
+		func(set *store.SidecarSet) bool { return set.UpdatedPods == 1 && set.NeedsRecreatePods == 1 },
+	)
 
 	// Back in the old shape, the pod that has it follows the image.
 	s.put(plain("agent:v3"))
@@ -56,7 +59,14 @@ func TestOnlyLivePodsUseTheBudget(t *testing.T) {
 		pod := s.pod(name)
 		pod.Spec.NodeSelector = map[string]string{"node": "gone"}
 		s.Create(t, pod)
-		rig.Must(t, s.Kube.Status().Patch(t.Context(), pod, client.RawPatch(types.MergePatchType, []byte(`{"status": {`+status+`}}`))))
+		rig.Must(
+			t,
+			s.Kube.Status().Patch(
+				t.Context(),
+				pod,
+				client.RawPatch(types.MergePatchType, []byte(`{"status": {`+status+`}}`)),
+			),
+		)
 	}
 	s.put(plain("agent:v2"), "updateStrategy: {maxUnavailable: 1}")
 	s.await("agent:v2", 3)
@@ -66,7 +76,11 @@ func TestOnlyLivePodsUseTheBudget(t *testing.T) {
 	s.Create(t, sick)
 	s.await("agent:v2", 4)
 	s.put(plain("agent:v3"), "updateStrategy: {maxUnavailable: 1}")
-	rig.WantWords(t, s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" }).Message, "used up by sick")
+	rig.WantWords(
+		t,
+		s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" }).Message,
+		"used up by sick",
+	)
 	s.holdsAt("agent:v3", 1)
 	rig.Must(t, s.Kube.Delete(t.Context(), sick))
 	s.await("agent:v3", 3)
@@ -78,7 +92,11 @@ func TestAFixArrivesOutsideTheBudget(t *testing.T) {
 	s.deploymentOn("v1.32.0", "web", 3)
 	s.inPlace(1)
 	s.put(native("agent:v2-crash-loop"))
-	rig.WantWords(t, s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" }).Message, "CrashLoopBackOff in web-")
+	rig.WantWords(
+		t,
+		s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" }).Message,
+		"CrashLoopBackOff in web-",
+	)
 	s.holdsAt("agent:v1", 2)
 	s.put(native("agent:v3"), "updateStrategy: {paused: true}")
 	s.holdsAt("agent:v3", 0)
@@ -115,12 +133,30 @@ func TestADisruptionBudgetIsHonoured(t *testing.T) {
 	s := newSite(t)
 	s.put(plain("agent:v1"))
 	s.deployment(5)
-	budget := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "web"}, Spec: policyv1.PodDisruptionBudgetSpec{
-		MinAvailable: new(intstr.FromInt32(5)), Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}}}}
+	budget := &policyv1.PodDisruptionBudget{
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "web"},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			MinAvailable: new(
+				intstr.FromInt32(5),
+			),
+			Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}},
+		},
+	}
 	s.Create(t, budget)
 	s.inPlace(1)
 	s.put(plain(slowV2), "updateStrategy: {maxUnavailable: 100%}")
-	rig.WantWords(t, s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" }).Message, "PodDisruptionBudget "+s.namespace+"/web")
-	rig.Must(t, s.Kube.Patch(t.Context(), budget, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"minAvailable": 4}}`))))
+	rig.WantWords(
+		t,
+		s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" }).Message,
+		"PodDisruptionBudget "+s.namespace+"/web",
+	)
+	rig.Must(
+		t,
+		s.Kube.Patch(
+			t.Context(),
+			budget,
+			client.RawPatch(types.MergePatchType, []byte(`{"spec": {"minAvailable": 4}}`)),
+		),
+	)
 	s.await(slowV2, 5)
 }

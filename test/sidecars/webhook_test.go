@@ -35,7 +35,10 @@ func ownSite(t *testing.T, args ...string) *site {
 // registration has only the webhooks for pods.
 func (s *site) registration() *admissionv1.MutatingWebhookConfiguration {
 	var registration admissionv1.MutatingWebhookConfiguration
-	rig.Must(s.t, client.IgnoreNotFound(s.Kube.Get(s.t.Context(), client.ObjectKey{Name: "tidegate-webhook"}, &registration)))
+	rig.Must(
+		s.t,
+		client.IgnoreNotFound(s.Kube.Get(s.t.Context(), client.ObjectKey{Name: "tidegate-webhook"}, &registration)),
+	)
 	registration.Webhooks = slices.DeleteFunc(registration.Webhooks, func(hook admissionv1.MutatingWebhook) bool {
 		return !strings.HasSuffix(hook.Name, ".sidecars.tidegate.dev")
 	})
@@ -47,8 +50,14 @@ func TestPodsStartWhileTheWebhookHangsOrIsDown(t *testing.T) {
 	platform, bystander := *s, siteOn(t, s.Rig, s.server)
 	platform.namespace = system
 	s.put(plain("agent:v1"))
-	platform.try("containers: [{name: extra, image: 'extra:v1'}]", "namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: ["+
-		bystander.namespace+", "+s.namespace+"]}]}").View(t, http.StatusCreated)
+	platform.try(
+		"containers: [{name: extra, image: 'extra:v1'}]",
+		"namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: ["+
+			bystander.namespace+", "+s.namespace+"]}]}",
+	).View(
+		t,
+		http.StatusCreated,
+	)
 	siteOn(t, s.Rig, s.server).awaitInjection()
 
 	calls := func() (n int) {
@@ -56,7 +65,13 @@ func TestPodsStartWhileTheWebhookHangsOrIsDown(t *testing.T) {
 		rig.Must(t, err)
 		for line := range strings.Lines(metrics) {
 			var count int
-			if _, value, _ := strings.Cut(line, "} "); strings.HasPrefix(line, "apiserver_admission_webhook_admission_duration_seconds_count") {
+			if _, value, _ := strings.Cut(
+				line,
+				"} ",
+			); strings.HasPrefix(
+				line,
+				"apiserver_admission_webhook_admission_duration_seconds_count",
+			) {
 				_, _ = fmt.Sscan(value, &count)
 			}
 			n += count
@@ -80,7 +95,10 @@ func TestPodsStartWhileTheWebhookHangsOrIsDown(t *testing.T) {
 	rig.Must(t, s.server.Start())
 	s.awaitInjection()
 	s.Create(t, s.pod("injected"))
-	s.awaitSet("the counts", func(set *store.SidecarSet) bool { return set.MatchedPods == 3 && set.NotInjectedPods == 2 })
+	s.awaitSet(
+		"the counts",
+		func(set *store.SidecarSet) bool { return set.MatchedPods == 3 && set.NotInjectedPods == 2 },
+	)
 	var missed []string
 	for _, item := range s.list("sidecarsets/agent/pods?injected=false") {
 		missed = append(missed, item.Pod+" "+item.Reason)
@@ -128,13 +146,20 @@ func TestAPodCostsTheWebhookNoCall(t *testing.T) {
 func expiringAuthority(t *testing.T) []byte {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	rig.Must(t, err)
-	template := &x509.Certificate{IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign, NotAfter: time.Now().AddDate(0, 0, 60)}
+	template := &x509.Certificate{
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
+		NotAfter:              time.Now().AddDate(0, 0, 60),
+	}
 	template.Subject.CommonName = "expiring"
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
 	rig.Must(t, err)
 	der, err := x509.MarshalECPrivateKey(key)
 	rig.Must(t, err)
-	return append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})...)
+	return append(
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
+		pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})...)
 }
 
 func TestReplicasShareACertificateThatIsRotated(t *testing.T) {
@@ -161,13 +186,18 @@ func TestReplicasShareACertificateThatIsRotated(t *testing.T) {
 	rig.Eventually(t, "a second authority, while the first still signs", func() error {
 		bundle, trusted := s.registration().Webhooks[0].ClientConfig.CABundle, x509.NewCertPool()
 		trusted.AppendCertsFromPEM(bundle)
-		stranger := &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: trusted}}}
+		stranger := &http.Client{
+			Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: trusted}},
+		}
 		response, err := stranger.Post("https://"+addresses[1]+"/inject/guess", "application/json", nil)
 		if err != nil {
 			return err
 		}
 		_ = response.Body.Close()
-		n, issuer := bytes.Count(bundle, []byte("BEGIN CERTIFICATE")), response.TLS.PeerCertificates[0].Issuer.CommonName
+		n, issuer := bytes.Count(
+			bundle,
+			[]byte("BEGIN CERTIFICATE"),
+		), response.TLS.PeerCertificates[0].Issuer.CommonName
 		if n != 2 || issuer != "expiring" || response.StatusCode != http.StatusNotFound {
 			return fmt.Errorf("%d authorities, signed by %s, and a stranger gets %s", n, issuer, response.Status)
 		}

@@ -122,7 +122,11 @@ func othersAddToTheRegistration(s *site) {
 		metav1.SetMetaDataAnnotation(&registration.ObjectMeta, "example.com/owner", "platform")
 		for i := range registration.Webhooks {
 			hook := &registration.Webhooks[i]
-			hook.NamespaceSelector.MatchExpressions = slices.Insert(hook.NamespaceSelector.MatchExpressions, 0, managedTerm)
+			hook.NamespaceSelector.MatchExpressions = slices.Insert(
+				hook.NamespaceSelector.MatchExpressions,
+				0,
+				managedTerm,
+			)
 			hook.ObjectSelector.MatchLabels = map[string]string{"managed": "no"}
 			hook.MatchConditions = []admissionv1.MatchCondition{{Name: "not-nodes", Expression: "true"}}
 		}
@@ -135,7 +139,10 @@ func othersAddToTheRegistration(s *site) {
 	putSet("blue")
 	registration = awaitTerm("team notin (blue)")
 	if len(registration.Webhooks) != 4 {
-		t.Errorf("there are %d webhooks, want the set's two, the one for dry runs and the other", len(registration.Webhooks))
+		t.Errorf(
+			"there are %d webhooks, want the set's two, the one for dry runs and the other",
+			len(registration.Webhooks),
+		)
 	}
 	for _, hook := range registration.Webhooks[:2] {
 		namespaces := metav1.FormatLabelSelector(hook.NamespaceSelector)

@@ -51,7 +51,13 @@ func newSite(t *testing.T) *site {
 
 func siteOn(t *testing.T, r *rig.Rig, server *rig.Server) *site {
 	namespace := r.Namespace(t)
-	return &site{Rig: r, t: t, api: server.As(r.Token("ci", "*=admin")), namespace: namespace, path: "/api/v1/namespaces/" + namespace + "/"}
+	return &site{
+		Rig:       r,
+		t:         t,
+		api:       server.As(r.Token("ci", "*=admin")),
+		namespace: namespace,
+		path:      "/api/v1/namespaces/" + namespace + "/",
+	}
 }
 
 func (s *site) web(image string, size int32) *appsv1.Deployment {
@@ -68,7 +74,11 @@ func (s *site) withPool(size, standby int32) {
 }
 
 func (s *site) try(name, kind string, replicas int32) rig.Reply {
-	return s.api.Do(http.MethodPut, s.path+"standbypools/"+name, fmt.Sprintf(`{"target": {"kind": %q, "name": "web"}, "replicas": %d}`, kind, replicas))
+	return s.api.Do(
+		http.MethodPut,
+		s.path+"standbypools/"+name,
+		fmt.Sprintf(`{"target": {"kind": %q, "name": "web"}, "replicas": %d}`, kind, replicas),
+	)
 }
 
 func (s *site) put(replicas int32) {
@@ -97,14 +107,18 @@ func (s *site) awaitFull(n int32) {
 	s.t.Helper()
 	s.awaitPool("a full pool", func(pool *store.StandbyPool) bool {
 		standby := s.standby()
-		return pool.Ready == n && pool.Standby == n && len(standby) == int(n) && len(standby.where(rig.IsReady)) == int(n)
+		return pool.Ready == n && pool.Standby == n && len(standby) == int(n) &&
+			len(standby.where(rig.IsReady)) == int(n)
 	})
 }
 
 func (s *site) awaitCondition(kind, words string) {
 	s.t.Helper()
 	s.awaitPool(words, func(pool *store.StandbyPool) bool {
-		return slices.ContainsFunc(pool.Conditions, func(c store.Condition) bool { return c.Type == kind && strings.Contains(c.Message, words) })
+		return slices.ContainsFunc(
+			pool.Conditions,
+			func(c store.Condition) bool { return c.Type == kind && strings.Contains(c.Message, words) },
+		)
 	})
 }
 
@@ -152,8 +166,20 @@ func (s *site) awaitServing(size, kept int, among pods) {
 	s.t.Helper()
 	rig.Eventually(s.t, "the serving pods", func() error {
 		serving := s.serving()
-		if ready, got := len(serving.where(rig.IsReady)), len(serving.among(among)); len(serving) != size || ready != size || got != kept {
-			return fmt.Errorf("%d serve, %d are ready and %d are the expected ones; want %d and %d", len(serving), ready, got, size, kept)
+		if ready, got := len(
+			serving.where(rig.IsReady),
+		), len(
+			serving.among(among),
+		); len(serving) != size || ready != size ||
+			got != kept {
+			return fmt.Errorf(
+				"%d serve, %d are ready and %d are the expected ones; want %d and %d",
+				len(serving),
+				ready,
+				got,
+				size,
+				kept,
+			)
 		}
 		return nil
 	})

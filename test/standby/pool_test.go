@@ -25,26 +25,42 @@ func (s *site) apply(manifest string) {
 // behindService adds a Service and a budget that select on labels other than the Deployment's. Until
 // the test ends, no EndpointSlice may name a pod that stands by.
 func (s *site) behindService() {
-	s.apply(`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {tier: front}, ports: [{port: 80}]}}`)
-	s.apply(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 1, selector: {matchLabels: {team: shop}}}}`)
-	rig.Follow(s.t, s.Rig, s.namespace, &discoveryv1.EndpointSliceList{}, func(slices []*discoveryv1.EndpointSlice) error {
-		for _, slice := range slices {
-			for _, endpoint := range slice.Endpoints {
-				var pod corev1.Pod
-				if s.Kube.Get(s.t.Context(), client.ObjectKey{Namespace: s.namespace, Name: endpoint.TargetRef.Name}, &pod) == nil && pod.Labels[poolLabel] != "" {
-					return fmt.Errorf("%s was an endpoint while it stood by", pod.Name)
+	s.apply(
+		`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {tier: front}, ports: [{port: 80}]}}`,
+	)
+	s.apply(
+		`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 1, selector: {matchLabels: {team: shop}}}}`,
+	)
+	rig.Follow(
+		s.t,
+		s.Rig,
+		s.namespace,
+		&discoveryv1.EndpointSliceList{},
+		func(slices []*discoveryv1.EndpointSlice) error {
+			for _, slice := range slices {
+				for _, endpoint := range slice.Endpoints {
+					var pod corev1.Pod
+					if s.Kube.Get(
+						s.t.Context(),
+						client.ObjectKey{Namespace: s.namespace, Name: endpoint.TargetRef.Name},
+						&pod,
+					) == nil &&
+						pod.Labels[poolLabel] != "" {
+						return fmt.Errorf("%s was an endpoint while it stood by", pod.Name)
+					}
 				}
 			}
-		}
-		return nil
-	})
+			return nil
+		},
+	)
 }
 
 func (s *site) budgetCounts(want int32) func() error {
 	return func() error {
 		var budget policyv1.PodDisruptionBudget
 		rig.Must(s.t, s.Kube.Get(s.t.Context(), client.ObjectKey{Namespace: s.namespace, Name: "web"}, &budget))
-		if got := budget.Status; got.ExpectedPods != want || got.CurrentHealthy != want || got.DisruptionsAllowed != want-1 {
+		if got := budget.Status; got.ExpectedPods != want || got.CurrentHealthy != want ||
+			got.DisruptionsAllowed != want-1 {
 			return fmt.Errorf("the budget has %+v", got)
 		}
 		return nil
@@ -69,7 +85,10 @@ func TestAPoolFillsAndFollowsItsSize(t *testing.T) {
 	sick := s.standby()[:1]
 	s.patch(sick[0], `{"metadata": {"annotations": {"sandbox.tidegate.dev/unready": "true"}}}`)
 	s.awaitCondition("Ready", sick[0].Name)
-	reply := s.api.GraphQL(fmt.Sprintf(`mutation {resizeStandbyPool(namespace: %q, name: "web", replicas: 3) {replicas}}`, s.namespace), nil)
+	reply := s.api.GraphQL(
+		fmt.Sprintf(`mutation {resizeStandbyPool(namespace: %q, name: "web", replicas: 3) {replicas}}`, s.namespace),
+		nil,
+	)
 	rig.WantWords(t, reply.String(), `"replicas":3`)
 	if s.awaitFull(3); len(s.standby().among(sick)) > 0 {
 		t.Error("a ready pod left before the unready one")
@@ -111,11 +130,17 @@ func TestStandbyPodsFollowTheTemplateAndTheTarget(t *testing.T) {
 	s.awaitFull(2)
 	before := s.standby()
 	s.patch(s.web("", 0), `{"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "web:v2"}]}}}}`)
-	s.awaitStandby("the same pods on v2", func(now pods) bool { return len(now.on("web:v2").among(before)) >= 1 && len(now.on("web:v2")) == 2 })
+	s.awaitStandby(
+		"the same pods on v2",
+		func(now pods) bool { return len(now.on("web:v2").among(before)) >= 1 && len(now.on("web:v2")) == 2 },
+	)
 	s.awaitFull(2)
 
 	before = s.standby()
-	s.patch(s.web("", 0), `{"spec": {"template": {"spec": {"containers": [{"name": "app", "env": [{"name": "A", "value": "b"}]}]}}}}`)
+	s.patch(
+		s.web("", 0),
+		`{"spec": {"template": {"spec": {"containers": [{"name": "app", "env": [{"name": "A", "value": "b"}]}]}}}}`,
+	)
 	s.awaitStandby("other pods", func(now pods) bool {
 		return len(now) == 2 && none(now.among(before)) && len(now[0].Spec.Containers[0].Env) == 1
 	})
@@ -127,18 +152,29 @@ func TestStandbyPodsFollowTheTemplateAndTheTarget(t *testing.T) {
 func TestALaterServiceAndOtherRules(t *testing.T) {
 	s := newSite(t)
 	d := s.web("web:v1", 1)
-	d.Spec.Template.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{MaxSkew: 1, TopologyKey: "zone", WhenUnsatisfiable: corev1.ScheduleAnyway, LabelSelector: d.Spec.Selector}}
+	d.Spec.Template.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{
+		{MaxSkew: 1, TopologyKey: "zone", WhenUnsatisfiable: corev1.ScheduleAnyway, LabelSelector: d.Spec.Selector},
+	}
 	s.CreateReady(t, d)
 	s.put(1)
 	s.awaitFull(1)
 	before := s.standby()
-	s.apply(`{apiVersion: v1, kind: Service, metadata: {name: late}, spec: {selector: {tier: front}, ports: [{port: 80}]}}`)
+	s.apply(
+		`{apiVersion: v1, kind: Service, metadata: {name: late}, spec: {selector: {tier: front}, ports: [{port: 80}]}}`,
+	)
 	s.awaitStandby("the label to go", func(now pods) bool {
 		return len(now.among(before)) == 1 && now[0].Labels["tier"] == "" && now[0].Labels["team"] == "shop"
 	})
-	s.apply(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny}, spec: {podSelector: {matchLabels: {app: web}}}}`)
-	s.apply(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, spec: {minAvailable: 1, selector: {}}}`)
-	s.awaitCondition("RulesDiffer", "NetworkPolicy deny misses them; PodDisruptionBudget all counts them; the spread rule over zone")
+	s.apply(
+		`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny}, spec: {podSelector: {matchLabels: {app: web}}}}`,
+	)
+	s.apply(
+		`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, spec: {minAvailable: 1, selector: {}}}`,
+	)
+	s.awaitCondition(
+		"RulesDiffer",
+		"NetworkPolicy deny misses them; PodDisruptionBudget all counts them; the spread rule over zone",
+	)
 }
 
 func TestBadPoolsAreRefusedAndAQuotaIsNamed(t *testing.T) {
@@ -155,8 +191,17 @@ func TestBadPoolsAreRefusedAndAQuotaIsNamed(t *testing.T) {
 	s.put(3)
 	s.awaitCondition("Ready", "exceeded quota")
 	rig.WantRefused(t, s.try("second", "Deployment", 1), http.StatusConflict, "already has the pool web")
-	s.apply(`{apiVersion: tidegate.dev/v1alpha1, kind: StandbyPool, metadata: {name: second}, spec: {target: {kind: Deployment, name: web}, replicas: 1}}`)
-	_, err := s.Kubectl("wait", "standbypool/second", "--namespace", s.namespace, "--for=condition=Stalled", "--timeout=90s")
+	s.apply(
+		`{apiVersion: tidegate.dev/v1alpha1, kind: StandbyPool, metadata: {name: second}, spec: {target: {kind: Deployment, name: web}, replicas: 1}}`,
+	)
+	_, err := s.Kubectl(
+		"wait",
+		"standbypool/second",
+		"--namespace",
+		s.namespace,
+		"--for=condition=Stalled",
+		"--timeout=90s",
+	)
 	rig.Must(t, err)
 
 	// The quota has no room for a cold pod, but a promotion needs none.

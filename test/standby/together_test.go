@@ -13,14 +13,30 @@ import (
 )
 
 func (s *site) roll(batches, more string) *rig.Rollout {
-	return s.api.Start(s.t, s.namespace, fmt.Sprintf("target: {kind: Deployment, name: web}\nimages: {app: %q}\nmaxSurge: 2\nmaxUnavailable: 0\nbatches: %s\n%s", v2, batches, more))
+	return s.api.Start(
+		s.t,
+		s.namespace,
+		fmt.Sprintf(
+			"target: {kind: Deployment, name: web}\nimages: {app: %q}\nmaxSurge: 2\nmaxUnavailable: 0\nbatches: %s\n%s",
+			v2,
+			batches,
+			more,
+		),
+	)
 }
 
 func TestAPromotedPodHasItsSidecars(t *testing.T) {
 	s := newSite(t)
 	s.withPool(1, 1)
 	put := func(image string) {
-		s.api.Do(http.MethodPut, s.path+"sidecarsets/agent", fmt.Sprintf(`{"selector": {"matchLabels": {"app": "web"}}, "containers": [{"name": "agent", "image": %q}]}`, image))
+		s.api.Do(
+			http.MethodPut,
+			s.path+"sidecarsets/agent",
+			fmt.Sprintf(
+				`{"selector": {"matchLabels": {"app": "web"}}, "containers": [{"name": "agent", "image": %q}]}`,
+				image,
+			),
+		)
 	}
 	has := func(image string) func(*corev1.Pod) bool {
 		return func(pod *corev1.Pod) bool {
@@ -28,7 +44,10 @@ func TestAPromotedPodHasItsSidecars(t *testing.T) {
 		}
 	}
 	put("agent:v1")
-	warm := s.awaitStandby("a pod with the sidecar", func(standby pods) bool { return len(standby.where(has("agent:v1"))) == 1 })
+	warm := s.awaitStandby(
+		"a pod with the sidecar",
+		func(standby pods) bool { return len(standby.where(has("agent:v1"))) == 1 },
+	)
 	put("agent:v2")
 	s.awaitStandby("its upgrade", func(standby pods) bool {
 		return len(standby.among(warm).where(has("agent:v2"))) == 1 && sidecar.Restarts(standby[0]) == 1
@@ -37,7 +56,14 @@ func TestAPromotedPodHasItsSidecars(t *testing.T) {
 	s.awaitServing(2, 1, warm)
 	rig.Eventually(t, "its state", func() error {
 		var page store.Page[store.PodSidecar]
-		if s.api.Do(http.MethodGet, s.path+"pods/"+warm[0].Name+"/sidecars", nil).Decode(t, &page); !page.Items[0].UpToDate {
+		if s.api.Do(
+			http.MethodGet,
+			s.path+"pods/"+warm[0].Name+"/sidecars",
+			nil,
+		).Decode(
+			t,
+			&page,
+		); !page.Items[0].UpToDate {
 			return fmt.Errorf("it is %+v", page.Items)
 		}
 		return nil
@@ -64,7 +90,10 @@ func TestPrewarmedPodsBecomeTheNextBatch(t *testing.T) {
 	s.CreateReady(t, s.web("web:v1", 4))
 	r := s.roll(`[{replicas: 1, pause: true}, {replicas: 3, pause: true}]`, "prewarm: true")
 	r.AwaitGate(0)
-	warm := s.awaitStandby("the next batch", func(standby pods) bool { return len(standby) == 2 && len(standby.on(v2).where(rig.IsReady)) == 2 })
+	warm := s.awaitStandby(
+		"the next batch",
+		func(standby pods) bool { return len(standby) == 2 && len(standby.on(v2).where(rig.IsReady)) == 2 },
+	)
 	r.Do("resume")
 	r.AwaitGate(1)
 	s.awaitServing(4, 2, warm)

@@ -57,7 +57,12 @@ func restore(t *testing.T, r *rig.Rig, objects []unstructured.Unstructured) {
 		}
 		value, err := stored.MarshalJSON()
 		rig.Must(t, err)
-		body, err := json.Marshal(map[string][]byte{"key": []byte(path.Join("/registry", folder, object.GetNamespace(), object.GetName())), "value": value})
+		body, err := json.Marshal(
+			map[string][]byte{
+				"key":   []byte(path.Join("/registry", folder, object.GetNamespace(), object.GetName())),
+				"value": value,
+			},
+		)
 		rig.Must(t, err)
 		reply, err := http.Post(r.Sandbox.EtcdURL()+"/v3/kv/put", "application/json", bytes.NewReader(body))
 		rig.Must(t, err)
@@ -112,7 +117,14 @@ func essence(objects []unstructured.Unstructured) map[string]any {
 	all := map[string]any{}
 	for _, object := range objects {
 		status, _ := object.Object["status"].(map[string]any)
-		kept := []any{object.GetUID(), object.GetGeneration(), object.GetLabels(), object.GetAnnotations(), object.GetDeletionTimestamp(), status["revision"]}
+		kept := []any{
+			object.GetUID(),
+			object.GetGeneration(),
+			object.GetLabels(),
+			object.GetAnnotations(),
+			object.GetDeletionTimestamp(),
+			status["revision"],
+		}
 		if object.GetKind() == "Rollout" {
 			kept = append(kept, status["phase"], status["reason"], status["history"])
 		}
@@ -155,7 +167,15 @@ func open(t *testing.T, stored fixture) {
 		}
 		// No credential is kept in a fixture.
 		if name, found, _ := unstructured.NestedString(object.Object, "spec", "secretName"); found {
-			_, err := hub.Kubectl("create", "secret", "generic", name, "-n", rig.System, "--from-file=kubeconfig="+kubeconfig)
+			_, err := hub.Kubectl(
+				"create",
+				"secret",
+				"generic",
+				name,
+				"-n",
+				rig.System,
+				"--from-file=kubeconfig="+kubeconfig,
+			)
 			rig.Must(t, err)
 		}
 	}
@@ -164,7 +184,10 @@ func open(t *testing.T, stored fixture) {
 	rig.Must(t, err)
 	api := server.As(hub.Token("ci", "*=admin"))
 	rig.Eventually(t, "a look at the member", func() error {
-		if !slices.ContainsFunc(member.Requests("tidegate"), func(e rig.AuditEntry) bool { return e.Resource == "deployments" }) {
+		if !slices.ContainsFunc(
+			member.Requests("tidegate"),
+			func(e rig.AuditEntry) bool { return e.Resource == "deployments" },
+		) {
 			return os.ErrNotExist
 		}
 		return nil
@@ -177,8 +200,15 @@ func open(t *testing.T, stored fixture) {
 		return nil
 	})
 	for _, object := range stored.Hub {
-		if kind := object.GetKind(); slices.Contains([]string{"Rollout", "SidecarSet", "StandbyPool", "Placement"}, kind) {
-			reply := api.Do(http.MethodGet, path.Join("/api/v1/namespaces", namespace, strings.ToLower(kind)+"s", object.GetName()), nil)
+		if kind := object.GetKind(); slices.Contains(
+			[]string{"Rollout", "SidecarSet", "StandbyPool", "Placement"},
+			kind,
+		) {
+			reply := api.Do(
+				http.MethodGet,
+				path.Join("/api/v1/namespaces", namespace, strings.ToLower(kind)+"s", object.GetName()),
+				nil,
+			)
 			rig.WantWords(t, reply.String(), "200 {", string(object.GetUID()))
 		}
 	}
@@ -188,7 +218,15 @@ func open(t *testing.T, stored fixture) {
 		api.Rollout(t, namespace, name).Do("resume")
 	}
 	// It was made to fail by a deadline of 2 seconds, which would now time its rollback.
-	_, err = hub.Kubectl("patch", "rollout/failed", "-n", namespace, "--type=merge", "--patch", `{"spec": {"progressDeadlineSeconds": 600}}`)
+	_, err = hub.Kubectl(
+		"patch",
+		"rollout/failed",
+		"-n",
+		namespace,
+		"--type=merge",
+		"--patch",
+		`{"spec": {"progressDeadlineSeconds": 600}}`,
+	)
 	rig.Must(t, err)
 	aborted := append(stored.Moving, "failed")
 	for _, name := range aborted {

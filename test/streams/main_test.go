@@ -43,7 +43,13 @@ func newSite(t *testing.T, r *rig.Rig, server *rig.Server) *site {
 	namespace := r.Namespace(t)
 	r.CreateReady(t, rig.Deployment(namespace, "web", "web:v1", 4))
 	token := r.Token(namespace, namespace+"=admin")
-	return &site{Rig: r, namespace: namespace, path: "/api/v1/namespaces/" + namespace + "/", token: token, api: server.As(token)}
+	return &site{
+		Rig:       r,
+		namespace: namespace,
+		path:      "/api/v1/namespaces/" + namespace + "/",
+		token:     token,
+		api:       server.As(token),
+	}
 }
 
 func eachReplica(t *testing.T, test func(*testing.T, *site, *rig.Client)) {

@@ -23,7 +23,11 @@ func TestAStreamOpensWithTheStateAndFollowsEachKind(t *testing.T) {
 		s.api.Do(http.MethodDelete, s.path+"standbypools/warm", nil).Want(t, http.StatusOK)
 		events.Until("Deleted", fmt.Sprintf(`{"kind":"StandbyPool","namespace":%q,"name":"warm"}`, s.namespace))
 		socket.Until(`{"name":"warm","replicas":1,"deleted":true}`)
-		s.api.Do(http.MethodPut, s.path+"sidecarsets/agent", `{"selector": {"matchLabels": {"app": "web"}}, "containers": [{"name": "agent", "image": "agent:v1"}]}`)
+		s.api.Do(
+			http.MethodPut,
+			s.path+"sidecarsets/agent",
+			`{"selector": {"matchLabels": {"app": "web"}}, "containers": [{"name": "agent", "image": "agent:v1"}]}`,
+		)
 		events.Until("SidecarSet", `"notInjectedPods":4`)
 
 		r := s.api.Start(t, s.namespace, gated)
@@ -42,7 +46,12 @@ func TestAClientThatComesBackGetsWhatItMissed(t *testing.T) {
 	eachReplica(t, func(t *testing.T, s *site, replica *rig.Client) {
 		s.api.Do(http.MethodPut, s.path+"standbypools/warm", pool).Want(t, http.StatusCreated)
 		last := s.api.Follow(t, s.path+"events").Until("StandbyPool", `"ready":1`)
-		if first := replica.Follow(t, s.path+"events", "Last-Event-ID", last.ID).Next(); first != (rig.Event{Name: "Synced", ID: last.ID, Data: `{"unchanged":true}`}) {
+		if first := replica.Follow(
+			t,
+			s.path+"events",
+			"Last-Event-ID",
+			last.ID,
+		).Next(); first != (rig.Event{Name: "Synced", ID: last.ID, Data: `{"unchanged":true}`}) {
 			t.Errorf("with nothing missed, it opens with %+v", first)
 		}
 		s.api.Do(http.MethodPut, s.path+"standbypools/warm/scale", `{"replicas": 2}`).Want(t, http.StatusOK)

@@ -30,24 +30,50 @@ func addCodeFlow(issuer *rig.Issuer, grants map[string]string) {
 	issuer.Routes.HandleFunc("/authorize", func(w http.ResponseWriter, r *http.Request) {
 		code := rand.Text()
 		challenges.Store(code, r.FormValue("code_challenge_method")+r.FormValue("code_challenge"))
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+url.Values{"code": {code}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)
+		http.Redirect(
+			w,
+			r,
+			r.FormValue("redirect_uri")+"?"+url.Values{"code": {code}, "state": {r.FormValue("state")}}.Encode(),
+			http.StatusFound,
+		)
 	})
 	issuer.Routes.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
 		sum, claims := sha256.Sum256([]byte(r.FormValue("code_verifier"))), jwt.MapClaims{"grants": grants}
-		if challenge, _ := challenges.LoadAndDelete(r.FormValue("code")); challenge == "S256"+base64.RawURLEncoding.EncodeToString(sum[:]) {
+		if challenge, _ := challenges.LoadAndDelete(
+			r.FormValue("code"),
+		); challenge == "S256"+base64.RawURLEncoding.EncodeToString(
+			sum[:],
+		) {
 			claims["exp"] = time.Now().Unix()
-		} else if r.FormValue("refresh_token") != "again" {
+		} else if r.FormValue(
+			"refresh_token",
+		) != "again" {
 			http.Error(w, `{"error": "invalid_grant"}`, http.StatusBadRequest)
 			return
 		}
 		_ = json.NewEncoder(w).Encode(map[string]string{
-			"access_token": issuer.Token(claims), "id_token": issuer.Token(jwt.MapClaims{"aud": clientID}), "refresh_token": "again", "token_type": "Bearer"})
+			"access_token": issuer.Token(
+				claims,
+			),
+			"id_token":      issuer.Token(jwt.MapClaims{"aud": clientID}),
+			"refresh_token": "again",
+			"token_type":    "Bearer",
+		})
 	})
 }
 
 func TestTheDashboard(t *testing.T) {
 	r, issuer := rig.New(t), rig.NewIssuer(t)
-	server, err := r.Serve("--oidc-issuer", issuer.URL, "--oidc-client-id", clientID, "--check-url-prefix", issuer.URL+"/", "--check-secret-file", r.SecretFile)
+	server, err := r.Serve(
+		"--oidc-issuer",
+		issuer.URL,
+		"--oidc-client-id",
+		clientID,
+		"--check-url-prefix",
+		issuer.URL+"/",
+		"--check-secret-file",
+		r.SecretFile,
+	)
 	rig.Must(t, err)
 	namespace := r.Namespace(t)
 	addCodeFlow(issuer, map[string]string{namespace: "admin"})
@@ -60,10 +86,27 @@ func TestTheDashboard(t *testing.T) {
 		}
 	})
 	admin, path := server.As(r.Token("ci", namespace+"=admin")), "/api/v1/namespaces/"+namespace
-	admin.Do(http.MethodPut, path+"/sidecarsets/agent", `{"selector": {"matchLabels": {"app": "logged"}}, "updateStrategy": {"maxUnavailable": 1},
-		"containers": [{"name": "agent", "image": "agent:v1"}]}`).Want(t, http.StatusCreated)
+	admin.Do(
+		http.MethodPut,
+		path+"/sidecarsets/agent",
+		`{"selector": {"matchLabels": {"app": "logged"}}, "updateStrategy": {"maxUnavailable": 1},
+		"containers": [{"name": "agent", "image": "agent:v1"}]}`,
+	).Want(
+		t,
+		http.StatusCreated,
+	)
 	rig.Eventually(t, "the webhook", func() error {
-		output, err := r.Kubectl("run", "probe", "--namespace", namespace, "--image=a", "--labels=app=logged", "--dry-run=server", "-o", "yaml")
+		output, err := r.Kubectl(
+			"run",
+			"probe",
+			"--namespace",
+			namespace,
+			"--image=a",
+			"--labels=app=logged",
+			"--dry-run=server",
+			"-o",
+			"yaml",
+		)
 		if !strings.Contains(output, "agent:v1") {
 			return fmt.Errorf("nothing is injected: %w", err)
 		}
@@ -73,10 +116,29 @@ func TestTheDashboard(t *testing.T) {
 		r.CreateReady(t, rig.Deployment(namespace, name, "shop/"+name+":v1", size))
 	}
 	r.Create(t, rig.Deployment(namespace, "odd", markup, 0))
-	admin.Do(http.MethodPut, path+"/standbypools/cart", `{"target": {"kind": "Deployment", "name": "cart"}, "replicas": 1}`).Want(t, http.StatusCreated)
+	admin.Do(
+		http.MethodPut,
+		path+"/standbypools/cart",
+		`{"target": {"kind": "Deployment", "name": "cart"}, "replicas": 1}`,
+	).Want(
+		t,
+		http.StatusCreated,
+	)
 
-	playwright(t, "dashboard.spec", "URL="+server.URL, "ISSUER="+issuer.URL, "NAMESPACE="+namespace, "MARKUP="+markup,
-		"TOKEN="+r.Token("grace", namespace+"=admin"), "VIEWER="+r.Token("victor", namespace+"=viewer"), "ODD="+r.Token(markup, namespace+"=admin"))
+	playwright(
+		t,
+		"dashboard.spec",
+		"URL="+server.URL,
+		"ISSUER="+issuer.URL,
+		"NAMESPACE="+namespace,
+		"MARKUP="+markup,
+		"TOKEN="+r.Token(
+			"grace",
+			namespace+"=admin",
+		),
+		"VIEWER="+r.Token("victor", namespace+"=viewer"),
+		"ODD="+r.Token(markup, namespace+"=admin"),
+	)
 	if strings.Contains(server.Log(), "eyJ") {
 		t.Error("the server's log holds a token")
 	}

@@ -21,7 +21,22 @@ func TestThePlacementPages(t *testing.T) {
 	for name, kubeconfig := range map[string]string{"eu-1": r.Sandbox.Kubeconfig(), "us-1": members[0].Sandbox.Kubeconfig(), "dead-1": dead.Kubeconfig} {
 		admin.Register(t, name, kubeconfig, namespace, map[string]string{"region": name[:2]})
 	}
-	admin.Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/placements/web", fmt.Sprintf(`{"manifests": [%s], "overrides": [{"clusterSelector": {"matchLabels": {"region": "us"}},
-		"target": {"kind": "Deployment", "name": "web"}, "patch": [{"op": "remove", "path": %q}]}]}`, rig.Manifest("web", "shop/web:v1", 2), "/"+markup)).Want(t, http.StatusCreated)
-	playwright(t, "placements.spec", "URL="+server.URL, "NAMESPACE="+namespace, "MARKUP="+markup, "TOKEN="+token, "VIEWER="+r.Token("victor", namespace+"=viewer"))
+	admin.Do(
+		http.MethodPut,
+		"/api/v1/namespaces/"+namespace+"/placements/web",
+		fmt.Sprintf(`{"manifests": [%s], "overrides": [{"clusterSelector": {"matchLabels": {"region": "us"}},
+		"target": {"kind": "Deployment", "name": "web"}, "patch": [{"op": "remove", "path": %q}]}]}`, rig.Manifest("web", "shop/web:v1", 2), "/"+markup),
+	).Want(
+		t,
+		http.StatusCreated,
+	)
+	playwright(
+		t,
+		"placements.spec",
+		"URL="+server.URL,
+		"NAMESPACE="+namespace,
+		"MARKUP="+markup,
+		"TOKEN="+token,
+		"VIEWER="+r.Token("victor", namespace+"=viewer"),
+	)
 }

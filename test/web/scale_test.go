@@ -29,14 +29,22 @@ func TestTheDashboardAtScale(t *testing.T) {
 		})
 	}
 	for i := range 1000 {
-		rollout := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: fmt.Sprint("web-", i)}, Images: map[string]string{"app": "web:v2"}}}
+		rollout := &v1alpha1.Rollout{
+			Spec: v1alpha1.RolloutSpec{
+				Target: v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: fmt.Sprint("web-", i)},
+				Images: map[string]string{"app": "web:v2"},
+			},
+		}
 		rollout.Namespace, rollout.Name = namespace, fmt.Sprintf("release-%04d", i)
 		rollout.Spec.Default()
 		group.Go(func() error { return r.Kube.Create(t.Context(), rollout) })
 	}
 	rig.Must(t, group.Wait())
 	token := r.Token("grace", namespace+"=admin")
-	server.As(token).Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/sidecarsets/agent",
-		`{"selector": {"matchLabels": {"app": "many"}}, "containers": [{"name": "agent", "image": "agent:v1"}]}`).Want(t, http.StatusCreated)
+	server.As(token).Do(
+		http.MethodPut,
+		"/api/v1/namespaces/"+namespace+"/sidecarsets/agent",
+		`{"selector": {"matchLabels": {"app": "many"}}, "containers": [{"name": "agent", "image": "agent:v1"}]}`,
+	).Want(t, http.StatusCreated)
 	playwright(t, "scale.spec", "URL="+server.URL, "NAMESPACE="+namespace, "TOKEN="+token)
 }

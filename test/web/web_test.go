@@ -17,7 +17,11 @@ func chromium(t *testing.T) string {
 		}
 	}
 	if output, err := rig.Node(t, "npx", "playwright", "install", "chromium").CombinedOutput(); err != nil {
-		t.Fatalf("Install Chromium (`apt install chromium`), or set TIDEGATE_CHROMIUM. Playwright could not fetch it: %v\n%s", err, output)
+		t.Fatalf(
+			"Install Chromium (`apt install chromium`), or set TIDEGATE_CHROMIUM. Playwright could not fetch it: %v\n%s",
+			err,
+			output,
+		)
 	}
 	return ""
 }
@@ -41,5 +45,12 @@ func TestClientsAndTools(t *testing.T) {
 	rig.Must(t, err)
 	namespace := r.Namespace(t)
 	r.CreateReady(t, rig.Deployment(namespace, "web", "web:v1", 4))
-	playwright(t, "(clients|tools).spec", "URL="+replica.URL, "OTHER_URL="+other.URL, "NAMESPACE="+namespace, "TOKEN="+r.Token("ada", namespace+"=operator"))
+	playwright(
+		t,
+		"(clients|tools).spec",
+		"URL="+replica.URL,
+		"OTHER_URL="+other.URL,
+		"NAMESPACE="+namespace,
+		"TOKEN="+r.Token("ada", namespace+"=operator"),
+	)
 }

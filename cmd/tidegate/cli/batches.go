@@ -65,8 +65,17 @@ func keepChecks(batches []service.BatchInput, stored []store.Batch) error {
 		}
 		for _, check := range old.Checks {
 			if i < len(batches) {
-				batches[i].Checks = append(batches[i].Checks, service.CheckInput{Name: check.Name, HTTP: check.HTTP, Prometheus: check.Prometheus,
-					IntervalSeconds: check.IntervalSeconds, TimeoutSeconds: check.TimeoutSeconds, FailureThreshold: check.FailureThreshold})
+				batches[i].Checks = append(
+					batches[i].Checks,
+					service.CheckInput{
+						Name:             check.Name,
+						HTTP:             check.HTTP,
+						Prometheus:       check.Prometheus,
+						IntervalSeconds:  check.IntervalSeconds,
+						TimeoutSeconds:   check.TimeoutSeconds,
+						FailureThreshold: check.FailureThreshold,
+					},
+				)
 			}
 		}
 	}

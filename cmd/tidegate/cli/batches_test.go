@@ -32,7 +32,10 @@ var spellings = map[string]string{
 
 func TestBatchesAreReadOrRefusedByName(t *testing.T) {
 	for text, want := range spellings {
-		if batches, err := parseBatches(text); (err == nil && spell(batches) != want) || (err != nil && !strings.Contains(err.Error(), want)) {
+		if batches, err := parseBatches(
+			text,
+		); (err == nil && spell(batches) != want) ||
+			(err != nil && !strings.Contains(err.Error(), want)) {
 			t.Errorf("%q gives %q and %v, want %q", text, spell(batches), err, want)
 		}
 	}
@@ -47,7 +50,8 @@ func FuzzBatches(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if len(batches) != strings.Count(text, ",")+1 || strings.Contains(text, "pause") != strings.Contains(spell(batches), "pause") {
+		if len(batches) != strings.Count(text, ",")+1 ||
+			strings.Contains(text, "pause") != strings.Contains(spell(batches), "pause") {
 			t.Fatalf("%q lost a batch or a gate: %q", text, spell(batches))
 		}
 		if again, err := parseBatches(spell(batches)); err != nil || !cmp.Equal(batches, again) {

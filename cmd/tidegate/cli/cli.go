@@ -27,19 +27,46 @@ type session struct {
 // Commands returns the commands to add to the root.
 func Commands() []*cobra.Command {
 	s := &session{}
-	groups := []*cobra.Command{s.rolloutCommand(), s.sidecarsCommand(), s.poolCommand(), s.clusterCommand(), s.placementCommand()}
+	groups := []*cobra.Command{
+		s.rolloutCommand(),
+		s.sidecarsCommand(),
+		s.poolCommand(),
+		s.clusterCommand(),
+		s.placementCommand(),
+	}
 	for _, group := range groups {
 		// Without this, cobra answers a misspelt command with its help and exit code 0.
 		group.Args, group.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		flags := group.PersistentFlags()
 		flags.StringVar(&s.url, "url", "http://127.0.0.1:8080", "the server's `URL`")
-		flags.StringVar(&s.token, "token", "", "your token; prefer the variable TIDEGATE_TOKEN, which other users cannot see")
+		flags.StringVar(
+			&s.token,
+			"token",
+			"",
+			"your token; prefer the variable TIDEGATE_TOKEN, which other users cannot see",
+		)
 		flags.StringVar(&s.tokenFile, "token-file", "", "`file` with your token, read for each request")
 		flags.StringVar(&s.caFile, "ca-file", "", "PEM `file` with the authority of the server's certificate")
-		flags.StringVarP(&s.namespace, "namespace", "n", "", "the namespace; without it, lists cover all that you may see")
+		flags.StringVarP(
+			&s.namespace,
+			"namespace",
+			"n",
+			"",
+			"the namespace; without it, lists cover all that you may see",
+		)
 		flags.VarP(format{&s.output}, "output", "o", "text or json")
-		cobra.CheckErr(errors.Join(group.RegisterFlagCompletionFunc("namespace", s.complete(func() string { return root + "/namespaces" })),
-			group.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))))
+		cobra.CheckErr(
+			errors.Join(
+				group.RegisterFlagCompletionFunc(
+					"namespace",
+					s.complete(func() string { return root + "/namespaces" }),
+				),
+				group.RegisterFlagCompletionFunc(
+					"output",
+					cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp),
+				),
+			),
+		)
 	}
 	return groups
 }
@@ -59,7 +86,11 @@ func (f format) Set(value string) error {
 }
 
 // named returns a command that takes the name of one object, and hands run its path.
-func (s *session) named(collection, use, short string, more int, run func(cmd *cobra.Command, path string, args []string) error) *cobra.Command {
+func (s *session) named(
+	collection, use, short string,
+	more int,
+	run func(cmd *cobra.Command, path string, args []string) error,
+) *cobra.Command {
 	names := s.complete(func() string { return s.listPath(collection) })
 	return &cobra.Command{Use: use, Short: short, Args: arguments(1+more, 1+more),
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {

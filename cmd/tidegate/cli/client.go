@@ -76,12 +76,17 @@ func (s *session) client() (*http.Client, error) {
 		if err == nil {
 			pem, err = rest.Text(pem)
 		}
-		if transport.TLSClientConfig = (&tls.Config{RootCAs: x509.NewCertPool()}); !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
+		if transport.TLSClientConfig = (&tls.Config{RootCAs: x509.NewCertPool()}); !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(
+			pem,
+		) {
 			return nil, fmt.Errorf("--ca-file: %w", cmp.Or(err, errors.New("it holds no certificate")))
 		}
 	}
 	// A redirect would turn a write into a GET, which then seems to succeed.
-	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}, nil
+	return &http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
 }
 
 // open returns the body of a reply that succeeded. A refusal is a *rest.Problem.
@@ -119,7 +124,11 @@ func (s *session) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	problem := rest.NewProblem(response.StatusCode, fmt.Sprintf("%s answers %s", s.url, response.Status))
-	_ = json.NewDecoder(io.LimitReader(response.Body, rest.MaxBodyBytes)).Decode(problem) // A proxy's refusal has no such body.
+	_ = json.NewDecoder(
+		io.LimitReader(response.Body, rest.MaxBodyBytes),
+	).Decode(
+		problem,
+	) // A proxy's refusal has no such body.
 	return nil, problem
 }
 

@@ -32,8 +32,21 @@ var (
 	manifestFields = []string{"apiVersion", "kind", "metadata", "spec", "status"}
 	// metadataFields are those of any Kubernetes object. Only the first two are used.
 	metadataFields = []string{
-		"name", "namespace", "generateName", "labels", "annotations", "finalizers", "ownerReferences", "managedFields", "uid",
-		"resourceVersion", "generation", "selfLink", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
+		"name",
+		"namespace",
+		"generateName",
+		"labels",
+		"annotations",
+		"finalizers",
+		"ownerReferences",
+		"managedFields",
+		"uid",
+		"resourceVersion",
+		"generation",
+		"selfLink",
+		"creationTimestamp",
+		"deletionTimestamp",
+		"deletionGracePeriodSeconds",
 	}
 	fileFormats = map[string]decode.Format{".json": decode.JSON, ".yaml": decode.YAML, ".yml": decode.YAML}
 )
@@ -149,18 +162,26 @@ func metadataText(metadata map[string]any, field string) (string, error) {
 // put returns a command that creates or replaces an object from a file.
 func put[T any](s *session, collection, kind string, show func(io.Writer, T)) *cobra.Command {
 	var file string
-	cmd := s.writing(&cobra.Command{Use: "apply [NAME] -f FILE", Short: "Create or replace a " + kind, Args: arguments(0, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			spec, name, err := s.readFile(cmd, file, kind)
-			if err != nil {
-				return err
-			}
-			path, err := s.path(collection, cmp.Or(append(args, name)...))
-			if err != nil {
-				return err
-			}
-			return printer(s, cmd, show)(write[T](cmd.Context(), s, request{method: http.MethodPut, path: path, body: spec}))
-		}})
+	cmd := s.writing(
+		&cobra.Command{Use: "apply [NAME] -f FILE", Short: "Create or replace a " + kind, Args: arguments(0, 1),
+			RunE: func(cmd *cobra.Command, args []string) error {
+				spec, name, err := s.readFile(cmd, file, kind)
+				if err != nil {
+					return err
+				}
+				path, err := s.path(collection, cmp.Or(append(args, name)...))
+				if err != nil {
+					return err
+				}
+				return printer(
+					s,
+					cmd,
+					show,
+				)(
+					write[T](cmd.Context(), s, request{method: http.MethodPut, path: path, body: spec}),
+				)
+			}},
+	)
 	cmd.Flags().StringVarP(&file, "file", "f", "", fileUsage)
 	cobra.CheckErr(cmd.MarkFlagRequired("file"))
 	return cmd

@@ -40,7 +40,8 @@ func FuzzParseFile(f *testing.F) {
 				t.Fatalf("%s has passed: %v", name, err)
 			}
 		}
-		if metadata.Name != file.name || metadata.Namespace != file.namespace || (version != "" && version != apiVersion) {
+		if metadata.Name != file.name || metadata.Namespace != file.namespace ||
+			(version != "" && version != apiVersion) {
 			t.Fatalf("%s gives %+v", text, file)
 		}
 	})

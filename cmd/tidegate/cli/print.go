@@ -61,9 +61,14 @@ func alone[T any](table func(io.Writer, []T)) func(io.Writer, T) {
 // readers returns the commands list and status of a kind.
 func readers[T any](s *session, collection, noun string, table func(io.Writer, []T)) []*cobra.Command {
 	return []*cobra.Command{
-		{Use: "list", Short: "List " + noun + "s", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-			return printer(s, cmd, table)(list[T](cmd.Context(), s, s.listPath(collection), nil))
-		}},
+		{
+			Use:   "list",
+			Short: "List " + noun + "s",
+			Args:  cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				return printer(s, cmd, table)(list[T](cmd.Context(), s, s.listPath(collection), nil))
+			},
+		},
 		s.named(collection, "status NAME", "Show a "+noun, 0, func(cmd *cobra.Command, path string, _ []string) error {
 			return printer(s, cmd, alone(table))(get[T](cmd.Context(), s, path))
 		}),
@@ -72,7 +77,24 @@ func readers[T any](s *session, collection, noun string, table func(io.Writer, [
 
 // basics adds delete to them.
 func basics[T any](s *session, collection, noun string, table func(io.Writer, []T)) []*cobra.Command {
-	return append(readers(s, collection, noun, table), s.writing(s.named(collection, "delete NAME", "Delete a "+noun, 0, func(cmd *cobra.Command, path string, _ []string) error {
-		return printer(s, cmd, alone(table))(write[T](cmd.Context(), s, request{method: http.MethodDelete, path: path}))
-	})))
+	return append(
+		readers(s, collection, noun, table),
+		s.writing(
+			s.named(
+				collection,
+				"delete NAME",
+				"Delete a "+noun,
+				0,
+				func(cmd *cobra.Command, path string, _ []string) error {
+					return printer(
+						s,
+						cmd,
+						alone(table),
+					)(
+						write[T](cmd.Context(), s, request{method: http.MethodDelete, path: path}),
+					)
+				},
+			),
+		),
+	)
 }

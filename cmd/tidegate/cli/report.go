@@ -19,7 +19,16 @@ const barWidth = 20
 func rolloutTable(w io.Writer, views []*store.Rollout) {
 	row(w, "NAMESPACE", "NAME", "TARGET", "PHASE", "REASON", "READY", "AGE")
 	for _, r := range views {
-		row(w, r.Namespace, r.Name, targetOf(r), r.Phase, r.Reason, readyPods(r), duration.HumanDuration(time.Since(r.CreatedAt)))
+		row(
+			w,
+			r.Namespace,
+			r.Name,
+			targetOf(r),
+			r.Phase,
+			r.Reason,
+			readyPods(r),
+			duration.HumanDuration(time.Since(r.CreatedAt)),
+		)
 	}
 }
 
@@ -30,7 +39,10 @@ func targetOf(r *store.Rollout) string {
 func rolloutReport(w io.Writer, r *store.Rollout) {
 	row(w, fmt.Sprintf("Rollout %s/%s of %s", r.Namespace, r.Name, targetOf(r)))
 	for _, container := range slices.Sorted(maps.Keys(r.Images)) {
-		row(w, fmt.Sprintf("  %s: %s -> %s", container, cmp.Or(r.PreviousImages[container], "none"), r.Images[container]))
+		row(
+			w,
+			fmt.Sprintf("  %s: %s -> %s", container, cmp.Or(r.PreviousImages[container], "none"), r.Images[container]),
+		)
 	}
 	for _, batch := range r.Batches {
 		var ready int32
@@ -38,8 +50,20 @@ func rolloutReport(w io.Writer, r *store.Rollout) {
 			ready = min(r.UpdatedReadyReplicas, batch.TargetReplicas)
 		}
 		filled := int(ready * barWidth / max(batch.TargetReplicas, 1))
-		row(w, fmt.Sprint("  batch ", batch.Index), formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause),
-			"["+strings.Repeat("#", filled)+strings.Repeat(".", barWidth-filled)+"]", fraction(ready, batch.TargetReplicas), batch.State)
+		row(
+			w,
+			fmt.Sprint("  batch ", batch.Index),
+			formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause),
+			"["+strings.Repeat(
+				"#",
+				filled,
+			)+strings.Repeat(
+				".",
+				barWidth-filled,
+			)+"]",
+			fraction(ready, batch.TargetReplicas),
+			batch.State,
+		)
 	}
 	for _, pod := range r.Failing {
 		row(w, strings.TrimSpace(fmt.Sprintf("Failing: %s: %s %s", pod.Name, pod.Cause, pod.Message)))

@@ -17,17 +17,28 @@ const sidecarSets = "sidecarsets"
 func (s *session) sidecarsCommand() *cobra.Command {
 	var state string
 	var unhealthy bool
-	pods := s.named(sidecarSets, "pods NAME", "Show each pod's sidecars as Updating or Normal", 0, func(cmd *cobra.Command, path string, _ []string) error {
-		filter := map[string]string{"state": state}
-		if unhealthy {
-			filter["healthy"] = "false"
-		}
-		return printer(s, cmd, sidecarPodTable)(list[store.PodSidecar](cmd.Context(), s, path+"/pods", filter))
-	})
+	pods := s.named(
+		sidecarSets,
+		"pods NAME",
+		"Show each pod's sidecars as Updating or Normal",
+		0,
+		func(cmd *cobra.Command, path string, _ []string) error {
+			filter := map[string]string{"state": state}
+			if unhealthy {
+				filter["healthy"] = "false"
+			}
+			return printer(s, cmd, sidecarPodTable)(list[store.PodSidecar](cmd.Context(), s, path+"/pods", filter))
+		},
+	)
 	pods.Flags().StringVar(&state, "state", "", "only pods that are Updating, or Normal")
 	pods.Flags().BoolVar(&unhealthy, "unhealthy", false, "only pods with a sidecar that is not ready")
 	cmd := &cobra.Command{Use: "sidecars", Aliases: []string{"sidecar"}, Short: "See and change sidecar sets"}
-	cmd.AddCommand(append(basics(s, sidecarSets, "sidecar set", sidecarSetTable), pods, put(s, sidecarSets, "SidecarSet", alone(sidecarSetTable)))...)
+	cmd.AddCommand(
+		append(
+			basics(s, sidecarSets, "sidecar set", sidecarSetTable),
+			pods,
+			put(s, sidecarSets, "SidecarSet", alone(sidecarSetTable)),
+		)...)
 	return cmd
 }
 

@@ -16,8 +16,12 @@ import (
 )
 
 var targetKinds = map[string]store.TargetKind{
-	"deployment": store.KindDeployment, "deploy": store.KindDeployment,
-	"statefulset": store.KindStatefulSet, "sts": store.KindStatefulSet, "sidecarset": store.KindSidecarSet, "placement": store.KindPlacement,
+	"deployment":  store.KindDeployment,
+	"deploy":      store.KindDeployment,
+	"statefulset": store.KindStatefulSet,
+	"sts":         store.KindStatefulSet,
+	"sidecarset":  store.KindSidecarSet,
+	"placement":   store.KindPlacement,
 }
 
 // plan is the flags that say how a change is rolled out. Each replaces its field in the file.
@@ -33,9 +37,19 @@ func (p *plan) addFlags(cmd *cobra.Command) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&p.file, "file", "f", "", fileUsage)
 	flags.StringVar(&p.name, "name", "", "the rollout's name, which makes the command safe to repeat")
-	flags.StringVar(&p.key, "idempotency-key", "", "any `text`, such as a build's id, that makes the command safe to repeat")
+	flags.StringVar(
+		&p.key,
+		"idempotency-key",
+		"",
+		"any `text`, such as a build's id, that makes the command safe to repeat",
+	)
 	flags.StringVar(&p.batches, "batches", "", batchesUsage)
-	flags.StringVar(&p.maxSurge, "max-surge", "", "how many pods may exist above the target's size; a count or a percentage")
+	flags.StringVar(
+		&p.maxSurge,
+		"max-surge",
+		"",
+		"how many pods may exist above the target's size; a count or a percentage",
+	)
 	flags.StringVar(&p.maxUnavailable, "max-unavailable", "", "how far ready pods may fall below it")
 	flags.StringVar(&p.onFailure, "on-failure", "", "Pause or Rollback (default Pause)")
 	flags.DurationVar(&p.deadline, "progress-deadline", 0, "how long a batch may go without progress (default 10m)")
@@ -75,7 +89,9 @@ func (s *session) startCommand() *cobra.Command {
 	var images []string
 	watch := &watch{session: s}
 	cmd := watch.addFlags(p.addFlags(&cobra.Command{
-		Use: "start [KIND/NAME]", Short: "Start a rollout", Args: arguments(0, 1),
+		Use:     "start [KIND/NAME]",
+		Short:   "Start a rollout",
+		Args:    arguments(0, 1),
 		Example: "  tidegate rollout start deployment/web -n shop --image app=shop/web:v2 --batches 1:pause,50%,100% --watch\n  tidegate rollout start -f rollout.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r, body, err := p.request(s, cmd)
@@ -94,7 +110,8 @@ func (s *session) startCommand() *cobra.Command {
 				err = s.stillRuns(cmd, view)
 			}
 			return watch.show(cmd, view, err)
-		}}))
+		},
+	}))
 	cmd.Flags().StringArrayVar(&images, "image", nil,
 		"`CONTAINER=IMAGE`, or for a placement also WORKLOAD/CONTAINER=IMAGE; repeatable")
 	cmd.Flags().BoolVar(&s.dryRun, "dry-run", false, "show the result, but store nothing")
@@ -127,7 +144,12 @@ func (s *session) stillRuns(cmd *cobra.Command, earlier *store.Rollout) error {
 	target, err := get[targetImages](cmd.Context(), s, path)
 	for _, container := range target.byEveryKey() {
 		if image, changed := earlier.Images[container.Name]; changed && image != container.Image {
-			return fmt.Errorf("rollout %s has run before, and %s has had %s since; give this one another name or key", earlier.Name, targetOf(earlier), container.Image)
+			return fmt.Errorf(
+				"rollout %s has run before, and %s has had %s since; give this one another name or key",
+				earlier.Name,
+				targetOf(earlier),
+				container.Image,
+			)
 		}
 	}
 	cmd.PrintErrln("This request was made before, so nothing new starts.")
@@ -161,12 +183,20 @@ func setChange(body document, args, images []string) error {
 
 func (s *session) undoCommand() *cobra.Command {
 	var p plan
-	return p.addFlags(s.writing(s.onRollout("undo", "Start a rollout back to the template that a finished one replaced", func(cmd *cobra.Command, path string) (*store.Rollout, error) {
-		r, _, err := p.request(s, cmd)
-		if err != nil {
-			return nil, err
-		}
-		r.path = path + "/undo"
-		return write[*store.Rollout](cmd.Context(), s, r)
-	})))
+	return p.addFlags(
+		s.writing(
+			s.onRollout(
+				"undo",
+				"Start a rollout back to the template that a finished one replaced",
+				func(cmd *cobra.Command, path string) (*store.Rollout, error) {
+					r, _, err := p.request(s, cmd)
+					if err != nil {
+						return nil, err
+					}
+					r.path = path + "/undo"
+					return write[*store.Rollout](cmd.Context(), s, r)
+				},
+			),
+		),
+	)
 }

@@ -52,8 +52,19 @@ type watch struct {
 }
 
 func (w *watch) addFlags(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().BoolVarP(&w.on, "watch", "w", false, "follow it to its end; exit with 0 if it succeeds, 2 if it rolls back, 3 if it fails, 4 if a failure pauses it")
-	cmd.Flags().DurationVar(&w.timeout, "timeout", 0, "watch, but for at most this long, and then exit with 5; the rollout goes on")
+	cmd.Flags().BoolVarP(
+		&w.on,
+		"watch",
+		"w",
+		false,
+		"follow it to its end; exit with 0 if it succeeds, 2 if it rolls back, 3 if it fails, 4 if a failure pauses it",
+	)
+	cmd.Flags().DurationVar(
+		&w.timeout,
+		"timeout",
+		0,
+		"watch, but for at most this long, and then exit with 5; the rollout goes on",
+	)
 	return cmd
 }
 
@@ -67,7 +78,11 @@ func (w *watch) show(cmd *cobra.Command, view *store.Rollout, err error) error {
 	ctx := cmd.Context()
 	if w.timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, w.timeout, &ExitError{exitTimeout, "the rollout has not ended within --timeout, and goes on"})
+		ctx, cancel = context.WithTimeoutCause(
+			ctx,
+			w.timeout,
+			&ExitError{exitTimeout, "the rollout has not ended within --timeout, and goes on"},
+		)
 		defer cancel()
 	}
 	w.out, w.heardAt = cmd.OutOrStdout(), time.Now()

@@ -15,8 +15,21 @@ var GroupVersion = schema.GroupVersion{Group: "tidegate.dev", Version: "v1alpha1
 
 // AddToScheme registers this package's resources.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Rollout{}, &RolloutList{}, &SidecarSet{}, &SidecarSetList{}, &StandbyPool{}, &StandbyPoolList{},
-		&Cluster{}, &ClusterList{}, &Placement{}, &PlacementList{}, &Binding{}, &BindingList{})
+	scheme.AddKnownTypes(
+		GroupVersion,
+		&Rollout{},
+		&RolloutList{},
+		&SidecarSet{},
+		&SidecarSetList{},
+		&StandbyPool{},
+		&StandbyPoolList{},
+		&Cluster{},
+		&ClusterList{},
+		&Placement{},
+		&PlacementList{},
+		&Binding{},
+		&BindingList{},
+	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

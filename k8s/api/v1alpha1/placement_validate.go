@@ -17,7 +17,11 @@ const (
 
 // Validate checks all but what is in the manifests. Paths are relative to the spec.
 func (s *PlacementSpec) Validate() field.ErrorList {
-	errs := metavalidation.ValidateLabelSelector(s.ClusterSelector, metavalidation.LabelSelectorValidationOptions{}, field.NewPath("clusterSelector"))
+	errs := metavalidation.ValidateLabelSelector(
+		s.ClusterSelector,
+		metavalidation.LabelSelectorValidationOptions{},
+		field.NewPath("clusterSelector"),
+	)
 	switch path, n := field.NewPath("manifests"), len(s.Manifests); {
 	case n == 0:
 		errs = append(errs, field.Required(path, "list at least one object; to remove them all, delete the placement"))
@@ -55,7 +59,11 @@ func (s *PlacementStrategy) validate(path *field.Path) (errs field.ErrorList) {
 }
 
 func (o *Override) validate(path *field.Path) field.ErrorList {
-	errs := metavalidation.ValidateLabelSelector(o.ClusterSelector, metavalidation.LabelSelectorValidationOptions{}, path.Child("clusterSelector"))
+	errs := metavalidation.ValidateLabelSelector(
+		o.ClusterSelector,
+		metavalidation.LabelSelectorValidationOptions{},
+		path.Child("clusterSelector"),
+	)
 	switch n := len(o.Patch); {
 	case n == 0:
 		return append(errs, field.Required(path.Child("patch"), "list at least one operation"))

@@ -23,7 +23,10 @@ func (s *SidecarSetSpec) Validate(namespace, systemNamespace string) field.Error
 	for i := range s.Containers {
 		path := field.NewPath("containers").Index(i)
 		if errs = append(errs, s.Containers[i].validate(path)...); s.Containers[i].RestartPolicy != nil {
-			errs = append(errs, field.Forbidden(path.Child("restartPolicy"), "a native sidecar belongs in initContainers"))
+			errs = append(
+				errs,
+				field.Forbidden(path.Child("restartPolicy"), "a native sidecar belongs in initContainers"),
+			)
 		}
 	}
 	for i := range s.InitContainers {
@@ -45,15 +48,29 @@ func (s *SidecarSetSpec) Validate(namespace, systemNamespace string) field.Error
 func (s *SidecarSetSpec) ValidateScope(namespace, systemNamespace string) field.ErrorList {
 	pods, namespaces := field.NewPath("selector"), field.NewPath("namespaceSelector")
 	options := metavalidation.LabelSelectorValidationOptions{}
-	errs := append(metavalidation.ValidateLabelSelector(&s.Selector, options, pods), metavalidation.ValidateLabelSelector(s.NamespaceSelector, options, namespaces)...)
+	errs := append(
+		metavalidation.ValidateLabelSelector(&s.Selector, options, pods),
+		metavalidation.ValidateLabelSelector(s.NamespaceSelector, options, namespaces)...)
 	if len(s.Selector.MatchLabels)+len(s.Selector.MatchExpressions) == 0 {
 		errs = append(errs, field.Required(pods, "cannot be empty: it would match every pod"))
 	}
 	switch platformWide := s.NamespaceSelector != nil; {
 	case platformWide && namespace != systemNamespace:
-		errs = append(errs, field.Forbidden(namespaces, fmt.Sprintf("only a set in namespace %s may reach other namespaces", systemNamespace)))
+		errs = append(
+			errs,
+			field.Forbidden(
+				namespaces,
+				fmt.Sprintf("only a set in namespace %s may reach other namespaces", systemNamespace),
+			),
+		)
 	case !platformWide && namespace == systemNamespace:
-		errs = append(errs, field.Required(namespaces, "the pods of Tidegate's own namespace never get sidecars, so say which namespaces do"))
+		errs = append(
+			errs,
+			field.Required(
+				namespaces,
+				"the pods of Tidegate's own namespace never get sidecars, so say which namespaces do",
+			),
+		)
 	case namespace == metav1.NamespaceSystem:
 		errs = append(errs, field.Forbidden(pods, "the pods of kube-system never get sidecars"))
 	}
@@ -65,11 +82,18 @@ func (c *SidecarContainer) validate(path *field.Path) field.ErrorList {
 	if err := ValidateImage(path.Child("image"), c.Image); err != nil {
 		errs = append(errs, err)
 	}
-	if positions := []Position{PositionBefore, PositionAfter}; c.Position != "" && !slices.Contains(positions, c.Position) {
+	if positions := []Position{
+		PositionBefore,
+		PositionAfter,
+	}; c.Position != "" &&
+		!slices.Contains(positions, c.Position) {
 		errs = append(errs, field.NotSupported(path.Child("position"), c.Position, positions))
 	}
 	if len(c.Resources.Claims) > 0 {
-		errs = append(errs, field.Forbidden(path.Child("resources", "claims"), "a set cannot add resource claims to a pod"))
+		errs = append(
+			errs,
+			field.Forbidden(path.Child("resources", "claims"), "a set cannot add resource claims to a pod"),
+		)
 	}
 	return errs
 }

@@ -85,7 +85,13 @@ type StandbyPoolStatus struct {
 func (s *StandbyPoolSpec) Validate() field.ErrorList {
 	path := field.NewPath("target")
 	if s.Target.Kind != KindDeployment {
-		return field.ErrorList{field.Invalid(path.Child("kind"), s.Target.Kind, "only a Deployment can have a pool: no other kind adopts a pod that it did not name")}
+		return field.ErrorList{
+			field.Invalid(
+				path.Child("kind"),
+				s.Target.Kind,
+				"only a Deployment can have a pool: no other kind adopts a pod that it did not name",
+			),
+		}
 	}
 	return append(s.Target.validate(path), validateStandby("replicas", s.Replicas)...)
 }

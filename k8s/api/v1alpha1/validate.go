@@ -37,12 +37,22 @@ func (s *RolloutSpec) Validate() field.ErrorList {
 	errs = append(errs, s.validateBudgets()...)
 	errs = append(errs, validateStandby("keepWarm", s.KeepWarm)...)
 	if (s.Prewarm || s.KeepWarm > 0) && s.Target.Kind != KindDeployment {
-		errs = append(errs, field.Forbidden(field.NewPath("target", "kind"), "prewarm and keepWarm are only for a Deployment"))
+		errs = append(
+			errs,
+			field.Forbidden(field.NewPath("target", "kind"), "prewarm and keepWarm are only for a Deployment"),
+		)
 	}
 	if s.ProgressDeadlineSeconds < 0 {
-		errs = append(errs, field.Invalid(field.NewPath("progressDeadlineSeconds"), s.ProgressDeadlineSeconds, "must be at least 1"))
+		errs = append(
+			errs,
+			field.Invalid(field.NewPath("progressDeadlineSeconds"), s.ProgressDeadlineSeconds, "must be at least 1"),
+		)
 	}
-	if policies := []FailurePolicy{OnFailurePause, OnFailureRollback}; s.OnFailure != "" && !slices.Contains(policies, s.OnFailure) {
+	if policies := []FailurePolicy{
+		OnFailurePause,
+		OnFailureRollback,
+	}; s.OnFailure != "" &&
+		!slices.Contains(policies, s.OnFailure) {
 		errs = append(errs, field.NotSupported(field.NewPath("onFailure"), s.OnFailure, policies))
 	}
 	return errs
@@ -50,11 +60,26 @@ func (s *RolloutSpec) Validate() field.ErrorList {
 
 func (t Target) validate(path *field.Path) field.ErrorList {
 	var errs field.ErrorList
-	if kinds := []TargetKind{KindDeployment, KindStatefulSet, KindSidecarSet, KindPlacement}; !slices.Contains(kinds, t.Kind) {
+	if kinds := []TargetKind{
+		KindDeployment,
+		KindStatefulSet,
+		KindSidecarSet,
+		KindPlacement,
+	}; !slices.Contains(
+		kinds,
+		t.Kind,
+	) {
 		errs = append(errs, field.NotSupported(path.Child("kind"), t.Kind, kinds))
 	}
 	if len(validation.IsDNS1123Subdomain(t.Name)) > 0 {
-		errs = append(errs, field.Invalid(path.Child("name"), t.Name, "must be the name of an object: lower-case letters, digits, '-' and '.'"))
+		errs = append(
+			errs,
+			field.Invalid(
+				path.Child("name"),
+				t.Name,
+				"must be the name of an object: lower-case letters, digits, '-' and '.'",
+			),
+		)
 	}
 	return errs
 }
@@ -68,9 +93,19 @@ func (s *RolloutSpec) validateChange() field.ErrorList {
 	case s.UndoOf == "" && !changes:
 		return field.ErrorList{field.Required(path, "set images, patch or both")}
 	case s.Patch != nil && s.Target.Kind == KindSidecarSet:
-		return field.ErrorList{field.Forbidden(field.NewPath("patch"), "only a sidecar's image can change in place; PUT the set to change more")}
+		return field.ErrorList{
+			field.Forbidden(
+				field.NewPath("patch"),
+				"only a sidecar's image can change in place; PUT the set to change more",
+			),
+		}
 	case s.Patch != nil && s.Target.Kind == KindPlacement:
-		return field.ErrorList{field.Forbidden(field.NewPath("patch"), "a placement's rollout changes only images; PUT the placement to change more")}
+		return field.ErrorList{
+			field.Forbidden(
+				field.NewPath("patch"),
+				"a placement's rollout changes only images; PUT the placement to change more",
+			),
+		}
 	case len(s.Images) > maxImages:
 		return field.ErrorList{field.TooMany(path, len(s.Images), maxImages)}
 	}
@@ -106,7 +141,14 @@ func (s *RolloutSpec) validateBudgets() field.ErrorList {
 	}
 	surge, unavailable := read("maxSurge", s.MaxSurge), read("maxUnavailable", s.MaxUnavailable)
 	if surge == 0 && unavailable == 0 {
-		errs = append(errs, field.Invalid(field.NewPath("maxUnavailable"), s.MaxUnavailable.String(), "cannot be 0 when maxSurge is 0: no pod could be replaced"))
+		errs = append(
+			errs,
+			field.Invalid(
+				field.NewPath("maxUnavailable"),
+				s.MaxUnavailable.String(),
+				"cannot be 0 when maxSurge is 0: no pod could be replaced",
+			),
+		)
 	}
 	if s.Target.Kind == KindSidecarSet {
 		const detail = "sidecars are upgraded in place, one or more pods at a time; leave this out"
@@ -118,7 +160,13 @@ func (s *RolloutSpec) validateBudgets() field.ErrorList {
 		}
 	}
 	if s.Target.Kind == KindPlacement && unavailable == 0 {
-		errs = append(errs, field.Forbidden(field.NewPath("maxUnavailable"), "it counts the clusters that change at once, so it must be at least 1"))
+		errs = append(
+			errs,
+			field.Forbidden(
+				field.NewPath("maxUnavailable"),
+				"it counts the clusters that change at once, so it must be at least 1",
+			),
+		)
 	}
 	if s.Target.Kind == KindStatefulSet {
 		const detail = "a StatefulSet goes one pod at a time; leave this out"
@@ -163,7 +211,14 @@ func ValidateBatches(batches []Batch) field.ErrorList {
 		case err != nil:
 			errs = append(errs, err)
 		case n < highest[unit]:
-			errs = append(errs, field.Invalid(at.Child("replicas"), batch.Replicas.String(), "is lower than an earlier batch; replicas is cumulative and cannot go down"))
+			errs = append(
+				errs,
+				field.Invalid(
+					at.Child("replicas"),
+					batch.Replicas.String(),
+					"is lower than an earlier batch; replicas is cumulative and cannot go down",
+				),
+			)
 		default:
 			highest[unit] = n
 		}
@@ -195,7 +250,10 @@ func validateChecks(path *field.Path, checks []Check) field.ErrorList {
 func (c *Check) validate(path *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	if len(validation.IsDNS1123Label(c.Name)) > 0 {
-		errs = append(errs, field.Invalid(path.Child("name"), c.Name, "must be up to 63 lower-case letters, digits and '-'"))
+		errs = append(
+			errs,
+			field.Invalid(path.Child("name"), c.Name, "must be up to 63 lower-case letters, digits and '-'"),
+		)
 	}
 	within := func(name string, value, most int32) {
 		if value < 0 || value > most {
@@ -219,7 +277,13 @@ func (c *HTTPCheck) validate(path *field.Path) field.ErrorList {
 	u, err := url.Parse(c.URL)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil || len(c.URL) > 2048 {
 		// The value is left out because it may hold a password.
-		return field.ErrorList{field.Invalid(path.Child("url"), field.OmitValueType{}, "must be an http or https URL of up to 2048 characters, with no user or password")}
+		return field.ErrorList{
+			field.Invalid(
+				path.Child("url"),
+				field.OmitValueType{},
+				"must be an http or https URL of up to 2048 characters, with no user or password",
+			),
+		}
 	}
 	return nil
 }

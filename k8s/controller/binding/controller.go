@@ -51,7 +51,11 @@ func Add(mgr manager.Manager, kube client.Client, members *member.Members) error
 
 func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed target.Changed) error {
 	allOf := func(cluster string) {
-		bindings, _ := target.BindingsOf(ctx, target.Cached(informers), cluster) // A cached list fails only while the cache stops.
+		bindings, _ := target.BindingsOf(
+			ctx,
+			target.Cached(informers),
+			cluster,
+		) // A cached list fails only while the cache stops.
 		for i := range bindings {
 			changed(client.ObjectKeyFromObject(&bindings[i]), 0)
 		}
@@ -115,7 +119,10 @@ func (d *delivery) deliver(ctx context.Context) error {
 	case state.Connection == nil:
 		return errLater
 	case d.Spec.State == v1alpha1.BindingScheduled:
-		return &plan.Obstacle{Reason: plan.ReasonWaiting, Message: "It waits for room within maxSurge and maxUnavailable."}
+		return &plan.Obstacle{
+			Reason:  plan.ReasonWaiting,
+			Message: "It waits for room within maxSurge and maxUnavailable.",
+		}
 	default:
 		d.renew(d.Binding, state.Connection)
 	}
@@ -140,7 +147,10 @@ func (d *delivery) render(ctx context.Context, cluster *v1alpha1.Cluster) ([]*un
 	case d.Spec.Revision == "" || d.Spec.State == v1alpha1.BindingScheduled:
 		return nil, nil
 	case !cluster.Admits(d.Namespace):
-		return nil, &plan.Obstacle{Reason: plan.ReasonNotAdmitted, Message: fmt.Sprintf("Cluster %s does not admit namespace %s.", cluster.Name, d.Namespace)}
+		return nil, &plan.Obstacle{
+			Reason:  plan.ReasonNotAdmitted,
+			Message: fmt.Sprintf("Cluster %s does not admit namespace %s.", cluster.Name, d.Namespace),
+		}
 	}
 	revision, err := d.revisions.get(ctx, d.Binding)
 	if err != nil {

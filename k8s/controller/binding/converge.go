@@ -128,14 +128,23 @@ func (d *delivery) apply(ctx context.Context) error {
 func (d *delivery) rehearse(ctx context.Context, changed []*item) error {
 	standing := plan.StandingOf(d.Binding)
 	for _, it := range changed {
-		if err := it.conflict(d.Binding, d.Status.ObservedGeneration != d.Generation || standing.Reason == plan.ReasonApplying); err != nil {
+		if err := it.conflict(
+			d.Binding,
+			d.Status.ObservedGeneration != d.Generation || standing.Reason == plan.ReasonApplying,
+		); err != nil {
 			return err
 		}
 	}
 	for i := 0; i < len(changed) && len(changed) > 1; i++ {
 		it := changed[i]
 		// A Pod is refused for as long as its ServiceAccount is only rehearsed.
-		if _, err := d.connection.Apply(ctx, it.ref, it.wanted, true); err != nil && (it.record.Kind != "Pod" || !apierrors.IsForbidden(err)) {
+		if _, err := d.connection.Apply(
+			ctx,
+			it.ref,
+			it.wanted,
+			true,
+		); err != nil &&
+			(it.record.Kind != "Pod" || !apierrors.IsForbidden(err)) {
 			return d.explain(it.record, err)
 		}
 	}

@@ -47,13 +47,19 @@ func (it *item) is(object v1alpha1.PlacedObject) bool {
 // of our fields takes it out of our entry in managedFields. So that entry shows drift, with no
 // request, and with no knowledge of defaults or of fields that others own.
 func (it *item) asApplied() bool {
-	return it.live != nil && markOf(it.live) == markOf(it.wanted) && it.record.Hash == it.hash && string(it.live.GetUID()) == it.record.UID &&
-		it.live.GetGeneration() >= it.record.Generation && ourFields(it.live) == it.record.Fields
+	return it.live != nil && markOf(it.live) == markOf(it.wanted) && it.record.Hash == it.hash &&
+		string(it.live.GetUID()) == it.record.UID &&
+		it.live.GetGeneration() >= it.record.Generation &&
+		ourFields(it.live) == it.record.Fields
 }
 
 func (it *item) applied(live *unstructured.Unstructured) {
 	it.live, it.record = live, plan.NameOf(it.wanted)
-	it.record.UID, it.record.Generation, it.record.Hash, it.record.Fields = string(live.GetUID()), live.GetGeneration(), it.hash, ourFields(live)
+	it.record.UID, it.record.Generation, it.record.Hash, it.record.Fields = string(
+		live.GetUID(),
+	), live.GetGeneration(), it.hash, ourFields(
+		live,
+	)
 }
 
 func ourEntry(object *unstructured.Unstructured) metav1.ManagedFieldsEntry {
@@ -72,7 +78,12 @@ func ourFields(object *unstructured.Unstructured) string {
 
 // dropsReplicas reports whether the apply would give spec.replicas up, and so set it back to 1.
 func (it *item) dropsReplicas() bool {
-	if replicas, _, _ := unstructured.NestedFieldNoCopy(it.wanted.Object, "spec", "replicas"); replicas != nil || it.live == nil {
+	if replicas, _, _ := unstructured.NestedFieldNoCopy(
+		it.wanted.Object,
+		"spec",
+		"replicas",
+	); replicas != nil ||
+		it.live == nil {
 		return false
 	}
 	var ours map[string]any
@@ -103,7 +114,14 @@ func (it *item) conflict(b *v1alpha1.Binding, fresh bool) error {
 		// Only once for each spec: two placements that both force must not take turns for ever.
 		return nil
 	}
-	return &plan.Obstacle{Reason: plan.ReasonConflict, Message: fmt.Sprintf("%s already exists and belongs to %s. Remove it there, or take it over with applyStrategy.force.", it.record, owner)}
+	return &plan.Obstacle{
+		Reason: plan.ReasonConflict,
+		Message: fmt.Sprintf(
+			"%s already exists and belongs to %s. Remove it there, or take it over with applyStrategy.force.",
+			it.record,
+			owner,
+		),
+	}
 }
 
 func managersOf(object *unstructured.Unstructured) string {

@@ -46,7 +46,13 @@ func (r *revisions) get(ctx context.Context, b *v1alpha1.Binding) (*plan.Revisio
 		revision = plan.NewRevision(&content)
 	}
 	if revision.Hash != b.Spec.Revision {
-		return nil, &plan.Obstacle{Reason: plan.ReasonInvalid, Message: fmt.Sprintf("ControllerRevision %s is gone or damaged, so nothing is applied until the next revision.", key.Name)}
+		return nil, &plan.Obstacle{
+			Reason: plan.ReasonInvalid,
+			Message: fmt.Sprintf(
+				"ControllerRevision %s is gone or damaged, so nothing is applied until the next revision.",
+				key.Name,
+			),
+		}
 	}
 	r.byName.Add(key, revision)
 	return revision, nil

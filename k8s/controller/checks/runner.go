@@ -63,7 +63,13 @@ func NewRunner(o Options, done func(types.NamespacedName)) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{policy: o.Policy, webhook: hook, prometheus: metrics, done: done, bakes: map[types.NamespacedName]*bake{}}, nil
+	return &Runner{
+		policy:     o.Policy,
+		webhook:    hook,
+		prometheus: metrics,
+		done:       done,
+		bakes:      map[types.NamespacedName]*bake{},
+	}, nil
 }
 
 // Start begins the due checks of the current batch, and does not wait for them. It leaves out one
@@ -102,7 +108,11 @@ func (r *Runner) Start(ctx context.Context, rollout *v1alpha1.Rollout, due []v1a
 		go func() {
 			defer cancel()
 			result := r.run(ctx, rollout, spec)
-			if r.finish(ctx, b, v1alpha1.CheckStatus{Name: spec.Name, Verdict: result.Verdict, Message: result.Message, At: at}) {
+			if r.finish(
+				ctx,
+				b,
+				v1alpha1.CheckStatus{Name: spec.Name, Verdict: result.Verdict, Message: result.Message, At: at},
+			) {
 				r.done(key)
 			}
 		}()

@@ -61,10 +61,18 @@ func describe(rollout *v1alpha1.Rollout, name string) description {
 
 func (w *webhook) post(ctx context.Context, url string, data description) (check.Result, error) {
 	if w.key == nil {
-		return check.Result{}, errors.New("this server cannot sign HTTP checks; its operator gives it a key with --check-secret-file")
+		return check.Result{}, errors.New(
+			"this server cannot sign HTTP checks; its operator gives it a key with --check-secret-file",
+		)
 	}
 	// Each run has an ID of its own, or a receiver that drops repeats would answer only the first.
-	response, err := w.key.Post(ctx, w.client, url, "msg_"+rand.Text(), signed.Event{Type: "rollout.check", Timestamp: time.Now().UTC().Truncate(time.Second), Data: data})
+	response, err := w.key.Post(
+		ctx,
+		w.client,
+		url,
+		"msg_"+rand.Text(),
+		signed.Event{Type: "rollout.check", Timestamp: time.Now().UTC().Truncate(time.Second), Data: data},
+	)
 	if err != nil {
 		return check.Result{}, err
 	}

@@ -53,7 +53,11 @@ func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed t
 			report(name)
 		}
 		var clusters v1alpha1.ClusterList
-		_ = informers.List(ctx, &clusters, client.UnsafeDisableDeepCopy) // A cached list fails only while the cache stops.
+		_ = informers.List(
+			ctx,
+			&clusters,
+			client.UnsafeDisableDeepCopy,
+		) // A cached list fails only while the cache stops.
 		for i := range clusters.Items {
 			if clusters.Items[i].Spec.SecretName == object.GetName() {
 				report(clusters.Items[i].Name)
@@ -95,9 +99,21 @@ func (c *reconciler) connect(ctx context.Context, cluster *v1alpha1.Cluster) err
 	if state.Connection != nil {
 		reason = v1alpha1.ConditionReachable
 	}
-	status.ObservedGeneration, status.Server, status.KubernetesVersion = cluster.Generation, state.Server, cmp.Or(state.Version, status.KubernetesVersion)
+	status.ObservedGeneration, status.Server, status.KubernetesVersion = cluster.Generation, state.Server, cmp.Or(
+		state.Version,
+		status.KubernetesVersion,
+	)
 	status.Cause = state.Cause
-	condition.Writer{Into: &status.Conditions, Generation: cluster.Generation, Now: time.Now()}.Set(v1alpha1.ConditionReachable, state.Connection != nil, reason, state.Trouble)
+	condition.Writer{
+		Into:       &status.Conditions,
+		Generation: cluster.Generation,
+		Now:        time.Now(),
+	}.Set(
+		v1alpha1.ConditionReachable,
+		state.Connection != nil,
+		reason,
+		state.Trouble,
+	)
 	if equality.Semantic.DeepEqual(stored, status) {
 		return nil
 	}

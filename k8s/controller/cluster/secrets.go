@@ -22,12 +22,21 @@ const (
 // cannot: it may only create Secrets, since any other write would also let it read them.
 func (c *reconciler) sweep(ctx context.Context, name string, cluster *v1alpha1.Cluster) (wakeAt time.Time, err error) {
 	var secrets corev1.SecretList
-	if err := c.cache.List(ctx, &secrets, client.InNamespace(c.systemNamespace), client.MatchingLabels{v1alpha1.LabelCluster: name}); err != nil {
+	if err := c.cache.List(
+		ctx,
+		&secrets,
+		client.InNamespace(c.systemNamespace),
+		client.MatchingLabels{v1alpha1.LabelCluster: name},
+	); err != nil {
 		return wakeAt, err
 	}
 	for i := 0; i < len(secrets.Items) && err == nil; i++ {
 		secret := &secrets.Items[i]
-		used, expiry := secret.Annotations[annotationUsed] == string(secret.UID), secret.CreationTimestamp.Add(unusedFor)
+		used, expiry := secret.Annotations[annotationUsed] == string(
+			secret.UID,
+		), secret.CreationTimestamp.Add(
+			unusedFor,
+		)
 		switch named := secret.Name == cluster.Spec.SecretName; {
 		case named && !used:
 			before := secret.DeepCopy()

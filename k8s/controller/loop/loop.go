@@ -44,14 +44,21 @@ func AddToEveryReplica(
 func add(
 	mgr manager.Manager, name string, workers int, watch Watch, reconciler reconcile.Reconciler, leaderOnly bool,
 ) error {
-	changes := source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		return watch(ctx, mgr.GetCache(), func(key types.NamespacedName, within time.Duration) {
-			queue.AddAfter(reconcile.Request{NamespacedName: key}, within)
-		})
-	})
+	changes := source.Func(
+		func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+			return watch(ctx, mgr.GetCache(), func(key types.NamespacedName, within time.Duration) {
+				queue.AddAfter(reconcile.Request{NamespacedName: key}, within)
+			})
+		},
+	)
 	return builder.ControllerManagedBy(mgr).Named(name).WatchesRawSource(changes).WithOptions(controller.Options{
-		MaxConcurrentReconciles: workers, ReconciliationTimeout: timeout, NeedLeaderElection: &leaderOnly,
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Millisecond, longestBackoff),
+		MaxConcurrentReconciles: workers,
+		ReconciliationTimeout:   timeout,
+		NeedLeaderElection:      &leaderOnly,
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](
+			10*time.Millisecond,
+			longestBackoff,
+		),
 	}).Complete(reconciler)
 }
 

@@ -52,13 +52,19 @@ type debt struct {
 // Add runs the controller in the manager. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client, receiver *Receiver) error {
 	c := &reconciler{kube: kube, receiver: receiver, owed: map[types.NamespacedName]*debt{}}
-	return loop.Add(mgr, "notify", workers, func(ctx context.Context, informers cache.Cache, changed target.Changed) error {
-		return target.OnChange(ctx, informers, func(object client.Object) {
-			if c.note(object.(*v1alpha1.Rollout)) {
-				changed(client.ObjectKeyFromObject(object), 0)
-			}
-		}, &v1alpha1.Rollout{})
-	}, c)
+	return loop.Add(
+		mgr,
+		"notify",
+		workers,
+		func(ctx context.Context, informers cache.Cache, changed target.Changed) error {
+			return target.OnChange(ctx, informers, func(object client.Object) {
+				if c.note(object.(*v1alpha1.Rollout)) {
+					changed(client.ObjectKeyFromObject(object), 0)
+				}
+			}, &v1alpha1.Rollout{})
+		},
+		c,
+	)
 }
 
 func newsOf(r *v1alpha1.Rollout) []plan.News {
@@ -126,7 +132,20 @@ func (c *reconciler) tell(ctx context.Context, d *debt, r *v1alpha1.Rollout) err
 		if id := string(r.UID) + news.ID; !d.delivered[id] {
 			wait, err := c.receiver.send(ctx, r, news)
 			if err != nil {
-				slog.WarnContext(ctx, "A notification failed", "namespace", r.Namespace, "name", r.Name, "type", news.Type, "willRetry", wait > 0, "error", err)
+				slog.WarnContext(
+					ctx,
+					"A notification failed",
+					"namespace",
+					r.Namespace,
+					"name",
+					r.Name,
+					"type",
+					news.Type,
+					"willRetry",
+					wait > 0,
+					"error",
+					err,
+				)
 			}
 			if wait > 0 {
 				d.retryAt = time.Now().Add(min(max(wait, time.Since(news.At.Time)/4), longestWait))

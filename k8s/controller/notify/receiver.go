@@ -23,7 +23,8 @@ import (
 const sendTimeout = 10 * time.Second
 
 var attempts = promauto.NewCounterVec(prometheus.CounterOpts{
-	Name: "tidegate_notifications_total", Help: "Attempts to deliver a notification, by result: delivered, failed (to be tried again) or refused.",
+	Name: "tidegate_notifications_total",
+	Help: "Attempts to deliver a notification, by result: delivered, failed (to be tried again) or refused.",
 }, []string{"result"})
 
 // Receiver is the webhook that is told.
@@ -48,13 +49,23 @@ func NewReceiver(address, format string, secret []byte, dashboard string) (*Rece
 	case format != "json" && format != "slack":
 		return nil, fmt.Errorf("--notify-format is %q; use json or slack", format)
 	case format == "json" && key == nil:
-		return nil, errors.New(`notifications are signed, so --notify-url needs --notify-secret-file; make one with: echo "whsec_$(openssl rand -base64 32)" > FILE`)
+		return nil, errors.New(
+			`notifications are signed, so --notify-url needs --notify-secret-file; make one with: echo "whsec_$(openssl rand -base64 32)" > FILE`,
+		)
 	}
 	for _, result := range []string{"delivered", "failed", "refused"} {
 		attempts.WithLabelValues(result) // An increase shows only in a series that was there before.
 	}
-	return &Receiver{url: address, dashboard: strings.TrimSuffix(dashboard, "/"), slack: format == "slack", key: key,
-		client: &http.Client{Timeout: sendTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}, nil
+	return &Receiver{
+		url:       address,
+		dashboard: strings.TrimSuffix(dashboard, "/"),
+		slack:     format == "slack",
+		key:       key,
+		client: &http.Client{
+			Timeout:       sendTimeout,
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}, nil
 }
 
 // send returns the least time until the next try, or 0 if there is to be none.
@@ -96,8 +107,17 @@ type description struct {
 }
 
 func (to *Receiver) message(r *v1alpha1.Rollout, news plan.News) any {
-	d := description{Namespace: r.Namespace, Name: r.Name, UID: string(r.UID), Target: r.Spec.Target, Images: target.RecordedChange(r).Images,
-		Batch: news.Batch, Message: news.Message, Phase: r.Status.Phase, Reason: r.Status.Reason}
+	d := description{
+		Namespace: r.Namespace,
+		Name:      r.Name,
+		UID:       string(r.UID),
+		Target:    r.Spec.Target,
+		Images:    target.RecordedChange(r).Images,
+		Batch:     news.Batch,
+		Message:   news.Message,
+		Phase:     r.Status.Phase,
+		Reason:    r.Status.Reason,
+	}
 	if to.dashboard != "" {
 		d.URL = to.dashboard + "/rollouts/" + r.Namespace + "/" + r.Name
 	}
@@ -119,6 +139,14 @@ func forSlack(kind string, d description) any {
 	for _, container := range slices.Sorted(maps.Keys(d.Images)) {
 		change = append(change, container+"="+d.Images[container])
 	}
-	text := fmt.Sprintf("Rollout %s/%s %s (%s)\n%s\n%s", d.Namespace, d.Name, headlines[kind], strings.Join(change, ", "), d.Message, d.URL)
+	text := fmt.Sprintf(
+		"Rollout %s/%s %s (%s)\n%s\n%s",
+		d.Namespace,
+		d.Name,
+		headlines[kind],
+		strings.Join(change, ", "),
+		d.Message,
+		d.URL,
+	)
 	return map[string]any{"text": slackText.Replace(strings.TrimSpace(text)), "mrkdwn": false}
 }

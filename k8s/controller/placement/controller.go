@@ -39,7 +39,13 @@ type reconciler struct {
 
 // Add runs the controller in the manager, whose cache target.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client) error {
-	return loop.Add(mgr, "placement", workers, target.WatchPlacements, &reconciler{cache: mgr.GetCache(), kube: kube, events: mgr.GetEventRecorder("tidegate")})
+	return loop.Add(
+		mgr,
+		"placement",
+		workers,
+		target.WatchPlacements,
+		&reconciler{cache: mgr.GetCache(), kube: kube, events: mgr.GetEventRecorder("tidegate")},
+	)
 }
 
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -79,7 +85,10 @@ func (c *reconciler) load(ctx context.Context, reader client.Reader, key types.N
 
 // act plans from kube-apiserver, since a cache that is behind would spend the budget twice. After a
 // write that is refused it plans again, so that one binding holds up no other.
-func (c *reconciler) act(ctx context.Context, key types.NamespacedName) (fleet *plan.Fleet, step *plan.Step, failed error) {
+func (c *reconciler) act(
+	ctx context.Context,
+	key types.NamespacedName,
+) (fleet *plan.Fleet, step *plan.Step, failed error) {
 	for refused, known := map[string]string{}, -1; known < len(refused); {
 		var err error
 		if fleet, err = c.load(ctx, c.kube, key); err == nil {
@@ -134,7 +143,15 @@ func (c *reconciler) release(ctx context.Context, b *v1alpha1.Binding, p *v1alph
 	}
 	log.FromContext(ctx).Info("Objects are left behind", "cluster", b.Spec.Cluster, "objects", names)
 	if p != nil {
-		c.events.Eventf(p, b, corev1.EventTypeWarning, "LeftBehind", "Release", "%.1000s", fmt.Sprintf("Cluster %s keeps %s.", b.Spec.Cluster, strings.Join(names, ", ")))
+		c.events.Eventf(
+			p,
+			b,
+			corev1.EventTypeWarning,
+			"LeftBehind",
+			"Release",
+			"%.1000s",
+			fmt.Sprintf("Cluster %s keeps %s.", b.Spec.Cluster, strings.Join(names, ", ")),
+		)
 	}
 	return nil
 }

@@ -16,7 +16,9 @@ import (
 // keepsObjects is true after `kubectl delete --cascade=orphan`, and for a placement that only goes
 // because its CRD does: removing Tidegate must not empty the members.
 func (c *reconciler) keepsObjects(ctx context.Context, p *v1alpha1.Placement) (bool, error) {
-	crd := metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
+	crd := metav1.PartialObjectMetadata{
+		TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"},
+	}
 	err := c.kube.Get(ctx, client.ObjectKey{Name: "placements." + v1alpha1.GroupVersion.Group}, &crd)
 	return crd.DeletionTimestamp != nil || controllerutil.ContainsFinalizer(p, metav1.FinalizerOrphanDependents), err
 }
@@ -25,7 +27,12 @@ func (c *reconciler) keepsObjects(ctx context.Context, p *v1alpha1.Placement) (b
 func (c *reconciler) abandon(ctx context.Context, key types.NamespacedName) error {
 	c.revisions.Delete(key)
 	var bindings v1alpha1.BindingList
-	err := c.cache.List(ctx, &bindings, client.InNamespace(key.Namespace), client.MatchingLabels{v1alpha1.LabelPlacement: key.Name})
+	err := c.cache.List(
+		ctx,
+		&bindings,
+		client.InNamespace(key.Namespace),
+		client.MatchingLabels{v1alpha1.LabelPlacement: key.Name},
+	)
 	for i := range bindings.Items {
 		// One that the garbage collector has not marked may be ahead of its placement in a restore.
 		if b := &bindings.Items[i]; b.DeletionTimestamp != nil {
@@ -36,7 +43,11 @@ func (c *reconciler) abandon(ctx context.Context, key types.NamespacedName) erro
 }
 
 // setFinalizer patches, because an update would rewrite the user's spec in our spelling.
-func (c *reconciler) setFinalizer(ctx context.Context, object client.Object, change func(client.Object, string) bool) error {
+func (c *reconciler) setFinalizer(
+	ctx context.Context,
+	object client.Object,
+	change func(client.Object, string) bool,
+) error {
 	before := object.DeepCopyObject().(client.Object)
 	if !change(object, v1alpha1.PlacementFinalizer) {
 		return nil

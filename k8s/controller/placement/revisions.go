@@ -49,7 +49,11 @@ func (r *archive) inStep(fleet *plan.Fleet) bool { return r.known(fleet).Equal(n
 func (r *archive) store(ctx context.Context, kube client.Client, fleet *plan.Fleet) error {
 	for _, revision := range fleet.Revisions() {
 		stored := &appsv1.ControllerRevision{Revision: fleet.Generation, ObjectMeta: metav1.ObjectMeta{
-			Namespace: fleet.Namespace, Name: plan.RevisionName(fleet.Name, revision.Hash), Labels: map[string]string{v1alpha1.LabelPlacement: fleet.Name}, OwnerReferences: fleet.Owner()}}
+			Namespace:       fleet.Namespace,
+			Name:            plan.RevisionName(fleet.Name, revision.Hash),
+			Labels:          map[string]string{v1alpha1.LabelPlacement: fleet.Name},
+			OwnerReferences: fleet.Owner(),
+		}}
 		if r.known(fleet).Has(stored.Name) {
 			continue
 		}
@@ -65,7 +69,13 @@ func (r *archive) store(ctx context.Context, kube client.Client, fleet *plan.Fle
 func (r *archive) sweep(ctx context.Context, kube client.Client, fleet *plan.Fleet) error {
 	keep := needed(fleet)
 	if known := r.known(fleet); known == nil || !keep.IsSuperset(known) {
-		if err := revisions.Prune(ctx, kube, fleet, v1alpha1.LabelPlacement, func(stored *appsv1.ControllerRevision) bool { return keep.Has(stored.Name) }); err != nil {
+		if err := revisions.Prune(
+			ctx,
+			kube,
+			fleet,
+			v1alpha1.LabelPlacement,
+			func(stored *appsv1.ControllerRevision) bool { return keep.Has(stored.Name) },
+		); err != nil {
 			return err
 		}
 	}

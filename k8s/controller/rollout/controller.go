@@ -108,7 +108,12 @@ func (c *reconciler) decide(ctx context.Context, r *v1alpha1.Rollout, now time.T
 	return snapshot, step, err
 }
 
-func (c *reconciler) decideFrom(ctx context.Context, source target.Source, r *v1alpha1.Rollout, now time.Time) (target.Target, plan.Step, error) {
+func (c *reconciler) decideFrom(
+	ctx context.Context,
+	source target.Source,
+	r *v1alpha1.Rollout,
+	now time.Time,
+) (target.Target, plan.Step, error) {
 	snapshot, err := target.Load(ctx, source, r, now)
 	if err != nil {
 		return nil, plan.Step{}, err
@@ -122,7 +127,11 @@ func (c *reconciler) decideFrom(ctx context.Context, source target.Source, r *v1
 	return snapshot, plan.Decide(r, seen, now), nil
 }
 
-func (c *reconciler) report(ctx context.Context, r *v1alpha1.Rollout, status *v1alpha1.RolloutStatus) (written bool, err error) {
+func (c *reconciler) report(
+	ctx context.Context,
+	r *v1alpha1.Rollout,
+	status *v1alpha1.RolloutStatus,
+) (written bool, err error) {
 	if reflect.DeepEqual(&r.Status, status) { // Decide returns the stored status itself unless there is news.
 		return false, nil
 	}

@@ -25,7 +25,12 @@ type stepWrites struct {
 	at      time.Time
 }
 
-func (s *stepWrites) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption) error {
+func (s *stepWrites) Patch(
+	ctx context.Context,
+	object client.Object,
+	patch client.Patch,
+	options ...client.PatchOption,
+) error {
 	err := s.Client.Patch(ctx, object, patch, options...)
 	if err == nil {
 		s.note(object)
@@ -38,7 +43,12 @@ func (s *stepWrites) note(stored client.Object) {
 }
 
 // begin returns the client for a step, or else until when to wait. The watch that ends the wait brings the next look.
-func (o *ownWrites) begin(ctx context.Context, cache client.Reader, kube client.Client, key types.NamespacedName) (_ *stepWrites, until time.Time) {
+func (o *ownWrites) begin(
+	ctx context.Context,
+	cache client.Reader,
+	kube client.Client,
+	key types.NamespacedName,
+) (_ *stepWrites, until time.Time) {
 	if stored, ok := o.byRollout.Load(key); ok {
 		last := stored.(*stepWrites)
 		if until = last.at.Add(cachePatience); time.Now().Before(until) && last.missingFrom(ctx, cache) {
@@ -58,7 +68,11 @@ func (s *stepWrites) missingFrom(ctx context.Context, cache client.Reader) bool 
 		if cache.Get(ctx, client.ObjectKeyFromObject(written), cached, client.UnsafeDisableDeepCopy) != nil {
 			continue
 		}
-		if order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), written.GetResourceVersion()); err == nil && order < 0 {
+		if order, err := resourceversion.CompareResourceVersion(
+			cached.GetResourceVersion(),
+			written.GetResourceVersion(),
+		); err == nil &&
+			order < 0 {
 			return true
 		}
 	}

@@ -35,8 +35,12 @@ func (s *refusals) note(r *v1alpha1.Rollout, action plan.Action, err error) {
 	case ok && !errors.Is(err, target.ErrStale):
 		s.byRollout.Store(key, refusedWrite{
 			rollout: r.UID,
-			message: fmt.Sprintf("kube-apiserver refused the change to %s: %s", r.Spec.Target, target.WithoutValues(err)),
-			final:   action.Verb == plan.Claim && refusal.Is(err),
+			message: fmt.Sprintf(
+				"kube-apiserver refused the change to %s: %s",
+				r.Spec.Target,
+				target.WithoutValues(err),
+			),
+			final: action.Verb == plan.Claim && refusal.Is(err),
 		})
 	}
 }

@@ -33,15 +33,26 @@ type Options struct {
 
 // Add runs the controller in the manager, whose cache target.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client, o Options) (err error) {
-	c := &reconciler{cache: mgr.GetCache(), kube: kube, events: mgr.GetEventRecorder("tidegate"), retention: o.Retention}
+	c := &reconciler{
+		cache:     mgr.GetCache(),
+		kube:      kube,
+		events:    mgr.GetEventRecorder("tidegate"),
+		retention: o.Retention,
+	}
 	var enqueue target.Changed
 	if c.checks, err = checks.NewRunner(o.Checks, func(key types.NamespacedName) { enqueue(key, 0) }); err != nil {
 		return err
 	}
-	return loop.Add(mgr, "rollout", workers, func(ctx context.Context, informers cache.Cache, changed target.Changed) error {
-		c.lifetime, c.startedAt, enqueue = ctx, time.Now(), changed
-		return target.Watch(ctx, informers, changed)
-	}, c)
+	return loop.Add(
+		mgr,
+		"rollout",
+		workers,
+		func(ctx context.Context, informers cache.Cache, changed target.Changed) error {
+			c.lifetime, c.startedAt, enqueue = ctx, time.Now(), changed
+			return target.Watch(ctx, informers, changed)
+		},
+		c,
+	)
 }
 
 func (c *reconciler) emit(r *v1alpha1.Rollout, event plan.Event) {

@@ -49,12 +49,18 @@ func Add(mgr manager.Manager, kube client.Client, systemNamespace string, regist
 		return err
 	}
 	// There is one worker, so that two sets never both take a workload's last spare pod.
-	return loop.Add(mgr, "sidecarset", 1, func(ctx context.Context, informers cache.Cache, changed target.Changed) error {
-		for range settlers {
-			go c.writeSettled(ctx)
-		}
-		return target.WatchSidecarSets(ctx, informers, changed)
-	}, c)
+	return loop.Add(
+		mgr,
+		"sidecarset",
+		1,
+		func(ctx context.Context, informers cache.Cache, changed target.Changed) error {
+			for range settlers {
+				go c.writeSettled(ctx)
+			}
+			return target.WatchSidecarSets(ctx, informers, changed)
+		},
+		c,
+	)
 }
 
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -99,7 +105,13 @@ func (c *reconciler) step(ctx context.Context, set *v1alpha1.SidecarSet, now tim
 }
 
 // report writes a change of counts alone only every few seconds, and returns when.
-func (c *reconciler) report(ctx context.Context, set *v1alpha1.SidecarSet, stored *v1alpha1.SidecarSetStatus, status v1alpha1.SidecarSetStatus, now time.Time) (at time.Time, err error) {
+func (c *reconciler) report(
+	ctx context.Context,
+	set *v1alpha1.SidecarSet,
+	stored *v1alpha1.SidecarSetStatus,
+	status v1alpha1.SidecarSetStatus,
+	now time.Time,
+) (at time.Time, err error) {
 	if equality.Semantic.DeepEqual(stored, &status) {
 		return at, nil
 	}

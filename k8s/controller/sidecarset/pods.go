@@ -180,7 +180,14 @@ func (c *reconciler) writeSettled(ctx context.Context) {
 		case write := <-c.settling:
 			err := target.PatchPod(ctx, c.kube, write.before, write.after)
 			if unlessStale(err) != nil && ctx.Err() == nil {
-				log.FromContext(ctx).Error(err, "A pod could not be marked Normal", "pod", client.ObjectKeyFromObject(write.after))
+				log.FromContext(
+					ctx,
+				).Error(
+					err,
+					"A pod could not be marked Normal",
+					"pod",
+					client.ObjectKeyFromObject(write.after),
+				)
 			}
 		}
 	}

@@ -20,10 +20,23 @@ const (
 // keepRevision stores the accepted template for people to look up, and returns the earlier ones, newest first.
 // Those only explain why a pod needs recreating: no decision rests on them.
 func (c *reconciler) keepRevision(ctx context.Context, set *v1alpha1.SidecarSet) ([]*sidecar.Revision, error) {
-	newest := &appsv1.ControllerRevision{Data: *set.Status.Accepted, Revision: set.Generation, ObjectMeta: metav1.ObjectMeta{
-		Namespace: set.Namespace, Name: sidecar.NewSet(set).RevisionName(set.Status.Revision), Labels: map[string]string{labelSet: set.Name},
-		OwnerReferences: []metav1.OwnerReference{{APIVersion: v1alpha1.GroupVersion.String(), Kind: string(v1alpha1.KindSidecarSet), Name: set.Name, UID: set.UID}},
-	}}
+	newest := &appsv1.ControllerRevision{
+		Data:     *set.Status.Accepted,
+		Revision: set.Generation,
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: set.Namespace,
+			Name:      sidecar.NewSet(set).RevisionName(set.Status.Revision),
+			Labels:    map[string]string{labelSet: set.Name},
+			OwnerReferences: []metav1.OwnerReference{
+				{
+					APIVersion: v1alpha1.GroupVersion.String(),
+					Kind:       string(v1alpha1.KindSidecarSet),
+					Name:       set.Name,
+					UID:        set.UID,
+				},
+			},
+		},
+	}
 	var earlier []*sidecar.Revision
 	others := 0
 	err := revisions.Prune(ctx, c.kube, set, labelSet, func(stored *appsv1.ControllerRevision) bool {

@@ -118,7 +118,11 @@ func (c *reconciler) apply(ctx context.Context, step *plan.Step) error {
 	}
 	for _, pod := range step.Delete {
 		// The version shows that the pod has not been promoted since.
-		if err := c.kube.Delete(ctx, pod, client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}); err != nil {
+		if err := c.kube.Delete(
+			ctx,
+			pod,
+			client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion},
+		); err != nil {
 			return err
 		}
 	}

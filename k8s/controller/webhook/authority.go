@@ -63,8 +63,14 @@ func (all authorities) rotated(now time.Time) (authorities, error) {
 		return all, nil
 	}
 	fresh, err := issue(&x509.Certificate{
-		Subject: pkix.Name{CommonName: "tidegate webhook " + now.UTC().Format(time.RFC3339)}, NotBefore: now.Add(-clockSkew), NotAfter: now.Add(authorityLife),
-		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+		Subject: pkix.Name{
+			CommonName: "tidegate webhook " + now.UTC().Format(time.RFC3339),
+		},
+		NotBefore:             now.Add(-clockSkew),
+		NotAfter:              now.Add(authorityLife),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
 	}, nil)
 	return append(all, fresh), err
 }
@@ -80,8 +86,13 @@ func (all authorities) signer(now time.Time) (*authority, error) {
 }
 
 func (a *authority) serve(host string) (*tls.Certificate, error) {
-	template := &x509.Certificate{NotBefore: a.certificate.NotBefore, NotAfter: a.certificate.NotAfter, Subject: pkix.Name{CommonName: "tidegate"},
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
+	template := &x509.Certificate{
+		NotBefore:   a.certificate.NotBefore,
+		NotAfter:    a.certificate.NotAfter,
+		Subject:     pkix.Name{CommonName: "tidegate"},
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
 	if ip := net.ParseIP(host); ip != nil {
 		template.IPAddresses = []net.IP{ip}
 	} else {

@@ -55,7 +55,8 @@ func (s *server) sets(ctx context.Context, namespace, platformSet string) ([]v1a
 	err := s.cache.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
 	slices.SortFunc(list.Items, func(a, b v1alpha1.SidecarSet) int { return strings.Compare(a.Name, b.Name) })
 	return slices.DeleteFunc(list.Items, func(set v1alpha1.SidecarSet) bool {
-		return set.DeletionTimestamp != nil || (set.Spec.NamespaceSelector != nil) != wantsPlatform || (wantsPlatform && set.Name != platformSet)
+		return set.DeletionTimestamp != nil || (set.Spec.NamespaceSelector != nil) != wantsPlatform ||
+			(wantsPlatform && set.Name != platformSet)
 	}), err
 }
 
@@ -66,8 +67,19 @@ func additions(before, after *corev1.Pod) []jsonpatch.Operation {
 	operations := slices.Concat(
 		insert("/spec/initContainers", before.Spec.InitContainers, after.Spec.InitContainers, container),
 		insert("/spec/containers", before.Spec.Containers, after.Spec.Containers, container),
-		insert("/spec/volumes", before.Spec.Volumes, after.Spec.Volumes, func(v corev1.Volume) string { return v.Name }),
-		insert("/spec/imagePullSecrets", before.Spec.ImagePullSecrets, after.Spec.ImagePullSecrets, func(s corev1.LocalObjectReference) string { return s.Name }))
+		insert(
+			"/spec/volumes",
+			before.Spec.Volumes,
+			after.Spec.Volumes,
+			func(v corev1.Volume) string { return v.Name },
+		),
+		insert(
+			"/spec/imagePullSecrets",
+			before.Spec.ImagePullSecrets,
+			after.Spec.ImagePullSecrets,
+			func(s corev1.LocalObjectReference) string { return s.Name },
+		),
+	)
 	gate := func(g corev1.PodReadinessGate) string { return string(g.ConditionType) }
 	operations = append(operations,
 		insert("/spec/readinessGates", before.Spec.ReadinessGates, after.Spec.ReadinessGates, gate)...)

@@ -37,7 +37,10 @@ func mergeRegistration(registration *admissionv1.MutatingWebhookConfiguration, w
 	var ours []admissionv1.MutatingWebhook
 	for _, want := range wanted {
 		var stored admissionv1.MutatingWebhook
-		i := slices.IndexFunc(registration.Webhooks, func(h admissionv1.MutatingWebhook) bool { return h.Name == want.Name })
+		i := slices.IndexFunc(
+			registration.Webhooks,
+			func(h admissionv1.MutatingWebhook) bool { return h.Name == want.Name },
+		)
 		if i >= 0 {
 			stored = registration.Webhooks[i]
 		}
@@ -117,10 +120,13 @@ func mergeSelector(
 	for _, term := range wanted.MatchExpressions {
 		ours.Insert(revision.Hash(term))
 	}
-	merged.MatchExpressions = slices.DeleteFunc(merged.MatchExpressions, func(term metav1.LabelSelectorRequirement) bool {
-		hash := revision.Hash(term)
-		return !ours.Has(hash) && (written.Has(hash) || editsOurList(term, wanted))
-	})
+	merged.MatchExpressions = slices.DeleteFunc(
+		merged.MatchExpressions,
+		func(term metav1.LabelSelectorRequirement) bool {
+			hash := revision.Hash(term)
+			return !ours.Has(hash) && (written.Has(hash) || editsOurList(term, wanted))
+		},
+	)
 	for _, term := range wanted.MatchExpressions {
 		implied := slices.ContainsFunc(merged.MatchExpressions, func(other metav1.LabelSelectorRequirement) bool {
 			return implies(other, term)

@@ -58,7 +58,11 @@ func (r *registrar) register(ctx context.Context) error {
 		return nil
 	})
 	if apierrors.IsForbidden(err) && registration.UID == "" {
-		return fmt.Errorf("the MutatingWebhookConfiguration %s is gone; apply the chart or the manifests again: %w", name, err)
+		return fmt.Errorf(
+			"the MutatingWebhookConfiguration %s is gone; apply the chart or the manifests again: %w",
+			name,
+			err,
+		)
 	}
 	return err
 }
@@ -114,7 +118,11 @@ func (r *registrar) webhooks(sets []v1alpha1.SidecarSet, secret *corev1.Secret) 
 		return metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: operator, Values: names}
 	}
 	slices.SortFunc(sets, func(a, b v1alpha1.SidecarSet) int { return strings.Compare(a.Name, b.Name) })
-	standing := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: v1alpha1.LabelStandbyPool, Operator: metav1.LabelSelectorOpExists}}}
+	standing := &metav1.LabelSelector{
+		MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: v1alpha1.LabelStandbyPool, Operator: metav1.LabelSelectorOpExists},
+		},
+	}
 	var tenants []string
 	for i := range sets {
 		switch set := sidecar.NewSet(&sets[i]); { // Its selectors are those in force, and never refused ones.
@@ -123,33 +131,68 @@ func (r *registrar) webhooks(sets []v1alpha1.SidecarSet, secret *corev1.Secret) 
 			tenants = append(tenants, set.Namespace)
 		default:
 			namespaces := set.Spec.NamespaceSelector
-			namespaces.MatchExpressions = append(namespaces.MatchExpressions, named(metav1.LabelSelectorOpNotIn, metav1.NamespaceSystem, r.SystemNamespace))
+			namespaces.MatchExpressions = append(
+				namespaces.MatchExpressions,
+				named(metav1.LabelSelectorOpNotIn, metav1.NamespaceSystem, r.SystemNamespace),
+			)
 			hooks = append(hooks, r.webhook(set.Name+".platform", set.Name, namespaces, &set.Spec.Selector, secret),
 				// Standby pods lack the labels that a set selects on.
 				r.webhook(set.Name+".standby", set.Name, namespaces, standing, secret))
 		}
 	}
 	if slices.Sort(tenants); len(tenants) > 0 {
-		namespaces := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{named(metav1.LabelSelectorOpIn, slices.Compact(tenants)...)}}
+		namespaces := &metav1.LabelSelector{
+			MatchExpressions: []metav1.LabelSelectorRequirement{
+				named(metav1.LabelSelectorOpIn, slices.Compact(tenants)...),
+			},
+		}
 		hooks = append(hooks, r.webhook("tenants", "", namespaces, &metav1.LabelSelector{}, secret))
 	}
 	return hooks
 }
 
 // webhook sets every field that has a default, so that it equals its stored form.
-func (r *registrar) webhook(label, platformSet string, namespaces, pods *metav1.LabelSelector, secret *corev1.Secret) admissionv1.MutatingWebhook {
+func (r *registrar) webhook(
+	label, platformSet string,
+	namespaces, pods *metav1.LabelSelector,
+	secret *corev1.Secret,
+) admissionv1.MutatingWebhook {
 	route := path.Join("/inject", strings.ToLower(string(secret.Data[keyToken])), platformSet)
 	config := admissionv1.WebhookClientConfig{CABundle: parseAuthorities(secret.Data[keyAuthorities]).encode(false)}
 	if r.URL == nil {
-		config.Service = &admissionv1.ServiceReference{Namespace: r.SystemNamespace, Name: name, Path: &route, Port: new(int32(443))}
+		config.Service = &admissionv1.ServiceReference{
+			Namespace: r.SystemNamespace,
+			Name:      name,
+			Path:      &route,
+			Port:      new(int32(443)),
+		}
 	} else {
 		config.URL = new(r.URL.JoinPath(route).String())
 	}
 	return admissionv1.MutatingWebhook{
-		Name: label + ".sidecars" + hookSuffix, ClientConfig: config, NamespaceSelector: namespaces, ObjectSelector: pods,
-		Rules: []admissionv1.RuleWithOperations{{Operations: []admissionv1.OperationType{admissionv1.Create}, Rule: admissionv1.Rule{
-			APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}, Scope: new(admissionv1.NamespacedScope)}}},
-		FailurePolicy: new(admissionv1.Ignore), TimeoutSeconds: new(int32(timeoutSeconds)), MatchPolicy: new(admissionv1.Equivalent),
-		SideEffects: new(admissionv1.SideEffectClassNone), ReinvocationPolicy: new(admissionv1.NeverReinvocationPolicy), AdmissionReviewVersions: []string{"v1"},
+		Name:              label + ".sidecars" + hookSuffix,
+		ClientConfig:      config,
+		NamespaceSelector: namespaces,
+		ObjectSelector:    pods,
+		Rules: []admissionv1.RuleWithOperations{
+			{Operations: []admissionv1.OperationType{admissionv1.Create}, Rule: admissionv1.Rule{
+				APIGroups: []string{
+					"",
+				},
+				APIVersions: []string{"v1"},
+				Resources:   []string{"pods"},
+				Scope:       new(admissionv1.NamespacedScope),
+			}},
+		},
+		FailurePolicy: new(
+			admissionv1.Ignore,
+		),
+		TimeoutSeconds: new(int32(timeoutSeconds)),
+		MatchPolicy:    new(admissionv1.Equivalent),
+		SideEffects: new(
+			admissionv1.SideEffectClassNone,
+		),
+		ReinvocationPolicy:      new(admissionv1.NeverReinvocationPolicy),
+		AdmissionReviewVersions: []string{"v1"},
 	}
 }

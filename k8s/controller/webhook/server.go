@@ -86,5 +86,8 @@ func (s *server) route(w http.ResponseWriter, r *http.Request) {
 			return admission.Patched("", patch...)
 		}
 		return s.inject(ctx, &request, platformSet)
-	}), RecoverPanic: new(false)}).ServeHTTP(w, r)
+	}), RecoverPanic: new(false)}).ServeHTTP(
+		w,
+		r,
+	)
 }

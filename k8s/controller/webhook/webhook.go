@@ -59,7 +59,12 @@ func CacheScope(systemNamespace string) map[client.Object]cache.ByObject {
 
 // Add serves the webhook in every replica, and registers it in the leader. The function that it
 // returns registers it at once, for all the cached sets. Kube must have no cache.
-func Add(ctx context.Context, mgr manager.Manager, kube client.Client, o Options) (register func(context.Context) error, err error) {
+func Add(
+	ctx context.Context,
+	mgr manager.Manager,
+	kube client.Client,
+	o Options,
+) (register func(context.Context) error, err error) {
 	_, secretErr := mgr.GetCache().GetInformer(ctx, &corev1.Secret{})
 	_, registrationErr := mgr.GetCache().GetInformer(ctx, &admissionv1.MutatingWebhookConfiguration{})
 	r := &registrar{Options: o, cache: mgr.GetCache(), kube: kube}
@@ -68,5 +73,10 @@ func Add(ctx context.Context, mgr manager.Manager, kube client.Client, o Options
 		return target.OnChange(ctx, informers, func(client.Object) { changed(types.NamespacedName{}, 0) },
 			&v1alpha1.SidecarSet{}, &corev1.Secret{}, &admissionv1.MutatingWebhookConfiguration{})
 	}
-	return r.register, errors.Join(secretErr, registrationErr, mgr.Add(&server{Options: o, cache: mgr.GetCache(), kube: kube}), loop.Add(mgr, "webhook", 1, watch, r))
+	return r.register, errors.Join(
+		secretErr,
+		registrationErr,
+		mgr.Add(&server{Options: o, cache: mgr.GetCache(), kube: kube}),
+		loop.Add(mgr, "webhook", 1, watch, r),
+	)
 }

@@ -84,7 +84,12 @@ func TestComparison(t *testing.T) {
 			return result
 		}
 		got := newComparison(sent, round(0), round(2))
-		if diff := cmp.Diff(&c.want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Comparison{}, "Images")); diff != "" {
+		if diff := cmp.Diff(
+			&c.want,
+			got,
+			cmpopts.EquateEmpty(),
+			cmpopts.IgnoreFields(Comparison{}, "Images"),
+		); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}

@@ -89,7 +89,8 @@ func SameManager(a, b metav1.ManagedFieldsEntry) bool {
 }
 
 func (w Writer) is(entry metav1.ManagedFieldsEntry) bool {
-	return entry.Manager == w.Manager && entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == ""
+	return entry.Manager == w.Manager && entry.Operation == metav1.ManagedFieldsOperationUpdate &&
+		entry.Subresource == ""
 }
 
 func (w Writer) borrows(path fieldpath.Path) bool {

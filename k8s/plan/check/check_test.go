@@ -36,7 +36,10 @@ func TestSamplesPassOnlyIfAllAreWithinBounds(t *testing.T) {
 			for _, value := range values {
 				samples = append(samples, Sample{Value: value})
 			}
-			if got := JudgeSamples(&v1alpha1.PrometheusCheck{Min: new(0.0), Max: new(1.0)}, samples); got.Verdict != want {
+			if got := JudgeSamples(
+				&v1alpha1.PrometheusCheck{Min: new(0.0), Max: new(1.0)},
+				samples,
+			); got.Verdict != want {
 				t.Errorf("%v: got %+v, want %s", values, got, want)
 			}
 		}

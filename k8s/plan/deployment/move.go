@@ -53,7 +53,8 @@ func (s *State) advance(goal int32, park, goesOn bool) Move {
 	start := max(arriving.Want, min(goal, s.Size+budget.Surge-keep))
 	// Once every pod of the batch has started, one shrink at its end does for many, unless they need the room.
 	// If they are ready and it goes on, that shrink is the next batch's first step.
-	if start == arriving.Want && start >= goal && (keep > s.Size-goal || (goesOn && arriving.Ready >= goal)) && !s.Starved {
+	if start == arriving.Want && start >= goal && (keep > s.Size-goal || (goesOn && arriving.Ready >= goal)) &&
+		!s.Starved {
 		keep = leaving.Want
 	}
 	if keep == leaving.Want && start == arriving.Want {

@@ -46,7 +46,11 @@ func (f *Fleet) seats() (seats []*seat, stranded []*v1alpha1.Binding) {
 		if s.Unreachable = s.Unreachable || Unreachable(cluster); s.Unreachable {
 			s.Available = false
 		}
-		if seats = append(seats, s); f.DeletionTimestamp == nil && cluster.Admits(f.Namespace) && selector.Matches(labels.Set(has)) {
+		if seats = append(
+			seats,
+			s,
+		); f.DeletionTimestamp == nil && cluster.Admits(f.Namespace) &&
+			selector.Matches(labels.Set(has)) {
 			matching = append(matching, s)
 		}
 	}
@@ -54,7 +58,12 @@ func (f *Fleet) seats() (seats []*seat, stranded []*v1alpha1.Binding) {
 	seats = slices.DeleteFunc(seats, func(s *seat) bool { return !s.chosen && s.stored == nil })
 	slices.SortFunc(seats, func(a, b *seat) int {
 		// Among equals, a broken cluster goes first: it has least to lose, and may free the budget.
-		return cmp.Or(comparePlaces(a.place, b.place), rank(a.Unreachable)-rank(b.Unreachable), rank(b.Broken)-rank(a.Broken), strings.Compare(a.cluster.Name, b.cluster.Name))
+		return cmp.Or(
+			comparePlaces(a.place, b.place),
+			rank(a.Unreachable)-rank(b.Unreachable),
+			rank(b.Broken)-rank(a.Broken),
+			strings.Compare(a.cluster.Name, b.cluster.Name),
+		)
 	})
 	for i := range f.Bindings {
 		if b := &f.Bindings[i]; bindings[b.Spec.Cluster] != nil {
@@ -75,7 +84,12 @@ func (f *Fleet) choose(matching []*seat) {
 		}
 		isIn := func(s *seat) bool { return s.stored != nil && s.spec.State != v1alpha1.BindingUnscheduled }
 		slices.SortFunc(matching, func(a, b *seat) int {
-			return cmp.Or(rank(isIn(b))-rank(isIn(a)), rank(b.Available)-rank(a.Available), rank(a.Unreachable)-rank(b.Unreachable), strings.Compare(lots[a], lots[b]))
+			return cmp.Or(
+				rank(isIn(b))-rank(isIn(a)),
+				rank(b.Available)-rank(a.Available),
+				rank(a.Unreachable)-rank(b.Unreachable),
+				strings.Compare(lots[a], lots[b]),
+			)
 		})
 		matching = matching[:max(*n, 0)]
 	}
@@ -88,7 +102,12 @@ func (f *Fleet) choose(matching []*seat) {
 func comparePlaces(a, b string) int {
 	x, notX := strconv.Atoi(a)
 	y, notY := strconv.Atoi(b)
-	return cmp.Or(rank(a == "")-rank(b == ""), rank(notX != nil)-rank(notY != nil), cmp.Compare(x, y), strings.Compare(a, b))
+	return cmp.Or(
+		rank(a == "")-rank(b == ""),
+		rank(notX != nil)-rank(notY != nil),
+		cmp.Compare(x, y),
+		strings.Compare(a, b),
+	)
 }
 
 // BindingName is unique, because a cluster's name has no dot.
@@ -96,5 +115,13 @@ func BindingName(placement, cluster string) string { return placement + "." + cl
 
 // Owner returns the reference that makes an object the placement's.
 func (f *Fleet) Owner() []metav1.OwnerReference {
-	return []metav1.OwnerReference{{APIVersion: v1alpha1.GroupVersion.String(), Kind: string(v1alpha1.KindPlacement), Name: f.Name, UID: f.UID, Controller: new(true)}}
+	return []metav1.OwnerReference{
+		{
+			APIVersion: v1alpha1.GroupVersion.String(),
+			Kind:       string(v1alpha1.KindPlacement),
+			Name:       f.Name,
+			UID:        f.UID,
+			Controller: new(true),
+		},
+	}
 }

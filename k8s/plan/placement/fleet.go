@@ -72,12 +72,20 @@ func (f *Fleet) Newest() *Revision {
 // Strategy returns the spec's, with its defaults.
 func (f *Fleet) Strategy() v1alpha1.PlacementStrategy {
 	s, one := f.Spec.Strategy, new(intstr.FromInt32(1))
-	return v1alpha1.PlacementStrategy{MaxUnavailable: cmp.Or(s.MaxUnavailable, one), MaxSurge: cmp.Or(s.MaxSurge, one), OrderBy: cmp.Or(s.OrderBy, "tidegate.dev/order")}
+	return v1alpha1.PlacementStrategy{
+		MaxUnavailable: cmp.Or(s.MaxUnavailable, one),
+		MaxSurge:       cmp.Or(s.MaxSurge, one),
+		OrderBy:        cmp.Or(s.OrderBy, "tidegate.dev/order"),
+	}
 }
 
 // Unreachable is false for a cluster that has not been tried yet.
 func Unreachable(cluster *v1alpha1.Cluster) bool {
-	return condition.At(cluster.Status.Conditions, v1alpha1.ConditionReachable, cluster.Generation).Status == metav1.ConditionFalse
+	return condition.At(
+		cluster.Status.Conditions,
+		v1alpha1.ConditionReachable,
+		cluster.Generation,
+	).Status == metav1.ConditionFalse
 }
 
 // Revisions returns those that a binding may be given now.

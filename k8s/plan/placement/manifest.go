@@ -23,14 +23,19 @@ var (
 
 // clusterScoped lets the API refuse the usual ones at once. For any other kind, each member's own discovery decides.
 var clusterScoped = map[string][]string{
-	"":                             {"Namespace", "Node", "PersistentVolume"},
-	"apiextensions.k8s.io":         {"CustomResourceDefinition"},
-	"apiregistration.k8s.io":       {"APIService"},
-	"networking.k8s.io":            {"IngressClass"},
-	"node.k8s.io":                  {"RuntimeClass"},
-	"scheduling.k8s.io":            {"PriorityClass"},
-	"storage.k8s.io":               {"StorageClass", "CSIDriver"},
-	"admissionregistration.k8s.io": {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"},
+	"":                       {"Namespace", "Node", "PersistentVolume"},
+	"apiextensions.k8s.io":   {"CustomResourceDefinition"},
+	"apiregistration.k8s.io": {"APIService"},
+	"networking.k8s.io":      {"IngressClass"},
+	"node.k8s.io":            {"RuntimeClass"},
+	"scheduling.k8s.io":      {"PriorityClass"},
+	"storage.k8s.io":         {"StorageClass", "CSIDriver"},
+	"admissionregistration.k8s.io": {
+		"MutatingWebhookConfiguration",
+		"ValidatingWebhookConfiguration",
+		"ValidatingAdmissionPolicy",
+		"ValidatingAdmissionPolicyBinding",
+	},
 }
 
 // Validate checks a placement of the given namespace. Paths are relative to the spec, and no fault quotes a manifest's values.
@@ -51,7 +56,10 @@ func Validate(spec *v1alpha1.PlacementSpec, namespace string) field.ErrorList {
 	}
 	for i, override := range spec.Overrides {
 		if _, err := find(objects, override.Target); err != nil {
-			errs = append(errs, field.Invalid(field.NewPath("overrides").Index(i).Child("target"), field.OmitValueType{}, err.Error()))
+			errs = append(
+				errs,
+				field.Invalid(field.NewPath("overrides").Index(i).Child("target"), field.OmitValueType{}, err.Error()),
+			)
 		}
 	}
 	return errs
@@ -89,7 +97,9 @@ func check(object *unstructured.Unstructured, namespace string) error {
 	case metadata["namespace"] != nil && metadata["namespace"] != "" && metadata["namespace"] != namespace:
 		return fmt.Errorf("metadata.namespace must be %s, or be left out", namespace)
 	case isJob(object) && ttl != nil:
-		return errors.New("with spec.ttlSecondsAfterFinished the Job would be put back, and run again and again; leave it out")
+		return errors.New(
+			"with spec.ttlSecondsAfterFinished the Job would be put back, and run again and again; leave it out",
+		)
 	case len(object.GetOwnerReferences()) > 0:
 		return errors.New("metadata.ownerReferences cannot be placed: the owner's UID differs in each cluster")
 	}
@@ -117,7 +127,8 @@ func tidy(object *unstructured.Unstructured) *unstructured.Unstructured {
 func find(objects []*unstructured.Unstructured, target v1alpha1.OverrideTarget) (index int, err error) {
 	index = -1
 	for i, object := range objects {
-		if object.GetKind() == target.Kind && object.GetName() == target.Name && (target.APIVersion == "" || target.APIVersion == object.GetAPIVersion()) {
+		if object.GetKind() == target.Kind && object.GetName() == target.Name &&
+			(target.APIVersion == "" || target.APIVersion == object.GetAPIVersion()) {
 			if index >= 0 {
 				return 0, errors.New("two manifests have that kind and name; add the apiVersion")
 			}
@@ -138,5 +149,8 @@ func NameOf(object *unstructured.Unstructured) v1alpha1.PlacedObject {
 // KeyOf identifies an object within a namespace. It leaves the version out: moving a manifest to a
 // newer one must not prune the object.
 func KeyOf(object v1alpha1.PlacedObject) string {
-	return strings.Join([]string{schema.FromAPIVersionAndKind(object.APIVersion, object.Kind).Group, object.Kind, object.Name}, "/")
+	return strings.Join(
+		[]string{schema.FromAPIVersionAndKind(object.APIVersion, object.Kind).Group, object.Kind, object.Name},
+		"/",
+	)
 }

@@ -17,7 +17,11 @@ func FuzzManifests(f *testing.F) {
 	f.Add(overridden(`{"op": "replace", "path": "/data/k", "value": "w"}`))
 	f.Add(overridden(`{"op": "replace", "path": "/metadata", "value": {"name": "a", "namespace": "other"}}`))
 	f.Add(overridden(`{"op": "move", "from": "/kind", "path": "/data/kind"}`))
-	f.Add(overridden(`{"op": "copy", "from": "/data", "path": "/data/again"}, {"op": "test", "path": "/data/x", "value": [null]}`))
+	f.Add(
+		overridden(
+			`{"op": "copy", "from": "/data", "path": "/data/again"}, {"op": "test", "path": "/data/x", "value": [null]}`,
+		),
+	)
 	f.Add(`{"manifests": [{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}}, "text", null, []]}`)
 
 	f.Fuzz(func(t *testing.T, text string) {

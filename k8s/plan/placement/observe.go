@@ -34,7 +34,12 @@ func (f *Fleet) Observe(next string, seen *rollout.Observation) {
 			seen.LastChangeAt = s.Since
 		}
 		if !s.Available {
-			trouble := rollout.Trouble{Pod: b.Spec.Cluster, Updated: updated, Lapsed: s.Reason == ReasonLapsed, Detail: strings.TrimSuffix(s.Message, ".")}
+			trouble := rollout.Trouble{
+				Pod:     b.Spec.Cluster,
+				Updated: updated,
+				Lapsed:  s.Reason == ReasonLapsed,
+				Detail:  strings.TrimSuffix(s.Message, "."),
+			}
 			if s.Failed || s.Unreachable || trouble.Lapsed {
 				trouble.Cause = s.Reason
 			}

@@ -34,7 +34,16 @@ func TestARevisionsHashIsFixed(t *testing.T) {
 	if got := hash(text); got != "c148192d1ece09b6" {
 		t.Errorf("the hash is %s", got)
 	}
-	if exported := strings.Replace(text, "metadata: {name: web}", `status: {replicas: 2}, metadata: {uid: x, name: web, resourceVersion: "7"}`, 1); hash(exported) != hash(text) {
+	if exported := strings.Replace(
+		text,
+		"metadata: {name: web}",
+		`status: {replicas: 2}, metadata: {uid: x, name: web, resourceVersion: "7"}`,
+		1,
+	); hash(
+		exported,
+	) != hash(
+		text,
+	) {
 		t.Error("what a server adds changes the hash")
 	}
 	if hash(strings.Replace(text, ", emptyDir: {}", "", 1)) == hash(text) {
@@ -58,7 +67,12 @@ func TestRenderRefusesWithTheCause(t *testing.T) {
 }
 
 func TestRenderPutsWorkloadsLast(t *testing.T) {
-	objects, err := NewRevision(&specOf(t, "manifests: ["+web+", {apiVersion: v1, kind: ConfigMap, metadata: {name: web}}]").PlacementContent).Render("shop", nil)
+	objects, err := NewRevision(
+		&specOf(t, "manifests: ["+web+", {apiVersion: v1, kind: ConfigMap, metadata: {name: web}}]").PlacementContent,
+	).Render(
+		"shop",
+		nil,
+	)
 	if err != nil || objects[0].GetKind() != "ConfigMap" || objects[1].GetNamespace() != "shop" {
 		t.Errorf("got %v, %v", objects, err)
 	}
@@ -75,7 +89,13 @@ func TestImagesAreFoundInEveryWorkloadButAJob(t *testing.T) {
 }
 
 func TestAJobThatWouldRunForEverIsRefused(t *testing.T) {
-	errs := Validate(specOf(t, "manifests: [{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {ttlSecondsAfterFinished: 0}}]"), "shop")
+	errs := Validate(
+		specOf(
+			t,
+			"manifests: [{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {ttlSecondsAfterFinished: 0}}]",
+		),
+		"shop",
+	)
 	if len(errs) != 1 || !strings.Contains(errs[0].Error(), "ttlSecondsAfterFinished") {
 		t.Errorf("got %v", errs)
 	}

@@ -224,8 +224,16 @@ func (d *decision) withdraw(waiting int) {
 // emit lists newcomers first, so that a rollout never sees a placement without clusters in between.
 func (d *decision) emit() {
 	for _, s := range slices.Concat(d.chosen, d.leaving, d.emptied) {
-		b := &v1alpha1.Binding{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: BindingName(d.Name, s.cluster.Name),
-			Labels: map[string]string{v1alpha1.LabelPlacement: d.Name}, Finalizers: []string{v1alpha1.PlacementFinalizer}}}
+		b := &v1alpha1.Binding{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: d.Namespace,
+				Name:      BindingName(d.Name, s.cluster.Name),
+				Labels: map[string]string{
+					v1alpha1.LabelPlacement: d.Name,
+				},
+				Finalizers: []string{v1alpha1.PlacementFinalizer},
+			},
+		}
 		owned := s.stored != nil && metav1.IsControlledBy(s.stored, d.Placement)
 		hasLeft := !s.chosen && s.stored.Spec.Revision == "" && len(s.stored.Status.Objects) == 0
 		s.spec.ApplyStrategy = d.Spec.ApplyStrategy

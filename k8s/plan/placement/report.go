@@ -26,7 +26,12 @@ const (
 	ReasonLapsed   = "Lapsed"
 )
 
-var stages = []string{v1alpha1.ConditionRolloutStarted, v1alpha1.ConditionOverridden, v1alpha1.ConditionApplied, v1alpha1.ConditionAvailable}
+var stages = []string{
+	v1alpha1.ConditionRolloutStarted,
+	v1alpha1.ConditionOverridden,
+	v1alpha1.ConditionApplied,
+	v1alpha1.ConditionAvailable,
+}
 
 // Obstacle is what keeps a binding from being available.
 type Obstacle struct {
@@ -59,7 +64,10 @@ func Report(b *v1alpha1.Binding, obstacle *Obstacle, now time.Time) {
 	}
 	reason := obstacle.Reason
 	status.ObservedGeneration, status.Cause = b.Generation, obstacle.Cause
-	status.Failed = slices.Contains([]string{ReasonOverrideFailed, ReasonConflict, ReasonInvalid, ReasonApplyFailed, ReasonNotAdmitted}, reason)
+	status.Failed = slices.Contains(
+		[]string{ReasonOverrideFailed, ReasonConflict, ReasonInvalid, ReasonApplyFailed, ReasonNotAdmitted},
+		reason,
+	)
 	status.Retriable = reason == ReasonApplyFailed || reason == ReasonUnreachable
 
 	stop := slices.Index(stages, stageOf(b, reason))

@@ -110,12 +110,19 @@ func (r *Revision) Render(namespace string, overrides []int32) ([]*unstructured.
 	return objects, nil
 }
 
-func patched(object *unstructured.Unstructured, operations []v1alpha1.PatchOperation, namespace string) (*unstructured.Unstructured, error) {
+func patched(
+	object *unstructured.Unstructured,
+	operations []v1alpha1.PatchOperation,
+	namespace string,
+) (*unstructured.Unstructured, error) {
 	patch, err := jsonpatch.DecodePatch(encode(operations))
 	if err != nil {
 		return nil, errors.New("it is not a JSON patch") // The library's error quotes values.
 	}
-	text, err := patch.ApplyWithOptions(encode(object.Object), &jsonpatch.ApplyOptions{AccumulatedCopySizeLimit: copyLimit})
+	text, err := patch.ApplyWithOptions(
+		encode(object.Object),
+		&jsonpatch.ApplyOptions{AccumulatedCopySizeLimit: copyLimit},
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,12 @@ const (
 
 func (d *decision) summarise(faults field.ErrorList) {
 	newest := d.Newest()
-	status := v1alpha1.PlacementStatus{ObservedGeneration: d.Generation, Revision: newest.Hash, Clusters: int32(len(d.chosen)), Conditions: slices.Clone(d.Placement.Status.Conditions)}
+	status := v1alpha1.PlacementStatus{
+		ObservedGeneration: d.Generation,
+		Revision:           newest.Hash,
+		Clusters:           int32(len(d.chosen)),
+		Conditions:         slices.Clone(d.Placement.Status.Conditions),
+	}
 	for _, s := range d.chosen {
 		status.AvailableClusters += int32(rank(s.Available))
 		status.UpdatedClusters += int32(rank(s.Available && s.spec.Equal(newest.For(s.cluster))))
@@ -34,12 +39,24 @@ func (d *decision) summarise(faults field.ErrorList) {
 	}
 	reason, message := d.explain(&status)
 	if len(faults) > 0 && d.DeletionTimestamp == nil {
-		reason, message = ReasonInvalidSpec, fmt.Sprintf("No cluster is changed until the spec is mended: %.500s.", faults[0].Error())
+		reason, message = ReasonInvalidSpec, fmt.Sprintf(
+			"No cluster is changed until the spec is mended: %.500s.",
+			faults[0].Error(),
+		)
 	}
 	stalled := reason == ReasonInvalidSpec || slices.ContainsFunc(d.chosen, func(s *seat) bool {
 		return s.Failed && !s.stored.Status.Retriable && s.spec.Equal(s.stored.Spec.Assignment)
 	})
-	condition.Writer{Into: &status.Conditions, Generation: d.Generation, Now: d.Now}.Summary(reason == reasonAvailable, stalled, reason, message)
+	condition.Writer{
+		Into:       &status.Conditions,
+		Generation: d.Generation,
+		Now:        d.Now,
+	}.Summary(
+		reason == reasonAvailable,
+		stalled,
+		reason,
+		message,
+	)
 	d.Status = status
 }
 
@@ -56,16 +73,28 @@ func (d *decision) explain(status *v1alpha1.PlacementStatus) (reason, message st
 			return reasonFailed, fmt.Sprintf("In cluster %s: %s", s.cluster.Name, s.Message)
 		}
 	}
-	wanted, changing := *cmp.Or(d.Spec.NumberOfClusters, new(int32(1))), clustersOf(d.chosen, func(s *seat) bool { return !s.Available && !s.Unreachable })
+	wanted, changing := *cmp.Or(d.Spec.NumberOfClusters, new(int32(1))), clustersOf(
+		d.chosen,
+		func(s *seat) bool { return !s.Available && !s.Unreachable },
+	)
 	switch unreachable := clustersOf(all, func(s *seat) bool { return s.Unreachable }); {
 	case changing != "":
 		return reasonRolling, "Waiting for " + changing + " to be available." + firstCause(d.chosen, false)
 	case status.Clusters == 0 && wanted > 0 && d.DeletionTimestamp == nil:
-		return reasonTooFew, fmt.Sprintf("No cluster matches clusterSelector and admits namespace %s. Those in use keep their objects.", d.Namespace)
+		return reasonTooFew, fmt.Sprintf(
+			"No cluster matches clusterSelector and admits namespace %s. Those in use keep their objects.",
+			d.Namespace,
+		)
 	case unreachable != "":
-		return ReasonUnreachable, "Waiting for " + unreachable + " to be reachable or unregistered." + firstCause(all, true)
+		return ReasonUnreachable, "Waiting for " + unreachable + " to be reachable or unregistered." + firstCause(
+			all,
+			true,
+		)
 	case len(d.leaving) > 0 || d.DeletionTimestamp != nil:
-		return reasonWithdrawing, "Removing the objects from " + cmp.Or(clustersOf(d.leaving, func(*seat) bool { return true }), "every cluster") + "."
+		return reasonWithdrawing, "Removing the objects from " + cmp.Or(
+			clustersOf(d.leaving, func(*seat) bool { return true }),
+			"every cluster",
+		) + "."
 	case d.Hold != nil:
 		return reasonHeld, "Rollout " + d.Annotations[v1alpha1.AnnotationHeldBy] + " says which clusters change."
 	case status.Clusters < wanted:

@@ -16,15 +16,26 @@ func (d *decision) watchBake() bool {
 	record.RestartsAtBake = min(record.RestartsAtBake, d.seen.Restarts)
 	harmed := func(t Trouble) bool { return t.Updated && (t.Lapsed || (restarted && t.Ready)) }
 	if slices.ContainsFunc(d.seen.Troubles, harmed) {
-		d.fail(v1alpha1.ReasonPodsUnhealthy, fmt.Sprintf("New %ss became unhealthy while batch %d baked: %s.", unit(d.spec), record.Index, listPods(d.seen.Troubles, harmed)))
+		d.fail(
+			v1alpha1.ReasonPodsUnhealthy,
+			fmt.Sprintf(
+				"New %ss became unhealthy while batch %d baked: %s.",
+				unit(d.spec),
+				record.Index,
+				listPods(d.seen.Troubles, harmed),
+			),
+		)
 		return false
 	}
 
 	for _, check := range d.spec.Batches[record.Index].Checks {
 		last := d.recordRun(check.Name)
 		if last != nil && last.Failures >= check.FailureThreshold {
-			d.fail(v1alpha1.ReasonCheckFailed, fmt.Sprintf("Check %s of batch %d failed (%d of %d allowed failures): %s.",
-				check.Name, record.Index, last.Failures, check.FailureThreshold, last.Message))
+			d.fail(
+				v1alpha1.ReasonCheckFailed,
+				fmt.Sprintf("Check %s of batch %d failed (%d of %d allowed failures): %s.",
+					check.Name, record.Index, last.Failures, check.FailureThreshold, last.Message),
+			)
 			return false
 		}
 		if due := d.nextRun(check, last); d.now.Before(due) {
@@ -93,8 +104,11 @@ func (d *decision) finishBake() bool {
 		}
 		// A check that is still on its first run since the bake ended is bounded by its own timeout.
 		if last != nil && !last.At.Time.Before(end) && d.overdue(0) {
-			d.fail(v1alpha1.ReasonCheckFailed, fmt.Sprintf("Check %s of batch %d did not pass within %s of the bake's end: %s.",
-				check.Name, record.Index, d.deadline(), last.Message))
+			d.fail(
+				v1alpha1.ReasonCheckFailed,
+				fmt.Sprintf("Check %s of batch %d did not pass within %s of the bake's end: %s.",
+					check.Name, record.Index, d.deadline(), last.Message),
+			)
 		}
 		return false
 	}

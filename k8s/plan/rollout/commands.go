@@ -40,9 +40,14 @@ func Resize(rollout *v1alpha1.Rollout, plan []v1alpha1.Batch, actor string, now 
 		return false, err
 	}
 	for i, record := range status.Batches {
-		if record.State != v1alpha1.BatchPending && (i >= len(plan) || !equality.Semantic.DeepEqual(plan[i], rollout.Spec.Batches[i])) {
-			return false, fmt.Errorf("batches[%d] has started (it is %s) and cannot be changed or removed; send it as it is and edit the batches after batches[%d]",
-				i, record.State, status.CurrentBatch)
+		if record.State != v1alpha1.BatchPending &&
+			(i >= len(plan) || !equality.Semantic.DeepEqual(plan[i], rollout.Spec.Batches[i])) {
+			return false, fmt.Errorf(
+				"batches[%d] has started (it is %s) and cannot be changed or removed; send it as it is and edit the batches after batches[%d]",
+				i,
+				record.State,
+				status.CurrentBatch,
+			)
 		}
 	}
 	rollout.Spec.Batches = plan
@@ -51,7 +56,12 @@ func Resize(rollout *v1alpha1.Rollout, plan []v1alpha1.Batch, actor string, now 
 }
 
 // apply carries a command out on the status. It returns false and no error for one that is already in effect.
-func apply(status *v1alpha1.RolloutStatus, command v1alpha1.Command, earlier []v1alpha1.Command, now time.Time) (bool, error) {
+func apply(
+	status *v1alpha1.RolloutStatus,
+	command v1alpha1.Command,
+	earlier []v1alpha1.Command,
+	now time.Time,
+) (bool, error) {
 	if inEffect(status, command, earlier) {
 		return false, nil
 	}
@@ -87,7 +97,8 @@ func apply(status *v1alpha1.RolloutStatus, command v1alpha1.Command, earlier []v
 
 func inEffect(status *v1alpha1.RolloutStatus, command v1alpha1.Command, earlier []v1alpha1.Command) bool {
 	if status.Rollback != nil {
-		return command.Action == v1alpha1.ActionAbort && (status.Outcome == nil || status.Outcome.Phase == v1alpha1.PhaseRolledBack)
+		return command.Action == v1alpha1.ActionAbort &&
+			(status.Outcome == nil || status.Outcome.Phase == v1alpha1.PhaseRolledBack)
 	}
 	if status.Outcome != nil && status.Outcome.Phase == v1alpha1.PhaseFailed {
 		return false
@@ -126,9 +137,18 @@ func resume(status *v1alpha1.RolloutStatus, index *int32, now time.Time) error {
 	atGate := record.Gate == v1alpha1.GateApproval
 	switch {
 	case status.Failure != nil:
-		return fmt.Errorf("batch %d has failed (%s), which resume does not lift; retry or abort", record.Index, status.Failure.Reason)
+		return fmt.Errorf(
+			"batch %d has failed (%s), which resume does not lift; retry or abort",
+			record.Index,
+			status.Failure.Reason,
+		)
 	case index != nil && (!atGate || *index != record.Index):
-		return fmt.Errorf("batch %d is not waiting for approval; the rollout is at batch %d, which is %s", *index, record.Index, doing(record))
+		return fmt.Errorf(
+			"batch %d is not waiting for approval; the rollout is at batch %d, which is %s",
+			*index,
+			record.Index,
+			doing(record),
+		)
 	case !atGate && status.PausedAt == nil:
 		return fmt.Errorf("the rollout is not paused; batch %d is %s", record.Index, doing(record))
 	}

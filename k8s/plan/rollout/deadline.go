@@ -40,7 +40,8 @@ func (d *decision) overdue(score int32) bool {
 	}
 	// If the time ran out while no controller was running and no new pod is stuck, the wait was
 	// ours. Failing for it would roll a healthy release back.
-	if due().Before(seen.WatchedSince) && (seen.UpdatedReady >= seen.Updated || (status.Rollback != nil && !seen.Reverting)) {
+	if due().Before(seen.WatchedSince) &&
+		(seen.UpdatedReady >= seen.Updated || (status.Rollback != nil && !seen.Reverting)) {
 		clock.At.Time = d.now
 	}
 	d.wake(due())

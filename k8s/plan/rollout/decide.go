@@ -105,7 +105,11 @@ func (d *decision) claim() {
 	status, seen := &d.Status, d.seen
 	switch {
 	case !seen.Held && status.Claim == nil && status.Rollback != nil:
-		d.end(v1alpha1.PhaseRolledBack, status.Rollback.Reason, status.Rollback.Message+" No "+unit(d.spec)+" was changed.")
+		d.end(
+			v1alpha1.PhaseRolledBack,
+			status.Rollback.Reason,
+			status.Rollback.Message+" No "+unit(d.spec)+" was changed.",
+		)
 	case seen.Obstacle != nil:
 		d.end(v1alpha1.PhaseFailed, seen.Obstacle.Reason, seen.Obstacle.Message)
 	case status.Claim != nil:
@@ -114,12 +118,20 @@ func (d *decision) claim() {
 			status.Batches[i].State = v1alpha1.BatchSucceeded
 		}
 		status.CurrentBatch = int32(len(status.Batches) - 1)
-		d.end(v1alpha1.PhaseSucceeded, v1alpha1.ReasonNoChange, fmt.Sprintf("%s already has this template, so no %s was changed.", d.spec.Target, unit(d.spec)))
+		d.end(
+			v1alpha1.PhaseSucceeded,
+			v1alpha1.ReasonNoChange,
+			fmt.Sprintf("%s already has this template, so no %s was changed.", d.spec.Target, unit(d.spec)),
+		)
 	case seen.Held:
 		status.Claim, status.StartedAt, status.Progress = seen.Claim, stamp(d.now), nil
 		d.note(actionStart, nil, fmt.Sprintf("Took hold of %s.", d.spec.Target))
 	case seen.Blocked != "" && d.overdue(0):
-		d.end(v1alpha1.PhaseFailed, v1alpha1.ReasonDeadlineExceeded, fmt.Sprintf("%s could not be taken within %s: %s.", d.spec.Target, d.deadline(), seen.Blocked))
+		d.end(
+			v1alpha1.PhaseFailed,
+			v1alpha1.ReasonDeadlineExceeded,
+			fmt.Sprintf("%s could not be taken within %s: %s.", d.spec.Target, d.deadline(), seen.Blocked),
+		)
 	default:
 		d.Action = Action{Verb: Claim}
 	}
@@ -131,7 +143,11 @@ func (d *decision) rollBack() {
 	d.wake(seen.NextReadyAt)
 	switch {
 	case seen.Current && seen.Restored && seen.Ready >= seen.Size-status.Claim.Unready:
-		d.end(v1alpha1.PhaseRolledBack, status.Rollback.Reason, status.Rollback.Message+" The previous template is restored.")
+		d.end(
+			v1alpha1.PhaseRolledBack,
+			status.Rollback.Reason,
+			status.Rollback.Message+" The previous template is restored.",
+		)
 	case d.overdue(seen.Outdated + seen.Ready - seen.UpdatedReady - seen.Updated):
 		d.end(v1alpha1.PhaseFailed, v1alpha1.ReasonRollbackStuck, fmt.Sprintf(
 			"The rollback made no progress for %s: %s. %s is handed back with the previous template, "+
@@ -162,7 +178,16 @@ func (d *decision) handBack() {
 }
 
 func (d *decision) note(action string, index *int32, message string) {
-	record(&d.Status, v1alpha1.HistoryEntry{At: *stamp(d.now), Actor: actorController, Action: action, Batch: index, Message: message})
+	record(
+		&d.Status,
+		v1alpha1.HistoryEntry{
+			At:      *stamp(d.now),
+			Actor:   actorController,
+			Action:  action,
+			Batch:   index,
+			Message: message,
+		},
+	)
 }
 
 func stamp(now time.Time) *metav1.Time { return &metav1.Time{Time: now.Truncate(time.Second)} }

@@ -23,7 +23,18 @@ type replay struct {
 type event func(*replay)
 
 func run(events ...event) *replay {
-	r := &replay{now: epoch, seen: Observation{Held: true, Claim: &v1alpha1.Claim{}, Size: 10, Outdated: 10, Ready: 10, Current: true, Parked: true}}
+	r := &replay{
+		now: epoch,
+		seen: Observation{
+			Held:     true,
+			Claim:    &v1alpha1.Claim{},
+			Size:     10,
+			Outdated: 10,
+			Ready:    10,
+			Current:  true,
+			Parked:   true,
+		},
+	}
 	r.Generation, r.Spec.Batches = 1, []v1alpha1.Batch{{Replicas: intstr.FromInt32(2), BakeSeconds: 30, Pause: true}}
 	r.Spec.Default()
 	for _, event := range append([]event{func(*replay) {}}, events...) {
@@ -121,7 +132,11 @@ func TestWhichCommandsEachStateTakes(t *testing.T) {
 }
 
 func TestPodsOnTheMoveCostNoStatusWrite(t *testing.T) {
-	if r := run(pods(1, 0), pods(2, 1)); r.Status.UpdatedReplicas != 0 || Preview(&r.Rollout, &r.seen, r.now).UpdatedReplicas != 2 {
+	if r := run(
+		pods(1, 0),
+		pods(2, 1),
+	); r.Status.UpdatedReplicas != 0 ||
+		Preview(&r.Rollout, &r.seen, r.now).UpdatedReplicas != 2 {
 		t.Errorf("the status counts %d new pods", r.Status.UpdatedReplicas)
 	}
 }

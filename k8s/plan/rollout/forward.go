@@ -79,8 +79,18 @@ func (d *decision) replacePods() bool {
 	}
 	if !arrived || (gate != "" && !seen.Parked) {
 		if d.overdue(seen.Updated + seen.UpdatedReady) {
-			d.fail(v1alpha1.ReasonDeadlineExceeded, fmt.Sprintf("Batch %d made no progress for %s, with %d of %d new %ss ready: %s.",
-				record.Index, d.deadline(), seen.UpdatedReady, record.TargetReplicas, unit(d.spec), explainStall(seen)))
+			d.fail(
+				v1alpha1.ReasonDeadlineExceeded,
+				fmt.Sprintf(
+					"Batch %d made no progress for %s, with %d of %d new %ss ready: %s.",
+					record.Index,
+					d.deadline(),
+					seen.UpdatedReady,
+					record.TargetReplicas,
+					unit(d.spec),
+					explainStall(seen),
+				),
+			)
 		}
 		return false
 	}
@@ -139,7 +149,11 @@ func (d *decision) succeed() {
 			"%s has 0 replicas, so its template was changed and the gates were skipped.", d.spec.Target))
 		return
 	}
-	d.end(v1alpha1.PhaseSucceeded, v1alpha1.ReasonCompleted, fmt.Sprintf("Every %s of %s runs the new template and is ready.", unit(d.spec), d.spec.Target))
+	d.end(
+		v1alpha1.PhaseSucceeded,
+		v1alpha1.ReasonCompleted,
+		fmt.Sprintf("Every %s of %s runs the new template and is ready.", unit(d.spec), d.spec.Target),
+	)
 }
 
 // fail ends the current batch and applies onFailure.

@@ -34,7 +34,12 @@ func TestAGateOpensOnlyOntoHealthyPods(t *testing.T) {
 		"a gate of the first format judges too": {append(atGate, crash, resumeFirstFormat), "PodsUnhealthy at 0 with 0 failing"},
 	} {
 		r := run(c.events...)
-		got := fmt.Sprintf("%s at %d with %d failing", r.Status.Reason, r.Status.CurrentBatch, len(Failing(&r.Status, &r.seen, r.now)))
+		got := fmt.Sprintf(
+			"%s at %d with %d failing",
+			r.Status.Reason,
+			r.Status.CurrentBatch,
+			len(Failing(&r.Status, &r.seen, r.now)),
+		)
 		if got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}

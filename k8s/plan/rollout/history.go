@@ -72,11 +72,17 @@ func unrecordedResizes(rollout *v1alpha1.Rollout) []resize {
 	if rollout.Generation == rollout.Status.ObservedGeneration || json.Unmarshal([]byte(text), &resizes) != nil {
 		return nil
 	}
-	return slices.DeleteFunc(resizes, func(r resize) bool { return r.Generation <= rollout.Status.ObservedGeneration || r.At.IsZero() })
+	return slices.DeleteFunc(
+		resizes,
+		func(r resize) bool { return r.Generation <= rollout.Status.ObservedGeneration || r.At.IsZero() },
+	)
 }
 
 func signResize(rollout *v1alpha1.Rollout, actor string, now time.Time) {
-	resizes := append(unrecordedResizes(rollout), resize{Generation: rollout.Generation + 1, Actor: actor, At: *stamp(now)})
+	resizes := append(
+		unrecordedResizes(rollout),
+		resize{Generation: rollout.Generation + 1, Actor: actor, At: *stamp(now)},
+	)
 	text, _ := json.Marshal(resizes[max(0, len(resizes)-maxResizes):]) // Numbers, strings and times always marshal.
 	metav1.SetMetaDataAnnotation(&rollout.ObjectMeta, v1alpha1.AnnotationResizes, string(text))
 }
@@ -98,10 +104,17 @@ type Event struct {
 }
 
 var eventReasons = map[string]string{
-	actionResize: "Resized", actionDelete: "Deleted", actionStart: "Started", actionWait: v1alpha1.ReasonAwaitingApproval,
-	actionFail: "BatchFailed", actionRollBack: "RollingBack",
-	string(v1alpha1.ActionPause): "Paused", string(v1alpha1.ActionResume): "Resumed", string(v1alpha1.ActionPromote): "Promoted",
-	string(v1alpha1.ActionRetry): "Retried", string(v1alpha1.ActionAbort): "Aborted",
+	actionResize:                   "Resized",
+	actionDelete:                   "Deleted",
+	actionStart:                    "Started",
+	actionWait:                     v1alpha1.ReasonAwaitingApproval,
+	actionFail:                     "BatchFailed",
+	actionRollBack:                 "RollingBack",
+	string(v1alpha1.ActionPause):   "Paused",
+	string(v1alpha1.ActionResume):  "Resumed",
+	string(v1alpha1.ActionPromote): "Promoted",
+	string(v1alpha1.ActionRetry):   "Retried",
+	string(v1alpha1.ActionAbort):   "Aborted",
 }
 
 // Events returns an event for each entry that after's history has gained over before's.
@@ -113,9 +126,17 @@ func Events(before, after *v1alpha1.RolloutStatus) []Event {
 		case entry.Action == actionCreate:
 			continue
 		case entry.Action == actionFinish:
-			event = Event{Reason: string(after.Phase), Message: after.Message, Warning: after.Phase == v1alpha1.PhaseFailed}
+			event = Event{
+				Reason:  string(after.Phase),
+				Message: after.Message,
+				Warning: after.Phase == v1alpha1.PhaseFailed,
+			}
 		case entry.Actor != actorController && entry.Message != "":
-			event = Event{Reason: "CommandIgnored", Message: entry.Action + " by " + entry.Actor + ". " + entry.Message, Warning: true}
+			event = Event{
+				Reason:  "CommandIgnored",
+				Message: entry.Action + " by " + entry.Actor + ". " + entry.Message,
+				Warning: true,
+			}
 		case entry.Actor != actorController || entry.Message == "":
 			event.Message = event.Reason + " by " + entry.Actor + "."
 		}

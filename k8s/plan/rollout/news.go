@@ -17,7 +17,9 @@ type News struct {
 }
 
 var endings = map[v1alpha1.Phase]string{
-	v1alpha1.PhaseSucceeded: "rollout.succeeded", v1alpha1.PhaseRolledBack: "rollout.rolled_back", v1alpha1.PhaseFailed: "rollout.failed",
+	v1alpha1.PhaseSucceeded:  "rollout.succeeded",
+	v1alpha1.PhaseRolledBack: "rollout.rolled_back",
+	v1alpha1.PhaseFailed:     "rollout.failed",
 }
 
 // NewsAfter returns what has followed the news with the ID told, oldest first. It leaves out what happened before notBefore.
@@ -38,11 +40,23 @@ func NewsAfter(rollout *v1alpha1.Rollout, told string, notBefore time.Time) (new
 		default:
 			continue
 		}
-		content := fmt.Sprintln(rollout.Namespace, rollout.Name, entry.At.Unix(), entry.Action, entry.Actor, entry.Message)
+		content := fmt.Sprintln(
+			rollout.Namespace,
+			rollout.Name,
+			entry.At.Unix(),
+			entry.Action,
+			entry.Actor,
+			entry.Message,
+		)
 		twins[content]++
-		if next.ID = fmt.Sprintf("msg_%.12x", sha256.Sum256(fmt.Append(nil, content, twins[content]))); next.ID == told {
+		if next.ID = fmt.Sprintf(
+			"msg_%.12x",
+			sha256.Sum256(fmt.Append(nil, content, twins[content])),
+		); next.ID == told {
 			news = nil
-		} else if !entry.At.Time.Before(notBefore) {
+		} else if !entry.At.Time.Before(
+			notBefore,
+		) {
 			news = append(news, next)
 		}
 	}

@@ -48,7 +48,10 @@ func (f *Fleet) budgets() *budgets {
 			missing[key]--
 		}
 		// A StatefulSet's pod has no replacement until it is gone.
-		if key := WorkloadOf(pod); pod.DeletionTimestamp != nil && key.Kind == "StatefulSet" && b.workloads[key] != nil {
+		if key := WorkloadOf(
+			pod,
+		); pod.DeletionTimestamp != nil && key.Kind == "StatefulSet" &&
+			b.workloads[key] != nil {
 			b.workloads[key].count(pod.Name, false)
 		}
 	}
@@ -136,5 +139,8 @@ func (a *allowance) String() string {
 	if a.budget != "" {
 		return fmt.Sprintf("PodDisruptionBudget %s/%s allows no disruption", a.namespace, a.budget)
 	}
-	return fmt.Sprintf("maxUnavailable is used up by %s, not ready", names.Of(slices.Compact(slices.Sorted(slices.Values(a.down)))...))
+	return fmt.Sprintf(
+		"maxUnavailable is used up by %s, not ready",
+		names.Of(slices.Compact(slices.Sorted(slices.Values(a.down)))...),
+	)
 }

@@ -30,7 +30,11 @@ func securityClash(pod *corev1.Pod, template *v1alpha1.SidecarTemplate, namespac
 	injected := pod.Spec.DeepCopy()
 	AddTo(injected, template, pod.Spec.Containers)
 	if result := refusal(injected); !result.Allowed {
-		return fmt.Sprintf("the namespace's Pod Security level, %s, forbids them: %s", levels.Enforce.Level, result.ForbiddenReason())
+		return fmt.Sprintf(
+			"the namespace's Pod Security level, %s, forbids them: %s",
+			levels.Enforce.Level,
+			result.ForbiddenReason(),
+		)
 	}
 	return ""
 }
@@ -80,14 +84,19 @@ func portClash(pod *corev1.PodSpec, port corev1.ContainerPort) string {
 		if pod.HostNetwork {
 			p.HostPort = cmp.Or(p.HostPort, p.ContainerPort)
 		}
-		return corev1.ContainerPort{HostIP: p.HostIP, HostPort: p.HostPort, Protocol: cmp.Or(p.Protocol, corev1.ProtocolTCP)}
+		return corev1.ContainerPort{
+			HostIP:   p.HostIP,
+			HostPort: p.HostPort,
+			Protocol: cmp.Or(p.Protocol, corev1.ProtocolTCP),
+		}
 	}
 	wanted := onHost(port)
 	if pod.HostNetwork && wanted.HostPort != port.ContainerPort {
 		return fmt.Sprintf("the pod uses the host's network, where port %d cannot be mapped", port.ContainerPort)
 	}
 	for _, container := range pod.Containers {
-		if wanted.HostPort != 0 && slices.ContainsFunc(container.Ports, func(own corev1.ContainerPort) bool { return onHost(own) == wanted }) {
+		if wanted.HostPort != 0 &&
+			slices.ContainsFunc(container.Ports, func(own corev1.ContainerPort) bool { return onHost(own) == wanted }) {
 			return fmt.Sprintf("the pod already uses host port %d", wanted.HostPort)
 		}
 	}

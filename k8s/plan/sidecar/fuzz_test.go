@@ -23,7 +23,9 @@ func acceptedSet(image string, drainSeconds int32) *v1alpha1.SidecarSet {
 
 // servingPod returns a ready pod that the set has injected.
 func servingPod(set *v1alpha1.SidecarSet, name string) *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, Labels: map[string]string{"app": "web"}}}
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, Labels: map[string]string{"app": "web"}},
+	}
 	pod.Spec.NodeName, pod.Spec.Containers = "node", []corev1.Container{{Name: "app", Image: "web:v1"}}
 	Inject(pod, NewSet(set), nil, after(-100).Time)
 	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
@@ -39,21 +41,45 @@ func servingPod(set *v1alpha1.SidecarSet, name string) *corev1.Pod {
 		}
 		return statuses
 	}
-	pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses = running(pod.Spec.InitContainers), running(pod.Spec.Containers)
+	pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses = running(
+		pod.Spec.InitContainers,
+	), running(
+		pod.Spec.Containers,
+	)
 	return pod
 }
 
 // Whoever makes a pod can write these annotations.
 func FuzzPodAnnotations(f *testing.F) {
 	before := acceptedSet("a:v1", 0)
-	f.Add(servingPod(before, "p").Annotations[AnnotationSidecars], `{"t": "a clash"}`, `{"a": {"containerID": "x", "changes": 1}}`)
-	f.Add(`{"s": {"sidecarList": ["app"], "shape": "`+before.Status.Shape+`", "images": {"app": "x"}}}`, `{"s": ""}`, `null`)
-	f.Add(`{"s": {"sidecarList": ["a"], "state": "Updating", "replacing": {"gone": {}, "a": {"abandoned": [""]}}}}`, `[]`, `{"a": null}`)
-	f.Add(`{"s": null, "x/y": {"state": "Updating", "sidecarList": ["none"]}}`, `{`, `{"a": {"count": 2147483647, "changes": 2147483647}}`)
+	f.Add(
+		servingPod(before, "p").Annotations[AnnotationSidecars],
+		`{"t": "a clash"}`,
+		`{"a": {"containerID": "x", "changes": 1}}`,
+	)
+	f.Add(
+		`{"s": {"sidecarList": ["app"], "shape": "`+before.Status.Shape+`", "images": {"app": "x"}}}`,
+		`{"s": ""}`,
+		`null`,
+	)
+	f.Add(
+		`{"s": {"sidecarList": ["a"], "state": "Updating", "replacing": {"gone": {}, "a": {"abandoned": [""]}}}}`,
+		`[]`,
+		`{"a": null}`,
+	)
+	f.Add(
+		`{"s": null, "x/y": {"state": "Updating", "sidecarList": ["none"]}}`,
+		`{`,
+		`{"a": {"count": 2147483647, "changes": 2147483647}}`,
+	)
 	f.Add(`{"s": {"sidecarList": ["a"], "updateTimestamp": "9999-12-31T23:00:00-05:00"}}`, ``, ``)
 	f.Add(`null`, `null`, `{"a": {"count": -5, "restartCount": -2147483648, "changes": -1}}`)
 	f.Fuzz(func(t *testing.T, sidecars, skipped, restarts string) {
-		annotations := map[string]string{AnnotationSidecars: sidecars, AnnotationSkipped: skipped, AnnotationRestarts: restarts}
+		annotations := map[string]string{
+			AnnotationSidecars: sidecars,
+			AnnotationSkipped:  skipped,
+			AnnotationRestarts: restarts,
+		}
 		set := NewSet(acceptedSet("a:v2", 0))
 
 		fresh := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "web:v1"}}}}
@@ -101,7 +127,15 @@ func FuzzPodAnnotations(f *testing.F) {
 
 func FuzzHold(f *testing.F) {
 	object := acceptedSet("a:v1", 0)
-	hold, _ := json.Marshal(Hold{Rollout: "r", Stable: object.Status.Revision, Images: map[string]string{"a": "a:v2"}, Replicas: 1, Size: 3})
+	hold, _ := json.Marshal(
+		Hold{
+			Rollout:  "r",
+			Stable:   object.Status.Revision,
+			Images:   map[string]string{"a": "a:v2"},
+			Replicas: 1,
+			Size:     3,
+		},
+	)
 	f.Add(string(hold))
 	for _, fields := range []string{
 		`"images": {"a": "a:v2", "app": "x"}, "whole": true, "maxUnavailable": "100%"`,
@@ -117,7 +151,11 @@ func FuzzHold(f *testing.F) {
 	f.Add(`null`)
 	f.Fuzz(func(t *testing.T, text string) {
 		held := object.DeepCopy()
-		held.Labels, held.Annotations = map[string]string{v1alpha1.LabelHold: "r"}, map[string]string{v1alpha1.AnnotationHold: text}
+		held.Labels, held.Annotations = map[string]string{
+			v1alpha1.LabelHold: "r",
+		}, map[string]string{
+			v1alpha1.AnnotationHold: text,
+		}
 		fleet := &Fleet{Set: NewSet(held), Now: changedAt}
 		for _, name := range []string{"p", "q", "r"} {
 			fleet.Add(servingPod(object, name))

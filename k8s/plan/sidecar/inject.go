@@ -22,7 +22,10 @@ func Inject(pod *corev1.Pod, set *Set, namespaceLabels map[string]string, now ti
 	}
 	// A record without its containers was copied from another pod.
 	annotate[Record](pod, AnnotationSidecars, set.Key(), nil)
-	if clash = cmp.Or(findClash(pod, revision.Template), securityClash(pod, revision.Template, namespaceLabels)); clash != "" {
+	if clash = cmp.Or(
+		findClash(pod, revision.Template),
+		securityClash(pod, revision.Template, namespaceLabels),
+	); clash != "" {
 		annotate(pod, AnnotationSkipped, set.Key(), &clash)
 		return clash
 	}
@@ -35,7 +38,8 @@ func Inject(pod *corev1.Pod, set *Set, namespaceLabels map[string]string, now ti
 		return false
 	})
 	names := AddTo(&pod.Spec, revision.Template, application)
-	if _, chosen := pod.Annotations[annotationDefaultContainer]; !chosen && len(application) > 0 && pod.Spec.Containers[0].Name != application[0].Name {
+	if _, chosen := pod.Annotations[annotationDefaultContainer]; !chosen && len(application) > 0 &&
+		pod.Spec.Containers[0].Name != application[0].Name {
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotationDefaultContainer, application[0].Name)
 	}
 	if set.drainTime() > 0 && !hasGate(pod, set.Gate()) {
@@ -64,7 +68,8 @@ func AsIfNew(pod *corev1.Pod, sets []*Set) bool {
 }
 
 func (r *Record) fits(pod *corev1.Pod) bool {
-	return len(r.SidecarList) > 0 && !slices.ContainsFunc(r.SidecarList, func(name string) bool { return containerOf(pod, name) == nil })
+	return len(r.SidecarList) > 0 &&
+		!slices.ContainsFunc(r.SidecarList, func(name string) bool { return containerOf(pod, name) == nil })
 }
 
 // AddTo adds a template to a pod's spec, and returns the names of its containers.
@@ -73,7 +78,9 @@ func AddTo(pod *corev1.PodSpec, template *v1alpha1.SidecarTemplate, application 
 	// A plain sidecar would keep a Job's pod from ever ending. A native one is stopped after the application.
 	if pod.RestartPolicy == corev1.RestartPolicyNever || pod.RestartPolicy == corev1.RestartPolicyOnFailure {
 		for _, container := range template.Containers {
-			container.RestartPolicy, container.Position = new(corev1.ContainerRestartPolicyAlways), v1alpha1.PositionAfter
+			container.RestartPolicy, container.Position = new(
+				corev1.ContainerRestartPolicyAlways,
+			), v1alpha1.PositionAfter
 			template.InitContainers = append(template.InitContainers, container)
 		}
 		template.Containers = nil
@@ -112,7 +119,8 @@ func adapt(sidecar *v1alpha1.SidecarContainer, application []corev1.Container) c
 	for _, app := range application {
 		for _, variable := range app.Env {
 			named := func(v corev1.EnvVar) bool { return v.Name == variable.Name }
-			if slices.Contains(sidecar.CopyEnv, variable.Name) && !slices.ContainsFunc(copied, named) && !slices.ContainsFunc(container.Env, named) {
+			if slices.Contains(sidecar.CopyEnv, variable.Name) && !slices.ContainsFunc(copied, named) &&
+				!slices.ContainsFunc(container.Env, named) {
 				copied = append(copied, variable)
 			}
 		}
@@ -132,6 +140,9 @@ func adapt(sidecar *v1alpha1.SidecarContainer, application []corev1.Container) c
 }
 
 func uses(container *corev1.Container, mount corev1.VolumeMount) bool {
-	return slices.ContainsFunc(container.VolumeMounts, func(own corev1.VolumeMount) bool { return own.MountPath == mount.MountPath }) ||
+	return slices.ContainsFunc(
+		container.VolumeMounts,
+		func(own corev1.VolumeMount) bool { return own.MountPath == mount.MountPath },
+	) ||
 		slices.ContainsFunc(container.VolumeDevices, func(own corev1.VolumeDevice) bool { return own.DevicePath == mount.MountPath || own.Name == mount.Name })
 }

@@ -157,7 +157,11 @@ func WorkloadOf(pod *corev1.Pod) Workload {
 	if owner == nil {
 		return Workload{pod.Namespace, "Pod", pod.Name}
 	}
-	if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok && owner.Kind == "ReplicaSet" {
+	if name, ok := strings.CutSuffix(
+		owner.Name,
+		"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey],
+	); ok &&
+		owner.Kind == "ReplicaSet" {
 		return Workload{pod.Namespace, kindDeployment, name}
 	}
 	return Workload{pod.Namespace, owner.Kind, owner.Name}

@@ -117,10 +117,16 @@ func (r *Record) Replace(pod *corev1.Pod, images map[string]string, now time.Tim
 		if container == nil || container.Image == image {
 			continue
 		}
-		old := Replaced{ContainerID: cmp.Or(statusOf(pod, name), &corev1.ContainerStatus{}).ContainerID, Image: container.Image}
+		old := Replaced{
+			ContainerID: cmp.Or(statusOf(pod, name), &corev1.ContainerStatus{}).ContainerID,
+			Image:       container.Image,
+		}
 		if earlier, ok := replacing[name]; ok && earlier.ContainerID == old.ContainerID {
 			// The last change has started nothing yet, so the container is still the one from before it.
-			old.Image, old.Abandoned = earlier.Image, append(slices.Clone(earlier.Abandoned[max(0, len(earlier.Abandoned)-3):]), container.Image)
+			old.Image, old.Abandoned = earlier.Image, append(
+				slices.Clone(earlier.Abandoned[max(0, len(earlier.Abandoned)-3):]),
+				container.Image,
+			)
 		}
 		replacing[name], container.Image = old, image
 		noteChange(pod, name)
@@ -156,7 +162,8 @@ func (r *Record) settlesAt(pod *corev1.Pod, name string, old Replaced) (at time.
 	status, spec := statusOf(pod, name), containerOf(pod, name)
 	// Before Kubernetes 1.34, the kubelet does not say which spec it has seen.
 	saysWhatItSaw := pod.Status.ObservedGeneration > 0
-	if spec == nil || status == nil || status.State.Running == nil || !status.Ready || (saysWhatItSaw && pod.Status.ObservedGeneration < pod.Generation) {
+	if spec == nil || status == nil || status.State.Running == nil || !status.Ready ||
+		(saysWhatItSaw && pod.Status.ObservedGeneration < pod.Generation) {
 		return at, false
 	}
 	if status.ContainerID == old.ContainerID {
@@ -170,7 +177,8 @@ func (r *Record) settlesAt(pod *corev1.Pod, name string, old Replaced) (at time.
 	}
 	// The kubelet may have started this one before it saw the change: after a crash, or for an earlier change.
 	reports := func(image string) bool { return sameImage(status.Image, image) }
-	if !reports(spec.Image) && (slices.ContainsFunc(old.Abandoned, reports) || (reports(old.Image) && !stoppedOnRequest(status))) {
+	if !reports(spec.Image) &&
+		(slices.ContainsFunc(old.Abandoned, reports) || (reports(old.Image) && !stoppedOnRequest(status))) {
 		at = status.State.Running.StartedAt.Add(settleTime)
 	}
 	return at, true
@@ -230,7 +238,8 @@ func isReady(pod *corev1.Pod) bool {
 
 // Active is false for a pod that is terminating, evicted or finished.
 func Active(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded
+	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodFailed &&
+		pod.Status.Phase != corev1.PodSucceeded
 }
 
 // Restarts returns a pod's total of container restarts.

@@ -19,10 +19,17 @@ type edit func(*corev1.Pod, *corev1.ContainerStatus)
 
 // changed returns a pod whose sidecar was told to go from a:v1 to a:v2, before the kubelet has reacted.
 func changed(edits ...edit) *corev1.Pod {
-	pod := &corev1.Pod{Spec: corev1.PodSpec{TerminationGracePeriodSeconds: new(int64(30)), Containers: []corev1.Container{{Name: "a", Image: "a:v2"}}}}
+	pod := &corev1.Pod{
+		Spec: corev1.PodSpec{
+			TerminationGracePeriodSeconds: new(int64(30)),
+			Containers:                    []corev1.Container{{Name: "a", Image: "a:v2"}},
+		},
+	}
 	pod.Generation, pod.Status.ObservedGeneration = 2, 2
-	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "a", ContainerID: "old", Image: "docker.io/library/a:v1", ImageID: "d1", Ready: true,
-		State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: after(-100)}}}}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{
+		{Name: "a", ContainerID: "old", Image: "docker.io/library/a:v1", ImageID: "d1", Ready: true,
+			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: after(-100)}}},
+	}
 	for _, edit := range edits {
 		edit(pod, &pod.Status.ContainerStatuses[0])
 	}
@@ -38,7 +45,9 @@ func restarted(tag string, exitCode int32) edit {
 
 func unreadyAt(seconds int) edit {
 	return func(pod *corev1.Pod, status *corev1.ContainerStatus) {
-		status.Ready, pod.Status.Conditions = false, []corev1.PodCondition{{Type: corev1.ContainersReady, LastTransitionTime: after(seconds)}}
+		status.Ready, pod.Status.Conditions = false, []corev1.PodCondition{
+			{Type: corev1.ContainersReady, LastTransitionTime: after(seconds)},
+		}
 	}
 }
 
@@ -62,7 +71,11 @@ func TestWhenASidecarIsNormal(t *testing.T) {
 		"the same, before Kubernetes 1.34":      {[]edit{reverted, saw(0)}, 40},
 		"a revert, with the abandoned image up": {[]edit{reverted, restarted("v0", 0)}, 12},
 	} {
-		record := Record{State: Updating, UpdateTimestamp: after(0), Replacing: map[string]Replaced{"a": {ContainerID: "old", Image: "a:v1", Abandoned: []string{"a:v0"}}}}
+		record := Record{
+			State:           Updating,
+			UpdateTimestamp: after(0),
+			Replacing:       map[string]Replaced{"a": {ContainerID: "old", Image: "a:v1", Abandoned: []string{"a:v0"}}},
+		}
 		got := never
 		for seconds := 60; seconds >= 0; seconds-- {
 			if settled, _ := record.Settled(changed(c.edits...), after(seconds).Time); settled {
@@ -89,7 +102,11 @@ func TestTheStateOfAnOpenKruiseSidecar(t *testing.T) {
 	} {
 		pod := changed(c.edits...)
 		pod.Annotations = map[string]string{
-			KruiseHash:    fmt.Sprintf(`{"s": {%s "hash": "h", "updateTimestamp": %q}}`, c.field, changedAt.Format(time.RFC3339)),
+			KruiseHash: fmt.Sprintf(
+				`{"s": {%s "hash": "h", "updateTimestamp": %q}}`,
+				c.field,
+				changedAt.Format(time.RFC3339),
+			),
 			kruiseInPlace: `{"s": {"lastContainerStatuses": {"a": {"imageID": "d1"}}}}`,
 		}
 		if got := KruiseRecords(pod)["s"].State; got != c.want {

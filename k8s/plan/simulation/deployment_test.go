@@ -39,7 +39,13 @@ type deploymentModel struct {
 func newDeployment(w workload, surge, unavailable intstr.IntOrString) *deploymentModel {
 	d := &deploymentModel{workload: w, surge: surge, unavailable: unavailable, available: w.size}
 	d.spec = deployment.Steering{MaxSurge: surge, MaxUnavailable: unavailable}
-	d.sets[0] = replicaSet{want: w.size, available: w.size, desired: w.size, most: w.size + batch.RoundUp(surge, w.size), pods: make([]pod, w.size)}
+	d.sets[0] = replicaSet{
+		want:      w.size,
+		available: w.size,
+		desired:   w.size,
+		most:      w.size + batch.RoundUp(surge, w.size),
+		pods:      make([]pod, w.size),
+	}
 	return d
 }
 
@@ -76,7 +82,8 @@ func (d *deploymentModel) sync(random *rand.Rand) {
 	d.syncDeployment()
 	d.observed, d.available = d.generation, d.sets[0].available+d.sets[1].available
 	quiet := func(i int) bool {
-		return before[i].generation == d.sets[i].generation && max(d.sets[i].available, int32(len(d.sets[i].pods))) <= d.sets[i].want
+		return before[i].generation == d.sets[i].generation &&
+			max(d.sets[i].available, int32(len(d.sets[i].pods))) <= d.sets[i].want
 	}
 	if d.scaled && quiet(0) && quiet(1) {
 		d.scaled, d.spareNew, d.spareTotal = false, d.sets[1].want, d.total()
@@ -181,7 +188,13 @@ func (d *deploymentModel) setWant(set *replicaSet, want int32) {
 
 func (d *deploymentModel) state() *deployment.State {
 	side := func(set *replicaSet) deployment.Side {
-		return deployment.Side{Want: set.want, Pods: int32(len(set.pods)), Ready: d.readyIn(set), Available: set.available, Blind: set.blind}
+		return deployment.Side{
+			Want:      set.want,
+			Pods:      int32(len(set.pods)),
+			Ready:     d.readyIn(set),
+			Available: set.available,
+			Blind:     set.blind,
+		}
 	}
 	return &deployment.State{
 		Steering: d.spec, Size: d.size, Old: side(&d.sets[0]), New: side(&d.sets[1]), Available: d.available,

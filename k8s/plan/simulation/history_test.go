@@ -35,20 +35,43 @@ type history struct {
 }
 
 func newHistory(seed uint64, decide decider) *history {
-	h := &history{random: rand.New(rand.NewPCG(seed, 0)), decide: decide, approvedGates: map[int32]bool{}, arrivedAt: map[int32]time.Time{}}
+	h := &history{
+		random:        rand.New(rand.NewPCG(seed, 0)),
+		decide:        decide,
+		approvedGates: map[int32]bool{},
+		arrivedAt:     map[int32]time.Time{},
+	}
 	w := workload{now: time.Unix(1e9, 0), size: h.size(), approved: h.approved}
-	w.startup = [2]time.Duration{pick(h, 0, time.Second, 4*time.Second), pick(h, 0, 0, time.Second, time.Second, 3*time.Second, never)}
+	w.startup = [2]time.Duration{
+		pick(h, 0, time.Second, 4*time.Second),
+		pick(h, 0, 0, time.Second, time.Second, 3*time.Second, never),
+	}
 	zero, one, quarter := intstr.FromInt32(0), intstr.FromInt32(1), batch.Percent(25)
-	budgets := pick(h, [2]intstr.IntOrString{quarter, quarter}, [2]intstr.IntOrString{quarter, zero}, [2]intstr.IntOrString{one, zero},
-		[2]intstr.IntOrString{zero, one}, [2]intstr.IntOrString{zero, quarter}, [2]intstr.IntOrString{batch.Percent(100), zero},
-		[2]intstr.IntOrString{intstr.FromInt32(3), intstr.FromInt32(2)})
+	budgets := pick(
+		h,
+		[2]intstr.IntOrString{quarter, quarter},
+		[2]intstr.IntOrString{quarter, zero},
+		[2]intstr.IntOrString{one, zero},
+		[2]intstr.IntOrString{
+			zero,
+			one,
+		},
+		[2]intstr.IntOrString{zero, quarter},
+		[2]intstr.IntOrString{batch.Percent(100), zero},
+		[2]intstr.IntOrString{intstr.FromInt32(3), intstr.FromInt32(2)},
+	)
 	if h.chance(60) {
 		h.cluster = newDeployment(w, budgets[0], budgets[1])
 	} else {
 		h.cluster = newStatefulSet(w, h.chance(50))
 	}
 	h.rollout = &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Generation: 1}, Spec: v1alpha1.RolloutSpec{
-		Batches: h.batches(nil), ProgressDeadlineSeconds: 60, OnFailure: pick(h, v1alpha1.OnFailurePause, v1alpha1.OnFailureRollback)}}
+		Batches: h.batches(
+			nil,
+		),
+		ProgressDeadlineSeconds: 60,
+		OnFailure:               pick(h, v1alpha1.OnFailurePause, v1alpha1.OnFailureRollback),
+	}}
 	h.cachedRollout, h.cachedCluster = h.rollout, h.cluster.clone()
 	return h
 }
@@ -74,7 +97,10 @@ func (h *history) batches(kept []v1alpha1.Batch) []v1alpha1.Batch {
 }
 
 func (h *history) approved(size int32) int32 {
-	records := slices.DeleteFunc(slices.Clone(h.rollout.Status.Batches), func(r v1alpha1.BatchStatus) bool { return r.State == v1alpha1.BatchPending })
+	records := slices.DeleteFunc(
+		slices.Clone(h.rollout.Status.Batches),
+		func(r v1alpha1.BatchStatus) bool { return r.State == v1alpha1.BatchPending },
+	)
 	if batch.SetTargets(records, size); len(records) == 0 {
 		return 0
 	}
@@ -123,7 +149,9 @@ func (h *history) command(action v1alpha1.Action) {
 		return
 	}
 	r.Generation++
-	h.rollout, h.aborted, h.promoted = r, h.aborted || action == v1alpha1.ActionAbort, h.promoted || action == v1alpha1.ActionPromote
+	h.rollout, h.aborted, h.promoted = r, h.aborted ||
+		action == v1alpha1.ActionAbort, h.promoted ||
+		action == v1alpha1.ActionPromote
 	if action == v1alpha1.ActionResume && before.Reason == v1alpha1.ReasonAwaitingApproval {
 		h.approvedGates[before.CurrentBatch] = true
 	}

@@ -83,7 +83,15 @@ func (h *hub) fill(fleet *placement.Fleet) *placement.Fleet {
 // heartbeat is the cluster controller. It runs apart from the binding's, so either may notice first.
 func (h *hub) heartbeat(m *member) {
 	m.cluster.Status.Conditions = nil
-	condition.Writer{Into: &m.cluster.Status.Conditions, Now: h.now}.Set(v1alpha1.ConditionReachable, !m.down, "Tried", "")
+	condition.Writer{
+		Into: &m.cluster.Status.Conditions,
+		Now:  h.now,
+	}.Set(
+		v1alpha1.ConditionReachable,
+		!m.down,
+		"Tried",
+		"",
+	)
 }
 
 // deliver is one write of the binding controller, to the status or to the member.

@@ -22,7 +22,15 @@ func TestPlacementsKeepTheirBudgetsInRandomHistories(t *testing.T) {
 			ends[phase] += n
 		}
 	}
-	if t.Logf("rollouts: %v", ends); min(ends[v1alpha1.PhaseSucceeded], ends[v1alpha1.PhaseRolledBack]) < int(*histories/200) {
+	if t.Logf(
+		"rollouts: %v",
+		ends,
+	); min(
+		ends[v1alpha1.PhaseSucceeded],
+		ends[v1alpha1.PhaseRolledBack],
+	) < int(
+		*histories/200,
+	) {
 		t.Error("the histories are too much alike to show anything")
 	}
 }

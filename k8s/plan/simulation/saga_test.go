@@ -38,8 +38,18 @@ func (s *saga) fail(format string, args ...any) {
 }
 
 func newSaga(seed uint64) *saga {
-	s := &saga{plan: (*placement.Fleet).Plan, placement: &v1alpha1.Placement{}, ended: map[v1alpha1.Phase]int{},
-		hub: hub{random: rand.New(rand.NewPCG(seed, 8)), now: time.Unix(1e9, 0), byName: map[string]*member{}, qualities: map[string]quality{}, report: placement.Report}}
+	s := &saga{
+		plan:      (*placement.Fleet).Plan,
+		placement: &v1alpha1.Placement{},
+		ended:     map[v1alpha1.Phase]int{},
+		hub: hub{
+			random:    rand.New(rand.NewPCG(seed, 8)),
+			now:       time.Unix(1e9, 0),
+			byName:    map[string]*member{},
+			qualities: map[string]quality{},
+			report:    placement.Report,
+		},
+	}
 	size := 1 + s.random.IntN(8)
 	if seed%25 == 24 {
 		size = 200 - int(seed/25%4)*50
@@ -47,16 +57,31 @@ func newSaga(seed uint64) *saga {
 	for i := range size {
 		m := &member{registered: s.chance(90) || size == 200}
 		m.cluster.Name, m.cluster.Spec.Namespaces = fmt.Sprint("c", i), []string{"*"}
-		m.cluster.Spec.Labels = map[string]string{"in": "yes", "special": fmt.Sprint(s.chance(40)), "tidegate.dev/order": fmt.Sprint(s.random.IntN(3))}
+		m.cluster.Spec.Labels = map[string]string{
+			"in":                 "yes",
+			"special":            fmt.Sprint(s.chance(40)),
+			"tidegate.dev/order": fmt.Sprint(s.random.IntN(3)),
+		}
 		s.members, s.byName[m.cluster.Name] = append(s.members, m), m
 	}
 	s.calm, s.budget, s.surge = s.chance(25), 1+size/10+s.random.IntN(2), s.random.IntN(2)*(1+size/10)
 	s.placement.Namespace, s.placement.Name, s.placement.UID = "shop", "web", "1"
 	spec := &s.placement.Spec
 	spec.ClusterSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"in": "yes"}}
-	spec.Strategy = v1alpha1.PlacementStrategy{MaxUnavailable: new(intstr.FromInt(s.budget)), MaxSurge: new(intstr.FromInt(s.surge))}
-	spec.Overrides = []v1alpha1.Override{{ClusterSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"special": "true"}},
-		Target: v1alpha1.OverrideTarget{Kind: "Pod", Name: "web"}, Patch: []v1alpha1.PatchOperation{{Op: "remove", Path: "/a"}}}}
+	spec.Strategy = v1alpha1.PlacementStrategy{
+		MaxUnavailable: new(intstr.FromInt(s.budget)),
+		MaxSurge:       new(intstr.FromInt(s.surge)),
+	}
+	spec.Overrides = []v1alpha1.Override{
+		{
+			ClusterSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"special": "true"}},
+			Target: v1alpha1.OverrideTarget{
+				Kind: "Pod",
+				Name: "web",
+			},
+			Patch: []v1alpha1.PatchOperation{{Op: "remove", Path: "/a"}},
+		},
+	}
 	if s.chance(50) {
 		spec.NumberOfClusters = new(int32(1 + s.random.IntN(size)))
 	}
@@ -68,7 +93,14 @@ func (s *saga) content(q quality) (*v1alpha1.PlacementContent, string) {
 	s.edits++
 	image := fmt.Sprint("web:", s.edits)
 	content := &v1alpha1.PlacementContent{Overrides: s.placement.Spec.Overrides, Manifests: []runtime.RawExtension{
-		{Raw: fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"web"},"spec":{"containers":[{"name":"app","image":%q}]}}`, image)}}}
+		{
+			Raw: fmt.Appendf(
+				nil,
+				`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"web"},"spec":{"containers":[{"name":"app","image":%q}]}}`,
+				image,
+			),
+		},
+	}}
 	s.qualities[placement.NewRevision(content).Hash] = q
 	return content, image
 }
@@ -90,7 +122,11 @@ func (s *saga) fleet() *placement.Fleet {
 	s.placement.Labels, s.placement.Annotations = nil, nil
 	if s.hold != nil {
 		text, _ := json.Marshal(s.hold)
-		s.placement.Labels, s.placement.Annotations = map[string]string{v1alpha1.LabelHold: "r"}, map[string]string{v1alpha1.AnnotationHold: string(text)}
+		s.placement.Labels, s.placement.Annotations = map[string]string{
+			v1alpha1.LabelHold: "r",
+		}, map[string]string{
+			v1alpha1.AnnotationHold: string(text),
+		}
 	}
 	return s.fill(placement.NewFleet(s.placement, s.now))
 }
@@ -134,10 +170,14 @@ func (s *saga) checkWrite(m *member, before *v1alpha1.Binding, chosen int) {
 	if revision == was {
 		return
 	}
-	if m.chosen() && s.qualities[revision] == neverReady && before.Status.Proven != nil && before.Spec.State == v1alpha1.BindingBound {
+	if m.chosen() && s.qualities[revision] == neverReady && before.Status.Proven != nil &&
+		before.Spec.State == v1alpha1.BindingBound {
 		m.harmedBy = revision
 		// One that has failed takes any revision, and there may be more of those than the budget if one has left and returned.
-		if n := s.count(func(other *member) bool { return other.harmedBy == revision && other.chosen() }); n > s.budget && !placement.StandingOf(before).Failed {
+		if n := s.count(
+			func(other *member) bool { return other.harmedBy == revision && other.chosen() },
+		); n > s.budget &&
+			!placement.StandingOf(before).Failed {
 			s.fail("a never-ready revision has reached %d clusters that served, with a budget of %d", n, s.budget)
 		}
 	}
@@ -158,11 +198,24 @@ func (s *saga) checkWrite(m *member, before *v1alpha1.Binding, chosen int) {
 func (s *saga) startRollout() {
 	q := s.anyQuality() % badOverride
 	content, image := s.content(q)
-	s.rollout = &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: v1alpha1.KindPlacement}, OnFailure: v1alpha1.OnFailureRollback,
-		Batches: []v1alpha1.Batch{{Replicas: intstr.FromInt(1), Pause: true}, {Replicas: batch.Percent(50), BakeSeconds: 10}}}}
+	s.rollout = &v1alpha1.Rollout{
+		Spec: v1alpha1.RolloutSpec{
+			Target:    v1alpha1.Target{Kind: v1alpha1.KindPlacement},
+			OnFailure: v1alpha1.OnFailureRollback,
+			Batches: []v1alpha1.Batch{
+				{Replicas: intstr.FromInt(1), Pause: true},
+				{Replicas: batch.Percent(50), BakeSeconds: 10},
+			},
+		},
+	}
 	s.rollout.Spec.Default()
 	s.next = placement.NewRevision(content).Hash
-	s.hold = &placement.Hold{Rollout: "r", Stable: s.fleet().Stable.Hash, Images: map[string]string{"Pod/web/app": image}, Frozen: true}
+	s.hold = &placement.Hold{
+		Rollout: "r",
+		Stable:  s.fleet().Stable.Hash,
+		Images:  map[string]string{"Pod/web/app": image},
+		Frozen:  true,
+	}
 }
 
 // steer runs the rollout controller.
@@ -203,7 +256,9 @@ func (s *saga) disturb() {
 	m, spec := s.members[s.random.IntN(len(s.members))], &s.placement.Spec
 	switch roll := s.random.IntN(10); {
 	case s.rollout != nil && roll < 4:
-		s.command([]v1alpha1.Action{v1alpha1.ActionResume, v1alpha1.ActionResume, v1alpha1.ActionPause, v1alpha1.ActionAbort}[roll])
+		s.command(
+			[]v1alpha1.Action{v1alpha1.ActionResume, v1alpha1.ActionResume, v1alpha1.ActionPause, v1alpha1.ActionAbort}[roll],
+		)
 	case roll < 2:
 		s.put(s.anyQuality())
 	case roll == 2 && s.placement.Status.UpdatedClusters == s.placement.Status.Clusters && s.placement.Status.ObservedGeneration == s.placement.Generation:
@@ -260,7 +315,10 @@ func (s *saga) round(faults bool) *placement.Step {
 	if s.rollout != nil && (!faults || s.chance(70)) {
 		s.steer()
 	}
-	if running := s.count(func(m *member) bool { return m.has.Revision != "" }); s.calm && running > s.mostChosen+s.surge {
+	if running := s.count(
+		func(m *member) bool { return m.has.Revision != "" },
+	); s.calm &&
+		running > s.mostChosen+s.surge {
 		s.fail("%d clusters run it, for %d with a surge of %d", running, s.mostChosen, s.surge)
 	}
 	s.now = s.now.Add(time.Duration(1+s.random.IntN(8)) * time.Second)
@@ -284,7 +342,8 @@ func (s *saga) mend() {
 	s.put(good)
 	for round := 0; ; round++ {
 		step := s.round(false)
-		if status := step.Status; step.Idle() && status.UpdatedClusters == status.Clusters && s.count(func(m *member) bool { return m.binding != nil }) == int(status.Clusters) {
+		if status := step.Status; step.Idle() && status.UpdatedClusters == status.Clusters &&
+			s.count(func(m *member) bool { return m.binding != nil }) == int(status.Clusters) {
 			break
 		} else if round == 500 {
 			s.fail("the fix never arrives: %s", status.Conditions[0].Message)
@@ -293,7 +352,8 @@ func (s *saga) mend() {
 	}
 	final := s.fleet().Stable
 	for _, m := range s.members {
-		if (m.chosen() && (!m.has.Equal(final.For(&m.cluster)) || !s.serves(m))) || (!m.chosen() && m.has.Revision != "") {
+		if (m.chosen() && (!m.has.Equal(final.For(&m.cluster)) || !s.serves(m))) ||
+			(!m.chosen() && m.has.Revision != "") {
 			s.fail("%s ends with %+v", m.cluster.Name, m.has)
 		}
 	}

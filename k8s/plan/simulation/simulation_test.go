@@ -21,7 +21,10 @@ func (h *history) checkStatus(before, after *v1alpha1.RolloutStatus) {
 		if _, known := h.arrivedAt[record.Index]; !known && (passed || record.State == v1alpha1.BatchWaiting) {
 			h.arrivedAt[record.Index] = w.now
 		}
-		hadPods := slices.ContainsFunc(after.Batches[:i+1], func(r v1alpha1.BatchStatus) bool { return r.SizeAtStart > 0 })
+		hadPods := slices.ContainsFunc(
+			after.Batches[:i+1],
+			func(r v1alpha1.BatchStatus) bool { return r.SizeAtStart > 0 },
+		)
 		switch {
 		case !passed || h.promoted || !hadPods || (i < len(before.Batches) && before.Batches[i].State == record.State):
 		case plan.Pause && !h.approvedGates[record.Index]:
@@ -77,9 +80,11 @@ func (h *history) finish() {
 			waited++
 		}
 	}
-	if status := &h.rollout.Status; healthy && !h.aborted && !h.everScaled && w.failures == 0 && status.Phase != v1alpha1.PhaseSucceeded {
+	if status := &h.rollout.Status; healthy && !h.aborted && !h.everScaled && w.failures == 0 &&
+		status.Phase != v1alpha1.PhaseSucceeded {
 		h.fail("a healthy rollout is %s: %s", status.Phase, status.Message)
-	} else if healthy && status.Phase == v1alpha1.PhaseFailed {
+	} else if healthy &&
+		status.Phase == v1alpha1.PhaseFailed {
 		h.fail("it could not even roll back: %s", status.Message)
 	}
 }

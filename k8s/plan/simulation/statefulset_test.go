@@ -106,7 +106,10 @@ func (s *statefulSetModel) remove(i int) {
 	case serving && seen.Ready < s.size-s.failures:
 		s.broken = append(s.broken, fmt.Sprintf("a ready pod was deleted with %d of %d ready", seen.Ready, s.size))
 	case !was.updated && seen.Updated >= s.approved(s.size):
-		s.broken = append(s.broken, fmt.Sprintf("an old pod was replaced with %d new and %d approved", seen.Updated, s.approved(s.size)))
+		s.broken = append(
+			s.broken,
+			fmt.Sprintf("an old pod was replaced with %d new and %d approved", seen.Updated, s.approved(s.size)),
+		)
 	}
 }
 
@@ -114,7 +117,12 @@ func (s *statefulSetModel) state() *statefulset.State {
 	state := &statefulset.State{Steering: s.spec, Slots: make([]statefulset.Slot, s.size),
 		Observed: s.observed == s.generation, Ordered: s.ordered, Adopted: s.nextIsCurrent == s.nextInPlace}
 	for i := range min(len(s.slots), int(s.size)) {
-		state.Slots[i] = statefulset.Slot{Exists: s.slots[i].exists, Updated: s.slots[i].updated, Serving: s.healthy(i), Ready: s.healthy(i)}
+		state.Slots[i] = statefulset.Slot{
+			Exists:  s.slots[i].exists,
+			Updated: s.slots[i].updated,
+			Serving: s.healthy(i),
+			Ready:   s.healthy(i),
+		}
 	}
 	return state
 }

@@ -158,7 +158,11 @@ func (s *Step) admissionCondition(owner types.UID) metav1.Condition {
 		switch {
 		case w.Owner.UID != owner:
 		case len(w.admission.Differences) > 0:
-			return metav1.Condition{Status: metav1.ConditionTrue, Reason: "LabelsWithheld", Message: w.describeDifferences()}
+			return metav1.Condition{
+				Status:  metav1.ConditionTrue,
+				Reason:  "LabelsWithheld",
+				Message: w.describeDifferences(),
+			}
 		case w.admission.Failure != "":
 			result = metav1.Condition{
 				Status:  metav1.ConditionUnknown,
@@ -204,6 +208,9 @@ func (s *Site) ReportRollout(step *Step) *v1alpha1.Rollout {
 		return nil
 	}
 	rollout := s.Rollout.DeepCopy()
-	writeAdmission(condition.Writer{Into: &rollout.Status.Conditions, Generation: rollout.Generation, Now: s.Now}, wanted)
+	writeAdmission(
+		condition.Writer{Into: &rollout.Status.Conditions, Generation: rollout.Generation, Now: s.Now},
+		wanted,
+	)
 	return rollout
 }

@@ -54,7 +54,10 @@ func FuzzStandbyAnnotations(f *testing.F) {
 		for _, change := range step.Refresh {
 			s.Standby = []*corev1.Pod{change.After}
 			if again := s.Plan(); len(again.Refresh)+len(again.Delete) > 0 {
-				t.Errorf("a refreshed pod is written again; its record is %s", change.After.Annotations[AnnotationRecord])
+				t.Errorf(
+					"a refreshed pod is written again; its record is %s",
+					change.After.Annotations[AnnotationRecord],
+				)
 			}
 			if !json.Valid([]byte(change.After.Annotations[v1alpha1.AnnotationWithheldLabels])) {
 				t.Errorf("a refreshed pod has the annotations %v", change.After.Annotations)

@@ -84,7 +84,10 @@ func (s *Surroundings) differences(deployment *appsv1.Deployment, template *core
 		for _, weighted := range affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
 			terms = append(terms, weighted.PodAffinityTerm)
 		}
-		if i := slices.IndexFunc(terms, func(term corev1.PodAffinityTerm) bool { return misses(term.LabelSelector) }); i >= 0 {
+		if i := slices.IndexFunc(
+			terms,
+			func(term corev1.PodAffinityTerm) bool { return misses(term.LabelSelector) },
+		); i >= 0 {
 			found = append(found, "the anti-affinity over "+terms[i].TopologyKey+" misses them")
 		}
 	}

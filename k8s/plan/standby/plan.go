@@ -67,7 +67,8 @@ func (s *Site) Plan() *Step {
 			w.size = w.upTo
 		}
 		for i := range s.Sets {
-			if set := &s.Sets[i]; *set.Spec.Replicas > 0 && set.DeletionTimestamp == nil && newTemplate(&set.Spec.Template).hash == w.template.hash {
+			if set := &s.Sets[i]; *set.Spec.Replicas > 0 && set.DeletionTimestamp == nil &&
+				newTemplate(&set.Spec.Template).hash == w.template.hash {
 				warmed[set] = w.promote(step, set, warmed[set])
 			}
 		}
@@ -96,15 +97,25 @@ func (s *Site) starved(promoted map[*ReplicaSet]int32) string {
 
 // OutOfQuota reports whether a quota has refused a ReplicaSet's last pod. Only the text tells that from other refusals.
 func OutOfQuota(set *appsv1.ReplicaSet) bool {
-	return set.Status.Replicas < *set.Spec.Replicas && slices.ContainsFunc(set.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool {
-		return c.Type == appsv1.ReplicaSetReplicaFailure && strings.Contains(c.Message, "exceeded quota")
-	})
+	return set.Status.Replicas < *set.Spec.Replicas &&
+		slices.ContainsFunc(set.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool {
+			return c.Type == appsv1.ReplicaSetReplicaFailure && strings.Contains(c.Message, "exceeded quota")
+		})
 }
 
 // sort gives a pod to its wish, or to the step for deletion.
 func (s *Site) sort(step *Step, pod *corev1.Pod) {
-	m, owner := &member{Pod: pod, record: RecordOf(pod)}, cmp.Or(metav1.GetControllerOfNoCopy(pod), &metav1.OwnerReference{})
-	i := slices.IndexFunc(step.wishes, func(w *Wish) bool { return w.Owner.UID == owner.UID && w.name == pod.Labels[v1alpha1.LabelStandbyPool] })
+	m, owner := &member{
+		Pod:    pod,
+		record: RecordOf(pod),
+	}, cmp.Or(
+		metav1.GetControllerOfNoCopy(pod),
+		&metav1.OwnerReference{},
+	)
+	i := slices.IndexFunc(
+		step.wishes,
+		func(w *Wish) bool { return w.Owner.UID == owner.UID && w.name == pod.Labels[v1alpha1.LabelStandbyPool] },
+	)
 	if i < 0 || m.record.Shape != step.wishes[i].template.shape {
 		step.Delete = append(step.Delete, pod)
 		return
@@ -181,7 +192,10 @@ func (w *Wish) promote(step *Step, set *ReplicaSet, taken int32) int32 {
 			break
 		}
 		w.promotions++
-		step.Promote, w.members = append(step.Promote, Change{m.Pod, w.promoted(m, set.ReplicaSet, w.promotions)}), w.members[1:]
+		step.Promote, w.members = append(
+			step.Promote,
+			Change{m.Pod, w.promoted(m, set.ReplicaSet, w.promotions)},
+		), w.members[1:]
 	}
 	if w.upTo > 0 {
 		w.size = max(0, w.upTo-warm-taken)

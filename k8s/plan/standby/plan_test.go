@@ -17,12 +17,26 @@ func scaledOut() *Site {
 	d.Name, d.Spec.Template.Labels = "web", map[string]string{"app": "web"}
 	d.Spec.Selector = &metav1.LabelSelector{MatchLabels: d.Spec.Template.Labels}
 	d.Spec.Template.Spec.Containers = []corev1.Container{{Name: "app", Image: "web:v1"}}
-	pool := v1alpha1.StandbyPool{ObjectMeta: metav1.ObjectMeta{Name: "web", UID: "pool"}, Spec: v1alpha1.StandbyPoolSpec{Replicas: 1}}
+	pool := v1alpha1.StandbyPool{
+		ObjectMeta: metav1.ObjectMeta{Name: "web", UID: "pool"},
+		Spec:       v1alpha1.StandbyPoolSpec{Replicas: 1},
+	}
 	s := &Site{Deployment: d, Stable: &d.Spec.Template, Pools: []v1alpha1.StandbyPool{pool}, Now: time.Unix(1e9, 0)}
 	s.Standby = s.Plan().Create
 	s.Standby[0].Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{
-		{Type: corev1.PodReady, Status: corev1.ConditionTrue}, {Type: corev1.ContainersReady, Status: corev1.ConditionTrue}}}
-	s.Sets = []ReplicaSet{{ReplicaSet: &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(1)), Template: *d.Spec.Template.DeepCopy()}}}}
+		{
+			Type:   corev1.PodReady,
+			Status: corev1.ConditionTrue,
+		},
+		{Type: corev1.ContainersReady, Status: corev1.ConditionTrue},
+	}}
+	s.Sets = []ReplicaSet{
+		{
+			ReplicaSet: &appsv1.ReplicaSet{
+				Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(1)), Template: *d.Spec.Template.DeepCopy()},
+			},
+		},
+	}
 	return s
 }
 
@@ -53,7 +67,9 @@ func TestAQuotaTakesOnlyPodsThatCannotBePromoted(t *testing.T) {
 		s := scaledOut()
 		set := s.Sets[0]
 		set.Name, set.Spec.Template.Spec.Containers[0].Image = "web-1", image
-		set.Status.Conditions = []appsv1.ReplicaSetCondition{{Type: appsv1.ReplicaSetReplicaFailure, Message: "exceeded quota: pods"}}
+		set.Status.Conditions = []appsv1.ReplicaSetCondition{
+			{Type: appsv1.ReplicaSetReplicaFailure, Message: "exceeded quota: pods"},
+		}
 		if step := s.Plan(); [2]int{len(step.Promote), len(step.Delete)} != want || len(step.Create) > 0 {
 			t.Errorf("a ReplicaSet of %s: want promotions and deletes %v, got %+v", image, want, step)
 		}

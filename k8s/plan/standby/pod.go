@@ -91,8 +91,12 @@ func newTemplate(from *corev1.PodTemplateSpec) *template {
 func (s *Site) newPod(w *Wish) *corev1.Pod {
 	from := w.template.DeepCopy()
 	pod := &corev1.Pod{Spec: from.Spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: s.Deployment.Namespace, GenerateName: s.Deployment.Name + "-standby-", OwnerReferences: []metav1.OwnerReference{w.Owner},
-		Labels: maps.Clone(w.labels), Annotations: from.Annotations, Finalizers: from.Finalizers,
+		Namespace:       s.Deployment.Namespace,
+		GenerateName:    s.Deployment.Name + "-standby-",
+		OwnerReferences: []metav1.OwnerReference{w.Owner},
+		Labels:          maps.Clone(w.labels),
+		Annotations:     from.Annotations,
+		Finalizers:      from.Finalizers,
 	}}
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotationSafeToEvict, "true")
 	setJSON(pod, AnnotationRecord, Record{
@@ -150,7 +154,9 @@ func (w *Wish) promoted(m *member, set *appsv1.ReplicaSet, number int32) *corev1
 		pod.Annotations[annotationSafeToEvict] = own
 	}
 	pod.Annotations[AnnotationPromoted] = fmt.Sprint(w.Owner.UID, " ", number)
-	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))}
+	pod.OwnerReferences = []metav1.OwnerReference{
+		*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet")),
+	}
 	return pod
 }
 

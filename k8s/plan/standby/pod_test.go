@@ -50,7 +50,12 @@ func TestOnlyASidecarAmongInitContainersChangesInPlace(t *testing.T) {
 		s := withInit(policy)
 		s.Stable.Spec.InitContainers[0].Image = "init:v2"
 		step := s.Plan()
-		if changed, replaced := len(step.Refresh) == 1, len(step.Delete) == 1; changed != inPlace || replaced == inPlace {
+		if changed, replaced := len(
+			step.Refresh,
+		) == 1, len(
+			step.Delete,
+		) == 1; changed != inPlace ||
+			replaced == inPlace {
 			t.Errorf("restartPolicy %q: changed in place %t, replaced %t", policy, changed, replaced)
 		}
 	}

@@ -71,12 +71,19 @@ type Wish struct {
 
 // Pool returns the pool that serves the Deployment: of several, the oldest.
 func (s *Site) Pool() *v1alpha1.StandbyPool {
-	pools := slices.DeleteFunc(slices.Clone(s.Pools), func(pool v1alpha1.StandbyPool) bool { return pool.DeletionTimestamp != nil })
+	pools := slices.DeleteFunc(
+		slices.Clone(s.Pools),
+		func(pool v1alpha1.StandbyPool) bool { return pool.DeletionTimestamp != nil },
+	)
 	if len(pools) == 0 {
 		return nil
 	}
 	return new(slices.MinFunc(pools, func(a, b v1alpha1.StandbyPool) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(b.Status.Standby, a.Status.Standby), strings.Compare(a.Name, b.Name))
+		return cmp.Or(
+			a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
+			cmp.Compare(b.Status.Standby, a.Status.Standby),
+			strings.Compare(a.Name, b.Name),
+		)
 	}))
 }
 
@@ -86,7 +93,13 @@ func (s *Site) wishes() (wishes []*Wish) {
 		return nil
 	}
 	add := func(kind string, owner metav1.Object, from *corev1.PodTemplateSpec, w Wish) {
-		w.Owner = metav1.OwnerReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Name: owner.GetName(), UID: owner.GetUID(), Controller: new(true)}
+		w.Owner = metav1.OwnerReference{
+			APIVersion: v1alpha1.GroupVersion.String(),
+			Kind:       kind,
+			Name:       owner.GetName(),
+			UID:        owner.GetUID(),
+			Controller: new(true),
+		}
 		w.template = newTemplate(from)
 		w.labels, w.withheld = s.split(s.Deployment, w.template.Labels)
 		w.labels[v1alpha1.LabelStandbyPool] = w.name
@@ -96,16 +109,35 @@ func (s *Site) wishes() (wishes []*Wish) {
 	if r := s.Rollout; r != nil && s.Next != nil && r.Status.Outcome == nil {
 		status, name := &r.Status, strings.TrimRight(r.Name[:min(len(r.Name), 50)], ".-")
 		if r.Spec.KeepWarm > 0 {
-			add("Rollout", r, s.Stable, Wish{name: name + ".keep-warm", size: r.Spec.KeepWarm, refill: status.Rollback == nil})
+			add(
+				"Rollout",
+				r,
+				s.Stable,
+				Wish{name: name + ".keep-warm", size: r.Spec.KeepWarm, refill: status.Rollback == nil},
+			)
 		}
 		// The pods are kept beyond the wait, until their batch has taken them.
 		if r.Spec.Prewarm && status.Rollback == nil && status.Failure == nil && len(status.Batches) > 0 {
 			coming := status.Batches[min(int(status.CurrentBatch)+1, len(status.Batches)-1)]
-			add("Rollout", r, s.Next, Wish{name: name + ".prewarm", upTo: coming.TargetReplicas, refill: status.Batches[status.CurrentBatch].State == v1alpha1.BatchWaiting})
+			add(
+				"Rollout",
+				r,
+				s.Next,
+				Wish{
+					name:   name + ".prewarm",
+					upTo:   coming.TargetReplicas,
+					refill: status.Batches[status.CurrentBatch].State == v1alpha1.BatchWaiting,
+				},
+			)
 		}
 	}
 	if pool := s.Pool(); pool != nil {
-		add("StandbyPool", pool, s.released(), Wish{name: pool.Name, size: pool.Spec.Replicas, refill: true, promotions: s.promoted(pool)})
+		add(
+			"StandbyPool",
+			pool,
+			s.released(),
+			Wish{name: pool.Name, size: pool.Spec.Replicas, refill: true, promotions: s.promoted(pool)},
+		)
 	}
 	return wishes
 }
@@ -117,7 +149,11 @@ func (s *Site) released() *corev1.PodTemplateSpec {
 		return s.Stable
 	}
 	return &slices.MaxFunc(s.Sets, func(a, b ReplicaSet) int {
-		return cmp.Or(cmp.Compare(*a.Spec.Replicas, *b.Spec.Replicas), b.CreationTimestamp.Compare(a.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+		return cmp.Or(
+			cmp.Compare(*a.Spec.Replicas, *b.Spec.Replicas),
+			b.CreationTimestamp.Compare(a.CreationTimestamp.Time),
+			strings.Compare(a.Name, b.Name),
+		)
 	}).Spec.Template
 }
 

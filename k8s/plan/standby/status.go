@@ -28,7 +28,12 @@ const (
 
 // Report returns a pool's status, and may bring the step's WakeAt forward. Refusal is why the last
 // pod could not be created, and cause says what is wrong with a pod.
-func (s *Site) Report(pool *v1alpha1.StandbyPool, step *Step, refusal string, cause func(*corev1.Pod) string) v1alpha1.StandbyPoolStatus {
+func (s *Site) Report(
+	pool *v1alpha1.StandbyPool,
+	step *Step,
+	refusal string,
+	cause func(*corev1.Pod) string,
+) v1alpha1.StandbyPoolStatus {
 	status := *pool.Status.DeepCopy()
 	status.ObservedGeneration, status.Standby, status.Ready, status.Promoted = pool.Generation, 0, 0, s.promoted(pool)
 	var reason, message string
@@ -50,13 +55,23 @@ func (s *Site) Report(pool *v1alpha1.StandbyPool, step *Step, refusal string, ca
 		s.countColdStarts(&status, pool, step, w)
 	}
 	conditions := condition.Writer{Into: &status.Conditions, Generation: pool.Generation, Now: s.Now}
-	conditions.Summary(reason == reasonFull, reason == v1alpha1.ReasonTargetUnsupported || reason == v1alpha1.ReasonTargetBusy, reason, message)
+	conditions.Summary(
+		reason == reasonFull,
+		reason == v1alpha1.ReasonTargetUnsupported || reason == v1alpha1.ReasonTargetBusy,
+		reason,
+		message,
+	)
 	conditions.Set(conditionRulesDiffer, rules.Status == metav1.ConditionTrue, rules.Reason, rules.Message)
 	writeAdmission(conditions, step.admissionCondition(pool.UID))
 	return status
 }
 
-func (s *Site) describe(status *v1alpha1.StandbyPoolStatus, w *Wish, refusal string, cause func(*corev1.Pod) string) (reason, message string) {
+func (s *Site) describe(
+	status *v1alpha1.StandbyPoolStatus,
+	w *Wish,
+	refusal string,
+	cause func(*corev1.Pod) string,
+) (reason, message string) {
 	var unready []string
 	for _, m := range w.members {
 		if status.Standby++; m.ready {
@@ -104,7 +119,8 @@ func (s *Site) countColdStarts(status *v1alpha1.StandbyPoolStatus, pool *v1alpha
 	for _, set := range s.Sets {
 		var fresh []*corev1.Pod
 		for _, pod := range set.Pods {
-			if _, promoted := pod.Annotations[AnnotationPromoted]; !promoted && sidecar.Active(pod) && mark.Before(&pod.CreationTimestamp) {
+			if _, promoted := pod.Annotations[AnnotationPromoted]; !promoted && sidecar.Active(pod) &&
+				mark.Before(&pod.CreationTimestamp) {
 				fresh = append(fresh, pod)
 			}
 		}
@@ -115,7 +131,8 @@ func (s *Site) countColdStarts(status *v1alpha1.StandbyPoolStatus, pool *v1alpha
 			if due := pod.CreationTimestamp.Add(coldAfter); s.Now.Before(due) {
 				step.wake(due)
 			} else if len(step.Promote) == 0 {
-				if status.ColdStarts++; status.LastColdStart == nil || status.LastColdStart.Before(&pod.CreationTimestamp) {
+				if status.ColdStarts++; status.LastColdStart == nil ||
+					status.LastColdStart.Before(&pod.CreationTimestamp) {
 					status.LastColdStart = pod.CreationTimestamp.DeepCopy()
 				}
 			}

@@ -97,7 +97,10 @@ func (s *State) advance(goal int32) Move {
 			promised++
 		}
 	}
-	busy := slices.ContainsFunc(s.Slots[front:], func(slot Slot) bool { return (slot.Updated && !slot.Ready) || (isOld(slot) && slot.Serving) })
+	busy := slices.ContainsFunc(
+		s.Slots[front:],
+		func(slot Slot) bool { return (slot.Updated && !slot.Ready) || (isOld(slot) && slot.Serving) },
+	)
 	for !busy && promised < goal && front > 0 {
 		next := s.Slots[front-1]
 		if busy = isOld(next) && next.Serving; busy && !s.othersReady(front-1) {

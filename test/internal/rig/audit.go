@@ -61,10 +61,16 @@ func (r *Rig) Requests(user string) []AuditEntry {
 		if err := json.Unmarshal(line, &event); err != nil {
 			panic(err)
 		}
-		if object := event.ObjectRef; event.User.Username == user || (user == "tidegate" && strings.HasPrefix(event.User.Username, accounts)) {
+		if object := event.ObjectRef; event.User.Username == user ||
+			(user == "tidegate" && strings.HasPrefix(event.User.Username, accounts)) {
 			entries = append(entries, AuditEntry{
-				Verb: event.Verb, Resource: object.Resource, Subresource: object.Subresource, Namespace: object.Namespace,
-				Name: object.Name, Code: event.ResponseStatus.Code, At: event.RequestReceivedTimestamp,
+				Verb:         event.Verb,
+				Resource:     object.Resource,
+				Subresource:  object.Subresource,
+				Namespace:    object.Namespace,
+				Name:         object.Name,
+				Code:         event.ResponseStatus.Code,
+				At:           event.RequestReceivedTimestamp,
 				Unauthorized: event.Annotations["authorization.k8s.io/decision"] == "forbid",
 			})
 		}

@@ -29,7 +29,9 @@ func (r *Rig) Helm(args ...string) (output string, err error) {
 	if err != nil {
 		return "", err
 	}
-	cmd := exec.Command(path, append([]string{"--kubeconfig", r.Sandbox.Kubeconfig(), "--namespace", System}, args...)...)
+	cmd := exec.Command(
+		path,
+		append([]string{"--kubeconfig", r.Sandbox.Kubeconfig(), "--namespace", System}, args...)...)
 	if cmd.Dir, err = Root(); err != nil {
 		return "", err
 	}
@@ -68,7 +70,11 @@ func (r *Rig) Install(values ...string) error {
 // give them, and its account. Mounted files are written to the sandbox's folder, and the arguments lead there.
 func (r *Rig) Container(name string) (args, env []string, account string, err error) {
 	var deployment appsv1.Deployment
-	if err := r.Kube.Get(context.Background(), client.ObjectKey{Namespace: System, Name: name}, &deployment); err != nil {
+	if err := r.Kube.Get(
+		context.Background(),
+		client.ObjectKey{Namespace: System, Name: name},
+		&deployment,
+	); err != nil {
 		return nil, nil, "", err
 	}
 	pod := deployment.Spec.Template.Spec
@@ -81,7 +87,14 @@ func (r *Rig) Container(name string) (args, env []string, account string, err er
 				return nil, nil, "", err
 			}
 		}
-		env, replacements = append(env, variable.Name+"="+string(value)), append(replacements, "$("+variable.Name+")", string(value))
+		env, replacements = append(
+			env,
+			variable.Name+"="+string(value),
+		), append(
+			replacements,
+			"$("+variable.Name+")",
+			string(value),
+		)
 	}
 	for i, mount := range container.VolumeMounts {
 		if pod.Volumes[i].Name != mount.Name {
@@ -108,7 +121,11 @@ func (r *Rig) mount(volume corev1.VolumeSource) (dir string, err error) {
 		content, err = r.secretValue(volume.Secret.SecretName, item.Key)
 	} else {
 		var config corev1.ConfigMap
-		err = r.Kube.Get(context.Background(), client.ObjectKey{Namespace: System, Name: volume.ConfigMap.Name}, &config)
+		err = r.Kube.Get(
+			context.Background(),
+			client.ObjectKey{Namespace: System, Name: volume.ConfigMap.Name},
+			&config,
+		)
 		item = volume.ConfigMap.Items[0]
 		content = []byte(config.Data[item.Key])
 	}
@@ -132,8 +149,16 @@ func (r *Rig) secretValue(name, key string) ([]byte, error) {
 
 // KubeconfigOf writes a kubeconfig with a real token of a service account.
 func (r *Rig) KubeconfigOf(namespace, account string) (path string, err error) {
-	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))}}
-	if err := r.Kube.SubResource("token").Create(context.Background(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: account}}, token); err != nil {
+	token := &authenticationv1.TokenRequest{
+		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))},
+	}
+	if err := r.Kube.SubResource(
+		"token",
+	).Create(
+		context.Background(),
+		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: account}},
+		token,
+	); err != nil {
 		return "", err
 	}
 	config, err := clientcmd.LoadFromFile(r.Sandbox.Kubeconfig())

@@ -11,7 +11,10 @@ import (
 )
 
 // httpClient keeps no connection: one to a server that was killed would fail the next run's first request.
-var httpClient = &http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+var httpClient = &http.Client{
+	Timeout:   patience,
+	Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}},
+}
 
 // Client calls one server with one token.
 type Client struct{ url, token string }

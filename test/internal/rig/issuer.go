@@ -45,12 +45,28 @@ func NewIssuer(t testing.TB) *Issuer {
 	t.Cleanup(server.Close)
 	i.URL = server.URL
 	i.Routes.HandleFunc("/.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
-		_ = json.NewEncoder(w).Encode(map[string]string{"issuer": i.URL, "jwks_uri": i.URL + "/keys", "authorization_endpoint": i.URL + "/authorize", "token_endpoint": i.URL + "/token"})
+		_ = json.NewEncoder(
+			w,
+		).Encode(
+			map[string]string{
+				"issuer":                 i.URL,
+				"jwks_uri":               i.URL + "/keys",
+				"authorization_endpoint": i.URL + "/authorize",
+				"token_endpoint":         i.URL + "/token",
+			},
+		)
 	})
 	i.Routes.HandleFunc("/keys", func(w http.ResponseWriter, _ *http.Request) {
 		key, id := i.Key()
-		_ = json.NewEncoder(w).Encode(map[string]any{"keys": []any{map[string]string{
-			"kty": "RSA", "use": "sig", "kid": id, "e": "AQAB", "n": base64.RawURLEncoding.EncodeToString(key.N.Bytes())}}})
+		_ = json.NewEncoder(w).Encode(map[string]any{"keys": []any{
+			map[string]string{
+				"kty": "RSA",
+				"use": "sig",
+				"kid": id,
+				"e":   "AQAB",
+				"n":   base64.RawURLEncoding.EncodeToString(key.N.Bytes()),
+			},
+		}})
 	})
 	return i
 }

@@ -42,8 +42,13 @@ func (r *Rig) Lag(t testing.TB) *Lag {
 	}
 	front := httptest.NewServer(proxy)
 	t.Cleanup(func() { _ = front.Listener.Close(); front.CloseClientConnections() })
-	Must(t, clientcmd.WriteToFile(clientcmdapi.Config{CurrentContext: "lag",
-		Clusters: map[string]*clientcmdapi.Cluster{"lag": {Server: front.URL}}, Contexts: map[string]*clientcmdapi.Context{"lag": {Cluster: "lag"}}}, lag.Kubeconfig))
+	Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
+		CurrentContext: "lag",
+		Clusters: map[string]*clientcmdapi.Cluster{
+			"lag": {Server: front.URL},
+		},
+		Contexts: map[string]*clientcmdapi.Context{"lag": {Cluster: "lag"}},
+	}, lag.Kubeconfig))
 	return lag
 }
 

@@ -22,7 +22,12 @@ func TestRequestsShowsWhatAUserDid(t *testing.T) {
 		r.Scale(t, workload, 3)
 		rig.Eventually(t, "a third pod and the request that asked for it", func() error {
 			var pods corev1.PodList
-			if err := r.Kube.List(t.Context(), &pods, client.InNamespace(namespace), client.MatchingLabels{"app": workload.GetName()}); err != nil {
+			if err := r.Kube.List(
+				t.Context(),
+				&pods,
+				client.InNamespace(namespace),
+				client.MatchingLabels{"app": workload.GetName()},
+			); err != nil {
 				return err
 			}
 			logged := slices.ContainsFunc(r.Requests("admin"), func(e rig.AuditEntry) bool {

@@ -84,7 +84,13 @@ func (r *Rig) start(binary string, args, env, overrides []string) (*Server, erro
 		return nil, err
 	}
 	address := fmt.Sprint("127.0.0.1:", port)
-	cmd := exec.Command(binary, slices.Concat(args, []string{"--listen", address, fmt.Sprint("--metrics-listen=127.0.0.1:", metricsPort)}, overrides)...)
+	cmd := exec.Command(
+		binary,
+		slices.Concat(
+			args,
+			[]string{"--listen", address, fmt.Sprint("--metrics-listen=127.0.0.1:", metricsPort)},
+			overrides,
+		)...)
 	s := &Server{URL: "http://" + address, metricsURL: fmt.Sprint("http://127.0.0.1:", metricsPort)}
 	if slices.ContainsFunc(cmd.Args, func(arg string) bool { return strings.HasPrefix(arg, "--tls-cert-file") }) {
 		s.URL = "https://" + address

@@ -98,7 +98,11 @@ func (s *Server) ownLog() string {
 
 func (s *Server) logTail() string {
 	lines := strings.Split(strings.TrimSpace(s.ownLog()), "\n")
-	return fmt.Sprintf("The end of the log of %s:\n%s\n", s.URL, strings.Join(lines[max(0, len(lines)-logTailLines):], "\n"))
+	return fmt.Sprintf(
+		"The end of the log of %s:\n%s\n",
+		s.URL,
+		strings.Join(lines[max(0, len(lines)-logTailLines):], "\n"),
+	)
 }
 
 func (r *Rig) logTails() string {

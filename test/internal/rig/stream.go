@@ -71,12 +71,30 @@ func (c *Client) Follow(t testing.TB, path string, headers ...string) *Stream {
 func (c *Client) Subscribe(t testing.TB, operation string) *Stream {
 	t.Helper()
 	ctx := t.Context()
-	conn, _, err := websocket.Dial(ctx, c.url+"/graphql", &websocket.DialOptions{Subprotocols: []string{"graphql-transport-ws"}}) //nolint:bodyclose // The library does.
+	conn, _, err := websocket.Dial(
+		ctx,
+		c.url+"/graphql",
+		&websocket.DialOptions{Subprotocols: []string{"graphql-transport-ws"}},
+	) //nolint:bodyclose // The library does.
 	Must(t, err)
 	t.Cleanup(func() { _ = conn.CloseNow() })
 	conn.SetReadLimit(-1)
-	Must(t, wsjson.Write(ctx, conn, map[string]any{"type": "connection_init", "payload": map[string]string{"Authorization": "Bearer " + c.token}}))
-	_ = wsjson.Write(ctx, conn, map[string]any{"type": "subscribe", "id": "1", "payload": map[string]string{"query": operation}}) // A refusal may have closed it.
+	Must(
+		t,
+		wsjson.Write(
+			ctx,
+			conn,
+			map[string]any{
+				"type":    "connection_init",
+				"payload": map[string]string{"Authorization": "Bearer " + c.token},
+			},
+		),
+	)
+	_ = wsjson.Write(
+		ctx,
+		conn,
+		map[string]any{"type": "subscribe", "id": "1", "payload": map[string]string{"query": operation}},
+	) // A refusal may have closed it.
 	return &Stream{t: t, Close: func() { _ = conn.CloseNow() }, read: func() (Event, error) {
 		for {
 			var message struct {
@@ -110,7 +128,10 @@ func (s *Stream) Until(words ...string) Event {
 	s.t.Helper()
 	for last := (Event{}); ; {
 		event := s.Next()
-		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(event.Name+" "+event.Data, word) }) {
+		if !slices.ContainsFunc(
+			words,
+			func(word string) bool { return !strings.Contains(event.Name+" "+event.Data, word) },
+		) {
 			return event
 		}
 		if event.Name == "closed" {

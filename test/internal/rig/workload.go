@@ -18,7 +18,9 @@ func Deployment(namespace, name, image string, replicas int32) *appsv1.Deploymen
 	return &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels(name)},
 		Spec: appsv1.DeploymentSpec{
-			Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: labels(name)}, Template: template(name, image),
+			Replicas: &replicas,
+			Selector: &metav1.LabelSelector{MatchLabels: labels(name)},
+			Template: template(name, image),
 		},
 	}
 }
@@ -29,8 +31,13 @@ func Manifest(name, image string, replicas int32) string {
 	if replicas >= 0 {
 		size = fmt.Sprintf(`"replicas": %d, `, replicas)
 	}
-	return fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": %q}, "spec": {%s"selector": {"matchLabels": {"app": %[1]q}},
-		"template": {"metadata": {"labels": {"app": %[1]q}}, "spec": {"containers": [{"name": "app", "image": %[3]q}]}}}}`, name, size, image)
+	return fmt.Sprintf(
+		`{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": %q}, "spec": {%s"selector": {"matchLabels": {"app": %[1]q}},
+		"template": {"metadata": {"labels": {"app": %[1]q}}, "spec": {"containers": [{"name": "app", "image": %[3]q}]}}}}`,
+		name,
+		size,
+		image,
+	)
 }
 
 // StatefulSet returns a StatefulSet whose pods have the label app=name and one container, "app".
@@ -38,7 +45,9 @@ func StatefulSet(namespace, name, image string, replicas int32) *appsv1.Stateful
 	return &appsv1.StatefulSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels(name)},
 		Spec: appsv1.StatefulSetSpec{
-			Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: labels(name)}, Template: template(name, image),
+			Replicas:    &replicas,
+			Selector:    &metav1.LabelSelector{MatchLabels: labels(name)},
+			Template:    template(name, image),
 			ServiceName: name,
 		},
 	}
@@ -70,7 +79,13 @@ func (r *Rig) CreateReady(t testing.TB, workload client.Object) {
 			t.Fatalf("%T is neither a Deployment nor a StatefulSet", workload)
 		}
 		if observed != workload.GetGeneration() || ready != size {
-			return fmt.Errorf("%d of %d are ready, at generation %d of %d", ready, size, observed, workload.GetGeneration())
+			return fmt.Errorf(
+				"%d of %d are ready, at generation %d of %d",
+				ready,
+				size,
+				observed,
+				workload.GetGeneration(),
+			)
 		}
 		return nil
 	})
@@ -80,7 +95,17 @@ func (r *Rig) CreateReady(t testing.TB, workload client.Object) {
 func (r *Rig) Scale(t testing.TB, workload client.Object, replicas int32) {
 	t.Helper()
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas))
-	Must(t, r.Kube.SubResource("scale").Patch(t.Context(), workload, patch, client.WithSubResourceBody(&autoscalingv1.Scale{})))
+	Must(
+		t,
+		r.Kube.SubResource(
+			"scale",
+		).Patch(
+			t.Context(),
+			workload,
+			patch,
+			client.WithSubResourceBody(&autoscalingv1.Scale{}),
+		),
+	)
 }
 
 // Pods returns a namespace's pods, in order of name.
@@ -96,5 +121,8 @@ func (r *Rig) Pods(t testing.TB, namespace string) (pods []*corev1.Pod) {
 
 // IsReady reports a pod's Ready condition.
 func IsReady(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+	return slices.ContainsFunc(
+		pod.Status.Conditions,
+		func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue },
+	)
 }

@@ -22,13 +22,38 @@ const (
 )
 
 var (
-	leader           = prometheus.NewDesc("tidegate_leader", "1 in the controller that leads. Only that one reports on objects.", nil, nil)
-	rolloutsByPhase  = prometheus.NewDesc("tidegate_rollouts", "Stored rollouts.", []string{"phase"}, nil)
-	stuckRollout     = prometheus.NewDesc("tidegate_rollout_stuck", "1 for a rollout that has a failed batch, or cannot take or hand back its target.", []string{"rollout", "reason"}, nil)
-	standbyPods      = prometheus.NewDesc("tidegate_standby_pods", "The pods of all pools: wanted or ready.", []string{"state"}, nil)
-	emptyPool        = prometheus.NewDesc("tidegate_standby_pool_empty", "1 for a pool that wants pods and has no ready one.", []string{"pool"}, nil)
+	leader = prometheus.NewDesc(
+		"tidegate_leader",
+		"1 in the controller that leads. Only that one reports on objects.",
+		nil,
+		nil,
+	)
+	rolloutsByPhase = prometheus.NewDesc("tidegate_rollouts", "Stored rollouts.", []string{"phase"}, nil)
+	stuckRollout    = prometheus.NewDesc(
+		"tidegate_rollout_stuck",
+		"1 for a rollout that has a failed batch, or cannot take or hand back its target.",
+		[]string{"rollout", "reason"},
+		nil,
+	)
+	standbyPods = prometheus.NewDesc(
+		"tidegate_standby_pods",
+		"The pods of all pools: wanted or ready.",
+		[]string{"state"},
+		nil,
+	)
+	emptyPool = prometheus.NewDesc(
+		"tidegate_standby_pool_empty",
+		"1 for a pool that wants pods and has no ready one.",
+		[]string{"pool"},
+		nil,
+	)
 	clusters         = prometheus.NewDesc("tidegate_clusters", "Registered member clusters.", nil, nil)
-	unreachedCluster = prometheus.NewDesc("tidegate_cluster_unreachable", "1 for a member cluster that does not answer.", []string{"member"}, nil)
+	unreachedCluster = prometheus.NewDesc(
+		"tidegate_cluster_unreachable",
+		"1 for a member cluster that does not answer.",
+		[]string{"member"},
+		nil,
+	)
 )
 
 // Census reports on the cluster's objects, from the leader's informers at each scrape. The zero value does not lead.
@@ -70,15 +95,23 @@ func (c *Census) Collect(into chan<- prometheus.Metric) {
 
 func ofRollouts(rollouts []v1alpha1.Rollout) []prometheus.Metric {
 	var stuck [][]string
-	phases := map[v1alpha1.Phase]int{v1alpha1.PhasePending: 0, v1alpha1.PhaseRolling: 0, v1alpha1.PhasePaused: 0, v1alpha1.PhaseSucceeded: 0,
-		v1alpha1.PhaseRollingBack: 0, v1alpha1.PhaseRolledBack: 0, v1alpha1.PhaseFailed: 0}
+	phases := map[v1alpha1.Phase]int{
+		v1alpha1.PhasePending:     0,
+		v1alpha1.PhaseRolling:     0,
+		v1alpha1.PhasePaused:      0,
+		v1alpha1.PhaseSucceeded:   0,
+		v1alpha1.PhaseRollingBack: 0,
+		v1alpha1.PhaseRolledBack:  0,
+		v1alpha1.PhaseFailed:      0,
+	}
 	for i := range rollouts {
 		r := &rollouts[i]
 		phase, reason := r.Status.Phase, r.Status.Reason
 		if phase == "" {
 			phase, reason = v1alpha1.PhasePending, v1alpha1.ReasonStarting
 		}
-		if phases[phase]++; r.Status.Failure != nil || reason == v1alpha1.ReasonHandingBack || (phase == v1alpha1.PhasePending && time.Since(r.CreationTimestamp.Time) > startWithin) {
+		if phases[phase]++; r.Status.Failure != nil || reason == v1alpha1.ReasonHandingBack ||
+			(phase == v1alpha1.PhasePending && time.Since(r.CreationTimestamp.Time) > startWithin) {
 			stuck = append(stuck, []string{r.Namespace + "/" + r.Name, reason})
 		}
 	}
@@ -94,7 +127,12 @@ func ofPools(pools []v1alpha1.StandbyPool) []prometheus.Metric {
 	var wanted, ready int
 	for i := range pools {
 		pool := &pools[i]
-		if wanted, ready = wanted+int(pool.Spec.Replicas), ready+int(pool.Status.Ready); pool.Spec.Replicas > 0 && pool.Status.Ready == 0 {
+		if wanted, ready = wanted+int(
+			pool.Spec.Replicas,
+		), ready+int(
+			pool.Status.Ready,
+		); pool.Spec.Replicas > 0 &&
+			pool.Status.Ready == 0 {
 			empty = append(empty, []string{pool.Namespace + "/" + pool.Name})
 		}
 	}

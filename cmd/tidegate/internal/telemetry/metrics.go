@@ -19,7 +19,10 @@ import (
 func Metrics(version string, cache *store.Cache, census *Census, profiles bool) http.Handler {
 	own := prometheus.NewRegistry()
 	own.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "tidegate_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version}}, func() float64 { return 1 }))
+		Name:        "tidegate_build_info",
+		Help:        "Always 1.",
+		ConstLabels: prometheus.Labels{"version": version},
+	}, func() float64 { return 1 }))
 	if cache != nil {
 		own.MustRegister(cacheHealth{cache})
 	}
@@ -27,7 +30,13 @@ func Metrics(version string, cache *store.Cache, census *Census, profiles bool) 
 		own.MustRegister(census)
 	}
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{prometheus.DefaultGatherer, own, prometheus.GathererFunc(ofControllers)}, promhttp.HandlerOpts{}))
+	routes.Handle(
+		"GET /metrics",
+		promhttp.HandlerFor(
+			prometheus.Gatherers{prometheus.DefaultGatherer, own, prometheus.GathererFunc(ofControllers)},
+			promhttp.HandlerOpts{},
+		),
+	)
 	if profiles {
 		// The command line is left out: --redis may hold a password.
 		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
@@ -46,7 +55,12 @@ func ofControllers() ([]*dto.MetricFamily, error) {
 
 var (
 	cacheUp      = prometheus.NewDesc("tidegate_cache_up", "1 if Redis answers this replica.", nil, nil)
-	cacheTrusted = prometheus.NewDesc("tidegate_cache_trusted", "1 if the leader vouches for the cache, so that reads use it.", nil, nil)
+	cacheTrusted = prometheus.NewDesc(
+		"tidegate_cache_trusted",
+		"1 if the leader vouches for the cache, so that reads use it.",
+		nil,
+		nil,
+	)
 )
 
 // cacheHealth asks at each scrape, so an idle replica knows too.

@@ -31,10 +31,16 @@ var (
 		Name: "tidegate_http_requests_total", Help: "Requests that have ended, by the pattern of their route.",
 	}, []string{"method", "route", "code"})
 	durations = promauto.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "tidegate_http_request_duration_seconds", Help: "How long requests took, apart from streams and REST's waits.",
+		Name:    "tidegate_http_request_duration_seconds",
+		Help:    "How long requests took, apart from streams and REST's waits.",
 		Buckets: []float64{.001, .005, .025, .1, .5, 2.5, 15},
 	}, []string{"method", "route"})
-	inFlight = promauto.NewGauge(prometheus.GaugeOpts{Name: "tidegate_http_requests_in_flight", Help: "Requests that have not ended, streams included."})
+	inFlight = promauto.NewGauge(
+		prometheus.GaugeOpts{
+			Name: "tidegate_http_requests_in_flight",
+			Help: "Requests that have not ended, streams included.",
+		},
+	)
 )
 
 type requestIDKey struct{}
@@ -52,7 +58,14 @@ func Requests(log *slog.Logger, logEach bool) func(http.Handler) http.Handler {
 				id = rand.Text()
 			}
 			w.Header().Set(requestIDHeader, id)
-			ctx, reply, began := context.WithValue(r.Context(), requestIDKey{}, id), middleware.NewWrapResponseWriter(w, r.ProtoMajor), time.Now()
+			ctx, reply, began := context.WithValue(
+				r.Context(),
+				requestIDKey{},
+				id,
+			), middleware.NewWrapResponseWriter(
+				w,
+				r.ProtoMajor,
+			), time.Now()
 			inFlight.Inc()
 			defer inFlight.Dec()
 			next.ServeHTTP(reply, r.WithContext(ctx))
@@ -64,7 +77,8 @@ func Requests(log *slog.Logger, logEach bool) func(http.Handler) http.Handler {
 			}
 			status, took := cmp.Or(reply.Status(), http.StatusOK), time.Since(began)
 			requests.WithLabelValues(method, route, strconv.Itoa(status)).Inc()
-			if status != http.StatusSwitchingProtocols && w.Header().Get("Content-Type") != "text/event-stream" && !r.URL.Query().Has("waitFor") {
+			if status != http.StatusSwitchingProtocols && w.Header().Get("Content-Type") != "text/event-stream" &&
+				!r.URL.Query().Has("waitFor") {
 				durations.WithLabelValues(method, route).Observe(took.Seconds())
 			}
 			if span := trace.SpanFromContext(ctx); span.IsRecording() {
@@ -72,7 +86,18 @@ func Requests(log *slog.Logger, logEach bool) func(http.Handler) http.Handler {
 				span.SetAttributes(attribute.String("http.route", route), attribute.String("tidegate.request_id", id))
 			}
 			if logEach {
-				log.InfoContext(ctx, "Request", "method", method, "path", fmt.Sprintf("%.256s", r.URL.Path), "status", status, "seconds", took.Seconds())
+				log.InfoContext(
+					ctx,
+					"Request",
+					"method",
+					method,
+					"path",
+					fmt.Sprintf("%.256s", r.URL.Path),
+					"status",
+					status,
+					"seconds",
+					took.Seconds(),
+				)
 			}
 		})
 	}

@@ -38,8 +38,15 @@ func NewTraces(ctx context.Context, endpoint, version string) (*Traces, error) {
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { slog.Warn("Traces were lost", "error", err) }))
 	exporter, exportErr := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(address.String()))
-	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "tidegate"), attribute.String("service.version", version)),
-		resource.WithHost(), resource.WithFromEnv())
+	service, err := resource.New(
+		ctx,
+		resource.WithAttributes(
+			attribute.String("service.name", "tidegate"),
+			attribute.String("service.version", version),
+		),
+		resource.WithHost(),
+		resource.WithFromEnv(),
+	)
 	if err = errors.Join(exportErr, err); err != nil {
 		return nil, err
 	}
@@ -47,7 +54,11 @@ func NewTraces(ctx context.Context, endpoint, version string) (*Traces, error) {
 }
 
 func (t *Traces) only(traced otelhttp.Filter) []otelhttp.Option {
-	return []otelhttp.Option{otelhttp.WithTracerProvider(t.provider), otelhttp.WithPropagators(propagation.TraceContext{}), otelhttp.WithFilter(traced)}
+	return []otelhttp.Option{
+		otelhttp.WithTracerProvider(t.provider),
+		otelhttp.WithPropagators(propagation.TraceContext{}),
+		otelhttp.WithFilter(traced),
+	}
 }
 
 // Handler goes on with the caller's trace, if there is one.
@@ -63,7 +74,9 @@ func (t *Traces) Transport(next http.RoundTripper) http.RoundTripper {
 	if t == nil {
 		return next
 	}
-	return otelhttp.NewTransport(next, t.only(func(r *http.Request) bool { return trace.SpanContextFromContext(r.Context()).IsSampled() })...)
+	return otelhttp.NewTransport(
+		next,
+		t.only(func(r *http.Request) bool { return trace.SpanContextFromContext(r.Context()).IsSampled() })...)
 }
 
 // Close sends the spans that are left.

@@ -28,14 +28,30 @@ func Keep(ctx context.Context, kube client.Client, wanted *appsv1.ControllerRevi
 }
 
 // Prune deletes those of an owner's revisions that are not kept. It asks about the newest first.
-func Prune(ctx context.Context, kube client.Client, owner client.Object, label string, kept func(*appsv1.ControllerRevision) bool) error {
+func Prune(
+	ctx context.Context,
+	kube client.Client,
+	owner client.Object,
+	label string,
+	kept func(*appsv1.ControllerRevision) bool,
+) error {
 	var stored appsv1.ControllerRevisionList
-	if err := kube.List(ctx, &stored, client.InNamespace(owner.GetNamespace()), client.MatchingLabels{label: owner.GetName()}); err != nil {
+	if err := kube.List(
+		ctx,
+		&stored,
+		client.InNamespace(owner.GetNamespace()),
+		client.MatchingLabels{label: owner.GetName()},
+	); err != nil {
 		return err
 	}
-	slices.SortFunc(stored.Items, func(a, b appsv1.ControllerRevision) int { return cmp.Compare(b.Revision, a.Revision) })
+	slices.SortFunc(
+		stored.Items,
+		func(a, b appsv1.ControllerRevision) int { return cmp.Compare(b.Revision, a.Revision) },
+	)
 	for i := range stored.Items {
-		if revision := &stored.Items[i]; len(revision.OwnerReferences) > 0 && revision.OwnerReferences[0].UID == owner.GetUID() && !kept(revision) {
+		if revision := &stored.Items[i]; len(revision.OwnerReferences) > 0 &&
+			revision.OwnerReferences[0].UID == owner.GetUID() &&
+			!kept(revision) {
 			if err := remove(ctx, kube, revision); err != nil {
 				return err
 			}

@@ -34,7 +34,8 @@ func TestImageIdentity(t *testing.T) {
 	if parseImage("web").id != parseImage("docker.io/library/web:latest").id {
 		t.Error("two spellings of one image differ")
 	}
-	if parseImage("web:v1").id == parseImage("web:v2").id || parseImage("a:same-digest").id == parseImage("b:same-digest").id {
+	if parseImage("web:v1").id == parseImage("web:v2").id ||
+		parseImage("a:same-digest").id == parseImage("b:same-digest").id {
 		t.Error("two images share an ID")
 	}
 }

@@ -77,10 +77,20 @@ func (k *Kubelet) Stop() {
 	k.running.Wait()
 }
 
-func (k *Kubelet) watch(ctx context.Context, resource string, kind runtime.Object, changed func(any)) (cache.Store, cache.InformerSynced) {
+func (k *Kubelet) watch(
+	ctx context.Context,
+	resource string,
+	kind runtime.Object,
+	changed func(any),
+) (cache.Store, cache.InformerSynced) {
 	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(k.core.RESTClient(), resource, metav1.NamespaceAll, fields.Everything()),
-		ObjectType:    kind,
+		ListerWatcher: cache.NewListWatchFromClient(
+			k.core.RESTClient(),
+			resource,
+			metav1.NamespaceAll,
+			fields.Everything(),
+		),
+		ObjectType: kind,
 		Handler: cache.ResourceEventHandlerFuncs{
 			AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }, DeleteFunc: changed,
 		},

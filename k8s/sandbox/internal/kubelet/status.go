@@ -95,9 +95,19 @@ func gatesOpen(pod *corev1.Pod) verdict {
 	for _, gate := range pod.Spec.ReadinessGates {
 		switch c := findCondition(&pod.Status, gate.ConditionType); {
 		case c == nil:
-			closed = append(closed, fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", gate.ConditionType))
+			closed = append(
+				closed,
+				fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", gate.ConditionType),
+			)
 		case c.Status != corev1.ConditionTrue:
-			closed = append(closed, fmt.Sprintf("the status of pod readiness gate %q is not \"True\", but %s", gate.ConditionType, c.Status))
+			closed = append(
+				closed,
+				fmt.Sprintf(
+					"the status of pod readiness gate %q is not \"True\", but %s",
+					gate.ConditionType,
+					c.Status,
+				),
+			)
 		}
 	}
 	if len(closed) == 0 {

@@ -74,7 +74,12 @@ func (f *finder) find(ctx context.Context, name string) (string, error) {
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("installing %s: %w", name, ctx.Err())
 	case p.conda == "":
-		return "", fmt.Errorf("%s is not on PATH and could not be installed.\nInstall %s and put it on PATH.\nWhat was tried:\n- apt: %w", name, p.byHand, err)
+		return "", fmt.Errorf(
+			"%s is not on PATH and could not be installed.\nInstall %s and put it on PATH.\nWhat was tried:\n- apt: %w",
+			name,
+			p.byHand,
+			err,
+		)
 	default:
 		return "", fmt.Errorf("%s is not on PATH and could not be installed.\n"+
 			"Install %s and put it on PATH, or install micromamba (https://mamba.readthedocs.io), "+
