@@ -23,8 +23,17 @@ TOOL := go tool -modfile=tools/go.mod
 GENERATED := deploy/crds deploy/manifests graph/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go
 NPM = npm=$$(go run ./cmd/program npm) && PATH="$$(dirname "$$npm"):$$PATH" && cd web && npm
 PAGES := web/built/dist/explorer.html
+LINTER = linter=$$(go run ./cmd/program golangci-lint) && "$$linter"
+# The packages whose tests need no cluster: those that do not import the sandbox, directly or through the rig.
+UNIT = $(or $(shell go list -e -test -f '{{.ImportPath}} {{join .Deps " "}}' ./... | \
+  awk '$$1 ~ /\.test$$/ && !/tidegate\/k8s\/sandbox( |$$)/ { sub(/\.test$$/, "", $$1); print $$1 }'), \
+  $(error go list found no tests))
+# The race detector needs cgo, and so a second compile of every dependency. Without optimisation, inlining or debug
+# data that takes far less time. The standard library stays optimised, since tests spend most of their time in it.
+RACE := -race -gcflags='all=-N -l -dwarf=false' -gcflags='std=-dwarf=false'
 
-.PHONY: build dist image demo test test-versions fuzz bench lint generate check-generated contract has-go
+.PHONY: build dist image demo unit test test-versions race race-build fuzz bench
+.PHONY: format lint generate check-generated contract has-go
 
 web/node_modules/.package-lock.json: web/package-lock.json | has-go
 	$(NPM) ci --loglevel error
@@ -60,6 +69,9 @@ demo: build
 	go build -o bin/demo ./cmd/demo
 	exec bin/demo --tidegate bin/tidegate --members $(MEMBERS) --kubernetes '$(KUBERNETES)' --feature-gates '$(FEATURE_GATES)'
 
+unit: has-go
+	@go test -vet=off $(UNIT)
+
 # One package at a time: each starts control planes of its own. Tests mostly wait, so several run at once. Vet is lint's job.
 test: $(PAGES) build
 	go run ./cmd/program etcd kube-apiserver kube-controller-manager kubectl redis-server prometheus promtool helm >/dev/null
@@ -69,6 +81,17 @@ test: $(PAGES) build
 test-versions: build
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum --format testname -- \
 	  -vet=off -count=1 -parallel 6 -timeout 30m ./test/versions -all-versions
+
+# In the journey only the server has the race detector. The rig fails a test whose server has reported a race.
+race: race-build
+	@CGO_ENABLED=1 go test $(RACE) -vet=off $(UNIT)
+	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate-race' \
+	  go test -vet=off -count=1 -parallel 6 ./test/operations -run '^TestEveryPartFailsUnderLoad$$'
+
+# Compiles what `make race` needs and runs nothing, so CI can do it beside other tests.
+race-build: has-go
+	CGO_ENABLED=1 go build $(RACE) -o bin/tidegate-race ./cmd/tidegate
+	@CGO_ENABLED=1 go list $(RACE) -test -export $(UNIT) >/dev/null
 
 # Go fuzzes one function at a time. A failure does not stop the others.
 fuzz: has-go
@@ -84,10 +107,14 @@ fuzz: has-go
 bench: build
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x
 
+format: web/node_modules/.package-lock.json
+	$(LINTER) fmt
+	$(NPM) run --silent format
+
+# golangci-lint includes go vet's analyzers.
 lint: web/node_modules/.package-lock.json
 	$(NPM) run --silent lint
-	go vet ./...
-	linter=$$(go run ./cmd/program golangci-lint) && "$$linter" run --timeout 15m
+	$(LINTER) run --timeout 25m
 
 generate: has-go
 	$(TOOL) controller-gen object crd:allowDangerousTypes=true paths=./k8s/api/... output:crd:dir=deploy/crds
