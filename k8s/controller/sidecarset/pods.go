@@ -142,7 +142,7 @@ func (c *reconciler) move(ctx context.Context, fleet *sidecar.Fleet, write moveW
 	if err != nil {
 		return refused("the image that a new pod would get is not known for "+write.Name, err)
 	}
-	write.Admitted = images
+	write.Admitted = &sidecar.AdmittedImages{ByContainer: images}
 	after := fleet.Upgraded(write.Move)
 	if write.drains {
 		// A pod is not taken out of service for a change that would then be refused.

@@ -46,8 +46,11 @@ func (move Move) Change() (previous, next map[string]string) {
 // images returns the images that the move changes, as they go into the pod.
 func (move Move) images() map[string]string {
 	_, images := move.Change()
+	if move.Admitted == nil {
+		return images
+	}
 	for name := range images {
-		if admitted, known := move.Admitted[name]; known {
+		if admitted, known := move.Admitted.ByContainer[name]; known {
 			images[name] = admitted
 		}
 	}

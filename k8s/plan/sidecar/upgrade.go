@@ -34,8 +34,12 @@ type Move struct {
 	*Member
 	To *Revision
 	// Admitted holds the revision's images as a new pod would get them. Where it has none, the revision's own are used.
-	Admitted map[string]string
+	// It is a pointer because Move must stay comparable.
+	Admitted *AdmittedImages
 }
+
+// AdmittedImages are images as the cluster's admission webhooks rewrite them.
+type AdmittedImages struct{ ByContainer map[string]string }
 
 // Plan returns the next step of a set's upgrade.
 func (f *Fleet) Plan() (step Step) {
