@@ -20,7 +20,7 @@ DIST ?= dist
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS 2>/dev/null) -trimpath -tags=grpcnotrace)
 TOOL := go tool -modfile=tools/go.mod
-GENERATED := deploy/crds deploy/manifests graph/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go
+GENERATED := deploy/crds deploy/manifests internal/graphql/generated/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go
 NPM = npm=$$(go run ./cmd/program npm) && PATH="$$(dirname "$$npm"):$$PATH" && cd web && npm
 PAGES := web/built/dist/explorer.html
 LINTER = linter=$$(go run ./cmd/program golangci-lint) && "$$linter"

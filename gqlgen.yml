@@ -1,7 +1,7 @@
 schema: [schema.graphqls]
 exec:
-  filename: graph/zz_generated.go
-  package: graph
+  filename: internal/graphql/generated/zz_generated.go
+  package: generated
 skip_mod_tidy: true
 skip_validation: true
 omit_complexity: true

@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"tidegate.dev/tidegate/graph/model"
+	"tidegate.dev/tidegate/internal/graphql/generated"
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
 
 type clusterFields struct{}
 
-func (r *resolver) Cluster() ClusterResolver { return clusterFields{} }
+func (r *resolver) Cluster() generated.ClusterResolver { return clusterFields{} }
 
 func (q queries) Cluster(ctx context.Context, name string) (*store.Cluster, error) {
 	view, err := q.service.Cluster(ctx, name)

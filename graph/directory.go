@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"tidegate.dev/tidegate/graph/model"
+	"tidegate.dev/tidegate/internal/graphql/generated"
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
 
 type workloadFields struct{}
 
-func (r *resolver) Workload() WorkloadResolver { return workloadFields{} }
+func (r *resolver) Workload() generated.WorkloadResolver { return workloadFields{} }
 
 func (q queries) Viewer(ctx context.Context) (*store.Viewer, error) {
 	view, err := q.service.Viewer(ctx)

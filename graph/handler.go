@@ -17,12 +17,13 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"tidegate.dev/tidegate/internal/excerpt"
+	"tidegate.dev/tidegate/internal/graphql/generated"
 	"tidegate.dev/tidegate/server/service"
 )
 
 // NewHandler returns the handler of /graphql, for a router that has checked the token of each POST.
 func NewHandler(s *service.Service, sockets Sockets) http.Handler {
-	server := handler.New(NewExecutableSchema(Config{Resolvers: &resolver{s}}))
+	server := handler.New(generated.NewExecutableSchema(generated.Config{Resolvers: &resolver{s}}))
 	server.AddTransport(postTransport{})
 	server.AddTransport(socketTransport{Sockets: sockets, service: s})
 	server.Use(extension.Introspection{})

@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"tidegate.dev/tidegate/graph/model"
+	"tidegate.dev/tidegate/internal/graphql/generated"
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
 
 type placementFields struct{ *resolver }
 
-func (r *resolver) Placement() PlacementResolver { return placementFields{r} }
+func (r *resolver) Placement() generated.PlacementResolver { return placementFields{r} }
 
 func (q queries) Placement(ctx context.Context, namespace, name string) (*store.Placement, error) {
 	view, err := q.service.Placement(ctx, service.Ref{Namespace: namespace, Name: name})

@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"tidegate.dev/tidegate/graph/model"
+	"tidegate.dev/tidegate/internal/graphql/generated"
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
 
 type poolFields struct{ *resolver }
 
-func (r *resolver) StandbyPool() StandbyPoolResolver { return poolFields{r} }
+func (r *resolver) StandbyPool() generated.StandbyPoolResolver { return poolFields{r} }
 
 func (q queries) StandbyPool(ctx context.Context, namespace, name string) (*store.StandbyPool, error) {
 	view, err := q.service.Pool(ctx, service.Ref{Namespace: namespace, Name: name})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tidegate.dev/tidegate/graph/model"
+	"tidegate.dev/tidegate/internal/graphql/generated"
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
@@ -22,13 +23,13 @@ type (
 	historyFields struct{}
 )
 
-func (r *resolver) Query() QueryResolver               { return queries{r} }
-func (r *resolver) Mutation() MutationResolver         { return mutations{r} }
-func (r *resolver) Rollout() RolloutResolver           { return rolloutFields{r} }
-func (r *resolver) Pod() PodResolver                   { return podFields{} }
-func (r *resolver) Batch() BatchResolver               { return batchFields{} }
-func (r *resolver) Check() CheckResolver               { return checkFields{} }
-func (r *resolver) HistoryEntry() HistoryEntryResolver { return historyFields{} }
+func (r *resolver) Query() generated.QueryResolver               { return queries{r} }
+func (r *resolver) Mutation() generated.MutationResolver         { return mutations{r} }
+func (r *resolver) Rollout() generated.RolloutResolver           { return rolloutFields{r} }
+func (r *resolver) Pod() generated.PodResolver                   { return podFields{} }
+func (r *resolver) Batch() generated.BatchResolver               { return batchFields{} }
+func (r *resolver) Check() generated.CheckResolver               { return checkFields{} }
+func (r *resolver) HistoryEntry() generated.HistoryEntryResolver { return historyFields{} }
 
 // explain is the way out for every error of the service.
 func (r *resolver) explain(ctx context.Context, err error) error {

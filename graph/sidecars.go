@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"tidegate.dev/tidegate/graph/model"
+	"tidegate.dev/tidegate/internal/graphql/generated"
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
@@ -14,8 +15,8 @@ type (
 	podSidecarFields struct{}
 )
 
-func (r *resolver) SidecarSet() SidecarSetResolver { return sidecarSetFields{r} }
-func (r *resolver) PodSidecar() PodSidecarResolver { return podSidecarFields{} }
+func (r *resolver) SidecarSet() generated.SidecarSetResolver { return sidecarSetFields{r} }
+func (r *resolver) PodSidecar() generated.PodSidecarResolver { return podSidecarFields{} }
 
 func (q queries) SidecarSet(ctx context.Context, namespace, name string) (*store.SidecarSet, error) {
 	view, err := q.service.SidecarSet(ctx, service.Ref{Namespace: namespace, Name: name})

@@ -5,13 +5,14 @@ import (
 
 	"github.com/99designs/gqlgen/graphql/handler/transport"
 
+	"tidegate.dev/tidegate/internal/graphql/generated"
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
 
 type subscriptions struct{ *resolver }
 
-func (r *resolver) Subscription() SubscriptionResolver { return subscriptions{r} }
+func (r *resolver) Subscription() generated.SubscriptionResolver { return subscriptions{r} }
 
 func (s subscriptions) RolloutChanged(ctx context.Context, namespace, name *string) (<-chan *store.Rollout, error) {
 	return follow(ctx, s.resolver, store.Rollouts, namespace, name, func(view *store.Rollout) { view.Deleted = true })
