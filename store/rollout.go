@@ -29,6 +29,8 @@ type Rollout struct {
 	Phase                Phase  `json:"phase" enum:"Pending,Rolling,Paused,Succeeded,RollingBack,RolledBack,Failed" doc:"Where the rollout stands."`
 	Reason               string `json:"reason" doc:"Why it is in that phase, as one word for programs."`
 	Message              string `json:"message" doc:"Why it is in that phase, for people."`
+	Cause                string `json:"cause" doc:"The most telling of these that the message names: ImagePullBackOff, CrashLoopBackOff, OOMKilled, Unschedulable, QuotaExceeded, CreateContainerConfigError or NotReady. It is empty if it names none."`
+	Remarks              string `json:"remarks" doc:"The end of a live rollout's message, which says what is in the way and which pods are left out. It may be empty."`
 	CurrentBatch         int32  `json:"currentBatch" doc:"The index of the last batch that started."`
 	Replicas             int32  `json:"replicas" doc:"The target's size. For a placement, this and the other counts are of clusters."`
 	UpdatedReplicas      int32  `json:"updatedReplicas" doc:"How many pods run the new template."`

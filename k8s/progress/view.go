@@ -50,6 +50,8 @@ func View(r *v1alpha1.Rollout, snapshot target.Target, now time.Time) *store.Rol
 		),
 		Reason:               status.Reason,
 		Message:              status.Message,
+		Cause:                rollout.MainCause(&status),
+		Remarks:              rollout.Remarks(spec, &status),
 		CurrentBatch:         status.CurrentBatch,
 		Replicas:             status.Replicas,
 		UpdatedReplicas:      status.UpdatedReplicas,

@@ -435,6 +435,10 @@ type Rollout {
   reason: String!
   "Why it is in that phase, for people."
   message: String!
+  "The most telling of these that the message names: ImagePullBackOff, CrashLoopBackOff, OOMKilled, Unschedulable, QuotaExceeded, CreateContainerConfigError or NotReady. It is empty if it names none."
+  cause: String!
+  "The end of a live rollout's message, which says what is in the way and which pods are left out. It may be empty."
+  remarks: String!
   "The index of the last batch that started."
   currentBatch: Int!
   "The target's size. For a placement, this and the other counts are of clusters."
@@ -2006,6 +2010,10 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_reason(ctx, field)
 	case "message":
 		return ec.fieldContext_Rollout_message(ctx, field)
+	case "cause":
+		return ec.fieldContext_Rollout_cause(ctx, field)
+	case "remarks":
+		return ec.fieldContext_Rollout_remarks(ctx, field)
 	case "currentBatch":
 		return ec.fieldContext_Rollout_currentBatch(ctx, field)
 	case "replicas":
@@ -10577,6 +10585,52 @@ func (ec *executionContext) fieldContext_Rollout_message(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Rollout", field, false, false, "String")
 }
 
+func (ec *executionContext) _Rollout_cause(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "String")
+}
+
+func (ec *executionContext) _Rollout_remarks(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_remarks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Remarks, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_remarks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "String")
+}
+
 func (ec *executionContext) _Rollout_currentBatch(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17270,6 +17324,16 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 			}
 		case "message":
 			out.Values[i] = ec._Rollout_message(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cause":
+			out.Values[i] = ec._Rollout_cause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "remarks":
+			out.Values[i] = ec._Rollout_remarks(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
