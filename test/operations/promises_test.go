@@ -38,9 +38,8 @@ func (team *team) serves(pod *corev1.Pod) bool {
 // lookAtPods is for the end of a round, all of which an informer can miss after an outage.
 func (l *load) lookAtPods(team *team) {
 	var pods corev1.PodList
-	for l.rig.Kube.List(l.ctx, &pods, client.InNamespace(team.namespace)) != nil && l.ctx.Err() == nil {
-		time.Sleep(5 * pace)
-	}
+	// This fails only once the load has ended.
+	_ = l.afterOutage(func() error { return l.rig.Kube.List(l.ctx, &pods, client.InNamespace(team.namespace)) })
 	for i := range pods.Items {
 		team.serves(&pods.Items[i])
 	}
@@ -111,7 +110,12 @@ func (l *load) guard(team *team) {
 			if peaks[at.round] = max(peaks[at.round], want); want < peaks[at.round] {
 				team.shrunk.LoadOrStore([2]int{at.round, want}, at)
 			}
-			if asked += *set.Spec.Replicas; *set.Spec.Replicas > l.allowed(team, at.round) {
+			asked += *set.Spec.Replicas
+			allowed, err := l.allowed(team, at.round)
+			if err != nil {
+				return err
+			}
+			if *set.Spec.Replicas > allowed {
 				return fmt.Errorf("asks for %d pods of %s before their batch", *set.Spec.Replicas, set.Name)
 			}
 		}
@@ -124,14 +128,30 @@ func (l *load) guard(team *team) {
 	factory.WaitForCacheSync(l.ctx.Done())
 }
 
-// allowed returns the most pods that a round's ReplicaSet may ask for. A batch is on record before its pods, so a later look is enough.
-func (l *load) allowed(team *team, round int) int32 {
-	var rollout v1alpha1.Rollout
-	switch {
-	case round > int(team.approved.Load()):
-		return 1
-	case round <= int(team.done.Load()) || l.rig.Kube.Get(l.ctx, client.ObjectKey{Namespace: team.namespace, Name: fmt.Sprint("r", round)}, &rollout) != nil:
-		return size
+// allowed returns the most pods that a round's ReplicaSet may ask for. A batch is in the rollout's status before
+// its pods are asked for, so it is enough to read the status afterwards.
+func (l *load) allowed(team *team, round int) (int32, error) {
+	if round > int(team.approved.Load()) {
+		return 1, nil
 	}
-	return rollout.Status.Batches[rollout.Status.CurrentBatch].TargetReplicas
+	if round <= int(team.done.Load()) {
+		return size, nil
+	}
+	var rollout v1alpha1.Rollout
+	key := client.ObjectKey{Namespace: team.namespace, Name: fmt.Sprint("r", round)}
+	if err := l.afterOutage(func() error { return l.rig.Kube.Get(l.ctx, key, &rollout) }); err != nil {
+		return 0, err
+	}
+	return rollout.Status.Batches[rollout.Status.CurrentBatch].TargetReplicas, nil
+}
+
+// afterOutage repeats a read until kube-apiserver, which the test kills, answers it or the load has ended.
+func (l *load) afterOutage(read func() error) error {
+	for {
+		err := read()
+		if err == nil || l.ctx.Err() != nil {
+			return err
+		}
+		time.Sleep(5 * pace)
+	}
 }

@@ -80,12 +80,14 @@ func TestScalingThroughZeroBringsUpOldPodsAndPassesNoBatch(t *testing.T) {
 		r.Until("a new pod", func(view *store.Rollout) bool { return view.UpdatedReplicas == 1 })
 		s.scale(0)
 		s.awaitPods(0, 0)
-		rig.Consistently(
-			t,
-			"the wait for pods",
-			3*time.Second,
-			func() error { r.Await(store.PhaseRolling, "ScaledToZero"); return nil },
-		)
+		r.Await(store.PhaseRolling, "ScaledToZero")
+		rig.Consistently(t, "the wait for pods", 3*time.Second, func() error {
+			view := r.Get()
+			if view.Phase != store.PhaseRolling || view.Reason != "ScaledToZero" || view.CurrentBatch != 0 {
+				return fmt.Errorf("it is %s with %s at batch %d", view.Phase, view.Reason, view.CurrentBatch)
+			}
+			return nil
+		})
 		s.awaitImage("web:v1")
 		s.scale(4)
 		rig.Eventually(

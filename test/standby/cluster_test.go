@@ -160,7 +160,9 @@ func othersAddToTheRegistration(s *site) {
 	// The enforcer's next write is answered by none.
 	edit(t, s.Rig, registration, func() { slices.Reverse(registration.Webhooks[0].NamespaceSelector.MatchExpressions) })
 	rig.Consistently(t, "the registration", calm, func() error {
-		if now := awaitTerm("team"); now.ResourceVersion != registration.ResourceVersion {
+		now := &admissionv1.MutatingWebhookConfiguration{}
+		rig.Must(t, s.Kube.Get(t.Context(), client.ObjectKey{Name: named.Name}, now))
+		if now.ResourceVersion != registration.ResourceVersion {
 			return fmt.Errorf("it was written again: %v", now)
 		}
 		return nil

@@ -27,7 +27,10 @@ const (
 	poolLabel = "tidegate.dev/standby-pool"
 )
 
-var shared *rig.Server
+var (
+	shared *rig.Server
+	spare  = rig.NewPool(1)
+)
 
 func TestMain(m *testing.M) {
 	rig.Main(m, func(r *rig.Rig) (err error) {
@@ -161,28 +164,23 @@ func (p pods) on(image string) pods {
 	return p.where(func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Image == image })
 }
 
-// awaitServing waits for that many serving pods, all ready, of which so many are among the given ones.
-func (s *site) awaitServing(size, kept int, among pods) {
-	s.t.Helper()
-	rig.Eventually(s.t, "the serving pods", func() error {
+// serves checks that size pods serve, all ready, and that kept of them are among the given ones.
+func (s *site) serves(size, kept int, among pods) func() error {
+	return func() error {
 		serving := s.serving()
-		if ready, got := len(
-			serving.where(rig.IsReady),
-		), len(
-			serving.among(among),
-		); len(serving) != size || ready != size ||
-			got != kept {
-			return fmt.Errorf(
-				"%d serve, %d are ready and %d are the expected ones; want %d and %d",
-				len(serving),
-				ready,
-				got,
-				size,
-				kept,
-			)
+		ready := len(serving.where(rig.IsReady))
+		expected := len(serving.among(among))
+		if len(serving) != size || ready != size || expected != kept {
+			return fmt.Errorf("%d serve, %d are ready and %d are the expected ones; want %d and %d",
+				len(serving), ready, expected, size, kept)
 		}
 		return nil
-	})
+	}
+}
+
+func (s *site) awaitServing(size, kept int, among pods) {
+	s.t.Helper()
+	rig.Eventually(s.t, "the serving pods", s.serves(size, kept, among))
 }
 
 func (s *site) awaitStandby(what string, test func(pods) bool) (standby pods) {

@@ -1,6 +1,7 @@
 package standby
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -31,28 +32,24 @@ func (s *site) behindService() {
 	s.apply(
 		`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 1, selector: {matchLabels: {team: shop}}}}`,
 	)
-	rig.Follow(
-		s.t,
-		s.Rig,
-		s.namespace,
-		&discoveryv1.EndpointSliceList{},
-		func(slices []*discoveryv1.EndpointSlice) error {
-			for _, slice := range slices {
-				for _, endpoint := range slice.Endpoints {
-					var pod corev1.Pod
-					if s.Kube.Get(
-						s.t.Context(),
-						client.ObjectKey{Namespace: s.namespace, Name: endpoint.TargetRef.Name},
-						&pod,
-					) == nil &&
-						pod.Labels[poolLabel] != "" {
-						return fmt.Errorf("%s was an endpoint while it stood by", pod.Name)
-					}
-				}
+	rig.Follow(s.t, s.Rig, s.namespace, &discoveryv1.EndpointSliceList{}, s.noStandbyEndpoint)
+}
+
+func (s *site) noStandbyEndpoint(endpointSlices []*discoveryv1.EndpointSlice) error {
+	for _, slice := range endpointSlices {
+		for _, endpoint := range slice.Endpoints {
+			var pod corev1.Pod
+			key := client.ObjectKey{Namespace: s.namespace, Name: endpoint.TargetRef.Name}
+			// The test's context ends before the last events are checked.
+			if err := s.Kube.Get(context.Background(), key, &pod); client.IgnoreNotFound(err) != nil {
+				return err
 			}
-			return nil
-		},
-	)
+			if pod.Labels[poolLabel] != "" {
+				return fmt.Errorf("%s was an endpoint while it stood by", pod.Name)
+			}
+		}
+	}
+	return nil
 }
 
 func (s *site) budgetCounts(want int32) func() error {
@@ -119,7 +116,7 @@ func TestScalingOutPromotesWarmPods(t *testing.T) {
 	kept = s.serving()
 	s.api.Do(http.MethodDelete, s.path+"standbypools/web", nil).Want(t, http.StatusOK)
 	s.awaitStandby("no standby pod", none)
-	rig.Consistently(t, "the promoted pods", calm, func() error { s.awaitServing(4, 4, kept); return nil })
+	rig.Consistently(t, "the promoted pods", calm, s.serves(4, 4, kept))
 }
 
 func TestStandbyPodsFollowTheTemplateAndTheTarget(t *testing.T) {

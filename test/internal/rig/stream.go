@@ -115,6 +115,7 @@ func (c *Client) Subscribe(t testing.TB, operation string) *Stream {
 
 // Next returns the next event. The end of the stream is one named closed, with the cause as its data.
 func (s *Stream) Next() Event {
+	forbidInsideConsistently(s.t, "an event")
 	defer time.AfterFunc(patience, s.Close).Stop()
 	event, err := s.read()
 	if err != nil {

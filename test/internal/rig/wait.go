@@ -3,6 +3,8 @@ package rig
 import (
 	"context"
 	"fmt"
+	"reflect"
+	"runtime"
 	"testing"
 	"time"
 )
@@ -16,13 +18,14 @@ const (
 // Eventually returns once check passes. If it never does, the test fails with its last error.
 func Eventually(t testing.TB, what string, check func() error) {
 	t.Helper()
+	forbidInsideConsistently(t, what)
 	if err := poll(context.Background(), check); err != nil {
 		t.Fatalf("waiting for %s: %v", what, err)
 	}
 }
 
 // Consistently fails the test unless check passes throughout d. However busy the machine is, the
-// last look begins after d is over.
+// last check begins after d is over. The check must look once: if it waits, the test fails.
 func Consistently(t testing.TB, what string, d time.Duration, check func() error) {
 	t.Helper()
 	for begin := time.Now(); ; time.Sleep(interval) {
@@ -32,6 +35,22 @@ func Consistently(t testing.TB, what string, d time.Duration, check func() error
 		}
 		if elapsed >= d {
 			return
+		}
+	}
+}
+
+// forbidInsideConsistently fails a test that waits inside the check of a Consistently. Such a check would wait
+// out the very change that it is meant to catch. The call stack tells, so other goroutines may wait meanwhile.
+func forbidInsideConsistently(t testing.TB, what string) {
+	t.Helper()
+	consistently := runtime.FuncForPC(reflect.ValueOf(Consistently).Pointer()).Name()
+	callers := make([]uintptr, 64)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers)])
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		if frame.Function == consistently {
+			t.Fatalf("a check of Consistently must look once, but this one waits for %s", what)
 		}
 	}
 }
