@@ -245,13 +245,14 @@ func TestACacheThatNobodyKeepsIsNotTrusted(t *testing.T) {
 }
 
 func TestAPublisherThatIsCutOffLosesItsLease(t *testing.T) {
-	r := rig.New(t)
+	r := rig.Shared()
+	controller.Kill()
+	defer func() { rig.Must(t, controller.Start()) }()
 	relay := r.Relay(t)
-	_, err := r.Serve("--kubeconfig", relay.Kubeconfig)
+	publisher, err := r.Serve("--kubeconfig", relay.Kubeconfig)
 	rig.Must(t, err)
-	own, err := serveReplica(r)
-	rig.Must(t, err)
-	api, namespace := own.As(r.Token("ci", "*=admin")), r.Namespace(t)
+	defer publisher.Kill()
+	api, namespace := replica.As(r.Token("ci", "*=admin")), r.Namespace(t)
 	rollout := gated(t, r, api, namespace, "web")
 	awaitCached(t, r, api, rollout.Path)
 	thaw := relay.Freeze()

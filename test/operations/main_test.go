@@ -18,6 +18,8 @@ import (
 
 const root = "../.."
 
+var spare = rig.NewPool(1)
+
 func TestMain(m *testing.M) {
 	rig.Main(m, func(r *rig.Rig) error { return r.Install() })
 }

@@ -92,7 +92,7 @@ func (in *inbox) await(t *testing.T, name string, want ...string) (bodies string
 
 func TestNotificationsOutlastTheReceiverAndTheLeader(t *testing.T) {
 	t.Parallel()
-	r, in := rig.New(t), newInbox(t)
+	r, in := spare.Borrow(t), newInbox(t)
 	rig.Must(t, r.Install("notifications.existingSecret=hook,ingress.enabled=true,ingress.host=tidegate.example.com"))
 	kubectl(
 		t,

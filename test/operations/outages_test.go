@@ -200,7 +200,7 @@ func TestAStoppingReplicaAnswersWhatItHasBegun(t *testing.T) {
 
 func TestAStoppingLeaderHandsOver(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t)
+	r := spare.Borrow(t)
 	// Nobody could wait this lease out.
 	rig.Must(t, r.Install("controller.leaderLease=3600s"))
 	leader := leaderOf(t, run(t, r, "controller"))

@@ -16,7 +16,7 @@ import (
 
 func TestTheChartWithSentinelTLSPasswordsAndOIDC(t *testing.T) {
 	t.Parallel()
-	r, issuer := rig.New(t), rig.NewIssuer(t)
+	r, issuer := spare.Borrow(t), rig.NewIssuer(t)
 	chain, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	rig.Must(t, err)
 	certFile, keyFile := save(t, string(chain)), save(t, string(key))

@@ -10,7 +10,7 @@ import (
 
 func TestEachAccountHasOnlyItsRights(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t)
+	r := spare.Borrow(t)
 	rig.Must(t, r.Install())
 	namespace := r.Namespace(t)
 	r.CreateReady(t, rig.Deployment(namespace, "web", "web:v1", 1))

@@ -49,7 +49,7 @@ func (s *site) annotate(ctx context.Context) error {
 
 func TestABusyWorkloadAndBrokenWatches(t *testing.T) {
 	t.Parallel()
-	own := rig.New(t)
+	own := spare.Borrow(t)
 	relay := own.Relay(t)
 	s := siteOn(t, own, serve(t, own, "--kubeconfig", relay.Kubeconfig))
 	const image = "web:v2-slow-start-300ms"

@@ -107,7 +107,7 @@ func TestChecks(t *testing.T) {
 		os.WriteFile(secret, []byte("whsec_"+base64.StdEncoding.EncodeToString([]byte(checkKey))+"\r\n"), 0o600),
 	)
 	t.Parallel()
-	own := rig.New(t)
+	own := spare.Borrow(t)
 	server := serve(t, own, "--check-url-prefix", hooks.URL+"/checks/", "--check-secret-file", secret,
 		"--prometheus-url", startPrometheus(t, hooks.Listener.Addr().String()))
 	run := func(name, check string, test func(*testing.T, *site, *rig.Rollout), more ...string) {

@@ -21,7 +21,10 @@ import (
 // calm is how long something that must not happen is given to happen.
 const calm = 1500 * time.Millisecond
 
-var shared *rig.Server
+var (
+	shared *rig.Server
+	spare  = rig.NewPool(2)
+)
 
 func TestMain(m *testing.M) {
 	rig.Main(m, func(r *rig.Rig) (err error) {
@@ -49,10 +52,10 @@ func newSite(t *testing.T) *site {
 	return siteOn(t, rig.Shared(), shared)
 }
 
-// ownSite has a control plane and a server that the test may break.
+// ownSite has a server that the test may kill, on a cluster that no other test uses meanwhile.
 func ownSite(t *testing.T, args ...string) *site {
 	t.Parallel()
-	r := rig.New(t)
+	r := spare.Borrow(t)
 	return siteOn(t, r, serve(t, r, args...))
 }
 

@@ -25,7 +25,10 @@ const (
 	system = rig.System
 )
 
-var shared *rig.Server
+var (
+	shared *rig.Server
+	spare  = rig.NewPool(1)
+)
 
 func TestMain(m *testing.M) {
 	rig.Main(m, func(r *rig.Rig) (err error) {

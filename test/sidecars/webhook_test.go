@@ -24,9 +24,10 @@ import (
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
+// ownSite has a server that the test may kill, on a cluster that no other test uses meanwhile.
 func ownSite(t *testing.T, args ...string) *site {
 	t.Parallel()
-	r := rig.New(t)
+	r := spare.Borrow(t)
 	server, err := r.Serve(args...)
 	rig.Must(t, err)
 	return siteOn(t, r, server)
@@ -122,7 +123,12 @@ func TestPodsStartWhileTheWebhookHangsOrIsDown(t *testing.T) {
 }
 
 func TestAPodCostsTheWebhookNoCall(t *testing.T) {
-	s := ownSite(t)
+	t.Parallel()
+	// Every request of the server counts, so the cluster must have no other test's pods.
+	r := rig.New(t)
+	server, err := r.Serve()
+	rig.Must(t, err)
+	s := siteOn(t, r, server)
 	s.put(plain("agent:v1"))
 	s.awaitSet("the set", func(set *store.SidecarSet) bool { return set.Reason == "UpToDate" })
 	begin := time.Now()

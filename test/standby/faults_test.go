@@ -13,7 +13,7 @@ import (
 
 func TestKillsAndDelayedWatches(t *testing.T) {
 	t.Parallel()
-	own := rig.New(t)
+	own := spare.Borrow(t)
 	lag := own.Lag(t)
 	server, err := own.Serve("--kubeconfig", lag.Kubeconfig)
 	rig.Must(t, err)

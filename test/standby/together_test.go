@@ -105,7 +105,7 @@ func TestPrewarmedPodsBecomeTheNextBatch(t *testing.T) {
 
 func TestAnAbortUsesKeptPodsAndLeavesNoneAcrossACrash(t *testing.T) {
 	t.Parallel()
-	own := rig.New(t)
+	own := spare.Borrow(t)
 	server, err := own.Serve()
 	rig.Must(t, err)
 	s := siteOn(t, own, server)

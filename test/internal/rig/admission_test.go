@@ -11,7 +11,7 @@ import (
 
 // Tests of the product under these webhooks would pass in vain if the webhooks did nothing.
 func TestWebhooksAndPoliciesActInTheirNamespaceOnly(t *testing.T) {
-	r := rig.New(t)
+	r := rig.Shared()
 	namespace, other := r.Namespace(t), r.Namespace(t)
 	r.MirrorImages(t, namespace)
 	r.PinDigests(t, namespace)

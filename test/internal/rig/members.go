@@ -16,10 +16,12 @@ func (r *Rig) StartMembers(n int) ([]*Rig, error) {
 	options.Audit = true
 	boxes, err := sandbox.StartMembers(context.Background(), n, options)
 	for _, box := range boxes {
-		member, failed := around(box, options)
-		if err = errors.Join(err, failed); failed == nil {
-			r.members = append(r.members, member)
+		member, rigErr := newRig(box, options)
+		if rigErr != nil {
+			err = errors.Join(err, rigErr)
+			continue
 		}
+		r.members = append(r.members, member)
 	}
 	return r.members, err
 }

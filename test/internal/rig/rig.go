@@ -40,6 +40,8 @@ type Rig struct {
 
 	installing sync.Mutex
 	installed  atomic.Bool
+	// hasOwnValues is true if a test has installed the chart with values of its own.
+	hasOwnValues atomic.Bool
 
 	mu      sync.Mutex
 	servers []*Server
@@ -47,7 +49,7 @@ type Rig struct {
 }
 
 var (
-	common  *Rig
+	shared  *Rig
 	audited = sandbox.Options{Audit: true}
 )
 
@@ -57,57 +59,56 @@ func init() { ctrllog.SetLogger(logr.Discard()) }
 // is nil, runs the tests, stops everything and exits.
 func Main(m *testing.M, setup func(*Rig) error) {
 	var err error
-	if common, err = start(context.Background(), audited); err != nil {
+	shared, err = start(context.Background(), audited)
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	if setup != nil {
-		err = setup(common)
+		err = setup(shared)
 	}
 	code := 0
 	if err == nil {
 		code = m.Run()
 	}
 	if code != 0 {
-		fmt.Fprint(os.Stderr, common.logTails())
+		fmt.Fprint(os.Stderr, shared.logTails())
 	}
-	if err = errors.Join(err, common.MissingRights(), common.stop()); err != nil {
+	err = errors.Join(err, shared.MissingRights(), shared.stop())
+	for _, pool := range pools {
+		err = errors.Join(err, pool.stop())
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		code = 1
 	}
 	os.Exit(code)
 }
 
-// Shared returns the rig that Main started.
+// Shared returns the rig that Main started. Tests share it, each in a namespace of its own.
 func Shared() *Rig {
-	if common == nil {
+	if shared == nil {
 		panic("rig.Shared needs a TestMain that calls rig.Main")
 	}
-	return common
+	return shared
 }
 
-// New starts a rig for one test, which may break it at will.
+// New starts a control plane for one test, which may break it at will. That takes seconds of processor time,
+// so prefer Shared, and then a Pool.
 func New(t testing.TB) *Rig { return NewWith(t, audited) }
 
 // NewWith is New with other options. Without Audit, kube-apiserver is faster and Requests panics.
-// Without Kubernetes, TIDEGATE_TEST_KUBERNETES and TIDEGATE_TEST_FEATURE_GATES apply, as they do to every other rig.
+// Unless the options name a version, TIDEGATE_TEST_KUBERNETES and TIDEGATE_TEST_FEATURE_GATES apply.
 func NewWith(t testing.TB, o sandbox.Options) *Rig {
 	t.Helper()
 	r, err := start(t.Context(), o)
 	Must(t, err)
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log(r.logTails())
-		}
-		if err := r.stop(); err != nil {
-			t.Error(err)
-		}
-	})
+	t.Cleanup(func() { r.stopAfter(t) })
 	return r
 }
 
 func start(ctx context.Context, o sandbox.Options) (*Rig, error) {
-	// Gates come and go, so a test that names its version gets only the gates that it names.
+	// Feature gates differ between versions, so a test that names its version gets only the gates that it names.
 	if o.Kubernetes == "" {
 		o.Kubernetes = os.Getenv("TIDEGATE_TEST_KUBERNETES")
 		o.FeatureGates = strings.Trim(os.Getenv("TIDEGATE_TEST_FEATURE_GATES")+","+o.FeatureGates, ",")
@@ -116,10 +117,11 @@ func start(ctx context.Context, o sandbox.Options) (*Rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	return around(box, o)
+	return newRig(box, o)
 }
 
-func around(box *sandbox.Sandbox, o sandbox.Options) (_ *Rig, err error) {
+// newRig stops the sandbox if it fails.
+func newRig(box *sandbox.Sandbox, o sandbox.Options) (_ *Rig, err error) {
 	r := &Rig{
 		Sandbox:    box,
 		SecretFile: filepath.Join(box.Dir(), "jwt-secret"),
@@ -146,15 +148,34 @@ func (r *Rig) started() []*Server {
 	return slices.Clone(r.servers)
 }
 
-// stop kills the servers: a test may have left Kubernetes or Redis in a state that slows a graceful exit.
-func (r *Rig) stop() (err error) {
-	for _, s := range r.started() {
-		err = errors.Join(err, s.process.Kill(), s.log.Close())
+// stopAfter stops the rig at the end of a test, and shows the servers' logs if the test has failed.
+func (r *Rig) stopAfter(t testing.TB) {
+	if t.Failed() {
+		t.Log(r.logTails())
 	}
+	if err := r.stop(); err != nil {
+		t.Error(err)
+	}
+}
+
+func (r *Rig) stop() error {
+	err := r.stopServers()
 	for _, member := range r.members {
 		err = errors.Join(err, member.stop())
 	}
 	return errors.Join(err, r.Sandbox.Stop())
+}
+
+// stopServers uses SIGKILL, since a test may have left Kubernetes or Redis in a state that slows a graceful exit.
+// It returns an error if a server that was built with -race has reported a data race.
+func (r *Rig) stopServers() (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, s := range r.servers {
+		err = errors.Join(err, s.process.Kill(), s.log.Close(), raceIn(s.ownLog()))
+	}
+	r.servers = nil
+	return err
 }
 
 // Token returns a token that this rig's servers accept. Grants are written as "shop=operator".

@@ -98,9 +98,7 @@ func (r *Rig) start(binary string, args, env, overrides []string) (*Server, erro
 	if s.log, err = os.Create(filepath.Join(r.Sandbox.Dir(), fmt.Sprintf("tidegate-%d.log", port))); err != nil {
 		return nil, err
 	}
-	// Each flag is also a variable, and the developer's own must not configure a test, nor change its memory.
-	own := func(v string) bool { return strings.HasPrefix(v, "TIDEGATE_") || strings.HasPrefix(v, "GOGC=") }
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), own), env...)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), configuresServer), env...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Sandbox.Dir(), s.log, s.log
 	if s.process, err = sandbox.Run(cmd); err != nil {
 		return nil, errors.Join(err, s.log.Close())
@@ -109,4 +107,11 @@ func (r *Rig) start(binary string, args, env, overrides []string) (*Server, erro
 	defer r.mu.Unlock()
 	r.servers = append(r.servers, s)
 	return s, nil
+}
+
+// configuresServer reports whether a variable of the developer's would change a server under test: each flag is
+// also a TIDEGATE_ variable, GOGC changes the memory that tests measure, and GORACE can hide a race from the log.
+func configuresServer(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return strings.HasPrefix(name, "TIDEGATE_") || name == "GOGC" || name == "GORACE"
 }

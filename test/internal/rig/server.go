@@ -98,11 +98,19 @@ func (s *Server) ownLog() string {
 
 func (s *Server) logTail() string {
 	lines := strings.Split(strings.TrimSpace(s.ownLog()), "\n")
-	return fmt.Sprintf(
-		"The end of the log of %s:\n%s\n",
-		s.URL,
-		strings.Join(lines[max(0, len(lines)-logTailLines):], "\n"),
-	)
+	tail := lines[max(0, len(lines)-logTailLines):]
+	return fmt.Sprintf("The end of the log of %s:\n%s\n", s.URL, strings.Join(tail, "\n"))
+}
+
+// raceIn returns the race detector's first report in a server's log, as an error. The exit status cannot
+// tell, since servers are killed.
+func raceIn(log string) error {
+	_, report, found := strings.Cut(log, "WARNING: DATA RACE")
+	if !found {
+		return nil
+	}
+	report, _, _ = strings.Cut(report, "==================")
+	return fmt.Errorf("a server has a data race:%s", report)
 }
 
 func (r *Rig) logTails() string {
