@@ -69,7 +69,8 @@ func (s *Sandbox) startAPIServer(ctx context.Context, path, etcdURL string, audi
 	if err := s.writeServerKeys(); err != nil {
 		return err
 	}
-	if s.config, s.kubeconfig, err = s.identity("admin"); err != nil {
+	s.config, s.kubeconfig, err = s.identity("admin")
+	if err != nil {
 		return err
 	}
 	cmd := exec.Command(path,
@@ -84,7 +85,7 @@ func (s *Sandbox) startAPIServer(ctx context.Context, path, etcdURL string, audi
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file="+s.dir.file(tokenKeyFile),
 		"--service-account-signing-key-file="+s.dir.file(tokenKeyFile),
-		// ServiceAccount refuses pods until a controller has furnished their namespace.
+		// ServiceAccount refuses pods until a controller has created their namespace's default account.
 		// TaintNodesByCondition adds a taint that only the node lifecycle controller removes.
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
 		"--allow-privileged=true",

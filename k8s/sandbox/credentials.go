@@ -57,7 +57,8 @@ func (a *authority) issue(cert *x509.Certificate) (certPEM, keyPEM []byte, err e
 		return nil, nil, err
 	}
 	cert.KeyUsage = x509.KeyUsageDigitalSignature
-	if certPEM, err = a.sign(cert, key); err != nil {
+	certPEM, err = a.sign(cert, key)
+	if err != nil {
 		return nil, nil, err
 	}
 	keyPEM, err = keyutil.MarshalPrivateKeyToPEM(key)

@@ -46,17 +46,23 @@ func TestImageWords(t *testing.T) {
 			ready, "Running unready: exit-1", ready + " x1", "Running unready: exit-1 x1",
 			"Running unready: CrashLoopBackOff x1",
 		}},
-		{image: "job:crash-after-100ms", policy: corev1.RestartPolicyNever, want: []string{ready, "Failed unready: exit-1"}},
 		{
-			image: "job:exit-after-200ms", policy: corev1.RestartPolicyOnFailure, init: []corev1.Container{nativeSidecar("agent")},
+			image: "job:crash-after-100ms", policy: corev1.RestartPolicyNever,
+			want: []string{ready, "Failed unready: exit-1"},
+		},
+		{
+			image: "job:exit-after-200ms", policy: corev1.RestartPolicyOnFailure,
+			init: []corev1.Container{nativeSidecar("agent")},
 			want: []string{"Running ready: running running", "Succeeded unready: exit-0 exit-0"},
 		},
 		{
-			image: "after-init", init: []corev1.Container{{Name: "a", Image: "a"}, {Name: "b", Image: "b:exit-after-200ms"}},
-			want: []string{"Pending unready: exit-0 running PodInitializing", "Running ready: exit-0 exit-0 running"},
+			image: "after-init",
+			init:  []corev1.Container{{Name: "a", Image: "a"}, {Name: "b", Image: "b:exit-after-200ms"}},
+			want:  []string{"Pending unready: exit-0 running PodInitializing", "Running ready: exit-0 exit-0 running"},
 		},
 		{
-			image: "after-failed-init", policy: corev1.RestartPolicyNever, init: []corev1.Container{{Name: "a", Image: "crash-loop"}},
+			image: "after-failed-init", policy: corev1.RestartPolicyNever,
+			init: []corev1.Container{{Name: "a", Image: "crash-loop"}},
 			want: []string{"Pending unready: running PodInitializing", "Failed unready: exit-1 PodInitializing"},
 		},
 		{
@@ -84,10 +90,8 @@ func TestStatusOfAnOrdinaryPod(t *testing.T) {
 	pod := newPod(t, common, podSpec("x")).expect(nil, ready)
 	c := app(pod)
 	if c.Image != "docker.io/library/x:latest" || !strings.HasPrefix(c.ImageID, "docker.io/library/x@sha256:") ||
-		!strings.HasPrefix(
-			c.ContainerID,
-			"containerd://",
-		) || !*c.Started || !c.Ready || c.State.Running.StartedAt.IsZero() {
+		!strings.HasPrefix(c.ContainerID, "containerd://") || !*c.Started || !c.Ready ||
+		c.State.Running.StartedAt.IsZero() {
 		t.Errorf("container status: %+v", c)
 	}
 	for _, kind := range []corev1.PodConditionType{
@@ -272,7 +276,8 @@ func TestUnschedulableUntilTheNodeMatches(t *testing.T) {
 	spec.NodeSelector = map[string]string{label: "yes"}
 	p := newPod(t, common, spec)
 	pod := p.await("a verdict", func(pod *corev1.Pod) bool { return len(pod.Status.Conditions) > 0 })
-	if c := condition(pod, corev1.PodScheduled); c.Status != corev1.ConditionFalse || c.Reason != "Unschedulable" ||
+	c := condition(pod, corev1.PodScheduled)
+	if c.Status != corev1.ConditionFalse || c.Reason != "Unschedulable" ||
 		!strings.HasPrefix(c.Message, "0/1 nodes are available") {
 		t.Fatalf("PodScheduled: %+v", c)
 	}
@@ -315,8 +320,8 @@ func TestEvictedPodKeepsItsStatus(t *testing.T) {
 	// A later pod's start shows that the kubelet has been through the earlier changes.
 	newPod(t, common, podSpec("web:slow-start-200ms")).expect(nil, unready, ready)
 	p.delete(metav1.DeleteOptions{})
-	if last := p.awaitGone(); last.Status.Phase != corev1.PodFailed || last.Status.Reason != "Evicted" ||
-		app(last).RestartCount != 0 {
+	last := p.awaitGone()
+	if last.Status.Phase != corev1.PodFailed || last.Status.Reason != "Evicted" || app(last).RestartCount != 0 {
 		t.Errorf("status: %+v", last.Status)
 	}
 }

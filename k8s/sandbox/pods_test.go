@@ -49,11 +49,8 @@ func newPod(t *testing.T, s *Sandbox, spec corev1.PodSpec) *subject {
 	t.Helper()
 	client, namespace := newNamespace(t, s)
 	p := &subject{t: t, pods: client.CoreV1().Pods(namespace), acted: time.Now()}
-	pod, err := p.pods.Create(
-		t.Context(),
-		&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "pod"}, Spec: spec},
-		metav1.CreateOptions{},
-	)
+	pod, err := p.pods.Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "pod"}, Spec: spec},
+		metav1.CreateOptions{})
 	check(t, err)
 	p.changes = watchFrom(t, p.pods, pod.ResourceVersion)
 	return p
@@ -86,12 +83,7 @@ func (p *subject) awaitGone() *corev1.Pod {
 func (p *subject) patch(patch string, subresources ...string) {
 	p.t.Helper()
 	p.acted = time.Now()
-	_, err := p.pods.Patch(
-		p.t.Context(),
-		"pod",
-		types.StrategicMergePatchType,
-		[]byte(patch),
-		metav1.PatchOptions{},
+	_, err := p.pods.Patch(p.t.Context(), "pod", types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{},
 		subresources...)
 	check(p.t, err)
 }
@@ -120,7 +112,8 @@ func summary(pod *corev1.Pod) string {
 	if isReady(pod) {
 		text = string(pod.Status.Phase) + " ready:"
 	}
-	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+	lists := [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses}
+	for _, statuses := range lists {
 		for _, c := range statuses {
 			switch {
 			case c.State.Waiting != nil:

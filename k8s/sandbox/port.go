@@ -31,7 +31,8 @@ func FreePort() (int, error) {
 		if low <= port && port <= high {
 			continue
 		}
-		if err = reserve(port); err == nil {
+		err = reserve(port)
+		if err == nil {
 			return port, nil
 		}
 	}

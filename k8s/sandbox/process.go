@@ -41,7 +41,8 @@ type execution struct {
 func Run(cmd *exec.Cmd) (*Process, error) {
 	p := &Process{name: filepath.Base(cmd.Path), template: cloneCommand(cmd), grace: stopGrace}
 	var err error
-	if p.current, err = execute(cmd); err != nil {
+	p.current, err = execute(cmd)
+	if err != nil {
 		return nil, fmt.Errorf("starting %s: %w", p.name, err)
 	}
 	return p, nil

@@ -21,7 +21,7 @@ func tieToParent(cmd *exec.Cmd) error {
 }
 
 // killGroupOnExit waits for the program to exit and kills the children that it left. The program is
-// not reaped yet, so its group's ID cannot have passed to a stranger.
+// not reaped yet, so no other process can have taken its group's ID.
 func killGroupOnExit(pid int) {
 	if awaitState(pid, unix.WEXITED) == nil {
 		_ = killGroup(pid) // nobody to tell; what remains is beyond our rights

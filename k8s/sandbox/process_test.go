@@ -68,10 +68,8 @@ func awaitExits(t *testing.T, pidfds []int) {
 	for _, pidfd := range pidfds {
 		exited, err := 0, error(unix.EINTR)
 		for errors.Is(err, unix.EINTR) {
-			exited, err = unix.Poll(
-				[]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}},
-				int(patience.Milliseconds()),
-			)
+			exited, err = unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}},
+				int(patience.Milliseconds()))
 		}
 		if exited != 1 {
 			t.Fatalf("a program is still running (%v)", err)

@@ -26,7 +26,8 @@ func StartRedis(ctx context.Context) (p *Process, url string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	if p, url, err = startRedis(ctx, path, dir); err != nil {
+	p, url, err = startRedis(ctx, path, dir)
+	if err != nil {
 		return nil, "", errors.Join(err, dir.remove())
 	}
 	p.cleanups = append(p.cleanups, dir.remove)

@@ -90,7 +90,8 @@ func Start(ctx context.Context, o Options) (*Sandbox, error) {
 	return s, nil
 }
 
-// StartMembers starts n more control planes side by side, each with its own node and no Redis. After an error none is left.
+// StartMembers starts n more control planes side by side, each with its own node and no Redis. After an error
+// none is left.
 func StartMembers(ctx context.Context, n int, o Options) ([]*Sandbox, error) {
 	members, errs := make([]*Sandbox, n), make([]error, n)
 	o.member, o.Log = true, nil
@@ -149,21 +150,25 @@ func findPrograms(ctx context.Context, o Options) (paths programPaths, err error
 }
 
 func (s *Sandbox) start(ctx context.Context, o Options, paths programPaths) (err error) {
-	if s.dir, err = newWorkdir(); err != nil {
+	s.dir, err = newWorkdir()
+	if err != nil {
 		return err
 	}
 	s.cleanups = append(s.cleanups, s.dir.remove)
-	if s.ca, err = newAuthority(); err != nil {
+	s.ca, err = newAuthority()
+	if err != nil {
 		return err
 	}
 	_, _ = fmt.Fprintf(o.Log, "Starting the control plane in %s\n", s.dir.path)
 	if paths.redis != "" {
-		if s.redis, s.redisURL, err = startRedis(ctx, paths.redis, s.dir); err != nil {
+		s.redis, s.redisURL, err = startRedis(ctx, paths.redis, s.dir)
+		if err != nil {
 			return err
 		}
 		s.cleanups = append(s.cleanups, s.redis.Stop)
 	}
-	if s.etcdURL, err = s.startEtcd(ctx, paths.etcd); err != nil {
+	s.etcdURL, err = s.startEtcd(ctx, paths.etcd)
+	if err != nil {
 		return err
 	}
 	if err := s.startAPIServer(ctx, paths.apiServer, s.etcdURL, o.Audit); err != nil {

@@ -66,13 +66,8 @@ func TestSecondSandboxIsSeparateAndSurvivesRestarts(t *testing.T) {
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Stop()) })
 	namespace := deploy(t, s, 2)
-	_, err = kubernetes.NewForConfigOrDie(
-		common.Config(),
-	).CoreV1().Namespaces().Get(
-		t.Context(),
-		namespace,
-		metav1.GetOptions{},
-	)
+	_, err = kubernetes.NewForConfigOrDie(common.Config()).CoreV1().Namespaces().
+		Get(t.Context(), namespace, metav1.GetOptions{})
 	if !apierrors.IsNotFound(err) {
 		t.Errorf("looking for its namespace in the other sandbox: %v", err)
 	}
@@ -80,15 +75,8 @@ func TestSecondSandboxIsSeparateAndSurvivesRestarts(t *testing.T) {
 	check(t, s.APIServer().Kill())
 	check(t, s.APIServer().Restart(t.Context()))
 	check(t, s.ControllerManager().Restart(t.Context()))
-	_, err = kubernetes.NewForConfigOrDie(
-		s.Config(),
-	).AppsV1().Deployments(
-		namespace,
-	).Get(
-		t.Context(),
-		"web",
-		metav1.GetOptions{},
-	)
+	_, err = kubernetes.NewForConfigOrDie(s.Config()).AppsV1().Deployments(namespace).
+		Get(t.Context(), "web", metav1.GetOptions{})
 	check(t, err)
 	deploy(t, s, 2)
 
@@ -109,16 +97,9 @@ func TestAuditLogTellsCallersApart(t *testing.T) {
 	check(t, err)
 	kubeconfig, err := common.KubeconfigFor("alice")
 	check(t, err)
-	output, err := exec.CommandContext(
-		t.Context(),
-		kubectl,
-		"--kubeconfig",
-		kubeconfig,
-		"--cache-dir",
-		t.TempDir(),
-		"get",
-		"nodes",
-	).CombinedOutput()
+	cmd := exec.CommandContext(t.Context(), kubectl, "--kubeconfig", kubeconfig, "--cache-dir", t.TempDir(),
+		"get", "nodes")
+	output, err := cmd.CombinedOutput()
 	if err != nil || !strings.Contains(string(output), "Ready") {
 		t.Fatalf("kubectl: %v: %s", err, output)
 	}
@@ -162,10 +143,7 @@ func TestWithoutRedisOrTheFsyncFlag(t *testing.T) {
 	etcd, err := Program(t.Context(), "etcd", nil)
 	check(t, err)
 	onlyOnPath(t, map[string]string{"etcd": fmt.Sprintf(`[ "$1" != --unsafe-no-fsync ] && exec %q "$@"`, etcd)})
-	if _, err := Start(
-		t.Context(),
-		Options{},
-	); err == nil ||
+	if _, err := Start(t.Context(), Options{}); err == nil ||
 		!strings.Contains(err.Error(), "apt install redis-server") {
 		t.Fatalf("got %v, want what to install", err)
 	}

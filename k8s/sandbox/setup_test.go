@@ -87,7 +87,8 @@ func await[T runtime.Object](t testing.TB, w watch.Interface, what string, done 
 			if !ok {
 				t.Fatalf("the watch ended before %s: %v", what, event.Object)
 			}
-			if last = object; done(object, event.Type) {
+			last = object
+			if done(object, event.Type) {
 				return object
 			}
 		case <-timeout:

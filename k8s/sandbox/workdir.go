@@ -25,15 +25,16 @@ func newWorkdir() (*workdir, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The lock gets its name only once it is held, or another Start could take the folder for abandoned.
+	// The lock file is renamed into place only once it is held, or another Start could take the folder for abandoned.
 	d := &workdir{path: path}
-	if d.lock, err = os.Create(d.file(ownerFile + ".new")); err != nil {
+	d.lock, err = os.Create(d.file(ownerFile + ".new"))
+	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(path))
 	}
-	if _, err = filelock.Try(d.lock); err == nil {
-		err = os.Rename(d.lock.Name(), d.file(ownerFile))
+	if _, err := filelock.Try(d.lock); err != nil {
+		return nil, errors.Join(err, d.remove())
 	}
-	if err != nil {
+	if err := os.Rename(d.lock.Name(), d.file(ownerFile)); err != nil {
 		return nil, errors.Join(err, d.remove())
 	}
 	return d, nil
@@ -55,8 +56,8 @@ func (d *workdir) remove() error {
 	return errors.Join(os.RemoveAll(d.tmpfsTwin()), os.RemoveAll(d.path), d.lock.Close())
 }
 
-// removeAbandonedWorkdirs clears up after owners that were killed. Failures are ignored: a
-// stranger's leftovers are no reason not to start.
+// removeAbandonedWorkdirs clears up after owners that were killed. Failures are ignored, since another
+// user's leftovers must not keep a sandbox from starting.
 func removeAbandonedWorkdirs() {
 	locks, _ := filepath.Glob(filepath.Join(os.TempDir(), workdirPattern, ownerFile))
 	for _, path := range locks {

@@ -40,17 +40,19 @@ type entry struct {
 }
 
 const (
-	routeRollouts  = "/api/v1/namespaces/{namespace}/rollouts"
-	routeRollout   = routeRollouts + "/{name}"
-	routeSets      = "/api/v1/namespaces/{namespace}/sidecarsets"
-	routeSet       = routeSets + "/{name}"
-	agent          = `{"selector": {"matchLabels": {"app": "bare"}}, "containers": [{"name": "agent", "image": "agent:v1", "env": [{"name": "KEY", "value": "hunter2"}]}]}`
+	routeRollouts = "/api/v1/namespaces/{namespace}/rollouts"
+	routeRollout  = routeRollouts + "/{name}"
+	routeSets     = "/api/v1/namespaces/{namespace}/sidecarsets"
+	routeSet      = routeSets + "/{name}"
+	agent         = `{"selector": {"matchLabels": {"app": "bare"}}, ` +
+		`"containers": [{"name": "agent", "image": "agent:v1", "env": [{"name": "KEY", "value": "hunter2"}]}]}`
 	routePools     = "/api/v1/namespaces/{namespace}/standbypools"
 	routePool      = routePools + "/{name}"
 	pool           = `{"target": {"kind": "Deployment", "name": "other"}, "replicas": 1}`
 	routePlacement = "/api/v1/namespaces/{namespace}/placements/{name}"
-	placed         = `{"manifests": [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"KEY": "hunter2"}}]}`
-	named          = `namespace: "{namespace}", name: "r"`
+	placed         = `{"manifests": [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, ` +
+		`"data": {"KEY": "hunter2"}}]}`
+	named = `namespace: "{namespace}", name: "r"`
 	// otherTarget is free, so that only a caller's rights stand in a create's way.
 	otherTarget = `target: {kind: Deployment, name: "other"}`
 )
@@ -93,7 +95,8 @@ var entries = map[string]entry{
 	},
 	"mutation putPlacement": {
 		admin,
-		`(` + named + `, spec: {manifests: [{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "b"}}]}{dry}) {name bindings {totalCount}}`,
+		`(` + named + `, spec: {manifests: [{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "b"}}]}{dry}) ` +
+			`{name bindings {totalCount}}`,
 	},
 	"mutation deletePlacement":      {admin, `(` + named + `{dry}) {name}`},
 	"subscription placementChanged": {anyToken, `{namespace}`},
@@ -168,7 +171,8 @@ var entries = map[string]entry{
 	"query podSidecars":    {viewer, `(` + named + `) {namespace}`},
 	"mutation putSidecarSet": {
 		admin,
-		`(` + named + `, spec: {selector: {matchLabels: {a: "b"}}, containers: [{name: "a", image: "a:v1"}]}{dry}) {name}`,
+		`(` + named +
+			`, spec: {selector: {matchLabels: {a: "b"}}, containers: [{name: "a", image: "a:v1"}]}{dry}) {name}`,
 	},
 	"mutation deleteSidecarSet":   {admin, `(` + named + `{dry}) {name}`},
 	"GET /api/v1/standbypools":    {anyToken, ""},
@@ -203,7 +207,8 @@ var entries = map[string]entry{
 	},
 	"mutation createRollout": {
 		operator,
-		`(input: {namespace: "{namespace}", ` + otherTarget + `, images: [{container: "app", image: "web:v2"}]}{dry}) {name}`,
+		`(input: {namespace: "{namespace}", ` + otherTarget +
+			`, images: [{container: "app", image: "web:v2"}]}{dry}) {name}`,
 	},
 	"mutation pauseRollout":   {operator, `(` + named + `{dry}) {name}`},
 	"mutation resumeRollout":  {operator, `(` + named + `{dry}) {name}`},
@@ -223,16 +228,9 @@ func (s *site) call(c *rig.Client, name string, dryRun bool) rig.Reply {
 	if dryRun && words[0] != http.MethodGet {
 		dry, query = ", dryRun: true", "?dryRun=true"
 	}
-	fill := strings.NewReplacer(
-		"/{name}",
-		"/r",
-		"/{namespace}",
-		"/"+s.namespace,
-		`"{namespace}"`,
-		`"`+s.namespace+`"`,
-		"{dry}",
-		dry,
-	).Replace
+	placeholders := strings.NewReplacer("/{name}", "/r", "/{namespace}", "/"+s.namespace,
+		`"{namespace}"`, `"`+s.namespace+`"`, "{dry}", dry)
+	fill := placeholders.Replace
 	switch text := entries[name].text; {
 	case words[0] == "subscription":
 		return s.firstMessage(c, fmt.Sprintf("subscription {%s %s}", words[1], fill(text)))
@@ -288,13 +286,9 @@ func TestTheTableHasEveryRouteAndField(t *testing.T) {
 	var data struct {
 		Schema map[string]struct{ Fields []struct{ Name string } }
 	}
-	query(
-		t,
-		server.As(rig.Shared().Token("anyone", "a=viewer")),
-		`{schema: __schema {query: queryType {fields {name}} mutation: mutationType {fields {name}} subscription: subscriptionType {fields {name}}}}`,
-		nil,
-		&data,
-	)
+	anyone := server.As(rig.Shared().Token("anyone", "a=viewer"))
+	query(t, anyone, `{schema: __schema {query: queryType {fields {name}} mutation: mutationType {fields {name}} `+
+		`subscription: subscriptionType {fields {name}}}}`, nil, &data)
 	for kind, root := range data.Schema {
 		for _, field := range root.Fields {
 			served = append(served, kind+" "+field.Name)
@@ -322,7 +316,8 @@ func (s *site) badTokens() map[string]string {
 			"exp":    time.Now().Add(time.Hour).Unix(),
 			"grants": map[string]string{"*": "admin"},
 		}
-		if claims[claim] = value; value == nil {
+		claims[claim] = value
+		if value == nil {
 			delete(claims, claim)
 		}
 		token, err := jwt.NewWithClaims(method, claims).SignedString(key)
@@ -331,13 +326,8 @@ func (s *site) badTokens() map[string]string {
 		}
 		return token
 	}
-	if reply := server.As(
-		sign(jwt.SigningMethodHS256, secret, "", nil),
-	).Do(
-		http.MethodGet,
-		s.path,
-		nil,
-	); reply.Status != http.StatusOK {
+	reply := server.As(sign(jwt.SigningMethodHS256, secret, "", nil)).Do(http.MethodGet, s.path, nil)
+	if reply.Status != http.StatusOK {
 		s.t.Fatalf("the token that the bad ones vary is refused: %s", reply)
 	}
 	return map[string]string{
@@ -392,19 +382,29 @@ func TestEveryRouteAndFieldChecksItsCaller(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for kind, token := range badTokens {
 				reply := s.call(server.As(token), name, false)
-				if wantRefusal(t, reply, "UNAUTHENTICATED"); reply.Status != http.StatusUnauthorized {
+				wantRefusal(t, reply, "UNAUTHENTICATED")
+				if reply.Status != http.StatusUnauthorized {
 					t.Errorf("token %q: %s", kind, reply)
 				}
 			}
-			if reply := s.call(stranger, name, false); entry.need != anyToken {
-				wantRefusal(t, reply, "FORBIDDEN")
-			} else if wantRefusal(t, reply, ""); bytes.Contains(reply.Body, []byte(s.namespace)) {
-				t.Errorf("a stranger sees %s", reply)
+			toStranger := s.call(stranger, name, false)
+			if entry.need != anyToken {
+				wantRefusal(t, toStranger, "FORBIDDEN")
+			} else {
+				wantRefusal(t, toStranger, "")
+				if bytes.Contains(toStranger.Body, []byte(s.namespace)) {
+					t.Errorf("a stranger sees %s", toStranger)
+				}
 			}
-			if reply := s.call(s.as("viewer"), name, false); entry.need >= operator {
-				wantRefusal(t, reply, "FORBIDDEN")
-			} else if wantRefusal(t, reply, ""); !bytes.Contains(reply.Body, []byte(s.namespace)) && !bytes.Contains(reply.Body, []byte("web-")) {
-				t.Errorf("a viewer sees only %s", reply)
+			toViewer := s.call(s.as("viewer"), name, false)
+			if entry.need >= operator {
+				wantRefusal(t, toViewer, "FORBIDDEN")
+			} else {
+				wantRefusal(t, toViewer, "")
+				body := string(toViewer.Body)
+				if !strings.Contains(body, s.namespace) && !strings.Contains(body, "web-") {
+					t.Errorf("a viewer sees only %s", toViewer)
+				}
 			}
 			role := "operator"
 			if entry.need > operator {
@@ -431,7 +431,8 @@ func TestEveryRouteAndFieldChecksItsCaller(t *testing.T) {
 func TestEnvValuesAreForAdmins(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	const body = `{"name": "r", "target": {"kind": "Deployment", "name": "web"}, "batches": [{"replicas": 1, "pause": true}],
+	const body = `{"name": "r", "target": {"kind": "Deployment", "name": "web"},
+		"batches": [{"replicas": 1, "pause": true}],
 		"patch": {"spec": {"containers": [{"name": "app", "env": [{"name": "KEY", "value": "hunter2"}]}]}}}`
 	wantRefusal(t, s.as("operator").Do(http.MethodPost, s.path, body), "FORBIDDEN", "admin")
 	r := s.admin.Start(t, s.namespace, body)
@@ -440,12 +441,8 @@ func TestEnvValuesAreForAdmins(t *testing.T) {
 	s.addPlacement(s.namespace)
 	wantRefusal(t, s.as("operator").Do(http.MethodPost, r.Path+"/resume", nil), "FORBIDDEN", "admin")
 	for name, entry := range entries {
-		if reply := s.call(
-			s.as("viewer"),
-			name,
-			false,
-		); entry.need <= viewer &&
-			bytes.Contains(reply.Body, []byte("hunter2")) {
+		reply := s.call(s.as("viewer"), name, false)
+		if entry.need <= viewer && bytes.Contains(reply.Body, []byte("hunter2")) {
 			t.Errorf("%s shows an env value: %s", name, reply)
 		}
 	}
@@ -453,7 +450,14 @@ func TestEnvValuesAreForAdmins(t *testing.T) {
 
 func TestOnlyProbesAndTheDescriptionAreOpen(t *testing.T) {
 	t.Parallel()
-	for path, status := range map[string]int{"/healthz": 200, "/readyz": 200, "/openapi.json": 200, "/api/v1/nothing": 404, "/graphql": 405} {
+	statuses := map[string]int{
+		"/healthz":        200,
+		"/readyz":         200,
+		"/openapi.json":   200,
+		"/api/v1/nothing": 404,
+		"/graphql":        405,
+	}
+	for path, status := range statuses {
 		if reply := server.As("").Do(http.MethodGet, path, nil); reply.Status != status {
 			t.Errorf("%s: %.200s", path, reply)
 		}

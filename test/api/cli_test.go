@@ -34,14 +34,8 @@ func (s *site) cli(code int, words, args string) string {
 	cmd := s.shell("tidegate " + args)
 	output, _ := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != code || !strings.Contains(string(output), words) {
-		s.t.Fatalf(
-			"tidegate %s: want exit code %d and %q, got %d:\n%s",
-			args,
-			code,
-			words,
-			cmd.ProcessState.ExitCode(),
-			output,
-		)
+		s.t.Fatalf("tidegate %s: want exit code %d and %q, got %d:\n%s",
+			args, code, words, cmd.ProcessState.ExitCode(), output)
 	}
 	return string(output)
 }
@@ -71,11 +65,8 @@ func TestTheCLISteersARollout(t *testing.T) {
 	s.cli(0, "Succeeded", "rollout undo r --watch")
 	s.cli(1, "has had web:v1 since", again)
 
-	s.cli(
-		4,
-		"retry or abort",
-		"rollout start deploy/web --name bad --image app=web:never-ready --progress-deadline 3s -w",
-	)
+	s.cli(4, "retry or abort",
+		"rollout start deploy/web --name bad --image app=web:never-ready --progress-deadline 3s -w")
 	s.cli(4, "Rolling", "rollout retry bad -w")
 	// script gives it a terminal.
 	drawn, _ := s.shell(`script -qec 'stty cols 100; tidegate rollout abort bad --watch' /dev/null`).CombinedOutput()
@@ -108,23 +99,16 @@ func TestTheCLITakesFilesAndShowsSidecarsAndPools(t *testing.T) {
 		t,
 		"my rollout.yml",
 		[]byte("\ufeffapiVersion: tidegate.dev/v1alpha1\r\nkind: Rollout\r\nmetadata: {name: r}\r\nspec:\r\n"+
-			"  target: {kind: Deployment, name: web}\r\n  images: {app: 'web:v2'}\r\n  batches: [{replicas: '2'}, {replicas: 80 %}]\r\n"),
+			"  target: {kind: Deployment, name: web}\r\n  images: {app: 'web:v2'}\r\n"+
+			"  batches: [{replicas: '2'}, {replicas: 80 %}]\r\n"),
 	)
-	rig.WantWords(
-		t,
-		s.cli(0, "/r of deployment/web", "rollout start --dry-run --image app=web:v3 -f '"+manifest+"'"),
-		"web:v3",
-		"0/2",
-		"80%",
-	)
+	rig.WantWords(t, s.cli(0, "/r of deployment/web", "rollout start --dry-run --image app=web:v3 -f '"+manifest+"'"),
+		"web:v3", "0/2", "80%")
 	s.cli(1, "not a StandbyPool", "pool apply -f '"+manifest+"'")
 	s.cli(1, "batchs: there is no such field", "rollout start deploy/web -f - <<<'batchs: []'")
 
-	s.cli(
-		0,
-		"agent",
-		"sidecars apply agent -f "+save(t, "agent.json", []byte(strings.Replace(agent, "bare", "web", 1))),
-	)
+	s.cli(0, "agent", "sidecars apply agent -f "+save(t, "agent.json",
+		[]byte(strings.Replace(agent, "bare", "web", 1))))
 	rig.WantWords(t, s.cli(0, "web-", "sidecars pods agent --state Normal"), "NotInjected")
 	s.cli(0, "0/3", "sidecars list")
 	s.cli(0, "/1", "pool resize warm 1 --deployment web")
@@ -141,14 +125,8 @@ func TestTheRecipesWork(t *testing.T) {
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(manual), -1) {
 		script += block[1]
 	}
-	script = strings.NewReplacer(
-		"namespaces/shop",
-		"namespaces/"+s.namespace,
-		`"shop"`,
-		`"`+s.namespace+`"`,
-	).Replace(
-		script,
-	)
+	ours := strings.NewReplacer("namespaces/shop", "namespaces/"+s.namespace, `"shop"`, `"`+s.namespace+`"`)
+	script = ours.Replace(script)
 	output, err := s.shell(script).CombinedOutput()
 	if err != nil || strings.Contains(string(output), `"errors"`) {
 		t.Fatalf("%v\n%s", err, output)
@@ -157,7 +135,8 @@ func TestTheRecipesWork(t *testing.T) {
 	quotes, rest := regexp.MustCompile("(?m)# prints (.*)$").FindAllStringSubmatch(script, -1), string(output)
 	for _, quote := range quotes {
 		var found bool
-		if _, rest, found = strings.Cut(rest, quote[1]); !found {
+		_, rest, found = strings.Cut(rest, quote[1])
+		if !found {
 			t.Fatalf("%s is missing from its place in:\n%s", quote[1], output)
 		}
 	}

@@ -29,10 +29,12 @@ const (
 var cutShort = map[string]string{
 	`{"target": {"kind": "Deployment", "name": "web"},` + "\n" + `"images": {"app": "web:v2"}},` + "\n" +
 		`"batches": [{"replicas": 1, "pause": true}]}`: "line 2",
-	"{target: {kind: Deployment, name: web},\nimages: {app: 'web:v2'}}\nbatches: [{replicas: 1, pause: true}]\n":  "line 3",
-	"  target: {kind: Deployment, name: web}\n  images: {app: 'web:v2'}\nbatches: [{replicas: 1, pause: true}]\n": "line 3",
-	change + "---\nbatches: [{replicas: 1, pause: true}]\n":                                                       "line 3",
-	change + "...\nbatches: [{replicas: 1, pause: true}]\n":                                                       "line 4",
+	"{target: {kind: Deployment, name: web},\nimages: {app: 'web:v2'}}\n" +
+		"batches: [{replicas: 1, pause: true}]\n": "line 3",
+	"  target: {kind: Deployment, name: web}\n  images: {app: 'web:v2'}\n" +
+		"batches: [{replicas: 1, pause: true}]\n": "line 3",
+	change + "---\nbatches: [{replicas: 1, pause: true}]\n": "line 3",
+	change + "...\nbatches: [{replicas: 1, pause: true}]\n": "line 4",
 }
 
 func (s *site) wantNothingStored() {
@@ -119,13 +121,8 @@ func TestJoinedConfigurationFilesAreRefused(t *testing.T) {
 	joined := string(kubeconfig) + "---\n" + string(kubeconfig)
 	line := fmt.Sprint("line ", strings.Count(string(kubeconfig), "\n")+1)
 	cluster := map[string]any{"namespaces": []string{"a"}, "kubeconfig": joined}
-	reply := server.As(
-		r.Token("platform", "*=admin"),
-	).Do(
-		http.MethodPut,
-		"/api/v1/clusters/joined?dryRun=true",
-		cluster,
-	)
+	reply := server.As(r.Token("platform", "*=admin")).
+		Do(http.MethodPut, "/api/v1/clusters/joined?dryRun=true", cluster)
 	wantRefusal(t, reply, "INVALID", "kubeconfig", line)
 
 	grants := save(t, "grants.yaml", []byte("groups:\n  a: {shop: viewer}\n---\ngroups:\n  b: {shop: admin}\n"))
@@ -136,8 +133,7 @@ func TestJoinedConfigurationFilesAreRefused(t *testing.T) {
 		line:     {"--kubeconfig", save(t, "kubeconfig", []byte(joined))},
 	} {
 		// The address cannot be opened, so a server that accepts the file ends too.
-		args := append(
-			[]string{"serve", "--roles=api", "--listen=127.0.0.1:-1", "--jwt-secret-file", r.SecretFile},
+		args := append([]string{"serve", "--roles=api", "--listen=127.0.0.1:-1", "--jwt-secret-file", r.SecretFile},
 			flags...)
 		output, _ := exec.Command(binary, args...).CombinedOutput()
 		rig.WantWords(t, string(output), want, "several YAML documents")
@@ -169,12 +165,8 @@ func TestOrdinaryYAML(t *testing.T) {
 		"# one\n# two\n---\n" + change + "name: a: b\n":              "line 6:",
 		"# one\n---\n" + change + "images: {}\n":                     `line 5: duplicate field "images"`,
 	} {
-		wantRefusal(
-			t,
-			s.admin.Do(http.MethodPost, s.path+"?dryRun=true", body, "Content-Type", yamlType),
-			"INVALID",
-			want,
-		)
+		wantRefusal(t, s.admin.Do(http.MethodPost, s.path+"?dryRun=true", body, "Content-Type", yamlType), "INVALID",
+			want)
 	}
 }
 
@@ -208,12 +200,15 @@ func TestManifestsMeanWhatTheyDoToKubectl(t *testing.T) {
 func TestTheCLIRefusesMetadataThatItWouldIgnore(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	const ours, rest = "apiVersion: tidegate.dev/v1alpha1\n", "kind: Rollout\nspec: {target: {kind: Deployment, name: web}, images: {app: 'web:v2'}}\n"
+	const ours = "apiVersion: tidegate.dev/v1alpha1\n"
+	const rest = "kind: Rollout\nspec: {target: {kind: Deployment, name: web}, images: {app: 'web:v2'}}\n"
 	for head, want := range map[string][]string{
-		ours + "metadata: {name: 20250101, namespace: 2024}\n": {"metadata.name", "20250101", "metadata.namespace", "quotes"},
-		ours + "metadata: {title: r}\n":                        {"metadata", "title"},
-		ours + "metadata: r\n":                                 {"metadata", "mapping"},
-		"apiVersion: argoproj.io/v1alpha1\n":                   {"apiVersion", "argoproj.io/v1alpha1", "tidegate.dev/v1alpha1"},
+		ours + "metadata: {name: 20250101, namespace: 2024}\n": {
+			"metadata.name", "20250101", "metadata.namespace", "quotes",
+		},
+		ours + "metadata: {title: r}\n":      {"metadata", "title"},
+		ours + "metadata: r\n":               {"metadata", "mapping"},
+		"apiVersion: argoproj.io/v1alpha1\n": {"apiVersion", "argoproj.io/v1alpha1", "tidegate.dev/v1alpha1"},
 	} {
 		cmd := s.shell("tidegate rollout start --dry-run -f " + save(t, "r.yaml", []byte(head+rest)))
 		output, _ := cmd.CombinedOutput()
@@ -222,10 +217,7 @@ func TestTheCLIRefusesMetadataThatItWouldIgnore(t *testing.T) {
 			t.Errorf("%q: the exit code is %d", head, code)
 		}
 	}
-	quoted := save(
-		t,
-		"r.yaml",
-		[]byte(ours+"metadata: {name: '20250101', labels: {a: b}, creationTimestamp: null}\n"+rest),
-	)
+	quoted := save(t, "r.yaml",
+		[]byte(ours+"metadata: {name: '20250101', labels: {a: b}, creationTimestamp: null}\n"+rest))
 	s.cli(0, "/20250101 of deployment/web", "rollout start --dry-run -f "+quoted)
 }

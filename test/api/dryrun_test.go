@@ -12,25 +12,26 @@ func TestAMistypedDryRunNeverWrites(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	pools := "/api/v1/namespaces/" + s.namespace + "/standbypools/"
-	for _, query := range []string{"dryRun=true%", "dryRun=true;", "a=b;dryRun=true", "dryRun%=true", "dryRun=false&dryRun=true"} {
+	malformed := []string{"dryRun=true%", "dryRun=true;", "a=b;dryRun=true", "dryRun%=true", "dryRun=false&dryRun=true"}
+	for _, query := range malformed {
 		reply := s.admin.Do(http.MethodPut, pools+"p?"+query, pool)
 		wantRefusal(t, reply, "INVALID", "query")
 		if reply.Status != http.StatusBadRequest {
 			t.Errorf("?%s: got status %d", query, reply.Status)
 		}
 	}
-	for _, query := range []string{"dry-run=true", "DryRun=true", "dryRun=", "dryRun=All", "dryRun=true?", "?dryRun=true", "dryRun%3Dtrue"} {
+	misspelt := []string{
+		"dry-run=true", "DryRun=true", "dryRun=", "dryRun=All", "dryRun=true?", "?dryRun=true", "dryRun%3Dtrue",
+	}
+	for _, query := range misspelt {
 		wantRefusal(t, s.admin.Do(http.MethodPut, pools+"p?"+query, pool), "INVALID")
 	}
 	for _, query := range []string{"phase=Paused%", "phase=Paused&phase=Failed"} {
 		wantRefusal(t, s.admin.Do(http.MethodGet, s.path+"?"+query, nil), "INVALID", "query")
 	}
 
-	put := fmt.Sprintf(
-		`{putStandbyPool(namespace: %q, name: "p", spec: {%s, replicas: 1}%%s) {name}}`,
-		s.namespace,
-		otherTarget,
-	)
+	put := fmt.Sprintf(`{putStandbyPool(namespace: %q, name: "p", spec: {%s, replicas: 1}%%s) {name}}`,
+		s.namespace, otherTarget)
 	plain := "mutation" + fmt.Sprintf(put, "")
 	withVariable := "mutation($dryRun: Boolean = false)" + fmt.Sprintf(put, ", dryRun: $dryRun")
 	for _, reply := range []rig.Reply{
@@ -47,12 +48,8 @@ func TestAMistypedDryRunNeverWrites(t *testing.T) {
 
 	s.admin.Do(http.MethodPut, pools+"kept", pool).Want(t, http.StatusCreated)
 	for _, body := range []string{`{"dryRun": ["All"]}`, "dryRun=true"} {
-		wantRefusal(
-			t,
-			s.admin.Do(http.MethodDelete, pools+"kept", body, "Content-Type", formType),
-			"INVALID",
-			"no body",
-		)
+		wantRefusal(t, s.admin.Do(http.MethodDelete, pools+"kept", body, "Content-Type", formType), "INVALID",
+			"no body")
 	}
 	s.admin.Do(http.MethodDelete, pools+"kept", "{}").Want(t, http.StatusOK)
 }

@@ -41,44 +41,33 @@ func TestInputPastEachLimitIsRefusedInLittleMemory(t *testing.T) {
 		fragments:       "200000 fields",
 		aliases(251):    "250 reads",
 		aliases(10_000): "64 KiB",
-		"{viewer {" + strings.Repeat("a: subject a: expiresAt ", 2400) + "}}":                                                           "over",
-		"{viewer {" + strings.Repeat("a: subject a: expiresAt ", 50) + "}}":                                                             "conflict",
-		"{viewer {" + strings.Repeat("subject ", 101) + "}}":                                                                            "100 times",
-		"{" + strings.Repeat("a", 65) + ": viewer {subject}}":                                                                           "64 characters",
-		"{viewer(a: [" + strings.Repeat("1 ", 20_000) + "])}":                                                                           "15000 tokens",
-		strings.Repeat("{a", 20_000):                                                                                                    "depth",
-		"{__schema {types {" + strings.Repeat("fields {...f} ", 90) + "}}} fragment f on __Field {" + strings.Repeat("name ", 90) + "}": "200000 fields",
+		"{viewer {" + strings.Repeat("a: subject a: expiresAt ", 2400) + "}}": "over",
+		"{viewer {" + strings.Repeat("a: subject a: expiresAt ", 50) + "}}":   "conflict",
+		"{viewer {" + strings.Repeat("subject ", 101) + "}}":                  "100 times",
+		"{" + strings.Repeat("a", 65) + ": viewer {subject}}":                 "64 characters",
+		"{viewer(a: [" + strings.Repeat("1 ", 20_000) + "])}":                 "15000 tokens",
+		strings.Repeat("{a", 20_000):                                          "depth",
+		"{__schema {types {" + strings.Repeat("fields {...f} ", 90) + "}}} fragment f on __Field {" +
+			strings.Repeat("name ", 90) + "}": "200000 fields",
 	} {
 		wantRefusal(t, api.GraphQL(text, nil), "INVALID", want)
 	}
-	api.Subscribe(
-		t,
-		`subscription {rolloutChanged {a: pods {totalCount} b: pods {totalCount} c: pods {totalCount}}}`,
-	).Until(
-		"INVALID",
-		"3 reads",
-	)
-	for _, body := range []string{laughs, "a: &a " + strings.Repeat("x", 500_000) + "\nb: [" + strings.Repeat("*a,", 2000) + "]", strings.Repeat(" ", 2<<20)} {
+	const threeReads = `subscription {rolloutChanged {a: pods {totalCount} b: pods {totalCount} c: pods {totalCount}}}`
+	api.Subscribe(t, threeReads).Until("INVALID", "3 reads")
+	hugeBodies := []string{
+		laughs,
+		"a: &a " + strings.Repeat("x", 500_000) + "\nb: [" + strings.Repeat("*a,", 2000) + "]",
+		strings.Repeat(" ", 2<<20),
+	}
+	for _, body := range hugeBodies {
 		wantRefusal(t, api.Do(http.MethodPost, path, body, "Content-Type", "application/yaml"), "TOO_LARGE", "1 MiB")
 	}
 	for _, kind := range []string{"application/json", "application/yaml"} {
-		wantRefusal(
-			t,
-			api.Do(http.MethodPost, path, strings.Repeat("[", 500_000), "Content-Type", kind),
-			"INVALID",
-			"depth",
-		)
+		wantRefusal(t, api.Do(http.MethodPost, path, strings.Repeat("[", 500_000), "Content-Type", kind), "INVALID",
+			"depth")
 	}
-	api.Do(
-		http.MethodGet,
-		path,
-		nil,
-		"X-Large",
-		strings.Repeat("a", 100_000),
-	).Want(
-		t,
-		http.StatusRequestHeaderFieldsTooLarge,
-	)
+	api.Do(http.MethodGet, path, nil, "X-Large", strings.Repeat("a", 100_000)).
+		Want(t, http.StatusRequestHeaderFieldsTooLarge)
 	if peak := own.PeakMiB(t); peak > 150 {
 		t.Errorf("the server took %.0f MiB", peak)
 	}
@@ -90,13 +79,8 @@ func TestRateAndStreamsAreLimitedForEachSubject(t *testing.T) {
 	busy, calm := own.As(rig.Shared().Token("busy", "a=viewer")), own.As(rig.Shared().Token("calm", "a=viewer"))
 	busy.Do(http.MethodGet, "/api/v1/viewer", nil).Want(t, http.StatusOK)
 	reply := busy.Do(http.MethodGet, "/api/v1/viewer", nil)
-	if wantRefusal(
-		t,
-		reply,
-		"RATE_LIMITED",
-		"0.001 requests a second",
-	); reply.Status != http.StatusTooManyRequests ||
-		reply.Header.Get("Retry-After") == "" {
+	wantRefusal(t, reply, "RATE_LIMITED", "0.001 requests a second")
+	if reply.Status != http.StatusTooManyRequests || reply.Header.Get("Retry-After") == "" {
 		t.Errorf("got %s with %v", reply, reply.Header)
 	}
 	wantRefusal(t, busy.GraphQL(`{viewer {subject}}`, nil), "RATE_LIMITED")
@@ -128,11 +112,8 @@ func TestNestedFieldsShareTheirCallsToKubernetes(t *testing.T) {
 		s.Create(t, rig.Deployment(s.namespace, name, "web:v1", int32(i%2)))
 	}
 	for i := range rollouts {
-		s.admin.Start(
-			t,
-			s.namespace,
-			fmt.Sprintf(`{name: web-%d, target: {kind: Deployment, name: web-%[1]d}, images: {app: "web:v1"}}`, i),
-		)
+		s.admin.Start(t, s.namespace,
+			fmt.Sprintf(`{name: web-%d, target: {kind: Deployment, name: web-%[1]d}, images: {app: "web:v1"}}`, i))
 	}
 	kubeconfig, err := s.Sandbox.KubeconfigFor(user)
 	rig.Must(t, err)
@@ -152,7 +133,8 @@ func TestNestedFieldsShareTheirCallsToKubernetes(t *testing.T) {
 	pods := 0
 	for _, r := range data.Rollouts.Nodes {
 		for _, pod := range r.Pods.Nodes {
-			if pods++; !strings.HasPrefix(pod.Name, r.Name+"-") {
+			pods++
+			if !strings.HasPrefix(pod.Name, r.Name+"-") {
 				t.Errorf("%s lists %s", r.Name, pod.Name)
 			}
 		}

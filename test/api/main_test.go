@@ -19,7 +19,8 @@ func TestMain(m *testing.M) {
 	})
 }
 
-const gated = `{"name": "r", "target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:v2"}, "batches": [{"replicas": 1, "pause": true}]}`
+const gated = `{"name": "r", "target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:v2"}, ` +
+	`"batches": [{"replicas": 1, "pause": true}]}`
 
 // site is one test's namespace, with a Deployment called web.
 type site struct {
@@ -41,14 +42,8 @@ func (s *site) as(role string) *rig.Client { return server.As(s.Token(role, s.na
 
 // stored names each of our objects with its generation, which every accepted write raises.
 func (s *site) stored() []string {
-	output, err := s.Kubectl(
-		"get",
-		"tidegate",
-		"--namespace",
-		s.namespace,
-		"-o",
-		`jsonpath={range .items[*]}{.kind}/{.metadata.name}@{.metadata.generation} {end}`,
-	)
+	output, err := s.Kubectl("get", "tidegate", "--namespace", s.namespace,
+		"-o", `jsonpath={range .items[*]}{.kind}/{.metadata.name}@{.metadata.generation} {end}`)
 	rig.Must(s.t, err)
 	return strings.Fields(output)
 }
@@ -68,7 +63,8 @@ func refusal(t *testing.T, reply rig.Reply) (code, message string) {
 		answer
 		Code, Detail string
 	}
-	if reply.Decode(t, &body); len(body.Errors) > 0 {
+	reply.Decode(t, &body)
+	if len(body.Errors) > 0 {
 		return body.Errors[0].Extensions.Code, body.Errors[0].Message
 	}
 	if body.Code != "" && reply.Header.Get("Content-Type") != "application/problem+json" {
@@ -93,7 +89,8 @@ func query(t *testing.T, c *rig.Client, text string, variables map[string]any, d
 	t.Helper()
 	var body answer
 	reply := c.GraphQL(text, variables)
-	if reply.Decode(t, &body); reply.Status != http.StatusOK || len(body.Errors) > 0 {
+	reply.Decode(t, &body)
+	if reply.Status != http.StatusOK || len(body.Errors) > 0 {
 		t.Fatal(reply)
 	}
 	if err := json.Unmarshal(body.Data, data); err != nil {

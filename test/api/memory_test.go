@@ -76,10 +76,15 @@ func costlyRequests() map[string]costly {
 	}
 	list := func(count int, item string) string { return "[" + strings.Repeat(item+",", count-1) + item + "]" }
 	const resize = `mutation($b: [BatchInput!]!) {resizeBatches(namespace: "a", name: "r", batches: $b) {name}}`
-	const create = `mutation($b: [BatchInput!]) {createRollout(input: {namespace: "a", ` + otherTarget + `, batches: $b}) {name}}`
+	const create = `mutation($b: [BatchInput!]) {createRollout(input: {namespace: "a", ` + otherTarget +
+		`, batches: $b}) {name}}`
 	overASocket := graphQL(create, `{"b": `+list(49_000, `{"replicas": 1}`)+`}`, "at most 100")
 	overASocket.method = socketMethod
 	long := strings.Repeat("k", 1_000_000)
+	hugeSelector := `{"clusterSelector": {"matchLabels": {` + numbered(70_000, `"-%d":"-",`) + `"a":"b"}}}`
+	conflicts := "{viewer {" + numbered(9, strings.Repeat("a%[1]d:subject a%[1]d:role ", 45)) + "}}"
+	reusedFragment := numbered(200, "query q%d{...f}") + "fragment f on Query{a" + strings.Repeat("@x", 2000) + "}"
+	wideSchema := "{__schema {types {fields {" + numbered(300, "a%d:name ") + "}}}}"
 	return map[string]costly{
 		"JSON, numbers":        rollout(jsonType, `{"batches": `+list(500_000, "1")+`}`, "100000 values"),
 		"JSON, batches":        rollout(jsonType, `{"batches": `+list(99_000, "1")+`}`, "at most 100"),
@@ -94,30 +99,14 @@ func costlyRequests() map[string]costly {
 		"YAML, aliases":        rollout(yamlType, "a: &a "+list(300, "{}")+"\nb: "+list(300, "*a"), "no such field"),
 		"sidecars":             put("sidecarsets/s", `{"containers": `+list(99_000, "{}")+`}`, "INVALID"),
 		"sidecars, no turn":    put("sidecarsets/s", `{"containers": `+list(1300, "{}")+`}`, "INVALID"),
-		"selector": put(
-			"placements/p",
-			`{"clusterSelector": {"matchLabels": {`+numbered(70_000, `"-%d":"-",`)+`"a":"b"}}}`,
-			"more",
-		),
+		"selector":             put("placements/p", hugeSelector, "more"),
 		"GraphQL, numbers":     graphQL(resize, `{"b": `+list(500_000, "1")+`}`, "100000 values"),
 		"GraphQL, batches":     graphQL(create, `{"b": `+list(49_000, `{"replicas": 1}`)+`}`, "at most 100"),
 		"GraphQL, a long name": graphQL(resize, `{"b": [{"`+long+`": 1}]}`, "unknown field"),
-		"GraphQL, conflicts": graphQL(
-			"{viewer {"+numbered(9, strings.Repeat("a%[1]d:subject a%[1]d:role ", 45))+"}}",
-			"{}",
-			"INVALID",
-		),
-		"GraphQL, a fragment": graphQL(
-			numbered(200, "query q%d{...f}")+"fragment f on Query{a"+strings.Repeat("@x", 2000)+"}",
-			"{}",
-			"INVALID",
-		),
-		"GraphQL, the schema": graphQL(
-			"{__schema {types {fields {"+numbered(300, "a%d:name ")+"}}}}",
-			"{}",
-			`{"data"`,
-		),
-		"GraphQL, a socket": overASocket,
+		"GraphQL, conflicts":   graphQL(conflicts, "{}", "INVALID"),
+		"GraphQL, a fragment":  graphQL(reusedFragment, "{}", "INVALID"),
+		"GraphQL, the schema":  graphQL(wideSchema, "{}", `{"data"`),
+		"GraphQL, a socket":    overASocket,
 	}
 }
 
@@ -196,20 +185,14 @@ func TestLargeRequestsWaitForEachOtherAndSucceed(t *testing.T) {
 	s := newSite(t)
 	token, data := s.Token(s.namespace, s.namespace+"=admin"), strings.Repeat("1,", 120_000)
 	asJSON := strings.Replace(placed, "hunter2", data, 1)
-	asYAML := "manifests:\n- apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: a}\n  data:\n    table.csv: |\n      " + data
+	asYAML := "manifests:\n- apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: a}\n  data:\n    table.csv: |\n" +
+		"      " + data
 	path := "/api/v1/namespaces/" + s.namespace + "/placements/p?dryRun=true"
 	var senders sync.WaitGroup
 	for contentType, body := range map[string]string{"application/json": asJSON, yamlType: asYAML} {
 		senders.Go(func() {
-			if reply := server.As(
-				token,
-			).Do(
-				http.MethodPut,
-				path,
-				body,
-				"Content-Type",
-				contentType,
-			); reply.Status != http.StatusCreated {
+			reply := server.As(token).Do(http.MethodPut, path, body, "Content-Type", contentType)
+			if reply.Status != http.StatusCreated {
 				t.Errorf("%s: got %.300s", contentType, reply)
 			}
 		})
@@ -217,7 +200,8 @@ func TestLargeRequestsWaitForEachOtherAndSucceed(t *testing.T) {
 	senders.Wait()
 
 	// Each of these would wait in vain if the one before had kept its turn.
-	const mutation = `mutation($ns: String!, $spec: Map!) {putPlacement(namespace: $ns, name: \"p\", spec: $spec, dryRun: true) {name}}`
+	const mutation = `mutation($ns: String!, $spec: Map!) {putPlacement(namespace: $ns, name: \"p\", spec: $spec, ` +
+		`dryRun: true) {name}}`
 	body := fmt.Sprintf(`{"query": "%s", "variables": {"ns": %q, "spec": %s}}`, mutation, s.namespace, asJSON)
 	for range 2 {
 		rig.WantWords(t, overSocket(t.Context(), server.URL, token, subscribeMessage(body)), `"name":"p"`)

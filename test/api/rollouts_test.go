@@ -17,7 +17,8 @@ import (
 
 func TestTheSameRequestReturnsTheFirstRollout(t *testing.T) {
 	t.Parallel()
-	for by, headers := range map[string][]string{"name": nil, "Idempotency-Key": {"Idempotency-Key", "build 7 / {naïve}*"}} {
+	ways := map[string][]string{"name": nil, "Idempotency-Key": {"Idempotency-Key", "build 7 / {naïve}*"}}
+	for by, headers := range ways {
 		s, body := newSite(t), gated
 		if headers != nil {
 			body = strings.Replace(gated, `"name": "r", `, "", 1)
@@ -37,18 +38,10 @@ func TestTheSameRequestReturnsTheFirstRollout(t *testing.T) {
 				t.Errorf("by %s, a repeat returned %s, not %s", by, again.Name, first.Name)
 			}
 		}
-		wantRefusal(
-			t,
-			s.admin.Do(http.MethodPost, s.path, strings.Replace(body, "v2", "v3", 1), headers...),
-			"CONFLICT",
-			by,
-		)
-		wantRefusal(
-			t,
-			s.admin.Do(http.MethodPost, s.path, strings.Replace(gated, `"r"`, `"second"`, 1)),
-			"CONFLICT",
-			"live rollout "+first.Name,
-		)
+		wantRefusal(t, s.admin.Do(http.MethodPost, s.path, strings.Replace(body, "v2", "v3", 1), headers...),
+			"CONFLICT", by)
+		wantRefusal(t, s.admin.Do(http.MethodPost, s.path, strings.Replace(gated, `"r"`, `"second"`, 1)), "CONFLICT",
+			"live rollout "+first.Name)
 		if stored := s.stored(); len(stored) != 1 {
 			t.Errorf("by %s, %q were stored", by, stored)
 		}
@@ -73,14 +66,10 @@ func TestARolloutOverGraphQL(t *testing.T) {
 	run := func(operation, field, arguments string, variables map[string]any) rollout {
 		t.Helper()
 		var data struct{ R rollout }
-		query(
-			t,
-			api,
-			fmt.Sprintf(`%s {r: %s(%s) {phase images {container image} batches {replicas targetReplicas state gate}
-			history {actor action} pods {totalCount nodes {updated}}}}`, operation, field, arguments),
-			variables,
-			&data,
-		)
+		document := fmt.Sprintf(`%s {r: %s(%s)
+			{phase images {container image} batches {replicas targetReplicas state gate}
+			history {actor action} pods {totalCount nodes {updated}}}}`, operation, field, arguments)
+		query(t, api, document, variables, &data)
 		return data.R
 	}
 	ref, r := fmt.Sprintf(`namespace: %q, name: "r"`, s.namespace), api.Rollout(t, s.namespace, "r")
@@ -104,12 +93,8 @@ func TestARolloutOverGraphQL(t *testing.T) {
 		t.Fatalf("the new rollout is %+v", got)
 	}
 	r.AwaitGate(0)
-	got = run(
-		"mutation",
-		"resizeBatches",
-		ref+`, batches: [{replicas: 1, pause: true}, {replicas: "60%", pause: true}]`,
-		nil,
-	)
+	got = run("mutation", "resizeBatches",
+		ref+`, batches: [{replicas: 1, pause: true}, {replicas: "60%", pause: true}]`, nil)
 	if diff := cmp.Diff([]store.Batch{
 		{
 			Replicas:       store.IntOrPercent{Value: 1},
@@ -130,25 +115,16 @@ func TestARolloutOverGraphQL(t *testing.T) {
 	run("mutation", "promoteRollout", ref, nil)
 	r.Await(store.PhaseSucceeded, "Completed")
 	rig.Eventually(t, "only new pods", func() error {
-		if pods := run(
-			"query",
-			"rollout",
-			ref,
-			nil,
-		).Pods; pods.TotalCount != 3 ||
-			slices.Contains(pods.Nodes, struct{ Updated bool }{}) {
+		pods := run("query", "rollout", ref, nil).Pods
+		if pods.TotalCount != 3 || slices.Contains(pods.Nodes, struct{ Updated bool }{}) {
 			return fmt.Errorf("they are %+v", pods)
 		}
 		return nil
 	})
 
-	if got := run(
-		"mutation",
-		"undoRollout",
-		ref+`, plan: {name: "back", batches: [{replicas: 1, pause: true}]}`,
-		nil,
-	); got.Images[0].Image != "web:v1" {
-		t.Errorf("the undo is %+v", got)
+	undo := run("mutation", "undoRollout", ref+`, plan: {name: "back", batches: [{replicas: 1, pause: true}]}`, nil)
+	if undo.Images[0].Image != "web:v1" {
+		t.Errorf("the undo is %+v", undo)
 	}
 	run("mutation", "abortRollout", fmt.Sprintf(`namespace: %q, name: "back"`, s.namespace), nil)
 	api.Rollout(t, s.namespace, "back").Await(store.PhaseRolledBack, "Aborted")
@@ -172,17 +148,14 @@ func TestGraphQLHasEveryRESTFieldAndDescribesItsOwn(t *testing.T) {
 			}
 		}
 	}
-	query(
-		t,
-		server.As(rig.Shared().Token("anyone", "a=viewer")),
-		`{schema: __schema {types {name fields {name description} inputFields {name description} enumValues {name description}}}}`,
-		nil,
-		&data,
-	)
+	anyone := server.As(rig.Shared().Token("anyone", "a=viewer"))
+	query(t, anyone, `{schema: __schema {types {name fields {name description} inputFields {name description} `+
+		`enumValues {name description}}}}`, nil, &data)
 	has := map[string]bool{}
 	for _, kind := range data.Schema.Types {
 		for _, f := range slices.Concat(kind.Fields, kind.InputFields, kind.EnumValues) {
-			if has[kind.Name+"."+f.Name] = true; f.Description == "" && !strings.HasPrefix(kind.Name, "__") {
+			has[kind.Name+"."+f.Name] = true
+			if f.Description == "" && !strings.HasPrefix(kind.Name, "__") {
 				t.Errorf("%s.%s has no description", kind.Name, f.Name)
 			}
 		}
@@ -193,7 +166,11 @@ func TestGraphQLHasEveryRESTFieldAndDescribesItsOwn(t *testing.T) {
 		}
 	}
 	server.As("").Do(http.MethodGet, "/openapi.json", nil).Decode(t, &description)
-	for _, name := range []string{"Rollout", "Batch", "Check", "Pod", "HistoryEntry", "Condition", "StandbyPool", "StandbyPoolInput", "SidecarSet", "Sidecar", "PodSidecar", "RolloutInput", "PlanInput", "BatchInput", "CheckInput"} {
+	documented := []string{
+		"Rollout", "Batch", "Check", "Pod", "HistoryEntry", "Condition", "StandbyPool", "StandbyPoolInput",
+		"SidecarSet", "Sidecar", "PodSidecar", "RolloutInput", "PlanInput", "BatchInput", "CheckInput",
+	}
+	for _, name := range documented {
 		properties := slices.Collect(maps.Keys(description.Components.Schemas[name].Properties))
 		name = strings.Replace(name, "RolloutInput", "CreateRolloutInput", 1)
 		if len(properties) == 0 ||

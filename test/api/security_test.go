@@ -25,13 +25,8 @@ func save(t *testing.T, name string, content []byte) string {
 
 func TestOIDCTokensWorkAcrossAKeyRotation(t *testing.T) {
 	t.Parallel()
-	issuer, grants := rig.NewIssuer(
-		t,
-	), save(
-		t,
-		"grants.yaml",
-		[]byte("groups:\n  shop-team: {shop: operator}\n  everyone: {shop: viewer, '*': viewer}\n"),
-	)
+	issuer, grants := rig.NewIssuer(t), save(t, "grants.yaml",
+		[]byte("groups:\n  shop-team: {shop: operator}\n  everyone: {shop: viewer, '*': viewer}\n"))
 	issuer.Down.Store(true)
 	own := replica(t, "--oidc-issuer", issuer.URL, "--oidc-grants-file", grants)
 	viewer := func(token string) rig.Reply { return own.As(token).Do(http.MethodGet, "/api/v1/viewer", nil) }
@@ -56,14 +51,15 @@ func TestOIDCTokensWorkAcrossAKeyRotation(t *testing.T) {
 	key, _ := issuer.Key()
 	der, err := x509.MarshalPKIXPublicKey(&key.PublicKey)
 	rig.Must(t, err)
+	asPEM := pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})
 	for token, want := range map[string]string{
 		old: "not signed",
-		issuer.Sign(jwt.SigningMethodHS256, der, member):                                                            "not signed",
-		issuer.Sign(jwt.SigningMethodHS256, pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}), member): "not signed",
-		issuer.Token(jwt.MapClaims{"aud": "other"}):                                                                 "audience",
-		issuer.Token(jwt.MapClaims{"iss": "https://example.com"}):                                                   "issuer",
-		issuer.Token(jwt.MapClaims{"exp": 1}):                                                                       "expired",
-		issuer.Token(jwt.MapClaims{"sub": ""}):                                                                      "sub",
+		issuer.Sign(jwt.SigningMethodHS256, der, member):          "not signed",
+		issuer.Sign(jwt.SigningMethodHS256, asPEM, member):        "not signed",
+		issuer.Token(jwt.MapClaims{"aud": "other"}):               "audience",
+		issuer.Token(jwt.MapClaims{"iss": "https://example.com"}): "issuer",
+		issuer.Token(jwt.MapClaims{"exp": 1}):                     "expired",
+		issuer.Token(jwt.MapClaims{"sub": ""}):                    "sub",
 	} {
 		wantRefusal(t, viewer(token), "UNAUTHENTICATED", want)
 	}
@@ -78,22 +74,10 @@ func TestOnlyListedOriginsMayCall(t *testing.T) {
 	const listed = "https://paas.example.com"
 	own := replica(t, "--cors-origin", listed)
 	for origin, want := range map[string]string{listed: listed, "https://other.example.com": ""} {
-		reply := own.As("").Do(
-			http.MethodOptions,
-			rig.RolloutsPath("a"),
-			nil,
-			"Origin",
-			origin,
-			"Access-Control-Request-Method",
-			http.MethodPut,
-			"Access-Control-Request-Headers",
-			"authorization,if-match",
-		)
-		conn, _, err := websocket.Dial(
-			t.Context(),
-			own.URL+"/graphql",
-			&websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}},
-		) //nolint:bodyclose // The library does.
+		reply := own.As("").Do(http.MethodOptions, rig.RolloutsPath("a"), nil, "Origin", origin,
+			"Access-Control-Request-Method", http.MethodPut, "Access-Control-Request-Headers", "authorization,if-match")
+		options := &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}}
+		conn, _, err := websocket.Dial(t.Context(), own.URL+"/graphql", options) //nolint:bodyclose // The library does.
 		if err == nil {
 			_ = conn.CloseNow()
 		}

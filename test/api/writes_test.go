@@ -26,14 +26,8 @@ func TestAWriteFromAStaleReadIsAConflict(t *testing.T) {
 	var tag string
 	rig.Eventually(t, "the first resize", func() error {
 		tag = s.admin.Do(http.MethodGet, r.Path, nil).Header.Get("ETag")
-		if reply := s.admin.Do(
-			http.MethodPut,
-			r.Path+"/batches",
-			plan(2),
-			"If-Match",
-			tag,
-		); reply.Status != http.StatusOK ||
-			reply.Header.Get("ETag") == tag {
+		reply := s.admin.Do(http.MethodPut, r.Path+"/batches", plan(2), "If-Match", tag)
+		if reply.Status != http.StatusOK || reply.Header.Get("ETag") == tag {
 			return fmt.Errorf("got %s", reply)
 		}
 		return nil
@@ -44,32 +38,19 @@ func TestAWriteFromAStaleReadIsAConflict(t *testing.T) {
 		if entry.need != operator && entry.need != admin || name == "mutation createRollout" {
 			continue
 		}
-		fill := strings.NewReplacer(
-			"{namespace}",
-			s.namespace,
-			"/{name}",
-			"/r",
-			"{dry}",
-			", resourceVersion: "+tag,
-		).Replace
+		placeholders := strings.NewReplacer("{namespace}", s.namespace, "/{name}", "/r",
+			"{dry}", ", resourceVersion: "+tag)
+		fill := placeholders.Replace
 		if words[0] == "mutation" {
-			wantRefusal(
-				t,
-				s.admin.GraphQL("mutation {"+words[1]+fill(entry.text)+"}", nil),
-				"CONFLICT",
-				"resourceVersion",
-			)
+			wantRefusal(t, s.admin.GraphQL("mutation {"+words[1]+fill(entry.text)+"}", nil), "CONFLICT",
+				"resourceVersion")
 		} else {
 			wantRefusal(t, s.admin.Do(words[0], fill(words[1]), entry.text, "If-Match", tag), "CONFLICT", "If-Match")
 		}
 	}
 	wantRefusal(t, s.admin.Do(http.MethodPost, r.Path+"/abort", nil, "If-Match", ""), "INVALID", "empty")
-	wantRefusal(
-		t,
-		s.admin.Do(http.MethodPut, base+"/standbypools/new", pool, "If-Match", "*"),
-		"CONFLICT",
-		"does not exist",
-	)
+	wantRefusal(t, s.admin.Do(http.MethodPut, base+"/standbypools/new", pool, "If-Match", "*"), "CONFLICT",
+		"does not exist")
 	if after := s.stored(); fmt.Sprint(after) != fmt.Sprint(before) {
 		t.Errorf("refused writes turned %q into %q", before, after)
 	}
@@ -83,10 +64,9 @@ func TestEveryWriteIsInTheAuditLog(t *testing.T) {
 	s.as("viewer").Do(http.MethodPost, path+"/abort", nil)
 	server.As("").Do(http.MethodDelete, path, nil)
 	s.admin.Do(http.MethodPut, path+"/batches?dryRun=true", `{"batches": "hunter2`)
-	s.admin.GraphQL(
-		`mutation {pauseRollout(`+named+`) {name: pods(first: 0) {totalCount}} retryRollout(`+named+`) {name}}`,
-		nil,
-	)
+	twoCommands := `mutation {pauseRollout(` + named + `) {name: pods(first: 0) {totalCount}} ` +
+		`retryRollout(` + named + `) {name}}`
+	s.admin.GraphQL(twoCommands, nil)
 	s.admin.GraphQL(`mutation {resizeBatches(`+named+`, batches: [{replicas: "half"}]) {name}}`, nil)
 	s.admin.Subscribe(t, `mutation {promoteRollout(`+named+`, dryRun: true) {name}}`).Until("complete")
 	forger := server.As(s.Token(s.namespace+"\nallowed=true", "a=admin"))
@@ -119,24 +99,22 @@ func TestAFrontendLearnsWhatItsFormsNeed(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.Create(t, rig.StatefulSet(s.namespace, "web", "db:v1", 2))
-	s.admin.Do(
-		http.MethodPut,
-		"/api/v1/namespaces/"+s.namespace+"/standbypools/warm",
-		strings.Replace(pool, "other", "web", 1),
-	).Want(
-		t,
-		http.StatusCreated,
-	)
+	poolOfWeb := strings.Replace(pool, "other", "web", 1)
+	s.admin.Do(http.MethodPut, "/api/v1/namespaces/"+s.namespace+"/standbypools/warm", poolOfWeb).
+		Want(t, http.StatusCreated)
 	s.admin.Start(t, s.namespace, gated).AwaitGate(0)
 	api := server.As(s.Token("ada", s.namespace+"=operator", "missing=admin"))
+	overview := api.GraphQL(`{viewer {subject grants {namespace role}} namespaces {nodes {name role}}
+		workloads {nodes {kind replicas containers {name image} rollout standbyPool}}}`, nil)
 	rig.WantWords(
 		t,
-		api.GraphQL(`{viewer {subject grants {namespace role}} namespaces {nodes {name role}}
-		workloads {nodes {kind replicas containers {name image} rollout standbyPool}}}`, nil).String(),
+		overview.String(),
 		`"subject":"ada","grants":[{"namespace":"missing","role":"admin"},`,
 		`"namespaces":{"nodes":[{"name":"`+s.namespace+`","role":"operator"}]}`,
-		`{"kind":"Deployment","replicas":3,"containers":[{"name":"app","image":"web:v2"}],"rollout":"r","standbyPool":"warm"}`,
-		`{"kind":"StatefulSet","replicas":2,"containers":[{"name":"app","image":"db:v1"}],"rollout":null,"standbyPool":null}`,
+		`{"kind":"Deployment","replicas":3,"containers":[{"name":"app","image":"web:v2"}],"rollout":"r",`+
+			`"standbyPool":"warm"}`,
+		`{"kind":"StatefulSet","replicas":2,"containers":[{"name":"app","image":"db:v1"}],"rollout":null,`+
+			`"standbyPool":null}`,
 	)
 	var first, second store.Page[store.Workload]
 	api.Do(http.MethodGet, "/api/v1/workloads?limit=1", nil).Decode(t, &first)

@@ -41,12 +41,8 @@ func (d *deployments) image() string { return fmt.Sprint("web:v", d.version) }
 
 func (d *deployments) addNamespaces(b *testing.B, count int) {
 	for i := 0; i < count; i += perNamespace {
-		rig.Must(
-			b,
-			client.IgnoreAlreadyExists(
-				d.Kube.Create(b.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespaceOf(i)}}),
-			),
-		)
+		rig.Must(b, client.IgnoreAlreadyExists(d.Kube.Create(b.Context(),
+			&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespaceOf(i)}})))
 	}
 }
 
@@ -69,14 +65,8 @@ func (d *deployments) awaitImage(b *testing.B) {
 // update times Kubernetes' own rolling update of them all.
 func (d *deployments) update(b *testing.B) (seconds float64) {
 	d.version++
-	patch := client.RawPatch(
-		types.JSONPatchType,
-		fmt.Appendf(
-			nil,
-			`[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": %q}]`,
-			d.image(),
-		),
-	)
+	patch := client.RawPatch(types.JSONPatchType, fmt.Appendf(nil,
+		`[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": %q}]`, d.image()))
 	begin := time.Now()
 	each(b, d.count, func(i int) error { return d.Kube.Patch(b.Context(), d.object(i), patch) })
 	d.awaitImage(b)
@@ -87,12 +77,9 @@ func (d *deployments) update(b *testing.B) (seconds float64) {
 func (d *deployments) roll(b *testing.B, api *rig.Client, batches string, phase v1alpha1.Phase) {
 	d.version++
 	each(b, d.count, func(i int) error {
-		reply := api.Do(http.MethodPost, rig.RolloutsPath(namespaceOf(i)), fmt.Sprintf(
-			`{"name": "web-%d", "target": {"kind": "Deployment", "name": "web-%[1]d"}, "images": {"app": %q}, "batches": [%s]}`,
-			i,
-			d.image(),
-			batches,
-		))
+		body := fmt.Sprintf(`{"name": "web-%d", "target": {"kind": "Deployment", "name": "web-%[1]d"}, `+
+			`"images": {"app": %q}, "batches": [%s]}`, i, d.image(), batches)
+		reply := api.Do(http.MethodPost, rig.RolloutsPath(namespaceOf(i)), body)
 		if reply.Status != http.StatusCreated {
 			return fmt.Errorf("starting a rollout: %s", reply)
 		}

@@ -70,12 +70,14 @@ func writesSince(r *rig.Rig, begin time.Time) (n float64) {
 	return n
 }
 
-// settle waits for a second in which kube-apiserver gets next to no requests, so that one run's tail does not weigh on the next.
+// settle waits for a second in which kube-apiserver gets next to no requests, so that one run's tail does not weigh
+// on the next.
 func settle(b *testing.B, r *rig.Rig) {
 	const fewBytes = 10_000
 	for size, begin := int64(-fewBytes), time.Now(); time.Since(begin) < patience; time.Sleep(time.Second) {
 		log, err := os.Stat(r.Sandbox.AuditLog())
-		if rig.Must(b, err); log.Size()-size < fewBytes {
+		rig.Must(b, err)
+		if log.Size()-size < fewBytes {
 			return
 		}
 		size = log.Size()
@@ -95,12 +97,7 @@ func each(b *testing.B, n int, do func(i int) error) {
 
 // watchUntil returns once n objects of the list's kind have each been done.
 func watchUntil[T client.Object](
-	b *testing.B,
-	r *rig.Rig,
-	list client.ObjectList,
-	n int,
-	done func(T) bool,
-	options ...client.ListOption,
+	b *testing.B, r *rig.Rig, list client.ObjectList, n int, done func(T) bool, options ...client.ListOption,
 ) {
 	ctx, cancel := context.WithTimeout(b.Context(), patience)
 	defer cancel()
@@ -110,7 +107,8 @@ func watchUntil[T client.Object](
 		rig.Must(b, err)
 		for event := range events.ResultChan() {
 			if object, ok := event.Object.(T); ok && done(object) {
-				if finished[client.ObjectKeyFromObject(object)] = true; len(finished) == n {
+				finished[client.ObjectKeyFromObject(object)] = true
+				if len(finished) == n {
 					break
 				}
 			}

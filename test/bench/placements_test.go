@@ -22,15 +22,8 @@ func byScript(b *testing.B, members []*rig.Rig, image string) time.Duration {
 	begin := time.Now()
 	for _, member := range members {
 		d := rig.Deployment("script", "web", "", 0)
-		rig.Must(
-			b,
-			member.Kube.Patch(
-				b.Context(),
-				d,
-				client.RawPatch(types.ApplyPatchType, []byte(rig.Manifest("web", image, placedPods))),
-				client.FieldOwner("script"),
-			),
-		)
+		apply := client.RawPatch(types.ApplyPatchType, []byte(rig.Manifest("web", image, placedPods)))
+		rig.Must(b, member.Kube.Patch(b.Context(), d, apply, client.FieldOwner("script")))
 		watchUntil(b, member, &appsv1.DeploymentList{}, 1, func(seen *appsv1.Deployment) bool {
 			s := seen.Status
 			return s.ObservedGeneration == d.Generation && s.Replicas == placedPods &&
@@ -43,11 +36,8 @@ func byScript(b *testing.B, members []*rig.Rig, image string) time.Duration {
 
 func byPlacement(b *testing.B, hub *rig.Rig, api *rig.Client, namespace, image string) time.Duration {
 	begin := time.Now()
-	reply := api.Do(
-		http.MethodPut,
-		"/api/v1/namespaces/"+namespace+"/placements/web",
-		`{"manifests": [`+rig.Manifest("web", image, placedPods)+`]}`,
-	)
+	reply := api.Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/placements/web",
+		`{"manifests": [`+rig.Manifest("web", image, placedPods)+`]}`)
 	reply.WantPut(b)
 	watchUntil(b, hub, &v1alpha1.PlacementList{}, 1, func(p *v1alpha1.Placement) bool {
 		return p.Status.ObservedGeneration == p.Generation && p.Status.UpdatedClusters == 3
@@ -73,17 +63,8 @@ func BenchmarkPlacement(b *testing.B) {
 		b.Run(pods, func(b *testing.B) {
 			medians(b, func(round int) figures {
 				image := fmt.Sprintf("web:v%d-%s", round, pods)
-				script, placed := byScript(
-					b,
-					members,
-					image,
-				).Seconds(), byPlacement(
-					b,
-					hub,
-					api,
-					namespace,
-					image,
-				).Seconds()
+				script := byScript(b, members, image).Seconds()
+				placed := byPlacement(b, hub, api, namespace, image).Seconds()
 				return figures{"script-seconds": script, "seconds": placed, "x-script": placed / script}
 			})
 		})

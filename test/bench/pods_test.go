@@ -14,21 +14,18 @@ import (
 const (
 	setPath      = "/api/v1/namespaces/team-0/sidecarsets/agent"
 	updatingPath = setPath + "/pods?state=Updating&limit=100"
-	setQuery     = `{sidecarSet(namespace: "team-0", name: "agent") {matchedPods pods(state: Updating) {totalCount nodes {pod}}}}`
+	setQuery     = `{sidecarSet(namespace: "team-0", ` +
+		`name: "agent") {matchedPods pods(state: Updating) {totalCount nodes {pod}}}}`
 )
 
-// stuckUpgrade returns a cluster whose pods are all in one namespace and one sidecar set, and 100 of them Updating for good.
+// stuckUpgrade returns a cluster whose pods are all in one namespace and one sidecar set, and 100 of them
+// Updating for good.
 func stuckUpgrade(b *testing.B, pods int32) (*rig.Rig, *rig.Client) {
 	r, api := start(b)
 	put := func(image string) {
-		api.Do(
-			http.MethodPut,
-			setPath,
-			fmt.Sprintf(`{"selector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]},
-			"updateStrategy": {"maxUnavailable": 100}, "containers": [{"name": "agent", "image": %q}]}`, image),
-		).WantPut(
-			b,
-		)
+		set := fmt.Sprintf(`{"selector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]},
+			"updateStrategy": {"maxUnavailable": 100}, "containers": [{"name": "agent", "image": %q}]}`, image)
+		api.Do(http.MethodPut, setPath, set).WantPut(b)
 	}
 	d := &deployments{Rig: r, pods: pods / perNamespace, surge: 1}
 	d.addNamespaces(b, perNamespace)
@@ -38,7 +35,8 @@ func stuckUpgrade(b *testing.B, pods int32) (*rig.Rig, *rig.Client) {
 	put("agent:v2-never-ready")
 	rig.Eventually(b, "the upgrade", func() error {
 		var set store.SidecarSet
-		if api.Do(http.MethodGet, setPath, nil).Decode(b, &set); set.MatchedPods != pods || set.UpdatingPods != 100 {
+		api.Do(http.MethodGet, setPath, nil).Decode(b, &set)
+		if set.MatchedPods != pods || set.UpdatingPods != 100 {
 			return fmt.Errorf("the set is %+v", set)
 		}
 		return nil
@@ -52,7 +50,8 @@ func readUpdating(b *testing.B, api *rig.Client) (milliseconds float64) {
 	reply := api.Do(http.MethodGet, updatingPath, nil)
 	took := time.Since(begin)
 	var page store.Page[store.PodSidecar]
-	if reply.Decode(b, &page); len(page.Items) != 100 {
+	reply.Decode(b, &page)
+	if len(page.Items) != 100 {
 		b.Fatalf("the page is %.300s", reply)
 	}
 	return took.Seconds() * 1000

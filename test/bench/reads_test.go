@@ -23,26 +23,23 @@ import (
 )
 
 // rolloutQuery asks for what a frontend shows of a rollout's progress.
-const rolloutQuery = `{"query": "query($namespace: String!, $name: String!) { rollout(namespace: $namespace, name: $name) { name phase reason message currentBatch replicas updatedReplicas updatedReadyReplicas batches { index replicas targetReplicas state } } }",
+const rolloutQuery = `{"query": "query($namespace: String!, ` +
+	`$name: String!) { rollout(namespace: $namespace, name: $name) { name phase reason message currentBatch replicas ` +
+	`updatedReplicas updatedReadyReplicas batches { index replicas targetReplicas state } } }",
 	"variables": {"namespace": %q, "name": "web"}}`
 
 // gatedRollout returns the rollout web, which waits after the first of five batches.
 func gatedRollout(b *testing.B, r *rig.Rig, api *rig.Client, namespace string) *rig.Rollout {
 	r.CreateReady(b, rig.Deployment(namespace, "web", "web:v1", 10))
-	rollout := api.Start(
-		b,
-		namespace,
-		"{name: web, target: {kind: Deployment, name: web}, images: {app: 'web:v2'}, batches: "+gatedBatches(0)+"}",
-	)
+	rollout := api.Start(b, namespace,
+		"{name: web, target: {kind: Deployment, name: web}, images: {app: 'web:v2'}, batches: "+gatedBatches(0)+"}")
 	rollout.AwaitGate(0)
 	return rollout
 }
 
 func gatedBatches(lastBake int) string {
-	return fmt.Sprintf(
-		"[{replicas: 20%%, pause: true}, {replicas: 40%%}, {replicas: 60%%}, {replicas: 80%%}, {replicas: 100%%, bakeSeconds: %d}]",
-		lastBake,
-	)
+	return fmt.Sprintf("[{replicas: 20%%, pause: true}, {replicas: 40%%}, {replicas: 60%%}, {replicas: 80%%}, "+
+		"{replicas: 100%%, bakeSeconds: %d}]", lastBake)
 }
 
 // Both sides speak HTTP/1.1 over TLS and check a token. kube-apiserver keeps no audit log here, which would slow it.
@@ -55,15 +52,8 @@ func BenchmarkRead(b *testing.B) {
 	server, namespace := serve(b, r, "--tls-cert-file", pem, "--tls-key-file", pem), r.Namespace(b)
 	rollout, token := gatedRollout(b, r, admin(r, server), namespace), r.Token("reader", namespace+"=viewer")
 
-	_, err = r.Kubectl(
-		"create",
-		"rolebinding",
-		"reader",
-		"-n",
-		namespace,
-		"--clusterrole=cluster-admin",
-		"--serviceaccount="+namespace+":default",
-	)
+	_, err = r.Kubectl("create", "rolebinding", "reader", "-n", namespace, "--clusterrole=cluster-admin",
+		"--serviceaccount="+namespace+":default")
 	rig.Must(b, err)
 	kubeconfig, err := r.KubeconfigOf(namespace, "default")
 	rig.Must(b, err)
@@ -99,11 +89,8 @@ func rate(b *testing.B, method, url, token, body string) float64 {
 	begin := time.Now()
 	for range connections {
 		group.Go(func() error {
-			conn, err := (&tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}).DialContext(
-				b.Context(),
-				"tcp",
-				request.Host,
-			)
+			conn, err := (&tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}).
+				DialContext(b.Context(), "tcp", request.Host)
 			if err != nil {
 				return err
 			}

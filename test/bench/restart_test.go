@@ -50,13 +50,12 @@ func restart(b *testing.B, d *deployments) {
 		begin = time.Now()
 		server := serve(b, d.Rig, "--install=false")
 		defer server.Kill()
-		for collection, want := range map[store.Collection]int32{store.Rollouts: int32(d.count), store.RolloutPods: int32(d.count) * d.pods} {
+		sizes := map[store.Collection]int32{store.Rollouts: int32(d.count), store.RolloutPods: int32(d.count) * d.pods}
+		for collection, want := range sizes {
 			rig.Eventually(b, "a whole cache", func() error {
-				if found, err := cache.Range(
-					b.Context(),
-					store.Range{Collection: collection, Prefixes: []string{""}, Limit: 1},
-				); err != nil ||
-					found.Total != want {
+				found, err := cache.Range(b.Context(),
+					store.Range{Collection: collection, Prefixes: []string{""}, Limit: 1})
+				if err != nil || found.Total != want {
 					return fmt.Errorf("it has %d %s: %w", found.Total, collection, err)
 				}
 				return nil

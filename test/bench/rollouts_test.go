@@ -42,7 +42,8 @@ func release(b *testing.B, d *deployments, batches int, idle time.Duration) figu
 			"writes/rollout": writesSince(d.Rig, begin) / float64(d.count),
 		},
 	)
-	if time.Sleep(idle); idle > 0 {
+	time.Sleep(idle)
+	if idle > 0 {
 		measured["idle-writes"] = writesSince(d.Rig, quiet)
 	}
 	return measured

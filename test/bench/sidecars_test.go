@@ -17,18 +17,16 @@ func BenchmarkSidecarUpgrade(b *testing.B) {
 	namespace := r.Namespace(b)
 	path := "/api/v1/namespaces/" + namespace + "/sidecarsets/agent"
 	put := func(version int) {
-		reply := api.Do(
-			http.MethodPut,
-			path,
-			fmt.Sprintf(`{"selector": {"matchLabels": {"app": "web"}}, "updateStrategy": {"maxUnavailable": "10%%"},
-			"containers": [{"name": "agent", "image": "agent:v%d-swap-after-0s-slow-start-1100ms"}]}`, version),
-		)
+		set := fmt.Sprintf(`{"selector": {"matchLabels": {"app": "web"}}, "updateStrategy": {"maxUnavailable": "10%%"},
+			"containers": [{"name": "agent", "image": "agent:v%d-swap-after-0s-slow-start-1100ms"}]}`, version)
+		reply := api.Do(http.MethodPut, path, set)
 		reply.WantPut(b)
 	}
 	upgraded := func() {
 		rig.Eventually(b, "the upgrade", func() error {
 			var set store.SidecarSet
-			if api.Do(http.MethodGet, path, nil).Decode(b, &set); set.UpdatedPods != pods {
+			api.Do(http.MethodGet, path, nil).Decode(b, &set)
+			if set.UpdatedPods != pods {
 				return fmt.Errorf("the set is %+v", set)
 			}
 			return nil

@@ -64,14 +64,9 @@ func BenchmarkStandbyScaleOut(b *testing.B) {
 		service.Namespace, service.Name = namespace, "web"
 		r.Create(b, service)
 		if warm {
-			api.Do(
-				http.MethodPut,
-				"/api/v1/namespaces/"+namespace+"/standbypools/web",
-				`{"target": {"kind": "Deployment", "name": "web"}, "replicas": 4}`,
-			).Want(
-				b,
-				http.StatusCreated,
-			)
+			const pool = `{"target": {"kind": "Deployment", "name": "web"}, "replicas": 4}`
+			api.Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/standbypools/web", pool).
+				Want(b, http.StatusCreated)
 			awaitReadyPods(b, r, namespace, 14)
 		}
 		begin := time.Now()
@@ -97,26 +92,16 @@ func BenchmarkStandbyScaleOut(b *testing.B) {
 }
 
 func roll(b *testing.B, api *rig.Client, namespace, fields string) *rig.Rollout {
-	return api.Start(
-		b,
-		namespace,
-		fmt.Sprintf(
-			"{target: {kind: Deployment, name: web}, images: {app: %q}, maxUnavailable: 0, %s}",
-			slowV2,
-			fields,
-		),
-	)
+	body := fmt.Sprintf("{target: {kind: Deployment, name: web}, images: {app: %q}, maxUnavailable: 0, %s}", slowV2,
+		fields)
+	return api.Start(b, namespace, body)
 }
 
 func BenchmarkStandbyAbort(b *testing.B) {
 	warmAndCold(b, func(r *rig.Rig, api *rig.Client, namespace string, warm bool) time.Duration {
 		kept := map[bool]int{true: 4}[warm]
-		rollout := roll(
-			b,
-			api,
-			namespace,
-			fmt.Sprint("maxSurge: 4, batches: [{replicas: 4, pause: true}], keepWarm: ", kept),
-		)
+		rollout := roll(b, api, namespace,
+			fmt.Sprint("maxSurge: 4, batches: [{replicas: 4, pause: true}], keepWarm: ", kept))
 		rollout.AwaitGate(0)
 		awaitReadyPods(b, r, namespace, 10+kept)
 		begin := time.Now()

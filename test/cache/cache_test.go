@@ -32,10 +32,12 @@ func TestMain(m *testing.M) {
 			return err
 		}
 		direct = redis.NewClient(options)
-		if controller, err = r.Serve(); err != nil {
+		controller, err = r.Serve()
+		if err != nil {
 			return err
 		}
-		if uncached, err = r.Serve("--roles=api", "--redis="); err != nil {
+		uncached, err = r.Serve("--roles=api", "--redis=")
+		if err != nil {
 			return err
 		}
 		replica, err = serveReplica(r)
@@ -53,14 +55,9 @@ func serveReplica(r *rig.Rig) (*rig.Server, error) {
 
 func gated(t *testing.T, r *rig.Rig, api *rig.Client, namespace, name string) *rig.Rollout {
 	r.CreateReady(t, rig.Deployment(namespace, name, "web:v1", 3))
-	rollout := api.Start(
-		t,
-		namespace,
-		fmt.Sprintf(
-			`{name: %s, target: {kind: Deployment, name: %[1]s}, images: {app: "web:v2"}, batches: [{replicas: 1, pause: true}]}`,
-			name,
-		),
-	)
+	body := fmt.Sprintf(`{name: %s, target: {kind: Deployment, name: %[1]s}, images: {app: "web:v2"}, `+
+		`batches: [{replicas: 1, pause: true}]}`, name)
+	rollout := api.Start(t, namespace, body)
 	rollout.AwaitGate(0)
 	return rollout
 }
@@ -74,12 +71,8 @@ func callsDuring(t *testing.T, r *rig.Rig, api *rig.Client, reads func()) (calls
 	api.Do(http.MethodGet, rig.RolloutsPath("default")+"/"+marker, nil)
 	rig.Eventually(t, "the audit log", func() error {
 		since := slices.DeleteFunc(r.Requests(apiUser), func(e rig.AuditEntry) bool { return e.At.Before(begin) })
-		if calls = len(
-			since,
-		) - 1; !slices.ContainsFunc(
-			since,
-			func(e rig.AuditEntry) bool { return e.Name == marker },
-		) {
+		calls = len(since) - 1
+		if !slices.ContainsFunc(since, func(e rig.AuditEntry) bool { return e.Name == marker }) {
 			return fmt.Errorf("it lacks %s", marker)
 		}
 		return nil
@@ -142,7 +135,8 @@ func TestAnswersStayRightWhateverRedisDoes(t *testing.T) {
 		share++
 		timed := func(call func()) {
 			begin := time.Now()
-			if call(); time.Since(begin) > 2*time.Second {
+			call()
+			if time.Since(begin) > 2*time.Second {
 				t.Errorf("%s, a call took %s", when, time.Since(begin))
 			}
 		}
@@ -221,11 +215,8 @@ func TestRedisAndKubernetesGiveTheSamePages(t *testing.T) {
 		rig.Eventually(t, "the same pages of "+path, func() error {
 			var cached []store.Page[map[string]any]
 			calls := callsDuring(t, r, admin, func() { cached = walk(replica, path) })
-			if diff := cmp.Diff(
-				walk(uncached, path),
-				cached,
-			); diff != "" || calls > 0 || len(cached) != want.pages ||
-				int(cached[0].Total) != want.total {
+			diff := cmp.Diff(walk(uncached, path), cached)
+			if diff != "" || calls > 0 || len(cached) != want.pages || int(cached[0].Total) != want.total {
 				return fmt.Errorf("%d pages, %d calls, -Kubernetes +Redis:\n%s", len(cached), calls, diff)
 			}
 			return nil
@@ -264,15 +255,8 @@ func TestAPublisherThatIsCutOffLosesItsLease(t *testing.T) {
 
 // wantSeenWithinTheLease writes behind the replica's back. A slow machine only lengthens the wait.
 func wantSeenWithinTheLease(t *testing.T, r *rig.Rig, rollout *rig.Rollout, namespace string) {
-	_, err := r.Kubectl(
-		"patch",
-		"rollout/web",
-		"--namespace",
-		namespace,
-		"--type=merge",
-		"--patch",
-		`{"spec": {"commands": [{"action": "abort"}]}}`,
-	)
+	_, err := r.Kubectl("patch", "rollout/web", "--namespace", namespace, "--type=merge",
+		"--patch", `{"spec": {"commands": [{"action": "abort"}]}}`)
 	rig.Must(t, err)
 	time.Sleep(2 * time.Second)
 	if view := rollout.Get(); view.Phase != store.PhaseRollingBack {

@@ -15,7 +15,8 @@ import (
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
-// bundled runs the installed Redis, API and controller, and returns a client whose token is made as the chart's notes say.
+// bundled runs the installed Redis, API and controller, and returns a client whose token is made as the
+// chart's notes say.
 func bundled(t *testing.T, r *rig.Rig) (api *rig.Client, servers []*rig.Server) {
 	awaitPods(t, r, rig.System, "example/tidegate:v1:4 valkey/valkey:8.1-alpine:1")
 	address, port := freeAddress(t)
@@ -32,9 +33,8 @@ func bundled(t *testing.T, r *rig.Rig) (api *rig.Client, servers []*rig.Server) 
 	args, _, _, err = r.Container("tidegate-api")
 	rig.Must(t, err)
 	key := args[slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--jwt-secret-file=") })]
-	return servers[0].As(
-		strings.TrimSpace(succeeds(t, exec.Command(binary(t), "token", key, "--subject", "me", "--grant", "*=admin"))),
-	), servers
+	token := succeeds(t, exec.Command(binary(t), "token", key, "--subject", "me", "--grant", "*=admin"))
+	return servers[0].As(strings.TrimSpace(token)), servers
 }
 
 func TestInstallUpgradeAndUninstallWithRolloutsInFlight(t *testing.T) {
@@ -44,44 +44,24 @@ func TestInstallUpgradeAndUninstallWithRolloutsInFlight(t *testing.T) {
 	api, servers := bundled(t, r)
 
 	waiting, moving := r.Namespace(t), r.Namespace(t)
-	kubectl(
-		t,
-		r,
-		"apply -n "+waiting+" -f "+root+"/deploy/examples/sidecarset.yaml -f "+root+"/deploy/examples/placement.yaml",
-	)
+	examples := root + "/deploy/examples/"
+	kubectl(t, r, "apply -n "+waiting+" -f "+examples+"sidecarset.yaml -f "+examples+"placement.yaml")
 	start(t, r, api, waiting, "web", "web:v2").AwaitGate(0)
 	kubectl(t, r, "apply -n "+waiting+" -f "+root+"/deploy/examples/standbypool.yaml")
-	start(
-		t,
-		r,
-		api,
-		moving,
-		"web",
-		"web:v2-never-ready",
-	).Until(
-		"a new pod",
-		func(view *store.Rollout) bool { return view.UpdatedReplicas == 1 },
-	)
+	start(t, r, api, moving, "web", "web:v2-never-ready").Until("a new pod", func(view *store.Rollout) bool {
+		return view.UpdatedReplicas == 1
+	})
 	awaitPods(t, r, waiting, "web:v1:4 web:v2:1")
 
 	kept := func() string {
-		return kubectl(
-			t,
-			r,
-			"get -n "+rig.System+" secret/tidegate-jwt secret/tidegate-redis mutatingwebhookconfiguration/tidegate-webhook -o jsonpath={..data}{..webhooks}",
-		) +
-			kubectl(
-				t,
-				r,
-				"get pods -n "+waiting+" -o name",
-			)
+		getGenerated := "get -n " + rig.System + " secret/tidegate-jwt secret/tidegate-redis " +
+			"mutatingwebhookconfiguration/tidegate-webhook -o jsonpath={..data}{..webhooks}"
+		return kubectl(t, r, getGenerated) +
+			kubectl(t, r, "get pods -n "+waiting+" -o name")
 	}
 	before := kept()
-	kubectl(
-		t,
-		r,
-		`patch crd standbypools.tidegate.dev --type json -p [{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/coldStarts"}]`,
-	)
+	kubectl(t, r, `patch crd standbypools.tidegate.dev --type json `+
+		`-p [{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/coldStarts"}]`)
 	refusal, _ := r.Helm("upgrade", "tidegate", "./deploy")
 	rig.WantWords(t, refusal, "standbypools.tidegate.dev is of another release", "kubectl apply")
 	rig.WantWords(t, followDocs(t, r, "Upgrade", "VERSION=v2"), "REVISION: 2")
@@ -92,14 +72,8 @@ func TestInstallUpgradeAndUninstallWithRolloutsInFlight(t *testing.T) {
 	// This also mends a registration that someone has deleted.
 	kubectl(t, r, "delete mutatingwebhookconfiguration/tidegate-webhook")
 	rig.Eventually(t, "the advice", func() error { return contains(servers[1].Log(), "is gone; apply the chart") })
-	_, err := r.Helm(
-		"upgrade",
-		"tidegate",
-		"./deploy",
-		"--reuse-values",
-		"--set",
-		"auth.tokens.existingSecret=tidegate-jwt,redis.existingSecret=tidegate-redis",
-	)
+	_, err := r.Helm("upgrade", "tidegate", "./deploy",
+		"--reuse-values", "--set", "auth.tokens.existingSecret=tidegate-jwt,redis.existingSecret=tidegate-redis")
 	rig.Must(t, err)
 	rig.Eventually(t, "the registration", func() error { return contains(kept(), "tenants.sidecars.tidegate.dev") })
 	if after := kept(); after != before {
@@ -130,14 +104,9 @@ func TestInstallUpgradeAndUninstallWithRolloutsInFlight(t *testing.T) {
 	awaitPods(t, r, moving, "web:v1:3")
 	kubectl(t, r, "set image deployment/web app=web:v3 -n "+moving)
 	awaitPods(t, r, moving, "web:v3:3")
-	if left := kubectl(
-		t,
-		r,
-		"get crd,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings,mutatingwebhookconfigurations,namespaces -o name",
-	); strings.Contains(
-		left,
-		"tidegate",
-	) {
+	left := kubectl(t, r, "get crd,clusterroles,clusterrolebindings,validatingadmissionpolicies,"+
+		"validatingadmissionpolicybindings,mutatingwebhookconfigurations,namespaces -o name")
+	if strings.Contains(left, "tidegate") {
 		t.Errorf("something is left among:\n%s", left)
 	}
 }
@@ -165,24 +134,11 @@ func TestAnArchiveRunsARolloutAndTheChartTakesOver(t *testing.T) {
 		return succeeds(t, cmd)
 	}
 	// Another platform would take minutes to compile.
-	succeeds(
-		t,
-		exec.Command(
-			"make",
-			"-C",
-			root,
-			"dist",
-			"DIST="+dir,
-			"VERSION=v1.2.3",
-			"PLATFORMS=$(shell go env GOOS)/$(shell go env GOARCH)",
-		),
-	)
-	rig.WantWords(
-		t,
-		inDir("sha256sum -c SHA256SUMS; tar -xzf tidegate_v1.2.3_*.tar.gz --strip-components 1; ./tidegate version"),
-		": OK",
-		"tidegate v1.2.3 (go",
-	)
+	succeeds(t, exec.Command("make", "-C", root, "dist", "DIST="+dir, "VERSION=v1.2.3",
+		"PLATFORMS=$(shell go env GOOS)/$(shell go env GOARCH)"))
+	unpacked := inDir("sha256sum -c SHA256SUMS; tar -xzf tidegate_v1.2.3_*.tar.gz --strip-components 1; " +
+		"./tidegate version")
+	rig.WantWords(t, unpacked, ": OK", "tidegate v1.2.3 (go")
 
 	r := rig.New(t)
 	server, err := r.ServeInOne(filepath.Join(dir, "tidegate"))
@@ -203,19 +159,8 @@ func TestAnArchiveRunsARolloutAndTheChartTakesOver(t *testing.T) {
 		rig.Must(t, err)
 	}
 	run(t, r, "controller")
-	rollout := run(
-		t,
-		r,
-		"api",
-		"--jwt-secret-file",
-		r.SecretFile,
-	).As(
-		r.Token("ci", "*=admin"),
-	).Rollout(
-		t,
-		namespace,
-		"web",
-	)
+	rollout := run(t, r, "api", "--jwt-secret-file", r.SecretFile).As(r.Token("ci", "*=admin")).
+		Rollout(t, namespace, "web")
 	rollout.Do("resume")
 	rollout.Await(store.PhaseSucceeded, "Completed")
 }
@@ -234,13 +179,8 @@ func TestValues(t *testing.T) {
 		"checks.urlPrefixes={https://a.example.com}": "needs checks.existingSecret",
 		"controller.retention=30d":                   "retention",
 	} {
-		if output, err := r.Helm(
-			"template",
-			"./deploy",
-			"--set",
-			values,
-		); err == nil ||
-			!strings.Contains(output, want) {
+		output, err := r.Helm("template", "./deploy", "--set", values)
+		if err == nil || !strings.Contains(output, want) {
 			t.Errorf("%s gives %.300s", values, output)
 		}
 	}
@@ -250,24 +190,15 @@ func TestValues(t *testing.T) {
 	rendered, err := r.Helm(production...)
 	rig.Must(t, err)
 	rig.WantWords(t, rendered, "kind: ServiceMonitor", "alert: TidegateRolloutStuck", "{{ $labels.rollout }}")
-	rendered, err = r.Helm(
-		append(
-			production,
-			"--set",
-			"monitoring.serviceMonitor.enabled=false,monitoring.prometheusRule.enabled=false,api.tlsSecret=own,"+
-				"image.pullSecrets={pull},api.podLabels.a=b,api.podAnnotations.a=b,api.nodeSelector.a=b,api.tolerations[0].operator=Exists,api.priorityClassName=high,"+
-				"api.extraEnv[0].name=A,api.extraVolumes[0].name=a,api.extraVolumes[0].secret.secretName=a,api.extraVolumeMounts[0].name=a,api.extraVolumeMounts[0].mountPath=/a",
-		)...)
+	const extras = "monitoring.serviceMonitor.enabled=false,monitoring.prometheusRule.enabled=false," +
+		"api.tlsSecret=own,image.pullSecrets={pull},api.podLabels.a=b,api.podAnnotations.a=b,api.nodeSelector.a=b," +
+		"api.tolerations[0].operator=Exists,api.priorityClassName=high," +
+		"api.extraEnv[0].name=A,api.extraVolumes[0].name=a,api.extraVolumes[0].secret.secretName=a," +
+		"api.extraVolumeMounts[0].name=a,api.extraVolumeMounts[0].mountPath=/a"
+	rendered, err = r.Helm(append(production, "--set", extras)...)
 	rig.Must(t, err)
-	accepted, err := r.KubectlStdin(
-		rendered,
-		"apply",
-		"--server-side",
-		"--force-conflicts",
-		"--dry-run=server",
-		"-f",
-		"-",
-	)
+	accepted, err := r.KubectlStdin(rendered, "apply", "--server-side", "--force-conflicts", "--dry-run=server",
+		"-f", "-")
 	rig.Must(t, err)
 	rig.WantWords(t, accepted, "ingress.networking.k8s.io/tidegate-api", "configmap/tidegate-grants")
 }

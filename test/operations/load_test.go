@@ -87,13 +87,17 @@ func startLoad(t *testing.T, r *rig.Rig, replicas ...*rig.Client) (l *load, fini
 	}
 	return l, func() {
 		l.finishing.Store(true)
-		defer time.AfterFunc(
-			2*time.Minute,
-			func() { t.Error("an acknowledged rollout did not complete"); stop() },
-		).Stop()
+		deadline := time.AfterFunc(2*time.Minute, func() {
+			t.Error("an acknowledged rollout did not complete")
+			stop()
+		})
+		defer deadline.Stop()
 		l.writers.Wait()
 		stop()
 		l.readers.Wait()
+		if l.reads.Load() == 0 {
+			t.Error("no read was answered")
+		}
 		l.explainSetbacks()
 		l.checkShrinks()
 	}
@@ -104,22 +108,12 @@ func (l *load) write(team *team) {
 	for round := int32(1); !l.finishing.Load() && l.ctx.Err() == nil; round++ {
 		path := fmt.Sprint(rig.RolloutsPath(team.namespace), "/r", round)
 		acknowledged := func(*store.Rollout) bool { return true }
-		l.until(
-			http.MethodPost,
-			rig.RolloutsPath(team.namespace),
-			fmt.Sprintf(
-				`{"name": "r%d", "target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:%[1]d"},
-			"maxSurge": 1, "maxUnavailable": 0, "batches": [{"replicas": 1, "pause": true}]}`,
-				round,
-			),
-			acknowledged,
-		)
-		l.until(
-			http.MethodPut,
-			path+"/batches",
-			`{"batches": [{"replicas": 1, "pause": true}, {"replicas": 2, "bakeSeconds": 1}]}`,
-			acknowledged,
-		)
+		body := fmt.Sprintf(`{"name": "r%d", "target": {"kind": "Deployment", "name": "web"},
+			"images": {"app": "web:%[1]d"},
+			"maxSurge": 1, "maxUnavailable": 0, "batches": [{"replicas": 1, "pause": true}]}`, round)
+		l.until(http.MethodPost, rig.RolloutsPath(team.namespace), body, acknowledged)
+		l.until(http.MethodPut, path+"/batches",
+			`{"batches": [{"replicas": 1, "pause": true}, {"replicas": 2, "bakeSeconds": 1}]}`, acknowledged)
 		l.until(http.MethodGet, path, nil, func(view *store.Rollout) bool { return view.Reason == "AwaitingApproval" })
 		team.approved.Store(round)
 		l.until(http.MethodPost, path+"/resume", `{"batch": 0}`, acknowledged)
@@ -157,14 +151,19 @@ func (l *load) read(replica int) {
 	for i := 0; l.ctx.Err() == nil; i++ {
 		time.Sleep(pace)
 		team := l.teams[i%len(l.teams)]
-		process, asked := [2]int32{int32(replica), l.lives[replica].Load()}, time.Now()
+		process := [2]int32{int32(replica), l.lives[replica].Load()}
+		asked := time.Now()
+		// Reads fail during the outages. finish checks that not all of them have.
 		var page store.Page[store.Rollout]
 		if i%2 == 0 {
-			_ = json.Unmarshal(
-				l.replicas[replica].Do(http.MethodGet, rig.RolloutsPath(team.namespace), nil).Body,
-				&page,
-			)
-		} else if reply := l.replicas[replica].Do(http.MethodGet, fmt.Sprint(rig.RolloutsPath(team.namespace), "/r", team.done.Load()+1), nil); reply.Status == http.StatusOK {
+			reply := l.replicas[replica].Do(http.MethodGet, rig.RolloutsPath(team.namespace), nil)
+			_ = json.Unmarshal(reply.Body, &page)
+		} else {
+			current := fmt.Sprint(rig.RolloutsPath(team.namespace), "/r", team.done.Load()+1)
+			reply := l.replicas[replica].Do(http.MethodGet, current, nil)
+			if reply.Status != http.StatusOK {
+				continue
+			}
 			page.Items = make([]store.Rollout, 1)
 			_ = json.Unmarshal(reply.Body, &page.Items[0])
 			page.Staleness = page.Items[0].Staleness
@@ -175,9 +174,11 @@ func (l *load) read(replica int) {
 	}
 }
 
-// note wants a process never to show less than it has, nor than another did mostBehind earlier, unless it says that it is stale.
+// note wants a process never to show less than it has, nor than another did mostBehind earlier, unless it says that
+// it is stale.
 func (l *load) note(process [2]int32, asked time.Time, view *store.Rollout, stale bool) {
-	if l.reads.Add(1); stale {
+	l.reads.Add(1)
+	if stale {
 		l.stale.Add(1)
 	}
 	version, _ := strconv.Atoi(view.ResourceVersion)
@@ -202,10 +203,8 @@ func (l *load) note(process [2]int32, asked time.Time, view *store.Rollout, stal
 			}
 		}
 	}
-	if !slices.ContainsFunc(
-		l.seen[view.UID],
-		func(s sighting) bool { return s.process == process && s.progress == now.progress },
-	) {
+	same := func(s sighting) bool { return s.process == process && s.progress == now.progress }
+	if !slices.ContainsFunc(l.seen[view.UID], same) {
 		l.seen[view.UID] = append(l.seen[view.UID], now)
 	}
 }
@@ -217,10 +216,9 @@ func (l *load) explainSetbacks() {
 	for _, s := range l.fewer {
 		var sets appsv1.ReplicaSetList
 		rig.Must(l.t, l.rig.Kube.List(l.t.Context(), &sets, client.InNamespace(s.namespace)))
-		i := slices.IndexFunc(
-			sets.Items,
-			func(set appsv1.ReplicaSet) bool { return set.Spec.Template.Spec.Containers[0].Image == s.image },
-		)
+		i := slices.IndexFunc(sets.Items, func(set appsv1.ReplicaSet) bool {
+			return set.Spec.Template.Spec.Containers[0].Image == s.image
+		})
 		if i < 0 || !slices.ContainsFunc(requests, func(e rig.AuditEntry) bool {
 			return e.Verb == "delete" && e.Namespace == s.namespace &&
 				strings.HasPrefix(e.Name, sets.Items[i].Name+"-") &&

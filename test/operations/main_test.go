@@ -28,16 +28,9 @@ func TestMain(m *testing.M) {
 func start(t *testing.T, r *rig.Rig, api *rig.Client, namespace, name, image string, more ...string) *rig.Rollout {
 	t.Helper()
 	r.CreateReady(t, rig.Deployment(namespace, name, "web:v1", 3))
-	return api.Start(
-		t,
-		namespace,
-		fmt.Sprintf(
-			"{name: %s, target: {kind: Deployment, name: %[1]s}, images: {app: %q}, batches: [{replicas: 1, pause: true}], %s}",
-			name,
-			image,
-			strings.Join(more, ", "),
-		),
-	)
+	body := fmt.Sprintf("{name: %s, target: {kind: Deployment, name: %[1]s}, images: {app: %q}, "+
+		"batches: [{replicas: 1, pause: true}], %s}", name, image, strings.Join(more, ", "))
+	return api.Start(t, namespace, body)
 }
 
 func rollsOut(t *testing.T, r *rig.Rig, api *rig.Client) {
@@ -103,7 +96,8 @@ func followDocs(t *testing.T, r *rig.Rig, heading string, variables ...string) s
 		t.Fatalf("the section %q has no commands", heading)
 	}
 	tools := t.TempDir()
-	for name, path := range map[string]string{"helm": program(t, "helm"), "kubectl": program(t, "kubectl"), "tidegate": binary(t)} {
+	programs := map[string]string{"helm": program(t, "helm"), "kubectl": program(t, "kubectl"), "tidegate": binary(t)}
+	for name, path := range programs {
 		rig.Must(t, os.Symlink(path, filepath.Join(tools, name)))
 	}
 	cmd := exec.Command("bash", "-euo", "pipefail", "-c", script)
@@ -124,7 +118,8 @@ func awaitPods(t *testing.T, r *rig.Rig, namespace, want string) {
 	rig.Eventually(t, "the pods "+want, func() error {
 		counts := map[string]int{}
 		for _, pod := range r.Pods(t, namespace) {
-			if counts[imageOf(pod)]++; !rig.IsReady(pod) {
+			counts[imageOf(pod)]++
+			if !rig.IsReady(pod) {
 				return fmt.Errorf("%s is not ready", pod.Name)
 			}
 		}

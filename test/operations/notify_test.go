@@ -94,56 +94,25 @@ func TestNotificationsOutlastTheReceiverAndTheLeader(t *testing.T) {
 	t.Parallel()
 	r, in := spare.Borrow(t), newInbox(t)
 	rig.Must(t, r.Install("notifications.existingSecret=hook,ingress.enabled=true,ingress.host=tidegate.example.com"))
-	kubectl(
-		t,
-		r,
-		"create secret generic hook -n "+rig.System+" --from-file=url="+save(
-			t,
-			in.URL+"/hunter2\n",
-		)+" --from-literal=key="+signingKey,
-	)
+	urlFile := save(t, in.URL+"/hunter2\n")
+	kubectl(t, r, "create secret generic hook -n "+rig.System+" --from-file=url="+urlFile+
+		" --from-literal=key="+signingKey)
 	server, err := r.Serve()
 	rig.Must(t, err)
 	api, namespace := server.As(r.Token("ci", "*=admin")), r.Namespace(t)
 
-	good := start(
-		t,
-		r,
-		api,
-		namespace,
-		"good",
-		"web:v2",
-		"patch: {spec: {containers: [{name: app, env: [{name: A, value: hunter2}]}]}}",
-	)
-	rig.WantWords(
-		t,
-		in.await(t, "good", "waiting"),
-		`"images":{"app":"web:v2"}`,
-		`"batch":0`,
-		"waits for approval",
-		"https://tidegate.example.com/rollouts/"+namespace+"/good",
-	)
-	kubectl(
-		t,
-		r,
-		"wait rollout/good -n "+namespace+` --timeout 90s --for jsonpath={.metadata.annotations.tidegate\.dev/notified}`,
-	)
+	good := start(t, r, api, namespace, "good", "web:v2",
+		"patch: {spec: {containers: [{name: app, env: [{name: A, value: hunter2}]}]}}")
+	rig.WantWords(t, in.await(t, "good", "waiting"), `"images":{"app":"web:v2"}`, `"batch":0`, "waits for approval",
+		"https://tidegate.example.com/rollouts/"+namespace+"/good")
+	kubectl(t, r, "wait rollout/good -n "+namespace+
+		` --timeout 90s --for jsonpath={.metadata.annotations.tidegate\.dev/notified}`)
 
 	in.down.Store(true)
 	good.Do("resume")
 	good.Await(store.PhaseSucceeded, "Completed")
-	start(
-		t,
-		r,
-		api,
-		namespace,
-		"bad",
-		"web:v2-pull-error",
-		"progressDeadlineSeconds: 2",
-	).Await(
-		store.PhasePaused,
-		"ProgressDeadlineExceeded",
-	)
+	start(t, r, api, namespace, "bad", "web:v2-pull-error", "progressDeadlineSeconds: 2").
+		Await(store.PhasePaused, "ProgressDeadlineExceeded")
 	in.until(t, "some tries", func() error {
 		if in.missed < 3 {
 			return fmt.Errorf("there were %d", in.missed)
@@ -173,32 +142,19 @@ func TestNotificationsOutlastTheReceiverAndTheLeader(t *testing.T) {
 
 func TestSlackGetsPlainText(t *testing.T) {
 	r, in := rig.Shared(), newInbox(t)
-	defer run(
-		t,
-		r,
-		"controller",
-		"--notify-url",
-		in.URL,
-		"--notify-format=slack",
-		"--notify-secret-file",
-		save(t, "\uFEFF"+signingKey+"\r\n"),
-	).Stop()
+	keyFile := save(t, "\uFEFF"+signingKey+"\r\n")
+	notifier := run(t, r, "controller", "--notify-url", in.URL, "--notify-format=slack",
+		"--notify-secret-file", keyFile)
+	defer notifier.Stop()
 	namespace := r.Namespace(t)
-	start(
-		t,
-		r,
-		run(t, r, "api").As(r.Token("<!channel> & co", "*=admin")),
-		namespace,
-		"web",
-		"web:v2-never-ready",
-	).Do(
-		"pause",
-	)
+	rude := run(t, r, "api").As(r.Token("<!channel> & co", "*=admin"))
+	start(t, r, rude, namespace, "web", "web:v2-never-ready").Do("pause")
 	in.until(t, "the message", func() error {
 		for _, body := range in.bodies {
 			var message struct{ Text string }
 			if json.Unmarshal([]byte(body), &message) == nil &&
-				message.Text == "Rollout "+namespace+"/web is waiting (Deployment web, app=web:v2-never-ready)\nPaused by &lt;!channel&gt; &amp; co." {
+				message.Text == "Rollout "+namespace+"/web is waiting (Deployment web, app=web:v2-never-ready)\n"+
+					"Paused by &lt;!channel&gt; &amp; co." {
 				return nil
 			}
 		}
@@ -219,18 +175,10 @@ func TestBadFlagsAreNamedAndQuoteNoSecret(t *testing.T) {
 		"--redis=redis://a:1 --redis-password-file=/none":        "--redis-password-file",
 		"--redis=rediss://a:1 --redis-ca-file=" + save(t, "key"): "no certificate",
 	} {
-		output, err := exec.CommandContext(
-			t.Context(),
-			binary(t),
-			append(
-				[]string{
-					"serve",
-					"--roles=controller",
-					"--listen=127.0.0.1:0",
-					"--kubeconfig",
-					rig.Shared().Sandbox.Kubeconfig(),
-				},
-				strings.Fields(flags)...)...).CombinedOutput()
+		cmd := exec.CommandContext(t.Context(), binary(t), "serve", "--roles=controller", "--listen=127.0.0.1:0",
+			"--kubeconfig", rig.Shared().Sandbox.Kubeconfig())
+		cmd.Args = append(cmd.Args, strings.Fields(flags)...)
+		output, err := cmd.CombinedOutput()
 		if err == nil || !strings.Contains(string(output), want) || strings.Contains(string(output), "hunter2") {
 			t.Errorf("%s gives %s", flags, output)
 		}

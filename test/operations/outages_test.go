@@ -18,10 +18,9 @@ import (
 func leaderOf(t *testing.T, controllers ...*rig.Server) (leader *rig.Server) {
 	t.Helper()
 	rig.Eventually(t, "a leader", func() error {
-		i := slices.IndexFunc(
-			controllers,
-			func(c *rig.Server) bool { return strings.Contains(c.Metrics(), "\ntidegate_leader 1") },
-		)
+		i := slices.IndexFunc(controllers, func(c *rig.Server) bool {
+			return strings.Contains(c.Metrics(), "\ntidegate_leader 1")
+		})
 		if i < 0 {
 			return errors.New("there is none")
 		}
@@ -36,10 +35,8 @@ func awaitStale(t *testing.T, api *rig.Client, path, words string) {
 	t.Helper()
 	rig.Eventually(t, "a stale "+path, func() error {
 		reply := api.Do(http.MethodGet, path, nil)
-		if since := reply.Header.Get(
-			"Tidegate-Stale-Since",
-		); reply.Status != http.StatusOK ||
-			!strings.Contains(reply.String(), `"staleSince":"`+since+`"`) {
+		since := reply.Header.Get("Tidegate-Stale-Since")
+		if reply.Status != http.StatusOK || !strings.Contains(reply.String(), `"staleSince":"`+since+`"`) {
 			return errors.New(reply.String())
 		}
 		rig.WantWords(t, reply.String(), words)
@@ -51,13 +48,8 @@ func TestEveryPartFailsUnderLoad(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	rig.Must(t, r.Install("controller.leaderLease=6s"))
-	replicas, controllers := []*rig.Server{
-		run(t, r, "api"),
-		run(t, r, "api"),
-	}, []*rig.Server{
-		run(t, r, "controller"),
-		run(t, r, "controller"),
-	}
+	replicas := []*rig.Server{run(t, r, "api"), run(t, r, "api")}
+	controllers := []*rig.Server{run(t, r, "controller"), run(t, r, "controller")}
 	token, namespace := r.Token("ci", "*=admin"), r.Namespace(t)
 	apis := []*rig.Client{replicas[0].As(token), replicas[1].As(token)}
 	waiting := start(t, r, apis[0], namespace, "web", "web:v2")
@@ -97,35 +89,17 @@ func TestEveryPartFailsUnderLoad(t *testing.T) {
 		awaitStale(t, api, waiting.Path, "AwaitingApproval")
 		awaitStale(t, api, waiting.Path+"/pods", `"updated":true`)
 		awaitStale(t, api, rig.RolloutsPath(namespace), "AwaitingApproval")
-		rig.WantWords(
-			t,
-			api.GraphQL(`{ rollout(namespace: "`+namespace+`", name: "web") { phase staleSince } }`, nil).String(),
-			`"phase":"Paused","staleSince":"20`,
-			`"extensions":{"staleSince":"20`,
-		)
-		rig.WantWords(
-			t,
-			succeeds(
-				t,
-				exec.Command(binary(t), "rollout", "list", "-n", namespace, "--url", replicas[i].URL, "--token", token),
-			),
-			"may have been stale since",
-			"Paused",
-		)
+		viaGraphQL := api.GraphQL(`{ rollout(namespace: "`+namespace+`", name: "web") { phase staleSince } }`, nil)
+		rig.WantWords(t, viaGraphQL.String(), `"phase":"Paused","staleSince":"20`, `"extensions":{"staleSince":"20`)
+		list := exec.Command(binary(t), "rollout", "list", "-n", namespace, "--url", replicas[i].URL, "--token", token)
+		rig.WantWords(t, succeeds(t, list), "may have been stale since", "Paused")
 
-		rig.WantRefused(
-			t,
-			api.Do(http.MethodPost, waiting.Path+"/abort", nil),
-			http.StatusServiceUnavailable,
-			"UNAVAILABLE",
-		)
+		rig.WantRefused(t, api.Do(http.MethodPost, waiting.Path+"/abort", nil), http.StatusServiceUnavailable,
+			"UNAVAILABLE")
 		rig.WantRefused(t, api.Do(http.MethodGet, waiting.Path+"?waitFor=Paused", nil), http.StatusServiceUnavailable)
 		rig.WantRefused(t, api.Do(http.MethodGet, waiting.Path+"-unknown", nil), http.StatusServiceUnavailable)
-		rig.WantRefused(
-			t,
-			replicas[i].As(r.Token("other", "other=admin")).Do(http.MethodGet, waiting.Path, nil),
-			http.StatusForbidden,
-		)
+		rig.WantRefused(t, replicas[i].As(r.Token("other", "other=admin")).Do(http.MethodGet, waiting.Path, nil),
+			http.StatusForbidden)
 		api.Do(http.MethodGet, "/readyz", nil).Want(t, http.StatusOK)
 	}
 	rig.Must(t, r.Sandbox.APIServer().Restart(t.Context()))
@@ -178,13 +152,8 @@ func TestAStoppingReplicaAnswersWhatItHasBegun(t *testing.T) {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(server.URL, "http://"))
 	rig.Must(t, err)
 	defer func() { _ = conn.Close() }()
-	_, err = fmt.Fprintf(
-		conn,
-		"PUT /api/v1/namespaces/%s/standbypools/web HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n",
-		namespace,
-		token,
-		len(body),
-	)
+	_, err = fmt.Fprintf(conn, "PUT /api/v1/namespaces/%s/standbypools/web HTTP/1.1\r\nHost: a\r\n"+
+		"Authorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", namespace, token, len(body))
 	rig.Must(t, err)
 	server.AwaitMetrics(t, "tidegate_http_requests_in_flight 2")
 	go server.Stop()

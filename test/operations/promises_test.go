@@ -56,7 +56,8 @@ func (l *load) checkShrinks() {
 					left++
 				}
 			}
-			if shrinks++; left < size {
+			shrinks++
+			if left < size {
 				l.t.Errorf("%s was left with %d ready pods by the shrink %+v", team.namespace, left, shrink)
 			}
 		}
@@ -68,11 +69,8 @@ func (l *load) checkShrinks() {
 
 // guard checks the promises at each event. Informers outlast a restart of kube-apiserver, which a plain watch does not.
 func (l *load) guard(team *team) {
-	factory := informers.NewSharedInformerFactoryWithOptions(
-		kubernetes.NewForConfigOrDie(l.rig.Sandbox.Config()),
-		0,
-		informers.WithNamespace(team.namespace),
-	)
+	factory := informers.NewSharedInformerFactoryWithOptions(kubernetes.NewForConfigOrDie(l.rig.Sandbox.Config()), 0,
+		informers.WithNamespace(team.namespace))
 	follow := func(informer cache.SharedIndexInformer, check func(all []any) error) {
 		changed := func(any) {
 			if err := check(informer.GetStore().List()); err != nil && informer.HasSynced() && l.ctx.Err() == nil {
@@ -107,7 +105,8 @@ func (l *load) guard(team *team) {
 		for _, item := range all {
 			set := item.(*appsv1.ReplicaSet)
 			at, want := momentOf(set, &set.Spec.Template.Spec), int(*set.Spec.Replicas)
-			if peaks[at.round] = max(peaks[at.round], want); want < peaks[at.round] {
+			peaks[at.round] = max(peaks[at.round], want)
+			if want < peaks[at.round] {
 				team.shrunk.LoadOrStore([2]int{at.round, want}, at)
 			}
 			asked += *set.Spec.Replicas

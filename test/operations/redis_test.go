@@ -21,16 +21,9 @@ func TestTheChartWithSentinelTLSPasswordsAndOIDC(t *testing.T) {
 	rig.Must(t, err)
 	certFile, keyFile := save(t, string(chain)), save(t, string(key))
 	config := func(port, more string) string {
-		return save(
-			t,
-			fmt.Sprintf(
-				"port 0\ntls-port %s\ntls-cert-file %s\ntls-key-file %s\ntls-ca-cert-file %[2]s\ntls-auth-clients no\ntls-replication yes\n%[4]s\n",
-				port,
-				certFile,
-				keyFile,
-				more,
-			),
-		)
+		text := fmt.Sprintf("port 0\ntls-port %s\ntls-cert-file %s\ntls-key-file %s\ntls-ca-cert-file %[2]s\n"+
+			"tls-auth-clients no\ntls-replication yes\n%[4]s\n", port, certFile, keyFile, more)
+		return save(t, text)
 	}
 	const passwords = "requirepass p@ss/w#rd\nmasterauth p@ss/w#rd\nrepl-diskless-sync-delay 0\n"
 	first, firstPort := freeAddress(t)
@@ -38,41 +31,28 @@ func TestTheChartWithSentinelTLSPasswordsAndOIDC(t *testing.T) {
 	sentinel, sentinelPort := freeAddress(t)
 	master := startRedis(t, config(firstPort, passwords))
 	startRedis(t, config(secondPort, passwords+"replicaof 127.0.0.1 "+firstPort))
-	startRedis(
-		t,
-		config(
-			sentinelPort,
-			"requirepass other\nsentinel monitor main 127.0.0.1 "+firstPort+" 1\nsentinel auth-pass main p@ss/w#rd\n"+
-				"sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 5000",
-		),
-		"--sentinel",
-	)
+	monitor := "requirepass other\nsentinel monitor main 127.0.0.1 " + firstPort + " 1\n" +
+		"sentinel auth-pass main p@ss/w#rd\n" +
+		"sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 5000"
+	startRedis(t, config(sentinelPort, monitor), "--sentinel")
 
 	dead, _ := freeAddress(t)
-	rig.Must(
-		t,
-		r.Install(
-			"redis.existingSecret=redis,redis.external.tls=true,redis.external.caSecret=redis,redis.external.addresses={"+dead+","+sentinel+"}",
-			"redis.external.sentinel.masterName=main,redis.external.sentinel.existingSecret=sentinel",
-			"api.tlsSecret=api,auth.tokens.enabled=false,auth.oidc.issuer="+issuer.URL+",auth.oidc.groups.platform.*=admin",
-		),
-	)
+	rig.Must(t, r.Install(
+		"redis.existingSecret=redis,redis.external.tls=true,redis.external.caSecret=redis,redis.external.addresses={"+
+			dead+","+sentinel+"}",
+		"redis.external.sentinel.masterName=main,redis.external.sentinel.existingSecret=sentinel",
+		"api.tlsSecret=api,auth.tokens.enabled=false,auth.oidc.issuer="+issuer.URL+",auth.oidc.groups.platform.*=admin",
+	))
 	create := "create secret -n " + rig.System
-	kubectl(
-		t,
-		r,
-		create+" generic redis --from-file=password="+save(t, "p@ss/w#rd\r\n")+" --from-file=ca.crt="+certFile,
-	)
+	passwordFile := save(t, "p@ss/w#rd\r\n")
+	kubectl(t, r, create+" generic redis --from-file=password="+passwordFile+" --from-file=ca.crt="+certFile)
 	kubectl(t, r, create+" generic sentinel --from-literal=password=other")
 	kubectl(t, r, create+" tls api --cert "+certFile+" --key "+keyFile)
 	server, err := r.Serve()
 	rig.Must(t, err)
 	server.AwaitMetrics(t, "tidegate_cache_trusted 1")
-	rig.WantRefused(
-		t,
-		server.As(r.Token("ci", "*=admin")).Do(http.MethodGet, "/api/v1/viewer", nil),
-		http.StatusUnauthorized,
-	)
+	rig.WantRefused(t, server.As(r.Token("ci", "*=admin")).Do(http.MethodGet, "/api/v1/viewer", nil),
+		http.StatusUnauthorized)
 
 	run(t, r, "api", "--redis=rediss://"+first).AwaitMetrics(t, "tidegate_cache_trusted 1")
 	wrong := run(t, r, "api", "--redis=rediss://"+first, "--redis-password-file", save(t, "guess"))
@@ -91,16 +71,12 @@ func TestTheChartWithSentinelTLSPasswordsAndOIDC(t *testing.T) {
 
 // awaitReplica returns once the Sentinel knows where it could fail over to.
 func awaitReplica(t *testing.T, address string) {
-	sentinel := redis.NewSentinelClient(
-		&redis.Options{Addr: address, Password: "other", TLSConfig: &tls.Config{InsecureSkipVerify: true}},
-	)
+	options := &redis.Options{Addr: address, Password: "other", TLSConfig: &tls.Config{InsecureSkipVerify: true}}
+	sentinel := redis.NewSentinelClient(options)
 	defer func() { _ = sentinel.Close() }()
 	rig.Eventually(t, "the replica", func() error {
-		if replicas, err := sentinel.Replicas(
-			t.Context(),
-			"main",
-		).Result(); len(replicas) == 0 ||
-			replicas[0]["master-link-status"] != "ok" {
+		replicas, err := sentinel.Replicas(t.Context(), "main").Result()
+		if len(replicas) == 0 || replicas[0]["master-link-status"] != "ok" {
 			return errors.Join(err, fmt.Errorf("the Sentinel knows %v", replicas))
 		}
 		return nil

@@ -20,16 +20,8 @@ func TestEachAccountHasOnlyItsRights(t *testing.T) {
 		if role != "api" && role != "controller" {
 			home = namespace
 			kubectl(t, r, fmt.Sprintf("create serviceaccount -n %s %s", home, account))
-			kubectl(
-				t,
-				r,
-				fmt.Sprintf(
-					"create rolebinding %s -n %s --clusterrole %[1]s --serviceaccount %[2]s:%s",
-					role,
-					home,
-					account,
-				),
-			)
+			kubectl(t, r, fmt.Sprintf("create rolebinding %s -n %s --clusterrole %[1]s --serviceaccount %[2]s:%s",
+				role, home, account))
 		}
 		var err error
 		kubeconfigs[role], err = r.KubeconfigOf(home, account)
@@ -38,10 +30,8 @@ func TestEachAccountHasOnlyItsRights(t *testing.T) {
 	example := "create --dry-run=server -f " + root + "/deploy/examples/"
 	ofPlacement := "create -f " + save(t, "apiVersion: tidegate.dev/v1alpha1\nkind: Rollout\nmetadata: {name: a}\n"+
 		`spec: {target: {kind: Placement, name: web}, images: {app: "a:1"}, batches: [{replicas: 100%}]}`)
-	template := "create -f " + save(
-		t,
-		"apiVersion: v1\nkind: PodTemplate\nmetadata: {generateName: a}\ntemplate: {spec: {containers: [{name: a, image: a}]}}",
-	)
+	template := "create -f " + save(t, "apiVersion: v1\nkind: PodTemplate\nmetadata: {generateName: a}\n"+
+		"template: {spec: {containers: [{name: a, image: a}]}}")
 	const refused, system = "orbidden", " -n " + rig.System
 	for _, c := range []struct{ role, command, want string }{
 		{"admin", example + "placement.yaml", "created"},

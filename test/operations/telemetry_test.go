@@ -23,16 +23,10 @@ import (
 
 func TestPromtoolAcceptsTheRulesAndTheyFire(t *testing.T) {
 	t.Parallel()
-	rig.WantWords(
-		t,
-		succeeds(t, exec.Command(program(t, "promtool"), "check", "rules", "--lint-fatal", root+"/deploy/alerts.yaml")),
-		"SUCCESS",
-	)
-	rig.WantWords(
-		t,
-		succeeds(t, exec.Command(program(t, "promtool"), "test", "rules", "testdata/alerts.yaml")),
-		"SUCCESS",
-	)
+	checkRules := exec.Command(program(t, "promtool"), "check", "rules", "--lint-fatal", root+"/deploy/alerts.yaml")
+	rig.WantWords(t, succeeds(t, checkRules), "SUCCESS")
+	rig.WantWords(t, succeeds(t, exec.Command(program(t, "promtool"), "test", "rules", "testdata/alerts.yaml")),
+		"SUCCESS")
 }
 
 // It runs alone, as does each test that has a controller on the shared rig.
@@ -46,16 +40,11 @@ func TestMetricsNameOnlyWhatIsInTrouble(t *testing.T) {
 
 	start(t, r, api, namespace, "healthy", "web:v2").AwaitGate(0)
 	stuck := start(t, r, api, namespace, "broken", "web:v2-never-ready", "progressDeadlineSeconds: 1")
-	api.Do(
-		http.MethodPut,
-		path+"/standbypools/lost",
-		`{"target": {"kind": "Deployment", "name": "none"}, "replicas": 2}`,
-	).Want(
-		t,
-		http.StatusCreated,
-	)
-	api.Register(t, "far", save(t, `{current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}],
-  clusters: [{name: a, cluster: {server: "https://`+nobody+`"}}], users: [{name: a, user: {token: a}}]}`), namespace, nil)
+	const lostPool = `{"target": {"kind": "Deployment", "name": "none"}, "replicas": 2}`
+	api.Do(http.MethodPut, path+"/standbypools/lost", lostPool).Want(t, http.StatusCreated)
+	kubeconfig := save(t, `{current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}],
+  clusters: [{name: a, cluster: {server: "https://`+nobody+`"}}], users: [{name: a, user: {token: a}}]}`)
+	api.Register(t, "far", kubeconfig, namespace, nil)
 	controller.AwaitMetrics(
 		t,
 		`tidegate_rollout_stuck{reason="ProgressDeadlineExceeded",rollout="`+namespace+`/broken"} 1`,
@@ -71,10 +60,8 @@ func TestMetricsNameOnlyWhatIsInTrouble(t *testing.T) {
 	rig.Must(t, err)
 	profiled.Monitor().Do(http.MethodGet, "/debug/pprof/heap", nil).Want(t, http.StatusOK)
 	profiled.Monitor().Do(http.MethodGet, "/debug/pprof/cmdline", nil).Want(t, http.StatusNotFound)
-	server.AwaitMetrics(
-		t,
-		`tidegate_http_requests_total{code="201",method="POST",route="/api/v1/namespaces/{namespace}/rollouts"} 2`,
-	)
+	server.AwaitMetrics(t,
+		`tidegate_http_requests_total{code="201",method="POST",route="/api/v1/namespaces/{namespace}/rollouts"} 2`)
 
 	all := server.Metrics() + controller.Metrics()
 	for _, process := range []*rig.Server{server, controller} {
@@ -126,31 +113,12 @@ func TestARequestIsOneIDInTheLogAndOneTrace(t *testing.T) {
 	}))
 	defer traces.Close()
 	r := rig.Shared()
-	server, token := run(
-		t,
-		r,
-		"api",
-		"--log-format=json",
-		"--log-requests",
-		"--otlp-endpoint",
-		traces.URL,
-	), r.Token(
-		"ci",
-		"*=admin",
-	)
+	server := run(t, r, "api", "--log-format=json", "--log-requests", "--otlp-endpoint", traces.URL)
+	token := r.Token("ci", "*=admin")
 	const trace = "4bf92f3577b34da6a3ce929d0e0e4736"
 	path := rig.RolloutsPath("default") + "/none/abort"
-	own := server.As(
-		token,
-	).Do(
-		http.MethodPost,
-		path,
-		nil,
-		"X-Request-Id",
-		"job-7",
-		"traceparent",
-		"00-"+trace+"-00f067aa0ba902b7-01",
-	)
+	own := server.As(token).
+		Do(http.MethodPost, path, nil, "X-Request-Id", "job-7", "traceparent", "00-"+trace+"-00f067aa0ba902b7-01")
 	odd := server.As("").Do(http.MethodPost, path, nil, "X-Request-Id", `a" level=ERROR`).Header.Get("X-Request-Id")
 	if own.Header.Get("X-Request-Id") != "job-7" || !regexp.MustCompile(`^\w{26}$`).MatchString(odd) {
 		t.Errorf("the IDs are %q and %q", own.Header.Get("X-Request-Id"), odd)
@@ -169,10 +137,6 @@ func TestARequestIsOneIDInTheLogAndOneTrace(t *testing.T) {
 	rig.WantWords(t, lines, "Audit job-7 "+trace, "Request job-7 "+trace, "Audit "+odd)
 	mu.Lock()
 	defer mu.Unlock()
-	rig.WantWords(
-		t,
-		spans,
-		trace+" SPAN_KIND_SERVER POST /api/v1/namespaces/{namespace}/rollouts/{name}/abort",
-		trace+" SPAN_KIND_CLIENT",
-	)
+	rig.WantWords(t, spans, trace+" SPAN_KIND_SERVER POST /api/v1/namespaces/{namespace}/rollouts/{name}/abort",
+		trace+" SPAN_KIND_CLIENT")
 }

@@ -46,12 +46,8 @@ func TestAnOverrideIsAddedEditedAndRemoved(t *testing.T) {
 	}
 	var revisions appsv1.ControllerRevisionList
 	rig.Eventually(t, "the old revisions to go", func() error {
-		if rig.Must(
-			t,
-			s.Kube.List(t.Context(), &revisions, client.InNamespace(s.namespace)),
-		); len(
-			revisions.Items,
-		) != 1 {
+		rig.Must(t, s.Kube.List(t.Context(), &revisions, client.InNamespace(s.namespace)))
+		if len(revisions.Items) != 1 {
 			return fmt.Errorf("there are %d", len(revisions.Items))
 		}
 		return nil
@@ -103,22 +99,22 @@ func TestABadOverrideFailsItsBindingAndAppliesNothing(t *testing.T) {
 		{"{op: replace, path: /spec/replicas, value: hunter2}", "InvalidManifest", ".spec.replicas: expected numeric"},
 		{"{op: replace, path: /metadata, value: {name: other}}", "OverrideFailed", "cannot change"},
 		{"{op: add, path: /spec/repilcas, value: 1}", "InvalidManifest", ".spec.repilcas"},
-		{"{op: replace, path: /metadata, value: {name: web, namespace: default}}", "OverrideFailed", "metadata.namespace"},
+		{
+			"{op: replace, path: /metadata, value: {name: web, namespace: default}}",
+			"OverrideFailed", "metadata.namespace",
+		},
 		{"{op: replace, path: /spec/replicas, value: -7}", "InvalidManifest", "spec.replicas"},
 	} {
 		s.put(spec(v2, override(0, c.operation)))
 		b := s.awaitBinding(0, c.reason)
-		if rig.WantWords(t, b.Message, c.words); !b.Failed || b.Retriable || containsAny(b.Message, "hunter2", "-7") {
+		rig.WantWords(t, b.Message, c.words)
+		if !b.Failed || b.Retriable || containsAny(b.Message, "hunter2", "-7") {
 			t.Errorf("after %s the binding is %+v", c.operation, b)
 		}
 	}
 	for _, path := range []string{"/metadata/name", "/metadata/namespace", "/kind"} {
-		rig.WantRefused(
-			t,
-			s.try(spec(v2, override(0, "{op: replace, path: "+path+", value: other}"))),
-			http.StatusUnprocessableEntity,
-			"overrides[0].patch[0].path",
-		)
+		rig.WantRefused(t, s.try(spec(v2, override(0, "{op: replace, path: "+path+", value: other}"))),
+			http.StatusUnprocessableEntity, "overrides[0].patch[0].path")
 	}
 	s.quiet()
 	s.land(spec(v3))
@@ -153,14 +149,14 @@ func TestDriftIsRepairedAndOthersFieldsAreLeft(t *testing.T) {
 	s := newSite(t, 0)
 	s.land("manifests: [" + rig.Manifest("web", v1, -1) + "]")
 	members[0].Scale(t, s.web(0), 4)
-	edit := `{"metadata": {"annotations": {"theirs": "kept"}}, "spec": {"template": {"spec": {"containers": [{"name": "app", "image": "web:rogue"}]}}}}`
-	rig.Must(
-		t,
-		members[0].Kube.Patch(t.Context(), s.web(0), client.RawPatch(types.StrategicMergePatchType, []byte(edit))),
-	)
+	edit := `{"metadata": {"annotations": {"theirs": "kept"}}, ` +
+		`"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "web:rogue"}]}}}}`
+	rig.Must(t, members[0].Kube.Patch(t.Context(), s.web(0),
+		client.RawPatch(types.StrategicMergePatchType, []byte(edit))))
 	s.stays(v1, "", "")
 	s.land("manifests: [" + rig.Manifest("web", v2, -1) + "]")
-	if s.wantSizes(4); s.web(0).Annotations["theirs"] != "kept" {
+	s.wantSizes(4)
+	if s.web(0).Annotations["theirs"] != "kept" {
 		t.Error("someone else's annotation is gone")
 	}
 	rig.Must(t, members[0].Kube.Delete(t.Context(), s.web(0)))
@@ -182,39 +178,36 @@ func TestTakingReplicasOutKeepsTheSize(t *testing.T) {
 func TestWhatLeavesTheManifestsIsPrunedOnceTheRestIsReady(t *testing.T) {
 	s := newSite(t, 0)
 	with := func(image, name string) string {
-		return fmt.Sprintf(
-			"manifests: [%s, {apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {a: b}}]",
-			rig.Manifest("web", image, 1),
-			name,
-		)
+		return fmt.Sprintf("manifests: [%s, {apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {a: b}}]",
+			rig.Manifest("web", image, 1), name)
 	}
 	has := func(name string) bool {
 		return !apierrors.IsNotFound(members[0].Kube.Get(t.Context(), s.key(name), &corev1.ConfigMap{}))
 	}
 	s.land(with(v1, "old"))
 	s.put(with(broken, "new"))
-	if s.stays(broken, "", ""); !has("old") || !has("new") {
+	s.stays(broken, "", "")
+	if !has("old") || !has("new") {
 		t.Fatal("the old pods have lost their ConfigMap, or the new ones lack theirs")
 	}
 	s.put(with(v2, "new"))
-	if s.await("Available"); has("old") {
+	s.await("Available")
+	if has("old") {
 		t.Error("the old ConfigMap is still there")
 	}
 
 	// One bad manifest keeps the others back too.
-	s.put(
-		fmt.Sprintf(
-			"manifests: [%s, {apiVersion: v1, kind: ConfigMap, metadata: {name: newer}}]",
-			rig.Manifest("web", "", 1),
-		),
-	)
-	if s.awaitBinding(0, "InvalidManifest"); has("newer") || !has("new") {
+	s.put(fmt.Sprintf("manifests: [%s, {apiVersion: v1, kind: ConfigMap, metadata: {name: newer}}]",
+		rig.Manifest("web", "", 1)))
+	s.awaitBinding(0, "InvalidManifest")
+	if has("newer") || !has("new") {
 		t.Error("a change was applied in part")
 	}
 
 	s.api.Do(http.MethodDelete, s.path, nil).Want(t, http.StatusOK)
 	s.awaitGone()
-	if s.want("", "", ""); has("new") {
+	s.want("", "", "")
+	if has("new") {
 		t.Error("the ConfigMap has outlived its placement")
 	}
 }
@@ -222,14 +215,8 @@ func TestWhatLeavesTheManifestsIsPrunedOnceTheRestIsReady(t *testing.T) {
 func (s *site) awaitGone() {
 	s.t.Helper()
 	rig.Eventually(s.t, "the placement and its bindings to go", func() error {
-		if output, err := s.Kubectl(
-			"get",
-			"placements,bindings.tidegate.dev",
-			"--namespace",
-			s.namespace,
-			"-o",
-			"name",
-		); output != "" {
+		output, err := s.Kubectl("get", "placements,bindings.tidegate.dev", "--namespace", s.namespace, "-o", "name")
+		if output != "" {
 			return errors.Join(errors.New(output), err)
 		}
 		return nil
@@ -242,18 +229,13 @@ func TestSomeoneElsesObjectIsAConflictUnlessForced(t *testing.T) {
 		namespace := &corev1.Namespace{}
 		namespace.Name = s.namespace
 		members[i].Create(t, namespace)
-		rig.Must(
-			t,
-			members[i].Kube.Create(
-				t.Context(),
-				rig.Deployment(s.namespace, "web", "web:theirs", 1),
-				client.FieldOwner("helm"),
-			),
-		)
+		rig.Must(t, members[i].Kube.Create(t.Context(), rig.Deployment(s.namespace, "web", "web:theirs", 1),
+			client.FieldOwner("helm")))
 	}
 	s.put(spec(v1))
 	b := s.awaitBinding(0, "Conflict")
-	if rig.WantWords(t, b.Message, "Deployment web", "helm", "applyStrategy.force"); !b.Failed || b.Retriable {
+	rig.WantWords(t, b.Message, "Deployment web", "helm", "applyStrategy.force")
+	if !b.Failed || b.Retriable {
 		t.Errorf("the binding is %+v", b)
 	}
 	s.quiet()

@@ -21,19 +21,15 @@ func TestTheCommandLine(t *testing.T) {
 			"TIDEGATE_URL=" + server.URL,
 			"TIDEGATE_TOKEN=" + s.Token("ci", "*=admin"),
 			"TIDEGATE_NAMESPACE=" + s.namespace,
-		}, strings.NewReader(
-			stdin,
-		)
+		}, strings.NewReader(stdin)
 		output, _ := cmd.CombinedOutput()
 		rig.WantWords(t, string(output), words...)
 	}
 	name := s.cluster(0)
 	run("", "cluster register "+name, "needs --member-kubeconfig")
-	run(
-		"",
-		"cluster register "+name+" --label a=1,b=2 --allow-namespace "+s.namespace+" --member-kubeconfig "+members[0].Sandbox.Kubeconfig(),
-		"a=1,b=2",
-	)
+	register := "cluster register " + name + " --label a=1,b=2 --allow-namespace " + s.namespace +
+		" --member-kubeconfig " + members[0].Sandbox.Kubeconfig()
+	run("", register, "a=1,b=2")
 	run("", "cluster register "+name+" --label a-,c=3", " b=2,c=3", s.namespace+" ")
 	run(spec(v1), "placement apply web -f -", "0/0")
 	s.await("Available")
@@ -65,40 +61,30 @@ func TestStreamsAndReadsWithAndWithoutTheCache(t *testing.T) {
 	var streams, sockets []*rig.Stream
 	for _, caller := range callers {
 		streams = append(streams, caller.Follow(t, "/api/v1/namespaces/"+s.namespace+"/events?name=web&kind=Binding"))
-		sockets = append(
-			sockets,
-			caller.Subscribe(t, `subscription {placementChanged(namespace: "`+s.namespace+`") {reason clusters}}`),
-		)
+		sockets = append(sockets,
+			caller.Subscribe(t, `subscription {placementChanged(namespace: "`+s.namespace+`") {reason clusters}}`))
 	}
 	s.land(spec(v1))
 	for i := range callers {
 		streams[i].Until("Binding", s.cluster(1), `"reason":"Available","message"`)
 		sockets[i].Until(`"Available"`, `"clusters":2`)
 	}
-	for _, path := range []string{s.path, s.path + "/bindings?limit=1", "/api/v1/namespaces/" + s.namespace + "/bindings", "/api/v1/clusters/" + s.cluster(0)} {
-		if cached, live := callers[0].Do(
-			http.MethodGet,
-			path,
-			nil,
-		), callers[1].Do(
-			http.MethodGet,
-			path,
-			nil,
-		); cached.Status != http.StatusOK ||
-			cached.String() != live.String() {
+	paths := []string{
+		s.path,
+		s.path + "/bindings?limit=1",
+		"/api/v1/namespaces/" + s.namespace + "/bindings",
+		"/api/v1/clusters/" + s.cluster(0),
+	}
+	for _, path := range paths {
+		cached, live := callers[0].Do(http.MethodGet, path, nil), callers[1].Do(http.MethodGet, path, nil)
+		if cached.Status != http.StatusOK || cached.String() != live.String() {
 			t.Errorf("from the cache:\n%s\nfrom Kubernetes:\n%s", cached, live)
 		}
 	}
-	rig.WantWords(
-		t,
-		s.api.GraphQL(
-			`{placement(namespace: "`+s.namespace+`", name: "web") {bindings {nodes {cluster state conditions {type status}}}}}`,
-			nil,
-		).String(),
-		s.cluster(1),
-		`"Bound"`,
-		`{"type":"Overridden","status":"True"}`,
-	)
+	bindingsQuery := `{placement(namespace: "` + s.namespace +
+		`", name: "web") {bindings {nodes {cluster state conditions {type status}}}}}`
+	rig.WantWords(t, s.api.GraphQL(bindingsQuery, nil).String(), s.cluster(1), `"Bound"`,
+		`{"type":"Overridden","status":"True"}`)
 	s.unregister(1)
 	for _, stream := range streams {
 		stream.Until("Deleted", `"kind":"Binding"`, `"cluster":"`+s.cluster(1))

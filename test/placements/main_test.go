@@ -32,15 +32,12 @@ var (
 
 func TestMain(m *testing.M) {
 	rig.Main(m, func(r *rig.Rig) (err error) {
-		if members, err = r.StartMembers(3); err != nil {
+		members, err = r.StartMembers(3)
+		if err != nil {
 			return err
 		}
-		if server, err = r.Serve(
-			"--check-url-prefix",
-			checks.URL+"/",
-			"--check-secret-file",
-			r.SecretFile,
-		); err != nil {
+		server, err = r.Serve("--check-url-prefix", checks.URL+"/", "--check-secret-file", r.SecretFile)
+		if err != nil {
 			return err
 		}
 		return r.AwaitGuard()
@@ -105,20 +102,15 @@ func spec(image string, more ...string) string {
 
 // override returns the field overrides, with one for member i.
 func override(i int, operations string) string {
-	return fmt.Sprintf(
-		`overrides: [{clusterSelector: {matchLabels: {"n": "%d"}}, target: {kind: Deployment, name: web}, patch: [%s]}]`,
-		i,
-		operations,
-	)
+	return fmt.Sprintf(`overrides: [{clusterSelector: {matchLabels: {"n": "%d"}}, `+
+		`target: {kind: Deployment, name: web}, patch: [%s]}]`, i, operations)
 }
 
 func replicas(n int) string { return fmt.Sprintf("{op: replace, path: /spec/replicas, value: %d}", n) }
 
 func only(i ...string) string {
-	return `clusterSelector: {matchExpressions: [{key: "n", operator: In, values: ["` + strings.Join(
-		i,
-		`", "`,
-	) + `"]}]}`
+	values := `["` + strings.Join(i, `", "`) + `"]`
+	return `clusterSelector: {matchExpressions: [{key: "n", operator: In, values: ` + values + `}]}`
 }
 
 func (s *site) try(body string) rig.Reply {
@@ -140,7 +132,8 @@ func (s *site) land(body string) {
 func (s *site) await(reason string) (view store.Placement) {
 	s.t.Helper()
 	rig.Eventually(s.t, "the placement to be "+reason, func() error {
-		if s.api.Do(http.MethodGet, s.path, nil).Decode(s.t, &view); view.Reason != reason {
+		s.api.Do(http.MethodGet, s.path, nil).Decode(s.t, &view)
+		if view.Reason != reason {
 			return fmt.Errorf("it is %s: %s", view.Reason, view.Message)
 		}
 		return nil
@@ -163,7 +156,8 @@ func (s *site) binding(i int) store.Binding {
 func (s *site) awaitBinding(i int, reason string) (b store.Binding) {
 	s.t.Helper()
 	rig.Eventually(s.t, fmt.Sprint("binding ", i, " to be ", reason), func() error {
-		if b = s.binding(i); b.Reason != reason {
+		b = s.binding(i)
+		if b.Reason != reason {
 			return fmt.Errorf("it is %+v", b)
 		}
 		return nil
@@ -236,12 +230,8 @@ func never(image string) func(*appsv1.Deployment) error {
 // aside, and its writes to the namespace on the hub.
 func (s *site) traffic(since time.Time) (requests []rig.AuditEntry) {
 	for _, member := range members {
-		requests = append(
-			requests,
-			slices.DeleteFunc(
-				member.Requests(s.namespace),
-				func(e rig.AuditEntry) bool { return e.Resource == "" || e.Verb == "watch" },
-			)...)
+		isBackground := func(e rig.AuditEntry) bool { return e.Resource == "" || e.Verb == "watch" }
+		requests = append(requests, slices.DeleteFunc(member.Requests(s.namespace), isBackground)...)
 	}
 	requests = append(requests, slices.DeleteFunc(s.Requests("tidegate"), func(e rig.AuditEntry) bool {
 		return (e.Namespace != s.namespace && !strings.Contains(e.Name, s.namespace)) || !e.Writes()
@@ -262,11 +252,8 @@ func (s *site) quiet() {
 
 func (s *site) roll(image, more string) *rig.Rollout {
 	s.t.Helper()
-	return s.api.Start(
-		s.t,
-		s.namespace,
-		fmt.Sprintf("{target: {kind: Placement, name: web}, images: {app: %q}, %s}", image, more),
-	)
+	return s.api.Start(s.t, s.namespace,
+		fmt.Sprintf("{target: {kind: Placement, name: web}, images: {app: %q}, %s}", image, more))
 }
 
 const gated = "batches: [{replicas: 1, pause: true}, {replicas: 100%}]"

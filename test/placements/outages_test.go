@@ -17,7 +17,8 @@ import (
 func (s *site) awaitReachable(want store.ConditionStatus) (view store.Cluster) {
 	s.t.Helper()
 	rig.Eventually(s.t, "the cluster's reachability", func() error {
-		if s.api.Do(http.MethodGet, "/api/v1/clusters/"+s.cluster(0), nil).Decode(s.t, &view); view.Reachable != want {
+		s.api.Do(http.MethodGet, "/api/v1/clusters/"+s.cluster(0), nil).Decode(s.t, &view)
+		if view.Reachable != want {
 			return fmt.Errorf("it is %+v", view)
 		}
 		return nil
@@ -42,13 +43,8 @@ func TestAMemberHangsAndReturns(t *testing.T) {
 	s.put(spec(v2))
 	s.stays(v1, v2, v2)
 	s.awaitReachable(store.ConditionFalse)
-	if b, view := s.awaitBinding(
-		0,
-		"Unreachable",
-	), s.await(
-		"Unreachable",
-	); !b.Retriable || b.Failed || view.UpdatedClusters != 2 ||
-		view.UnreachableClusters != 1 {
+	b, view := s.awaitBinding(0, "Unreachable"), s.await("Unreachable")
+	if !b.Retriable || b.Failed || view.UpdatedClusters != 2 || view.UnreachableClusters != 1 {
 		t.Errorf("the binding is %+v, and the placement %+v", b, view)
 	}
 	thaw()
@@ -93,10 +89,8 @@ func TestUnregisteringListsWhatStays(t *testing.T) {
 	for _, i := range []int{0, 1} {
 		var view store.UnregisteredCluster
 		s.unregister(i).Decode(t, &view)
-		if want := (store.PlacedObject{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"}); len(
-			view.LeftBehind,
-		) != 1 ||
-			view.LeftBehind[0].PlacedObject != want {
+		want := (store.PlacedObject{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"})
+		if len(view.LeftBehind) != 1 || view.LeftBehind[0].PlacedObject != want {
 			t.Errorf("cluster %d leaves %+v", i, view.LeftBehind)
 		}
 	}
@@ -132,7 +126,12 @@ func TestOnlyDeletingAPlacementDeletesItsWorkloads(t *testing.T) {
 	s := newSite(t, 0)
 	s.land(spec(v1))
 	s.always(0, never(""))
-	for _, args := range [][]string{{"bindings.tidegate.dev", "--all"}, {"controllerrevisions", "--all"}, {"placement/web", "--cascade=orphan"}} {
+	deletions := [][]string{
+		{"bindings.tidegate.dev", "--all"},
+		{"controllerrevisions", "--all"},
+		{"placement/web", "--cascade=orphan"},
+	}
+	for _, args := range deletions {
 		_, err := s.Kubectl(append([]string{"delete", "--wait=false", "--namespace", s.namespace}, args...)...)
 		rig.Must(t, err)
 		s.stays(v1, "", "")

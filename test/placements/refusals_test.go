@@ -28,7 +28,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: %[1]s}
 spec:
-  matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: ["*"], operations: [UPDATE], resources: [deployments]}]}
+  matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: ["*"], operations: [UPDATE],
+      resources: [deployments]}]}
   validations: [{expression: "request.namespace != '%[1]s'", message: change freeze}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -36,17 +37,9 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}`, s.namespace))
 	rig.Eventually(t, "the policy", func() error {
-		if output, _ := members[0].Kubectl(
-			"label",
-			"deployment/web",
-			"a=b",
-			"--dry-run=server",
-			"--namespace",
-			s.namespace,
-		); !strings.Contains(
-			output,
-			"change freeze",
-		) {
+		output, _ := members[0].Kubectl("label", "deployment/web", "a=b", "--dry-run=server",
+			"--namespace", s.namespace)
+		if !strings.Contains(output, "change freeze") {
 			return fmt.Errorf("kubectl says %s", output)
 		}
 		return nil
@@ -62,14 +55,10 @@ func TestOneAPIThatIsDownDoesNotMakeItsMemberUnreachable(t *testing.T) {
 	s := aloneSite(t, 0)
 	s.land(spec(v1))
 	s.inMember(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.down.example.com},
-  spec: {group: down.example.com, version: v1, groupPriorityMinimum: 100, versionPriority: 100, service: {namespace: default, name: none}}}`)
-	s.put(
-		"manifests: [" + rig.Manifest(
-			"web",
-			v2,
-			2,
-		) + ", {apiVersion: down.example.com/v1, kind: Thing, metadata: {name: a}}]",
-	)
+  spec: {group: down.example.com, version: v1, groupPriorityMinimum: 100, versionPriority: 100,
+      service: {namespace: default, name: none}}}`)
+	s.put("manifests: [" + rig.Manifest("web", v2, 2) +
+		", {apiVersion: down.example.com/v1, kind: Thing, metadata: {name: a}}]")
 	failed := s.awaitBinding(0, "ApplyFailed")
 	rig.Consistently(t, "the binding", 2*calm, func() error {
 		if b := s.binding(0); b.Generation != failed.Generation || b.Reason != failed.Reason {

@@ -17,10 +17,8 @@ func TestARolloutChangesOneClusterWaitsAndIsAborted(t *testing.T) {
 	s.always(1, never(v2))
 	s.always(2, never(v2))
 	r := s.roll(v2, gated)
-	if view := r.AwaitGate(
-		0,
-	); view.Replicas != 3 || view.UpdatedReadyReplicas != 1 ||
-		view.PreviousImages["app"] != v1 {
+	view := r.AwaitGate(0)
+	if view.Replicas != 3 || view.UpdatedReadyReplicas != 1 || view.PreviousImages["app"] != v1 {
 		t.Errorf("at the gate it is %+v", view)
 	}
 	s.stays(v2, v1, v1)
@@ -28,23 +26,11 @@ func TestARolloutChangesOneClusterWaitsAndIsAborted(t *testing.T) {
 
 	rig.WantRefused(t, s.try(spec(v3)), http.StatusConflict, "held by rollout")
 	rig.WantRefused(t, s.api.Do(http.MethodDelete, s.path, nil), http.StatusConflict, "held by rollout")
-	output, _ := s.Kubectl(
-		"patch",
-		"placement",
-		"web",
-		"--namespace",
-		s.namespace,
-		"--type=merge",
-		"-p",
-		`{"spec": {"overrides": null}}`,
-	)
+	output, _ := s.Kubectl("patch", "placement", "web", "--namespace", s.namespace, "--type=merge",
+		"-p", `{"spec": {"overrides": null}}`)
 	rig.WantWords(t, output, "holds Placement web")
-	rig.WantRefused(
-		t,
-		server.As(s.Token("op", s.namespace+"=operator")).Do(http.MethodPost, r.Path+"/resume", nil),
-		http.StatusForbidden,
-		"admin",
-	)
+	rig.WantRefused(t, server.As(s.Token("op", s.namespace+"=operator")).Do(http.MethodPost, r.Path+"/resume", nil),
+		http.StatusForbidden, "admin")
 
 	r.Do("abort")
 	r.Await(store.PhaseRolledBack, "Aborted")
@@ -61,14 +47,8 @@ func TestARolloutGoesInTheOrderOfALabelAndCanBeResizedAndUndone(t *testing.T) {
 	worker := rig.Manifest("worker", "web:v0", 1)
 	s.land(fmt.Sprintf("{manifests: [%s, %s], strategy: {orderBy: wave}}", rig.Manifest("web", v1, 2), worker))
 	workerImage := func() string {
-		output, err := members[0].Kubectl(
-			"get",
-			"deployment/worker",
-			"--namespace",
-			s.namespace,
-			"-o",
-			"jsonpath={..image}",
-		)
+		output, err := members[0].Kubectl("get", "deployment/worker", "--namespace", s.namespace,
+			"-o", "jsonpath={..image}")
 		rig.Must(t, err)
 		return output
 	}
@@ -83,20 +63,16 @@ func TestARolloutGoesInTheOrderOfALabelAndCanBeResizedAndUndone(t *testing.T) {
 	r.Await(store.PhaseSucceeded, "Completed")
 	s.want(v2, v2, v2)
 	s.await("Available")
-	if rig.WantWords(t, s.api.Do(http.MethodGet, s.path+"/spec", nil).String(), v2); workerImage() != v2 {
+	rig.WantWords(t, s.api.Do(http.MethodGet, s.path+"/spec", nil).String(), v2)
+	if workerImage() != v2 {
 		t.Errorf("the second workload runs %s", workerImage())
 	}
 	s.quiet()
 
-	s.api.Rollout(
-		t,
-		s.namespace,
-		r.Try("undo").View(t, http.StatusCreated).Name,
-	).Await(
-		store.PhaseSucceeded,
-		"Completed",
-	)
-	if s.want(v1, v1, v1); workerImage() != "web:v0" {
+	s.api.Rollout(t, s.namespace, r.Try("undo").View(t, http.StatusCreated).Name).
+		Await(store.PhaseSucceeded, "Completed")
+	s.want(v1, v1, v1)
+	if workerImage() != "web:v0" {
 		t.Errorf("after the undo, the second workload runs %s", workerImage())
 	}
 }
@@ -106,13 +82,8 @@ func TestAFailedCheckTakesARolloutBack(t *testing.T) {
 	s.land(spec(v1))
 	s.always(1, never(v2))
 	check := fmt.Sprintf("{name: smoke, failureThreshold: 1, http: {url: %q}}", checks.URL+"/")
-	view := s.roll(
-		v2,
-		"onFailure: Rollback, batches: [{replicas: 1, bakeSeconds: 1, checks: ["+check+"]}]",
-	).Await(
-		store.PhaseRolledBack,
-		"CheckFailed",
-	)
+	failing := s.roll(v2, "onFailure: Rollback, batches: [{replicas: 1, bakeSeconds: 1, checks: ["+check+"]}]")
+	view := failing.Await(store.PhaseRolledBack, "CheckFailed")
 	rig.WantWords(t, view.Message, "smoke")
 	s.want(v1, v1, "")
 }
@@ -184,13 +155,8 @@ func TestARolloutThatCannotWorkIsRefused(t *testing.T) {
 		`images: {app: "web:v2"}, maxUnavailable: 0`: "at least 1",
 		`patch: {metadata: {labels: {a: b}}}`:        "only images",
 	} {
-		reply := s.api.Do(
-			http.MethodPost,
-			rig.RolloutsPath(s.namespace),
-			"{target: {kind: Placement, name: web}, "+fields+"}",
-			"Content-Type",
-			"application/yaml",
-		)
+		reply := s.api.Do(http.MethodPost, rig.RolloutsPath(s.namespace),
+			"{target: {kind: Placement, name: web}, "+fields+"}", "Content-Type", "application/yaml")
 		rig.WantRefused(t, reply, http.StatusUnprocessableEntity, words)
 	}
 }
@@ -213,13 +179,8 @@ func TestARolloutOutlivesKillsAndCanBeReleasedByHand(t *testing.T) {
 	r.AwaitGate(0)
 	binary, err := rig.Binary()
 	rig.Must(t, err)
-	output, _ := exec.Command(
-		binary,
-		"release",
-		s.namespace+"/Placement/web",
-		"--kubeconfig",
-		s.Sandbox.Kubeconfig(),
-	).CombinedOutput()
+	release := exec.Command(binary, "release", s.namespace+"/Placement/web", "--kubeconfig", s.Sandbox.Kubeconfig())
+	output, _ := release.CombinedOutput()
 	rig.WantWords(t, string(output), "2 of its 3 clusters", "Released")
 	r.Await(store.PhaseFailed, "TargetChanged")
 	s.stays(v1, v1, v1)

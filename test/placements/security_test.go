@@ -26,31 +26,28 @@ func containsAny(text string, words ...string) bool {
 
 // outOfBounds has manifests that no tenant may place, and the words of each refusal.
 var outOfBounds = map[string]string{
-	`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "stray", "namespace": "default"}}`:                 "metadata.namespace",
-	`{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "stray"}}`:                                         "cluster-scoped",
-	`{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": "stray"}}`:                    "RBAC",
-	`{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "stray"}}`:                                            "plain text",
-	`{"apiVersion": "v1", "kind": "secret", "metadata": {"name": "stray"}}`:                                            "a kind",
-	`{"apiVersion": "v1", "kind": "List", "metadata": {"name": "stray"}, "items": []}`:                                 "List",
-	`{"apiVersion": "tidegate.dev/v1alpha1", "kind": "Placement", "metadata": {"name": "stray"}}`:                      "further clusters",
-	`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "stray", "ownerReferences": [` + someOwner + `]}}`: "ownerReferences",
+	stray("v1", "ConfigMap", `, "namespace": "default"`):             "metadata.namespace",
+	stray("v1", "ConfigMap", `, "ownerReferences": [`+someOwner+`]`): "ownerReferences",
+	stray("v1", "Namespace", ""):                                     "cluster-scoped",
+	stray("rbac.authorization.k8s.io/v1", "Role", ""):                "RBAC",
+	stray("v1", "Secret", ""):                                        "plain text",
+	stray("v1", "secret", ""):                                        "a kind",
+	stray("tidegate.dev/v1alpha1", "Placement", ""):                  "further clusters",
+
+	`{"apiVersion": "v1", "kind": "List", "metadata": {"name": "stray"}, "items": []}`: "List",
+}
+
+func stray(apiVersion, kind, moreMetadata string) string {
+	return fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "metadata": {"name": "stray"%s}}`,
+		apiVersion, kind, moreMetadata)
 }
 
 const someOwner = `{"apiVersion": "v1", "kind": "Pod", "name": "a", "uid": "1"}`
 
 func (s *site) apply(kind, name, spec string) (string, error) {
-	return s.KubectlStdin(
-		fmt.Sprintf(
-			"---\n{apiVersion: tidegate.dev/v1alpha1, kind: %s, metadata: {name: %s, namespace: %s}, spec: %s}",
-			kind,
-			name,
-			s.namespace,
-			spec,
-		),
-		"apply",
-		"-f",
-		"-",
-	)
+	manifest := fmt.Sprintf("---\n{apiVersion: tidegate.dev/v1alpha1, kind: %s, metadata: {name: %s, namespace: %s}, "+
+		"spec: %s}", kind, name, s.namespace, spec)
+	return s.KubectlStdin(manifest, "apply", "-f", "-")
 }
 
 func (s *site) wantNoWrites() {
@@ -70,7 +67,8 @@ func TestATenantStaysInItsNamespace(t *testing.T) {
 		output, err := s.apply("Placement", "web", body)
 		if err == nil {
 			rig.Eventually(t, "the refusal", func() error {
-				if output = s.api.Do(http.MethodGet, s.path, nil).String(); !strings.Contains(output, words) {
+				output = s.api.Do(http.MethodGet, s.path, nil).String()
+				if !strings.Contains(output, words) {
 					return fmt.Errorf("the placement is %s", output)
 				}
 				return nil
@@ -88,10 +86,8 @@ func TestATenantStaysInItsNamespace(t *testing.T) {
 		_, err := s.apply("Placement", "web", spec(v1, override(0, operation)))
 		rig.Must(t, err)
 		rig.Eventually(t, "the refusal", func() error {
-			if b := s.binding(
-				0,
-			); !b.Failed ||
-				!strings.Contains(b.Message, []string{"metadata.namespace", "cannot change"}[i]) {
+			b := s.binding(0)
+			if !b.Failed || !strings.Contains(b.Message, []string{"metadata.namespace", "cannot change"}[i]) {
 				return fmt.Errorf("the binding is %+v", b)
 			}
 			return nil
@@ -106,34 +102,19 @@ func TestAHandMadeBindingIsCheckedToo(t *testing.T) {
 	bind := func(in *site, name, manifest string) {
 		content := &v1alpha1.PlacementContent{Manifests: []runtime.RawExtension{{Raw: []byte(manifest)}}}
 		hash := placement.NewRevision(content).Hash
-		_, err := s.KubectlStdin(
-			fmt.Sprintf(
-				"---\n{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: %s-%s, namespace: %s}, revision: 1, data: {manifests: [%s]}}",
-				name,
-				hash,
-				in.namespace,
-				manifest,
-			),
-			"create",
-			"-f",
-			"-",
-		)
+		revision := fmt.Sprintf("---\n{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: %s-%s, "+
+			"namespace: %s}, revision: 1, data: {manifests: [%s]}}", name, hash, in.namespace, manifest)
+		_, err := s.KubectlStdin(revision, "create", "-f", "-")
 		rig.Must(t, err)
-		_, err = in.apply(
-			"Binding",
-			name+"."+s.cluster(0),
-			fmt.Sprintf("{placement: %s, cluster: %s, state: Bound, revision: %q}", name, s.cluster(0), hash),
-		)
+		_, err = in.apply("Binding", name+"."+s.cluster(0),
+			fmt.Sprintf("{placement: %s, cluster: %s, state: Bound, revision: %q}", name, s.cluster(0), hash))
 		rig.Must(t, err)
 	}
 	refused := func(in *site, name, words string) {
 		rig.Eventually(t, "the refusal", func() error {
 			var b v1alpha1.Binding
-			if rig.Must(
-				t,
-				s.Kube.Get(t.Context(), in.key(name+"."+s.cluster(0)), &b),
-			); !b.Status.Failed ||
-				!strings.Contains(placement.StandingOf(&b).Message, words) {
+			rig.Must(t, s.Kube.Get(t.Context(), in.key(name+"."+s.cluster(0)), &b))
+			if !b.Status.Failed || !strings.Contains(placement.StandingOf(&b).Message, words) {
 				return fmt.Errorf("its status is %+v", b.Status)
 			}
 			return nil
@@ -159,29 +140,22 @@ func TestOnlyInlineCredentialsAreTakenAndNoneIsShown(t *testing.T) {
 	working, err := clientcmd.LoadFromFile(members[0].Sandbox.Kubeconfig())
 	rig.Must(t, err)
 	kubeconfig := func(cluster, user string) string {
-		return fmt.Sprintf(
-			"{apiVersion: v1, kind: Config, current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}], clusters: [{name: a, cluster: {server: %q, %s}}], users: [{name: a, user: {%s}}]}",
-			members[0].Sandbox.Config().Host,
-			cluster,
-			user,
-		)
+		return fmt.Sprintf("{apiVersion: v1, kind: Config, current-context: a, contexts: [{name: a, "+
+			"context: {cluster: a, user: a}}], clusters: [{name: a, cluster: {server: %q, %s}}], "+
+			"users: [{name: a, user: {%s}}]}", members[0].Sandbox.Config().Host, cluster, user)
 	}
 	var shown strings.Builder
 	send := func(text string) rig.Reply {
 		reply := s.api.Do(http.MethodPut, path, map[string]any{"namespaces": []string{s.namespace}, "kubeconfig": text})
 		shown.Write(reply.Body)
-		shown.Write(
-			s.api.GraphQL(
-				`mutation($name: String!, $text: String) {putCluster(name: $name, spec: {namespaces: ["a"], kubeconfig: $text}, dryRun: true) {name}}`,
-				map[string]any{"name": s.cluster(0), "text": text},
-			).Body,
-		)
+		const dryRun = `mutation($name: String!, $text: String) {putCluster(name: $name, ` +
+			`spec: {namespaces: ["a"], kubeconfig: $text}, dryRun: true) {name}}`
+		variables := map[string]any{"name": s.cluster(0), "text": text}
+		shown.Write(s.api.GraphQL(dryRun, variables).Body)
 		return reply
 	}
-	withExec := kubeconfig(
-		"",
-		"exec: {apiVersion: client.authentication.k8s.io/v1, command: touch, args: ["+ran+"], interactiveMode: Never}",
-	)
+	withExec := kubeconfig("",
+		"exec: {apiVersion: client.authentication.k8s.io/v1, command: touch, args: ["+ran+"], interactiveMode: Never}")
 	for text, words := range map[string]string{
 		withExec: "exec",
 		kubeconfig("", "auth-provider: {name: oidc, config: {id-token: "+secret+"}}"): "auth-provider",
@@ -201,33 +175,16 @@ func TestOnlyInlineCredentialsAreTakenAndNoneIsShown(t *testing.T) {
 	for i := range 65 {
 		labels[fmt.Sprint("l", i)] = "v"
 	}
-	rig.WantRefused(
-		t,
-		s.api.Do(
-			http.MethodPut,
-			path,
-			map[string]any{
-				"namespaces": []string{s.namespace},
-				"labels":     labels,
-				"kubeconfig": kubeconfig("", "token: "+secret),
-			},
-		),
-		http.StatusUnprocessableEntity,
-		"labels",
-		"64",
-	)
-	if stored, err := s.Kubectl(
-		"get",
-		"secrets",
-		"--namespace",
-		rig.System,
-		"--selector",
-		v1alpha1.LabelCluster+"="+s.cluster(0),
-		"-o",
-		"name",
-	); err != nil ||
-		stored != "" {
-		t.Errorf("the refusals have left %q, %v", stored, err)
+	overLabelled := s.api.Do(http.MethodPut, path, map[string]any{
+		"namespaces": []string{s.namespace},
+		"labels":     labels,
+		"kubeconfig": kubeconfig("", "token: "+secret),
+	})
+	rig.WantRefused(t, overLabelled, http.StatusUnprocessableEntity, "labels", "64")
+	ofCluster := v1alpha1.LabelCluster + "=" + s.cluster(0)
+	secrets, err := s.Kubectl("get", "secrets", "--namespace", rig.System, "--selector", ofCluster, "-o", "name")
+	if err != nil || secrets != "" {
+		t.Errorf("the refusals have left %q, %v", secrets, err)
 	}
 
 	// With kubectl, the controller refuses it.
@@ -243,9 +200,8 @@ func TestOnlyInlineCredentialsAreTakenAndNoneIsShown(t *testing.T) {
 	}
 
 	events := s.api.Follow(t, "/api/v1/events?kind=Cluster")
-	authority := "certificate-authority-data: " + base64.StdEncoding.EncodeToString(
-		working.Clusters["sandbox"].CertificateAuthorityData,
-	)
+	authority := "certificate-authority-data: " +
+		base64.StdEncoding.EncodeToString(working.Clusters["sandbox"].CertificateAuthorityData)
 	send(kubeconfig(authority, "token: "+secret)).Want(t, http.StatusOK)
 	shown.WriteString(events.Until("Cluster", s.cluster(0), "refuses the kubeconfig's credentials").Data)
 	s.put(spec(v1))
@@ -255,21 +211,12 @@ func TestOnlyInlineCredentialsAreTakenAndNoneIsShown(t *testing.T) {
 	for _, path := range []string{path, "/api/v1/clusters", s.path, s.path + "/bindings"} {
 		shown.Write(s.api.Do(http.MethodGet, path, nil).Body)
 	}
-	stored, err := s.Kubectl(
-		"get",
-		"clusters.tidegate.dev,bindings.tidegate.dev,events",
-		"--all-namespaces",
-		"-o",
-		"yaml",
-	)
+	stored, err := s.Kubectl("get", "clusters.tidegate.dev,bindings.tidegate.dev,events",
+		"--all-namespaces", "-o", "yaml")
 	rig.Must(t, err)
 	key := working.AuthInfos["admin"].ClientKeyData
-	if text := shown.String() + stored + server.Log(); containsAny(
-		text,
-		secret,
-		base64.StdEncoding.EncodeToString(key)[40:80],
-		"PRIVATE KEY",
-	) {
+	text := shown.String() + stored + server.Log()
+	if containsAny(text, secret, base64.StdEncoding.EncodeToString(key)[40:80], "PRIVATE KEY") {
 		t.Error("a reply, an object or the log holds a credential")
 	}
 	// Tidegate deletes only the Secrets that it made.
@@ -279,7 +226,8 @@ func TestOnlyInlineCredentialsAreTakenAndNoneIsShown(t *testing.T) {
 	_, reply := tenant.Events(t, "/api/v1/events?kind=Cluster")
 	reply.Want(t, http.StatusForbidden)
 	for stream, event := tenant.Follow(t, "/api/v1/events"), (rig.Event{}); event.Name != "Synced"; {
-		if event = stream.Next(); event.Name == "Cluster" || event.Name == "closed" {
+		event = stream.Next()
+		if event.Name == "Cluster" || event.Name == "closed" {
 			t.Fatalf("a tenant's stream has %+v", event)
 		}
 	}

@@ -43,7 +43,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: %[1]s}
 spec:
-  matchConstraints: {resourceRules: [{apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [UPDATE], resources: [%[2]s], resourceNames: [web.%[3]s]}]}
+  matchConstraints: {resourceRules: [{apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [UPDATE],
+      resources: [%[2]s], resourceNames: [web.%[3]s]}]}
   validations: [{expression: "false", message: frozen by the test, reason: Forbidden}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -54,13 +55,8 @@ spec: {policyName: %[1]s, validationActions: [Deny]}`, s.namespace, resource, s.
 	rig.Must(s.t, err)
 	rig.Eventually(s.t, "the policy", func() error {
 		dry := client.NewDryRunClient(s.Kube)
-		if err := errors.Join(
-			dry.Update(s.t.Context(), s.stored(i)),
-			dry.Status().Update(s.t.Context(), s.stored(i)),
-		); !containsAny(
-			fmt.Sprint(err),
-			"frozen",
-		) {
+		err := errors.Join(dry.Update(s.t.Context(), s.stored(i)), dry.Status().Update(s.t.Context(), s.stored(i)))
+		if !containsAny(fmt.Sprint(err), "frozen") {
 			return fmt.Errorf("a write gives %w", err)
 		}
 		return nil
@@ -159,11 +155,8 @@ func TestANewCredentialKeepsTheLabels(t *testing.T) {
 	s := newSite(t, 0, 1)
 	s.land(spec(v1, only("0", "1")))
 	s.api.Register(t, s.cluster(0), members[0].Sandbox.Kubeconfig(), s.namespace, nil)
-	query := fmt.Sprintf(
-		`mutation { putCluster(name: %q, spec: {namespaces: [%q]}) { labels { key } } }`,
-		s.cluster(0),
-		s.namespace,
-	)
+	query := fmt.Sprintf(`mutation { putCluster(name: %q, spec: {namespaces: [%q]}) { labels { key } } }`,
+		s.cluster(0), s.namespace)
 	rig.WantWords(t, string(s.api.Do(http.MethodPost, "/graphql", map[string]string{"query": query}).Body), `"key":"n"`)
 	s.stays(v1, v1, "")
 	s.api.Register(t, s.cluster(0), "", s.namespace, map[string]string{})

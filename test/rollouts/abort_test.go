@@ -20,10 +20,9 @@ func TestAbortReplacesPodsThatCannotBePulled(t *testing.T) {
 	eachKind(t, 4, func(_ *testing.T, s *site) {
 		s.promises(3, 2)
 		r := s.start("web:v2-pull-error", `[{replicas: 2}]`)
-		r.Until(
-			"the cause",
-			func(view *store.Rollout) bool { return strings.Contains(view.Message, "ImagePullBackOff in web-") },
-		)
+		r.Until("the cause", func(view *store.Rollout) bool {
+			return strings.Contains(view.Message, "ImagePullBackOff in web-")
+		})
 		s.aborts(r)
 	})
 }
@@ -42,11 +41,8 @@ func TestAbortAtTheLastGateNeedsNoRevisionHistory(t *testing.T) {
 			s := newSite(t)
 			create(s)
 			s.promises(3, 4)
-			r := s.start(
-				"web:v2",
-				`[{replicas: 100%, pause: true}]`,
-				"patch: {spec: {containers: [{name: app, env: [{name: A, value: b}]}]}}",
-			)
+			r := s.start("web:v2", `[{replicas: 100%, pause: true}]`,
+				"patch: {spec: {containers: [{name: app, env: [{name: A, value: b}]}]}}")
 			r.AwaitGate(0)
 			s.holdsAt(0, 4)
 			s.aborts(r)
@@ -119,8 +115,11 @@ func TestDeletingAPausedRolloutHandsEverythingBack(t *testing.T) {
 			if how == "kubectl" {
 				_, err := s.kubectl("delete", "rollout", "r")
 				rig.Must(t, err)
-			} else if view := s.api.Do(http.MethodDelete, r.Path, nil).View(t, http.StatusOK); view.Phase != store.PhaseRollingBack {
-				t.Errorf("the reply shows %s", view.Phase)
+			} else {
+				view := s.api.Do(http.MethodDelete, r.Path, nil).View(t, http.StatusOK)
+				if view.Phase != store.PhaseRollingBack {
+					t.Errorf("the reply shows %s", view.Phase)
+				}
 			}
 			s.awaitGone(r)
 			s.wantHandedBack("")
@@ -132,33 +131,19 @@ func TestDeletingAPausedRolloutHandsEverythingBack(t *testing.T) {
 func TestUndoReturnsToTheReplacedTemplate(t *testing.T) {
 	eachKind(t, 4, func(t *testing.T, s *site) {
 		s.promises(3, 4)
-		r := s.start(
-			"web:v2",
-			`[{replicas: 1, pause: true}]`,
-			"patch: {spec: {containers: [{name: app, env: [{name: A, value: b}]}]}}",
-		)
+		r := s.start("web:v2", `[{replicas: 1, pause: true}]`,
+			"patch: {spec: {containers: [{name: app, env: [{name: A, value: b}]}]}}")
 		rig.WantRefused(t, r.Try("undo"), http.StatusConflict, "abort it instead")
 		r.Do("promote")
 		r.Await(store.PhaseSucceeded, "Completed")
 
 		operator := s.server.As(s.Token("op", "*=operator"))
-		rig.WantRefused(
-			t,
-			operator.Do(http.MethodPost, r.Path+"/undo", nil),
-			http.StatusForbidden,
-			"needs the role admin",
-		)
+		rig.WantRefused(t, operator.Do(http.MethodPost, r.Path+"/undo", nil), http.StatusForbidden,
+			"needs the role admin")
 		const plan = `{"batches": [{"replicas": 1, "pause": true}]}`
 		view := s.api.Do(http.MethodPost, r.Path+"/undo", plan).View(t, http.StatusCreated)
-		if again := s.api.Do(
-			http.MethodPost,
-			r.Path+"/undo",
-			plan,
-		).View(
-			t,
-			http.StatusOK,
-		); again.UID != view.UID || view.UndoOf != "r" ||
-			view.Images["app"] != "web:v1" {
+		again := s.api.Do(http.MethodPost, r.Path+"/undo", plan).View(t, http.StatusOK)
+		if again.UID != view.UID || view.UndoOf != "r" || view.Images["app"] != "web:v1" {
 			t.Errorf("the undo is %+v, and its repeat %+v", view, again)
 		}
 		undo := s.api.Rollout(t, s.namespace, view.Name)
@@ -166,11 +151,8 @@ func TestUndoReturnsToTheReplacedTemplate(t *testing.T) {
 		s.awaitPods(1, 3)
 		undo.Do("abort")
 		undo.Await(store.PhaseRolledBack, "Aborted")
-		undo = s.api.Rollout(
-			t,
-			s.namespace,
-			s.api.Do(http.MethodPost, r.Path+"/undo", nil).View(t, http.StatusCreated).Name,
-		)
+		undo = s.api.Rollout(t, s.namespace,
+			s.api.Do(http.MethodPost, r.Path+"/undo", nil).View(t, http.StatusCreated).Name)
 		undo.Await(store.PhaseSucceeded, "Completed")
 		s.wantHandedBack("")
 		s.awaitPods(4, 0)
@@ -180,23 +162,13 @@ func TestUndoReturnsToTheReplacedTemplate(t *testing.T) {
 func TestTheSameTemplateChangesNoPod(t *testing.T) {
 	s := newSite(t)
 	s.deployment("web:v1", 2)
-	rig.Follow(
-		s.t,
-		s.Rig,
-		s.namespace,
-		&corev1.PodList{},
-		func([]*corev1.Pod) error { return errors.New("a pod changed") },
-	)
+	rig.Follow(s.t, s.Rig, s.namespace, &corev1.PodList{}, func([]*corev1.Pod) error {
+		return errors.New("a pod changed")
+	})
 	s.start("web:v1", `[{replicas: 1, pause: true}]`).Await(store.PhaseSucceeded, "NoChange")
 	// kube-apiserver puts this default back.
-	s.api.Start(
-		t,
-		s.namespace,
-		"{target: {kind: Deployment, name: web}, patch: {spec: {dnsPolicy: null}}}",
-	).Await(
-		store.PhaseSucceeded,
-		"NoChange",
-	)
+	idle := s.api.Start(t, s.namespace, "{target: {kind: Deployment, name: web}, patch: {spec: {dnsPolicy: null}}}")
+	idle.Await(store.PhaseSucceeded, "NoChange")
 	s.wantHandedBack("")
 }
 
@@ -205,7 +177,10 @@ func TestFinishedRolloutsExpire(t *testing.T) {
 	s.deployment("web:v1", 2)
 	r := s.start("web:v2", `[{replicas: 1, pause: true}]`)
 	r.AwaitGate(0)
-	rig.Consistently(t, "a live rollout to stay", 4*time.Second, func() error { r.Get(); return nil })
+	rig.Consistently(t, "a live rollout to stay", 4*time.Second, func() error {
+		r.Get() // This fails the test once the rollout is gone.
+		return nil
+	})
 	r.Do("resume")
 	s.awaitGone(r)
 	s.wantHandedBack("web:v2")

@@ -65,11 +65,8 @@ func TestAPolicyThatRewritesTheTemplateMidwayLetsNothingUnapprovedOut(t *testing
 		r.AwaitGate(0)
 		s.PinDigests(t, s.namespace)
 		r.Do("resume")
-		rig.WantWords(
-			t,
-			r.Await(store.PhaseFailed, "TargetChanged").Message,
-			"An admission policy changed the template",
-		)
+		rig.WantWords(t, r.Await(store.PhaseFailed, "TargetChanged").Message,
+			"An admission policy changed the template")
 		s.wantHandedBack(rig.Pinned("web:v1"))
 		s.awaitPods(4, 0)
 	})
@@ -133,21 +130,14 @@ func TestAPolicyThatDeniesARolloutIsNamed(t *testing.T) {
 	s.Deny(t, s.namespace, "tidegate.dev", "rollouts",
 		`object != null && (object.metadata.name == 'friday' || has(object.spec.commands))`, "not on a Friday")
 	for _, query := range []string{"", dryRun} {
-		rig.WantRefused(
-			t,
-			s.post(query, "name: friday\nimages: {app: web:v2}"),
-			http.StatusForbidden,
-			"FORBIDDEN",
-			"not on a Friday",
-		)
+		rig.WantRefused(t, s.post(query, "name: friday\nimages: {app: web:v2}"), http.StatusForbidden, "FORBIDDEN",
+			"not on a Friday")
 	}
 	r := s.start("web:v2", `[{replicas: 1, pause: true}]`)
 	r.AwaitGate(0)
 	rig.WantRefused(t, r.Try("resume"), http.StatusForbidden, "not on a Friday")
-	reply := s.api.GraphQL(
-		`mutation($in: String!) { resumeRollout(namespace: $in, name: "r") { phase } }`,
-		map[string]any{"in": s.namespace},
-	)
+	reply := s.api.GraphQL(`mutation($in: String!) { resumeRollout(namespace: $in, name: "r") { phase } }`,
+		map[string]any{"in": s.namespace})
 	rig.WantWords(t, string(reply.Body), "FORBIDDEN", "not on a Friday")
 }
 
@@ -195,13 +185,8 @@ func TestAWebhookThatDoesNotAnswerIsNamed(t *testing.T) {
 	s.deployment("web:v1", 1)
 	s.Mutate(t, s.namespace, rig.Webhook{Name: "down", Resources: []string{"rollouts"}, Down: true})
 	reply := s.post("", "images: {app: web:v2}")
-	rig.WantRefused(
-		t,
-		reply,
-		http.StatusServiceUnavailable,
-		"edit.webhooks.example",
-		"did not answer, so nothing was stored",
-	)
+	rig.WantRefused(t, reply, http.StatusServiceUnavailable, "edit.webhooks.example",
+		"did not answer, so nothing was stored")
 	if strings.Contains(string(reply.Body), "127.0.0.1") {
 		t.Errorf("the reply has the webhook's address: %s", reply)
 	}
@@ -211,22 +196,10 @@ func TestADryRunMeetsThePoliciesOfTheWorkload(t *testing.T) {
 	eachKind(t, 1, func(t *testing.T, s *site) {
 		// The first policy would deny a dry run that the API's account made.
 		for _, resource := range []string{"deployments", "statefulsets"} {
-			s.Deny(
-				t,
-				s.namespace,
-				"apps",
-				resource,
-				`!request.userInfo.username.endsWith(':tidegate-controller')`,
-				"only Tidegate's controller deploys here",
-			)
-			s.Deny(
-				t,
-				s.namespace,
-				"apps",
-				resource,
-				`object != null && object.spec.template.spec.containers.exists(c, c.image.endsWith(':latest'))`,
-				"no latest tags",
-			)
+			s.Deny(t, s.namespace, "apps", resource, `!request.userInfo.username.endsWith(':tidegate-controller')`,
+				"only Tidegate's controller deploys here")
+			s.Deny(t, s.namespace, "apps", resource, `object != null && `+
+				`object.spec.template.spec.containers.exists(c, c.image.endsWith(':latest'))`, "no latest tags")
 		}
 		rig.Eventually(t, "kube-apiserver to load the new controller's webhook", func() error {
 			if reply := s.post(dryRun, "images: {app: web:latest}"); reply.Status == http.StatusCreated {
@@ -234,22 +207,14 @@ func TestADryRunMeetsThePoliciesOfTheWorkload(t *testing.T) {
 			}
 			return nil
 		})
-		rig.WantRefused(
-			t,
-			s.post(dryRun, "images: {app: web:latest}"),
-			http.StatusForbidden,
-			s.kind+" web",
-			"no latest tags",
-		)
+		rig.WantRefused(t, s.post(dryRun, "images: {app: web:latest}"), http.StatusForbidden, s.kind+" web",
+			"no latest tags")
 		s.post(dryRun, "images: {app: web:v2}").Want(t, http.StatusCreated)
 		if version := s.workload().GetGeneration(); version != 1 {
 			t.Errorf("the dry runs have left generation %d", version)
 		}
-		rig.WantWords(
-			t,
-			s.start("web:latest", `[]`).Await(store.PhaseFailed, "InvalidChange").Message,
-			"no latest tags",
-		)
+		rig.WantWords(t, s.start("web:latest", `[]`).Await(store.PhaseFailed, "InvalidChange").Message,
+			"no latest tags")
 		s.wantHandedBack("")
 	})
 }

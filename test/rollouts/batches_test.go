@@ -45,16 +45,14 @@ func TestBatchesHoldAndCanBeResized(t *testing.T) {
 	}
 	s.holdsAt(9, 1)
 	writes := len(s.writes())
-	if s.holdsAt(9, 1); len(s.writes()) != writes {
+	s.holdsAt(9, 1)
+	if len(s.writes()) != writes {
 		t.Errorf("there were writes at the gate: %q", s.writes()[writes:])
 	}
 
-	grown := r.Resize(
-		`[{replicas: 1, pause: true}, {replicas: 55%, pause: true}, {replicas: 8, pause: true}, {replicas: 9}]`,
-	).View(
-		t,
-		http.StatusOK,
-	)
+	const fourBatches = `[{replicas: 1, pause: true}, {replicas: 55%, pause: true}, {replicas: 8, pause: true}, ` +
+		`{replicas: 9}]`
+	grown := r.Resize(fourBatches).View(t, http.StatusOK)
 	if len(grown.Batches) != 5 || grown.Batches[1].TargetReplicas != 6 ||
 		grown.ObservedSpecHash == first.ObservedSpecHash {
 		t.Fatalf("the reply does not show the new plan: %+v", grown)
@@ -65,25 +63,21 @@ func TestBatchesHoldAndCanBeResized(t *testing.T) {
 	r.AwaitGate(1)
 	s.holdsAt(4, 6)
 
-	shrunk := r.Resize(
-		`[{replicas: 1, pause: true}, {replicas: 55%, pause: true}, {replicas: 100%}]`,
-	).View(
-		t,
-		http.StatusOK,
-	)
+	shrunk := r.Resize(`[{replicas: 1, pause: true}, {replicas: 55%, pause: true}, {replicas: 100%}]`).
+		View(t, http.StatusOK)
 	s.awaitRecords(shrunk.ObservedSpecHash, "1 Succeeded", "6 Waiting", "10 Pending")
 	if diff := cmp.Diff(first.Batches[0].StartedAt, shrunk.Batches[0].StartedAt); diff != "" {
 		t.Errorf("a started batch lost its history: %s", diff)
 	}
 
-	rig.WantRefused(
-		t,
-		r.Resize(`[{replicas: 1, pause: true}, {replicas: 70%, pause: true}]`),
-		http.StatusConflict,
-		"batches[1] has started",
-	)
+	rig.WantRefused(t, r.Resize(`[{replicas: 1, pause: true}, {replicas: 70%, pause: true}]`), http.StatusConflict,
+		"batches[1] has started")
 	rig.WantRefused(t, r.Resize(`[{replicas: 100%}]`), http.StatusConflict, "batches[0] has started")
-	for _, patch := range []string{`{"op": "replace", "path": "/spec/batches/1/replicas", "value": "70%"}`, `{"op": "remove", "path": "/spec/batches/1"}`} {
+	patches := []string{
+		`{"op": "replace", "path": "/spec/batches/1/replicas", "value": "70%"}`,
+		`{"op": "remove", "path": "/spec/batches/1"}`,
+	}
+	for _, patch := range patches {
 		output, _ := s.kubectl("patch", "rollout", "r", "--type=json", "--patch", "["+patch+"]")
 		rig.WantWords(t, output, "is invalid", "spec.batches[1] have started")
 	}
@@ -104,21 +98,12 @@ func TestBatchesHoldAndCanBeResized(t *testing.T) {
 		"ci resize",
 		"ci resume",
 		"tidegate finish",
-	}; !slices.Equal(
-		history,
-		want,
-	) {
+	}; !slices.Equal(history, want) {
 		t.Errorf("the history is %q, want %q", history, want)
 	}
 	rig.Eventually(t, "the events", func() error {
-		output, err := s.kubectl(
-			"get",
-			"events",
-			"--field-selector",
-			"involvedObject.kind=Rollout,reason=Succeeded",
-			"-o",
-			"name",
-		)
+		output, err := s.kubectl("get", "events", "--field-selector", "involvedObject.kind=Rollout,reason=Succeeded",
+			"-o", "name")
 		if output == "" {
 			return fmt.Errorf("there is none (%w)", err)
 		}
@@ -133,10 +118,8 @@ func TestResizesRaceBatchStarts(t *testing.T) {
 	s.deployment("web:v1", 2*rounds+4)
 	plan := []string{"{replicas: 1, pause: true}"}
 	list := func(next int) string {
-		return "[" + strings.Join(
-			append(slices.Clone(plan), fmt.Sprintf("{replicas: %d, pause: true}", next)),
-			", ",
-		) + "]"
+		last := fmt.Sprintf("{replicas: %d, pause: true}", next)
+		return "[" + strings.Join(append(slices.Clone(plan), last), ", ") + "]"
 	}
 	r := s.start("web:v2", list(2))
 	outcomes := map[int]int{}
@@ -149,13 +132,15 @@ func TestResizesRaceBatchStarts(t *testing.T) {
 		if round > 0 {
 			resume()
 		}
-		if time.Sleep(time.Duration(round*round) * 500 * time.Microsecond); round == rounds-1 {
+		time.Sleep(time.Duration(round*round) * 500 * time.Microsecond)
+		if round == rounds-1 {
 			r.AwaitGate(rounds)
 		}
 		resize := r.Resize(list(size + 2))
 		resume()
 		(<-resumed).View(t, http.StatusOK)
-		switch outcomes[resize.Status]++; resize.Status {
+		outcomes[resize.Status]++
+		switch resize.Status {
 		case http.StatusOK:
 			size += 2
 		case http.StatusConflict:
@@ -164,8 +149,8 @@ func TestResizesRaceBatchStarts(t *testing.T) {
 			t.Fatal(resize)
 		}
 		plan = append(plan, fmt.Sprintf("{replicas: %d, pause: true}", size))
-		if got := r.AwaitGate(int32(round + 1)).Batches[round+1]; got.TargetReplicas != int32(size) ||
-			got.Replicas.Value != int32(size) {
+		got := r.AwaitGate(int32(round + 1)).Batches[round+1]
+		if got.TargetReplicas != int32(size) || got.Replicas.Value != int32(size) {
 			t.Fatalf("after a %d, the batch is %+v, want %d pods", resize.Status, got, size)
 		}
 		s.awaitPods(2*rounds+4-size, size)
@@ -188,12 +173,9 @@ func TestPauseStopsABatchMidway(t *testing.T) {
 		rig.Eventually(t, "the pods that had started", s.podsAre(func(n tally) bool { return n.ready == 6 }))
 		// One more replacement may have been asked for just before the pause.
 		paused := count(s.pods()).updated + 1
-		rig.Consistently(
-			t,
-			"no more new pods",
-			5*time.Second,
-			s.podsAre(func(n tally) bool { return n.updated <= paused && n.old > 0 }),
-		)
+		rig.Consistently(t, "no more new pods", 5*time.Second, s.podsAre(func(n tally) bool {
+			return n.updated <= paused && n.old > 0
+		}))
 		r.Do("resume")
 		s.succeeds(r, image)
 	})
@@ -225,12 +207,8 @@ func TestApprovingOneGateNeverOpensTheNext(t *testing.T) {
 	s.deployment("web:v1", 4)
 	r := s.start("web:v2", `[{replicas: 1, pause: true}, {replicas: 2, pause: true}]`)
 	r.AwaitGate(0)
-	rig.WantRefused(
-		t,
-		s.api.Do(http.MethodPost, r.Path+"/resume", `{"batch": 1}`),
-		http.StatusConflict,
-		"batch 1 is not waiting",
-	)
+	rig.WantRefused(t, s.api.Do(http.MethodPost, r.Path+"/resume", `{"batch": 1}`), http.StatusConflict,
+		"batch 1 is not waiting")
 	for range 2 {
 		s.api.Do(http.MethodPost, r.Path+"/resume", `{"batch": 0}`).View(t, http.StatusOK)
 		r.AwaitGate(1)
@@ -272,7 +250,8 @@ func TestKubectlAloneRunsARollout(t *testing.T) {
 	s := newSite(t)
 	s.deployment("web:v1", 4)
 	_, err := s.KubectlStdin("---\n"+`{apiVersion: tidegate.dev/v1alpha1, kind: Rollout, metadata: {name: r}, spec: {
-		target: {kind: Deployment, name: web}, images: {app: "web:v2"}, batches: [{replicas: 1, pause: true}, {replicas: "100%"}]}}`,
+		target: {kind: Deployment, name: web}, images: {app: "web:v2"},
+		batches: [{replicas: 1, pause: true}, {replicas: "100%"}]}}`,
 		"apply", "--namespace", s.namespace, "-f", "-")
 	rig.Must(t, err)
 	for _, args := range [][]string{
@@ -315,14 +294,8 @@ func TestTheCRDRefusesBadEdits(t *testing.T) {
 	for len(full.Spec.Commands) < v1alpha1.MaxCommands-1 {
 		full.Spec.Commands = append(full.Spec.Commands, v1alpha1.Command{Action: v1alpha1.ActionPause})
 	}
-	rig.Must(
-		t,
-		s.Kube.Patch(
-			t.Context(),
-			full,
-			client.MergeFrom(&v1alpha1.Rollout{ObjectMeta: full.ObjectMeta, Status: full.Status}),
-		),
-	)
+	rig.Must(t, s.Kube.Patch(t.Context(), full,
+		client.MergeFrom(&v1alpha1.Rollout{ObjectMeta: full.ObjectMeta, Status: full.Status})))
 	rig.WantRefused(t, r.Try("resume"), http.StatusConflict, "only an abort still fits")
 	s.aborts(r)
 }
@@ -341,13 +314,9 @@ func TestABatchWithoutAGateCostsAboutTwoWrites(t *testing.T) {
 	s := newSite(t)
 	const batches, fixed = 10, 11
 	s.deployment("web:v1", batches, budgets("1", "0"))
-	s.succeeds(
-		s.start(
-			"web:v2",
-			`[{replicas: 1}, {replicas: 2}, {replicas: 3}, {replicas: 4}, {replicas: 5}, {replicas: 6}, {replicas: 7}, {replicas: 8}, {replicas: 9}]`,
-		),
-		"web:v2",
-	)
+	const nineBatches = `[{replicas: 1}, {replicas: 2}, {replicas: 3}, {replicas: 4}, {replicas: 5}, {replicas: 6}, ` +
+		`{replicas: 7}, {replicas: 8}, {replicas: 9}]`
+	s.succeeds(s.start("web:v2", nineBatches), "web:v2")
 	rig.Consistently(t, "the count of writes", calm, func() error {
 		if writes := s.writes(); len(writes) > fixed+2*batches || len(writes) < batches {
 			return fmt.Errorf("there are %d: %q", len(writes), writes)

@@ -35,13 +35,8 @@ func newReceiver(t *testing.T) *receiver {
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)
 		mac := hmac.New(sha256.New, []byte(checkKey))
-		_, _ = fmt.Fprintf(
-			mac,
-			"%s.%s.%s",
-			request.Header.Get("Webhook-Id"),
-			request.Header.Get("Webhook-Timestamp"),
-			body,
-		)
+		_, _ = fmt.Fprintf(mac, "%s.%s.%s", request.Header.Get("Webhook-Id"), request.Header.Get("Webhook-Timestamp"),
+			body)
 		switch path := request.URL.Path; {
 		case path == "/metrics":
 			w.Header().Set("Content-Type", "text/plain; version=0.0.4")
@@ -79,9 +74,8 @@ func startPrometheus(t *testing.T, target string) (url string) {
 	rig.Must(t, os.WriteFile(config, fmt.Appendf(nil, `
 scrape_configs: [{job_name: web, scrape_interval: 1s, static_configs: [{targets: ["%[1]s"]}]}]
 remote_read: [{url: "http://%[1]s/read", read_recent: true, required_matchers: {store: remote}}]`, target), 0o600))
-	process, err := sandbox.Run(
-		exec.Command(path, "--config.file="+config, "--storage.tsdb.path="+dir, "--web.listen-address="+address),
-	)
+	process, err := sandbox.Run(exec.Command(path, "--config.file="+config, "--storage.tsdb.path="+dir,
+		"--web.listen-address="+address))
 	rig.Must(t, err)
 	t.Cleanup(func() { rig.Must(t, process.Kill()) })
 	url = "http://" + address
@@ -102,10 +96,8 @@ remote_read: [{url: "http://%[1]s/read", read_recent: true, required_matchers: {
 func TestChecks(t *testing.T) {
 	hooks := newReceiver(t)
 	secret := filepath.Join(t.TempDir(), "secret")
-	rig.Must(
-		t,
-		os.WriteFile(secret, []byte("whsec_"+base64.StdEncoding.EncodeToString([]byte(checkKey))+"\r\n"), 0o600),
-	)
+	encodedKey := "whsec_" + base64.StdEncoding.EncodeToString([]byte(checkKey)) + "\r\n"
+	rig.Must(t, os.WriteFile(secret, []byte(encodedKey), 0o600))
 	t.Parallel()
 	own := spare.Borrow(t)
 	server := serve(t, own, "--check-url-prefix", hooks.URL+"/checks/", "--check-secret-file", secret,
@@ -115,24 +107,15 @@ func TestChecks(t *testing.T) {
 			t.Parallel()
 			s := siteOn(t, own, server)
 			s.deployment("web:v1", 2)
-			test(
-				t,
-				s,
-				s.start(
-					"web:v2",
-					`[{replicas: 1, bakeSeconds: 1, checks: [{name: c, intervalSeconds: 1, `+check+`}]}]`,
-					more...),
-			)
+			test(t, s, s.start("web:v2",
+				`[{replicas: 1, bakeSeconds: 1, checks: [{name: c, intervalSeconds: 1, `+check+`}]}]`, more...))
 		})
 	}
 	rollsBack := func(name, check string, words ...string) {
 		run(name, "failureThreshold: 2, "+check, func(t *testing.T, s *site, r *rig.Rollout) {
 			view := r.Await(store.PhaseRolledBack, "CheckFailed")
-			if rig.WantWords(
-				t,
-				view.Message,
-				words...); view.Batches[1].State != store.BatchPending ||
-				hooks.stray.Load() > 0 {
+			rig.WantWords(t, view.Message, words...)
+			if view.Batches[1].State != store.BatchPending || hooks.stray.Load() > 0 {
 				t.Errorf("the next batch is %s, and %d requests strayed", view.Batches[1].State, hooks.stray.Load())
 			}
 			s.wantHandedBack("")
@@ -147,51 +130,34 @@ func TestChecks(t *testing.T) {
 	rollsBack("NaN", "prometheus: {query: 0/0, max: 1}", "not a number")
 	rollsBack("partial", `prometheus: {query: 'sum(error_ratio{store="remote"}) or vector(0)', max: 1}`,
 		"did not pass", "may be partial", "the store is down")
-	run(
-		"only an info",
-		"prometheus: {query: 'rate(error_ratio[1m])', max: 1}",
+	run("only an info", "prometheus: {query: 'rate(error_ratio[1m])', max: 1}",
 		func(t *testing.T, s *site, r *rig.Rollout) {
 			s.succeeds(r, "web:v2")
-		},
-	)
+		})
 	rollsBack("bad query", `prometheus: {query: "sum(", max: 1}`, "the query failed")
 	rollsBack("redirect", hook("moved"), "redirects are not followed")
 	rollsBack("timeout", "timeoutSeconds: 1, "+hook("silent"), "no answer within 1s")
-	run(
-		"within bounds",
-		"prometheus: {query: error_ratio, min: 0, max: 0.25}",
+	run("within bounds", "prometheus: {query: error_ratio, min: 0, max: 0.25}",
 		func(t *testing.T, s *site, r *rig.Rollout) {
 			if check := s.succeeds(r, "web:v2").Batches[0].Checks[0]; check.Verdict != store.VerdictPassed {
 				t.Errorf("the check is %+v", check)
 			}
-		},
-	)
+		})
 	run("try again", "failureThreshold: 1, "+hook("busy"), func(t *testing.T, s *site, r *rig.Rollout) {
 		s.succeeds(r, "web:v2")
-		rig.WantWords(
-			t,
-			hooks.lastBody.Load().(string),
-			`"batch":0`,
-			`"name":"r"`,
-			`"app":"web:v2"`,
-			`"updatedReadyReplicas":1`,
-		)
+		rig.WantWords(t, hooks.lastBody.Load().(string), `"batch":0`, `"name":"r"`, `"app":"web:v2"`,
+			`"updatedReadyReplicas":1`)
 	})
 	run("retry", "failureThreshold: 2, "+hook("mended"), func(t *testing.T, s *site, r *rig.Rollout) {
 		view := r.Await(store.PhasePaused, "CheckFailed")
-		if rig.WantWords(t, view.Message, "HTTP 500", "too many errors"); len(view.Message) > 500 {
+		rig.WantWords(t, view.Message, "HTTP 500", "too many errors")
+		if len(view.Message) > 500 {
 			t.Errorf("the message has %d bytes", len(view.Message))
 		}
 		s.holdsAt(1, 1)
-		rig.WantRefused(
-			t,
-			r.Resize(
-				fmt.Sprintf(`[{replicas: 100%%, checks: [{name: c, http: {url: %q}}]}]`, hooks.URL+"/checks-not/x"),
-			),
-			http.StatusUnprocessableEntity,
-			"batches[0].checks[0].http.url",
-			"--check-url-prefix",
-		)
+		elsewhere := fmt.Sprintf(`[{replicas: 100%%, checks: [{name: c, http: {url: %q}}]}]`, hooks.URL+"/checks-not/x")
+		rig.WantRefused(t, r.Resize(elsewhere), http.StatusUnprocessableEntity, "batches[0].checks[0].http.url",
+			"--check-url-prefix")
 		hooks.healthy.Store(true)
 		r.Do("retry")
 		s.succeeds(r, "web:v2")
@@ -201,22 +167,12 @@ func TestChecks(t *testing.T) {
 func TestByDefaultNoURLIsCalled(t *testing.T) {
 	s, hooks := newSite(t), newReceiver(t)
 	s.deployment("web:v1", 2)
-	_, err := s.KubectlStdin(
-		"---\n"+fmt.Sprintf(
-			`{apiVersion: tidegate.dev/v1alpha1, kind: Rollout, metadata: {name: r}, spec: {target: {kind: Deployment, name: web},
-		images: {app: "web:v2"}, batches: [{replicas: "100%%", checks: [{name: c, failureThreshold: 1, http: {url: %q}}]}]}}`,
-			hooks.URL,
-		),
-		"apply",
-		"--namespace",
-		s.namespace,
-		"-f",
-		"-",
-	)
+	manifest := fmt.Sprintf(`{apiVersion: tidegate.dev/v1alpha1, kind: Rollout, metadata: {name: r},
+		spec: {target: {kind: Deployment, name: web},
+		images: {app: "web:v2"},
+		batches: [{replicas: "100%%", checks: [{name: c, failureThreshold: 1, http: {url: %q}}]}]}}`, hooks.URL)
+	_, err := s.KubectlStdin("---\n"+manifest, "apply", "--namespace", s.namespace, "-f", "-")
 	rig.Must(t, err)
-	rig.WantWords(
-		t,
-		s.api.Rollout(t, s.namespace, "r").Await(store.PhasePaused, "CheckFailed").Message,
-		"this server does not call that URL",
-	)
+	rig.WantWords(t, s.api.Rollout(t, s.namespace, "r").Await(store.PhasePaused, "CheckFailed").Message,
+		"this server does not call that URL")
 }

@@ -31,12 +31,8 @@ func (s *site) quota(pods int) {
 	quota.Namespace, quota.Name = s.namespace, "pods"
 	s.Create(s.t, quota)
 	rig.Eventually(s.t, "the quota to be counted", func() error {
-		if rig.Must(
-			s.t,
-			s.Kube.Get(s.t.Context(), client.ObjectKeyFromObject(quota), quota),
-		); len(
-			quota.Status.Used,
-		) == 0 {
+		rig.Must(s.t, s.Kube.Get(s.t.Context(), client.ObjectKeyFromObject(quota), quota))
+		if len(quota.Status.Used) == 0 {
 			return fmt.Errorf("its status is %v", quota.Status)
 		}
 		return nil
@@ -46,15 +42,8 @@ func (s *site) quota(pods int) {
 func TestANeverReadyImageRollsBackAlone(t *testing.T) {
 	eachKind(t, 4, func(t *testing.T, s *site) {
 		s.promises(3, 1)
-		view := s.start(
-			"web:v2-never-ready",
-			`[{replicas: 1}]`,
-			shortDeadline,
-			"onFailure: Rollback",
-		).Await(
-			store.PhaseRolledBack,
-			"ProgressDeadlineExceeded",
-		)
+		r := s.start("web:v2-never-ready", `[{replicas: 1}]`, shortDeadline, "onFailure: Rollback")
+		view := r.Await(store.PhaseRolledBack, "ProgressDeadlineExceeded")
 		rig.WantWords(t, view.Message, "Batch 0", "NotReady in web-", "restored")
 		s.wantHandedBack("")
 		s.awaitPods(4, 0)
@@ -120,19 +109,17 @@ func TestAPauseDoesNotCountTowardsTheDeadline(t *testing.T) {
 
 func TestPodsThatSickenDuringABakeFailIt(t *testing.T) {
 	t.Parallel()
-	for image, cause := range map[string]string{"web:v2-crash-after-6s": "CrashLoopBackOff in web-", "web:v2-unready-after-6s": "NotReady in web-"} {
+	causes := map[string]string{
+		"web:v2-crash-after-6s":   "CrashLoopBackOff in web-",
+		"web:v2-unready-after-6s": "NotReady in web-",
+	}
+	for image, cause := range causes {
 		t.Run(image, func(t *testing.T) {
 			s := newSite(t)
 			s.deployment("web:v1", 2)
 			s.promises(1, 1)
-			view := s.start(
-				image,
-				`[{replicas: 1, bakeSeconds: 600}]`,
-				"onFailure: Rollback",
-			).Await(
-				store.PhaseRolledBack,
-				"PodsUnhealthy",
-			)
+			r := s.start(image, `[{replicas: 1, bakeSeconds: 600}]`, "onFailure: Rollback")
+			view := r.Await(store.PhaseRolledBack, "PodsUnhealthy")
 			rig.WantWords(t, view.Message, cause)
 			s.wantHandedBack("")
 		})
@@ -193,17 +180,8 @@ func TestAnEvictedCanaryFailsTheBake(t *testing.T) {
 	r.Await(store.PhaseRolling, "Baking")
 	for _, pod := range s.pods() {
 		if pod.Spec.Containers[0].Image == "web:v2" {
-			rig.Must(
-				t,
-				s.Kube.Status().Patch(
-					t.Context(),
-					pod,
-					client.RawPatch(
-						types.MergePatchType,
-						[]byte(`{"status": {"phase": "Failed", "reason": "Evicted"}}`),
-					),
-				),
-			)
+			rig.Must(t, s.Kube.Status().Patch(t.Context(), pod,
+				client.RawPatch(types.MergePatchType, []byte(`{"status": {"phase": "Failed", "reason": "Evicted"}}`))))
 		}
 	}
 	rig.WantWords(t, r.Await(store.PhasePaused, "PodsUnhealthy").Message, "Evicted in web-")
@@ -235,11 +213,13 @@ func TestATemplateThatKubernetesRefusesFailsWithoutItsValues(t *testing.T) {
 	s.deployment("web:v1", 2)
 	// The API would refuse it.
 	_, err := s.KubectlStdin("---\n"+`{apiVersion: tidegate.dev/v1alpha1, kind: Rollout, metadata: {name: r}, spec: {
-		target: {kind: Deployment, name: web}, patch: {spec: {hostname: Not_A_Secret}}, batches: [{replicas: "100%"}]}}`,
+		target: {kind: Deployment, name: web}, patch: {spec: {hostname: Not_A_Secret}},
+		batches: [{replicas: "100%"}]}}`,
 		"apply", "--namespace", s.namespace, "-f", "-")
 	rig.Must(t, err)
 	view := s.api.Rollout(t, s.namespace, "r").Await(store.PhaseFailed, "InvalidChange")
-	if rig.WantWords(t, view.Message, "spec.template.spec.hostname"); strings.Contains(view.Message, "Not_A_Secret") {
+	rig.WantWords(t, view.Message, "spec.template.spec.hostname")
+	if strings.Contains(view.Message, "Not_A_Secret") {
 		t.Errorf("the message shows a value: %s", view.Message)
 	}
 	s.wantHandedBack("")

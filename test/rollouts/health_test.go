@@ -28,10 +28,9 @@ func TestAGateDoesNotOpenOntoACrashingCanary(t *testing.T) {
 			r.AwaitGate(0)
 			// Between two crashes the canary is ready, and looks like any other pod.
 			r.Until("the crash", func(view *store.Rollout) bool { return view.UpdatedReadyReplicas == 0 })
-			view := r.Until(
-				"the canary to be ready again",
-				func(view *store.Rollout) bool { return view.UpdatedReadyReplicas == 1 },
-			)
+			view := r.Until("the canary to be ready again", func(view *store.Rollout) bool {
+				return view.UpdatedReadyReplicas == 1
+			})
 			if !isFailing("CrashLoopBackOff")(view) || view.Reason != "AwaitingApproval" {
 				t.Errorf("the view has %s and the failing pods %+v", view.Reason, view.Failing)
 			}
@@ -53,10 +52,9 @@ func TestFailingPodsAreNamedAtOnceAndOutliveAnAbort(t *testing.T) {
 	r := s.start("web:v2-pull-error", `[{replicas: 1}]`)
 	view := r.Until("the failing pod", isFailing("ImagePullBackOff"))
 	rig.WantWords(t, view.Failing[0].Message, "web:v2-pull-error")
-	reply := s.api.GraphQL(
-		`query($in: String!) { rollout(namespace: $in, name: "r") { failingReplicas failing { name cause } } }`,
-		map[string]any{"in": s.namespace},
-	)
+	const failingQuery = `query($in: String!) { rollout(namespace: $in, ` +
+		`name: "r") { failingReplicas failing { name cause } } }`
+	reply := s.api.GraphQL(failingQuery, map[string]any{"in": s.namespace})
 	rig.WantWords(t, string(reply.Body), `"failingReplicas":1`, view.Failing[0].Name, "ImagePullBackOff")
 
 	s.aborts(r)

@@ -28,7 +28,8 @@ var (
 
 func TestMain(m *testing.M) {
 	rig.Main(m, func(r *rig.Rig) (err error) {
-		if shared, err = r.Serve(); err != nil {
+		shared, err = r.Serve()
+		if err != nil {
 			return err
 		}
 		return r.AwaitGuard()
@@ -114,9 +115,8 @@ func eachKind(t *testing.T, size int32, test func(*testing.T, *site)) {
 
 func parallelFrom(start int32) func(*appsv1.StatefulSetSpec) {
 	return func(spec *appsv1.StatefulSetSpec) {
-		spec.PodManagementPolicy, spec.Ordinals = appsv1.ParallelPodManagement, &appsv1.StatefulSetOrdinals{
-			Start: start,
-		}
+		spec.PodManagementPolicy = appsv1.ParallelPodManagement
+		spec.Ordinals = &appsv1.StatefulSetOrdinals{Start: start}
 	}
 }
 
@@ -132,12 +132,9 @@ func budgets(surge, unavailable string) func(*appsv1.DeploymentSpec) {
 // start creates the rollout r. Each of more is a line of YAML.
 func (s *site) start(image, batches string, more ...string) *rig.Rollout {
 	s.t.Helper()
-	return s.api.Start(
-		s.t,
-		s.namespace,
-		fmt.Sprintf("name: r\ntarget: {kind: %s, name: web}\nimages: {app: %q}\nbatches: %s\n%s",
-			s.kind, image, batches, strings.Join(more, "\n")),
-	)
+	body := fmt.Sprintf("name: r\ntarget: {kind: %s, name: web}\nimages: {app: %q}\nbatches: %s\n%s",
+		s.kind, image, batches, strings.Join(more, "\n"))
+	return s.api.Start(s.t, s.namespace, body)
 }
 
 func (s *site) kubectl(args ...string) (string, error) {

@@ -27,11 +27,11 @@ func (s *site) wantGuarded() {
 	text, err := json.Marshal(manifest)
 	rig.Must(s.t, err)
 	for _, args := range [][]string{
-		{"set", "image", ref, "app=web:v3"}, {"rollout", "restart", ref}, {"rollout", "undo", ref}, {"label", ref, "tidegate.dev/hold-"},
+		{"set", "image", ref, "app=web:v3"}, {"rollout", "restart", ref}, {"rollout", "undo", ref},
+		{"label", ref, "tidegate.dev/hold-"},
 		{"apply", "-f", "-"}, {"apply", "--server-side", "--force-conflicts", "-f", "-"}, {"replace", "-f", "-"},
 	} {
-		output, err := s.KubectlStdin(
-			strings.Replace(string(text), `"strategy":{}`, `"minReadySeconds":0`, 1),
+		output, err := s.KubectlStdin(strings.Replace(string(text), `"strategy":{}`, `"minReadySeconds":0`, 1),
 			append(args, "--namespace", s.namespace)...)
 		if err == nil {
 			s.t.Fatalf("kubectl %q went through: %s", args, output)
@@ -40,13 +40,8 @@ func (s *site) wantGuarded() {
 		if args[0] == "rollout" && strings.Contains(output, "paused deployment") {
 			output, _ = s.kubectl("rollout", "resume", ref)
 		}
-		rig.WantWords(
-			s.t,
-			output,
-			"Rollout r holds "+s.kind+" web",
-			"abort it",
-			"tidegate release "+s.namespace+"/"+ref,
-		)
+		rig.WantWords(s.t, output, "Rollout r holds "+s.kind+" web", "abort it",
+			"tidegate release "+s.namespace+"/"+ref)
 	}
 }
 
@@ -171,33 +166,24 @@ func TestOneOfTwoRacingRolloutsTouchesNothing(t *testing.T) {
 	rig.Eventually(t, "a winner and a loser", func() error {
 		var list v1alpha1.RolloutList
 		rig.Must(t, s.Kube.List(t.Context(), &list, client.InNamespace(s.namespace)))
-		if got := list.Items[0].Status.Reason + " " + list.Items[1].Status.Reason; got != "AwaitingApproval TargetBusy" &&
-			got != "TargetBusy AwaitingApproval" {
+		got := list.Items[0].Status.Reason + " " + list.Items[1].Status.Reason
+		if got != "AwaitingApproval TargetBusy" && got != "TargetBusy AwaitingApproval" {
 			return fmt.Errorf("their reasons are %s", got)
 		}
 		return nil
 	})
-	rig.WantRefused(
-		t,
-		s.api.Do(
-			http.MethodPost,
-			rig.RolloutsPath(s.namespace),
-			`{"target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:v4"}}`,
-		),
-		http.StatusConflict,
-		"is held by rollout",
-	)
+	const third = `{"target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:v4"}}`
+	reply := s.api.Do(http.MethodPost, rig.RolloutsPath(s.namespace), third)
+	rig.WantRefused(t, reply, http.StatusConflict, "is held by rollout")
 }
 
 func (s *site) release(args ...string) string {
 	s.t.Helper()
 	binary, err := rig.Binary()
 	rig.Must(s.t, err)
-	output, err := exec.Command(
-		binary,
-		append(
-			[]string{"release", s.namespace + "/" + s.kind + "/web", "--kubeconfig", s.Sandbox.Kubeconfig()},
-			args...)...).CombinedOutput()
+	cmd := exec.Command(binary, "release", s.namespace+"/"+s.kind+"/web", "--kubeconfig", s.Sandbox.Kubeconfig())
+	cmd.Args = append(cmd.Args, args...)
+	output, err := cmd.CombinedOutput()
 	if err != nil {
 		s.t.Fatalf("%v: %s", err, output)
 	}

@@ -50,11 +50,9 @@ func TestTwentyKillsInOneRollout(t *testing.T) {
 	s.asksAtMost(25)
 	s.inOrder()
 	allowed.Store(6)
-	r := s.start(
-		image,
+	r := s.start(image,
 		`[{replicas: 3, bakeSeconds: 2}, {replicas: 6, pause: true}, {replicas: 12, bakeSeconds: 2, pause: true},
-		{replicas: 15}, {replicas: 18, pause: true}, {replicas: 100%, bakeSeconds: 2, pause: true}]`,
-	)
+		{replicas: 15}, {replicas: 18, pause: true}, {replicas: 100%, bakeSeconds: 2, pause: true}]`)
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, gate := range []struct{ batch, pods, next int }{{1, 6, 12}, {2, 12, 18}, {4, 18, 24}, {5, 24, 24}} {
 		for range 5 {

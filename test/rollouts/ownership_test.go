@@ -26,18 +26,11 @@ func (s *site) apply(image, settings string) (string, error) {
 	manifest := fmt.Sprintf(`---
 {apiVersion: apps/v1, kind: %s, metadata: {name: web}, spec: {%s replicas: 3, selector: {matchLabels: {app: web}},
   template: {metadata: {labels: {app: web}}, spec: {containers: [
-    {name: app, image: %q, ports: [{containerPort: 80}], env: [{name: MODE, value: plain}, {name: OLD, value: x}]}]}}}}`,
+    {name: app, image: %q, ports: [{containerPort: 80}],
+      env: [{name: MODE, value: plain}, {name: OLD, value: x}]}]}}}}`,
 		s.kind, strings.ReplaceAll(settings, "\t", " "), image)
-	return s.KubectlStdin(
-		manifest,
-		"apply",
-		"--namespace",
-		s.namespace,
-		"--server-side",
-		"--field-manager=chart",
-		"-f",
-		"-",
-	)
+	return s.KubectlStdin(manifest, "apply", "--namespace", s.namespace, "--server-side", "--field-manager=chart",
+		"-f", "-")
 }
 
 func eachApplied(t *testing.T, test func(*testing.T, *site)) {
@@ -103,8 +96,8 @@ func TestASuccessOwnsOnlyWhatItChanged(t *testing.T) {
 
 		// A later rollout that is aborted takes nothing more, and gives nothing up.
 		before := s.owners()
-		second := s.api.Start(t, s.namespace, fmt.Sprintf(
-			"target: {kind: %s, name: web}\nbatches: [{replicas: 1, pause: true}]\n%s", s.kind, envPatch))
+		second := s.api.Start(t, s.namespace,
+			fmt.Sprintf("target: {kind: %s, name: web}\nbatches: [{replicas: 1, pause: true}]\n%s", s.kind, envPatch))
 		second.AwaitGate(0)
 		second.Do("abort")
 		second.Await(store.PhaseRolledBack, "Aborted")
@@ -150,10 +143,9 @@ func TestAnInterruptedHandBackIsFinished(t *testing.T) {
 		s.Deny(t, s.namespace, "apps", "deployments",
 			`object != null && !('tidegate.dev/hold' in object.metadata.labels)`, "the label stays")
 		r.Do("abort")
-		r.Until(
-			"the refusal",
-			func(view *store.Rollout) bool { return strings.Contains(view.Blocked, "the label stays") },
-		)
+		r.Until("the refusal", func(view *store.Rollout) bool {
+			return strings.Contains(view.Blocked, "the label stays")
+		})
 	})
 	r.Await(store.PhaseRolledBack, "Aborted")
 	s.wantHandedBack("")
@@ -164,9 +156,11 @@ func TestEachBorrowedFieldThatIsStillOursIsHandedBack(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ kind, change, path, want string }{
 		"maxSurge": {"Deployment", `{"strategy": {"rollingUpdate": {"maxSurge": 5}}}`,
-			"{.spec.paused}{.spec.strategy.rollingUpdate}{.spec.progressDeadlineSeconds}", `{"maxSurge":5,"maxUnavailable":0}600`},
+			"{.spec.paused}{.spec.strategy.rollingUpdate}{.spec.progressDeadlineSeconds}",
+			`{"maxSurge":5,"maxUnavailable":0}600`},
 		"minReadySeconds": {"Deployment", `{"minReadySeconds": 2}`,
-			"{.spec.paused}{.spec.strategy.rollingUpdate}{.spec.minReadySeconds}", `{"maxSurge":2,"maxUnavailable":0}2`},
+			"{.spec.paused}{.spec.strategy.rollingUpdate}{.spec.minReadySeconds}",
+			`{"maxSurge":2,"maxUnavailable":0}2`},
 		"partition": {"StatefulSet", `{"updateStrategy": {"rollingUpdate": {"partition": 9}}}`,
 			"{.spec.updateStrategy.rollingUpdate.partition}", "9"},
 		"OnDelete": {"StatefulSet", `{"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}`,
@@ -183,11 +177,8 @@ func TestEachBorrowedFieldThatIsStillOursIsHandedBack(t *testing.T) {
 			r.AwaitGate(0)
 			_, err := s.kubectl("patch", c.kind+"/web", "--field-manager=tidegate", "--patch", `{"spec": `+c.change+`}`)
 			rig.Must(t, err)
-			rig.WantWords(
-				t,
-				r.Await(store.PhaseFailed, "TargetChanged").Message,
-				"Someone else changed the update strategy",
-			)
+			rig.WantWords(t, r.Await(store.PhaseFailed, "TargetChanged").Message,
+				"Someone else changed the update strategy")
 			if got, err := s.kubectl("get", c.kind+"/web", "-o", "jsonpath="+c.path); got != c.want {
 				t.Errorf("got %s (%v), want %s", got, err, c.want)
 			}
@@ -202,7 +193,8 @@ func TestAWorkloadThatLosesAllItsMarksIsHandedBack(t *testing.T) {
 		r := s.start("web:v2", `[{replicas: 1, pause: true}]`)
 		r.AwaitGate(0)
 		_, err := s.kubectl("patch", s.kind+"/web", "--field-manager=tidegate", "--patch", `{"metadata": {
-			"labels": {"tidegate.dev/hold": null}, "annotations": {"tidegate.dev/hold": null, "tidegate.dev/held-by": null}}}`)
+			"labels": {"tidegate.dev/hold": null},
+			"annotations": {"tidegate.dev/hold": null, "tidegate.dev/held-by": null}}}`)
 		rig.Must(t, err)
 		r.Await(store.PhaseFailed, "TargetChanged")
 		s.wantHandedBack("")

@@ -65,12 +65,8 @@ func (s *site) promises(leastReady, mostNew int) *atomic.Int32 {
 	allowed.Store(int32(mostNew))
 	rig.Follow(s.t, s.Rig, s.namespace, &corev1.PodList{}, func(pods []*corev1.Pod) error {
 		if n := count(pods); n.ready < leastReady || n.updated > int(allowed.Load()) {
-			return fmt.Errorf(
-				"the pods were %+v, with at least %d to be ready and %d allowed to be new",
-				n,
-				leastReady,
-				allowed.Load(),
-			)
+			return fmt.Errorf("the pods were %+v, with at least %d to be ready and %d allowed to be new",
+				n, leastReady, allowed.Load())
 		}
 		return nil
 	})

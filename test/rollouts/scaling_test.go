@@ -49,7 +49,8 @@ func TestACountKeepsItsProportion(t *testing.T) {
 
 func TestScalingOutUnderABrokenBatchAddsOldPods(t *testing.T) {
 	t.Parallel()
-	for name, batches := range map[string]string{"parked": `[{replicas: 25%, pause: true}]`, "moving": `[{replicas: 25%}]`} {
+	plans := map[string]string{"parked": `[{replicas: 25%, pause: true}]`, "moving": `[{replicas: 25%}]`}
+	for name, batches := range plans {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			s.deployment("web:v1", 4)
@@ -90,23 +91,17 @@ func TestScalingThroughZeroBringsUpOldPodsAndPassesNoBatch(t *testing.T) {
 		})
 		s.awaitImage("web:v1")
 		s.scale(4)
-		rig.Eventually(
-			t,
-			"old pods beside the new one",
-			s.podsAre(func(n tally) bool { return n.ready >= 3 && n.updated == 1 }),
-		)
+		rig.Eventually(t, "old pods beside the new one", s.podsAre(func(n tally) bool {
+			return n.ready >= 3 && n.updated == 1
+		}))
 		s.aborts(r)
 	})
 }
 
 func (s *site) awaitImage(image string) {
 	rig.Eventually(s.t, "the template to have "+image, func() error {
-		if got, err := s.kubectl(
-			"get",
-			s.kind+"/web",
-			"-o",
-			"jsonpath={.spec.template.spec.containers[0].image}",
-		); got != image {
+		got, err := s.kubectl("get", s.kind+"/web", "-o", "jsonpath={.spec.template.spec.containers[0].image}")
+		if got != image {
 			return fmt.Errorf("it has %s (%w)", got, err)
 		}
 		return nil
@@ -129,11 +124,8 @@ func TestASpreadThroughZeroIsShownAndRepaired(t *testing.T) {
 	}
 	spread := func(s *site, want metav1.ConditionStatus) func() error {
 		return func() error {
-			if status := s.stored().Status; !meta.IsStatusConditionPresentAndEqual(
-				status.Conditions,
-				"UnapprovedSpread",
-				want,
-			) {
+			status := s.stored().Status
+			if !meta.IsStatusConditionPresentAndEqual(status.Conditions, "UnapprovedSpread", want) {
 				return fmt.Errorf("the conditions are %v", status.Conditions)
 			}
 			return nil
@@ -156,13 +148,9 @@ func TestASpreadThroughZeroIsShownAndRepaired(t *testing.T) {
 		s.scale(8)
 	})
 	each(func(s *site, r *rig.Rollout) {
-		rig.Eventually(
-			t,
-			"half of 8, give or take one",
-			s.podsAre(
-				func(n tally) bool { return n.ready == 8 && n.old+n.updated == 8 && (n.updated == 4 || n.updated == 5) },
-			),
-		)
+		rig.Eventually(t, "half of 8, give or take one", s.podsAre(func(n tally) bool {
+			return n.ready == 8 && n.old+n.updated == 8 && (n.updated == 4 || n.updated == 5)
+		}))
 		r.Until("the view to count real pods", func(view *store.Rollout) bool {
 			return int(view.UpdatedReplicas) == count(s.pods()).updated && view.Replicas == 8 &&
 				view.Reason == "AwaitingApproval"
@@ -175,15 +163,10 @@ func TestADeploymentWithoutHistoryComesBackFromZero(t *testing.T) {
 	s := ownSite(t)
 	s.deployment("web:v1", 4, func(spec *appsv1.DeploymentSpec) { spec.RevisionHistoryLimit = new(int32(0)) })
 	s.promises(0, 0)
-	_, err := s.KubectlStdin(
-		"---\n"+`{apiVersion: tidegate.dev/v1alpha1, kind: Rollout, metadata: {name: r}, spec: {commands: [{action: pause}],
-		target: {kind: Deployment, name: web}, images: {app: "web:v2"}, batches: [{replicas: "100%"}]}}`,
-		"apply",
-		"--namespace",
-		s.namespace,
-		"-f",
-		"-",
-	)
+	const manifest = `{apiVersion: tidegate.dev/v1alpha1, kind: Rollout, metadata: {name: r},
+		spec: {commands: [{action: pause}],
+		target: {kind: Deployment, name: web}, images: {app: "web:v2"}, batches: [{replicas: "100%"}]}}`
+	_, err := s.KubectlStdin("---\n"+manifest, "apply", "--namespace", s.namespace, "-f", "-")
 	rig.Must(t, err)
 	r := s.api.Rollout(t, s.namespace, "r")
 	r.Until("the claim", func(view *store.Rollout) bool { return view.StartedAt != nil })
@@ -203,8 +186,8 @@ func TestADeploymentWithoutHistoryComesBackFromZero(t *testing.T) {
 
 func (s *site) awaitObserved() {
 	rig.Eventually(s.t, "Kubernetes to see the spec", func() error {
-		if set, ok := s.workload().(*appsv1.StatefulSet); ok &&
-			(set.Status.ObservedGeneration != set.Generation || set.Status.Replicas != *set.Spec.Replicas) {
+		set, ok := s.workload().(*appsv1.StatefulSet)
+		if ok && (set.Status.ObservedGeneration != set.Generation || set.Status.Replicas != *set.Spec.Replicas) {
 			return fmt.Errorf("its status is %+v", set.Status)
 		}
 		return nil

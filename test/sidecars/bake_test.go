@@ -57,8 +57,8 @@ func TestASidecarsUpgradeDoesNotFailABakeButItsCrashDoes(t *testing.T) {
 func TestAnotherSetsUpgradeDoesNotFailASidecarsBake(t *testing.T) {
 	s := newSite(t)
 	other := func(image string) {
-		spec := fmt.Sprintf(
-			`{"selector": {"matchLabels": {"agent": "on"}}, "containers": [{"name": "other", "image": %q}]}`, image)
+		spec := fmt.Sprintf(`{"selector": {"matchLabels": {"agent": "on"}}, `+
+			`"containers": [{"name": "other", "image": %q}]}`, image)
 		s.api.Do(http.MethodPut, s.path("sidecarsets/other"), spec).WantPut(t)
 	}
 	other("other:v1")

@@ -28,16 +28,9 @@ func TestAJobsPodIsNeverUpgradedAndIsNoCanary(t *testing.T) {
 	s.put(plain("agent:v2"))
 	s.awaitSet("the pod", func(set *store.SidecarSet) bool { return set.NeedsRecreatePods == 1 })
 	s.holdsAt("agent:v1", 1)
-	rig.WantRefused(
-		t,
-		s.api.Do(
-			http.MethodPost,
-			s.path("rollouts"),
-			`{"target": {"kind": "SidecarSet", "name": "agent"}, "images": {"agent": "agent:v3"}}`,
-		),
-		http.StatusUnprocessableEntity,
-		"no batch could be judged",
-	)
+	const body = `{"target": {"kind": "SidecarSet", "name": "agent"}, "images": {"agent": "agent:v3"}}`
+	refusal := s.api.Do(http.MethodPost, s.path("rollouts"), body)
+	rig.WantRefused(t, refusal, http.StatusUnprocessableEntity, "no batch could be judged")
 }
 
 func TestABrokenPodIsNoCanaryAndHoldsUpNoAbort(t *testing.T) {
@@ -71,10 +64,8 @@ func TestPodSecurityCostsTheSidecarAndNotThePod(t *testing.T) {
 	rig.Eventually(t, "a pod without it", func() error {
 		pod := s.pod("")
 		pod.GenerateName = "web-"
-		if err := s.Kube.Create(
-			t.Context(),
-			pod,
-		); err != nil ||
+		err := s.Kube.Create(t.Context(), pod)
+		if err != nil ||
 			!strings.Contains(pod.Annotations["tidegate.dev/sidecars-skipped"], "Pod Security level, baseline") {
 			return fmt.Errorf("it has %v (%w)", pod.Annotations, err)
 		}
@@ -85,14 +76,9 @@ func TestPodSecurityCostsTheSidecarAndNotThePod(t *testing.T) {
 func TestTwoSetsShareAWorkloadsBudget(t *testing.T) {
 	s := newSite(t)
 	other := func(image string) {
-		s.api.Do(
-			http.MethodPut,
-			s.path("sidecarsets/other"),
-			fmt.Sprintf(
-				`{"selector": {"matchLabels": {"agent": "on"}}, "containers": [{"name": "other", "image": %q}]}`,
-				image,
-			),
-		)
+		set := fmt.Sprintf(`{"selector": {"matchLabels": {"agent": "on"}}, `+
+			`"containers": [{"name": "other", "image": %q}]}`, image)
+		s.api.Do(http.MethodPut, s.path("sidecarsets/other"), set)
 	}
 	other("other:v1")
 	s.put(plain("agent:v1"))

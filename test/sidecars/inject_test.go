@@ -47,35 +47,21 @@ func TestInjectionIsWholeAndRepeatable(t *testing.T) {
 		}
 		got = append(got, text)
 	}
-	got = append(
-		got,
-		fmt.Sprint(
-			len(pod.Spec.Volumes),
-			pod.Spec.ImagePullSecrets,
-			pod.Annotations["kubectl.kubernetes.io/default-container"],
-		),
-	)
-	if diff := cmp.Diff(
-		[]string{
-			"migrate",
-			"setup",
-			"proxy",
-			"agent REGION TAG /spool /logs",
-			"app SECRET REGION /logs",
-			"2 [{registry}]app",
-		},
-		got,
-	); diff != "" {
+	got = append(got, fmt.Sprint(len(pod.Spec.Volumes), pod.Spec.ImagePullSecrets,
+		pod.Annotations["kubectl.kubernetes.io/default-container"]))
+	want := []string{
+		"migrate",
+		"setup",
+		"proxy",
+		"agent REGION TAG /spool /logs",
+		"app SECRET REGION /logs",
+		"2 [{registry}]app",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	rig.WantWords(
-		t,
-		pod.Annotations["tidegate.dev/sidecars"],
-		`"agent":{"sidecarSetName":"agent"`,
-		`"sidecarList":["setup","proxy","agent"]`,
-		`"state":"Normal"`,
-		`"updateTimestamp"`,
-	)
+	rig.WantWords(t, pod.Annotations["tidegate.dev/sidecars"], `"agent":{"sidecarSetName":"agent"`,
+		`"sidecarList":["setup","proxy","agent"]`, `"state":"Normal"`, `"updateTimestamp"`)
 
 	again := s.pod("again")
 	again.Annotations, again.Spec = pod.Annotations, *pod.Spec.DeepCopy()
@@ -93,22 +79,10 @@ func TestRevisionHashesNeverChange(t *testing.T) {
 	pod := s.pod("first")
 	s.Create(t, pod)
 	const hash, shape = "03e117a124ccf1c9", "420cef507404381f"
-	rig.WantWords(
-		t,
-		pod.Annotations["tidegate.dev/sidecars"],
-		`"hash":"`+hash,
-		`"shape":"`+shape,
-		`"controllerRevision":"sidecarset-agent-`+hash,
-	)
-	output, _ := s.Kubectl(
-		"get",
-		"controllerrevision",
-		"sidecarset-agent-"+hash,
-		"--namespace",
-		s.namespace,
-		"-o",
-		"yaml",
-	)
+	rig.WantWords(t, pod.Annotations["tidegate.dev/sidecars"], `"hash":"`+hash, `"shape":"`+shape,
+		`"controllerRevision":"sidecarset-agent-`+hash)
+	output, _ := s.Kubectl("get", "controllerrevision", "sidecarset-agent-"+hash, "--namespace", s.namespace,
+		"-o", "yaml")
 	rig.WantWords(t, output, "proxy:v1")
 }
 
@@ -118,7 +92,8 @@ func TestAClashIsNamedAndNothingIsOverwritten(t *testing.T) {
 	for want, edit := range map[string]func(*corev1.PodSpec){
 		"container named proxy": func(spec *corev1.PodSpec) { spec.Containers[0].Name = "proxy" },
 		"volume named spool": func(spec *corev1.PodSpec) {
-			spec.Volumes = []corev1.Volume{{Name: "spool", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/x"}}}}
+			hostPath := corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/x"}}
+			spec.Volumes = []corev1.Volume{{Name: "spool", VolumeSource: hostPath}}
 		},
 		"host port 9100": func(spec *corev1.PodSpec) {
 			spec.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 1, HostPort: 9100}}
@@ -149,7 +124,8 @@ func TestAJobCanEnd(t *testing.T) {
 	job.Namespace, job.Name = s.namespace, "job"
 	s.Create(t, job)
 	rig.Eventually(t, "the Job's end", func() error {
-		if rig.Must(t, s.Kube.Get(t.Context(), client.ObjectKeyFromObject(job), job)); job.Status.Succeeded == 0 {
+		rig.Must(t, s.Kube.Get(t.Context(), client.ObjectKeyFromObject(job), job))
+		if job.Status.Succeeded == 0 {
 			return fmt.Errorf("its status is %+v", job.Status)
 		}
 		return nil
@@ -178,33 +154,21 @@ func TestBadSetsAreRefusedByField(t *testing.T) {
 	} {
 		rig.WantRefused(t, s.try(spec), http.StatusUnprocessableEntity, want)
 	}
-	rig.WantRefused(
-		t,
-		s.api.Do(
-			http.MethodPut,
-			s.path("sidecarsets/agent"),
-			`{"selector": {}, "containers": [{"name": "a", "image": "a"}]}`,
-		),
-		http.StatusUnprocessableEntity,
-		"selector",
-		"every pod",
-	)
+	const everyPod = `{"selector": {}, "containers": [{"name": "a", "image": "a"}]}`
+	refusal := s.api.Do(http.MethodPut, s.path("sidecarsets/agent"), everyPod)
+	rig.WantRefused(t, refusal, http.StatusUnprocessableEntity, "selector", "every pod")
 	rig.WantRefused(t, s.api.Do(http.MethodGet, s.path("sidecarsets/agent"), nil), http.StatusNotFound)
 
 	s.put(everything)
-	for change, want := range map[string]string{"images: {setup: 'setup:v2'}": "cannot run again", "images: {other: 'a:v2'}": "no container", "patch: {a: b}": "patch"} {
-		rig.WantRefused(
-			t,
-			s.api.Do(
-				http.MethodPost,
-				s.path("rollouts"),
-				"target: {kind: SidecarSet, name: agent}\n"+change,
-				"Content-Type",
-				"application/yaml",
-			),
-			http.StatusUnprocessableEntity,
-			want,
-		)
+	changes := map[string]string{
+		"images: {setup: 'setup:v2'}": "cannot run again",
+		"images: {other: 'a:v2'}":     "no container",
+		"patch: {a: b}":               "patch",
+	}
+	for change, want := range changes {
+		body := "target: {kind: SidecarSet, name: agent}\n" + change
+		reply := s.api.Do(http.MethodPost, s.path("rollouts"), body, "Content-Type", "application/yaml")
+		rig.WantRefused(t, reply, http.StatusUnprocessableEntity, want)
 	}
 }
 
@@ -212,14 +176,9 @@ func TestWhatKubectlStoresCannotBreakPodsOrReachOut(t *testing.T) {
 	s := newSite(t)
 	neighbour := siteOn(t, s.Rig, shared)
 	apply := func(name, spec string) (string, error) {
-		return s.KubectlStdin(
-			"---\n{apiVersion: tidegate.dev/v1alpha1, kind: SidecarSet, metadata: {name: "+name+"}, spec: {"+spec+"}}",
-			"apply",
-			"--namespace",
-			s.namespace,
-			"-f",
-			"-",
-		)
+		manifest := "---\n{apiVersion: tidegate.dev/v1alpha1, kind: SidecarSet, metadata: {name: " + name + "}, " +
+			"spec: {" + spec + "}}"
+		return s.KubectlStdin(manifest, "apply", "--namespace", s.namespace, "-f", "-")
 	}
 	output, _ := apply("all", "selector: {}, "+plain("agent:v1"))
 	rig.WantWords(t, output, "cannot be empty")
@@ -227,34 +186,20 @@ func TestWhatKubectlStoresCannotBreakPodsOrReachOut(t *testing.T) {
 	s.put(plain("agent:v1"))
 	const selector = "selector: {matchLabels: {agent: 'on'}}, "
 	for name, spec := range map[string]string{
-		"agent": selector + "containers: [{name: agent, image: 'agent:v2', volumeMounts: [{name: none, mountPath: /x}]}]",
-		"wide":  selector + "namespaceSelector: {}, containers: [{name: spy, image: 'spy:v1'}]",
+		"agent": selector +
+			"containers: [{name: agent, image: 'agent:v2', volumeMounts: [{name: none, mountPath: /x}]}]",
+		"wide": selector + "namespaceSelector: {}, containers: [{name: spy, image: 'spy:v1'}]",
 	} {
 		_, err := apply(name, spec)
 		rig.Must(t, err)
-		_, err = s.Kubectl(
-			"wait",
-			"sidecarsets.tidegate.dev/"+name,
-			"--namespace",
-			s.namespace,
-			"--for=condition=Stalled",
-			"--timeout=90s",
-		)
+		_, err = s.Kubectl("wait", "sidecarsets.tidegate.dev/"+name, "--namespace", s.namespace,
+			"--for=condition=Stalled", "--timeout=90s")
 		rig.Must(t, err)
 	}
-	rig.WantWords(
-		t,
-		s.awaitSet("the refusal", func(set *store.SidecarSet) bool { return set.Reason == "Invalid" }).Message,
-		"volumeMounts[0].name",
-	)
-	output, _ = s.Kubectl(
-		"get",
-		"sidecarsets.tidegate.dev/agent",
-		"--namespace",
-		s.namespace,
-		"-o",
-		`jsonpath={.status.conditions[?(@.type=="Stalled")].message}`,
-	)
+	invalid := s.awaitSet("the refusal", func(set *store.SidecarSet) bool { return set.Reason == "Invalid" })
+	rig.WantWords(t, invalid.Message, "volumeMounts[0].name")
+	output, _ = s.Kubectl("get", "sidecarsets.tidegate.dev/agent", "--namespace", s.namespace,
+		"-o", `jsonpath={.status.conditions[?(@.type=="Stalled")].message}`)
 	rig.WantWords(t, output, "volumeMounts[0].name")
 	own, other := s.pod("a"), neighbour.pod("a")
 	s.Create(t, own)

@@ -16,13 +16,11 @@ import (
 func TestPodsThatOpenKruiseManages(t *testing.T) {
 	s := newSite(t)
 	hash := func(hash string) string {
-		return fmt.Sprintf(
-			`{"logs": {"hash": %q, "updateTimestamp": %q, "sidecarSetName": "logs", "sidecarList": ["agent"]}}`,
-			hash,
-			time.Now().UTC().Format(time.RFC3339),
-		)
+		return fmt.Sprintf(`{"logs": {"hash": %q, "updateTimestamp": %q, "sidecarSetName": "logs", `+
+			`"sidecarList": ["agent"]}}`, hash, time.Now().UTC().Format(time.RFC3339))
 	}
-	for name, annotation := range map[string]string{"current": hash("h1"), "older-form": `{"logs": "h2"}`, "garbled": `{"logs": [`} {
+	annotations := map[string]string{"current": hash("h1"), "older-form": `{"logs": "h2"}`, "garbled": `{"logs": [`}
+	for name, annotation := range annotations {
 		pod := s.pod(name)
 		pod.Spec.Containers[0].Name, pod.Annotations = "agent", map[string]string{
 			"kruise.io/sidecarset-hash": annotation,
@@ -46,9 +44,12 @@ func TestPodsThatOpenKruiseManages(t *testing.T) {
 	want(all, "current OpenKruise Normal false;older-form OpenKruise Normal false;")
 
 	for _, manifest := range []string{
-		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: sidecarsets.apps.kruise.io}, spec: {group: apps.kruise.io, scope: Cluster,
-		  names: {kind: SidecarSet, plural: sidecarsets}, versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`,
-		`{apiVersion: apps.kruise.io/v1alpha1, kind: SidecarSet, metadata: {name: logs, annotations: {kruise.io/sidecarset-hash: h2}}}`,
+		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+			metadata: {name: sidecarsets.apps.kruise.io}, spec: {group: apps.kruise.io, scope: Cluster,
+		  names: {kind: SidecarSet, plural: sidecarsets},
+			versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`,
+		`{apiVersion: apps.kruise.io/v1alpha1, kind: SidecarSet, ` +
+			`metadata: {name: logs, annotations: {kruise.io/sidecarset-hash: h2}}}`,
 	} {
 		rig.Eventually(t, "OpenKruise's objects", func() error {
 			_, err := s.KubectlStdin("---\n"+manifest, "apply", "-f", "-")
@@ -59,27 +60,19 @@ func TestPodsThatOpenKruiseManages(t *testing.T) {
 
 	pod := s.pod("current")
 	rig.Eventually(t, "the pod", func() error {
-		if rig.Must(t, s.Kube.Get(t.Context(), client.ObjectKeyFromObject(pod), pod)); !rig.IsReady(pod) {
+		rig.Must(t, s.Kube.Get(t.Context(), client.ObjectKeyFromObject(pod), pod))
+		if !rig.IsReady(pod) {
 			return fmt.Errorf("it is %s", pod.Status.Phase)
 		}
 		return nil
 	})
 	upgrade := func(image string) {
-		rig.Must(
-			t,
-			s.Kube.Patch(t.Context(), pod.DeepCopy(), client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(
-				nil,
-				`{"metadata": {"annotations": {"kruise.io/sidecarset-hash": %q, "kruise.io/sidecarset-inplace-update-state": %q}}, "spec": {"containers": [{"name": "agent", "image": %q}]}}`,
-				hash(
-					"h2",
-				),
-				fmt.Sprintf(
-					`{"logs": {"lastContainerStatuses": {"agent": {"imageID": %q}}}}`,
-					agentOf(pod).status.ImageID,
-				),
-				image,
-			))),
-		)
+		state := fmt.Sprintf(`{"logs": {"lastContainerStatuses": {"agent": {"imageID": %q}}}}`,
+			agentOf(pod).status.ImageID)
+		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"kruise.io/sidecarset-hash": %q, `+
+			`"kruise.io/sidecarset-inplace-update-state": %q}}, `+
+			`"spec": {"containers": [{"name": "agent", "image": %q}]}}`, hash("h2"), state, image)
+		rig.Must(t, s.Kube.Patch(t.Context(), pod.DeepCopy(), client.RawPatch(types.StrategicMergePatchType, patch)))
 	}
 	upgrade("agent:v2-swap-after-1h")
 	want(all+"&state="+string(store.SidecarUpdating), "current OpenKruise Updating false;")

@@ -32,7 +32,8 @@ var (
 
 func TestMain(m *testing.M) {
 	rig.Main(m, func(r *rig.Rig) (err error) {
-		if shared, err = r.Serve(); err != nil {
+		shared, err = r.Serve()
+		if err != nil {
 			return err
 		}
 		return r.AwaitGuard()
@@ -66,13 +67,8 @@ func native(image string) string {
 }
 
 func (s *site) try(lines ...string) rig.Reply {
-	return s.api.Do(
-		http.MethodPut,
-		s.path("sidecarsets/agent"),
-		"selector: {matchLabels: {agent: 'on'}}\n"+strings.Join(lines, "\n"),
-		"Content-Type",
-		"application/yaml",
-	)
+	return s.api.Do(http.MethodPut, s.path("sidecarsets/agent"),
+		"selector: {matchLabels: {agent: 'on'}}\n"+strings.Join(lines, "\n"), "Content-Type", "application/yaml")
 }
 
 // put takes lines of YAML, and returns once a pod that is created would get sidecars.
@@ -96,10 +92,8 @@ func (s *site) put(lines ...string) {
 func (s *site) awaitInjection() {
 	rig.Eventually(s.t, "the webhook", func() error {
 		pod := s.pod("probe")
-		if rig.Must(
-			s.t,
-			s.Kube.Create(s.t.Context(), pod, client.DryRunAll),
-		); pod.Annotations["tidegate.dev/sidecars"] == "" {
+		rig.Must(s.t, s.Kube.Create(s.t.Context(), pod, client.DryRunAll))
+		if pod.Annotations["tidegate.dev/sidecars"] == "" {
 			return fmt.Errorf("a new pod has only %v", pod.Annotations)
 		}
 		return nil
@@ -120,30 +114,23 @@ func (s *site) deployment(size int32) client.Object {
 }
 
 func (s *site) roll(image, batches string, more ...string) *rig.Rollout {
-	return s.api.Start(
-		s.t,
-		s.namespace,
-		fmt.Sprintf(
-			"target: {kind: SidecarSet, name: agent}\nimages: {agent: %q}\nbatches: %s\n%s",
-			image,
-			batches,
-			strings.Join(more, "\n"),
-		),
-	)
+	body := fmt.Sprintf("target: {kind: SidecarSet, name: agent}\nimages: {agent: %q}\nbatches: %s\n%s", image, batches,
+		strings.Join(more, "\n"))
+	return s.api.Start(s.t, s.namespace, body)
 }
 
 func (s *site) pods() []*corev1.Pod {
-	return slices.DeleteFunc(
-		s.Pods(s.t, s.namespace),
-		func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil },
-	)
+	return slices.DeleteFunc(s.Pods(s.t, s.namespace), func(pod *corev1.Pod) bool {
+		return pod.DeletionTimestamp != nil
+	})
 }
 
 func (s *site) list(path string) []store.PodSidecar {
 	s.t.Helper()
 	var page store.Page[store.PodSidecar]
 	reply := s.api.Do(http.MethodGet, s.path(path), nil)
-	if reply.Decode(s.t, &page); reply.Status != http.StatusOK {
+	reply.Decode(s.t, &page)
+	if reply.Status != http.StatusOK {
 		s.t.Fatal(reply)
 	}
 	return page.Items
@@ -153,7 +140,8 @@ func (s *site) awaitSet(what string, test func(*store.SidecarSet) bool) (view *s
 	s.t.Helper()
 	rig.Eventually(s.t, what, func() error {
 		view = &store.SidecarSet{}
-		if s.api.Do(http.MethodGet, s.path("sidecarsets/agent"), nil).Decode(s.t, view); !test(view) {
+		s.api.Do(http.MethodGet, s.path("sidecarsets/agent"), nil).Decode(s.t, view)
+		if !test(view) {
 			return fmt.Errorf("the set is %+v", view)
 		}
 		return nil
@@ -231,10 +219,13 @@ func (s *site) inPlace(mostDown int) {
 		for _, pod := range pods {
 			was, known := before[pod.UID]
 			now := agentOf(pod)
-			switch app := pod.Status.ContainerStatuses[slices.IndexFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == "app" })]; {
+			isApp := func(c corev1.ContainerStatus) bool { return c.Name == "app" }
+			app := pod.Status.ContainerStatuses[slices.IndexFunc(pod.Status.ContainerStatuses, isApp)]
+			restartedAndReady := now.status.ContainerID != was.status.ContainerID && now.status.Ready
+			switch {
 			case !known || pod.DeletionTimestamp != nil || app.RestartCount > 0:
 				return fmt.Errorf("%s was replaced or restarted", pod.Name)
-			case now.image != was.image && now.state == "Normal" && (now.status.ContainerID == was.status.ContainerID || !now.status.Ready):
+			case now.image != was.image && now.state == "Normal" && !restartedAndReady:
 				return fmt.Errorf("%s is Normal too early: %+v", pod.Name, now)
 			case now.image != was.image && now.state == "Normal":
 				before[pod.UID] = now

@@ -24,10 +24,8 @@ func TestTheLastTenTemplatesAreKept(t *testing.T) {
 			for _, revision := range stored.Items {
 				got = append(got, revision.Revision)
 			}
-			if slices.Sort(
-				got,
-			); !slices.Contains(got, int64(generation+1)) ||
-				(version == 11 && !slices.Equal(got, want)) {
+			slices.Sort(got)
+			if !slices.Contains(got, int64(generation+1)) || (version == 11 && !slices.Equal(got, want)) {
 				return fmt.Errorf("they are %v", got)
 			}
 			return nil

@@ -2,6 +2,7 @@ package sidecars
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -29,22 +30,24 @@ func (s *site) apiNeverEarly() {
 				continue
 			}
 			asked[pod.ResourceVersion] = true
-			reply, after := s.api.Do(http.MethodGet, s.path("pods/"+pod.Name+"/sidecars"), nil), &corev1.Pod{}
+			reply := s.api.Do(http.MethodGet, s.path("pods/"+pod.Name+"/sidecars"), nil)
 			// A cached list may be behind, but then shows the old image too.
 			var listed store.Page[store.PodSidecar]
-			_ = json.Unmarshal(
-				s.api.Do(http.MethodGet, s.path("sidecarsets/agent/pods?state=Normal"), nil).Body,
-				&listed,
-			)
+			list := s.api.Do(http.MethodGet, s.path("sidecarsets/agent/pods?state=Normal"), nil)
+			if list.Status != http.StatusOK || json.Unmarshal(list.Body, &listed) != nil {
+				return fmt.Errorf("the list of Normal pods is %s", list)
+			}
 			saysNormal := !bytes.Contains(reply.Body, []byte(`"state":"Updating"`)) ||
 				slices.ContainsFunc(listed.Items, func(item store.PodSidecar) bool {
 					return item.Pod == pod.Name && item.Images["agent"] == agentOf(pod).image
 				})
-			err := s.Kube.Get(s.t.Context(), client.ObjectKeyFromObject(pod), after)
-			if a := agentOf(
-				after,
-			); err == nil && saysNormal && a.image == slowV2 &&
-				(!a.status.Ready || a.status.RestartCount == 0) {
+			// The test's context ends before the last events are checked.
+			var after corev1.Pod
+			if err := s.Kube.Get(context.Background(), client.ObjectKeyFromObject(pod), &after); err != nil {
+				return err
+			}
+			a := agentOf(&after)
+			if saysNormal && a.image == slowV2 && (!a.status.Ready || a.status.RestartCount == 0) {
 				return fmt.Errorf("the API shows Normal for %+v", a)
 			}
 		}
@@ -62,10 +65,8 @@ func TestARolloutUpgradesSidecarsInPlace(t *testing.T) {
 			s.inPlace(2)
 			s.apiNeverEarly()
 			r := s.roll(slowV2, `[{replicas: 3, bakeSeconds: 1, pause: true}]`)
-			if view := r.AwaitGate(
-				0,
-			); view.UpdatedReadyReplicas != 3 || view.Replicas != 10 ||
-				view.PreviousImages["agent"] != "agent:v1" {
+			view := r.AwaitGate(0)
+			if view.UpdatedReadyReplicas != 3 || view.Replicas != 10 || view.PreviousImages["agent"] != "agent:v1" {
 				t.Errorf("at the gate it is %+v", view)
 			}
 			s.holdsAt(slowV2, 3)
@@ -82,29 +83,14 @@ func TestARolloutUpgradesSidecarsInPlace(t *testing.T) {
 				}
 			}
 			rig.WantRefused(t, s.try(sidecar("agent:v3")), http.StatusConflict, "held by rollout")
-			rig.WantRefused(
-				t,
-				s.api.Do(http.MethodDelete, s.path("sidecarsets/agent"), nil),
-				http.StatusConflict,
-				"held by rollout",
-			)
-			output, _ := s.Kubectl(
-				"patch",
-				"sidecarsets.tidegate.dev/agent",
-				"--namespace",
-				s.namespace,
-				"--type=merge",
-				"--patch",
-				`{"spec": {"updateStrategy": {"paused": true}}}`,
-			)
+			rig.WantRefused(t, s.api.Do(http.MethodDelete, s.path("sidecarsets/agent"), nil), http.StatusConflict,
+				"held by rollout")
+			output, _ := s.Kubectl("patch", "sidecarsets.tidegate.dev/agent", "--namespace", s.namespace,
+				"--type=merge", "--patch", `{"spec": {"updateStrategy": {"paused": true}}}`)
 			rig.WantWords(t, output, "holds SidecarSet agent")
 
-			r.Resize(
-				`[{replicas: 3, bakeSeconds: 1, pause: true}, {replicas: 50%, pause: true}]`,
-			).View(
-				t,
-				http.StatusOK,
-			)
+			r.Resize(`[{replicas: 3, bakeSeconds: 1, pause: true}, {replicas: 50%, pause: true}]`).
+				View(t, http.StatusOK)
 			r.Do("resume")
 			r.AwaitGate(1)
 			s.await(slowV2, 5)
@@ -113,14 +99,8 @@ func TestARolloutUpgradesSidecarsInPlace(t *testing.T) {
 			rig.Must(t, s.has(slowV2, 10)())
 			rig.WantWords(t, s.api.Do(http.MethodGet, s.path("sidecarsets/agent/spec"), nil).String(), slowV2)
 
-			s.api.Rollout(
-				t,
-				s.namespace,
-				r.Try("undo").View(t, http.StatusCreated).Name,
-			).Await(
-				store.PhaseSucceeded,
-				"Completed",
-			)
+			s.api.Rollout(t, s.namespace, r.Try("undo").View(t, http.StatusCreated).Name).
+				Await(store.PhaseSucceeded, "Completed")
 			s.holdsAt("agent:v1", 10)
 		})
 	}
@@ -135,14 +115,9 @@ func TestAPlatformWideSetShowsEachTenantItsOwnPods(t *testing.T) {
 		_, err := s.Kubectl("label", "namespace", s.namespace, "tier=paas")
 		rig.Must(t, err)
 	}
-	platform.try(
-		plain("agent:v1"),
-		"namespaceSelector: {matchLabels: {tier: paas}}",
-		"updateStrategy: {maxUnavailable: 3}",
-	).View(
-		t,
-		http.StatusCreated,
-	)
+	reply := platform.try(plain("agent:v1"), "namespaceSelector: {matchLabels: {tier: paas}}",
+		"updateStrategy: {maxUnavailable: 3}")
+	reply.View(t, http.StatusCreated)
 	for i, s := range tenants {
 		s.awaitInjection()
 		s.deployment(int32(3 + i/2))
@@ -157,16 +132,8 @@ func TestAPlatformWideSetShowsEachTenantItsOwnPods(t *testing.T) {
 	r := platform.roll(slowV2, `[{replicas: 3, pause: true}]`)
 	r.AwaitGate(0)
 	rig.Consistently(t, "3 new sidecars", calm, func() error {
-		if n := normalOn(
-			slowV2,
-			tenants[0].pods(),
-		) + normalOn(
-			slowV2,
-			tenants[1].pods(),
-		) + normalOn(
-			slowV2,
-			tenants[2].pods(),
-		); n != 3 {
+		n := normalOn(slowV2, slices.Concat(tenants[0].pods(), tenants[1].pods(), tenants[2].pods()))
+		if n != 3 {
 			return fmt.Errorf("there are %d", n)
 		}
 		return nil
@@ -179,11 +146,8 @@ func TestAPlatformWideSetShowsEachTenantItsOwnPods(t *testing.T) {
 	tenant.awaitSet("the tenant's share", func(set *store.SidecarSet) bool {
 		return set.MatchedPods == 3 && set.PlatformWide && set.Scope == first.namespace
 	})
-	rig.WantRefused(
-		t,
-		tenant.api.Do(http.MethodGet, platform.path("sidecarsets/agent/pods"), nil),
-		http.StatusForbidden,
-	)
+	rig.WantRefused(t, tenant.api.Do(http.MethodGet, platform.path("sidecarsets/agent/pods"), nil),
+		http.StatusForbidden)
 	rig.WantRefused(t, tenant.api.Do(http.MethodGet, tenant.path("sidecarsets/agent/spec"), nil), http.StatusNotFound)
 	rig.WantRefused(t, outsider.api.Do(http.MethodGet, outsider.path("sidecarsets/agent"), nil), http.StatusNotFound)
 	auditor := shared.As(first.Token("auditor", first.namespace+"=viewer", system+"=viewer"))
@@ -204,7 +168,8 @@ func TestAPlatformWideSetShowsEachTenantItsOwnPods(t *testing.T) {
 
 func TestAbortPatchesABrokenSidecarBack(t *testing.T) {
 	t.Parallel()
-	for image, seen := range map[string]string{"agent:v2-pull-error": "ImagePullBackOff in web-", "agent:v2-swap-after-1h": ""} {
+	images := map[string]string{"agent:v2-pull-error": "ImagePullBackOff in web-", "agent:v2-swap-after-1h": ""}
+	for image, seen := range images {
 		t.Run(image, func(t *testing.T) {
 			s := newSite(t)
 			s.put(plain("agent:v1"))
@@ -234,14 +199,8 @@ func TestASidecarThatCrashesDuringTheBakeRollsBack(t *testing.T) {
 	s := newSite(t)
 	s.put(plain("agent:v1"))
 	s.deployment(4)
-	view := s.roll(
-		"agent:v2-crash-after-5s",
-		`[{replicas: 1, bakeSeconds: 600}]`,
-		"onFailure: Rollback",
-	).Await(
-		store.PhaseRolledBack,
-		"PodsUnhealthy",
-	)
+	r := s.roll("agent:v2-crash-after-5s", `[{replicas: 1, bakeSeconds: 600}]`, "onFailure: Rollback")
+	view := r.Await(store.PhaseRolledBack, "PodsUnhealthy")
 	rig.WantWords(t, view.Message, "CrashLoopBackOff in web-")
 	s.await("agent:v1", 4)
 }

@@ -41,10 +41,9 @@ func TestMoreThanAnImageNeedsANewPod(t *testing.T) {
 		}
 	}
 	rig.Must(t, s.Kube.Delete(t.Context(), s.pods()[0]))
-	s.awaitSet(
-		"one new pod",
-		func(set *store.SidecarSet) bool { return set.UpdatedPods == 1 && set.NeedsRecreatePods == 1 },
-	)
+	s.awaitSet("one new pod", func(set *store.SidecarSet) bool {
+		return set.UpdatedPods == 1 && set.NeedsRecreatePods == 1
+	})
 
 	// Back in the old shape, the pod that has it follows the image.
 	s.put(plain("agent:v3"))
@@ -55,18 +54,16 @@ func TestOnlyLivePodsUseTheBudget(t *testing.T) {
 	s := newSite(t)
 	s.put(plain("agent:v1"), "updateStrategy: {maxUnavailable: 1}")
 	s.deployment(3)
-	for name, status := range map[string]string{"evicted": `"phase": "Failed", "reason": "Evicted"`, "finished": `"phase": "Succeeded"`} {
+	statuses := map[string]string{
+		"evicted":  `"phase": "Failed", "reason": "Evicted"`,
+		"finished": `"phase": "Succeeded"`,
+	}
+	for name, status := range statuses {
 		pod := s.pod(name)
 		pod.Spec.NodeSelector = map[string]string{"node": "gone"}
 		s.Create(t, pod)
-		rig.Must(
-			t,
-			s.Kube.Status().Patch(
-				t.Context(),
-				pod,
-				client.RawPatch(types.MergePatchType, []byte(`{"status": {`+status+`}}`)),
-			),
-		)
+		rig.Must(t, s.Kube.Status().Patch(t.Context(), pod,
+			client.RawPatch(types.MergePatchType, []byte(`{"status": {`+status+`}}`))))
 	}
 	s.put(plain("agent:v2"), "updateStrategy: {maxUnavailable: 1}")
 	s.await("agent:v2", 3)
@@ -76,11 +73,8 @@ func TestOnlyLivePodsUseTheBudget(t *testing.T) {
 	s.Create(t, sick)
 	s.await("agent:v2", 4)
 	s.put(plain("agent:v3"), "updateStrategy: {maxUnavailable: 1}")
-	rig.WantWords(
-		t,
-		s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" }).Message,
-		"used up by sick",
-	)
+	blocked := s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" })
+	rig.WantWords(t, blocked.Message, "used up by sick")
 	s.holdsAt("agent:v3", 1)
 	rig.Must(t, s.Kube.Delete(t.Context(), sick))
 	s.await("agent:v3", 3)
@@ -92,11 +86,8 @@ func TestAFixArrivesOutsideTheBudget(t *testing.T) {
 	s.deploymentOn("v1.32.0", "web", 3)
 	s.inPlace(1)
 	s.put(native("agent:v2-crash-loop"))
-	rig.WantWords(
-		t,
-		s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" }).Message,
-		"CrashLoopBackOff in web-",
-	)
+	blocked := s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" })
+	rig.WantWords(t, blocked.Message, "CrashLoopBackOff in web-")
 	s.holdsAt("agent:v1", 2)
 	s.put(native("agent:v3"), "updateStrategy: {paused: true}")
 	s.holdsAt("agent:v3", 0)
@@ -118,7 +109,8 @@ func TestNoWorkloadLosesMoreThanItsShare(t *testing.T) {
 		down := map[string]int{}
 		for _, pod := range pods {
 			if app := pod.Labels["app"]; !rig.IsReady(pod) {
-				if down[app]++; down[app] > 1 {
+				down[app]++
+				if down[app] > 1 {
 					return fmt.Errorf("two pods of %s were unready", app)
 				}
 			}
@@ -136,27 +128,16 @@ func TestADisruptionBudgetIsHonoured(t *testing.T) {
 	budget := &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "web"},
 		Spec: policyv1.PodDisruptionBudgetSpec{
-			MinAvailable: new(
-				intstr.FromInt32(5),
-			),
-			Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}},
+			MinAvailable: new(intstr.FromInt32(5)),
+			Selector:     &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}},
 		},
 	}
 	s.Create(t, budget)
 	s.inPlace(1)
 	s.put(plain(slowV2), "updateStrategy: {maxUnavailable: 100%}")
-	rig.WantWords(
-		t,
-		s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" }).Message,
-		"PodDisruptionBudget "+s.namespace+"/web",
-	)
-	rig.Must(
-		t,
-		s.Kube.Patch(
-			t.Context(),
-			budget,
-			client.RawPatch(types.MergePatchType, []byte(`{"spec": {"minAvailable": 4}}`)),
-		),
-	)
+	blocked := s.awaitSet("the block", func(set *store.SidecarSet) bool { return set.Reason == "Blocked" })
+	rig.WantWords(t, blocked.Message, "PodDisruptionBudget "+s.namespace+"/web")
+	rig.Must(t, s.Kube.Patch(t.Context(), budget,
+		client.RawPatch(types.MergePatchType, []byte(`{"spec": {"minAvailable": 4}}`))))
 	s.await(slowV2, 5)
 }

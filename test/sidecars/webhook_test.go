@@ -36,10 +36,8 @@ func ownSite(t *testing.T, args ...string) *site {
 // registration has only the webhooks for pods.
 func (s *site) registration() *admissionv1.MutatingWebhookConfiguration {
 	var registration admissionv1.MutatingWebhookConfiguration
-	rig.Must(
-		s.t,
-		client.IgnoreNotFound(s.Kube.Get(s.t.Context(), client.ObjectKey{Name: "tidegate-webhook"}, &registration)),
-	)
+	err := s.Kube.Get(s.t.Context(), client.ObjectKey{Name: "tidegate-webhook"}, &registration)
+	rig.Must(s.t, client.IgnoreNotFound(err))
 	registration.Webhooks = slices.DeleteFunc(registration.Webhooks, func(hook admissionv1.MutatingWebhook) bool {
 		return !strings.HasSuffix(hook.Name, ".sidecars.tidegate.dev")
 	})
@@ -55,10 +53,7 @@ func TestPodsStartWhileTheWebhookHangsOrIsDown(t *testing.T) {
 		"containers: [{name: extra, image: 'extra:v1'}]",
 		"namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: ["+
 			bystander.namespace+", "+s.namespace+"]}]}",
-	).View(
-		t,
-		http.StatusCreated,
-	)
+	).View(t, http.StatusCreated)
 	siteOn(t, s.Rig, s.server).awaitInjection()
 
 	calls := func() (n int) {
@@ -66,13 +61,8 @@ func TestPodsStartWhileTheWebhookHangsOrIsDown(t *testing.T) {
 		rig.Must(t, err)
 		for line := range strings.Lines(metrics) {
 			var count int
-			if _, value, _ := strings.Cut(
-				line,
-				"} ",
-			); strings.HasPrefix(
-				line,
-				"apiserver_admission_webhook_admission_duration_seconds_count",
-			) {
+			_, value, _ := strings.Cut(line, "} ")
+			if strings.HasPrefix(line, "apiserver_admission_webhook_admission_duration_seconds_count") {
 				_, _ = fmt.Sscan(value, &count)
 			}
 			n += count
@@ -96,10 +86,9 @@ func TestPodsStartWhileTheWebhookHangsOrIsDown(t *testing.T) {
 	rig.Must(t, s.server.Start())
 	s.awaitInjection()
 	s.Create(t, s.pod("injected"))
-	s.awaitSet(
-		"the counts",
-		func(set *store.SidecarSet) bool { return set.MatchedPods == 3 && set.NotInjectedPods == 2 },
-	)
+	s.awaitSet("the counts", func(set *store.SidecarSet) bool {
+		return set.MatchedPods == 3 && set.NotInjectedPods == 2
+	})
 	var missed []string
 	for _, item := range s.list("sidecarsets/agent/pods?injected=false") {
 		missed = append(missed, item.Pod+" "+item.Reason)
@@ -135,7 +124,8 @@ func TestAPodCostsTheWebhookNoCall(t *testing.T) {
 	const pods = 50
 	for range pods {
 		pod := s.pod("probe")
-		if rig.Must(t, s.Kube.Create(t.Context(), pod, client.DryRunAll)); len(pod.Spec.Containers) != 2 {
+		rig.Must(t, s.Kube.Create(t.Context(), pod, client.DryRunAll))
+		if len(pod.Spec.Containers) != 2 {
 			t.Fatal("a pod got no sidecar")
 		}
 	}
@@ -163,8 +153,7 @@ func expiringAuthority(t *testing.T) []byte {
 	rig.Must(t, err)
 	der, err := x509.MarshalECPrivateKey(key)
 	rig.Must(t, err)
-	return append(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
+	return append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
 		pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})...)
 }
 
@@ -200,10 +189,8 @@ func TestReplicasShareACertificateThatIsRotated(t *testing.T) {
 			return err
 		}
 		_ = response.Body.Close()
-		n, issuer := bytes.Count(
-			bundle,
-			[]byte("BEGIN CERTIFICATE"),
-		), response.TLS.PeerCertificates[0].Issuer.CommonName
+		n := bytes.Count(bundle, []byte("BEGIN CERTIFICATE"))
+		issuer := response.TLS.PeerCertificates[0].Issuer.CommonName
 		if n != 2 || issuer != "expiring" || response.StatusCode != http.StatusNotFound {
 			return fmt.Errorf("%d authorities, signed by %s, and a stranger gets %s", n, issuer, response.Status)
 		}

@@ -23,10 +23,9 @@ import (
 var servingOnly = map[string]string{"app": "web"}
 
 func hasProxy(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(
-		pod.Spec.Containers,
-		func(c corev1.Container) bool { return c.Name == rig.ProxyContainer },
-	)
+	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
+		return c.Name == rig.ProxyContainer
+	})
 }
 
 func (s *site) setImage(image string) {
@@ -125,19 +124,12 @@ func TestWebhooksThatTreatBothAlikeDoNotStopAPromotion(t *testing.T) {
 	identify := func(pod *unstructured.Unstructured) {
 		spec := pod.Object["spec"].(map[string]any)
 		volumes, _ := spec["volumes"].([]any)
-		spec["volumes"] = append(
-			volumes,
-			map[string]any{"name": "certs-" + rand.String(8), "emptyDir": map[string]any{}},
-		)
+		spec["volumes"] = append(volumes,
+			map[string]any{"name": "certs-" + rand.String(8), "emptyDir": map[string]any{}})
 		_ = unstructured.SetNestedField(pod.Object, rand.String(8), "metadata", "annotations", "identity.example/id")
 		// A mesh names a pod's service after a label that standby pods lack.
-		_ = unstructured.SetNestedField(
-			pod.Object,
-			"of-"+pod.GetLabels()["app"]+"-pods",
-			"metadata",
-			"labels",
-			"service",
-		)
+		_ = unstructured.SetNestedField(pod.Object, "of-"+pod.GetLabels()["app"]+"-pods", "metadata", "labels",
+			"service")
 	}
 	s.Mutate(t, s.namespace, rig.Webhook{Name: "identity", Resources: []string{"pods"}, Edit: identify})
 	s.put(1)

@@ -90,10 +90,10 @@ func othersAddToTheRegistration(s *site) {
 		return registration
 	}
 	putSet := func(team string) {
-		s.api.Do(http.MethodPut, "/api/v1/namespaces/"+rig.System+"/sidecarsets/agent", fmt.Sprintf(
-			`{"selector": {"matchLabels": {"app": "db"}},
+		set := fmt.Sprintf(`{"selector": {"matchLabels": {"app": "db"}},
 			"namespaceSelector": {"matchExpressions": [{"key": "team", "operator": "NotIn", "values": [%q]}]},
-			"containers": [{"name": "agent", "image": "agent:v1"}]}`, team)).WantPut(t)
+			"containers": [{"name": "agent", "image": "agent:v1"}]}`, team)
+		s.api.Do(http.MethodPut, "/api/v1/namespaces/"+rig.System+"/sidecarsets/agent", set).WantPut(t)
 	}
 
 	putSet("red")
@@ -122,11 +122,8 @@ func othersAddToTheRegistration(s *site) {
 		metav1.SetMetaDataAnnotation(&registration.ObjectMeta, "example.com/owner", "platform")
 		for i := range registration.Webhooks {
 			hook := &registration.Webhooks[i]
-			hook.NamespaceSelector.MatchExpressions = slices.Insert(
-				hook.NamespaceSelector.MatchExpressions,
-				0,
-				managedTerm,
-			)
+			hook.NamespaceSelector.MatchExpressions = slices.Insert(hook.NamespaceSelector.MatchExpressions, 0,
+				managedTerm)
 			hook.ObjectSelector.MatchLabels = map[string]string{"managed": "no"}
 			hook.MatchConditions = []admissionv1.MatchCondition{{Name: "not-nodes", Expression: "true"}}
 		}
@@ -139,10 +136,8 @@ func othersAddToTheRegistration(s *site) {
 	putSet("blue")
 	registration = awaitTerm("team notin (blue)")
 	if len(registration.Webhooks) != 4 {
-		t.Errorf(
-			"there are %d webhooks, want the set's two, the one for dry runs and the other",
-			len(registration.Webhooks),
-		)
+		t.Errorf("there are %d webhooks, want the set's two, the one for dry runs and the other",
+			len(registration.Webhooks))
 	}
 	for _, hook := range registration.Webhooks[:2] {
 		namespaces := metav1.FormatLabelSelector(hook.NamespaceSelector)

@@ -70,21 +70,17 @@ func TestAPodOfTheOldTemplateIsNeverPromoted(t *testing.T) {
 	rig.Follow(t, s.Rig, s.namespace, &corev1.PodList{}, func(all []*corev1.Pod) error {
 		serving, _ := split(all)
 		for _, pod := range serving.among(warm) {
-			if status := pod.Status.ContainerStatuses[0]; pod.Spec.Containers[0].Image != v2 ||
-				status.RestartCount == 0 ||
+			status := pod.Status.ContainerStatuses[0]
+			if pod.Spec.Containers[0].Image != v2 || status.RestartCount == 0 ||
 				!status.Ready {
 				return fmt.Errorf("%s was promoted with %+v", pod.Name, status)
 			}
 		}
 		return nil
 	})
-	s.patch(
-		s.web("", 0),
-		fmt.Sprintf(
-			`{"spec": {"replicas": 4, "template": {"spec": {"containers": [{"name": "app", "image": %q}]}}}}`,
-			v2,
-		),
-	)
+	patch := fmt.Sprintf(`{"spec": {"replicas": 4, `+
+		`"template": {"spec": {"containers": [{"name": "app", "image": %q}]}}}}`, v2)
+	s.patch(s.web("", 0), patch)
 	rig.Eventually(t, "four new pods", func() error {
 		if serving := s.serving(); len(serving) != 4 || len(serving.on(v2).where(rig.IsReady)) != 4 {
 			return fmt.Errorf("%d of %d are new", len(serving.on(v2)), len(serving))

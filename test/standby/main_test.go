@@ -77,11 +77,8 @@ func (s *site) withPool(size, standby int32) {
 }
 
 func (s *site) try(name, kind string, replicas int32) rig.Reply {
-	return s.api.Do(
-		http.MethodPut,
-		s.path+"standbypools/"+name,
-		fmt.Sprintf(`{"target": {"kind": %q, "name": "web"}, "replicas": %d}`, kind, replicas),
-	)
+	return s.api.Do(http.MethodPut, s.path+"standbypools/"+name,
+		fmt.Sprintf(`{"target": {"kind": %q, "name": "web"}, "replicas": %d}`, kind, replicas))
 }
 
 func (s *site) put(replicas int32) {
@@ -99,7 +96,8 @@ func (s *site) awaitPool(what string, test func(*store.StandbyPool) bool) {
 	s.t.Helper()
 	rig.Eventually(s.t, what, func() error {
 		var view store.StandbyPool
-		if s.api.Do(http.MethodGet, s.path+"standbypools/web", nil).Decode(s.t, &view); !test(&view) {
+		s.api.Do(http.MethodGet, s.path+"standbypools/web", nil).Decode(s.t, &view)
+		if !test(&view) {
 			return fmt.Errorf("the pool is %+v", view)
 		}
 		return nil
@@ -118,10 +116,9 @@ func (s *site) awaitFull(n int32) {
 func (s *site) awaitCondition(kind, words string) {
 	s.t.Helper()
 	s.awaitPool(words, func(pool *store.StandbyPool) bool {
-		return slices.ContainsFunc(
-			pool.Conditions,
-			func(c store.Condition) bool { return c.Type == kind && strings.Contains(c.Message, words) },
-		)
+		return slices.ContainsFunc(pool.Conditions, func(c store.Condition) bool {
+			return c.Type == kind && strings.Contains(c.Message, words)
+		})
 	})
 }
 
@@ -186,7 +183,8 @@ func (s *site) awaitServing(size, kept int, among pods) {
 func (s *site) awaitStandby(what string, test func(pods) bool) (standby pods) {
 	s.t.Helper()
 	rig.Eventually(s.t, what, func() error {
-		if standby = s.standby(); !test(standby) {
+		standby = s.standby()
+		if !test(standby) {
 			return fmt.Errorf("%d pods stand by, %d of them ready", len(standby), len(standby.where(rig.IsReady)))
 		}
 		return nil

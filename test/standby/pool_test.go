@@ -26,12 +26,10 @@ func (s *site) apply(manifest string) {
 // behindService adds a Service and a budget that select on labels other than the Deployment's. Until
 // the test ends, no EndpointSlice may name a pod that stands by.
 func (s *site) behindService() {
-	s.apply(
-		`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {tier: front}, ports: [{port: 80}]}}`,
-	)
-	s.apply(
-		`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 1, selector: {matchLabels: {team: shop}}}}`,
-	)
+	s.apply(`{apiVersion: v1, kind: Service, metadata: {name: web}, ` +
+		`spec: {selector: {tier: front}, ports: [{port: 80}]}}`)
+	s.apply(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, ` +
+		`spec: {minAvailable: 1, selector: {matchLabels: {team: shop}}}}`)
 	rig.Follow(s.t, s.Rig, s.namespace, &discoveryv1.EndpointSliceList{}, s.noStandbyEndpoint)
 }
 
@@ -56,8 +54,8 @@ func (s *site) budgetCounts(want int32) func() error {
 	return func() error {
 		var budget policyv1.PodDisruptionBudget
 		rig.Must(s.t, s.Kube.Get(s.t.Context(), client.ObjectKey{Namespace: s.namespace, Name: "web"}, &budget))
-		if got := budget.Status; got.ExpectedPods != want || got.CurrentHealthy != want ||
-			got.DisruptionsAllowed != want-1 {
+		got := budget.Status
+		if got.ExpectedPods != want || got.CurrentHealthy != want || got.DisruptionsAllowed != want-1 {
 			return fmt.Errorf("the budget has %+v", got)
 		}
 		return nil
@@ -82,16 +80,17 @@ func TestAPoolFillsAndFollowsItsSize(t *testing.T) {
 	sick := s.standby()[:1]
 	s.patch(sick[0], `{"metadata": {"annotations": {"sandbox.tidegate.dev/unready": "true"}}}`)
 	s.awaitCondition("Ready", sick[0].Name)
-	reply := s.api.GraphQL(
-		fmt.Sprintf(`mutation {resizeStandbyPool(namespace: %q, name: "web", replicas: 3) {replicas}}`, s.namespace),
-		nil,
-	)
+	resize := fmt.Sprintf(`mutation {resizeStandbyPool(namespace: %q, name: "web", replicas: 3) {replicas}}`,
+		s.namespace)
+	reply := s.api.GraphQL(resize, nil)
 	rig.WantWords(t, reply.String(), `"replicas":3`)
-	if s.awaitFull(3); len(s.standby().among(sick)) > 0 {
+	s.awaitFull(3)
+	if len(s.standby().among(sick)) > 0 {
 		t.Error("a ready pod left before the unready one")
 	}
 	var listed store.Page[store.Pod]
-	if s.api.Do(http.MethodGet, s.path+"standbypools/web/pods", nil).Decode(t, &listed); listed.Total < 3 {
+	s.api.Do(http.MethodGet, s.path+"standbypools/web/pods", nil).Decode(t, &listed)
+	if listed.Total < 3 {
 		t.Errorf("the API lists %+v", listed)
 	}
 }
@@ -127,17 +126,14 @@ func TestStandbyPodsFollowTheTemplateAndTheTarget(t *testing.T) {
 	s.awaitFull(2)
 	before := s.standby()
 	s.patch(s.web("", 0), `{"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "web:v2"}]}}}}`)
-	s.awaitStandby(
-		"the same pods on v2",
-		func(now pods) bool { return len(now.on("web:v2").among(before)) >= 1 && len(now.on("web:v2")) == 2 },
-	)
+	s.awaitStandby("the same pods on v2", func(now pods) bool {
+		return len(now.on("web:v2").among(before)) >= 1 && len(now.on("web:v2")) == 2
+	})
 	s.awaitFull(2)
 
 	before = s.standby()
-	s.patch(
-		s.web("", 0),
-		`{"spec": {"template": {"spec": {"containers": [{"name": "app", "env": [{"name": "A", "value": "b"}]}]}}}}`,
-	)
+	s.patch(s.web("", 0),
+		`{"spec": {"template": {"spec": {"containers": [{"name": "app", "env": [{"name": "A", "value": "b"}]}]}}}}`)
 	s.awaitStandby("other pods", func(now pods) bool {
 		return len(now) == 2 && none(now.among(before)) && len(now[0].Spec.Containers[0].Env) == 1
 	})
@@ -156,22 +152,17 @@ func TestALaterServiceAndOtherRules(t *testing.T) {
 	s.put(1)
 	s.awaitFull(1)
 	before := s.standby()
-	s.apply(
-		`{apiVersion: v1, kind: Service, metadata: {name: late}, spec: {selector: {tier: front}, ports: [{port: 80}]}}`,
-	)
+	s.apply(`{apiVersion: v1, kind: Service, metadata: {name: late}, ` +
+		`spec: {selector: {tier: front}, ports: [{port: 80}]}}`)
 	s.awaitStandby("the label to go", func(now pods) bool {
 		return len(now.among(before)) == 1 && now[0].Labels["tier"] == "" && now[0].Labels["team"] == "shop"
 	})
-	s.apply(
-		`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny}, spec: {podSelector: {matchLabels: {app: web}}}}`,
-	)
-	s.apply(
-		`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, spec: {minAvailable: 1, selector: {}}}`,
-	)
-	s.awaitCondition(
-		"RulesDiffer",
-		"NetworkPolicy deny misses them; PodDisruptionBudget all counts them; the spread rule over zone",
-	)
+	s.apply(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny}, ` +
+		`spec: {podSelector: {matchLabels: {app: web}}}}`)
+	s.apply(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, ` +
+		`spec: {minAvailable: 1, selector: {}}}`)
+	s.awaitCondition("RulesDiffer",
+		"NetworkPolicy deny misses them; PodDisruptionBudget all counts them; the spread rule over zone")
 }
 
 func TestBadPoolsAreRefusedAndAQuotaIsNamed(t *testing.T) {
@@ -188,17 +179,10 @@ func TestBadPoolsAreRefusedAndAQuotaIsNamed(t *testing.T) {
 	s.put(3)
 	s.awaitCondition("Ready", "exceeded quota")
 	rig.WantRefused(t, s.try("second", "Deployment", 1), http.StatusConflict, "already has the pool web")
-	s.apply(
-		`{apiVersion: tidegate.dev/v1alpha1, kind: StandbyPool, metadata: {name: second}, spec: {target: {kind: Deployment, name: web}, replicas: 1}}`,
-	)
-	_, err := s.Kubectl(
-		"wait",
-		"standbypool/second",
-		"--namespace",
-		s.namespace,
-		"--for=condition=Stalled",
-		"--timeout=90s",
-	)
+	s.apply(`{apiVersion: tidegate.dev/v1alpha1, kind: StandbyPool, metadata: {name: second}, ` +
+		`spec: {target: {kind: Deployment, name: web}, replicas: 1}}`)
+	_, err := s.Kubectl("wait", "standbypool/second", "--namespace", s.namespace, "--for=condition=Stalled",
+		"--timeout=90s")
 	rig.Must(t, err)
 
 	// The quota has no room for a cold pod, but a promotion needs none.

@@ -13,30 +13,18 @@ import (
 )
 
 func (s *site) roll(batches, more string) *rig.Rollout {
-	return s.api.Start(
-		s.t,
-		s.namespace,
-		fmt.Sprintf(
-			"target: {kind: Deployment, name: web}\nimages: {app: %q}\nmaxSurge: 2\nmaxUnavailable: 0\nbatches: %s\n%s",
-			v2,
-			batches,
-			more,
-		),
-	)
+	body := fmt.Sprintf("target: {kind: Deployment, name: web}\nimages: {app: %q}\nmaxSurge: 2\nmaxUnavailable: 0\n"+
+		"batches: %s\n%s", v2, batches, more)
+	return s.api.Start(s.t, s.namespace, body)
 }
 
 func TestAPromotedPodHasItsSidecars(t *testing.T) {
 	s := newSite(t)
 	s.withPool(1, 1)
 	put := func(image string) {
-		s.api.Do(
-			http.MethodPut,
-			s.path+"sidecarsets/agent",
-			fmt.Sprintf(
-				`{"selector": {"matchLabels": {"app": "web"}}, "containers": [{"name": "agent", "image": %q}]}`,
-				image,
-			),
-		)
+		set := fmt.Sprintf(`{"selector": {"matchLabels": {"app": "web"}}, `+
+			`"containers": [{"name": "agent", "image": %q}]}`, image)
+		s.api.Do(http.MethodPut, s.path+"sidecarsets/agent", set)
 	}
 	has := func(image string) func(*corev1.Pod) bool {
 		return func(pod *corev1.Pod) bool {
@@ -44,10 +32,9 @@ func TestAPromotedPodHasItsSidecars(t *testing.T) {
 		}
 	}
 	put("agent:v1")
-	warm := s.awaitStandby(
-		"a pod with the sidecar",
-		func(standby pods) bool { return len(standby.where(has("agent:v1"))) == 1 },
-	)
+	warm := s.awaitStandby("a pod with the sidecar", func(standby pods) bool {
+		return len(standby.where(has("agent:v1"))) == 1
+	})
 	put("agent:v2")
 	s.awaitStandby("its upgrade", func(standby pods) bool {
 		return len(standby.among(warm).where(has("agent:v2"))) == 1 && sidecar.Restarts(standby[0]) == 1
@@ -56,14 +43,8 @@ func TestAPromotedPodHasItsSidecars(t *testing.T) {
 	s.awaitServing(2, 1, warm)
 	rig.Eventually(t, "its state", func() error {
 		var page store.Page[store.PodSidecar]
-		if s.api.Do(
-			http.MethodGet,
-			s.path+"pods/"+warm[0].Name+"/sidecars",
-			nil,
-		).Decode(
-			t,
-			&page,
-		); !page.Items[0].UpToDate {
+		s.api.Do(http.MethodGet, s.path+"pods/"+warm[0].Name+"/sidecars", nil).Decode(t, &page)
+		if !page.Items[0].UpToDate {
 			return fmt.Errorf("it is %+v", page.Items)
 		}
 		return nil
@@ -79,7 +60,8 @@ func TestAScaleOutDuringARolloutKeepsTheProportion(t *testing.T) {
 		t.Fatalf("%d standby pods stayed on the stable revision", len(stable))
 	}
 	s.scale(8)
-	if s.awaitServing(8, 3, warm); len(s.serving().on(v2)) != 2 {
+	s.awaitServing(8, 3, warm)
+	if len(s.serving().on(v2)) != 2 {
 		t.Errorf("%d of 8 pods are new", len(s.serving().on(v2)))
 	}
 }
@@ -90,10 +72,9 @@ func TestPrewarmedPodsBecomeTheNextBatch(t *testing.T) {
 	s.CreateReady(t, s.web("web:v1", 4))
 	r := s.roll(`[{replicas: 1, pause: true}, {replicas: 3, pause: true}]`, "prewarm: true")
 	r.AwaitGate(0)
-	warm := s.awaitStandby(
-		"the next batch",
-		func(standby pods) bool { return len(standby) == 2 && len(standby.on(v2).where(rig.IsReady)) == 2 },
-	)
+	warm := s.awaitStandby("the next batch", func(standby pods) bool {
+		return len(standby) == 2 && len(standby.on(v2).where(rig.IsReady)) == 2
+	})
 	r.Do("resume")
 	r.AwaitGate(1)
 	s.awaitServing(4, 2, warm)

@@ -45,46 +45,23 @@ func addFixture(t *testing.T, name string) {
 	rig.Must(t, err)
 	api := server.As(hub.Token("ci", "*=admin"))
 	put := func(path, body string) {
-		api.Do(
-			http.MethodPut,
-			"/api/v1/namespaces/"+namespace+"/"+path,
-			body,
-			"Content-Type",
-			"application/yaml",
-		).Want(
-			t,
-			http.StatusCreated,
-		)
+		reply := api.Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/"+path, body,
+			"Content-Type", "application/yaml")
+		reply.Want(t, http.StatusCreated)
 	}
 	start := func(name, kind, target, more string) *rig.Rollout {
-		return api.Start(
-			t,
-			namespace,
-			fmt.Sprintf("{name: %s, target: {kind: %s, name: %s}, %s}", name, kind, target, more),
-		)
+		return api.Start(t, namespace,
+			fmt.Sprintf("{name: %s, target: {kind: %s, name: %s}, %s}", name, kind, target, more))
 	}
 	const v2, gate = `images: {app: "web:v2"}, `, "batches: [{replicas: 1, pause: true}, {replicas: 100%}]"
 
-	put(
-		"sidecarsets/agent",
-		`{selector: {matchLabels: {app: meshed}}, containers: [{name: agent, image: "agent:v1", env: [{name: A, value: b}]}],
-		updateStrategy: {drainSeconds: 1}}`,
-	)
+	put("sidecarsets/agent", `{selector: {matchLabels: {app: meshed}},
+		containers: [{name: agent, image: "agent:v1", env: [{name: A, value: b}]}],
+		updateStrategy: {drainSeconds: 1}}`)
 	rig.Eventually(t, "injection", func() error {
-		if output, err := hub.Kubectl(
-			"run",
-			"probe",
-			"-n",
-			namespace,
-			"--image=a",
-			"--labels=app=meshed",
-			"--dry-run=server",
-			"-o",
-			"json",
-		); !strings.Contains(
-			output,
-			"agent:v1",
-		) {
+		output, err := hub.Kubectl("run", "probe", "-n", namespace, "--image=a", "--labels=app=meshed",
+			"--dry-run=server", "-o", "json")
+		if !strings.Contains(output, "agent:v1") {
 			return fmt.Errorf("there is none: %w", err)
 		}
 		return nil
@@ -95,14 +72,10 @@ func addFixture(t *testing.T, name string) {
 	hub.CreateReady(t, rig.StatefulSet(namespace, "db", "web:v1", 3))
 	hub.CreateReady(t, rig.StatefulSet(namespace, "moving-db", "web:v1", 3))
 	api.Register(t, "eu", member.Sandbox.Kubeconfig(), namespace, map[string]string{"region": "eu"})
-	put(
-		"placements/far",
-		fmt.Sprintf(
-			`{manifests: [%s], overrides: [{clusterSelector: {matchLabels: {region: eu}}, target: {kind: Deployment, name: far},
-		patch: [{op: replace, path: /spec/replicas, value: 2}]}]}`,
-			rig.Manifest("far", "web:v1", 1),
-		),
-	)
+	placement := fmt.Sprintf(`{manifests: [%s],
+		overrides: [{clusterSelector: {matchLabels: {region: eu}}, target: {kind: Deployment, name: far},
+		patch: [{op: replace, path: /spec/replicas, value: 2}]}]}`, rig.Manifest("far", "web:v1", 1))
+	put("placements/far", placement)
 	_, err = hub.Kubectl("wait", "placement/far", "-n", namespace, "--for=condition=Ready", "--timeout=90s")
 	rig.Must(t, err)
 
@@ -112,33 +85,20 @@ func addFixture(t *testing.T, name string) {
 	aborted.Do("abort")
 	aborted.Await(store.PhaseRolledBack, "Aborted")
 	put("standbypools/ended", "{target: {kind: Deployment, name: ended}, replicas: 2}")
-	start(
-		"failed",
-		"Deployment",
-		"broken",
-		`images: {app: "web:v2-never-ready"}, progressDeadlineSeconds: 2, `+gate,
-	).Await(
-		store.PhasePaused,
-		"ProgressDeadlineExceeded",
-	)
-	web := start(
-		"web",
-		"Deployment",
-		"web",
-		v2+"patch: {metadata: {annotations: {a: b}}}, prewarm: true, keepWarm: 1, "+gate,
-	)
+	failed := start("failed", "Deployment", "broken",
+		`images: {app: "web:v2-never-ready"}, progressDeadlineSeconds: 2, `+gate)
+	failed.Await(store.PhasePaused, "ProgressDeadlineExceeded")
+	web := start("web", "Deployment", "web",
+		v2+"patch: {metadata: {annotations: {a: b}}}, prewarm: true, keepWarm: 1, "+gate)
 	web.Resize("[{replicas: 1, pause: true}, {replicas: 60%, bakeSeconds: 1}]").Want(t, http.StatusOK)
 	for _, rollout := range []*rig.Rollout{web, start("db", "StatefulSet", "db", v2+gate),
-		start("agent", "SidecarSet", "agent", `images: {agent: "agent:v2"}, `+gate), start("far", "Placement", "far", v2+gate)} {
+		start("agent", "SidecarSet", "agent", `images: {agent: "agent:v2"}, `+gate),
+		start("far", "Placement", "far", v2+gate)} {
 		rollout.AwaitGate(0)
 	}
 	for name, kind := range map[string]string{"moving": "Deployment", "moving-db": "StatefulSet"} {
-		moving := start(
-			name,
-			kind,
-			name,
-			`images: {app: "web:v2-never-ready"}, progressDeadlineSeconds: 2000000000, `+gate,
-		)
+		moving := start(name, kind, name,
+			`images: {app: "web:v2-never-ready"}, progressDeadlineSeconds: 2000000000, `+gate)
 		moving.Until("the new pod", func(view *store.Rollout) bool { return view.UpdatedReplicas == 1 })
 	}
 	time.Sleep(calm)

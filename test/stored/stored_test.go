@@ -52,7 +52,8 @@ func restore(t *testing.T, r *rig.Rig, objects []unstructured.Unstructured) {
 	rig.Must(t, r.Sandbox.ControllerManager().Kill())
 	for _, object := range objects {
 		stored, folder := object.DeepCopy(), strings.ToLower(object.GetKind())+"s"
-		if stored.SetResourceVersion(""); object.GroupVersionKind().Group == "tidegate.dev" {
+		stored.SetResourceVersion("")
+		if object.GroupVersionKind().Group == "tidegate.dev" {
 			folder = "tidegate.dev/" + folder
 		}
 		value, err := stored.MarshalJSON()
@@ -66,14 +67,16 @@ func restore(t *testing.T, r *rig.Rig, objects []unstructured.Unstructured) {
 		rig.Must(t, err)
 		reply, err := http.Post(r.Sandbox.EtcdURL()+"/v3/kv/put", "application/json", bytes.NewReader(body))
 		rig.Must(t, err)
-		if _ = reply.Body.Close(); reply.StatusCode != http.StatusOK {
+		_ = reply.Body.Close()
+		if reply.StatusCode != http.StatusOK {
 			t.Fatal("etcd answers", reply.Status)
 		}
 	}
 	rig.Must(t, r.Sandbox.ControllerManager().Restart(t.Context()))
 }
 
-// wantWhole reads an object of ours through this build's CRD and Go type. Either would drop a field that it does not know.
+// wantWhole reads an object of ours through this build's CRD and Go type. Either would drop a field that it
+// does not know.
 func wantWhole(t *testing.T, r *rig.Rig, stored *unstructured.Unstructured) {
 	typed, err := r.Kube.Scheme().New(stored.GroupVersionKind())
 	rig.Must(t, err)
@@ -112,7 +115,8 @@ func missing(at string, stored, read any) (lost string) {
 	return lost
 }
 
-// essence is what must not change by itself: which objects there are, their specs and marks, and where each rollout stands.
+// essence is what must not change by itself: which objects there are, their specs and marks, and where each
+// rollout stands.
 func essence(objects []unstructured.Unstructured) map[string]any {
 	all := map[string]any{}
 	for _, object := range objects {
@@ -167,15 +171,8 @@ func open(t *testing.T, stored fixture) {
 		}
 		// No credential is kept in a fixture.
 		if name, found, _ := unstructured.NestedString(object.Object, "spec", "secretName"); found {
-			_, err := hub.Kubectl(
-				"create",
-				"secret",
-				"generic",
-				name,
-				"-n",
-				rig.System,
-				"--from-file=kubeconfig="+kubeconfig,
-			)
+			_, err := hub.Kubectl("create", "secret", "generic", name, "-n", rig.System,
+				"--from-file=kubeconfig="+kubeconfig)
 			rig.Must(t, err)
 		}
 	}
@@ -184,10 +181,8 @@ func open(t *testing.T, stored fixture) {
 	rig.Must(t, err)
 	api := server.As(hub.Token("ci", "*=admin"))
 	rig.Eventually(t, "a look at the member", func() error {
-		if !slices.ContainsFunc(
-			member.Requests("tidegate"),
-			func(e rig.AuditEntry) bool { return e.Resource == "deployments" },
-		) {
+		ofDeployment := func(e rig.AuditEntry) bool { return e.Resource == "deployments" }
+		if !slices.ContainsFunc(member.Requests("tidegate"), ofDeployment) {
 			return os.ErrNotExist
 		}
 		return nil
@@ -200,15 +195,10 @@ func open(t *testing.T, stored fixture) {
 		return nil
 	})
 	for _, object := range stored.Hub {
-		if kind := object.GetKind(); slices.Contains(
-			[]string{"Rollout", "SidecarSet", "StandbyPool", "Placement"},
-			kind,
-		) {
-			reply := api.Do(
-				http.MethodGet,
-				path.Join("/api/v1/namespaces", namespace, strings.ToLower(kind)+"s", object.GetName()),
-				nil,
-			)
+		kind := object.GetKind()
+		if slices.Contains([]string{"Rollout", "SidecarSet", "StandbyPool", "Placement"}, kind) {
+			reply := api.Do(http.MethodGet,
+				path.Join("/api/v1/namespaces", namespace, strings.ToLower(kind)+"s", object.GetName()), nil)
 			rig.WantWords(t, reply.String(), "200 {", string(object.GetUID()))
 		}
 	}
@@ -218,15 +208,8 @@ func open(t *testing.T, stored fixture) {
 		api.Rollout(t, namespace, name).Do("resume")
 	}
 	// It was made to fail by a deadline of 2 seconds, which would now time its rollback.
-	_, err = hub.Kubectl(
-		"patch",
-		"rollout/failed",
-		"-n",
-		namespace,
-		"--type=merge",
-		"--patch",
-		`{"spec": {"progressDeadlineSeconds": 600}}`,
-	)
+	_, err = hub.Kubectl("patch", "rollout/failed", "-n", namespace, "--type=merge",
+		"--patch", `{"spec": {"progressDeadlineSeconds": 600}}`)
 	rig.Must(t, err)
 	aborted := append(stored.Moving, "failed")
 	for _, name := range aborted {
@@ -242,7 +225,8 @@ func open(t *testing.T, stored fixture) {
 	wantHandedBack(t, dump(t, hub, "deployments,statefulsets"))
 }
 
-// wantHandedBack checks that no workload has a mark or a borrowed value left, and that Tidegate manages no borrowed field.
+// wantHandedBack checks that no workload has a mark or a borrowed value left, and that Tidegate manages no
+// borrowed field.
 func wantHandedBack(t *testing.T, workloads []unstructured.Unstructured) {
 	for _, workload := range workloads {
 		left := fmt.Sprint(workload.Object["spec"], workload.GetLabels(), workload.GetAnnotations())
@@ -251,7 +235,10 @@ func wantHandedBack(t *testing.T, workloads []unstructured.Unstructured) {
 				left += entry.FieldsV1.String()
 			}
 		}
-		for _, trace := range []string{"tidegate.dev", "paused", "214748364", "OnDelete", "f:strategy", "f:updateStrategy", "f:progress"} {
+		traces := []string{
+			"tidegate.dev", "paused", "214748364", "OnDelete", "f:strategy", "f:updateStrategy", "f:progress",
+		}
+		for _, trace := range traces {
 			if strings.Contains(left, trace) {
 				t.Errorf("%s still has %q: %s", workload.GetName(), trace, left)
 			}

@@ -51,12 +51,8 @@ func TestAThousandStreamsAndOneThatNeverReadsLeaveNothingBehind(t *testing.T) {
 	rig.Must(t, err)
 	defer func() { _ = deaf.Close() }()
 	rig.Must(t, deaf.(*net.TCPConn).SetReadBuffer(1024))
-	_, err = fmt.Fprintf(
-		deaf,
-		"GET %sevents HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\n\r\n",
-		s.path,
-		s.token,
-	)
+	_, err = fmt.Fprintf(deaf, "GET %sevents HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\n\r\n", s.path,
+		s.token)
 	rig.Must(t, err)
 	keen := replica.Follow(t, s.path+"events")
 	for i := range 60 {
@@ -109,10 +105,9 @@ func TestAStreamIsNeverSilentlyStale(t *testing.T) {
   batches: [{replicas: 1, pause: true}, {replicas: 2, pause: true}, {replicas: 3, pause: true}]}`)
 	gate := func(batch int32) {
 		t.Helper()
-		events.until(
-			t,
-			func(view *store.Rollout) bool { return view.Reason == "AwaitingApproval" && view.CurrentBatch == batch },
-		)
+		events.until(t, func(view *store.Rollout) bool {
+			return view.Reason == "AwaitingApproval" && view.CurrentBatch == batch
+		})
 	}
 	gate(0)
 	rig.Must(t, own.Sandbox.Redis().Suspend())

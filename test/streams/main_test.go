@@ -15,10 +15,12 @@ var main, cached, uncached *rig.Server
 
 func TestMain(m *testing.M) {
 	rig.Main(m, func(r *rig.Rig) (err error) {
-		if main, err = r.Serve("--prometheus-url=http://127.0.0.1:1"); err != nil {
+		main, err = r.Serve("--prometheus-url=http://127.0.0.1:1")
+		if err != nil {
 			return err
 		}
-		if cached, err = r.Serve("--roles=api"); err != nil {
+		cached, err = r.Serve("--roles=api")
+		if err != nil {
 			return err
 		}
 		uncached, err = r.Serve("--roles=api", "--redis=")
@@ -27,8 +29,9 @@ func TestMain(m *testing.M) {
 }
 
 const (
-	gated = `{name: r, target: {kind: Deployment, name: web}, images: {app: "web:v2"}, batches: [{replicas: 1, pause: true}]}`
-	pool  = `{"target": {"kind": "Deployment", "name": "web"}, "replicas": 1}`
+	gated = `{name: r, target: {kind: Deployment, name: web}, images: {app: "web:v2"}, ` +
+		`batches: [{replicas: 1, pause: true}]}`
+	pool = `{"target": {"kind": "Deployment", "name": "web"}, "replicas": 1}`
 )
 
 // site is one test's namespace, with a Deployment called web.
@@ -80,7 +83,8 @@ func (f *forwards) until(t *testing.T, test func(*store.Rollout) bool) {
 		if version < f.version || view.UpdatedReadyReplicas < f.ready {
 			t.Fatalf("after version %d with %d ready came %s", f.version, f.ready, event.Data)
 		}
-		if f.version, f.ready = version, view.UpdatedReadyReplicas; test(&view) {
+		f.version, f.ready = version, view.UpdatedReadyReplicas
+		if test(&view) {
 			return
 		}
 	}

@@ -23,11 +23,8 @@ func TestAStreamOpensWithTheStateAndFollowsEachKind(t *testing.T) {
 		s.api.Do(http.MethodDelete, s.path+"standbypools/warm", nil).Want(t, http.StatusOK)
 		events.Until("Deleted", fmt.Sprintf(`{"kind":"StandbyPool","namespace":%q,"name":"warm"}`, s.namespace))
 		socket.Until(`{"name":"warm","replicas":1,"deleted":true}`)
-		s.api.Do(
-			http.MethodPut,
-			s.path+"sidecarsets/agent",
-			`{"selector": {"matchLabels": {"app": "web"}}, "containers": [{"name": "agent", "image": "agent:v1"}]}`,
-		)
+		s.api.Do(http.MethodPut, s.path+"sidecarsets/agent",
+			`{"selector": {"matchLabels": {"app": "web"}}, "containers": [{"name": "agent", "image": "agent:v1"}]}`)
 		events.Until("SidecarSet", `"notInjectedPods":4`)
 
 		r := s.api.Start(t, s.namespace, gated)
@@ -46,12 +43,8 @@ func TestAClientThatComesBackGetsWhatItMissed(t *testing.T) {
 	eachReplica(t, func(t *testing.T, s *site, replica *rig.Client) {
 		s.api.Do(http.MethodPut, s.path+"standbypools/warm", pool).Want(t, http.StatusCreated)
 		last := s.api.Follow(t, s.path+"events").Until("StandbyPool", `"ready":1`)
-		if first := replica.Follow(
-			t,
-			s.path+"events",
-			"Last-Event-ID",
-			last.ID,
-		).Next(); first != (rig.Event{Name: "Synced", ID: last.ID, Data: `{"unchanged":true}`}) {
+		first := replica.Follow(t, s.path+"events", "Last-Event-ID", last.ID).Next()
+		if first != (rig.Event{Name: "Synced", ID: last.ID, Data: `{"unchanged":true}`}) {
 			t.Errorf("with nothing missed, it opens with %+v", first)
 		}
 		s.api.Do(http.MethodPut, s.path+"standbypools/warm/scale", `{"replicas": 2}`).Want(t, http.StatusOK)
@@ -73,7 +66,13 @@ func TestAScriptCanWaitForAPhase(t *testing.T) {
 		// Neither the Paused from before the abort counts, nor does it wait on for a phase that cannot come.
 		r.Do("abort")
 		wait("waitFor=Paused,Succeeded&timeout=80s", store.PhaseRolledBack)
-		for query, want := range map[string]string{"waitFor=Done": "waitFor", "waitFor=": "waitFor", "waitFor=Paused&timeout=soon": "timeout", "waitFor=Paused&timeout=2h": "1 hour"} {
+		refusals := map[string]string{
+			"waitFor=Done":                "waitFor",
+			"waitFor=":                    "waitFor",
+			"waitFor=Paused&timeout=soon": "timeout",
+			"waitFor=Paused&timeout=2h":   "1 hour",
+		}
+		for query, want := range refusals {
 			rig.WantRefused(t, replica.Do(http.MethodGet, r.Path+"?"+query, nil), http.StatusUnprocessableEntity, want)
 		}
 		replica.Do(http.MethodGet, r.Path+"x?waitFor=Paused", nil).Want(t, http.StatusNotFound)

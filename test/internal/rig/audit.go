@@ -22,10 +22,11 @@ type AuditEntry struct {
 // Writes reports whether the request was meant to change something.
 func (e AuditEntry) Writes() bool { return e.Verb != "get" && e.Verb != "list" && e.Verb != "watch" }
 
+// accounts is how the user names of the chart's service accounts begin.
 const accounts = "system:serviceaccount:" + System + ":tidegate-"
 
-// MissingRights returns an error if the chart's roles did not allow a request.
-// A server may have passed over the refusal.
+// MissingRights returns an error if RBAC has refused a request of the chart's accounts. It reads the audit log,
+// since a server may have ignored the refusal, and so no test would show it.
 func (r *Rig) MissingRights() error {
 	for _, entry := range r.Requests("tidegate") {
 		if entry.Unauthorized {
@@ -61,8 +62,8 @@ func (r *Rig) Requests(user string) []AuditEntry {
 		if err := json.Unmarshal(line, &event); err != nil {
 			panic(err)
 		}
-		if object := event.ObjectRef; event.User.Username == user ||
-			(user == "tidegate" && strings.HasPrefix(event.User.Username, accounts)) {
+		object := event.ObjectRef
+		if event.User.Username == user || (user == "tidegate" && strings.HasPrefix(event.User.Username, accounts)) {
 			entries = append(entries, AuditEntry{
 				Verb:         event.Verb,
 				Resource:     object.Resource,

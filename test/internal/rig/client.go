@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// httpClient keeps no connection: one to a server that was killed would fail the next run's first request.
+// httpClient reuses no connection, since one to a killed server would fail the first request after its restart.
 var httpClient = &http.Client{
 	Timeout:   patience,
 	Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}},

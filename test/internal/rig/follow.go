@@ -37,10 +37,12 @@ func Follow[T client.Object](t testing.TB, r *Rig, namespace string, list client
 			object, ok := event.Object.(T)
 			switch {
 			case err != nil:
+				// Only the first error is reported. The remaining events are drained.
 			case !ok && t.Context().Err() == nil:
 				err = fmt.Errorf("the watch failed: %v", event.Object)
 			case ok:
-				if objects[object.GetUID()] = object; event.Type == watch.Deleted {
+				objects[object.GetUID()] = object
+				if event.Type == watch.Deleted {
 					delete(objects, object.GetUID())
 				}
 				err = check(slices.Collect(maps.Values(objects)))

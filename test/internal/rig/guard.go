@@ -10,7 +10,8 @@ import (
 
 // AwaitGuard returns once kube-apiserver enforces the admission policy, which it loads a moment after the install.
 func (r *Rig) AwaitGuard() error {
-	ctx, held := context.Background(), Deployment("default", "guard-probe", "probe:v1", 0)
+	ctx := context.Background()
+	held := Deployment("default", "guard-probe", "probe:v1", 0)
 	held.Labels["tidegate.dev/hold"] = "probe"
 	if err := r.Kube.Create(ctx, held); err != nil {
 		return err

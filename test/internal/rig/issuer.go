@@ -19,7 +19,7 @@ import (
 // Issuer is a small OIDC provider with one key at a time.
 type Issuer struct {
 	URL string
-	// Routes takes more endpoints.
+	// Routes is where a test adds endpoints.
 	Routes *http.ServeMux
 	// Down makes it answer 503.
 	Down atomic.Bool
@@ -30,13 +30,14 @@ type Issuer struct {
 	keyID string
 }
 
-// NewIssuer starts one that stops with the test.
+// NewIssuer starts an Issuer that stops with the test.
 func NewIssuer(t testing.TB) *Issuer {
 	i := &Issuer{t: t, Routes: http.NewServeMux()}
 	i.Rotate()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		if w.Header().Set("Access-Control-Allow-Origin", "*"); i.Down.Load() {
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		if i.Down.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
@@ -45,9 +46,7 @@ func NewIssuer(t testing.TB) *Issuer {
 	t.Cleanup(server.Close)
 	i.URL = server.URL
 	i.Routes.HandleFunc("/.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
-		_ = json.NewEncoder(
-			w,
-		).Encode(
+		_ = json.NewEncoder(w).Encode(
 			map[string]string{
 				"issuer":                 i.URL,
 				"jwks_uri":               i.URL + "/keys",

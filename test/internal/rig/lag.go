@@ -16,15 +16,15 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// Lag stands between a server and kube-apiserver, and holds pod events back on request. All else passes.
+// Lag is a proxy between a server and kube-apiserver that can delay the watch on pods, and nothing else.
 type Lag struct {
-	// Kubeconfig leads through it.
+	// Kubeconfig leads through the proxy.
 	Kubeconfig string
 
 	flow sync.RWMutex
 }
 
-// Lag starts one that stops with the test.
+// Lag starts a Lag that stops with the test.
 func (r *Rig) Lag(t testing.TB) *Lag {
 	t.Helper()
 	lag := &Lag{Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
@@ -33,7 +33,8 @@ func (r *Rig) Lag(t testing.TB) *Lag {
 	proxy := httputil.NewSingleHostReverseProxy(upstream)
 	proxy.Transport, err = rest.TransportFor(r.Sandbox.Config())
 	Must(t, err)
-	proxy.FlushInterval, proxy.ErrorLog = -1, log.New(io.Discard, "", 0)
+	proxy.FlushInterval = -1
+	proxy.ErrorLog = log.New(io.Discard, "", 0)
 	proxy.ModifyResponse = func(response *http.Response) error {
 		if address := response.Request.URL; address.Path == "/api/v1/pods" && address.Query().Get("watch") == "true" {
 			response.Body = lagging{response.Body, &lag.flow}

@@ -129,10 +129,8 @@ func newRig(box *sandbox.Sandbox, o sandbox.Options) (_ *Rig, err error) {
 		secret:     []byte(rand.Text() + rand.Text()),
 	}
 	scheme := runtime.NewScheme()
-	err = errors.Join(
-		os.WriteFile(r.SecretFile, r.secret, 0o600),
-		clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme),
-	)
+	err = errors.Join(os.WriteFile(r.SecretFile, r.secret, 0o600), clientgoscheme.AddToScheme(scheme),
+		apiextensionsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
 	if err == nil {
 		r.Kube, err = client.NewWithWatch(box.Config(), client.Options{Scheme: scheme})
 	}

@@ -17,17 +17,18 @@ func TestMain(m *testing.M) { rig.Main(m, nil) }
 func TestRequestsShowsWhatAUserDid(t *testing.T) {
 	r := rig.Shared()
 	namespace := r.Namespace(t)
-	for _, workload := range []client.Object{rig.Deployment(namespace, "web", "web:v1", 2), rig.StatefulSet(namespace, "db", "db:v1", 2)} {
+	workloads := []client.Object{
+		rig.Deployment(namespace, "web", "web:v1", 2),
+		rig.StatefulSet(namespace, "db", "db:v1", 2),
+	}
+	for _, workload := range workloads {
 		r.CreateReady(t, workload)
 		r.Scale(t, workload, 3)
 		rig.Eventually(t, "a third pod and the request that asked for it", func() error {
 			var pods corev1.PodList
-			if err := r.Kube.List(
-				t.Context(),
-				&pods,
-				client.InNamespace(namespace),
-				client.MatchingLabels{"app": workload.GetName()},
-			); err != nil {
+			err := r.Kube.List(t.Context(), &pods, client.InNamespace(namespace),
+				client.MatchingLabels{"app": workload.GetName()})
+			if err != nil {
 				return err
 			}
 			logged := slices.ContainsFunc(r.Requests("admin"), func(e rig.AuditEntry) bool {

@@ -27,20 +27,8 @@ func (c *Client) Rollout(t testing.TB, namespace, name string) *Rollout {
 // Start creates a rollout from a body in YAML.
 func (c *Client) Start(t testing.TB, namespace, body string) *Rollout {
 	t.Helper()
-	return c.Rollout(
-		t,
-		namespace,
-		c.Do(
-			http.MethodPost,
-			RolloutsPath(namespace),
-			body,
-			"Content-Type",
-			"application/yaml",
-		).View(
-			t,
-			http.StatusCreated,
-		).Name,
-	)
+	reply := c.Do(http.MethodPost, RolloutsPath(namespace), body, "Content-Type", "application/yaml")
+	return c.Rollout(t, namespace, reply.View(t, http.StatusCreated).Name)
 }
 
 // View returns the rollout in a reply, which must have the status.
@@ -77,48 +65,36 @@ func (r *Rollout) Resize(batches string) Reply {
 func (r *Rollout) Until(what string, test func(*store.Rollout) bool) (view *store.Rollout) {
 	r.t.Helper()
 	Eventually(r.t, what, func() error {
-		if view = r.Get(); !test(view) {
-			return fmt.Errorf(
-				"%s at batch %d, %d new and %d of them ready, of %d: %s",
-				view.Phase,
-				view.CurrentBatch,
-				view.UpdatedReplicas,
-				view.UpdatedReadyReplicas,
-				view.Replicas,
-				view.Message,
-			)
+		view = r.Get()
+		if !test(view) {
+			return fmt.Errorf("%s at batch %d, %d new and %d of them ready, of %d: %s", view.Phase, view.CurrentBatch,
+				view.UpdatedReplicas, view.UpdatedReadyReplicas, view.Replicas, view.Message)
 		}
 		return nil
 	})
 	return view
 }
 
-// Await waits for a phase and a reason. Any other end fails the test.
+// Await waits for a phase and a reason. The test fails if the rollout ends in any other way.
 func (r *Rollout) Await(phase store.Phase, reason string) *store.Rollout {
 	r.t.Helper()
 	there := func(view *store.Rollout) bool { return view.Phase == phase && view.Reason == reason }
-	view := r.Until(
-		fmt.Sprint(phase, " with ", reason),
-		func(view *store.Rollout) bool { return there(view) || view.Phase.Ended() },
-	)
+	view := r.Until(fmt.Sprint(phase, " with ", reason), func(view *store.Rollout) bool {
+		return there(view) || view.Phase.Ended()
+	})
 	if !there(view) {
 		r.t.Fatalf("it ended as %s with %s, not %s with %s: %s", view.Phase, view.Reason, phase, reason, view.Message)
 	}
 	return view
 }
 
-// AwaitGate waits until the batch waits for approval. An end fails the test.
+// AwaitGate waits until the batch waits for approval. The test fails if the rollout ends first.
 func (r *Rollout) AwaitGate(batch int32) *store.Rollout {
 	r.t.Helper()
 	return r.Until(fmt.Sprint("the gate of batch ", batch), func(view *store.Rollout) bool {
 		if view.Phase.Ended() {
-			r.t.Fatalf(
-				"it ended as %s with %s before the gate of batch %d: %s",
-				view.Phase,
-				view.Reason,
-				batch,
-				view.Message,
-			)
+			r.t.Fatalf("it ended as %s with %s before the gate of batch %d: %s",
+				view.Phase, view.Reason, batch, view.Message)
 		}
 		return view.Reason == "AwaitingApproval" && view.CurrentBatch == batch
 	})

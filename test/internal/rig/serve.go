@@ -15,16 +15,10 @@ import (
 // Serve runs the API and the controller as the chart does, and returns once both are ready. It installs the chart
 // unless Install has. Both get the flags in args; with --roles=api there is no controller.
 func (r *Rig) Serve(args ...string) (*Server, error) {
-	r.installing.Lock()
-	var err error
-	if !r.installed.Load() {
-		err = r.Install()
-	}
-	r.installing.Unlock()
-	if err != nil {
+	if err := r.installOnce(); err != nil {
 		return nil, err
 	}
-	// Tests kill the controller often, and each next one would wait out its lease.
+	// Tests kill the controller often, and with leader election each new one would wait for the old lease.
 	args = append([]string{"--leader-elect=false"}, args...)
 	api, err := r.startRole("api", args)
 	if err == nil && !slices.Contains(args, "--roles=api") {
@@ -34,6 +28,15 @@ func (r *Rig) Serve(args ...string) (*Server, error) {
 		return nil, err
 	}
 	return api, api.awaitReady()
+}
+
+func (r *Rig) installOnce() error {
+	r.installing.Lock()
+	defer r.installing.Unlock()
+	if r.installed.Load() {
+		return nil
+	}
+	return r.Install()
 }
 
 // Run runs one pod of the installed chart's role, api or controller, as a process with the pod's account, arguments,
@@ -62,7 +65,8 @@ func (r *Rig) startRole(role string, more []string) (*Server, error) {
 	return r.start(binary, append(args, "--kubeconfig", kubeconfig, "--webhook-listen=127.0.0.1:0"), env, more)
 }
 
-// ServeInOne runs a binary with --install and both roles, as the administrator "tidegate", and returns once it is ready.
+// ServeInOne runs a binary with --install and both roles, as the administrator "tidegate", and returns once
+// it is ready.
 func (r *Rig) ServeInOne(binary string, args ...string) (*Server, error) {
 	kubeconfig, err := r.Sandbox.KubeconfigFor("tidegate")
 	if err != nil {
@@ -78,29 +82,30 @@ func (r *Rig) ServeInOne(binary string, args ...string) (*Server, error) {
 
 // start runs a server outside the source tree. It stops with the rig.
 func (r *Rig) start(binary string, args, env, overrides []string) (*Server, error) {
-	port, portErr := sandbox.FreePort()
+	port, err := sandbox.FreePort()
+	if err != nil {
+		return nil, err
+	}
 	metricsPort, err := sandbox.FreePort()
-	if err = errors.Join(portErr, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	address := fmt.Sprint("127.0.0.1:", port)
-	cmd := exec.Command(
-		binary,
-		slices.Concat(
-			args,
-			[]string{"--listen", address, fmt.Sprint("--metrics-listen=127.0.0.1:", metricsPort)},
-			overrides,
-		)...)
+	addresses := []string{"--listen", address, fmt.Sprint("--metrics-listen=127.0.0.1:", metricsPort)}
+	cmd := exec.Command(binary, slices.Concat(args, addresses, overrides)...)
 	s := &Server{URL: "http://" + address, metricsURL: fmt.Sprint("http://127.0.0.1:", metricsPort)}
 	if slices.ContainsFunc(cmd.Args, func(arg string) bool { return strings.HasPrefix(arg, "--tls-cert-file") }) {
 		s.URL = "https://" + address
 	}
-	if s.log, err = os.Create(filepath.Join(r.Sandbox.Dir(), fmt.Sprintf("tidegate-%d.log", port))); err != nil {
+	s.log, err = os.Create(filepath.Join(r.Sandbox.Dir(), fmt.Sprintf("tidegate-%d.log", port)))
+	if err != nil {
 		return nil, err
 	}
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), configuresServer), env...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Sandbox.Dir(), s.log, s.log
-	if s.process, err = sandbox.Run(cmd); err != nil {
+	cmd.Dir = r.Sandbox.Dir()
+	cmd.Stdout, cmd.Stderr = s.log, s.log
+	s.process, err = sandbox.Run(cmd)
+	if err != nil {
 		return nil, errors.Join(err, s.log.Close())
 	}
 	r.mu.Lock()

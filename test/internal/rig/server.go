@@ -41,7 +41,8 @@ func (s *Server) awaitReady() error {
 			}
 			return nil
 		})
-		if cancel(nil); err != nil {
+		cancel(nil)
+		if err != nil {
 			s.Kill()
 			return fmt.Errorf("tidegate did not start: %w\n%s", err, one.logTail())
 		}
@@ -61,7 +62,7 @@ func (s *Server) Stop() { s.signal((*sandbox.Process).Stop) }
 // Wait returns once the process has ended, with an error unless its status is 0.
 func (s *Server) Wait() error { return s.process.Wait() }
 
-// signal panics because only a broken machine refuses a signal to one's own child.
+// signal panics on an error, since only a broken machine refuses a signal to a child process.
 func (s *Server) signal(send func(*sandbox.Process) error) {
 	for _, one := range s.all() {
 		if err := send(one.process); err != nil {

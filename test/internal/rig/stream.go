@@ -51,7 +51,8 @@ func (c *Client) Events(t testing.TB, path string, headers ...string) (*Stream, 
 			var line string
 			line, err = lines.ReadString('\n')
 			field, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
-			if into := map[string]*string{"event": &event.Name, "id": &event.ID, "data": &event.Data}[field]; into != nil {
+			into := map[string]*string{"event": &event.Name, "id": &event.ID, "data": &event.Data}[field]
+			if into != nil {
 				*into = value
 			}
 		}
@@ -71,39 +72,26 @@ func (c *Client) Follow(t testing.TB, path string, headers ...string) *Stream {
 func (c *Client) Subscribe(t testing.TB, operation string) *Stream {
 	t.Helper()
 	ctx := t.Context()
-	conn, _, err := websocket.Dial(
-		ctx,
-		c.url+"/graphql",
-		&websocket.DialOptions{Subprotocols: []string{"graphql-transport-ws"}},
-	) //nolint:bodyclose // The library does.
+	options := &websocket.DialOptions{Subprotocols: []string{"graphql-transport-ws"}}
+	conn, _, err := websocket.Dial(ctx, c.url+"/graphql", options) //nolint:bodyclose // The library does.
 	Must(t, err)
 	t.Cleanup(func() { _ = conn.CloseNow() })
 	conn.SetReadLimit(-1)
-	Must(
-		t,
-		wsjson.Write(
-			ctx,
-			conn,
-			map[string]any{
-				"type":    "connection_init",
-				"payload": map[string]string{"Authorization": "Bearer " + c.token},
-			},
-		),
-	)
-	_ = wsjson.Write(
-		ctx,
-		conn,
-		map[string]any{"type": "subscribe", "id": "1", "payload": map[string]string{"query": operation}},
-	) // A refusal may have closed it.
+	credentials := map[string]string{"Authorization": "Bearer " + c.token}
+	Must(t, wsjson.Write(ctx, conn, map[string]any{"type": "connection_init", "payload": credentials}))
+	subscribe := map[string]any{"type": "subscribe", "id": "1", "payload": map[string]string{"query": operation}}
+	// If the server refuses the token, it may have closed the socket already. The first read then says so.
+	_ = wsjson.Write(ctx, conn, subscribe)
 	return &Stream{t: t, Close: func() { _ = conn.CloseNow() }, read: func() (Event, error) {
 		for {
 			var message struct {
 				Type    string
 				Payload json.RawMessage
 			}
-			switch err := wsjson.Read(ctx, conn, &message); {
-			case err != nil:
+			if err := wsjson.Read(ctx, conn, &message); err != nil {
 				return Event{}, err
+			}
+			switch {
 			case message.Type == "ping":
 				_ = wsjson.Write(ctx, conn, map[string]string{"type": "pong"})
 			case message.Type != "connection_ack":
@@ -129,10 +117,8 @@ func (s *Stream) Until(words ...string) Event {
 	s.t.Helper()
 	for last := (Event{}); ; {
 		event := s.Next()
-		if !slices.ContainsFunc(
-			words,
-			func(word string) bool { return !strings.Contains(event.Name+" "+event.Data, word) },
-		) {
+		missing := func(word string) bool { return !strings.Contains(event.Name+" "+event.Data, word) }
+		if !slices.ContainsFunc(words, missing) {
 			return event
 		}
 		if event.Name == "closed" {

@@ -31,13 +31,10 @@ func Manifest(name, image string, replicas int32) string {
 	if replicas >= 0 {
 		size = fmt.Sprintf(`"replicas": %d, `, replicas)
 	}
-	return fmt.Sprintf(
-		`{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": %q}, "spec": {%s"selector": {"matchLabels": {"app": %[1]q}},
-		"template": {"metadata": {"labels": {"app": %[1]q}}, "spec": {"containers": [{"name": "app", "image": %[3]q}]}}}}`,
-		name,
-		size,
-		image,
-	)
+	return fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": %q},
+		"spec": {%s"selector": {"matchLabels": {"app": %[1]q}},
+		"template": {"metadata": {"labels": {"app": %[1]q}},
+		"spec": {"containers": [{"name": "app", "image": %[3]q}]}}}}`, name, size, image)
 }
 
 // StatefulSet returns a StatefulSet whose pods have the label app=name and one container, "app".
@@ -79,13 +76,8 @@ func (r *Rig) CreateReady(t testing.TB, workload client.Object) {
 			t.Fatalf("%T is neither a Deployment nor a StatefulSet", workload)
 		}
 		if observed != workload.GetGeneration() || ready != size {
-			return fmt.Errorf(
-				"%d of %d are ready, at generation %d of %d",
-				ready,
-				size,
-				observed,
-				workload.GetGeneration(),
-			)
+			return fmt.Errorf("%d of %d are ready, at generation %d of %d",
+				ready, size, observed, workload.GetGeneration())
 		}
 		return nil
 	})
@@ -95,17 +87,8 @@ func (r *Rig) CreateReady(t testing.TB, workload client.Object) {
 func (r *Rig) Scale(t testing.TB, workload client.Object, replicas int32) {
 	t.Helper()
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas))
-	Must(
-		t,
-		r.Kube.SubResource(
-			"scale",
-		).Patch(
-			t.Context(),
-			workload,
-			patch,
-			client.WithSubResourceBody(&autoscalingv1.Scale{}),
-		),
-	)
+	Must(t, r.Kube.SubResource("scale").Patch(t.Context(), workload, patch,
+		client.WithSubResourceBody(&autoscalingv1.Scale{})))
 }
 
 // Pods returns a namespace's pods, in order of name.
@@ -121,8 +104,7 @@ func (r *Rig) Pods(t testing.TB, namespace string) (pods []*corev1.Pod) {
 
 // IsReady reports a pod's Ready condition.
 func IsReady(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(
-		pod.Status.Conditions,
-		func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue },
-	)
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
 }

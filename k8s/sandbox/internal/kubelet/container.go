@@ -8,13 +8,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// A real kubelet backs off from 10 s to 5 min. These keep the shape at a pace that tests can wait for.
+// A real kubelet backs off from 10 s to 5 min. These values grow in the same way, but tests can wait for them.
 const (
 	firstBackOff = 500 * time.Millisecond
 	maxBackOff   = 30 * time.Second
 	// firstPullBackOff is the time to the second pull. Each failed pull is reported for firstBackOff.
 	firstPullBackOff = 4 * time.Second
-	// exitShown is how long an exit is reported as such before the back-off is.
+	// exitShown is how long an exited container is reported as terminated before it is in CrashLoopBackOff.
 	exitShown = 100 * time.Millisecond
 )
 
@@ -56,7 +56,7 @@ type container struct {
 	policy corev1.RestartPolicy
 	node   traits
 	grace  time.Duration
-	// probeFailsIn is never for a container without a readiness probe in its spec.
+	// probeFailsIn is how long the readiness probe takes to fail, or never if the spec has no probe.
 	probeFailsIn time.Duration
 
 	image   image // what runs, or is being tried
@@ -71,10 +71,10 @@ type container struct {
 	restarts               int32
 	exit, previousExit     *corev1.ContainerStateTerminated
 
-	// next is an image in the pod's spec that the kubelet has not seen yet. It does at swapAt.
+	// next is an image in the pod's spec that the kubelet has not seen yet. It sees it at swapAt.
 	next   image
 	swapAt time.Time
-	// launch is nil unless one is under way. It is never changed, so copies can share it.
+	// launch is the restart in progress, or nil. It is immutable, so copies of the container can share it.
 	launch *launch
 }
 
@@ -149,7 +149,7 @@ func (c *container) stop(code int32, now time.Time) {
 	}
 	c.ready = false
 	c.exit = &corev1.ContainerStateTerminated{
-		ExitCode: code, Reason: reason, ContainerID: c.id, StartedAt: stamp(c.since), FinishedAt: stamp(now),
+		ExitCode: code, Reason: reason, ContainerID: c.id, StartedAt: apiTime(c.since), FinishedAt: apiTime(now),
 	}
 }
 
@@ -162,7 +162,7 @@ func (c *container) finish(code int32, now time.Time) {
 	}
 }
 
-// exited handles an exit of the container's own accord.
+// exited handles a container that has exited by itself.
 func (c *container) exited(now time.Time) {
 	code := c.image.exitCode
 	if c.policy == corev1.RestartPolicyNever || (c.policy == corev1.RestartPolicyOnFailure && code == 0) {
@@ -225,7 +225,7 @@ func (c *container) probe(t *clock) bool {
 	if c.stage != stageRunning || c.role == roleInit {
 		return false
 	}
-	if c.image.neverReady || !t.reached(readyAt) || c.probeMissesIt(t) {
+	if c.image.neverReady || !t.reached(readyAt) || c.probeHasFailed(t) {
 		return false
 	}
 	return c.image.unreadyIn == never || !t.reached(readyAt.Add(c.image.unreadyIn))
@@ -233,8 +233,8 @@ func (c *container) probe(t *clock) bool {
 
 func (c *container) succeeded() bool { return c.stage == stageFinished && c.exit.ExitCode == 0 }
 
-// status takes the reason that the pod gives for a container that has yet to start.
-func (c *container) status(spec, notYet string) corev1.ContainerStatus {
+// status returns the container's status. waitingReason is shown if the container has not started yet.
+func (c *container) status(spec, waitingReason string) corev1.ContainerStatus {
 	status := corev1.ContainerStatus{
 		Name: c.name, Image: c.imageName, ImageID: c.imageID, ContainerID: c.id, RestartCount: c.restarts,
 		Ready:                c.ready || (c.role == roleInit && c.succeeded()),
@@ -246,7 +246,7 @@ func (c *container) status(spec, notYet string) corev1.ContainerStatus {
 	}
 	switch {
 	case c.stage == stageNotYet:
-		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: notYet}
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: waitingReason}
 	case c.stage == stageWaiting && c.role == roleSidecar && c.exit != nil && c.exit.ExitCode == 0:
 		// A kubelet takes any init container that exited with 0 for done, and does not say why it waits.
 		status.State.Terminated = c.exit
@@ -254,7 +254,7 @@ func (c *container) status(spec, notYet string) corev1.ContainerStatus {
 		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: c.waiting, Message: c.waitingMessage()}
 		status.LastTerminationState.Terminated = c.exit
 	case c.stage == stageRunning:
-		status.State.Running = &corev1.ContainerStateRunning{StartedAt: stamp(c.since)}
+		status.State.Running = &corev1.ContainerStateRunning{StartedAt: apiTime(c.since)}
 	default:
 		status.State.Terminated = c.exit
 	}
@@ -278,5 +278,5 @@ func (c *container) waitingMessage() string {
 	}
 }
 
-// stamp drops what the API drops, so that a status compares equal to its stored form.
-func stamp(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }
+// apiTime rounds down to seconds as the API does, so that a status compares equal to its stored form.
+func apiTime(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }

@@ -55,8 +55,8 @@ func Start(ctx context.Context, config *rest.Config, version string, log *slog.L
 
 	// client-go logs through the context, which keeps a restart of kube-apiserver off the caller's stderr.
 	life, cancel := context.WithCancel(logr.NewContextWithSlogLogger(context.Background(), log))
-	k := &Kubelet{core: core, log: log, cancel: cancel, queue: workqueue.NewTypedRateLimitingQueue(
-		workqueue.NewTypedItemExponentialFailureRateLimiter[string](10*time.Millisecond, time.Second))}
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[string](10*time.Millisecond, time.Second)
+	k := &Kubelet{core: core, log: log, cancel: cancel, queue: workqueue.NewTypedRateLimitingQueue(backoff)}
 	var podsSynced, nodesSynced cache.InformerSynced
 	k.pods, podsSynced = k.watch(life, "pods", &corev1.Pod{}, k.enqueue)
 	k.nodes, nodesSynced = k.watch(life, "nodes", &corev1.Node{}, func(any) { k.enqueueUnstarted() })
@@ -78,19 +78,12 @@ func (k *Kubelet) Stop() {
 }
 
 func (k *Kubelet) watch(
-	ctx context.Context,
-	resource string,
-	kind runtime.Object,
-	changed func(any),
+	ctx context.Context, resource string, kind runtime.Object, changed func(any),
 ) (cache.Store, cache.InformerSynced) {
+	source := cache.NewListWatchFromClient(k.core.RESTClient(), resource, metav1.NamespaceAll, fields.Everything())
 	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(
-			k.core.RESTClient(),
-			resource,
-			metav1.NamespaceAll,
-			fields.Everything(),
-		),
-		ObjectType: kind,
+		ListerWatcher: source,
+		ObjectType:    kind,
 		Handler: cache.ResourceEventHandlerFuncs{
 			AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }, DeleteFunc: changed,
 		},
@@ -127,7 +120,7 @@ func (k *Kubelet) work(ctx context.Context) {
 		if closed || ctx.Err() != nil {
 			return
 		}
-		// A conflict or a missing pod means that the watch has news, which queues the pod again.
+		// After a conflict or for a missing pod, a watch event is on its way and will queue the pod again.
 		if err := k.sync(ctx, key); err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 			k.queue.Forget(key)
 		} else {
@@ -160,7 +153,7 @@ func (k *Kubelet) sync(ctx context.Context, key string) error {
 	}
 }
 
-// run keeps a step only if its report is accepted. So nothing happens unseen, and nothing is done
+// run keeps a step only if kube-apiserver accepts its status. So every step is visible, and none is taken
 // on a stale spec, such as an image that has already been changed back.
 func (k *Kubelet) run(ctx context.Context, key string, pod *corev1.Pod, node *corev1.Node) error {
 	now := time.Now()

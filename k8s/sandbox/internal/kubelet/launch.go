@@ -54,13 +54,13 @@ func (c *container) exitCodeOnRequest(grace time.Duration) int32 {
 	}
 }
 
-// probeMissesIt reports whether the readiness probe has noticed that the old instance is gone. Probes run beside a
+// probeHasFailed reports whether the readiness probe has noticed that the old instance is gone. Probes run beside a
 // launch, so this is the only way for a container to be reported as unready before its successor is reported.
-func (c *container) probeMissesIt(t *clock) bool {
+func (c *container) probeHasFailed(t *clock) bool {
 	return c.launch != nil && c.probeFailsIn != never && t.reached(c.launch.stoppedAt.Add(c.probeFailsIn))
 }
 
-// timeToFail is the longest that a probe needs to give a container up.
+// timeToFail is the longest that a probe takes to mark a dead container as unready.
 func timeToFail(probe *corev1.Probe) time.Duration {
 	if probe == nil {
 		return never

@@ -44,7 +44,7 @@ func newNode(version string, now time.Time) *corev1.Node {
 			},
 			Conditions: []corev1.NodeCondition{{
 				Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady",
-				LastHeartbeatTime: stamp(now), LastTransitionTime: stamp(now),
+				LastHeartbeatTime: apiTime(now), LastTransitionTime: apiTime(now),
 			}},
 		},
 	}
@@ -57,14 +57,14 @@ func (k *Kubelet) schedule(ctx context.Context, pod *corev1.Pod) error {
 		return nil
 	}
 	if node := k.pickNode(pod); node != "" {
-		// With the resourceVersion, a stale pod earns a conflict instead of a second binding.
+		// With the resourceVersion, binding a stale copy of the pod fails with a conflict.
 		return k.core.Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion},
 			Target:     corev1.ObjectReference{Kind: "Node", Name: node},
 		}, metav1.CreateOptions{})
 	}
 	status := pod.Status.DeepCopy()
-	setCondition(status, corev1.PodScheduled, verdict{
+	setCondition(status, corev1.PodScheduled, conditionState{
 		reason:  corev1.PodReasonUnschedulable,
 		message: "0/1 nodes are available: 1 node(s) didn't match Pod's node affinity/selector.",
 	}, pod.Generation, time.Now())

@@ -41,7 +41,7 @@ type podRun struct {
 	node       traits
 	// generation and gates are the pod's as the kubelet last saw them.
 	generation int64
-	gates      verdict
+	gates      conditionState
 }
 
 func newPodRun(pod *corev1.Pod, node traits, ip string, now time.Time) podRun {

@@ -21,22 +21,23 @@ func (r *podRun) report(pod *corev1.Pod, now time.Time) *corev1.PodStatus {
 	if r.node.reportsGeneration {
 		status.ObservedGeneration = r.generation
 	}
-	status.StartTime = new(stamp(r.started))
+	status.StartTime = new(apiTime(r.started))
 	status.HostIP, status.HostIPs = hostIP, []corev1.HostIP{{IP: hostIP}}
 	status.PodIP, status.PodIPs = r.ip, []corev1.PodIP{{IP: r.ip}}
 
 	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
-	notYet := reasonCreating
+	waitingReason := reasonCreating
 	if len(pod.Spec.InitContainers) > 0 {
-		notYet = reasonInitPending
+		waitingReason = reasonInitPending
 	}
 	var incomplete, unready []string
 	for i := range r.containers {
 		c := &r.containers[i]
+		reported := c.status(specImage(pod, i), waitingReason)
 		if c.role == roleApp {
-			status.ContainerStatuses = append(status.ContainerStatuses, c.status(specImage(pod, i), notYet))
+			status.ContainerStatuses = append(status.ContainerStatuses, reported)
 		} else {
-			status.InitContainerStatuses = append(status.InitContainerStatuses, c.status(specImage(pod, i), notYet))
+			status.InitContainerStatuses = append(status.InitContainerStatuses, reported)
 		}
 		if c.blocksStart() {
 			incomplete = append(incomplete, c.name)
@@ -49,71 +50,63 @@ func (r *podRun) report(pod *corev1.Pod, now time.Time) *corev1.PodStatus {
 		return strings.Compare(a.Name, b.Name)
 	})
 
-	hasSandbox := verdict{ok: !ended(r.phase)}
+	hasSandbox := conditionState{ok: !ended(r.phase)}
 	containersReady := r.containersReady(unready)
 	ready := containersReady
 	if ready.ok {
 		ready = r.gates
 	}
-	set := func(kind corev1.PodConditionType, v verdict) {
+	set := func(kind corev1.PodConditionType, v conditionState) {
 		setCondition(status, kind, v, status.ObservedGeneration, now)
 	}
 	set(corev1.PodReadyToStartContainers, hasSandbox)
 	set(corev1.PodInitialized, noneOf(incomplete, "ContainersNotInitialized", "incomplete"))
 	set(corev1.PodReady, ready)
 	set(corev1.ContainersReady, containersReady)
-	set(corev1.PodScheduled, verdict{ok: true})
+	set(corev1.PodScheduled, conditionState{ok: true})
 	return status
 }
 
-// verdict is a condition without its type and times.
-type verdict struct {
+// conditionState is a condition without its type and times.
+type conditionState struct {
 	ok              bool
 	reason, message string
 }
 
-func noneOf(names []string, reason, adjective string) verdict {
+func noneOf(names []string, reason, adjective string) conditionState {
 	if len(names) == 0 {
-		return verdict{ok: true}
+		return conditionState{ok: true}
 	}
-	return verdict{reason: reason, message: fmt.Sprintf("containers with %s status: %v", adjective, names)}
+	return conditionState{reason: reason, message: fmt.Sprintf("containers with %s status: %v", adjective, names)}
 }
 
-func (r *podRun) containersReady(unready []string) verdict {
+func (r *podRun) containersReady(unready []string) conditionState {
 	switch r.phase {
 	case corev1.PodSucceeded:
-		return verdict{reason: "PodCompleted"}
+		return conditionState{reason: "PodCompleted"}
 	case corev1.PodFailed:
-		return verdict{reason: "PodFailed"}
+		return conditionState{reason: "PodFailed"}
 	default:
 		return noneOf(unready, "ContainersNotReady", "unready")
 	}
 }
 
-func gatesOpen(pod *corev1.Pod) verdict {
+func gatesOpen(pod *corev1.Pod) conditionState {
 	var closed []string
 	for _, gate := range pod.Spec.ReadinessGates {
 		switch c := findCondition(&pod.Status, gate.ConditionType); {
 		case c == nil:
-			closed = append(
-				closed,
-				fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", gate.ConditionType),
-			)
+			closed = append(closed, fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.",
+				gate.ConditionType))
 		case c.Status != corev1.ConditionTrue:
-			closed = append(
-				closed,
-				fmt.Sprintf(
-					"the status of pod readiness gate %q is not \"True\", but %s",
-					gate.ConditionType,
-					c.Status,
-				),
-			)
+			closed = append(closed, fmt.Sprintf("the status of pod readiness gate %q is not \"True\", but %s",
+				gate.ConditionType, c.Status))
 		}
 	}
 	if len(closed) == 0 {
-		return verdict{ok: true}
+		return conditionState{ok: true}
 	}
-	return verdict{reason: "ReadinessGatesNotReady", message: strings.Join(closed, ", ")}
+	return conditionState{reason: "ReadinessGatesNotReady", message: strings.Join(closed, ", ")}
 }
 
 func findCondition(status *corev1.PodStatus, kind corev1.PodConditionType) *corev1.PodCondition {
@@ -125,7 +118,9 @@ func findCondition(status *corev1.PodStatus, kind corev1.PodConditionType) *core
 	return nil
 }
 
-func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, v verdict, generation int64, now time.Time) {
+func setCondition(
+	status *corev1.PodStatus, kind corev1.PodConditionType, v conditionState, generation int64, now time.Time,
+) {
 	c := findCondition(status, kind)
 	if c == nil {
 		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: kind})
@@ -136,7 +131,7 @@ func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, v verd
 		value = corev1.ConditionTrue
 	}
 	if c.Status != value {
-		c.Status, c.LastTransitionTime = value, stamp(now)
+		c.Status, c.LastTransitionTime = value, apiTime(now)
 	}
 	c.Reason, c.Message, c.ObservedGeneration = v.reason, v.message, generation
 }

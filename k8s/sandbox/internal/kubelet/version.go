@@ -12,7 +12,7 @@ type traits struct {
 	reportsGeneration bool
 }
 
-// traitsOf takes a version that it cannot parse for the newest.
+// traitsOf treats a version that it cannot parse as the newest.
 func traitsOf(kubeletVersion string) traits {
 	parsed, err := version.ParseGeneric(kubeletVersion)
 	from := func(minor uint) bool { return err != nil || parsed.AtLeast(version.MajorMinor(1, minor)) }

@@ -5,9 +5,9 @@ const (
 	helmVersion = "4.2.0"
 )
 
-// program says where one program can be had.
+// program says where one program can be installed from.
 type program struct {
-	// commands are the names that it goes by, best first.
+	// commands are the names of its executable, the preferred one first.
 	commands []string
 	// conda is its conda-forge package.
 	conda string

@@ -16,7 +16,7 @@ import (
 	"tidegate.dev/tidegate/k8s/sandbox/internal/filelock"
 )
 
-// finder holds what tests replace.
+// finder looks for programs and installs them. Tests replace its folders and addresses.
 type finder struct {
 	cache                        string
 	kubernetesHost, etcdReleases string
@@ -74,12 +74,8 @@ func (f *finder) find(ctx context.Context, name string) (string, error) {
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("installing %s: %w", name, ctx.Err())
 	case p.conda == "":
-		return "", fmt.Errorf(
-			"%s is not on PATH and could not be installed.\nInstall %s and put it on PATH.\nWhat was tried:\n- apt: %w",
-			name,
-			p.byHand,
-			err,
-		)
+		return "", fmt.Errorf("%s is not on PATH and could not be installed.\nInstall %s and put it on PATH.\n"+
+			"What was tried:\n- apt: %w", name, p.byHand, err)
 	default:
 		return "", fmt.Errorf("%s is not on PATH and could not be installed.\n"+
 			"Install %s and put it on PATH, or install micromamba (https://mamba.readthedocs.io), "+
@@ -122,7 +118,8 @@ func (f *finder) install(ctx context.Context, name string, p program) (string, e
 	if p.release == nil || ctx.Err() != nil {
 		return "", condaErr
 	}
-	if path, err = f.download(ctx, name, p.release(f, name)); err != nil {
+	path, err = f.download(ctx, name, p.release(f, name))
+	if err != nil {
 		return "", errors.Join(condaErr, fmt.Errorf("- release download: %w", err))
 	}
 	return path, nil

@@ -45,11 +45,8 @@ func newMachine(t *testing.T) *machine {
 
 func (m *machine) script(t *testing.T, name, body string) {
 	t.Helper()
-	if err := os.WriteFile(
-		filepath.Join(m.bin, name),
-		[]byte("#!/bin/sh\nPATH=/usr/bin:/bin\n"+body),
-		0o755,
-	); err != nil {
+	err := os.WriteFile(filepath.Join(m.bin, name), []byte("#!/bin/sh\nPATH=/usr/bin:/bin\n"+body), 0o755)
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -124,11 +121,8 @@ func TestConcurrentCallersInstallOnce(t *testing.T) {
 
 func TestInterruptedInstallIsRedone(t *testing.T) {
 	m := newMachine(t)
-	m.script(
-		t,
-		"micromamba",
-		`mkdir -p "$5/bin"; echo half > "$5/bin/etcd"; chmod +x "$5/bin/etcd"; echo cut off; kill -9 $$`,
-	)
+	m.script(t, "micromamba",
+		`mkdir -p "$5/bin"; echo half > "$5/bin/etcd"; chmod +x "$5/bin/etcd"; echo cut off; kill -9 $$`)
 	m.wantError(t, "etcd", "cut off")
 	m.script(t, "micromamba", fakeConda)
 	m.wantProgram(t, "etcd", "from conda")
@@ -168,12 +162,7 @@ func TestWrongChecksumLeavesNothing(t *testing.T) {
 func TestErrorSaysWhatToInstall(t *testing.T) {
 	m := newMachine(t)
 	m.wantError(t, "redis-server", "apt install redis-server", "install micromamba", "valkey-server")
-	m.wantError(
-		t,
-		"kube-apiserver",
-		"Install kube-apiserver 1.30 or later",
-		"kubernetes-server=1.34.3",
-		"404 Not Found",
-	)
+	m.wantError(t, "kube-apiserver", "Install kube-apiserver 1.30 or later", "kubernetes-server=1.34.3",
+		"404 Not Found")
 	m.wantError(t, "vim", `unknown program "vim"`, "kubectl")
 }
