@@ -20,6 +20,8 @@ import (
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"tidegate.dev/tidegate/cmd/tidegate/internal/telemetry"
+	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/k8s/controller/binding"
 	"tidegate.dev/tidegate/k8s/controller/checks"
 	"tidegate.dev/tidegate/k8s/controller/cluster"
@@ -31,7 +33,6 @@ import (
 	"tidegate.dev/tidegate/k8s/controller/webhook"
 	"tidegate.dev/tidegate/k8s/member"
 	"tidegate.dev/tidegate/k8s/progress"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -72,7 +73,7 @@ func (c *controllers) join(ctx context.Context) (err error) {
 		Metrics:    metrics.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: new(true)},
 		Cache: cache.Options{
-			DefaultTransform:            target.Trim,
+			DefaultTransform:            read.Trim,
 			ReaderFailOnMissingInformer: true,
 			ByObject:                    webhook.CacheScope(c.systemNamespace),
 		},
@@ -93,7 +94,7 @@ func (c *controllers) join(ctx context.Context) (err error) {
 }
 
 func (c *controllers) add(ctx context.Context, mgr manager.Manager, watches *progress.Watches) error {
-	if err := target.Index(ctx, mgr.GetCache()); err != nil {
+	if err := drivers.Index(ctx, mgr.GetCache()); err != nil {
 		return err
 	}
 	register, err := webhook.Add(ctx, mgr, c.kube, c.hook)

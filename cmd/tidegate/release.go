@@ -13,129 +13,164 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/kind"
+	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
-type releaseOptions struct {
+// releaser is one run of `tidegate release`.
+type releaser struct {
 	kubeconfig           string
 	keepNew, dryRun, yes bool
+
+	namespace string
+	target    v1alpha1.Target
+	kube      client.Client
+	out       io.Writer
 }
 
 func releaseCommand() *cobra.Command {
-	var o releaseOptions
+	var r releaser
 	cmd := &cobra.Command{
 		Use:   "release NAMESPACE/KIND/NAME",
 		Short: "Hand a held workload back, with no server running",
-		Args:  cobra.ExactArgs(1),
-		Long: "Hand a held workload back, with no server running. It is for emergencies: while a server runs, abort the rollout.\n\n" +
-			"It restores the previous template and the borrowed fields, and lifts the guard. It first says what will then roll,\n" +
-			"and on a terminal asks before it goes on.",
+		Long: "Hand a held workload back, with no server running. " +
+			"It is for emergencies: while a server runs, abort the rollout.\n\n" +
+			"It restores the previous template and the borrowed fields, and lifts the guard. " +
+			"It first says what will then roll,\nand on a terminal asks before it goes on.",
 		Example: "  tidegate release shop/Deployment/web",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			namespace, workload, err := parseWorkload(args[0])
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			r.namespace, r.target, err = parseTarget(args[0])
 			if err != nil {
 				return err
 			}
-			_, kube, err := connect(o.kubeconfig, nil)
+			_, r.kube, err = connect(r.kubeconfig, nil)
 			if err != nil {
 				return err
 			}
-			if err := o.releaseAll(cmd.Context(), kube, namespace, workload, cmd.OutOrStdout()); err != nil {
+			r.out = cmd.OutOrStdout()
+			if err := r.run(cmd.Context()); err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			return nil
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.kubeconfig, "kubeconfig", "", kubeconfigUsage)
-	flags.BoolVar(
-		&o.keepNew,
-		"keep-new",
-		false,
-		"keep the new template, so that every pod moves to it with no more gates",
-	)
-	flags.BoolVar(&o.dryRun, "dry-run", false, "only say what would roll")
-	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
+	flags.StringVar(&r.kubeconfig, "kubeconfig", "", kubeconfigUsage)
+	flags.BoolVar(&r.keepNew, "keep-new", false,
+		"keep the new template, so that every pod moves to it with no more gates")
+	flags.BoolVar(&r.dryRun, "dry-run", false, "only say what would roll")
+	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask")
 	return cmd
 }
 
-func parseWorkload(text string) (namespace string, _ v1alpha1.Target, _ error) {
-	if parts := strings.Split(text, "/"); len(parts) == 3 && !slices.Contains(parts, "") {
-		for _, kind := range []v1alpha1.TargetKind{v1alpha1.KindDeployment, v1alpha1.KindStatefulSet, v1alpha1.KindSidecarSet, v1alpha1.KindPlacement} {
-			if strings.EqualFold(strings.TrimSuffix(parts[1], "s"), string(kind)) {
-				return parts[0], v1alpha1.Target{Kind: kind, Name: parts[2]}, nil
-			}
+func parseTarget(text string) (namespace string, _ v1alpha1.Target, _ error) {
+	parts := strings.Split(text, "/")
+	if len(parts) == 3 && !slices.Contains(parts, "") {
+		if k, known := kind.Parse(parts[1]); known {
+			return parts[0], v1alpha1.Target{Kind: v1alpha1.TargetKind(k.Name), Name: parts[2]}, nil
 		}
 	}
-	return "", v1alpha1.Target{}, fmt.Errorf(
-		"%q is not NAMESPACE/KIND/NAME, with the kind Deployment, StatefulSet, SidecarSet or Placement",
-		text,
-	)
+	return "", v1alpha1.Target{}, fmt.Errorf("%q is not NAMESPACE/KIND/NAME, with the kind %s", text, kind.Either(nil))
 }
 
-// release plans again if the workload changes under it, and says so only if the plan then differs.
-func (o releaseOptions) release(
-	ctx context.Context,
-	kube client.Client,
-	namespace string,
-	workload v1alpha1.Target,
-	out io.Writer,
-) error {
-	var said string
+func (r *releaser) key() client.ObjectKey {
+	return client.ObjectKey{Namespace: r.namespace, Name: r.target.Name}
+}
+
+// run hands the target back, and puts the pods that it has drained back in service. No server may ever come to do the
+// latter, so that is done also for a target that is not held, and for one that is gone.
+func (r *releaser) run(ctx context.Context) error {
+	d, err := drivers.Of(r.target.Kind)
+	if err != nil {
+		return err
+	}
+	releaseErr := r.handBack(ctx, d)
+	isGone := apierrors.IsNotFound(releaseErr) || meta.IsNoMatchError(releaseErr)
+	opener, hasGates := d.(driver.GateOpener)
+	if !hasGates || (releaseErr != nil && !isGone) {
+		return releaseErr
+	}
+	drained, err := opener.OpenGates(ctx, r.kube, r.key(), true)
+	if err != nil || drained == 0 {
+		return errors.Join(releaseErr, err)
+	}
+	return r.openGates(ctx, opener, drained)
+}
+
+// handBack plans again if the target changes under it. It asks again only if the plan then reads differently.
+func (r *releaser) handBack(ctx context.Context, d driver.Driver) error {
+	var agreed string
 	for {
-		plan, err := target.PlanRelease(ctx, kube, namespace, workload, o.keepNew)
-		if errors.Is(err, target.ErrNotHeld) {
-			_, err = fmt.Fprintf(out, "No rollout holds %s, so there is nothing to release.\n", workload)
-			return err
-		} else if err != nil {
+		release, err := d.GatherRelease(ctx, r.kube, r.key(), r.keepNew)
+		if errors.Is(err, driver.ErrNotHeld) {
+			return r.say("No rollout holds %s, so there is nothing to release.\n", r.target)
+		}
+		if err != nil {
 			return err
 		}
-		if text := describeRelease(workload, plan); text != said {
-			said = text
-			if _, err := io.WriteString(out, text); err != nil || o.dryRun {
+		if description := r.describe(release); description != agreed {
+			if err := r.say("%s", description); err != nil || r.dryRun {
 				return err
 			}
-			if !o.yes && !confirmed(out) {
+			if !r.confirmed() {
 				return errors.New("nothing was changed")
 			}
+			agreed = description
 		}
-		if err = plan.Write(ctx, kube); err == nil {
-			_, err = fmt.Fprintf(out, "Released %s.\n", workload)
+		err = release.Apply(ctx, r.kube)
+		if err == nil {
+			return r.say("Released %s.\n", r.target)
 		}
-		if !errors.Is(err, target.ErrStale) {
+		if !errors.Is(err, write.ErrStale) {
 			return err
 		}
 	}
 }
 
-func describeRelease(workload v1alpha1.Target, plan *target.Release) string {
+func (r *releaser) describe(release *driver.Release) string {
 	var images []string
-	for _, container := range slices.Sorted(maps.Keys(plan.Images)) {
-		images = append(images, container+"="+plan.Images[container])
+	for _, container := range slices.Sorted(maps.Keys(release.Images)) {
+		images = append(images, container+"="+release.Images[container])
 	}
-	then := "Kubernetes replaces %d of its %d pods by the workload's own strategy.\n"
-	if workload.Kind == v1alpha1.KindSidecarSet {
-		then = "a server upgrades %d of its %d pods in place, once one runs.\n"
-	}
-	if workload.Kind == v1alpha1.KindPlacement {
-		then = "a server changes %d of its %d clusters by its own strategy, once one runs.\n"
-	}
-	text := fmt.Sprintf("%s is held by rollout %s. Once released, its template has %s,\nand "+then,
-		workload, plan.Rollout, strings.Join(images, ", "), plan.Replaced, plan.Pods)
-	if workload.Kind == v1alpha1.KindStatefulSet {
-		text += "Kubernetes may wait for ever for a pod that is not ready; delete such a pod.\n"
-	}
-	return text
+	return fmt.Sprintf("%s is held by rollout %s. Once released, its template has %s,\nand %s\n",
+		r.target, release.Rollout, strings.Join(images, ", "), release.Consequence)
 }
 
-func confirmed(out io.Writer) bool {
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
+func (r *releaser) openGates(ctx context.Context, opener driver.GateOpener, drained int) error {
+	err := r.say("The readiness gate of %s keeps pods out of service: %d. "+
+		"Once released, they serve even if a sidecar is still being replaced.\n", r.target, drained)
+	if err != nil || r.dryRun {
+		return err
+	}
+	if !r.confirmed() {
+		return errors.New("the gate stays closed")
+	}
+	opened, err := opener.OpenGates(ctx, r.kube, r.key(), false)
+	if err != nil {
+		return err
+	}
+	return r.say("Pods whose gate was opened: %d.\n", opened)
+}
+
+func (r *releaser) say(format string, args ...any) error {
+	_, err := fmt.Fprintf(r.out, format, args...)
+	return err
+}
+
+// confirmed asks, if there is a terminal to ask on.
+func (r *releaser) confirmed() bool {
+	if r.yes || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return true
 	}
-	_, _ = io.WriteString(out, "Release it? [y/N] ")
+	_ = r.say("Release it? [y/N] ")
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }

@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/k8s/target"
+	"tidegate.dev/tidegate/internal/kube/read"
 )
 
 const (
@@ -118,7 +118,7 @@ func (b batching) shelf(ctx context.Context, object runtime.Object, namespace st
 }
 
 func (b *batch) shelvePods(ctx context.Context, kube client.Reader, namespace string) ([]runtime.Object, error) {
-	count, err := target.CountPods(ctx, kube, namespace)
+	count, err := read.CountPods(ctx, kube, namespace)
 	if err != nil {
 		return nil, err
 	}

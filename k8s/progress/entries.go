@@ -8,9 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/podstatus"
+	"tidegate.dev/tidegate/internal/sidecars"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -20,22 +22,27 @@ const tagOwn = "own"
 // builder makes the entries of an object, and passes each to a function. The publisher writes them to Redis,
 // and a reader that cannot use Redis pages through the very same ones. It keeps the sets that it has read, so it is short-lived.
 type builder struct {
-	source target.Source
+	source read.Source
 	now    time.Time
 	// sets holds the sidecar sets that reach each namespace.
 	sets     map[string][]*sidecar.Set
-	kubelets *target.Kubelets
+	kubelets *sidecars.Kubelets
 }
 
-func newBuilder(source target.Source) *builder {
-	return &builder{source: source, now: time.Now(), sets: map[string][]*sidecar.Set{}, kubelets: source.Kubelets()}
+func newBuilder(source read.Source) *builder {
+	return &builder{
+		source:   source,
+		now:      time.Now(),
+		sets:     map[string][]*sidecar.Set{},
+		kubelets: sidecars.NewKubelets(source),
+	}
 }
 
 func (b *builder) setsOf(ctx context.Context, namespace string) ([]*sidecar.Set, error) {
 	if sets, known := b.sets[namespace]; known {
 		return sets, nil
 	}
-	sets, err := target.SidecarSetsReaching(ctx, b.source, namespace)
+	sets, err := sidecars.SetsReaching(ctx, b.source, namespace)
 	b.sets[namespace] = sets
 	return sets, err
 }
@@ -51,7 +58,7 @@ func (b *builder) pod(
 	ctx context.Context,
 	collection store.Collection,
 	owner client.Object,
-	pod target.Pod,
+	pod podstatus.View,
 	keep func(store.Change),
 ) error {
 	object := pod.Object
@@ -77,7 +84,7 @@ func (b *builder) pods(
 	ctx context.Context,
 	collection store.Collection,
 	owner client.Object,
-	pods []target.Pod,
+	pods []podstatus.View,
 	keep func(store.Change),
 ) (err error) {
 	for i := 0; i < len(pods) && err == nil; i++ {
@@ -90,7 +97,7 @@ func (b *builder) pods(
 // namespace's own set of the same name.
 func (b *builder) sidecarSet(ctx context.Context, object *v1alpha1.SidecarSet, keep func(store.Change)) error {
 	set, tenants := sidecar.NewSet(object), map[string]bool{}
-	fleet, err := target.ScanFleet(ctx, b.source, set, b.now, func(m *sidecar.Member) {
+	fleet, err := sidecars.ScanFleet(ctx, b.source, set, b.now, func(m *sidecar.Member) {
 		keep(sidecarEntry(keyOf(set.Namespace, set.Name, m.Namespace, m.Name), memberView(m, set)))
 		tenants[m.Namespace] = true
 	})

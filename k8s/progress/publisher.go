@@ -14,8 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/kube/watch"
+	"tidegate.dev/tidegate/internal/pools"
+	"tidegate.dev/tidegate/internal/sidecars"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -71,18 +75,18 @@ func AddPublisher(mgr manager.Manager, cache *store.Cache, watches *Watches, log
 }
 
 func (p *publisher) Start(ctx context.Context) error {
-	marker := func(collection store.Collection) target.Changed {
+	marker := func(collection store.Collection) watch.Changed {
 		return func(key types.NamespacedName, _ time.Duration) { p.mark(object{collection, key}) }
 	}
 	if err := errors.Join(
-		target.Watch(ctx, p.informers, marker(store.Rollouts)),
-		target.WatchSidecarSets(ctx, p.informers, marker(store.SidecarSets)),
-		target.WatchPools(
+		drivers.WatchRollouts(ctx, p.informers, marker(store.Rollouts)),
+		sidecars.Watch(ctx, p.informers, marker(store.SidecarSets)),
+		pools.Watch(
 			ctx,
 			p.informers,
 			marker(store.Pools),
 		),
-		target.OnChange(
+		watch.OnChange(
 			ctx,
 			p.informers,
 			p.markObject,
@@ -153,7 +157,7 @@ func (p *publisher) publish(ctx context.Context) error {
 	var leased *time.Time
 	for ctx.Err() == nil {
 		// What was heard by then is among what is dirty now, so the lease covers it.
-		heardAt, build := p.heardAt.Load(), newBuilder(target.Cached(p.informers))
+		heardAt, build := p.heardAt.Load(), newBuilder(read.Cached(p.informers))
 		var changes []store.Change
 		for key := range p.takeDirty() {
 			var entries []store.Change

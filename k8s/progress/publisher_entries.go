@@ -10,8 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -61,9 +62,9 @@ func (p *publisher) rolloutEntries(
 	if err := p.informers.Get(ctx, key.NamespacedName, &r, client.UnsafeDisableDeepCopy); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	var snapshot target.Target
+	var snapshot driver.Snapshot
 	if !r.Status.Phase.Ended() {
-		if snapshot, err = target.Load(ctx, build.source, &r, build.now); err != nil {
+		if snapshot, err = drivers.Load(ctx, build.source, &r, build.now); err != nil {
 			return err
 		}
 		if at := snapshot.Observe().NextReadyAt; !at.IsZero() {

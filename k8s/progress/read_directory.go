@@ -9,9 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/pools"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/standby"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -83,7 +84,12 @@ func (r *Reader) Workload(ctx context.Context, kind store.TargetKind, key client
 	if err := r.kube.Get(ctx, key, &d); err != nil {
 		return nil, err
 	}
-	pools, err := target.PoolsOf(ctx, target.Live(r.kube), key)
+	pools, err := pools.Of(
+		ctx,
+		read.Live(r.kube),
+		key.Namespace,
+		v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: key.Name},
+	)
 	return new(deploymentView(&d, pools)), err
 }
 

@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -25,7 +25,7 @@ func (r *Reader) KruisePods(
 	}
 	newest := r.kruiseHash(ctx, name)
 	return pick[store.PodSidecar](wanted, func(keep func(store.Change)) error {
-		return target.EachPod(ctx, r.kube, func(pod *corev1.Pod) {
+		return read.EachPod(ctx, r.kube, func(pod *corev1.Pod) {
 			if record, ok := sidecar.KruiseRecords(pod)[name]; ok && sidecar.Active(pod) {
 				keep(sidecarEntry(keyOf(namespace, pod.Name), kruiseView(pod, name, record, newest)))
 			}

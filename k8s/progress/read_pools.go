@@ -5,8 +5,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/pools"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -33,7 +33,7 @@ func PoolView(pool *v1alpha1.StandbyPool) *store.StandbyPool {
 }
 
 func (b *builder) pool(ctx context.Context, pool *v1alpha1.StandbyPool, keep func(store.Change)) error {
-	pods, err := target.PoolPods(ctx, b.source, pool)
+	pods, err := pools.Pods(ctx, b.source, pool)
 	if err == nil {
 		err = b.pods(ctx, store.PoolPods, pool, pods, keep)
 	}

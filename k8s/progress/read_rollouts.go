@@ -9,9 +9,11 @@ import (
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/podstatus"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -43,12 +45,12 @@ func (r *Reader) Rollout(ctx context.Context, namespace, name string) (*store.Ro
 // liveRollouts is for rollouts of one namespace.
 func (r *Reader) liveRollouts(ctx context.Context, objects []*v1alpha1.Rollout) (views []*store.Rollout, err error) {
 	now, ended := time.Now(), func(object *v1alpha1.Rollout) bool { return object.Status.Phase.Ended() }
-	snapshots, err := target.ScanAll(ctx, r.kube, slices.DeleteFunc(slices.Clone(objects), ended), now)
+	snapshots, err := drivers.ScanAll(ctx, r.kube, slices.DeleteFunc(slices.Clone(objects), ended), now)
 	if err != nil {
 		return nil, err
 	}
 	for _, object := range objects {
-		var snapshot target.Target
+		var snapshot driver.Snapshot
 		if !ended(object) {
 			snapshot, snapshots = snapshots[0], snapshots[1:]
 		}
@@ -59,7 +61,7 @@ func (r *Reader) liveRollouts(ctx context.Context, objects []*v1alpha1.Rollout) 
 
 // Show returns the view of a rollout as Kubernetes has it now, and keeps later reads from showing less.
 // Now is from before the snapshot was read.
-func (r *Reader) Show(object *v1alpha1.Rollout, snapshot target.Target, now time.Time) *store.Rollout {
+func (r *Reader) Show(object *v1alpha1.Rollout, snapshot driver.Snapshot, now time.Time) *store.Rollout {
 	view := View(object, snapshot, now)
 	if r.Stored(object); r.cache != nil {
 		r.shown.note(view, now)
@@ -139,7 +141,7 @@ func (r *Reader) Pods(ctx context.Context, namespace, name string, q Query) (pag
 	}
 	return pick[store.Pod](wanted, func(keep func(store.Change)) (failed error) {
 		live := r.live()
-		_, err := target.Scan(ctx, r.kube, &object, live.now, func(pod target.Pod) {
+		_, err := drivers.Scan(ctx, r.kube, &object, live.now, func(pod podstatus.View) {
 			if failed == nil {
 				failed = live.pod(ctx, store.RolloutPods, &object, pod, keep)
 			}

@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/sidecars"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -69,7 +69,7 @@ func (r *Reader) SidecarSet(ctx context.Context, namespace, name, systemNamespac
 		scope = namespace
 	}
 	live := r.live()
-	fleet, err := target.ScanFleet(ctx, live.source, sidecar.NewSet(&set), live.now, nil)
+	fleet, err := sidecars.ScanFleet(ctx, live.source, sidecar.NewSet(&set), live.now, nil)
 	if err != nil {
 		return nil, err
 	}

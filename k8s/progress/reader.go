@@ -4,7 +4,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/k8s/target"
+	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -39,7 +39,7 @@ func NewReader(kube client.Client, cache *store.Cache) *Reader {
 	return r
 }
 
-func (r *Reader) live() *builder { return newBuilder(target.Live(r.kube)) }
+func (r *Reader) live() *builder { return newBuilder(read.Live(r.kube)) }
 
 // Stored makes later reads show at least this version of the object.
 func (r *Reader) Stored(object client.Object) { r.raise(object, false) }

@@ -11,19 +11,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/store"
 )
 
 // View shows a rollout with its target's present counts, and with the commands and resizes that
 // the controller has yet to record. Snapshot may be nil.
-func View(r *v1alpha1.Rollout, snapshot target.Target, now time.Time) *store.Rollout {
+func View(r *v1alpha1.Rollout, snapshot driver.Snapshot, now time.Time) *store.Rollout {
 	var seen *rollout.Observation
-	var change target.Change
+	var change driver.Change
 	if snapshot == nil {
-		change = target.RecordedChange(r)
+		change = driver.RecordedChange(r)
 	} else {
 		change, seen = snapshot.Change(), snapshot.Observe()
 	}

@@ -10,10 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/placements"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/member"
 	"tidegate.dev/tidegate/k8s/progress"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
@@ -132,7 +133,7 @@ func (s *Service) DeleteCluster(ctx context.Context, name string, w Write) (*sto
 	if err := authorizeCluster(ctx, name, NotFound); err != nil {
 		return nil, err
 	}
-	bindings, err := target.BindingsOf(ctx, target.Live(s.kube), name)
+	bindings, err := placements.BindingsOf(ctx, read.Live(s.kube), name)
 	if err != nil {
 		return nil, err
 	}

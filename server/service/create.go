@@ -16,9 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/progress"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
@@ -111,7 +112,7 @@ func (s *Service) undoName(ctx context.Context, undone *v1alpha1.Rollout) (strin
 		case err == nil && earlier.Status.Phase.Ended():
 			latest = earlier
 		case apierrors.IsNotFound(err) && latest.Status.Phase == v1alpha1.PhaseSucceeded:
-			stands, err := target.UndoStands(ctx, s.kube, &latest, time.Now())
+			stands, err := drivers.UndoStands(ctx, s.kube, &latest, time.Now())
 			if stands {
 				return latest.Name, nil
 			}
@@ -181,11 +182,11 @@ func (s *Service) create(
 }
 
 // admit refuses a rollout that the controller would fail at once.
-func (s *Service) admit(ctx context.Context, r *v1alpha1.Rollout) (target.Target, error) {
+func (s *Service) admit(ctx context.Context, r *v1alpha1.Rollout) (driver.Snapshot, error) {
 	if err := s.noLiveRollout(ctx, r.Namespace, r.Spec.Target); err != nil {
 		return nil, err
 	}
-	snapshot, err := target.Scan(ctx, s.kube, r, time.Now(), nil)
+	snapshot, err := drivers.Scan(ctx, s.kube, r, time.Now(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -204,7 +205,7 @@ func (s *Service) admit(ctx context.Context, r *v1alpha1.Rollout) (target.Target
 	if err := authorizeChange(ctx, r, snapshot.Change()); err != nil {
 		return nil, err
 	}
-	faults, err := target.CheckPatch(ctx, s.kube, snapshot)
+	faults, err := drivers.CheckPatch(ctx, s.kube, snapshot)
 	if len(faults) > 0 && err == nil {
 		err = refuse(Invalid, "%s", JoinFaults(faults))
 	}

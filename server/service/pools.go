@@ -9,10 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/pools"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/standby"
 	"tidegate.dev/tidegate/k8s/progress"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
@@ -79,7 +80,7 @@ func (s *Service) PutPool(
 
 func (s *Service) admitPool(ctx context.Context, pool *v1alpha1.StandbyPool) error {
 	key := types.NamespacedName{Namespace: pool.Namespace, Name: pool.Spec.Target.Name}
-	others, err := target.PoolsOf(ctx, target.Live(s.kube), key)
+	others, err := pools.Of(ctx, read.Live(s.kube), key.Namespace, pool.Spec.Target)
 	if err != nil {
 		return err
 	}
@@ -102,7 +103,7 @@ func (s *Service) canStandBy(ctx context.Context, key types.NamespacedName) erro
 		return nil
 	}
 	// An operator chooses the image, and must not get it out from under a policy.
-	around, err := target.LoadSurroundings(ctx, target.Live(s.kube), key.Namespace)
+	around, err := pools.LoadSurroundings(ctx, read.Live(s.kube), key.Namespace)
 	if escaped := around.Unconfined(&deployment); escaped != "" {
 		return refuse(
 			Forbidden,

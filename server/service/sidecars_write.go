@@ -9,10 +9,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	strictjson "sigs.k8s.io/json"
 
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/sidecars"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 	"tidegate.dev/tidegate/k8s/progress"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
@@ -35,7 +36,7 @@ func (s *Service) PutSidecarSet(
 	if err := decodeStrictly(spec, &wanted.Spec); err != nil {
 		return nil, false, err
 	}
-	if refusal, err := target.CheckSidecarSet(ctx, s.kube, wanted, s.SystemNamespace); apierrors.IsNotFound(err) {
+	if refusal, err := sidecars.Check(ctx, s.kube, wanted, s.SystemNamespace); apierrors.IsNotFound(err) {
 		return nil, false, refuse(NotFound, "there is no namespace %s", ref.Namespace)
 	} else if err != nil {
 		return nil, false, err
@@ -84,7 +85,7 @@ func (s *Service) awaitAccepted(ctx context.Context, set *v1alpha1.SidecarSet) {
 
 // sidecarSetReply shows a set without counts if its pods cannot be read. The write stands.
 func (s *Service) sidecarSetReply(ctx context.Context, set *v1alpha1.SidecarSet) *store.SidecarSet {
-	fleet, err := target.ScanFleet(ctx, target.Live(s.kube), sidecar.NewSet(set), time.Now(), nil)
+	fleet, err := sidecars.ScanFleet(ctx, read.Live(s.kube), sidecar.NewSet(set), time.Now(), nil)
 	if err != nil {
 		fleet = &sidecar.Fleet{Set: sidecar.NewSet(set)}
 	}

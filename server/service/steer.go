@@ -8,10 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 	"tidegate.dev/tidegate/k8s/progress"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
@@ -120,9 +121,9 @@ func (s *Service) steerable(ctx context.Context, ref Ref) (_ *v1alpha1.Rollout, 
 	if err := s.kube.Get(ctx, types.NamespacedName(ref), &r); err != nil {
 		return nil, "", missing(err, "rollout", ref)
 	}
-	change := target.RecordedChange(&r)
+	change := driver.RecordedChange(&r)
 	if r.Spec.UndoOf != "" && r.Status.Claim == nil {
-		snapshot, err := target.Scan(ctx, s.kube, &r, time.Now(), nil)
+		snapshot, err := drivers.Scan(ctx, s.kube, &r, time.Now(), nil)
 		if err != nil {
 			return nil, "", err
 		}
@@ -131,7 +132,7 @@ func (s *Service) steerable(ctx context.Context, ref Ref) (_ *v1alpha1.Rollout, 
 	return &r, actor, authorizeChange(ctx, &r, change)
 }
 
-func authorizeChange(ctx context.Context, r *v1alpha1.Rollout, change target.Change) error {
+func authorizeChange(ctx context.Context, r *v1alpha1.Rollout, change driver.Change) error {
 	if _, err := authorize(ctx, r.Namespace, auth.Admin); err != nil && change.BeyondImages {
 		return refuse(
 			Forbidden,
@@ -145,10 +146,10 @@ func authorizeChange(ctx context.Context, r *v1alpha1.Rollout, change target.Cha
 // reply shows a rollout that has just been written. The write stands even if the target cannot be
 // read, so then the counts are those of the last milestone.
 func (s *Service) reply(ctx context.Context, r *v1alpha1.Rollout, w Write) *store.Rollout {
-	var snapshot target.Target
+	var snapshot driver.Snapshot
 	now := time.Now()
 	if !r.Status.Phase.Ended() {
-		snapshot, _ = target.Scan(ctx, s.kube, r, now, nil)
+		snapshot, _ = drivers.Scan(ctx, s.kube, r, now, nil)
 	}
 	if w.DryRun {
 		return progress.View(r, snapshot, now)

@@ -17,11 +17,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/kube/watch"
+	"tidegate.dev/tidegate/internal/placements"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/controller/loop"
+	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	"tidegate.dev/tidegate/k8s/member"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 const (
@@ -43,17 +45,17 @@ type reconciler struct {
 	memories sync.Map
 }
 
-// Add runs the controller in the manager, whose cache target.Index has prepared. Kube must have no cache.
+// Add runs the controller in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client, members *member.Members) error {
 	c := &reconciler{cache: mgr.GetCache(), kube: kube, members: members, revisions: newRevisions(mgr.GetCache(), kube)}
 	return loop.Add(mgr, "binding", workers, c.watch, c)
 }
 
-func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed target.Changed) error {
+func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
 	allOf := func(cluster string) {
-		bindings, _ := target.BindingsOf(
+		bindings, _ := placements.BindingsOf(
 			ctx,
-			target.Cached(informers),
+			read.Cached(informers),
 			cluster,
 		) // A cached list fails only while the cache stops.
 		for i := range bindings {
@@ -62,7 +64,7 @@ func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed t
 	}
 	c.members.OnChange(allOf)
 	c.members.OnObject(func(key types.NamespacedName) { changed(key, 0) })
-	return target.OnChange(ctx, informers, func(object client.Object) {
+	return watch.OnChange(ctx, informers, func(object client.Object) {
 		if _, isCluster := object.(*v1alpha1.Cluster); isCluster {
 			allOf(object.GetName())
 		} else {

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/member"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 // repairEvery bounds a fight with another controller over a field.
@@ -162,7 +162,7 @@ func (d *delivery) announce(ctx context.Context, changed []*item) error {
 		}
 	}
 	if !news {
-		return target.Confirm(ctx, d.kube, d.Binding)
+		return write.Confirm(ctx, d.kube, d.Binding)
 	}
 	plan.Send(d.Binding)
 	plan.Report(d.Binding, &plan.Obstacle{Reason: plan.ReasonApplying}, d.now)

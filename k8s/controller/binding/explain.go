@@ -8,10 +8,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/member"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 // Only their words tell these answers from others with the same code.
@@ -45,15 +45,15 @@ func (d *delivery) explain(object v1alpha1.PlacedObject, err error) error {
 	case strings.Contains(answer.Error(), malformed):
 		return failure(plan.ReasonInvalid, "a quantity or a time has the wrong form, such as 512MB for 512M")
 	case passing.MatchString(answer.Error()):
-		return failure(plan.ReasonApplyFailed, target.WithoutValues(err))
+		return failure(plan.ReasonApplyFailed, write.WithoutValues(err))
 	case strings.Contains(answer.Error(), mistyped):
 		return failure(plan.ReasonInvalid, mistypedFields(answer.Error()))
 	case apierrors.IsInvalid(err) && strings.Contains(answer.Error(), "field is immutable"):
-		return failure(plan.ReasonInvalid, target.WithoutValues(err)+" (it cannot change once the object exists)")
+		return failure(plan.ReasonInvalid, write.WithoutValues(err)+" (it cannot change once the object exists)")
 	case apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err):
-		return failure(plan.ReasonInvalid, target.WithoutValues(err))
+		return failure(plan.ReasonInvalid, write.WithoutValues(err))
 	}
-	return failure(plan.ReasonApplyFailed, target.WithoutValues(err))
+	return failure(plan.ReasonApplyFailed, write.WithoutValues(err))
 }
 
 // mistypedFields keeps the paths and what was expected, and drops the values: every viewer reads a status.

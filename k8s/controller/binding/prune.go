@@ -8,10 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/member"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 // prune removes what the binding no longer wants. Nothing else deletes an object in a member: a cluster
@@ -21,7 +21,7 @@ func (d *delivery) prune(ctx context.Context) error {
 		if slices.ContainsFunc(d.items, func(it *item) bool { return it.is(record) }) {
 			continue
 		}
-		if err := target.Confirm(ctx, d.kube, d.Binding); err != nil {
+		if err := write.Confirm(ctx, d.kube, d.Binding); err != nil {
 			return err
 		}
 		kept, err := d.remove(ctx, record)

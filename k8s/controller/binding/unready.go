@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"tidegate.dev/tidegate/internal/podstatus"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 // causeFailedCreate is Kubernetes' word for a workload whose pods are refused.
@@ -65,7 +65,7 @@ func causeOf(object *unstructured.Unstructured, pods []*corev1.Pod) (cause, deta
 		return causeFailedCreate, "the cluster refuses its pods, as for a quota or a policy; see its conditions there"
 	}
 	for _, pod := range podsOf(object, pods) {
-		if cause = target.Cause(pod); cause != "" {
+		if cause = podstatus.Cause(pod); cause != "" {
 			return cause, fmt.Sprintf("%.100s%s", cause, failingContainer(pod, cause))
 		}
 	}
@@ -114,7 +114,7 @@ func isReady(pod *corev1.Pod) bool {
 func failingContainer(pod *corev1.Pod, cause string) string {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		alone := &corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{status}}}
-		if target.Cause(alone) == cause {
+		if podstatus.Cause(alone) == cause {
 			return fmt.Sprintf(" in container %.63s, with image %.300s", status.Name, status.Image)
 		}
 	}

@@ -16,11 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/controller/loop"
+	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	"tidegate.dev/tidegate/k8s/member"
 	"tidegate.dev/tidegate/k8s/plan/condition"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 const workers = 4
@@ -40,11 +40,11 @@ func Add(mgr manager.Manager, kube client.Client, members *member.Members, syste
 	return loop.Add(mgr, "cluster", workers, c.watch, c)
 }
 
-func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed target.Changed) error {
+func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
 	c.lifetime = ctx
 	report := func(name string) { changed(types.NamespacedName{Name: name}, 0) }
 	c.members.OnChange(report)
-	return target.OnChange(ctx, informers, func(object client.Object) {
+	return watch.OnChange(ctx, informers, func(object client.Object) {
 		if _, isCluster := object.(*v1alpha1.Cluster); isCluster {
 			report(object.GetName())
 			return

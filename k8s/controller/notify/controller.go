@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/controller/loop"
+	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 const (
@@ -56,8 +56,8 @@ func Add(mgr manager.Manager, kube client.Client, receiver *Receiver) error {
 		mgr,
 		"notify",
 		workers,
-		func(ctx context.Context, informers cache.Cache, changed target.Changed) error {
-			return target.OnChange(ctx, informers, func(object client.Object) {
+		func(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
+			return watch.OnChange(ctx, informers, func(object client.Object) {
 				if c.note(object.(*v1alpha1.Rollout)) {
 					changed(client.ObjectKeyFromObject(object), 0)
 				}

@@ -14,10 +14,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/internal/signed"
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 const sendTimeout = 10 * time.Second
@@ -112,7 +112,7 @@ func (to *Receiver) message(r *v1alpha1.Rollout, news plan.News) any {
 		Name:      r.Name,
 		UID:       string(r.UID),
 		Target:    r.Spec.Target,
-		Images:    target.RecordedChange(r).Images,
+		Images:    driver.RecordedChange(r).Images,
 		Batch:     news.Batch,
 		Message:   news.Message,
 		Phase:     r.Status.Phase,

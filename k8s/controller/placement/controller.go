@@ -20,11 +20,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/internal/placements"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/controller/internal/refusal"
-	"tidegate.dev/tidegate/k8s/controller/loop"
+	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 const workers = 8
@@ -37,13 +37,13 @@ type reconciler struct {
 	revisions archive
 }
 
-// Add runs the controller in the manager, whose cache target.Index has prepared. Kube must have no cache.
+// Add runs the controller in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client) error {
 	return loop.Add(
 		mgr,
 		"placement",
 		workers,
-		target.WatchPlacements,
+		placements.Watch,
 		&reconciler{cache: mgr.GetCache(), kube: kube, events: mgr.GetEventRecorder("tidegate")},
 	)
 }
@@ -80,7 +80,7 @@ func (c *reconciler) load(ctx context.Context, reader client.Reader, key types.N
 	if err := reader.Get(ctx, key, &p); err != nil {
 		return nil, err
 	}
-	return target.LoadPlacement(ctx, reader, c.cache, &p, time.Now())
+	return placements.LoadFleet(ctx, reader, c.cache, &p, time.Now())
 }
 
 // act plans from kube-apiserver, since a cache that is behind would spend the budget twice. After a
@@ -100,8 +100,8 @@ func (c *reconciler) act(
 		fleet.Refused, known = refused, len(refused)
 		step = fleet.Plan()
 		note := func(b *v1alpha1.Binding, err error) {
-			if refusal.Is(err) {
-				refused[b.Spec.Cluster] = target.WithoutValues(err)
+			if write.IsRefusal(err) {
+				refused[b.Spec.Cluster] = write.WithoutValues(err)
 			}
 			failed = errors.Join(failed, loop.Real(client.IgnoreAlreadyExists(err)))
 		}

@@ -1,4 +1,4 @@
-// Package rollout is the controller of Rollouts: observe, decide, report, apply.
+// Package rollout is the controller of Rollouts.
 package rollout
 
 import (
@@ -7,16 +7,22 @@ import (
 	"reflect"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/deployment/site"
+	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/checks"
-	"tidegate.dev/tidegate/k8s/controller/loop"
+	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 type reconciler struct {
@@ -26,7 +32,7 @@ type reconciler struct {
 	events    events.EventRecorder
 	checks    *checks.Runner
 	refusals  refusals
-	written   ownWrites
+	ownWrites ownWrites
 	retention time.Duration
 
 	// lifetime ends with the controller, and startedAt is when it began to lead.
@@ -37,118 +43,127 @@ type reconciler struct {
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var r v1alpha1.Rollout
 	err := c.cache.Get(ctx, request.NamespacedName, &r)
-	if client.IgnoreNotFound(err) != nil {
+	switch {
+	case apierrors.IsNotFound(err):
+		c.forget(request.NamespacedName)
+		return reconcile.Result{}, nil
+	case err != nil:
 		return reconcile.Result{}, err
+	case r.Status.Phase.Ended():
+		c.forget(request.NamespacedName)
+		return loop.Result(c.retire(ctx, &r))
+	case r.DeletionTimestamp == nil && !controllerutil.ContainsFinalizer(&r, v1alpha1.RolloutFinalizer):
+		// The finalizer keeps a deleted rollout until it has handed its target back.
+		controllerutil.AddFinalizer(&r, v1alpha1.RolloutFinalizer)
+		return loop.Result(time.Time{}, c.kube.Update(ctx, &r))
 	}
-	var wakeAt time.Time
-	if err == nil && !r.Status.Phase.Ended() {
-		wakeAt, err = c.step(ctx, &r)
-	} else {
-		c.checks.Forget(request.NamespacedName)
-		c.refusals.forget(request.NamespacedName)
-		c.written.forget(request.NamespacedName)
-		if err == nil {
-			wakeAt, err = c.retire(ctx, &r)
-		}
-	}
-	return loop.Result(wakeAt, err)
+	return loop.Result(c.step(ctx, &r))
 }
 
-// step writes the status before it touches the target. So a batch is on record as started before
-// any of its pods, and of a resize and that start, exactly one wins.
+// step moves a live rollout on: it decides, writes the status, and then makes the target's next write.
+//
+// The status comes first. So a batch is on record as started before any of its pods, and of a resize and that start,
+// exactly one wins.
 func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time.Time, err error) {
-	if r.DeletionTimestamp == nil && controllerutil.AddFinalizer(r, v1alpha1.RolloutFinalizer) {
-		return time.Time{}, c.kube.Update(ctx, r)
-	}
-	kube, until := c.written.begin(ctx, c.cache, c.kube, client.ObjectKeyFromObject(r))
-	if kube == nil {
+	key := client.ObjectKeyFromObject(r)
+	if until, behind := c.ownWrites.cacheIsBehind(ctx, c.cache, key); behind {
 		return until, nil
 	}
+	executor := c.ownWrites.startStep(key, write.NewExecutor(c.kube))
+
 	snapshot, step, err := c.decide(ctx, r, time.Now())
 	if err != nil {
 		return time.Time{}, err
 	}
-	reported, err := c.report(ctx, r, &step.Status)
-	if err != nil {
-		return step.WakeAt, err
-	}
-	if reported {
-		kube.note(r)
+
+	// Decide returns the stored status itself unless there is news.
+	hasNews := !reflect.DeepEqual(&r.Status, &step.Status)
+	if hasNews {
+		if err := c.writeStatus(ctx, r, &step.Status); err != nil {
+			return step.WakeAt, err
+		}
+		executor.remember(r)
 	}
 	c.checks.Start(c.lifetime, r, step.Checks)
 
-	write := snapshot.Plan(step.Action)
-	if write == nil {
-		c.refusals.forget(client.ObjectKeyFromObject(r))
+	if snapshot.Plan(step.Action) == nil {
+		c.refusals.forget(key)
 		return step.WakeAt, nil
 	}
-	if !reported {
-		// A pause or an abort that the cache has yet to see must not be overrun.
-		if err := target.Confirm(ctx, c.kube, r); err != nil {
+	if !hasNews {
+		// No write of the status has shown that the rollout is current. A pause or an abort that the cache has yet to
+		// see must not be overrun.
+		if err := write.Confirm(ctx, c.kube, r); err != nil {
 			return step.WakeAt, err
 		}
 	}
-	err = write(ctx, kube)
+	err = driver.Apply(ctx, c.kube, executor, snapshot, step.Action)
 	c.refusals.note(r, step.Action, err)
 	return step.WakeAt, err
 }
 
-// decide works from the cache, and again from kube-apiserver if the result is a failure or an
-// obstacle. Those cannot be taken back, and a cache may only be behind.
-func (c *reconciler) decide(ctx context.Context, r *v1alpha1.Rollout, now time.Time) (target.Target, plan.Step, error) {
-	source := target.Cached(c.cache)
+// decide works from the cache, and again from kube-apiserver if the result is a failure. A failure cannot be taken
+// back, and the cache may only be behind.
+func (c *reconciler) decide(
+	ctx context.Context, r *v1alpha1.Rollout, now time.Time,
+) (driver.Snapshot, plan.Step, error) {
+	from := read.Cached(c.cache)
 	if r.Status.Claim == nil || r.Status.Outcome != nil {
 		// The cache may not show our own hold yet, and a rollout that seems to hold nothing can end.
-		source = source.WithLiveTarget(c.kube)
+		from = from.WithLiveTarget(c.kube)
 	}
-	snapshot, step, err := c.decideFrom(ctx, source, r, now)
-	if err == nil && plan.TurnsBad(&r.Status, &step.Status) {
-		return c.decideFrom(ctx, target.Live(c.kube), r, now)
-	}
-	return snapshot, step, err
-}
-
-func (c *reconciler) decideFrom(
-	ctx context.Context,
-	source target.Source,
-	r *v1alpha1.Rollout,
-	now time.Time,
-) (target.Target, plan.Step, error) {
-	snapshot, err := target.Load(ctx, source, r, now)
+	snapshot, err := c.observe(ctx, from, r, now)
 	if err != nil {
 		return nil, plan.Step{}, err
 	}
-	seen := snapshot.Observe()
-	seen.CheckRuns, seen.WatchedSince = c.checks.Runs(r), c.startedAt
-	if seen.Conditions, err = target.WarmRules(ctx, target.Cached(c.cache), r); err != nil {
+	step := plan.Decide(r, snapshot.Observe(), now)
+	if !plan.TurnsBad(&r.Status, &step.Status) {
+		return snapshot, step, nil
+	}
+	snapshot, err = c.observe(ctx, read.Live(c.kube), r, now)
+	if err != nil {
 		return nil, plan.Step{}, err
 	}
-	c.refusals.show(r, seen)
-	return snapshot, plan.Decide(r, seen, now), nil
+	return snapshot, plan.Decide(r, snapshot.Observe(), now), nil
 }
 
-func (c *reconciler) report(
-	ctx context.Context,
-	r *v1alpha1.Rollout,
-	status *v1alpha1.RolloutStatus,
-) (written bool, err error) {
-	if reflect.DeepEqual(&r.Status, status) { // Decide returns the stored status itself unless there is news.
-		return false, nil
+// observe gathers the target, and adds to its observation what only the controller knows.
+func (c *reconciler) observe(
+	ctx context.Context, from read.Source, r *v1alpha1.Rollout, now time.Time,
+) (driver.Snapshot, error) {
+	snapshot, err := drivers.Load(ctx, from, r, now)
+	if err != nil {
+		return nil, err
 	}
-	news := plan.Events(&r.Status, status)
+	conditions, err := site.WarmRules(ctx, read.Cached(c.cache), r)
+	if err != nil {
+		return nil, err
+	}
+	seen := snapshot.Observe()
+	seen.Conditions = conditions
+	seen.CheckRuns = c.checks.Runs(r)
+	seen.WatchedSince = c.startedAt
+	c.refusals.addTo(seen, r)
+	return snapshot, nil
+}
+
+// writeStatus stores a status, which leaves it in r too, and then emits an Event for each milestone in it.
+func (c *reconciler) writeStatus(ctx context.Context, r *v1alpha1.Rollout, status *v1alpha1.RolloutStatus) error {
+	milestones := plan.Events(&r.Status, status)
 	r.Status = *status
 	if err := c.kube.Status().Update(ctx, r); err != nil {
-		return false, fmt.Errorf("writing the status: %w", err)
+		return fmt.Errorf("writing the status: %w", err)
 	}
-	for _, event := range news {
+	for _, event := range milestones {
 		c.emit(r, event)
 	}
-	return true, nil
+	return nil
 }
 
 // retire lets a rollout that has ended be deleted, and deletes it once it has been kept long enough.
 func (c *reconciler) retire(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time.Time, err error) {
-	if controllerutil.RemoveFinalizer(r, v1alpha1.RolloutFinalizer) {
+	if controllerutil.ContainsFinalizer(r, v1alpha1.RolloutFinalizer) {
+		controllerutil.RemoveFinalizer(r, v1alpha1.RolloutFinalizer)
 		return time.Time{}, c.kube.Update(ctx, r)
 	}
 	if c.retention == 0 || r.Status.FinishedAt == nil || r.DeletionTimestamp != nil {
@@ -158,4 +173,11 @@ func (c *reconciler) retire(ctx context.Context, r *v1alpha1.Rollout) (wakeAt ti
 		return expiry, nil
 	}
 	return time.Time{}, c.kube.Delete(ctx, r, client.Preconditions{UID: &r.UID})
+}
+
+// forget drops what the controller keeps in memory about a rollout that is no longer live.
+func (c *reconciler) forget(key types.NamespacedName) {
+	c.checks.Forget(key)
+	c.refusals.forget(key)
+	c.ownWrites.forget(key)
 }

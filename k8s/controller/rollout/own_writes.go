@@ -9,70 +9,69 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/kube/write"
 )
 
 // cachePatience is how long a rollout waits for the cache to show its own writes.
 const cachePatience = time.Second
 
-// ownWrites remembers what each rollout's last step wrote. A step from a cache that lacks that would
-// only be refused, so this spares kube-apiserver. No promise rests on it.
+// ownWrites remembers what each rollout's last step wrote. A step that is planned from a cache without those writes
+// would only be refused, so waiting for them spares kube-apiserver. Safety does not depend on it.
 type ownWrites struct{ byRollout sync.Map }
 
-// stepWrites is a client that notes what it has patched.
+// stepWrites is an executor that remembers what it has stored.
 type stepWrites struct {
-	client.Client
-	objects []client.Object
-	at      time.Time
+	executor driver.Executor
+	stored   []client.Object
+	at       time.Time
 }
 
-func (s *stepWrites) Patch(
-	ctx context.Context,
-	object client.Object,
-	patch client.Patch,
-	options ...client.PatchOption,
-) error {
-	err := s.Client.Patch(ctx, object, patch, options...)
-	if err == nil {
-		s.note(object)
+// startStep returns the executor for a rollout's next step.
+func (o *ownWrites) startStep(key types.NamespacedName, executor driver.Executor) *stepWrites {
+	step := &stepWrites{executor: executor}
+	o.byRollout.Store(key, step)
+	return step
+}
+
+// cacheIsBehind reports whether a rollout should wait for the cache, and until when at most. The event of the awaited
+// write brings the next look sooner.
+func (o *ownWrites) cacheIsBehind(
+	ctx context.Context, cache client.Reader, key types.NamespacedName,
+) (until time.Time, behind bool) {
+	value, known := o.byRollout.Load(key)
+	if !known {
+		return time.Time{}, false
 	}
-	return err
-}
-
-func (s *stepWrites) note(stored client.Object) {
-	s.objects, s.at = append(s.objects, stored), time.Now()
-}
-
-// begin returns the client for a step, or else until when to wait. The watch that ends the wait brings the next look.
-func (o *ownWrites) begin(
-	ctx context.Context,
-	cache client.Reader,
-	kube client.Client,
-	key types.NamespacedName,
-) (_ *stepWrites, until time.Time) {
-	if stored, ok := o.byRollout.Load(key); ok {
-		last := stored.(*stepWrites)
-		if until = last.at.Add(cachePatience); time.Now().Before(until) && last.missingFrom(ctx, cache) {
-			return nil, until
-		}
-	}
-	next := &stepWrites{Client: kube}
-	o.byRollout.Store(key, next)
-	return next, time.Time{}
+	last := value.(*stepWrites)
+	until = last.at.Add(cachePatience)
+	return until, time.Now().Before(until) && last.isMissingFrom(ctx, cache)
 }
 
 func (o *ownWrites) forget(key types.NamespacedName) { o.byRollout.Delete(key) }
 
-func (s *stepWrites) missingFrom(ctx context.Context, cache client.Reader) bool {
-	for _, written := range s.objects {
-		cached := reflect.New(reflect.TypeOf(written).Elem()).Interface().(client.Object)
-		if cache.Get(ctx, client.ObjectKeyFromObject(written), cached, client.UnsafeDisableDeepCopy) != nil {
+func (s *stepWrites) Do(ctx context.Context, w write.Write) write.Result {
+	result := s.executor.Do(ctx, w)
+	if result.Stored != nil && !write.IsDryRun(w) {
+		s.remember(result.Stored)
+	}
+	return result
+}
+
+func (s *stepWrites) remember(stored client.Object) {
+	s.stored = append(s.stored, stored)
+	s.at = time.Now()
+}
+
+func (s *stepWrites) isMissingFrom(ctx context.Context, cache client.Reader) bool {
+	for _, stored := range s.stored {
+		cached := reflect.New(reflect.TypeOf(stored).Elem()).Interface().(client.Object)
+		if err := cache.Get(ctx, client.ObjectKeyFromObject(stored), cached, client.UnsafeDisableDeepCopy); err != nil {
 			continue
 		}
-		if order, err := resourceversion.CompareResourceVersion(
-			cached.GetResourceVersion(),
-			written.GetResourceVersion(),
-		); err == nil &&
-			order < 0 {
+		order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), stored.GetResourceVersion())
+		if err == nil && order < 0 {
 			return true
 		}
 	}

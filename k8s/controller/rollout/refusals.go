@@ -9,10 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/controller/internal/refusal"
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 // refusals remembers each rollout's last write that kube-apiserver refused, so that the status can
@@ -26,32 +25,31 @@ type refusedWrite struct {
 	final bool
 }
 
+// note takes in the outcome of a rollout's write.
 func (s *refusals) note(r *v1alpha1.Rollout, action plan.Action, err error) {
 	key := client.ObjectKeyFromObject(r)
-	_, ok := errors.AsType[*apierrors.StatusError](err)
-	switch {
-	case err == nil:
+	if err == nil {
 		s.forget(key)
-	case ok && !errors.Is(err, target.ErrStale):
-		s.byRollout.Store(key, refusedWrite{
-			rollout: r.UID,
-			message: fmt.Sprintf(
-				"kube-apiserver refused the change to %s: %s",
-				r.Spec.Target,
-				target.WithoutValues(err),
-			),
-			final: action.Verb == plan.Claim && refusal.Is(err),
-		})
+		return
 	}
+	if _, answered := errors.AsType[*apierrors.StatusError](err); !answered {
+		return // The write was stale, or did not get through.
+	}
+	message := fmt.Sprintf("kube-apiserver refused the change to %s: %s", r.Spec.Target, write.WithoutValues(err))
+	final := action.Verb == plan.Claim && write.IsRefusal(err)
+	s.byRollout.Store(key, refusedWrite{rollout: r.UID, message: message, final: final})
 }
 
-func (s *refusals) show(r *v1alpha1.Rollout, seen *plan.Observation) {
-	stored, _ := s.byRollout.Load(client.ObjectKeyFromObject(r))
-	switch last, ok := stored.(refusedWrite); {
-	case !ok || last.rollout != r.UID:
-	case last.final && !seen.Held && seen.Obstacle == nil:
+// addTo puts a rollout's last refusal into its observation.
+func (s *refusals) addTo(seen *plan.Observation, r *v1alpha1.Rollout) {
+	value, _ := s.byRollout.Load(client.ObjectKeyFromObject(r))
+	last, known := value.(refusedWrite)
+	if !known || last.rollout != r.UID {
+		return
+	}
+	if last.final && !seen.Held && seen.Obstacle == nil {
 		seen.Obstacle = &v1alpha1.Cause{Reason: v1alpha1.ReasonInvalidChange, Message: last.message + "."}
-	default:
+	} else {
 		seen.Blocked = last.message
 	}
 }

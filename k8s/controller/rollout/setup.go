@@ -11,11 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/checks"
-	"tidegate.dev/tidegate/k8s/controller/loop"
+	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 const (
@@ -31,28 +32,28 @@ type Options struct {
 	Retention time.Duration
 }
 
-// Add runs the controller in the manager, whose cache target.Index has prepared. Kube must have no cache.
-func Add(mgr manager.Manager, kube client.Client, o Options) (err error) {
+// Add runs the controller in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
+func Add(mgr manager.Manager, kube client.Client, o Options) error {
+	// A check that finishes needs a look at its rollout. No check runs before the watch has started.
+	var enqueue watch.Changed
+	runner, err := checks.NewRunner(o.Checks, func(key types.NamespacedName) { enqueue(key, 0) })
+	if err != nil {
+		return err
+	}
 	c := &reconciler{
 		cache:     mgr.GetCache(),
 		kube:      kube,
 		events:    mgr.GetEventRecorder("tidegate"),
+		checks:    runner,
 		retention: o.Retention,
 	}
-	var enqueue target.Changed
-	if c.checks, err = checks.NewRunner(o.Checks, func(key types.NamespacedName) { enqueue(key, 0) }); err != nil {
-		return err
+	start := func(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
+		c.lifetime = ctx
+		c.startedAt = time.Now()
+		enqueue = changed
+		return drivers.WatchRollouts(ctx, informers, changed)
 	}
-	return loop.Add(
-		mgr,
-		"rollout",
-		workers,
-		func(ctx context.Context, informers cache.Cache, changed target.Changed) error {
-			c.lifetime, c.startedAt, enqueue = ctx, time.Now(), changed
-			return target.Watch(ctx, informers, changed)
-		},
-		c,
-	)
+	return loop.Add(mgr, "rollout", workers, start, c)
 }
 
 func (c *reconciler) emit(r *v1alpha1.Rollout, event plan.Event) {

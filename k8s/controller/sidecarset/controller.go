@@ -14,11 +14,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/kube/watch"
+	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/internal/sidecars"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/controller/loop"
+	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	"tidegate.dev/tidegate/k8s/internal/admitted"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 // countsEvery spares etcd a status write for each pod. The API's counts do not wait for it.
@@ -38,14 +41,14 @@ type reconciler struct {
 	reportedAt map[types.NamespacedName]time.Time
 }
 
-// Add runs the controller in the manager, whose cache target.Index has prepared. Kube must have no cache.
+// Add runs the controller in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client, systemNamespace string, register func(context.Context) error) error {
 	c := &reconciler{cache: mgr.GetCache(), kube: kube, systemNamespace: systemNamespace, register: register,
 		admission: admitted.NewSidecars(kube),
 		written:   written{}, settling: make(chan podWrite, writesPerStep),
 		reportedAt: map[types.NamespacedName]time.Time{}}
 	opener := &gateOpener{cache: mgr.GetCache(), kube: kube}
-	if err := loop.AddToEveryReplica(mgr, "sidecargates", gateWorkers, target.WatchGates, opener); err != nil {
+	if err := loop.AddToEveryReplica(mgr, "sidecargates", gateWorkers, sidecars.WatchGates, opener); err != nil {
 		return err
 	}
 	// There is one worker, so that two sets never both take a workload's last spare pod.
@@ -53,11 +56,11 @@ func Add(mgr manager.Manager, kube client.Client, systemNamespace string, regist
 		mgr,
 		"sidecarset",
 		1,
-		func(ctx context.Context, informers cache.Cache, changed target.Changed) error {
+		func(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
 			for range settlers {
 				go c.writeSettled(ctx)
 			}
-			return target.WatchSidecarSets(ctx, informers, changed)
+			return sidecars.Watch(ctx, informers, changed)
 		},
 		c,
 	)
@@ -84,7 +87,7 @@ func (c *reconciler) step(ctx context.Context, set *v1alpha1.SidecarSet, now tim
 		c.accept(ctx, set) // An earlier release accepted this spec, and recorded less of it.
 	}
 	c.written.expire(now)
-	fleet, err := target.LoadFleetToUpgrade(ctx, target.Cached(c.cache), set, now, c.written.latest)
+	fleet, err := sidecars.LoadFleetToUpgrade(ctx, read.Cached(c.cache), set, now, c.written.latest)
 	if err != nil {
 		return wakeAt, err
 	}
@@ -96,7 +99,7 @@ func (c *reconciler) step(ctx context.Context, set *v1alpha1.SidecarSet, now tim
 	unopened := c.reopen(ctx, fleet, &step)
 	failed := c.upgrade(ctx, fleet, &step)
 	c.settle(fleet, &step)
-	if errors.Is(failed, target.ErrStale) {
+	if errors.Is(failed, write.ErrStale) {
 		return wakeAt, unopened
 	}
 	reportAt, err := c.report(ctx, set, &stored, fleet.Report(&step), now)
@@ -128,7 +131,7 @@ func (c *reconciler) report(
 // admit judges a new spec. The webhook is registered before the status says that the spec was seen,
 // so a pod that is made after that gets its sidecars.
 func (c *reconciler) admit(ctx context.Context, set *v1alpha1.SidecarSet) error {
-	refusal, err := target.CheckSidecarSet(ctx, c.kube, set, c.systemNamespace)
+	refusal, err := sidecars.Check(ctx, c.kube, set, c.systemNamespace)
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"tidegate.dev/tidegate/k8s/controller/loop"
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/internal/sidecars"
+	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 // gateWorkers keeps a scale-out's pods from waiting for each other.
@@ -30,7 +32,7 @@ func (g *gateOpener) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := g.cache.Get(ctx, request.NamespacedName, &pod); err != nil || !sidecar.Active(&pod) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	sets, err := target.SidecarSetsReaching(ctx, target.Cached(g.cache), pod.Namespace)
+	sets, err := sidecars.SetsReaching(ctx, read.Cached(g.cache), pod.Namespace)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -41,7 +43,7 @@ func (g *gateOpener) Reconcile(ctx context.Context, request reconcile.Request) (
 		open = append(open, sidecar.OpenGate(gate, now))
 	}
 	if len(open) > 0 {
-		err = target.SetPodConditions(ctx, g.kube, &pod, open...)
+		err = write.NewExecutor(g.kube).Do(ctx, write.SetConditions{Pod: &pod, Conditions: open}).Err
 	}
 	return loop.Result(wakeAt, err)
 }

@@ -14,9 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"tidegate.dev/tidegate/k8s/controller/internal/refusal"
+	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 const (
@@ -75,7 +74,7 @@ type podWrite struct{ before, after *corev1.Pod }
 
 // unlessStale takes a pod that has changed or gone for no error: its event brings the next try.
 func unlessStale(err error) error {
-	if errors.Is(err, target.ErrStale) || apierrors.IsNotFound(err) {
+	if errors.Is(err, write.ErrStale) || apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err
@@ -87,7 +86,17 @@ func (c *reconciler) reopen(ctx context.Context, fleet *sidecar.Fleet, step *sid
 	group.SetLimit(writers)
 	for _, m := range step.Reopen {
 		group.Go(func() error {
-			return unlessStale(target.SetPodConditions(ctx, c.kube, m.Pod, sidecar.OpenGate(fleet.Gate(), fleet.Now)))
+			return unlessStale(
+				write.NewExecutor(
+					c.kube,
+				).Do(
+					ctx,
+					write.SetConditions{
+						Pod:        m.Pod,
+						Conditions: []corev1.PodCondition{sidecar.OpenGate(fleet.Gate(), fleet.Now)},
+					},
+				).Err,
+			)
 		})
 	}
 	return group.Wait()
@@ -111,15 +120,15 @@ func (c *reconciler) upgrade(ctx context.Context, fleet *sidecar.Fleet, step *si
 		return nil
 	}
 	// A pause or an abort that the cache has yet to see must not be overrun.
-	if err := target.Confirm(ctx, c.kube, fleet.SidecarSet); err != nil {
+	if err := write.Confirm(ctx, c.kube, fleet.SidecarSet); err != nil {
 		return err
 	}
 	results := make([]writtenPod, len(writes))
 	var group errgroup.Group
 	group.SetLimit(writers)
-	for i, write := range writes {
+	for i, change := range writes {
 		group.Go(func() (err error) {
-			results[i], err = c.move(ctx, fleet, write)
+			results[i], err = c.move(ctx, fleet, change)
 			return err
 		})
 	}
@@ -131,31 +140,39 @@ func (c *reconciler) upgrade(ctx context.Context, fleet *sidecar.Fleet, step *si
 }
 
 // move makes one write, and returns what to take the pod for until the cache shows it.
-func (c *reconciler) move(ctx context.Context, fleet *sidecar.Fleet, write moveWrite) (writtenPod, error) {
+func (c *reconciler) move(ctx context.Context, fleet *sidecar.Fleet, change moveWrite) (writtenPod, error) {
 	until := time.Now().Add(trustWritten)
 	refused := func(what string, err error) (writtenPod, error) {
-		why := what + ": " + target.WithoutValues(err)
-		return writtenPod{pod: write.Pod, until: until, refusal: why}, unlessStale(err)
+		why := what + ": " + write.WithoutValues(err)
+		return writtenPod{pod: change.Pod, until: until, refusal: why}, unlessStale(err)
 	}
-	previous, next := write.Change()
-	images, err := c.admission.Images(ctx, write.Pod, previous, next)
+	previous, next := change.Change()
+	images, err := c.admission.Images(ctx, change.Pod, previous, next)
 	if err != nil {
-		return refused("the image that a new pod would get is not known for "+write.Name, err)
+		return refused("the image that a new pod would get is not known for "+change.Name, err)
 	}
-	write.Admitted = &sidecar.AdmittedImages{ByContainer: images}
-	after := fleet.Upgraded(write.Move)
-	if write.drains {
+	change.Admitted = &sidecar.AdmittedImages{ByContainer: images}
+	after := fleet.Upgraded(change.Move)
+	if change.drains {
 		// A pod is not taken out of service for a change that would then be refused.
-		err = target.PatchPod(ctx, client.NewDryRunClient(c.kube), write.Pod, after)
-		after = fleet.Drained(write.Member)
+		err = write.NewExecutor(client.NewDryRunClient(c.kube)).Do(ctx, write.PodPatch(change.Pod, after)).Err
+		after = fleet.Drained(change.Member)
 		if err == nil {
-			err = target.SetPodConditions(ctx, c.kube, write.Pod, sidecar.ConditionOf(after, fleet.Gate()))
+			err = write.NewExecutor(
+				c.kube,
+			).Do(
+				ctx,
+				write.SetConditions{
+					Pod:        change.Pod,
+					Conditions: []corev1.PodCondition{sidecar.ConditionOf(after, fleet.Gate())},
+				},
+			).Err
 		}
 	} else {
-		err = target.PatchPod(ctx, c.kube, write.Pod, after)
+		err = write.NewExecutor(c.kube).Do(ctx, write.PodPatch(change.Pod, after)).Err
 	}
-	if refusal.Is(err) {
-		return refused("kube-apiserver refused the change to "+write.Name, err)
+	if write.IsRefusal(err) {
+		return refused("kube-apiserver refused the change to "+change.Name, err)
 	}
 	return writtenPod{pod: after, until: until}, unlessStale(err)
 }
@@ -164,9 +181,9 @@ func (c *reconciler) move(ctx context.Context, fleet *sidecar.Fleet, write moveW
 func (c *reconciler) settle(fleet *sidecar.Fleet, step *sidecar.Step) {
 	for _, m := range step.Settle {
 		if _, pending := c.written[m.UID]; !pending && len(c.settling) < cap(c.settling) {
-			write := podWrite{m.Pod, fleet.Settled(m)}
-			c.written[m.UID] = writtenPod{pod: write.after, until: fleet.Now.Add(trustWritten)}
-			c.settling <- write
+			change := podWrite{m.Pod, fleet.Settled(m)}
+			c.written[m.UID] = writtenPod{pod: change.after, until: fleet.Now.Add(trustWritten)}
+			c.settling <- change
 		}
 	}
 }
@@ -177,8 +194,8 @@ func (c *reconciler) writeSettled(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case write := <-c.settling:
-			err := target.PatchPod(ctx, c.kube, write.before, write.after)
+		case change := <-c.settling:
+			err := write.NewExecutor(c.kube).Do(ctx, write.PodPatch(change.before, change.after)).Err
 			if unlessStale(err) != nil && ctx.Err() == nil {
 				log.FromContext(
 					ctx,
@@ -186,7 +203,7 @@ func (c *reconciler) writeSettled(ctx context.Context) {
 					err,
 					"A pod could not be marked Normal",
 					"pod",
-					client.ObjectKeyFromObject(write.after),
+					client.ObjectKeyFromObject(change.after),
 				)
 			}
 		}

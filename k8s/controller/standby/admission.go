@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/k8s/controller/internal/refusal"
+	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/internal/admitted"
 	plan "tidegate.dev/tidegate/k8s/plan/standby"
 )
@@ -111,7 +111,7 @@ func (t *trials) run(ctx context.Context, trial plan.Trial, last outcome) outcom
 	default:
 		next.Admission = plan.Admission{
 			Failure:     describe(err),
-			Refused:     refusal.Is(err),
+			Refused:     write.IsRefusal(err),
 			Unsupported: admitted.Unsupported(err),
 		}
 	}

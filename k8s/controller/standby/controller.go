@@ -14,10 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"tidegate.dev/tidegate/k8s/controller/internal/refusal"
-	"tidegate.dev/tidegate/k8s/controller/loop"
+	"tidegate.dev/tidegate/internal/driver/deployment/site"
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/internal/podstatus"
+	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	plan "tidegate.dev/tidegate/k8s/plan/standby"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 const (
@@ -36,10 +38,10 @@ type reconciler struct {
 	trials *trials
 }
 
-// Add runs the controller in the manager, whose cache target.Index has prepared. Kube must have no cache.
+// Add runs the controller in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client) error {
 	c := &reconciler{cache: mgr.GetCache(), kube: kube, trials: newTrials(kube)}
-	return loop.Add(mgr, "standby", workers, target.WatchSites, c)
+	return loop.Add(mgr, "standby", workers, site.Watch, c)
 }
 
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -50,7 +52,7 @@ func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	failed := c.apply(ctx, step)
 	c.trials.forgetParts(step)
 	var refused string
-	if refusal.Is(failed) {
+	if write.IsRefusal(failed) {
 		refused = describe(failed)
 	}
 	err = c.report(ctx, site, step, refused)
@@ -61,7 +63,7 @@ func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 // would overfill the pool, or promote a pod of the template before.
 func (c *reconciler) decide(ctx context.Context, key types.NamespacedName) (*plan.Site, *plan.Step, error) {
 	began := time.Now()
-	cached, err := target.LoadSite(ctx, target.Cached(c.cache), key, began)
+	cached, err := site.Load(ctx, read.Cached(c.cache), key, began)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -71,7 +73,7 @@ func (c *reconciler) decide(ctx context.Context, key types.NamespacedName) (*pla
 		return cached, step, nil
 	}
 
-	live, err := target.LoadSite(ctx, target.Live(c.kube), key, time.Now())
+	live, err := site.Load(ctx, read.Live(c.kube), key, time.Now())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -84,7 +86,7 @@ func (c *reconciler) report(ctx context.Context, site *plan.Site, step *plan.Ste
 	var errs []error
 	for i := range site.Pools {
 		pool := &site.Pools[i]
-		status := site.Report(pool, step, refused, target.Cause)
+		status := site.Report(pool, step, refused, podstatus.Cause)
 		if !equality.Semantic.DeepEqual(&pool.Status, &status) {
 			pool.Status = status
 			errs = append(errs, loop.Real(c.kube.Status().Update(ctx, pool)))
@@ -98,19 +100,26 @@ func (c *reconciler) report(ctx context.Context, site *plan.Site, step *plan.Ste
 
 // describe words the failure to create a pod for a status, which every viewer reads.
 func describe(err error) string {
-	return refusedName.ReplaceAllString(target.WithoutValues(err), "")
+	return refusedName.ReplaceAllString(write.WithoutValues(err), "")
 }
 
 // apply stops at the first failure: later promotions are numbered after it, and creates count on the deletes.
 func (c *reconciler) apply(ctx context.Context, step *plan.Step) error {
 	for _, change := range step.Promote {
-		if err := target.PatchPod(ctx, c.kube, change.Before, change.After); err != nil {
+		if err := write.NewExecutor(c.kube).Do(ctx, write.PodPatch(change.Before, change.After)).Err; err != nil {
 			return err
 		}
 	}
 	for _, change := range step.Refresh {
 		// Where a policy forbids the change, the pod is made anew.
-		if err := target.PatchPod(ctx, c.kube, change.Before, change.After); refusal.Is(err) {
+		if err := write.NewExecutor(
+			c.kube,
+		).Do(
+			ctx,
+			write.PodPatch(change.Before, change.After),
+		).Err; write.IsRefusal(
+			err,
+		) {
 			step.Delete = append(step.Delete, change.Before)
 		} else if err != nil {
 			return err

@@ -13,8 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/target"
 )
 
 const rolloutsResource = "rollouts"
@@ -39,7 +40,7 @@ func (s *server) tryRollout(ctx context.Context, request *admission.Request) adm
 		return admission.Allowed("")
 	}
 	r.Namespace = request.Namespace
-	refusal := target.TryClaim(ctx, s.kube, &r, time.Now())
+	refusal := drivers.TryClaim(ctx, s.kube, &r, time.Now())
 	if refusal == nil {
 		return admission.Allowed("")
 	}
@@ -48,5 +49,5 @@ func (s *server) tryRollout(ctx context.Context, request *admission.Request) adm
 		code = http.StatusForbidden
 	}
 	return admission.Errored(code, fmt.Errorf("kube-apiserver would refuse the change to %s: %s",
-		r.Spec.Target, target.WithoutValues(refusal)))
+		r.Spec.Target, write.WithoutValues(refusal)))
 }

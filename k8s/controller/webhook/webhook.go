@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/controller/loop"
-	"tidegate.dev/tidegate/k8s/target"
+	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 )
 
 const (
@@ -68,9 +68,9 @@ func Add(
 	_, secretErr := mgr.GetCache().GetInformer(ctx, &corev1.Secret{})
 	_, registrationErr := mgr.GetCache().GetInformer(ctx, &admissionv1.MutatingWebhookConfiguration{})
 	r := &registrar{Options: o, cache: mgr.GetCache(), kube: kube}
-	watch := func(ctx context.Context, informers cache.Cache, changed target.Changed) error {
+	watch := func(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
 		changed(types.NamespacedName{}, 0)
-		return target.OnChange(ctx, informers, func(client.Object) { changed(types.NamespacedName{}, 0) },
+		return watch.OnChange(ctx, informers, func(client.Object) { changed(types.NamespacedName{}, 0) },
 			&v1alpha1.SidecarSet{}, &corev1.Secret{}, &admissionv1.MutatingWebhookConfiguration{})
 	}
 	return r.register, errors.Join(

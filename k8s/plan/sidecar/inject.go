@@ -144,5 +144,8 @@ func uses(container *corev1.Container, mount corev1.VolumeMount) bool {
 		container.VolumeMounts,
 		func(own corev1.VolumeMount) bool { return own.MountPath == mount.MountPath },
 	) ||
-		slices.ContainsFunc(container.VolumeDevices, func(own corev1.VolumeDevice) bool { return own.DevicePath == mount.MountPath || own.Name == mount.Name })
+		slices.ContainsFunc(
+			container.VolumeDevices,
+			func(own corev1.VolumeDevice) bool { return own.DevicePath == mount.MountPath || own.Name == mount.Name },
+		)
 }

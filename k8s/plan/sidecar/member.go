@@ -151,6 +151,9 @@ const kindDeployment = "Deployment"
 // Workload names what owns a pod. The ReplicaSets of a Deployment are one workload.
 type Workload struct{ Namespace, Kind, Name string }
 
+// Surges reports whether the workload may run more pods than it asks for while it replaces them.
+func (w Workload) Surges() bool { return w.Kind == kindDeployment }
+
 // WorkloadOf makes a pod without an owner a workload of its own.
 func WorkloadOf(pod *corev1.Pod) Workload {
 	owner := metav1.GetControllerOfNoCopy(pod)

@@ -1,0 +1,130 @@
+package deployment
+
+import (
+	"cmp"
+	"math"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/k8s/plan/batch"
+	plan "tidegate.dev/tidegate/k8s/plan/deployment"
+)
+
+const (
+	// noDeadline is the progressDeadlineSeconds that turns the Deployment's own deadline off.
+	noDeadline int32 = math.MaxInt32
+	// neverAvailable is the minReadySeconds, 68 years, with which Kubernetes counts no pod as available. The plan
+	// calls that state Blind. It must be below the deadline.
+	neverAvailable = noDeadline - 1
+	// leastHistory is the revisionHistoryLimit that keeps the previous ReplicaSet.
+	leastHistory int32 = 1
+)
+
+// object implements workload.Object.
+type object struct{ *appsv1.Deployment }
+
+func (o object) Unwrap() client.Object             { return o.Deployment }
+func (o object) Template() *corev1.PodTemplateSpec { return &o.Spec.Template }
+func (o object) Selector() *metav1.LabelSelector   { return o.Spec.Selector }
+func (o object) Replicas() (desired, ready int32)  { return *o.Spec.Replicas, o.Status.ReadyReplicas }
+func (o object) AddImpliedVolumes(*corev1.PodSpec) {}
+
+func (o object) BorrowedFields() []string {
+	return []string{"paused", "minReadySeconds", "progressDeadlineSeconds", "strategy", "revisionHistoryLimit"}
+}
+
+func (o object) Borrowed() workload.Borrowed {
+	return workload.Borrowed{
+		Paused:                  o.Spec.Paused,
+		MinReadySeconds:         o.Spec.MinReadySeconds,
+		ProgressDeadlineSeconds: o.Spec.ProgressDeadlineSeconds,
+		Strategy:                o.Spec.Strategy.DeepCopy(),
+		NoHistory:               ptr.Equal(o.Spec.RevisionHistoryLimit, new(int32(0))),
+	}
+}
+
+// steer sets the borrowed fields.
+func (o object) steer(to plan.Steering, hold *workload.Hold) {
+	o.Spec.Paused = to.Paused
+	o.Spec.ProgressDeadlineSeconds = new(noDeadline)
+	o.Spec.MinReadySeconds = hold.Original.MinReadySeconds
+	if to.Blind {
+		o.Spec.MinReadySeconds = neverAvailable
+	}
+	o.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
+		MaxSurge:       &to.MaxSurge,
+		MaxUnavailable: &to.MaxUnavailable,
+	}
+}
+
+func (o object) IsSteeredBy(hold *workload.Hold) bool {
+	ours := hold.Applied
+	return o.Spec.Paused == ours.Paused &&
+		o.Spec.MinReadySeconds == cmp.Or(ours.MinReadySeconds, hold.Original.MinReadySeconds) &&
+		ptr.Equal(o.Spec.ProgressDeadlineSeconds, ours.ProgressDeadlineSeconds) &&
+		driver.Equal(&o.Spec.Strategy, ours.Strategy)
+}
+
+func (o object) HandBack(hold *workload.Hold) {
+	spec := &o.Spec
+	original := &hold.Original
+	// Without a record of our last write, every value counts as ours.
+	ours := cmp.Or(hold.Applied, new(o.Borrowed()))
+	if ours.Paused {
+		spec.Paused = false
+	}
+	handBackBudgets(&spec.Strategy, ours.Strategy, original.Strategy)
+	if spec.MinReadySeconds == ours.MinReadySeconds {
+		spec.MinReadySeconds = original.MinReadySeconds
+	}
+	// kube-apiserver refuses a deadline within minReadySeconds, which someone else may have raised.
+	deadline := original.ProgressDeadlineSeconds
+	deadlineFits := deadline != nil && *deadline > spec.MinReadySeconds
+	if deadlineFits && ptr.Equal(spec.ProgressDeadlineSeconds, ours.ProgressDeadlineSeconds) {
+		spec.ProgressDeadlineSeconds = new(*deadline)
+	}
+	if original.NoHistory && ptr.Equal(spec.RevisionHistoryLimit, new(leastHistory)) {
+		spec.RevisionHistoryLimit = new(int32(0))
+	}
+}
+
+// handBackBudgets restores maxSurge and maxUnavailable, each unless someone else has changed it.
+func handBackBudgets(live, ours, original *appsv1.DeploymentStrategy) {
+	if live.RollingUpdate == nil || original == nil || original.RollingUpdate == nil {
+		return
+	}
+	surge, unavailable := budgetsOf(live)
+	ourSurge, ourUnavailable := budgetsOf(ours)
+	originalSurge, originalUnavailable := budgetsOf(original)
+	if surge == ourSurge {
+		surge = originalSurge
+	}
+	if unavailable == ourUnavailable {
+		unavailable = originalUnavailable
+	}
+	// One restored value and one of someone else's can make two zeros, which kube-apiserver refuses.
+	if !areBothZero(surge, unavailable) {
+		live.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: &unavailable}
+	}
+}
+
+// budgetsOf returns 0 for a budget that is not set.
+func budgetsOf(strategy *appsv1.DeploymentStrategy) (surge, unavailable intstr.IntOrString) {
+	if strategy == nil || strategy.RollingUpdate == nil {
+		return surge, unavailable
+	}
+	rolling := strategy.RollingUpdate
+	return ptr.Deref(rolling.MaxSurge, surge), ptr.Deref(rolling.MaxUnavailable, unavailable)
+}
+
+// areBothZero is true for any mix of 0 and "0%".
+func areBothZero(surge, unavailable intstr.IntOrString) bool {
+	return batch.RoundUp(surge, 100) <= 0 && batch.RoundUp(unavailable, 100) <= 0
+}

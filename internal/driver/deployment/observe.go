@@ -1,0 +1,216 @@
+package deployment
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/podstatus"
+	plan "tidegate.dev/tidegate/k8s/plan/deployment"
+	"tidegate.dev/tidegate/k8s/plan/rollout"
+	"tidegate.dev/tidegate/k8s/plan/sidecar"
+)
+
+// mechanism implements workload.Mechanism.
+type mechanism struct {
+	snapshot *workload.Snapshot
+	state    plan.State
+	// arriving is the ReplicaSet of the template in place, if there is one. leaving is all others that ask for pods.
+	arriving *appsv1.ReplicaSet
+	leaving  []*appsv1.ReplicaSet
+	// isNew tells by a ReplicaSet's UID whether it has the rollout's new template.
+	isNew map[types.UID]bool
+}
+
+func (m *mechanism) deployment() *appsv1.Deployment { return m.snapshot.Object.(object).Deployment }
+
+func (m *mechanism) replicaSets() []*appsv1.ReplicaSet {
+	if m.arriving == nil {
+		return m.leaving
+	}
+	return append([]*appsv1.ReplicaSet{m.arriving}, m.leaving...)
+}
+
+func (m *mechanism) sideOf(replicaSet types.UID) *plan.Side {
+	if m.isNew[replicaSet] {
+		return &m.state.New
+	}
+	return &m.state.Old
+}
+
+func (m *mechanism) observeDeployment() {
+	deployment := m.deployment()
+	state := &m.state
+
+	// The Deployment's own settings are in the hold while it is held.
+	own := m.snapshot.Object.Borrowed()
+	awaitedGeneration := deployment.Generation
+	if hold := m.snapshot.Hold; hold != nil {
+		own = hold.Original
+		awaitedGeneration = hold.Generation
+		state.Reverted = hold.Reverted
+	}
+
+	state.Size = *deployment.Spec.Replicas
+	state.Paused = deployment.Spec.Paused
+	state.Blind = deployment.Spec.MinReadySeconds == neverAvailable
+	state.MaxSurge, state.MaxUnavailable = budgetsOf(&deployment.Spec.Strategy)
+	state.Observed = deployment.Status.ObservedGeneration >= awaitedGeneration
+	state.Available = deployment.Status.AvailableReplicas
+	m.resolveBudgets(own.Strategy)
+
+	m.snapshot.Seen.Size = state.Size
+	m.snapshot.Seen.MinReady = time.Duration(own.MinReadySeconds) * time.Second
+}
+
+// resolveBudgets takes each budget from the rollout, or else from the Deployment. If that makes two zeros, the one
+// that the rollout left open becomes 1.
+func (m *mechanism) resolveBudgets(own *appsv1.DeploymentStrategy) {
+	state := &m.state
+	asked := &m.snapshot.Rollout.Spec
+	ownSurge, ownUnavailable := budgetsOf(own)
+	state.Surge = ptr.Deref(asked.MaxSurge, ownSurge)
+	state.Unavailable = ptr.Deref(asked.MaxUnavailable, ownUnavailable)
+	state.OwnUnavailable = ownUnavailable
+	if !areBothZero(state.Surge, state.Unavailable) {
+		return
+	}
+	if asked.MaxSurge == nil {
+		state.Surge = intstr.FromInt32(1)
+	} else {
+		state.Unavailable = intstr.FromInt32(1)
+	}
+}
+
+// statusTellsAll is true if only counts are asked for, and the Deployment is at rest on a template that is not the
+// rollout's. That is how the API finds it when it creates a rollout, which then lists no ReplicaSets and no pods.
+func (m *mechanism) statusTellsAll() bool {
+	s := m.snapshot
+	status := &m.deployment().Status
+	size := m.state.Size
+	onlyCounts := s.CountOnly && s.EachPod == nil
+	atRest := m.state.Observed &&
+		status.Replicas == size && status.UpdatedReplicas == size && status.AvailableReplicas == size
+	return onlyCounts && atRest && s.Hold == nil && s.Next != nil && !driver.Equal(s.Object.Template(), s.Next)
+}
+
+func (m *mechanism) observeAtRest() { m.snapshot.Seen.Ready = m.state.Size }
+
+// observeReplicaSets takes in those that are the Deployment's, and returns their UIDs.
+func (m *mechanism) observeReplicaSets(sets []appsv1.ReplicaSet) (owned []types.UID) {
+	m.isNew = map[types.UID]bool{}
+	for i := range sets {
+		if set := &sets[i]; read.OwnerOf(set) == m.deployment().UID {
+			m.observeReplicaSet(set)
+			owned = append(owned, set.UID)
+		}
+	}
+	if m.snapshot.Hold == nil && !m.state.Observed {
+		// Other people's annotations can keep observedGeneration behind for ever. One ReplicaSet that has the whole
+		// size shows just as well that Kubernetes has acted on the spec.
+		m.state.Observed = m.arriving != nil && *m.arriving.Spec.Replicas == m.state.Size && len(m.leaving) == 0
+		m.leaving = nil // It is too early to say that there are two revisions.
+	}
+	return owned
+}
+
+func (m *mechanism) observeReplicaSet(set *appsv1.ReplicaSet) {
+	m.isNew[set.UID] = hasTemplate(set, m.snapshot.Next)
+	side := m.sideOf(set.UID)
+	want := *set.Spec.Replicas
+	side.Want += want
+	side.Available += set.Status.AvailableReplicas
+	if hasTemplate(set, m.snapshot.Object.Template()) {
+		m.arriving = set
+		side.Blind = set.Spec.MinReadySeconds == neverAvailable
+	} else if want > 0 {
+		m.leaving = append(m.leaving, set)
+	}
+	if want > 0 && set.Annotations[read.AnnotationDesiredReplicas] != strconv.Itoa(int(m.state.Size)) {
+		// The Deployment has been scaled, and its controller has yet to pass that on.
+		m.state.Observed = false
+	}
+	for _, condition := range set.Status.Conditions {
+		if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Status == corev1.ConditionTrue {
+			m.snapshot.Seen.Blocked = podstatus.Shorten(condition.Message)
+		}
+	}
+}
+
+func (m *mechanism) AddPod(object *corev1.Pod) {
+	owner := read.OwnerOf(object)
+	pod := podstatus.Pod{
+		Pod:      object,
+		Updated:  m.isNew[owner],
+		Revision: object.Labels[appsv1.DefaultDeploymentUniqueLabelKey],
+	}
+	m.snapshot.ListPod(pod)
+	if !sidecar.Active(object) {
+		return
+	}
+	ready := podstatus.Count(&m.snapshot.Seen, pod, m.snapshot.Now)
+	side := m.sideOf(owner)
+	side.Pods++
+	if ready {
+		side.Ready++
+	}
+}
+
+func (m *mechanism) Describe() {
+	seen := &m.snapshot.Seen
+	if m.snapshot.Hold == nil {
+		seen.Current = m.state.Observed
+		return
+	}
+	isUnschedulable := func(trouble rollout.Trouble) bool { return trouble.Cause == corev1.PodReasonUnschedulable }
+	m.state.Starved = seen.Blocked != "" || slices.ContainsFunc(seen.Troubles, isUnschedulable)
+	m.state.Describe(seen)
+}
+
+func (m *mechanism) Unfit() string {
+	spec := &m.deployment().Spec
+	switch {
+	case spec.Strategy.Type != appsv1.RollingUpdateDeploymentStrategyType:
+		return "has the strategy Recreate, which cannot go in batches; change it to RollingUpdate"
+	case spec.Paused:
+		return "is paused; run `kubectl rollout resume` first"
+	case len(m.leaving) > 0:
+		return "is already running two revisions; let its own update finish, or run `kubectl rollout undo`"
+	}
+	return ""
+}
+
+// LooksSteered goes by the deadline, which a rollout turns off. After a proper hand-back that stays off only if
+// someone else has raised minReadySeconds.
+func (m *mechanism) LooksSteered(original *workload.Borrowed) bool {
+	spec := &m.deployment().Spec
+	off := new(noDeadline)
+	weTurnedItOff := ptr.Equal(spec.ProgressDeadlineSeconds, off) && !ptr.Equal(original.ProgressDeadlineSeconds, off)
+	return weTurnedItOff && (spec.MinReadySeconds == neverAvailable || spec.MinReadySeconds == original.MinReadySeconds)
+}
+
+// hasTemplate compares as the Deployment controller does: without the label that it adds to a ReplicaSet's template.
+func hasTemplate(set *appsv1.ReplicaSet, template *corev1.PodTemplateSpec) bool {
+	// Most templates differ in an image, which is much quicker to see.
+	sameImage := func(a, b corev1.Container) bool { return a.Image == b.Image }
+	if template == nil || !slices.EqualFunc(set.Spec.Template.Spec.Containers, template.Spec.Containers, sameImage) {
+		return false
+	}
+	return driver.Equal(withoutHash(set.Spec.Template), withoutHash(*template))
+}
+
+func withoutHash(template corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
+	template.Labels = maps.Clone(template.Labels)
+	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	return &template
+}

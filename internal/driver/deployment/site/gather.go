@@ -1,0 +1,169 @@
+// Package site reads a standby.Site: a Deployment with all that bears on its standby pods.
+package site
+
+import (
+	"context"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/pools"
+	"tidegate.dev/tidegate/internal/sidecars"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/standby"
+)
+
+// outOfQuotaIndex has the namespace of a ReplicaSet whose pods a quota refuses.
+const outOfQuotaIndex = "outOfQuotaIn"
+
+// Index prepares a cache for this package.
+func Index(ctx context.Context, informers cache.Cache) error {
+	byNamespace := func(object client.Object) []string {
+		if standby.OutOfQuota(object.(*appsv1.ReplicaSet)) {
+			return []string{object.GetNamespace()}
+		}
+		return nil
+	}
+	return informers.IndexField(ctx, &appsv1.ReplicaSet{}, outOfQuotaIndex, byNamespace)
+}
+
+// Load reads the site of a Deployment. It stops early where nobody wants standby pods.
+func Load(ctx context.Context, from read.Source, key types.NamespacedName, now time.Time) (*standby.Site, error) {
+	site := &standby.Site{Now: now}
+	var err error
+	site.Pools, err = pools.Of(ctx, from, key.Namespace, v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: key.Name})
+	if err != nil {
+		return nil, err
+	}
+	site.Standby, err = pools.StandbyPodsFor(ctx, from, key)
+	if err != nil {
+		return nil, err
+	}
+	var deployment appsv1.Deployment
+	err = from.Targets.Get(ctx, key, &deployment, client.UnsafeDisableDeepCopy)
+	if err != nil || deployment.DeletionTimestamp != nil {
+		return site, client.IgnoreNotFound(err)
+	}
+	if err := addWarmRollout(ctx, from, site, &deployment); err != nil {
+		return nil, err
+	}
+	if len(site.Pools) == 0 && site.Rollout == nil {
+		return site, nil
+	}
+	return site, addDeployment(ctx, from, site, &deployment)
+}
+
+// addWarmRollout adds the rollout that holds the Deployment, if that wants standby pods.
+func addWarmRollout(ctx context.Context, from read.Source, site *standby.Site, deployment *appsv1.Deployment) error {
+	key := client.ObjectKey{Namespace: deployment.Namespace, Name: deployment.Annotations[v1alpha1.AnnotationHeldBy]}
+	if deployment.Labels[v1alpha1.LabelHold] == "" || key.Name == "" {
+		return nil
+	}
+	var holder v1alpha1.Rollout
+	if err := from.Targets.Get(ctx, key, &holder, client.UnsafeDisableDeepCopy); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if !driver.IsHeldBy(deployment, &holder) || holder.Status.Claim == nil || !isWarm(&holder) {
+		return nil
+	}
+	templates, err := driver.ClaimedTemplates(&holder)
+	if err != nil {
+		return err
+	}
+	site.Rollout = &holder
+	site.Next = templates.Next
+	return nil
+}
+
+func isWarm(r *v1alpha1.Rollout) bool { return r.Spec.Prewarm || r.Spec.KeepWarm > 0 }
+
+func addDeployment(ctx context.Context, from read.Source, site *standby.Site, deployment *appsv1.Deployment) error {
+	site.Deployment = deployment
+	site.Stable = &deployment.Spec.Template
+	if hold := workload.ReadHold(deployment, types.UID(deployment.Labels[v1alpha1.LabelHold])); hold != nil {
+		site.Stable = &hold.Previous
+	}
+	var err error
+	site.Surroundings, err = pools.LoadSurroundings(ctx, from, deployment.Namespace)
+	if err != nil {
+		return err
+	}
+	site.StarvedNeighbour, err = neighbourOutOfQuota(ctx, from, deployment)
+	if err != nil {
+		return err
+	}
+	site.Sidecars, err = sidecars.SetsReaching(ctx, from, deployment.Namespace)
+	if err != nil {
+		return err
+	}
+	site.Sets, err = replicaSetsOf(ctx, from, deployment)
+	return err
+}
+
+// neighbourOutOfQuota names another workload's ReplicaSet whose pods the namespace's quota refuses, the first by name.
+// Only a cache answers this: listing a namespace's ReplicaSets from kube-apiserver would delay every promotion.
+func neighbourOutOfQuota(ctx context.Context, from read.Source, own *appsv1.Deployment) (first string, err error) {
+	if !from.Indexed {
+		return "", nil
+	}
+	var sets appsv1.ReplicaSetList
+	outOfQuota := client.MatchingFields{outOfQuotaIndex: own.Namespace}
+	err = from.Dependents.List(ctx, &sets, outOfQuota, client.UnsafeDisableDeepCopy)
+	for i := range sets.Items {
+		if set := &sets.Items[i]; read.OwnerOf(set) != own.UID && (first == "" || set.Name < first) {
+			first = set.Name
+		}
+	}
+	return first, err
+}
+
+// replicaSetsOf returns those of a Deployment's ReplicaSets that ask for pods, each with its pods.
+func replicaSetsOf(ctx context.Context, from read.Source, deployment *appsv1.Deployment) ([]standby.ReplicaSet, error) {
+	var list appsv1.ReplicaSetList
+	if err := from.ListOwned(ctx, &list, deployment, deployment.Spec.Selector); err != nil {
+		return nil, err
+	}
+	var sets []standby.ReplicaSet
+	for i := range list.Items {
+		set := standby.ReplicaSet{ReplicaSet: &list.Items[i]}
+		if read.OwnerOf(set) != deployment.UID || *set.Spec.Replicas == 0 {
+			continue
+		}
+		var pods corev1.PodList
+		if err := from.ListOwned(ctx, &pods, set, set.Spec.Selector); err != nil {
+			return nil, err
+		}
+		for j := range pods.Items {
+			if pod := &pods.Items[j]; read.OwnerOf(pod) == set.UID {
+				set.Pods = append(set.Pods, pod)
+			}
+		}
+		sets = append(sets, set)
+	}
+	return sets, nil
+}
+
+// WarmRules returns the condition RulesDiffer of a rollout that has standby pods, or else nothing.
+func WarmRules(ctx context.Context, from read.Source, r *v1alpha1.Rollout) ([]metav1.Condition, error) {
+	if !isWarm(r) {
+		return nil, nil
+	}
+	var deployment appsv1.Deployment
+	key := client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Target.Name}
+	if err := from.Targets.Get(ctx, key, &deployment); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	surroundings, err := pools.LoadSurroundings(ctx, from, r.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	return []metav1.Condition{surroundings.RulesDiffer(&deployment, &deployment.Spec.Template)}, nil
+}

@@ -1,0 +1,87 @@
+package statefulset
+
+import (
+	"cmp"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/internal/driver/workload"
+	plan "tidegate.dev/tidegate/k8s/plan/statefulset"
+)
+
+// object implements workload.Object.
+type object struct{ *appsv1.StatefulSet }
+
+func (o object) Unwrap() client.Object             { return o.StatefulSet }
+func (o object) Template() *corev1.PodTemplateSpec { return &o.Spec.Template }
+func (o object) Selector() *metav1.LabelSelector   { return o.Spec.Selector }
+func (o object) Replicas() (desired, ready int32)  { return *o.Spec.Replicas, o.Status.ReadyReplicas }
+func (o object) BorrowedFields() []string          { return []string{"updateStrategy"} }
+
+// AddImpliedVolumes adds a volume for each of the volumeClaimTemplates, as the StatefulSet controller does.
+func (o object) AddImpliedVolumes(pod *corev1.PodSpec) {
+	for i := range o.Spec.VolumeClaimTemplates {
+		name := o.Spec.VolumeClaimTemplates[i].Name
+		pod.Volumes = slices.DeleteFunc(pod.Volumes, func(volume corev1.Volume) bool { return volume.Name == name })
+		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}
+		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: source})
+	}
+}
+
+func (o object) Borrowed() workload.Borrowed {
+	return workload.Borrowed{UpdateStrategy: o.Spec.UpdateStrategy.DeepCopy()}
+}
+
+// steer sets the borrowed field.
+func (o object) steer(to plan.Steering) {
+	if to.OnDelete {
+		o.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
+		return
+	}
+	o.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{
+		Type:          appsv1.RollingUpdateStatefulSetStrategyType,
+		RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: &to.Partition},
+	}
+}
+
+// IsSteeredBy leaves maxUnavailable out: we never set it, and kube-apiserver does where it knows the field.
+func (o object) IsSteeredBy(hold *workload.Hold) bool {
+	live := &o.Spec.UpdateStrategy
+	ours := hold.Applied.UpdateStrategy
+	return ours != nil && live.Type == ours.Type && partitionOf(live) == partitionOf(ours)
+}
+
+func (o object) HandBack(hold *workload.Hold) {
+	live := &o.Spec.UpdateStrategy
+	// Without a record of our last write, every value counts as ours.
+	ours := cmp.Or(hold.Applied, new(o.Borrowed())).UpdateStrategy
+	if hold.Original.UpdateStrategy == nil || ours == nil || live.Type != ours.Type {
+		return
+	}
+	restored := hold.Original.UpdateStrategy.DeepCopy()
+	rolling := ptr.Deref(restored.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+	if partitionOf(live) != partitionOf(ours) {
+		rolling.Partition = new(partitionOf(live))
+		restored.RollingUpdate = &rolling
+	}
+	// We leave maxUnavailable unset, which kube-apiserver stores as nothing or as 1. Any other value is someone else's.
+	one := intstr.FromInt32(1)
+	if live.RollingUpdate != nil && ptr.Deref(live.RollingUpdate.MaxUnavailable, one) != one {
+		rolling.MaxUnavailable = live.RollingUpdate.MaxUnavailable
+		restored.RollingUpdate = &rolling
+	}
+	*live = *restored
+}
+
+func partitionOf(strategy *appsv1.StatefulSetUpdateStrategy) int32 {
+	if strategy == nil || strategy.RollingUpdate == nil {
+		return 0
+	}
+	return ptr.Deref(strategy.RollingUpdate.Partition, 0)
+}

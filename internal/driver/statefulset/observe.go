@@ -1,0 +1,147 @@
+package statefulset
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/podstatus"
+	"tidegate.dev/tidegate/k8s/plan/sidecar"
+	plan "tidegate.dev/tidegate/k8s/plan/statefulset"
+)
+
+// mechanism implements workload.Mechanism.
+type mechanism struct {
+	snapshot *workload.Snapshot
+	state    plan.State
+	// pods has the pod of each of the state's slots, unless the query keeps none.
+	pods []*corev1.Pod
+	// isNew tells whether a pod's revision is of the rollout's new template.
+	isNew func(revision string) bool
+	// hasOtherRevisions is true if some pod is not of the template in place.
+	hasOtherRevisions bool
+}
+
+func (m *mechanism) set() *appsv1.StatefulSet { return m.snapshot.Object.(object).StatefulSet }
+
+func (m *mechanism) observeStatefulSet() {
+	set := m.set()
+	hold := m.snapshot.Hold
+	size := *set.Spec.Replicas
+	m.state = plan.State{
+		Steering: plan.Steering{
+			Reverted:  hold != nil && hold.Reverted,
+			OnDelete:  set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType,
+			Partition: partitionOf(&set.Spec.UpdateStrategy),
+		},
+		Slots:    make([]plan.Slot, size),
+		Observed: set.Status.ObservedGeneration == set.Generation,
+		Ordered:  set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement,
+		Adopted:  set.Status.CurrentRevision == set.Status.UpdateRevision,
+	}
+	m.pods = make([]*corev1.Pod, size)
+	m.isNew = m.newRevisionTest()
+	m.snapshot.Seen.Size = size
+	m.snapshot.Seen.MinReady = time.Duration(set.Spec.MinReadySeconds) * time.Second
+}
+
+// newRevisionTest works out which revision is the new template's. status.updateRevision names the template in place,
+// but lags behind a change of it. Until it has caught up, our own record decides.
+func (m *mechanism) newRevisionTest() func(revision string) bool {
+	s := m.snapshot
+	inPlace := m.set().Status.UpdateRevision
+	template := s.Object.Template()
+	switch {
+	case s.Hold != nil && s.Hold.PreviousRevision != "" && !m.state.Observed:
+		return func(revision string) bool { return revision != s.Hold.PreviousRevision }
+	case driver.Equal(template, s.Next):
+		return func(revision string) bool { return revision == inPlace }
+	case s.Hold != nil && driver.Equal(template, s.Previous):
+		// The previous template has two revisions if admission rewrote it when it was put back.
+		return func(revision string) bool { return revision != inPlace && revision != s.Hold.PreviousRevision }
+	case s.Rollout.Status.Claim != nil && driver.Equal(template, s.Previous):
+		return func(revision string) bool { return revision != inPlace }
+	}
+	return func(string) bool { return false }
+}
+
+func (m *mechanism) AddPod(object *corev1.Pod) {
+	revision := object.Labels[appsv1.ControllerRevisionHashLabelKey]
+	pod := podstatus.Pod{Pod: object, Updated: m.isNew(revision), Revision: revision}
+	m.snapshot.ListPod(pod)
+	slot, inRange := m.slotOf(object)
+	if !inRange || !sidecar.Active(object) {
+		return // The pod is on its way out.
+	}
+	ready := podstatus.Count(&m.snapshot.Seen, pod, m.snapshot.Now)
+	_, serving := pod.ReadySince()
+	m.state.Slots[slot] = plan.Slot{Exists: true, Updated: pod.Updated, Serving: serving, Ready: ready}
+	if revision != m.set().Status.UpdateRevision {
+		m.hasOtherRevisions = true
+	}
+	if !m.snapshot.CountOnly {
+		m.pods[slot] = object
+	}
+}
+
+// slotOf returns a pod's ordinal, counted from the set's first, and whether the set still asks for that pod.
+func (m *mechanism) slotOf(pod *corev1.Pod) (slot int, inRange bool) {
+	slot, err := strconv.Atoi(strings.TrimPrefix(pod.Name, m.set().Name+"-"))
+	if ordinals := m.set().Spec.Ordinals; ordinals != nil {
+		slot -= int(ordinals.Start)
+	}
+	return slot, err == nil && slot >= 0 && slot < len(m.state.Slots)
+}
+
+func (m *mechanism) lacksPods() bool { return slices.Contains(m.state.Slots, plan.Slot{}) }
+
+func (m *mechanism) Describe() {
+	if m.snapshot.Hold == nil {
+		m.snapshot.Seen.Current = m.state.Observed
+		return
+	}
+	m.state.Describe(&m.snapshot.Seen)
+}
+
+func (m *mechanism) Unfit() string {
+	switch {
+	case m.state.OnDelete:
+		return "has the update strategy OnDelete, which cannot go in batches; change it to RollingUpdate"
+	case m.hasOtherRevisions && m.state.Observed:
+		return "is already running two revisions; let its own update finish, or run `kubectl rollout undo`"
+	}
+	return ""
+}
+
+// LooksSteered is true for OnDelete during a rollback, and for a partition that fits the rollout's current batch.
+func (m *mechanism) LooksSteered(original *workload.Borrowed) bool {
+	spec := &m.set().Spec
+	status := &m.snapshot.Rollout.Status
+	if spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+		return status.Rollback != nil && driver.Equal(&spec.Template, m.snapshot.Previous)
+	}
+	if int(status.CurrentBatch) >= len(status.Batches) {
+		return false
+	}
+	partition := partitionOf(&spec.UpdateStrategy)
+	lowest := *spec.Replicas - status.Batches[status.CurrentBatch].TargetReplicas
+	isOurs := partition > partitionOf(original.UpdateStrategy) && partition >= lowest
+	return isOurs && driver.Equal(&spec.Template, m.snapshot.Next)
+}
+
+// latestMessage returns the message of the latest Event, unless that is from before the given time.
+func latestMessage(events []corev1.Event, since time.Time) (message string) {
+	for i := range events {
+		if event := &events[i]; !event.LastTimestamp.Time.Before(since) {
+			since = event.LastTimestamp.Time
+			message = podstatus.Shorten(event.Message)
+		}
+	}
+	return message
+}

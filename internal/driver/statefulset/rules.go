@@ -1,0 +1,60 @@
+package statefulset
+
+import (
+	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/k8s/plan/rollout"
+	plan "tidegate.dev/tidegate/k8s/plan/statefulset"
+)
+
+// Take raises the partition above every pod.
+func (m *mechanism) Take(hold *workload.Hold) workload.Object {
+	hold.PreviousRevision = m.set().Status.UpdateRevision
+	edited := m.snapshot.Copy().(object)
+	edited.steer(plan.Claimed())
+	return edited
+}
+
+// Move either changes the update strategy, or deletes a pod for Kubernetes to make again.
+func (m *mechanism) Move(action rollout.Action) write.Write {
+	if m.hasOutdatedCurrentRevision() {
+		return m.correctCurrentRevision()
+	}
+	move := plan.Next(&m.state, action)
+	switch {
+	case move.Steer != nil:
+		return m.steer(*move.Steer)
+	case move.Delete != nil:
+		return write.Delete{Object: m.pods[*move.Delete]}
+	}
+	return nil
+}
+
+func (m *mechanism) steer(to plan.Steering) write.Write {
+	hold := *m.snapshot.Hold
+	hold.Reverted = to.Reverted
+	if m.state.Reverted && m.state.Observed {
+		// If admission has rewritten the previous template, Kubernetes has a new name for it.
+		hold.PreviousRevision = m.set().Status.UpdateRevision
+	}
+	edited := m.snapshot.Copy().(object)
+	edited.steer(to)
+	return m.snapshot.Steer(edited, hold)
+}
+
+// hasOutdatedCurrentRevision is true if status.currentRevision is older than the revision that the rollout found
+// every pod on. Kubernetes does not move it on while a pod is unready. It makes the pods below the partition from that
+// revision, so a pod that is deleted there would come back on a template from before the previous one.
+func (m *mechanism) hasOutdatedCurrentRevision() bool {
+	goesForward := m.state.Observed && !m.state.Reverted && !m.state.Adopted
+	return goesForward && m.set().Status.CurrentRevision != m.snapshot.Hold.PreviousRevision
+}
+
+func (m *mechanism) correctCurrentRevision() write.Write {
+	corrected := m.set().DeepCopy()
+	corrected.Status.CurrentRevision = m.snapshot.Hold.PreviousRevision
+	return write.PatchStatus{Before: m.set(), After: corrected}
+}
+
+// Tidy has nothing to do: the update strategy leaves nothing behind in pods.
+func (m *mechanism) Tidy() write.Write { return nil }

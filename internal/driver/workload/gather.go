@@ -1,0 +1,99 @@
+package workload
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/k8s/plan/rollout"
+)
+
+// Driver is the part of a driver.Driver that every kind of workload shares. The kind's own driver embeds it.
+type Driver struct{ Type Type }
+
+// Workload returns the shared part, by which callers tell the driver of a workload from others.
+func (d Driver) Workload() Driver { return d }
+
+// Gather implements driver.Driver.
+func (d Driver) Gather(ctx context.Context, from read.Source, query driver.Query) (driver.Snapshot, error) {
+	return d.GatherSnapshot(ctx, from, query)
+}
+
+// GatherSnapshot is Gather for callers that know that they have a workload.
+func (d Driver) GatherSnapshot(ctx context.Context, from read.Source, query driver.Query) (*Snapshot, error) {
+	partial, err := d.Begin(ctx, from, query)
+	if err != nil {
+		return nil, err
+	}
+	if err := partial.gatherPods(ctx, from); err != nil {
+		return nil, err
+	}
+	return partial.Finish(ctx, from), nil
+}
+
+// Partial is a snapshot that lacks its pods. The pods of many workloads can then be read in one pass.
+type Partial struct {
+	snapshot *Snapshot
+	// owners are the controllers of the pods that it needs.
+	owners []types.UID
+}
+
+// Begin reads all but the pods.
+func (d Driver) Begin(ctx context.Context, from read.Source, query driver.Query) (*Partial, error) {
+	s, err := newSnapshot(d.Type, query)
+	if err != nil {
+		return nil, err
+	}
+	object := d.Type.New()
+	s.Seen.Obstacle, err = driver.GetTarget(ctx, from, query.Rollout, object)
+	if err != nil {
+		return nil, err
+	}
+	if s.Seen.Obstacle != nil {
+		return &Partial{snapshot: s}, nil
+	}
+	undone, err := driver.GetUndone(ctx, from, query.Rollout)
+	if err != nil {
+		return nil, err
+	}
+	s.setObject(object, undone)
+	owners, err := s.mechanism.GatherOwners(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	return &Partial{snapshot: s, owners: owners}, nil
+}
+
+func (p *Partial) gatherPods(ctx context.Context, from read.Source) error {
+	s := p.snapshot
+	if s.Object == nil {
+		return nil
+	}
+	return from.EachPodOf(ctx, s.Object.GetNamespace(), s.Object.Selector(), p.owners, s.mechanism.AddPod)
+}
+
+// Finish completes the snapshot, once it has been given its pods.
+func (p *Partial) Finish(ctx context.Context, from read.Source) *Snapshot {
+	s := p.snapshot
+	if s.Object == nil {
+		return s
+	}
+	if blocked := s.mechanism.GatherBlocked(ctx, from); blocked != "" {
+		s.Seen.Blocked = blocked
+	}
+	s.mechanism.Describe()
+	s.judge()
+	return s
+}
+
+// Confirm implements driver.Confirmer. Taking and handing back depend only on the workload, so there the
+// precondition of the write is enough.
+func (s *Snapshot) Confirm(ctx context.Context, kube client.Reader, action rollout.Action) (driver.Planner, error) {
+	if action.Verb == rollout.Claim || action.Verb == rollout.Release || s.lacksGeneration() {
+		return s, nil
+	}
+	return s.mechanism.Confirm(ctx, kube, action)
+}

@@ -1,0 +1,88 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/internal/podstatus"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+)
+
+// GatherReleaseOf is driver.Driver's GatherRelease for a workload of the given kind.
+func (d Driver) GatherReleaseOf(
+	ctx context.Context, kube client.Reader, kind v1alpha1.TargetKind, key client.ObjectKey, keep bool,
+) (*driver.Release, error) {
+	holder, err := d.gatherHolder(ctx, kube, key.Namespace, v1alpha1.Target{Kind: kind, Name: key.Name})
+	if err != nil {
+		return nil, err
+	}
+	s, err := d.GatherSnapshot(ctx, read.Live(kube), driver.Query{Rollout: holder, Now: time.Now()})
+	if err != nil {
+		return nil, err
+	}
+	return s.describeRelease(keep)
+}
+
+// gatherHolder returns a stand-in for the Rollout that holds a workload, with its claim if it still exists.
+func (d Driver) gatherHolder(
+	ctx context.Context, kube client.Reader, namespace string, target v1alpha1.Target,
+) (*v1alpha1.Rollout, error) {
+	object := d.Type.New()
+	if err := kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: target.Name}, object); err != nil {
+		return nil, err
+	}
+	holder := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Target: target}}
+	holder.Namespace = namespace
+	holder.Name = object.GetAnnotations()[v1alpha1.AnnotationHeldBy]
+	holder.UID = types.UID(object.GetLabels()[v1alpha1.LabelHold])
+	if holder.UID == "" {
+		return nil, driver.ErrNotHeld
+	}
+	var stored v1alpha1.RolloutList
+	_ = kube.List(ctx, &stored, client.InNamespace(namespace)) // The CRD itself may have been removed.
+	for i := range stored.Items {
+		if r := &stored.Items[i]; r.UID == holder.UID && r.Spec.Target == target {
+			holder.Name = r.Name
+			holder.Status.Claim = r.Status.Claim
+		}
+	}
+	return holder, nil
+}
+
+func (s *Snapshot) describeRelease(keep bool) (*driver.Release, error) {
+	if s.Hold == nil {
+		return nil, fmt.Errorf("its record of the previous template is lost, and so is rollout %s; "+
+			"restore its spec by hand, with `kubectl replace --field-manager=%s`", s.Rollout.Name, write.FieldManager)
+	}
+	release := &driver.Release{Rollout: s.Rollout.Name, Size: s.Seen.Updated + s.Seen.Outdated, Planner: s, Keep: keep}
+	stays := s.Object.Template()
+	switch {
+	case s.Hold.HandedBack:
+		// Only the hold is left to lift.
+	case keep && s.Hold.Reverted:
+		return nil, errors.New("its previous template is back in place, so there is no new one to keep")
+	case s.Hold.Reverted && s.claimed == nil:
+		// Without the Rollout, the snapshot has taken the template in place for the new one.
+		release.Outdated = s.Seen.Outdated
+	case !driver.Equal(stays, s.Next) && !driver.Equal(stays, s.Previous):
+		// Someone else's template stays.
+		release.Outdated = release.Size
+	case keep:
+		release.Outdated = s.Seen.Outdated
+	default:
+		stays = s.Previous
+		release.Outdated = s.Seen.Updated
+	}
+	release.Images = podstatus.Images(&stays.Spec)
+	release.Consequence = fmt.Sprintf("Kubernetes replaces %d of its %d pods by the workload's own strategy.",
+		release.Outdated, release.Size)
+	return release, nil
+}

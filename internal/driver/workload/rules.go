@@ -1,0 +1,140 @@
+package workload
+
+import (
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/kube/ownership"
+	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/rollout"
+)
+
+// Plan implements driver.Planner.
+func (s *Snapshot) Plan(action rollout.Action) write.Write {
+	switch {
+	case action.Verb == rollout.Release:
+		return s.handBack(action.Keep)
+	case s.lacksGeneration():
+		return s.noteGeneration()
+	case action.Verb == rollout.Wait:
+		return nil
+	case action.Verb == rollout.Claim:
+		return s.take()
+	}
+	return s.mechanism.Move(action)
+}
+
+// FollowUp implements driver.FollowUpper.
+func (s *Snapshot) FollowUp(action rollout.Action, last write.Result) (write.Write, error) {
+	switch {
+	case write.IsDryRun(last.Write):
+		if err := s.learnAdmitted(last); err != nil {
+			return nil, err
+		}
+		return s.Plan(action), nil
+	case action.Verb == rollout.Release:
+		return s.continueHandBack(last)
+	case last.Err != nil:
+		return nil, last.Err
+	}
+	return s.noteIfRewritten(last), nil
+}
+
+// Copy returns a copy of the workload, to be edited.
+func (s *Snapshot) Copy() Object { return s.copyOf(s.Object) }
+
+func (s *Snapshot) copyOf(object Object) Object {
+	return s.kind.Wrap(object.Unwrap().DeepCopyObject().(client.Object))
+}
+
+// take puts the new template and the hold in place with one write, in a state that starts no pod. Of two rollouts
+// that race for a workload, one therefore loses having touched nothing.
+func (s *Snapshot) take() write.Write {
+	if !s.Seen.Current {
+		// Until Kubernetes has acted on the spec, a second revision may be about to start.
+		return nil
+	}
+	hold := Hold{
+		Rollout:  s.Rollout.UID,
+		Previous: *s.Previous,
+		Original: s.Object.Borrowed(),
+		Unready:  max(0, s.Seen.Size-s.Seen.Ready),
+		Owners:   s.writer().Record(s.Object.GetManagedFields(), s.Previous, s.Next),
+	}
+	edited := s.mechanism.Take(&hold)
+	return s.store(edited, hold, write.SameVersion)
+}
+
+// Steer returns the write that stores a copy of the workload whose borrowed fields have been edited, with the hold.
+// The hold's Reverted picks the template.
+func (s *Snapshot) Steer(edited Object, hold Hold) write.Write {
+	if hold.Reverted && !s.Hold.Reverted {
+		// The previous template may be older than a policy that rewrites it. If the hold had it as we send it, what
+		// is stored would then pass for someone else's change.
+		if s.admitted.previous == nil {
+			return s.tryTemplate(s.Previous)
+		}
+		hold.Previous = *s.admitted.previous
+	}
+	return s.store(edited, hold, write.SameGeneration)
+}
+
+// store returns the patch that gives the workload the edited fields, the hold, and the template that the hold names.
+//
+// If only someone's annotation has come between, a second patch does the same. Each annotation gives a Deployment a
+// new generation, so a controller that annotates it often enough would otherwise stall its rollout.
+func (s *Snapshot) store(edited Object, hold Hold, required write.Precondition) write.Write {
+	template := s.Next
+	if hold.Reverted {
+		template = &hold.Previous
+	}
+	template.DeepCopyInto(edited.Template())
+	hold.Applied = new(edited.Borrowed())
+
+	withGeneration := func(generation int64) client.Object {
+		marked := s.copyOf(edited)
+		hold.Generation = generation
+		driver.Mark(marked, s.Rollout, &hold)
+		return marked.Unwrap()
+	}
+	before := s.Object.Unwrap()
+	return write.Patch{
+		Before:    before,
+		After:     withGeneration(before.GetGeneration() + 1),
+		If:        required,
+		Otherwise: &write.Patch{Before: before, After: withGeneration(unknownGeneration), If: write.SameSpecAndHold},
+	}
+}
+
+func (s *Snapshot) lacksGeneration() bool {
+	return s.Hold != nil && s.Hold.Generation == unknownGeneration
+}
+
+// noteGeneration records the generation that has been read. That is at least the one of our last write, since it
+// shows that write's hold.
+func (s *Snapshot) noteGeneration() write.Write {
+	hold := *s.Hold
+	hold.Generation = s.Object.GetGeneration()
+	return s.replaceHold(s.Object, &hold, write.SameHold)
+}
+
+// replaceHold returns the patch that changes nothing but the hold's annotation, which the object must have.
+func (s *Snapshot) replaceHold(object Object, hold *Hold, required write.Precondition) write.Write {
+	edited := s.copyOf(object)
+	annotations := edited.GetAnnotations()
+	annotations[v1alpha1.AnnotationHold] = string(driver.Encode(hold).Raw)
+	edited.SetAnnotations(annotations)
+	return write.Patch{Before: object.Unwrap(), After: edited.Unwrap(), If: required}
+}
+
+// isPatchOfWorkload tells a patch of the workload itself from a write to a ReplicaSet or a pod.
+func (s *Snapshot) isPatchOfWorkload(w write.Write) (_ write.Patch, ok bool) {
+	patch, isPatch := w.(write.Patch)
+	return patch, isPatch && patch.Before.GetUID() == s.Object.GetUID()
+}
+
+// writer is Tidegate among a workload's field managers.
+func (s *Snapshot) writer() ownership.Writer {
+	return ownership.Writer{Manager: write.FieldManager, Borrowed: s.Object.BorrowedFields()}
+}

@@ -1,0 +1,94 @@
+// Package workload is the part of a driver that all kinds with a pod template share.
+//
+// A rollout takes such a workload by borrowing some fields of its spec, such as its update strategy. With those it
+// steers Kubernetes' own controller, which goes on making the pods. At the end it hands the fields back.
+package workload
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/k8s/plan/rollout"
+)
+
+// Type makes the values of one kind of workload.
+type Type interface {
+	// New returns an empty object, and NewList an empty list, for a client to read into.
+	New() client.Object
+	NewList() client.ObjectList
+	// Wrap takes an object of this kind, and does not copy it.
+	Wrap(client.Object) Object
+	// NewMechanism returns the kind's part of a snapshot.
+	NewMechanism(*Snapshot) Mechanism
+}
+
+// Object gives access to a workload's fields, whatever its kind.
+type Object interface {
+	metav1.Object
+	// Unwrap returns the Kubernetes object itself, for a client.
+	Unwrap() client.Object
+
+	// Template points into the object.
+	Template() *corev1.PodTemplateSpec
+	Selector() *metav1.LabelSelector
+	// Replicas returns how many pods the spec asks for, and how many the status calls ready.
+	Replicas() (desired, ready int32)
+	// AddImpliedVolumes adds the volumes that Kubernetes gives each pod though the template does not list them.
+	AddImpliedVolumes(*corev1.PodSpec)
+
+	// BorrowedFields names the fields of the spec that a rollout may write, besides the template.
+	BorrowedFields() []string
+	// Borrowed returns their values.
+	Borrowed() Borrowed
+	// IsSteeredBy reports whether each value that the hold's last write set is still there. A field that the write
+	// left unset does not count: kube-apiserver or an admission policy may have filled it in.
+	IsSteeredBy(*Hold) bool
+	// HandBack restores each borrowed field that nobody else has changed.
+	HandBack(*Hold)
+}
+
+// Mechanism is how one kind of workload is made to go in batches. It belongs to one Snapshot.
+type Mechanism interface {
+	Gatherer
+	Observer
+	Rules
+}
+
+// Gatherer is the reads of a Mechanism.
+type Gatherer interface {
+	// GatherOwners reads what stands between the workload and its pods, and returns the UIDs of the pods' controllers.
+	GatherOwners(ctx context.Context, from read.Source) ([]types.UID, error)
+	// GatherBlocked returns why pods cannot be created, if only a further read can tell. It comes after the pods.
+	GatherBlocked(ctx context.Context, from read.Source) string
+	// Confirm is driver.Confirmer's, for the actions that Move plans.
+	Confirm(ctx context.Context, kube client.Reader, action rollout.Action) (*Snapshot, error)
+}
+
+// Observer is how a Mechanism fills in the snapshot's observation.
+type Observer interface {
+	// AddPod is called with each pod of the owners.
+	AddPod(*corev1.Pod)
+	// Describe is called after the last pod.
+	Describe()
+	// Unfit completes a sentence on why the workload cannot go in batches. It is empty if it can.
+	Unfit() string
+	// LooksSteered reports whether a workload that has lost its hold still has values that only its rollout would set.
+	LooksSteered(original *Borrowed) bool
+}
+
+// Rules is how a Mechanism plans writes.
+type Rules interface {
+	// Take returns a copy of the workload whose borrowed fields keep a new template from starting any pod.
+	// It may add to the hold.
+	Take(*Hold) Object
+	// Move plans an Advance, a Hold, a Withdraw or a Revert.
+	Move(rollout.Action) write.Write
+	// Tidy undoes what the borrowed fields have left behind in other objects. It returns nil if there is nothing.
+	Tidy() write.Write
+}

@@ -1,0 +1,114 @@
+// Package drivers passes each question about a target to the driver of the target's kind.
+package drivers
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/deployment"
+	"tidegate.dev/tidegate/internal/driver/placement"
+	"tidegate.dev/tidegate/internal/driver/sidecarset"
+	"tidegate.dev/tidegate/internal/driver/statefulset"
+	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kind"
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/podstatus"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+)
+
+// all has a driver for each row of package kind.
+var all = []driver.Driver{
+	deployment.New(),
+	statefulset.New(),
+	sidecarset.Driver{},
+	placement.Driver{},
+}
+
+// Of returns the driver of a kind.
+func Of(name v1alpha1.TargetKind) (driver.Driver, error) {
+	for _, d := range all {
+		if d.Kind() == name {
+			return d, nil
+		}
+	}
+	return nil, fmt.Errorf("%q is not a kind of target; use %s", name, kind.Either(nil))
+}
+
+// WorkloadOf returns what the driver of a kind with a pod template has in common with the others of its sort.
+func WorkloadOf(name v1alpha1.TargetKind) (_ workload.Driver, isWorkload bool) {
+	d, _ := Of(name) // An unknown kind is no workload.
+	shared, isWorkload := d.(interface{ Workload() workload.Driver })
+	if !isWorkload {
+		return workload.Driver{}, false
+	}
+	return shared.Workload(), true
+}
+
+// Load reads a rollout's target. The rollout need not be stored. A target that is missing or
+// unfit is no error: its observation has an obstacle.
+func Load(ctx context.Context, from read.Source, r *v1alpha1.Rollout, now time.Time) (driver.Snapshot, error) {
+	return gather(ctx, from, driver.Query{Rollout: r, Now: now})
+}
+
+// Scan is Load from kube-apiserver for a caller who only shows the target. It shows the pods to the
+// given function, unless that is nil, and keeps none: the result has no Pods, and must not Plan.
+func Scan(
+	ctx context.Context, kube client.Reader, r *v1alpha1.Rollout, now time.Time, each func(podstatus.View),
+) (driver.Snapshot, error) {
+	return gather(ctx, read.Live(kube), driver.Query{Rollout: r, Now: now, CountOnly: true, EachPod: each})
+}
+
+// ScanAll scans the targets of rollouts of one namespace, with fewer reads than a Scan of each would make.
+func ScanAll(
+	ctx context.Context, kube client.Reader, rollouts []*v1alpha1.Rollout, now time.Time,
+) ([]driver.Snapshot, error) {
+	from := read.Live(kube)
+	snapshots := make([]driver.Snapshot, len(rollouts))
+	var partials []*workload.Partial
+	var places []int
+	for i, r := range rollouts {
+		query := driver.Query{Rollout: r, Now: now, CountOnly: true}
+		shared, isWorkload := WorkloadOf(r.Spec.Target.Kind)
+		if !isWorkload {
+			snapshot, err := gather(ctx, from, query)
+			if err != nil {
+				return nil, err
+			}
+			snapshots[i] = snapshot
+			continue
+		}
+		partial, err := shared.Begin(ctx, from, query)
+		if err != nil {
+			return nil, unread(r, err)
+		}
+		partials = append(partials, partial)
+		places = append(places, i)
+	}
+	if err := workload.GatherPods(ctx, kube, partials); err != nil {
+		return nil, err
+	}
+	for i, partial := range partials {
+		snapshots[places[i]] = partial.Finish(ctx, from)
+	}
+	return snapshots, nil
+}
+
+func gather(ctx context.Context, from read.Source, query driver.Query) (driver.Snapshot, error) {
+	d, err := Of(query.Rollout.Spec.Target.Kind)
+	if err != nil {
+		return nil, unread(query.Rollout, err)
+	}
+	snapshot, err := d.Gather(ctx, from, query)
+	if err != nil {
+		return nil, unread(query.Rollout, err)
+	}
+	return snapshot, nil
+}
+
+func unread(r *v1alpha1.Rollout, err error) error {
+	return fmt.Errorf("reading %s: %w", r.Spec.Target, err)
+}

@@ -1,0 +1,96 @@
+package read
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/sidecar"
+	"tidegate.dev/tidegate/k8s/plan/standby"
+)
+
+// AnnotationDesiredReplicas is the size of its Deployment that a ReplicaSet was last scaled for.
+const AnnotationDesiredReplicas = "deployment.kubernetes.io/desired-replicas"
+
+// podAnnotations are the ones that Tidegate reads from a cached pod.
+var podAnnotations = []string{
+	sidecar.AnnotationSidecars,
+	sidecar.AnnotationSkipped,
+	sidecar.AnnotationRestarts,
+	standby.AnnotationRecord,
+	standby.AnnotationPromoted,
+	v1alpha1.AnnotationWithheldLabels,
+}
+
+// Trim drops what nothing reads from an object that enters the cache. Pods are most of a cluster's bytes.
+// Code that starts to read another field of these types from the cache must keep it here.
+func Trim(item any) (any, error) {
+	if object, ok := item.(metav1.Object); ok {
+		object.SetManagedFields(nil)
+	}
+	switch object := item.(type) {
+	case *appsv1.ReplicaSet:
+		object.Annotations = only(object.Annotations, AnnotationDesiredReplicas)
+	case *corev1.Service:
+		object.Annotations = nil
+		object.Spec = corev1.ServiceSpec{Selector: object.Spec.Selector}
+	case *corev1.Node:
+		trimNode(object)
+	case *corev1.Pod:
+		trimPod(object)
+	}
+	return item, nil
+}
+
+func trimNode(node *corev1.Node) {
+	node.Labels = nil
+	node.Annotations = nil
+	node.Spec = corev1.NodeSpec{}
+	kubelet := corev1.NodeSystemInfo{KubeletVersion: node.Status.NodeInfo.KubeletVersion}
+	node.Status = corev1.NodeStatus{NodeInfo: kubelet}
+}
+
+func trimPod(pod *corev1.Pod) {
+	pod.Annotations = only(pod.Annotations, podAnnotations...)
+	pod.Spec = corev1.PodSpec{
+		NodeName:                      pod.Spec.NodeName,
+		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
+		ReadinessGates:                pod.Spec.ReadinessGates,
+		InitContainers:                namesAndImages(pod.Spec.InitContainers),
+		Containers:                    namesAndImages(pod.Spec.Containers),
+	}
+	pod.Status.HostIPs = nil
+	pod.Status.PodIPs = nil
+	trimStatuses(pod.Status.InitContainerStatuses)
+	trimStatuses(pod.Status.ContainerStatuses)
+}
+
+func trimStatuses(statuses []corev1.ContainerStatus) {
+	for i := range statuses {
+		status := &statuses[i]
+		status.AllocatedResources = nil
+		status.Resources = nil
+		status.VolumeMounts = nil
+		status.User = nil
+	}
+}
+
+func only(annotations map[string]string, names ...string) (kept map[string]string) {
+	for _, name := range names {
+		if value, ok := annotations[name]; ok {
+			if kept == nil {
+				kept = map[string]string{}
+			}
+			kept[name] = value
+		}
+	}
+	return kept
+}
+
+func namesAndImages(containers []corev1.Container) []corev1.Container {
+	for i, container := range containers {
+		containers[i] = corev1.Container{Name: container.Name, Image: container.Image}
+	}
+	return containers
+}
