@@ -51,6 +51,8 @@ var refused = map[string]string{
 	"a: 1\n---\nb: 2":                    "line 2: there are several",
 	"a: 1\n...\nb: 2":                    "line 3: there are several",
 	"a: 1\n---\n]":                       "line 3",
+	"a: 1\n--- !!null\nb: 2":             "line 2: there are several",
+	"a: 1\n--- !!null\n- b":              "line 2: there are several",
 	"#\n#\n---\na: 1\na: 2":              `line 5: duplicate field "a"`,
 	"1: a\n'1': b":                       `line 2: duplicate field "1"`,
 	"a:\n\tb: 1":                         "line 2: it is indented with a tab",

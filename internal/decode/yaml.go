@@ -63,7 +63,7 @@ func (l Limits) parseYAML(text []byte) (*yaml.Node, error) {
 			return root, nil
 		case err != nil:
 			return nil, explainYAML(err, text)
-		case document.Content[0].ShortTag() == "!!null":
+		case document.Content[0].Kind == yaml.ScalarNode && document.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			return nil, &SyntaxError{YAML, document.Line, "there are several YAML documents; give only one"}
 		default:
