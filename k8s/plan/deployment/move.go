@@ -22,63 +22,102 @@ func Claimed(ownUnavailable intstr.IntOrString) Steering {
 // Next returns the next write towards an Advance, a Hold, a Withdraw or a Revert.
 func Next(s *State, action rollout.Action) Move {
 	// A paused Deployment makes no ReplicaSet, and at size 0 it may have lost its last to revisionHistoryLimit.
-	empty := s.Paused && s.Size > 0 && s.New.Want+s.Old.Want == 0
-	letGo := action.Verb == rollout.Revert || action.Verb == rollout.Withdraw || empty
+	// Only unpausing it on the previous template brings its pods back.
+	hasNoReplicaSet := s.Paused && s.Size > 0 && s.New.Want+s.Old.Want == 0
+	revert := action.Verb == rollout.Revert || action.Verb == rollout.Withdraw || hasNoReplicaSet
+	// Neither parked nor moving: Kubernetes is rolling it back by itself, after an earlier revert.
+	isRollingBack := !s.Paused && !s.Blind && s.New.Want > 0
 	switch {
-	case s.overcounted() && (letGo || s.Paused):
+	case s.overcounted() && (revert || s.Paused):
 		return Move{}
-	case letGo:
-		// Nothing holds a rollback back, so Kubernetes can finish it alone.
+	case revert:
+		// A rollback has no gates, so Kubernetes can make it alone, within the rollout's budgets.
 		return s.steer(Steering{Reverted: true, MaxSurge: s.Surge, MaxUnavailable: s.Unavailable})
-	case !s.settled(), !s.Paused && !s.Blind && s.New.Want > 0:
+	case !s.settled() || isRollingBack:
 		return Move{}
 	case s.Reverted && s.New.Want > action.Replicas:
-		return s.advance(s.Size-action.Replicas, false, false)
+		// A spread is being repaired: the same moves, with the previous template as the arriving one.
+		return s.advance(s.Size-action.Replicas, thenStay)
 	case s.Reverted || batch.Spread(s.Size, s.New.Want, action.Replicas):
-		return s.turn()
+		return s.swapTemplates()
 	case action.Verb == rollout.Hold:
 		return s.park()
 	}
-	return s.advance(max(action.Replicas, s.New.Want), action.Park, !action.Park && action.Replicas < s.Size)
+	goal := max(action.Replicas, s.New.Want)
+	switch {
+	case action.Park:
+		return s.advance(goal, thenPark)
+	case action.Replicas < s.Size:
+		return s.advance(goal, thenNextBatch)
+	}
+	return s.advance(goal, thenStay)
 }
 
-// advance moves towards goal pods on the template that is in place. On arrival it parks, or goes on to the next batch, or neither.
+// onArrival is what follows once an advance has reached its goal.
+type onArrival int
+
+const (
+	thenStay onArrival = iota
+	thenPark
+	thenNextBatch
+)
+
+// advance moves towards goal pods on the template that is in place.
 //
 // With size 10, a surge of 2, none unavailable and a goal of 5, it goes from 10 old and 0 new to
 // 10 and 2; once those are ready, to 8 and 4; then to 6 and 5; then to 5 and 5.
-func (s *State) advance(goal int32, park, goesOn bool) Move {
+func (s *State) advance(goal int32, then onArrival) Move {
 	arriving, leaving := s.Sides()
-	budget := batch.NewBudget(s.Surge, s.Unavailable, s.Size)
-	keep := min(leaving.Want, max(s.Size-goal, s.Size-budget.Unavailable-min(arriving.Ready, arriving.Want)))
-	start := max(arriving.Want, min(goal, s.Size+budget.Surge-keep))
-	// Once every pod of the batch has started, one shrink at its end does for many, unless they need the room.
-	// If they are ready and it goes on, that shrink is the next batch's first step.
-	if start == arriving.Want && start >= goal && (keep > s.Size-goal || (goesOn && arriving.Ready >= goal)) &&
-		!s.Starved {
-		keep = leaving.Want
-	}
-	if keep == leaving.Want && start == arriving.Want {
-		if park && start >= goal && keep <= s.Size-goal {
+	nextArriving, nextLeaving := s.nextSizes(goal, then)
+	if nextArriving == arriving.Want && nextLeaving == leaving.Want {
+		arrived := nextArriving >= goal && nextLeaving <= s.Size-goal
+		if arrived && then == thenPark {
 			return s.park()
 		}
 		return Move{}
 	}
 
-	// maxSurge comes first: whatever the leaving side gives up, Kubernetes hands to the arriving one.
-	filled := max(arriving.Want, min(s.Size, s.Size+batch.RoundUp(s.MaxSurge, s.Size)-keep))
-	if !s.Paused && filled == start {
-		return Move{ShrinkTo: &keep}
+	// Kubernetes gives the arriving side all the room that maxSurge and the leaving side leave. If a shrink alone would
+	// thereby bring it to the right size, that is the write. Otherwise maxSurge must change first.
+	room := s.Size + batch.RoundUp(s.MaxSurge, s.Size) - nextLeaving
+	afterShrink := max(arriving.Want, min(s.Size, room))
+	if !s.Paused && afterShrink == nextArriving {
+		return Move{ShrinkTo: &nextLeaving}
 	}
-	moving := Steering{Reverted: s.Reverted, Blind: true, MaxSurge: s.surge(keep + start - s.Size)}
-	if keep+start <= s.Size {
+	aboveSize := nextLeaving + nextArriving - s.Size
+	moving := Steering{Reverted: s.Reverted, Blind: true, MaxSurge: s.surge(aboveSize)}
+	if aboveSize <= 0 {
 		moving.MaxUnavailable = intstr.FromInt32(1) // kube-apiserver refuses two zeros.
 	}
 	if s.Paused && !s.mayUnpause(moving.MaxUnavailable.IntVal) {
-		blind := s.Steering
-		blind.Blind = true
-		return s.steer(blind)
+		stillPaused := s.Steering
+		stillPaused.Blind = true
+		return s.steer(stillPaused)
 	}
 	return s.steer(moving)
+}
+
+// nextSizes returns the sizes that the budgets let the two sides have now, on the way to the goal.
+func (s *State) nextSizes(goal int32, then onArrival) (nextArriving, nextLeaving int32) {
+	arriving, leaving := s.Sides()
+	budget := batch.NewBudget(s.Surge, s.Unavailable, s.Size)
+
+	// The leaving side keeps what the batch does not replace, and enough pods to stay within maxUnavailable.
+	neededToServe := s.Size - budget.Unavailable - min(arriving.Ready, arriving.Want)
+	nextLeaving = min(leaving.Want, max(s.Size-goal, neededToServe))
+	// The arriving side grows to the goal, as far as maxSurge allows.
+	nextArriving = max(arriving.Want, min(goal, s.Size+budget.Surge-nextLeaving))
+
+	// Once all of the batch's pods have started, a shrink for each that gets ready would only cost writes. One at the
+	// end does for all, and if another batch follows at once, its first shrink does. But pods that have no room need
+	// it now.
+	allStarted := nextArriving == arriving.Want && nextArriving >= goal
+	isNotLastShrink := nextLeaving > s.Size-goal
+	nextBatchShrinks := then == thenNextBatch && arriving.Ready >= goal
+	if allStarted && (isNotLastShrink || nextBatchShrinks) && !s.Starved {
+		nextLeaving = leaving.Want
+	}
+	return nextArriving, nextLeaving
 }
 
 // mayUnpause is false while arriving pods that still count as available would let Kubernetes remove
@@ -92,15 +131,15 @@ func (s *State) mayUnpause(unavailable int32) bool {
 	return s.Blind && arriving.Blind && arriving.Available == 0 && s.Available <= leaving.Available
 }
 
-// turn swaps the templates, to begin or end the repair of a spread. It waits for rest, because
+// swapTemplates begins or ends the repair of a spread. It first parks the Deployment, because
 // Kubernetes updates minReadySeconds only in the ReplicaSet whose template is in place.
-func (s *State) turn() Move {
+func (s *State) swapTemplates() Move {
 	if !s.resting() {
 		return s.park()
 	}
-	turned := s.Steering
-	turned.Reverted = !s.Reverted
-	return s.steer(turned)
+	swapped := s.Steering
+	swapped.Reverted = !s.Reverted
+	return s.steer(swapped)
 }
 
 func (s *State) park() Move {

@@ -9,16 +9,22 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
-// Each Steer makes Kubernetes rewrite the Deployment and its ReplicaSet, so a ready batch without a gate must need none.
+// Each Steer makes Kubernetes rewrite the Deployment and its ReplicaSet, so a ready batch without a gate must need
+// none.
 func TestTheEndOfABatch(t *testing.T) {
 	two := intstr.FromInt32(2)
 	for name, c := range map[string]struct {
 		action rollout.Action
 		want   Move
 	}{
-		"waits for the next batch to be on record": {rollout.Action{Verb: rollout.Advance, Replicas: 2}, Move{}},
-		"shrinks once for the next":                {rollout.Action{Verb: rollout.Advance, Replicas: 4}, Move{ShrinkTo: new(int32(8))}},
-		"gives up its surge before a gate": {rollout.Action{Verb: rollout.Advance, Replicas: 2, Park: true},
+		"waits for the next batch to be on record": {
+			rollout.Action{Verb: rollout.Advance, Replicas: 2}, Move{},
+		},
+		"shrinks once for the next": {
+			rollout.Action{Verb: rollout.Advance, Replicas: 4}, Move{ShrinkTo: new(int32(8))},
+		},
+		"gives up its surge before a gate": {
+			rollout.Action{Verb: rollout.Advance, Replicas: 2, Park: true},
 			Move{Steer: &Steering{Blind: true, MaxUnavailable: intstr.FromInt32(1)}}},
 	} {
 		state := &State{

@@ -68,7 +68,8 @@ func (s *State) Sides() (arriving, leaving Side) {
 // out from ReplicaSets that it is still scaling could add to its own.
 func (s *State) settled() bool {
 	arriving, leaving := s.Sides()
-	total, own := arriving.Want+leaving.Want, batch.NewBudget(s.MaxSurge, s.MaxUnavailable, s.Size)
+	total := arriving.Want + leaving.Want
+	inSpec := batch.NewBudget(s.MaxSurge, s.MaxUnavailable, s.Size)
 	switch {
 	case !s.Observed:
 		return false
@@ -77,10 +78,13 @@ func (s *State) settled() bool {
 	case s.Paused && (arriving.Want == 0 || leaving.Want == 0):
 		return total == s.Size
 	case s.Paused:
-		return total == s.Size+own.Surge
+		return total == s.Size+inSpec.Surge
 	}
-	filled := arriving.Want == s.Size || (arriving.Want < s.Size && total >= s.Size+own.Surge)
-	return filled && leaving.Want <= max(0, s.Size-own.Unavailable) && (!s.Blind || arriving.Available == 0)
+	cannotGrow := arriving.Want == s.Size || (arriving.Want < s.Size && total >= s.Size+inSpec.Surge)
+	cannotShrink := leaving.Want <= max(0, s.Size-inSpec.Unavailable)
+	// Until the raised minReadySeconds has reached the ReplicaSet's status, Kubernetes may still remove a leaving pod.
+	blindHasTakenEffect := !s.Blind || arriving.Available == 0
+	return cannotGrow && cannotShrink && blindHasTakenEffect
 }
 
 // overcounted is true while a status still counts pods that its ReplicaSet has given up. If the

@@ -19,7 +19,8 @@ func accept(rollout *v1alpha1.Rollout, now time.Time) v1alpha1.RolloutStatus {
 	recordCreation(rollout, status)
 
 	hash := specHash(rollout.Spec.Batches)
-	recordResizes(rollout, status, status.ObservedSpecHash != "" && status.ObservedSpecHash != hash, now)
+	wasResized := status.ObservedSpecHash != "" && status.ObservedSpecHash != hash
+	recordResizes(rollout, status, wasResized, now)
 	if status.ObservedSpecHash != hash {
 		replan(status, rollout.Spec.Batches)
 		status.ObservedSpecHash = hash
@@ -29,7 +30,8 @@ func accept(rollout *v1alpha1.Rollout, now time.Time) v1alpha1.RolloutStatus {
 	commands := rollout.Spec.Commands
 	for i := int(status.ObservedCommands); i < len(commands); i++ {
 		entry := commandEntry(commands[i], now)
-		if _, err := apply(status, commands[i], commands[:i], now); err != nil {
+		_, err := apply(status, commands[i], commands[:i], now)
+		if err != nil {
 			// Only kubectl can store such a command. The API refuses it.
 			entry.Message = fmt.Sprintf("Ignored: %v.", err)
 		}

@@ -8,7 +8,7 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// watchBake judges the new pods and the checks of a baking batch, and reports whether it still stands.
+// watchBake judges the new pods and the checks of a baking batch, and reports false if it has failed the batch.
 func (d *decision) watchBake() bool {
 	record := current(&d.Status)
 	restarted := d.seen.Restarts > record.RestartsAtBake
@@ -16,26 +16,18 @@ func (d *decision) watchBake() bool {
 	record.RestartsAtBake = min(record.RestartsAtBake, d.seen.Restarts)
 	harmed := func(t Trouble) bool { return t.Updated && (t.Lapsed || (restarted && t.Ready)) }
 	if slices.ContainsFunc(d.seen.Troubles, harmed) {
-		d.fail(
-			v1alpha1.ReasonPodsUnhealthy,
-			fmt.Sprintf(
-				"New %ss became unhealthy while batch %d baked: %s.",
-				unit(d.spec),
-				record.Index,
-				listPods(d.seen.Troubles, harmed),
-			),
-		)
+		message := fmt.Sprintf("New %ss became unhealthy while batch %d baked: %s.",
+			unit(d.spec), record.Index, listPods(d.seen.Troubles, harmed))
+		d.fail(v1alpha1.ReasonPodsUnhealthy, message)
 		return false
 	}
 
 	for _, check := range d.spec.Batches[record.Index].Checks {
 		last := d.recordRun(check.Name)
 		if last != nil && last.Failures >= check.FailureThreshold {
-			d.fail(
-				v1alpha1.ReasonCheckFailed,
-				fmt.Sprintf("Check %s of batch %d failed (%d of %d allowed failures): %s.",
-					check.Name, record.Index, last.Failures, check.FailureThreshold, last.Message),
-			)
+			message := fmt.Sprintf("Check %s of batch %d failed (%d of %d allowed failures): %s.",
+				check.Name, record.Index, last.Failures, check.FailureThreshold, last.Message)
+			d.fail(v1alpha1.ReasonCheckFailed, message)
 			return false
 		}
 		if due := d.nextRun(check, last); d.now.Before(due) {
@@ -50,7 +42,8 @@ func (d *decision) watchBake() bool {
 // recordRun stores a run that is new to the status, and returns the check's latest.
 func (d *decision) recordRun(name string) *v1alpha1.CheckStatus {
 	record := current(&d.Status)
-	last, run := findRun(record.Checks, name), findRun(d.seen.CheckRuns, name)
+	last := findRun(record.Checks, name)
+	run := findRun(d.seen.CheckRuns, name)
 	// A run from before a retry says nothing about this bake.
 	if run == nil || run.At.Before(record.BakeStartedAt) || (last != nil && !run.At.After(last.At.Time)) {
 		return last
@@ -59,7 +52,9 @@ func (d *decision) recordRun(name string) *v1alpha1.CheckStatus {
 		record.Checks = append(record.Checks, v1alpha1.CheckStatus{Name: name})
 		last = &record.Checks[len(record.Checks)-1]
 	}
-	last.Verdict, last.Message, last.At = run.Verdict, run.Message, run.At
+	last.Verdict = run.Verdict
+	last.Message = run.Message
+	last.At = run.At
 	if run.Verdict == v1alpha1.VerdictFailed {
 		last.Failures++
 	}
@@ -90,29 +85,34 @@ func (d *decision) bakeEnd() time.Time {
 	return record.BakeStartedAt.Add(seconds(d.spec.Batches[record.Index].BakeSeconds))
 }
 
-// finishBake passes the gate once its time is up and every check has passed since.
+// finishBake passes the gate once its time is up and every check has passed since. It reports whether it has.
 func (d *decision) finishBake() bool {
-	record, end := current(&d.Status), d.bakeEnd()
+	record := current(&d.Status)
+	end := d.bakeEnd()
 	if d.now.Before(end) {
 		d.wake(end)
 		return false
 	}
 	for _, check := range d.spec.Batches[record.Index].Checks {
 		last := findRun(record.Checks, check.Name)
-		if last != nil && last.Verdict == v1alpha1.VerdictPassed && !last.At.Time.Before(end) {
+		if last == nil || last.At.Time.Before(end) {
+			// The check's first run since the end is under way, and its own timeout bounds that.
+			return false
+		}
+		if last.Verdict == v1alpha1.VerdictPassed {
 			continue
 		}
-		// A check that is still on its first run since the bake ended is bounded by its own timeout.
-		if last != nil && !last.At.Time.Before(end) && d.overdue(0) {
-			d.fail(
-				v1alpha1.ReasonCheckFailed,
-				fmt.Sprintf("Check %s of batch %d did not pass within %s of the bake's end: %s.",
-					check.Name, record.Index, d.deadline(), last.Message),
-			)
+		overdue := d.runDeadline(0)
+		if overdue {
+			message := fmt.Sprintf("Check %s of batch %d did not pass within %s of the bake's end: %s.",
+				check.Name, record.Index, d.deadline(), last.Message)
+			d.fail(v1alpha1.ReasonCheckFailed, message)
 		}
 		return false
 	}
-	record.State, record.Gate, record.Baked = v1alpha1.BatchRunning, "", true
-	d.Status.Progress, d.Checks = nil, nil
+	setState(record, v1alpha1.BatchRunning)
+	record.Baked = true
+	d.Status.Progress = nil
+	d.Checks = nil
 	return true
 }

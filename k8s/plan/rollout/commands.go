@@ -18,7 +18,8 @@ import (
 func AddCommand(rollout *v1alpha1.Rollout, command v1alpha1.Command, now time.Time) (bool, error) {
 	status := accept(rollout, now)
 	commands := rollout.Spec.Commands
-	if changed, err := apply(&status, command, commands, now); !changed {
+	changed, err := apply(&status, command, commands, now)
+	if !changed {
 		return false, err
 	}
 	if len(commands) >= v1alpha1.MaxCommands-1 && command.Action != v1alpha1.ActionAbort {
@@ -40,14 +41,12 @@ func Resize(rollout *v1alpha1.Rollout, plan []v1alpha1.Batch, actor string, now 
 		return false, err
 	}
 	for i, record := range status.Batches {
-		if record.State != v1alpha1.BatchPending &&
-			(i >= len(plan) || !equality.Semantic.DeepEqual(plan[i], rollout.Spec.Batches[i])) {
-			return false, fmt.Errorf(
-				"batches[%d] has started (it is %s) and cannot be changed or removed; send it as it is and edit the batches after batches[%d]",
-				i,
-				record.State,
-				status.CurrentBatch,
-			)
+		if record.State == v1alpha1.BatchPending {
+			continue
+		}
+		if i >= len(plan) || !equality.Semantic.DeepEqual(plan[i], rollout.Spec.Batches[i]) {
+			return false, fmt.Errorf("batches[%d] has started (it is %s) and cannot be changed or removed; "+
+				"send it as it is and edit the batches after batches[%d]", i, record.State, status.CurrentBatch)
 		}
 	}
 	rollout.Spec.Batches = plan
@@ -87,7 +86,9 @@ func apply(
 		}
 		reopen(status)
 		record := current(status)
-		record.Baked, record.BakeStartedAt, record.Checks = false, nil, nil
+		record.Baked = false
+		record.BakeStartedAt = nil
+		record.Checks = nil
 	case v1alpha1.ActionAbort:
 		message := fmt.Sprintf("Aborted by %s.", cmp.Or(command.Actor, actorUnknown))
 		startRollback(status, &v1alpha1.Cause{Reason: v1alpha1.ReasonAborted, Message: message}, now)
@@ -95,6 +96,7 @@ func apply(
 	return true, nil
 }
 
+// inEffect reports whether a command repeats one that has had its effect, as a client's retry does.
 func inEffect(status *v1alpha1.RolloutStatus, command v1alpha1.Command, earlier []v1alpha1.Command) bool {
 	if status.Rollback != nil {
 		return command.Action == v1alpha1.ActionAbort &&
@@ -137,18 +139,11 @@ func resume(status *v1alpha1.RolloutStatus, index *int32, now time.Time) error {
 	atGate := record.Gate == v1alpha1.GateApproval
 	switch {
 	case status.Failure != nil:
-		return fmt.Errorf(
-			"batch %d has failed (%s), which resume does not lift; retry or abort",
-			record.Index,
-			status.Failure.Reason,
-		)
+		return fmt.Errorf("batch %d has failed (%s), which resume does not lift; retry or abort",
+			record.Index, status.Failure.Reason)
 	case index != nil && (!atGate || *index != record.Index):
-		return fmt.Errorf(
-			"batch %d is not waiting for approval; the rollout is at batch %d, which is %s",
-			*index,
-			record.Index,
-			doing(record),
-		)
+		return fmt.Errorf("batch %d is not waiting for approval; the rollout is at batch %d, which is %s",
+			*index, record.Index, doing(record))
 	case !atGate && status.PausedAt == nil:
 		return fmt.Errorf("the rollout is not paused; batch %d is %s", record.Index, doing(record))
 	}
@@ -183,6 +178,8 @@ func unpause(status *v1alpha1.RolloutStatus, now time.Time) {
 // reopen sends the current batch back to Running, so that its pods are judged again before it succeeds.
 func reopen(status *v1alpha1.RolloutStatus) {
 	record := current(status)
-	record.State, record.Gate, record.FinishedAt = v1alpha1.BatchRunning, "", nil
-	status.Failure, status.Progress = nil, nil
+	setState(record, v1alpha1.BatchRunning)
+	record.FinishedAt = nil
+	status.Failure = nil
+	status.Progress = nil
 }

@@ -10,13 +10,15 @@ import (
 
 func (d *decision) deadline() time.Duration { return seconds(d.spec.ProgressDeadlineSeconds) }
 
-// overdue runs the deadline's clock and reports whether it has run out. Score rises with progress.
+// runDeadline starts or corrects the progress deadline's clock in the status, and reports whether it has run out.
+// The score is any number that rises with progress.
 //
 // Storing each bit of progress would cost a write for every pod. So the clock is only corrected
 // when it seems to have run out, from the pods' own times: with a deadline of 600 s, a clock
 // started at 0 and a pod that became ready at 500, the look at 600 moves the deadline to 1100.
-func (d *decision) overdue(score int32) bool {
-	status, seen := &d.Status, d.seen
+func (d *decision) runDeadline(score int32) (overdue bool) {
+	status := &d.Status
+	seen := d.seen
 	if status.Progress == nil {
 		status.Progress = &v1alpha1.Progress{At: metav1.MicroTime{Time: d.now}, Mark: score}
 	}
@@ -40,8 +42,9 @@ func (d *decision) overdue(score int32) bool {
 	}
 	// If the time ran out while no controller was running and no new pod is stuck, the wait was
 	// ours. Failing for it would roll a healthy release back.
-	if due().Before(seen.WatchedSince) &&
-		(seen.UpdatedReady >= seen.Updated || (status.Rollback != nil && !seen.Reverting)) {
+	noneIsStuck := seen.UpdatedReady >= seen.Updated
+	rollbackNotBegun := status.Rollback != nil && !seen.Reverting
+	if due().Before(seen.WatchedSince) && (noneIsStuck || rollbackNotBegun) {
 		clock.At.Time = d.now
 	}
 	d.wake(due())

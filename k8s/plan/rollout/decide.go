@@ -21,7 +21,8 @@ type decision struct {
 	now  time.Time
 }
 
-// Decide returns the next step of a rollout.
+// Decide returns the next step of a rollout. The stages below can all run in one call: a rollout may record its claim,
+// start a batch, fail and begin to roll back at once.
 func Decide(rollout *v1alpha1.Rollout, seen *Observation, now time.Time) Step {
 	if rollout.Status.Phase.Ended() {
 		return Step{Status: rollout.Status}
@@ -81,94 +82,100 @@ func TurnsBad(before, after *v1alpha1.RolloutStatus) bool {
 }
 
 func count(status *v1alpha1.RolloutStatus, seen *Observation) {
-	status.Replicas, status.UpdatedReplicas, status.UpdatedReadyReplicas = seen.Size, seen.Updated, seen.UpdatedReady
+	status.Replicas = seen.Size
+	status.UpdatedReplicas = seen.Updated
+	status.UpdatedReadyReplicas = seen.UpdatedReady
 	status.LeftOut = seen.LeftOut
 	batch.SetTargets(status.Batches, seen.Size)
 }
 
-// isMilestone is false when pods are on the move and nothing but their counts differs.
+// isMilestone reports whether a status is worth a write. It is not when pods are on the move and nothing but their
+// counts differs.
 func isMilestone(stored, next *v1alpha1.RolloutStatus) bool {
 	probe := *next
 	if next.Reason == v1alpha1.ReasonReplacingPods || next.Phase == v1alpha1.PhaseRollingBack {
-		probe.UpdatedReplicas, probe.UpdatedReadyReplicas = stored.UpdatedReplicas, stored.UpdatedReadyReplicas
+		probe.UpdatedReplicas = stored.UpdatedReplicas
+		probe.UpdatedReadyReplicas = stored.UpdatedReadyReplicas
 	}
 	// A rollout that is about to claim its target has nothing to say yet.
 	if next.Message == messageStarting && stored.ObservedGeneration == 0 {
 		return false
 	}
-	// The semantic comparison goes through the claim's templates byte by byte.
+	// The strict comparison comes first, because the semantic one is slow on the claim's templates.
 	return !reflect.DeepEqual(stored, &probe) && !equality.Semantic.DeepEqual(stored, &probe)
 }
 
-// claim takes the target, or ends the rollout if it cannot have it.
+// claim takes the target, or ends the rollout if it cannot have it. It runs at every step, since an obstacle can also
+// come later.
 func (d *decision) claim() {
-	status, seen := &d.Status, d.seen
+	status := &d.Status
+	seen := d.seen
 	switch {
 	case !seen.Held && status.Claim == nil && status.Rollback != nil:
-		d.end(
-			v1alpha1.PhaseRolledBack,
-			status.Rollback.Reason,
-			status.Rollback.Message+" No "+unit(d.spec)+" was changed.",
-		)
+		message := status.Rollback.Message + " No " + unit(d.spec) + " was changed."
+		d.end(v1alpha1.PhaseRolledBack, status.Rollback.Reason, message)
 	case seen.Obstacle != nil:
 		d.end(v1alpha1.PhaseFailed, seen.Obstacle.Reason, seen.Obstacle.Message)
 	case status.Claim != nil:
+		// The target is ours, and that is on record.
 	case seen.NoChange:
-		for i := range status.Batches {
-			status.Batches[i].State = v1alpha1.BatchSucceeded
-		}
-		status.CurrentBatch = int32(len(status.Batches) - 1)
-		d.end(
-			v1alpha1.PhaseSucceeded,
-			v1alpha1.ReasonNoChange,
-			fmt.Sprintf("%s already has this template, so no %s was changed.", d.spec.Target, unit(d.spec)),
-		)
+		d.succeedUnchanged()
 	case seen.Held:
-		status.Claim, status.StartedAt, status.Progress = seen.Claim, stamp(d.now), nil
+		// The last step's write has taken the target.
+		status.Claim = seen.Claim
+		status.StartedAt = stamp(d.now)
+		status.Progress = nil
 		d.note(actionStart, nil, fmt.Sprintf("Took hold of %s.", d.spec.Target))
-	case seen.Blocked != "" && d.overdue(0):
-		d.end(
-			v1alpha1.PhaseFailed,
-			v1alpha1.ReasonDeadlineExceeded,
-			fmt.Sprintf("%s could not be taken within %s: %s.", d.spec.Target, d.deadline(), seen.Blocked),
-		)
 	default:
-		d.Action = Action{Verb: Claim}
+		d.askForTarget()
 	}
 }
 
-func (d *decision) rollBack() {
-	status, seen := &d.Status, d.seen
-	d.Action, d.Checks = Action{Verb: Revert}, nil
-	d.wake(seen.NextReadyAt)
-	switch {
-	case seen.Current && seen.Restored && seen.Ready >= seen.Size-status.Claim.Unready:
-		d.end(
-			v1alpha1.PhaseRolledBack,
-			status.Rollback.Reason,
-			status.Rollback.Message+" The previous template is restored.",
-		)
-	case d.overdue(seen.Outdated + seen.Ready - seen.UpdatedReady - seen.Updated):
-		d.end(v1alpha1.PhaseFailed, v1alpha1.ReasonRollbackStuck, fmt.Sprintf(
-			"The rollback made no progress for %s: %s. %s is handed back with the previous template, "+
-				"and goes on by its own strategy; if that template cannot run, give it one that can with kubectl.",
-			d.deadline(), explain(seen, isUnready), d.spec.Target))
+// askForTarget asks for the write that takes the target, unless something has blocked that until the deadline.
+func (d *decision) askForTarget() {
+	overdue := false
+	if d.seen.Blocked != "" {
+		overdue = d.runDeadline(0)
 	}
+	if overdue {
+		message := fmt.Sprintf("%s could not be taken within %s: %s.", d.spec.Target, d.deadline(), d.seen.Blocked)
+		d.end(v1alpha1.PhaseFailed, v1alpha1.ReasonDeadlineExceeded, message)
+		return
+	}
+	d.Action = Action{Verb: Claim}
 }
 
-// end records the outcome. It is stored before the target is released: otherwise a crash after the
-// release would look like someone else lifting the hold.
+func (d *decision) succeedUnchanged() {
+	status := &d.Status
+	for i := range status.Batches {
+		status.Batches[i].State = v1alpha1.BatchSucceeded
+	}
+	status.CurrentBatch = int32(len(status.Batches) - 1)
+	message := fmt.Sprintf("%s already has this template, so no %s was changed.", d.spec.Target, unit(d.spec))
+	d.end(v1alpha1.PhaseSucceeded, v1alpha1.ReasonNoChange, message)
+}
+
+// end records the outcome. It is stored before the target is handed back: otherwise a crash after the
+// hand-back would look like someone else lifting the hold.
 func (d *decision) end(phase v1alpha1.Phase, reason, message string) {
 	status := &d.Status
 	status.Outcome = &v1alpha1.Outcome{Phase: phase, Cause: v1alpha1.Cause{Reason: reason, Message: message}}
-	status.Progress, status.PausedAt, status.Failure = nil, nil, nil
 	status.ReadyReplicas = new(d.seen.Ready)
-	closeBatch(status, d.now)
+	stop(status, d.now)
 }
 
+// stop clears all that belongs to going forward.
+func stop(status *v1alpha1.RolloutStatus, now time.Time) {
+	status.Progress = nil
+	status.PausedAt = nil
+	status.Failure = nil
+	closeBatch(status, now)
+}
+
+// handBack asks for the target to be handed back. Only once it has been does the outcome become the phase.
 func (d *decision) handBack() {
 	status := &d.Status
-	d.Step = Step{Status: *status}
+	d.Step = Step{Status: *status} // Any action, check or wake-up from before the end is void.
 	if d.seen.Held {
 		d.Action = Action{Verb: Release, Keep: status.Outcome.Phase == v1alpha1.PhaseSucceeded}
 		return
@@ -177,17 +184,15 @@ func (d *decision) handBack() {
 	d.note(actionFinish, nil, fmt.Sprintf("%s: %s", status.Outcome.Phase, status.Outcome.Message))
 }
 
-func (d *decision) note(action string, index *int32, message string) {
-	record(
-		&d.Status,
-		v1alpha1.HistoryEntry{
-			At:      *stamp(d.now),
-			Actor:   actorController,
-			Action:  action,
-			Batch:   index,
-			Message: message,
-		},
-	)
+// note adds an entry of the controller's own to the history.
+func (d *decision) note(action string, batchIndex *int32, message string) {
+	record(&d.Status, v1alpha1.HistoryEntry{
+		At:      *stamp(d.now),
+		Actor:   actorController,
+		Action:  action,
+		Batch:   batchIndex,
+		Message: message,
+	})
 }
 
 func stamp(now time.Time) *metav1.Time { return &metav1.Time{Time: now.Truncate(time.Second)} }

@@ -49,7 +49,11 @@ func wait(n int32) event { return func(r *replay) { r.now = r.now.Add(seconds(n)
 
 func pods(updated, ready int32) event {
 	return func(r *replay) {
-		r.seen.Updated, r.seen.UpdatedReady, r.seen.Outdated, r.seen.Ready, r.seen.LastChangeAt = updated, ready, 10-updated, 10-updated+ready, r.now
+		r.seen.Updated = updated
+		r.seen.UpdatedReady = ready
+		r.seen.Outdated = 10 - updated
+		r.seen.Ready = 10 - updated + ready
+		r.seen.LastChangeAt = r.now
 	}
 }
 
@@ -65,6 +69,7 @@ func say(action v1alpha1.Action) event {
 
 func TestDecide(t *testing.T) {
 	stale, ready := see(func(o *Observation) { o.Current = false }), pods(2, 2)
+	restarted := see(func(o *Observation) { o.Restarts, o.Troubles = 1, []Trouble{{Updated: true, Ready: true}} })
 	restored := see(func(o *Observation) { o.Reverting, o.Restored = true, true })
 	hold, advance := Action{Verb: Hold, Replicas: 2}, Action{Verb: Advance, Replicas: 2, Park: true}
 	for name, c := range map[string]struct {
@@ -72,27 +77,69 @@ func TestDecide(t *testing.T) {
 		want   string
 		action Action
 	}{
-		"starts":                         {nil, "Rolling ReplacingPods", advance},
-		"bakes":                          {[]event{ready, wait(29)}, "Rolling Baking", advance},
-		"not on stale status":            {[]event{stale, ready}, "Rolling ReplacingPods", advance},
-		"not before it is parked":        {[]event{see(func(o *Observation) { o.Parked = false }), ready}, "Rolling ReplacingPods", advance},
-		"waits for approval for ever":    {[]event{ready, wait(30), wait(9999)}, "Paused AwaitingApproval", advance},
-		"an early resume is ignored":     {[]event{say("resume"), ready, wait(30)}, "Paused AwaitingApproval", advance},
-		"goes on":                        {[]event{ready, wait(30), say("resume")}, "Rolling ReplacingPods", Action{Verb: Advance, Replicas: 10}},
-		"promote waits for readiness":    {[]event{pods(2, 1), say("promote")}, "Rolling ReplacingPods", Action{Verb: Advance, Replicas: 2}},
-		"misses the deadline":            {[]event{wait(600)}, "Paused ProgressDeadlineExceeded", hold},
-		"progress moves the deadline":    {[]event{wait(500), pods(2, 1), wait(599)}, "Rolling ReplacingPods", advance},
-		"a flapping pod buys no time":    {[]event{pods(2, 1), wait(600), pods(2, 0), pods(2, 1), wait(600)}, "Paused ProgressDeadlineExceeded", hold},
-		"a pause stops the deadline":     {[]event{wait(500), say("pause"), wait(9999), say("resume"), wait(99)}, "Rolling ReplacingPods", advance},
-		"resume lifts no failure":        {[]event{wait(600), say("resume")}, "Paused ProgressDeadlineExceeded", hold},
-		"retry starts the clock anew":    {[]event{wait(600), say("retry"), wait(599)}, "Rolling ReplacingPods", advance},
-		"a restart fails the bake":       {[]event{ready, see(func(o *Observation) { o.Restarts, o.Troubles = 1, []Trouble{{Updated: true, Ready: true}} })}, "Paused PodsUnhealthy", hold},
-		"an old pod's crash does not":    {[]event{ready, see(func(o *Observation) { o.Troubles = []Trouble{{Lapsed: true}} })}, "Rolling Baking", advance},
-		"abort beats a later promote":    {[]event{ready, say("abort"), say("promote")}, "RollingBack Aborted", Action{Verb: Revert}},
-		"hands back before it ends":      {[]event{say("abort"), restored}, "RollingBack HandingBack", Action{Verb: Release}},
-		"ends once it is handed back":    {[]event{say("abort"), restored, see(func(o *Observation) { o.Held = false })}, "RolledBack Aborted", Action{}},
-		"keeps the template on success":  {[]event{say("promote"), pods(10, 10)}, "Rolling HandingBack", Action{Verb: Release, Keep: true}},
-		"our own downtime is no failure": {[]event{func(r *replay) { wait(9999)(r); r.seen.WatchedSince = r.now }}, "Rolling ReplacingPods", advance},
+		"starts": {
+			nil, "Rolling ReplacingPods", advance,
+		},
+		"bakes": {[]event{ready, wait(29)}, "Rolling Baking", advance},
+		"not on stale status": {
+			[]event{stale, ready}, "Rolling ReplacingPods", advance,
+		},
+		"not before it is parked": {
+			[]event{see(func(o *Observation) { o.Parked = false }), ready}, "Rolling ReplacingPods", advance,
+		},
+		"waits for approval for ever": {
+			[]event{ready, wait(30), wait(9999)}, "Paused AwaitingApproval", advance,
+		},
+		"an early resume is ignored": {
+			[]event{say("resume"), ready, wait(30)}, "Paused AwaitingApproval", advance,
+		},
+		"goes on": {
+			[]event{ready, wait(30), say("resume")}, "Rolling ReplacingPods", Action{Verb: Advance, Replicas: 10},
+		},
+		"promote waits for readiness": {
+			[]event{pods(2, 1), say("promote")}, "Rolling ReplacingPods", Action{Verb: Advance, Replicas: 2},
+		},
+		"misses the deadline": {
+			[]event{wait(600)}, "Paused ProgressDeadlineExceeded", hold,
+		},
+		"progress moves the deadline": {
+			[]event{wait(500), pods(2, 1), wait(599)}, "Rolling ReplacingPods", advance,
+		},
+		"a flapping pod buys no time": {
+			[]event{pods(2, 1), wait(600), pods(2, 0), pods(2, 1), wait(600)}, "Paused ProgressDeadlineExceeded", hold,
+		},
+		"a pause stops the deadline": {
+			[]event{wait(500), say("pause"), wait(9999), say("resume"), wait(99)}, "Rolling ReplacingPods", advance,
+		},
+		"resume lifts no failure": {
+			[]event{wait(600), say("resume")}, "Paused ProgressDeadlineExceeded", hold,
+		},
+		"retry starts the clock anew": {
+			[]event{wait(600), say("retry"), wait(599)}, "Rolling ReplacingPods", advance,
+		},
+		"a restart fails the bake": {
+			[]event{ready, restarted}, "Paused PodsUnhealthy", hold,
+		},
+		"an old pod's crash does not": {
+			[]event{ready, see(func(o *Observation) { o.Troubles = []Trouble{{Lapsed: true}} })},
+			"Rolling Baking", advance,
+		},
+		"abort beats a later promote": {
+			[]event{ready, say("abort"), say("promote")}, "RollingBack Aborted", Action{Verb: Revert},
+		},
+		"hands back before it ends": {
+			[]event{say("abort"), restored}, "RollingBack HandingBack", Action{Verb: Release},
+		},
+		"ends once it is handed back": {
+			[]event{say("abort"), restored, see(func(o *Observation) { o.Held = false })},
+			"RolledBack Aborted", Action{},
+		},
+		"keeps the template on success": {
+			[]event{say("promote"), pods(10, 10)}, "Rolling HandingBack", Action{Verb: Release, Keep: true},
+		},
+		"our own downtime is no failure": {
+			[]event{func(r *replay) { wait(9999)(r); r.seen.WatchedSince = r.now }}, "Rolling ReplacingPods", advance,
+		},
 	} {
 		r := run(c.events...)
 		if got := fmt.Sprint(r.Status.Phase, " ", r.Status.Reason); got != c.want || r.step.Action != c.action {

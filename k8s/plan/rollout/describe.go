@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/kind"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 	"tidegate.dev/tidegate/k8s/plan/condition"
@@ -19,50 +21,55 @@ const messageStarting = "Waiting to take hold of the target."
 // because a new message is a write.
 func describe(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, seen *Observation, now time.Time) {
 	status.Phase, status.Reason, status.Message = summarise(&rollout.Spec, status)
-	status.Blocked = ""
-	if known := explainKnown(
-		status,
-		seen,
-		now,
-	); known != "" && status.Failure == nil &&
-		(status.Outcome == nil || seen.Held) {
-		status.Blocked = seen.Blocked
-		status.Message += " In the way: " + known + "."
-	}
 
+	status.Blocked = ""
+	inTheWay := explainKnown(status, seen, now)
+	stillMoving := status.Failure == nil && (status.Outcome == nil || seen.Held)
+	if inTheWay != "" && stillMoving {
+		status.Blocked = seen.Blocked
+		status.Message += " In the way: " + inTheWay + "."
+	}
 	if left := status.LeftOut; left != nil && status.Rollback == nil && status.Phase != v1alpha1.PhaseFailed {
-		status.Message += fmt.Sprintf(
-			" Left out until recreated: %d (%s).",
-			left.Replicas,
-			strings.Join(left.Causes, "; "),
-		)
+		causes := strings.Join(left.Causes, "; ")
+		status.Message += fmt.Sprintf(" Left out until recreated: %d (%s).", left.Replicas, causes)
 	}
 
 	conditions := condition.Writer{Into: &status.Conditions, Generation: rollout.Generation, Now: now}
-	set := conditions.Set
 	stalled := status.Failure != nil || status.Phase == v1alpha1.PhaseFailed || status.Phase == v1alpha1.PhaseRolledBack
 	conditions.Summary(status.Phase == v1alpha1.PhaseSucceeded, stalled, status.Reason, status.Message)
-	set(v1alpha1.ConditionPaused, status.Phase == v1alpha1.PhasePaused, status.Reason, "")
+	conditions.Set(v1alpha1.ConditionPaused, status.Phase == v1alpha1.PhasePaused, status.Reason, "")
 	for _, c := range seen.Conditions {
-		set(c.Type, c.Status == metav1.ConditionTrue, c.Reason, c.Message)
+		conditions.Set(c.Type, c.Status == metav1.ConditionTrue, c.Reason, c.Message)
 	}
+	describeSpread(conditions, &rollout.Spec, status, seen)
+}
 
-	forward := status.Claim != nil && status.Outcome == nil && status.Rollback == nil
-	switch {
-	case forward && ((seen.Reverting && seen.Updated > 0 && seen.Size > 0) || (seen.Current && batch.Spread(seen.Size, seen.Updated, approved(status)))):
-		set(v1alpha1.ConditionUnapprovedSpread, true, "TargetScaled", fmt.Sprintf(
+// describeSpread sets the condition UnapprovedSpread. A spread is when a scale-out has put more pods on the new
+// template than the started batches allow. Its repair puts the previous template in place for a while.
+func describeSpread(
+	conditions condition.Writer, spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus, seen *Observation,
+) {
+	goesForward := status.Claim != nil && status.Outcome == nil && status.Rollback == nil
+	isBeingRepaired := seen.Reverting && seen.Updated > 0 && seen.Size > 0
+	isSpread := seen.Current && batch.Spread(seen.Size, seen.Updated, approved(status))
+	if goesForward && (isBeingRepaired || isSpread) {
+		message := fmt.Sprintf(
 			"Scaling put more %ss on the new template than the %d approved. The surplus is being moved back.",
-			unit(&rollout.Spec),
-			approved(status),
-		))
-	case ((seen.Current && !seen.Reverting) || !forward) && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionUnapprovedSpread):
-		set(v1alpha1.ConditionUnapprovedSpread, false, "Repaired", "")
+			unit(spec), approved(status))
+		conditions.Set(v1alpha1.ConditionUnapprovedSpread, true, "TargetScaled", message)
+		return
+	}
+	isOver := !goesForward || (seen.Current && !seen.Reverting)
+	if isOver && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionUnapprovedSpread) {
+		conditions.Set(v1alpha1.ConditionUnapprovedSpread, false, "Repaired", "")
 	}
 }
 
+// summarise returns the phase, the reason and the message. The first case that applies wins.
 func summarise(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) (v1alpha1.Phase, string, string) {
 	record := current(status)
-	switch outcome := status.Outcome; {
+	outcome := status.Outcome
+	switch {
 	case status.FinishedAt != nil:
 		return outcome.Phase, outcome.Reason, outcome.Message
 	case outcome != nil && status.Rollback != nil:
@@ -70,53 +77,40 @@ func summarise(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) (v1al
 	case outcome != nil:
 		return v1alpha1.PhaseRolling, v1alpha1.ReasonHandingBack, fmt.Sprintf("Handing %s back.", spec.Target)
 	case status.Rollback != nil:
-		return v1alpha1.PhaseRollingBack, status.Rollback.Reason, status.Rollback.Message + " Restoring the previous template."
+		message := status.Rollback.Message + " Restoring the previous template."
+		return v1alpha1.PhaseRollingBack, status.Rollback.Reason, message
 	case status.Failure != nil:
 		return v1alpha1.PhasePaused, status.Failure.Reason, status.Failure.Message + " Retry or abort."
 	case record.Gate == v1alpha1.GateApproval:
-		return v1alpha1.PhasePaused, v1alpha1.ReasonAwaitingApproval, fmt.Sprintf(
-			"Batch %d waits for approval. Resume to go on, or abort.",
-			record.Index,
-		)
+		message := fmt.Sprintf("Batch %d waits for approval. Resume to go on, or abort.", record.Index)
+		return v1alpha1.PhasePaused, v1alpha1.ReasonAwaitingApproval, message
 	case status.PausedAt != nil:
-		return v1alpha1.PhasePaused, v1alpha1.ReasonPausedByUser, fmt.Sprintf(
-			"Paused at batch %d. Resume to go on, or abort.",
-			record.Index,
-		)
+		message := fmt.Sprintf("Paused at batch %d. Resume to go on, or abort.", record.Index)
+		return v1alpha1.PhasePaused, v1alpha1.ReasonPausedByUser, message
 	case status.Claim == nil:
 		return v1alpha1.PhasePending, v1alpha1.ReasonStarting, messageStarting
 	case status.Replicas == 0:
-		return v1alpha1.PhaseRolling, v1alpha1.ReasonScaledToZero, fmt.Sprintf(
-			"%s has no %ss, so batch %d waits for some.",
-			spec.Target,
-			unit(spec),
-			record.Index,
-		)
+		message := fmt.Sprintf("%s has no %ss, so batch %d waits for some.", spec.Target, unit(spec), record.Index)
+		return v1alpha1.PhaseRolling, v1alpha1.ReasonScaledToZero, message
 	case record.Gate == v1alpha1.GateBake:
-		plan := &spec.Batches[record.Index]
-		message := fmt.Sprintf(
-			"Batch %d bakes until %s",
-			record.Index,
-			record.BakeStartedAt.Add(seconds(plan.BakeSeconds)).UTC().Format(time.RFC3339),
-		)
-		if len(plan.Checks) > 0 {
-			message += ", and its checks must pass"
-		}
-		return v1alpha1.PhaseRolling, v1alpha1.ReasonBaking, message + "."
+		return v1alpha1.PhaseRolling, v1alpha1.ReasonBaking, bakeMessage(&spec.Batches[record.Index], record)
 	}
-	return v1alpha1.PhaseRolling, v1alpha1.ReasonReplacingPods, fmt.Sprintf(
-		"Batch %d is moving to %d of %d %ss.",
-		record.Index,
-		record.TargetReplicas,
-		status.Replicas,
-		unit(spec),
-	)
+	message := fmt.Sprintf("Batch %d is moving to %d of %d %ss.",
+		record.Index, record.TargetReplicas, status.Replicas, unit(spec))
+	return v1alpha1.PhaseRolling, v1alpha1.ReasonReplacingPods, message
+}
+
+func bakeMessage(plan *v1alpha1.Batch, record *v1alpha1.BatchStatus) string {
+	end := record.BakeStartedAt.Add(seconds(plan.BakeSeconds))
+	message := fmt.Sprintf("Batch %d bakes until %s", record.Index, end.UTC().Format(time.RFC3339))
+	if len(plan.Checks) > 0 {
+		message += ", and its checks must pass"
+	}
+	return message + "."
 }
 
 // unit is what the rollout's batches count.
 func unit(spec *v1alpha1.RolloutSpec) string {
-	if spec.Target.Kind == v1alpha1.KindPlacement {
-		return "cluster"
-	}
-	return "pod"
+	targetKind, _ := kind.Of(spec.Target.Kind)
+	return cmp.Or(targetKind.Unit, "pod")
 }

@@ -22,91 +22,134 @@ func (d *decision) rollForward() {
 		// A pause stops replacements. The pods that are baking are still judged.
 		d.watchBake()
 	}
-	for status.PausedAt == nil && status.Failure == nil && status.Rollback == nil && status.Outcome == nil {
-		if !d.stepBatch() {
-			break
-		}
+	moved := true
+	for moved && status.PausedAt == nil && status.Failure == nil && status.Rollback == nil && status.Outcome == nil {
+		moved = d.stepBatch()
 	}
 	if status.PausedAt != nil || status.Failure != nil {
 		d.Action = Action{Verb: Hold, Replicas: approved(status)}
 	}
 }
 
-// awaitPods stops everything while the target is scaled to 0. No pods prove nothing, so a bake starts again.
+// awaitPods stops everything while the target is scaled to 0. A bake without pods proves nothing, so it starts again.
 func (d *decision) awaitPods() {
-	status := &d.Status
-	if record := current(status); record.Gate == v1alpha1.GateBake {
-		record.State, record.Gate, record.BakeStartedAt, record.Checks = v1alpha1.BatchRunning, "", nil, nil
+	if record := current(&d.Status); record.Gate == v1alpha1.GateBake {
+		setState(record, v1alpha1.BatchRunning)
+		record.BakeStartedAt = nil
+		record.Checks = nil
 	}
-	status.Progress, d.Action = nil, Action{Verb: Withdraw}
+	d.Status.Progress = nil
+	d.Action = Action{Verb: Withdraw}
 }
 
-// stepBatch makes one transition of the current batch, and reports whether another may follow.
-func (d *decision) stepBatch() bool {
-	status := &d.Status
-	record := current(status)
+// stepBatch makes one transition of the current batch, and reports whether it has, so that another may follow.
+//
+// A batch goes from Pending to Running. Once its pods are ready it is Waiting at each of its gates, first the bake and
+// then the approval. After each gate it is Running again, so that its pods are judged once more. Then it has Succeeded.
+func (d *decision) stepBatch() (moved bool) {
+	record := current(&d.Status)
 	switch record.State {
 	case v1alpha1.BatchPending:
-		record.State, record.StartedAt, record.SizeAtStart = v1alpha1.BatchRunning, stamp(d.now), d.seen.Size
-		batch.SetTargets(status.Batches, d.seen.Size)
+		d.startBatch()
 		return true
 	case v1alpha1.BatchRunning:
-		return d.judgeAfterApproval() && d.replacePods()
+		healthy := d.judgeAfterApproval()
+		if !healthy {
+			return false
+		}
+		return d.replacePods()
 	case v1alpha1.BatchWaiting:
-		d.Action = Action{Verb: Advance, Replicas: record.TargetReplicas, Park: true}
-		d.wakeWhenCrashesAge()
-		return record.Gate == v1alpha1.GateBake && d.watchBake() && d.finishBake()
+		return d.waitAtGate()
 	case v1alpha1.BatchSucceeded:
 		if !d.isLastBatch() {
-			status.CurrentBatch++
+			d.Status.CurrentBatch++
 			return true
 		}
 		d.succeed()
 	case v1alpha1.BatchFailed:
+		// Only a retry, a promotion or an abort moves it.
 	}
 	return false
 }
 
+// startBatch only changes the status. The controller stores that before it makes any write for the batch's pods.
+func (d *decision) startBatch() {
+	record := current(&d.Status)
+	record.State = v1alpha1.BatchRunning
+	record.StartedAt = stamp(d.now)
+	record.SizeAtStart = d.seen.Size
+	batch.SetTargets(d.Status.Batches, d.seen.Size)
+}
+
+// replacePods asks for the batch's new pods, and reports whether they have all arrived.
 func (d *decision) replacePods() bool {
-	status, seen := &d.Status, d.seen
-	record, gate := current(status), d.nextGate()
+	seen := d.seen
+	record := current(&d.Status)
+	gate := d.nextGate()
 	d.Action = Action{Verb: Advance, Replicas: record.TargetReplicas, Park: gate != ""}
-
-	arrived := seen.Current && !seen.Reverting && seen.UpdatedReady >= record.TargetReplicas
-	// With no gate ahead, the next batch's first step removes the pods that this one made spare.
-	if gate != "" || d.isLastBatch() {
-		arrived = arrived && seen.Outdated <= seen.Size-record.TargetReplicas
+	if d.hasArrived(gate) {
+		d.reach(gate)
+		return true
 	}
-	if !arrived || (gate != "" && !seen.Parked) {
-		if d.overdue(seen.Updated + seen.UpdatedReady) {
-			d.fail(
-				v1alpha1.ReasonDeadlineExceeded,
-				fmt.Sprintf(
-					"Batch %d made no progress for %s, with %d of %d new %ss ready: %s.",
-					record.Index,
-					d.deadline(),
-					seen.UpdatedReady,
-					record.TargetReplicas,
-					unit(d.spec),
-					explainStall(seen),
-				),
-			)
-		}
-		return false
+	overdue := d.runDeadline(seen.Updated + seen.UpdatedReady)
+	if overdue {
+		message := fmt.Sprintf("Batch %d made no progress for %s, with %d of %d new %ss ready: %s.",
+			record.Index, d.deadline(), seen.UpdatedReady, record.TargetReplicas, unit(d.spec), explainStall(seen))
+		d.fail(v1alpha1.ReasonDeadlineExceeded, message)
 	}
+	return false
+}
 
-	status.Progress = nil
-	record.State, record.Gate, record.WaitingSince = v1alpha1.BatchWaiting, gate, nil
+// hasArrived reports whether the target is where the current batch wants it, for the gate that follows, if any.
+func (d *decision) hasArrived(gate v1alpha1.Gate) bool {
+	seen := d.seen
+	wanted := current(&d.Status).TargetReplicas
+	// Counts are believed only once Kubernetes has acted on our last write.
+	newAreReady := seen.Current && !seen.Reverting && seen.UpdatedReady >= wanted
+	oldAreGone := seen.Outdated <= seen.Size-wanted
+	switch {
+	case gate != "":
+		return newAreReady && oldAreGone && seen.Parked
+	case d.isLastBatch():
+		return newAreReady && oldAreGone
+	}
+	// The next batch's first step removes the old pods that this one has made spare.
+	return newAreReady
+}
+
+// reach makes the current batch wait at a gate, or with no gate left succeed.
+func (d *decision) reach(gate v1alpha1.Gate) {
+	record := current(&d.Status)
+	d.Status.Progress = nil
+	record.State = v1alpha1.BatchWaiting
+	record.Gate = gate
+	record.WaitingSince = nil
 	switch gate {
 	case v1alpha1.GateBake:
-		record.BakeStartedAt, record.RestartsAtBake = &metav1.MicroTime{Time: d.now}, seen.Restarts
+		record.BakeStartedAt = &metav1.MicroTime{Time: d.now}
+		record.RestartsAtBake = d.seen.Restarts
 	case v1alpha1.GateApproval:
 		record.WaitingSince = stamp(d.now)
 		d.note(actionWait, new(record.Index), fmt.Sprintf("Batch %d is ready and waits for approval.", record.Index))
 	default:
-		record.State, record.FinishedAt = v1alpha1.BatchSucceeded, stamp(d.now)
+		record.State = v1alpha1.BatchSucceeded
+		record.FinishedAt = stamp(d.now)
 	}
-	return true
+}
+
+// waitAtGate keeps the target parked, and reports whether a bake has passed. An approval is a command: see resume.
+func (d *decision) waitAtGate() bool {
+	record := current(&d.Status)
+	d.Action = Action{Verb: Advance, Replicas: record.TargetReplicas, Park: true}
+	d.wakeWhenCrashesAge()
+	if record.Gate != v1alpha1.GateBake {
+		return false
+	}
+	healthy := d.watchBake()
+	if !healthy {
+		return false
+	}
+	return d.finishBake()
 }
 
 // nextGate returns the first gate that the current batch has yet to pass.
@@ -149,39 +192,39 @@ func (d *decision) succeed() {
 			"%s has 0 replicas, so its template was changed and the gates were skipped.", d.spec.Target))
 		return
 	}
-	d.end(
-		v1alpha1.PhaseSucceeded,
-		v1alpha1.ReasonCompleted,
-		fmt.Sprintf("Every %s of %s runs the new template and is ready.", unit(d.spec), d.spec.Target),
-	)
+	d.end(v1alpha1.PhaseSucceeded, v1alpha1.ReasonCompleted, fmt.Sprintf(
+		"Every %s of %s runs the new template and is ready.", unit(d.spec), d.spec.Target))
 }
 
 // fail ends the current batch and applies onFailure.
 func (d *decision) fail(reason, message string) {
 	status := &d.Status
 	cause := &v1alpha1.Cause{Reason: reason, Message: message}
-	d.Checks, d.WakeAt = nil, time.Time{}
+	d.Checks = nil
+	d.WakeAt = time.Time{}
 	d.note(actionFail, new(status.CurrentBatch), message)
 	if d.spec.OnFailure == v1alpha1.OnFailureRollback {
 		startRollback(status, cause, d.now)
 		d.note(actionRollBack, nil, "Rolling back, as onFailure asks.")
 		return
 	}
-	status.Failure, status.Progress = cause, nil
+	status.Failure = cause
+	status.Progress = nil
 	closeBatch(status, d.now)
-}
-
-func startRollback(status *v1alpha1.RolloutStatus, cause *v1alpha1.Cause, now time.Time) {
-	status.Rollback = cause
-	status.Progress, status.PausedAt, status.Failure = nil, nil, nil
-	closeBatch(status, now)
 }
 
 // closeBatch marks a batch that will not finish as failed.
 func closeBatch(status *v1alpha1.RolloutStatus, now time.Time) {
 	if record := current(status); record.State == v1alpha1.BatchRunning || record.State == v1alpha1.BatchWaiting {
-		record.State, record.Gate, record.FinishedAt = v1alpha1.BatchFailed, "", stamp(now)
+		setState(record, v1alpha1.BatchFailed)
+		record.FinishedAt = stamp(now)
 	}
+}
+
+// setState puts a batch into a state in which it waits at no gate.
+func setState(record *v1alpha1.BatchStatus, state v1alpha1.BatchState) {
+	record.State = state
+	record.Gate = ""
 }
 
 func current(status *v1alpha1.RolloutStatus) *v1alpha1.BatchStatus {

@@ -71,8 +71,8 @@ func (d *decision) wakeWhenCrashesAge() {
 	}
 }
 
-// judgeAfterApproval fails a batch whose gate was opened onto crashing pods, and reports whether it
-// still stands. The approval or the promotion is withdrawn, so a retry comes back to the gate.
+// judgeAfterApproval fails a batch whose gate was opened onto crashing pods, and reports false
+// if it has. The approval or the promotion is withdrawn, so a retry comes back to the gate.
 func (d *decision) judgeAfterApproval() bool {
 	record := current(&d.Status)
 	crashed := func(t Trouble) bool { return crashedAtGate(t, &d.Status, d.now) }
@@ -81,7 +81,9 @@ func (d *decision) judgeAfterApproval() bool {
 	}
 	message := fmt.Sprintf("New %ss crashed while batch %d waited for approval: %s.",
 		unit(d.spec), record.Index, listPods(d.seen.Troubles, crashed))
-	record.Approved, record.WaitingSince, d.Status.Promoted = false, nil, false
+	record.Approved = false
+	record.WaitingSince = nil
+	d.Status.Promoted = false
 	d.fail(v1alpha1.ReasonPodsUnhealthy, message)
 	return false
 }

@@ -72,17 +72,13 @@ func unrecordedResizes(rollout *v1alpha1.Rollout) []resize {
 	if rollout.Generation == rollout.Status.ObservedGeneration || json.Unmarshal([]byte(text), &resizes) != nil {
 		return nil
 	}
-	return slices.DeleteFunc(
-		resizes,
-		func(r resize) bool { return r.Generation <= rollout.Status.ObservedGeneration || r.At.IsZero() },
-	)
+	isRecorded := func(r resize) bool { return r.Generation <= rollout.Status.ObservedGeneration || r.At.IsZero() }
+	return slices.DeleteFunc(resizes, isRecorded)
 }
 
 func signResize(rollout *v1alpha1.Rollout, actor string, now time.Time) {
-	resizes := append(
-		unrecordedResizes(rollout),
-		resize{Generation: rollout.Generation + 1, Actor: actor, At: *stamp(now)},
-	)
+	latest := resize{Generation: rollout.Generation + 1, Actor: actor, At: *stamp(now)}
+	resizes := append(unrecordedResizes(rollout), latest)
 	text, _ := json.Marshal(resizes[max(0, len(resizes)-maxResizes):]) // Numbers, strings and times always marshal.
 	metav1.SetMetaDataAnnotation(&rollout.ObjectMeta, v1alpha1.AnnotationResizes, string(text))
 }
@@ -95,66 +91,4 @@ func recordResizes(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, pl
 	for _, r := range resizes {
 		record(status, v1alpha1.HistoryEntry{At: r.At, Actor: r.Actor, Action: actionResize})
 	}
-}
-
-// Event is a history entry as a Kubernetes Event.
-type Event struct {
-	Warning         bool
-	Reason, Message string
-}
-
-var eventReasons = map[string]string{
-	actionResize:                   "Resized",
-	actionDelete:                   "Deleted",
-	actionStart:                    "Started",
-	actionWait:                     v1alpha1.ReasonAwaitingApproval,
-	actionFail:                     "BatchFailed",
-	actionRollBack:                 "RollingBack",
-	string(v1alpha1.ActionPause):   "Paused",
-	string(v1alpha1.ActionResume):  "Resumed",
-	string(v1alpha1.ActionPromote): "Promoted",
-	string(v1alpha1.ActionRetry):   "Retried",
-	string(v1alpha1.ActionAbort):   "Aborted",
-}
-
-// Events returns an event for each entry that after's history has gained over before's.
-func Events(before, after *v1alpha1.RolloutStatus) []Event {
-	var events []Event
-	for _, entry := range gained(before.History, after.History) {
-		event := Event{Reason: eventReasons[entry.Action], Message: entry.Message, Warning: entry.Action == actionFail}
-		switch {
-		case entry.Action == actionCreate:
-			continue
-		case entry.Action == actionFinish:
-			event = Event{
-				Reason:  string(after.Phase),
-				Message: after.Message,
-				Warning: after.Phase == v1alpha1.PhaseFailed,
-			}
-		case entry.Actor != actorController && entry.Message != "":
-			event = Event{
-				Reason:  "CommandIgnored",
-				Message: entry.Action + " by " + entry.Actor + ". " + entry.Message,
-				Warning: true,
-			}
-		case entry.Actor != actorController || entry.Message == "":
-			event.Message = event.Reason + " by " + entry.Actor + "."
-		}
-		events = append(events, event)
-	}
-	return events
-}
-
-func gained(before, after []v1alpha1.HistoryEntry) []v1alpha1.HistoryEntry {
-	if len(after) < maxHistory || len(before) == 0 {
-		return after[min(len(before), len(after)):]
-	}
-	// A full history has dropped entries, so the place is found by content.
-	last := before[len(before)-1]
-	for i, entry := range slices.Backward(after) {
-		if entry.At.Equal(&last.At) && entry.Action == last.Action && entry.Actor == last.Actor {
-			return after[i+1:]
-		}
-	}
-	return nil
 }

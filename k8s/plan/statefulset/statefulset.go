@@ -63,13 +63,14 @@ func (s *State) Describe(seen *rollout.Observation) {
 
 // Next returns the next write towards an Advance, a Hold, a Withdraw or a Revert.
 func Next(s *State, action rollout.Action) Move {
-	size, reverted := int32(len(s.Slots)), Steering{Reverted: true, OnDelete: true}
-	spread := batch.Spread(size, s.updated(), action.Replicas)
+	size := int32(len(s.Slots))
+	reverted := Steering{Reverted: true, OnDelete: true}
+	withdrawn := Steering{Reverted: true}
 	switch {
 	case action.Verb == rollout.Revert && s.Steering != reverted:
 		return Move{Steer: &reverted}
-	case action.Verb == rollout.Withdraw && s.Steering != (Steering{Reverted: true}):
-		return Move{Steer: &Steering{Reverted: true}}
+	case action.Verb == rollout.Withdraw && s.Steering != withdrawn:
+		return Move{Steer: &withdrawn}
 	case !s.Observed || action.Verb == rollout.Withdraw:
 		return Move{}
 	case action.Verb == rollout.Revert || (s.Reverted && s.updated() > 0):
@@ -80,8 +81,9 @@ func Next(s *State, action rollout.Action) Move {
 		// Every pod that is made now is new. Only a full revert makes the old revision current again.
 		return Move{Steer: &reverted}
 	case s.Partition < size-action.Replicas:
+		// A scale-out has put more ordinals above the partition than the batch allows.
 		return s.partition(int(size - action.Replicas))
-	case spread:
+	case batch.Spread(size, s.updated(), action.Replicas):
 		return s.takeBack(s.front())
 	case action.Verb == rollout.Hold:
 		return s.hold()
@@ -91,23 +93,27 @@ func Next(s *State, action rollout.Action) Move {
 
 // advance lowers the partition past at most one serving pod, and past any that serve nobody.
 func (s *State) advance(goal int32) Move {
-	front, promised := s.front(), s.updated()
+	front := s.front()
+	// willBeNew counts the pods that are new, and those that Kubernetes will replace at this partition.
+	willBeNew := s.updated()
+	isReplacing := false
 	for _, slot := range s.Slots[front:] {
 		if !slot.Updated {
-			promised++
+			willBeNew++
+		}
+		if (slot.Updated && !slot.Ready) || (isOld(slot) && slot.Serving) {
+			isReplacing = true
 		}
 	}
-	busy := slices.ContainsFunc(
-		s.Slots[front:],
-		func(slot Slot) bool { return (slot.Updated && !slot.Ready) || (isOld(slot) && slot.Serving) },
-	)
-	for !busy && promised < goal && front > 0 {
+	for !isReplacing && willBeNew < goal && front > 0 {
 		next := s.Slots[front-1]
-		if busy = isOld(next) && next.Serving; busy && !s.othersReady(front-1) {
+		isReplacing = isOld(next) && next.Serving
+		if isReplacing && !s.othersReady(front-1) {
 			break
 		}
-		if front--; !next.Updated {
-			promised++
+		front--
+		if !next.Updated {
+			willBeNew++
 		}
 	}
 	if front < s.front() {
