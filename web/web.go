@@ -20,13 +20,17 @@ import (
 var built embed.FS
 
 const (
-	closed          = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; script-src 'self'; "
-	dashboardPolicy = closed + "style-src 'self'; img-src 'self'; require-trusted-types-for 'script'; connect-src 'self'"
+	basePolicy = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; script-src 'self'; "
+	// dashboardPolicy ends with connect-src, so that the issuer's origin can be appended.
+	dashboardPolicy = basePolicy +
+		"style-src 'self'; img-src 'self'; require-trusted-types-for 'script'; connect-src 'self'"
 	// toolPolicy is for pages made of others' libraries, which write inline styles.
-	toolPolicy = closed + "style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self' data:; connect-src 'self'"
+	toolPolicy = basePolicy +
+		"style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self' data:; connect-src 'self'"
 
 	unbuilt = `<!doctype html><html lang="en"><title>Tidegate</title><h1>Tidegate's API is running</h1>
-<p>This binary was built without its dashboard. To get it, install Node.js 20.19 or later and run <code>make build</code>.
+<p>This binary was built without its dashboard. To get it, install Node.js 20.19 or later
+and run <code>make build</code>.
 <p><a href="/openapi.json">/openapi.json</a> describes the API.`
 )
 
@@ -83,20 +87,28 @@ func page(files fs.FS, name, policy string, signIn func() SignIn) http.HandlerFu
 		text, policy := stored, policy
 		if signIn != nil {
 			settings := signIn()
-			encoded, _ := json.Marshal(settings) // It holds only text.
-			text = bytes.Replace(
-				text,
-				[]byte("</head>"),
-				[]byte(`<meta name="sign-in" content="`+html.EscapeString(string(encoded))+`"></head>`),
-				1,
-			)
-			if endpoint, err := url.Parse(settings.TokenURL); err == nil && endpoint.Host != "" {
-				policy += " " + endpoint.Scheme + "://" + endpoint.Host
-			}
+			text = withSettings(text, settings)
+			policy = allowingTokenEndpoint(policy, settings)
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		_, _ = w.Write(text)
 	}
+}
+
+// withSettings adds the meta element that src/api/session.ts reads.
+func withSettings(page []byte, settings SignIn) []byte {
+	encoded, _ := json.Marshal(settings) // Strings and booleans always encode.
+	meta := `<meta name="sign-in" content="` + html.EscapeString(string(encoded)) + `">`
+	return bytes.Replace(page, []byte("</head>"), []byte(meta+"</head>"), 1)
+}
+
+// allowingTokenEndpoint lets the page fetch tokens from the issuer, once the issuer's endpoint is known.
+func allowingTokenEndpoint(policy string, settings SignIn) string {
+	endpoint, err := url.Parse(settings.TokenURL)
+	if err != nil || endpoint.Host == "" {
+		return policy
+	}
+	return policy + " " + endpoint.Scheme + "://" + endpoint.Host
 }

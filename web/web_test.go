@@ -11,13 +11,11 @@ import (
 )
 
 func TestABinaryWithoutPagesSaysHowToGetThem(t *testing.T) {
-	router, reply := chi.NewRouter(), httptest.NewRecorder()
+	router := chi.NewRouter()
 	mount(router, fstest.MapFS{}, nil)
-	if router.ServeHTTP(
-		reply,
-		httptest.NewRequest(http.MethodGet, "/", nil),
-	); reply.Code != http.StatusOK ||
-		!strings.Contains(reply.Body.String(), "make build") {
+	reply := httptest.NewRecorder()
+	router.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/", nil))
+	if reply.Code != http.StatusOK || !strings.Contains(reply.Body.String(), "make build") {
 		t.Errorf("got %d %s", reply.Code, reply.Body)
 	}
 }

@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	clientID = "dashboard"
-	markup   = `<img src=x onerror="alert(1)">`
+	clientID     = "dashboard"
+	refreshToken = "again"
+	markup       = `<img src=x onerror="alert(1)">`
 )
 
 // addCodeFlow signs everyone in as ada, and insists on PKCE. Its first token is about to expire, so
@@ -30,49 +31,38 @@ func addCodeFlow(issuer *rig.Issuer, grants map[string]string) {
 	issuer.Routes.HandleFunc("/authorize", func(w http.ResponseWriter, r *http.Request) {
 		code := rand.Text()
 		challenges.Store(code, r.FormValue("code_challenge_method")+r.FormValue("code_challenge"))
-		http.Redirect(
-			w,
-			r,
-			r.FormValue("redirect_uri")+"?"+url.Values{"code": {code}, "state": {r.FormValue("state")}}.Encode(),
-			http.StatusFound,
-		)
+		query := url.Values{"code": {code}, "state": {r.FormValue("state")}}
+		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+query.Encode(), http.StatusFound)
 	})
 	issuer.Routes.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
-		sum, claims := sha256.Sum256([]byte(r.FormValue("code_verifier"))), jwt.MapClaims{"grants": grants}
-		if challenge, _ := challenges.LoadAndDelete(
-			r.FormValue("code"),
-		); challenge == "S256"+base64.RawURLEncoding.EncodeToString(
-			sum[:],
-		) {
-			claims["exp"] = time.Now().Unix()
-		} else if r.FormValue(
-			"refresh_token",
-		) != "again" {
+		challenge, _ := challenges.LoadAndDelete(r.FormValue("code"))
+		digest := sha256.Sum256([]byte(r.FormValue("code_verifier")))
+		verified := challenge == "S256"+base64.RawURLEncoding.EncodeToString(digest[:])
+		if !verified && r.FormValue("refresh_token") != refreshToken {
 			http.Error(w, `{"error": "invalid_grant"}`, http.StatusBadRequest)
 			return
 		}
+		claims := jwt.MapClaims{"grants": grants}
+		if verified {
+			claims["exp"] = time.Now().Unix()
+		}
 		_ = json.NewEncoder(w).Encode(map[string]string{
-			"access_token": issuer.Token(
-				claims,
-			),
+			"access_token":  issuer.Token(claims),
 			"id_token":      issuer.Token(jwt.MapClaims{"aud": clientID}),
-			"refresh_token": "again",
+			"refresh_token": refreshToken,
 			"token_type":    "Bearer",
 		})
 	})
 }
 
 func TestTheDashboard(t *testing.T) {
-	r, issuer := rig.New(t), rig.NewIssuer(t)
+	r := rig.New(t)
+	issuer := rig.NewIssuer(t)
 	server, err := r.Serve(
-		"--oidc-issuer",
-		issuer.URL,
-		"--oidc-client-id",
-		clientID,
-		"--check-url-prefix",
-		issuer.URL+"/",
-		"--check-secret-file",
-		r.SecretFile,
+		"--oidc-issuer="+issuer.URL,
+		"--oidc-client-id="+clientID,
+		"--check-url-prefix="+issuer.URL+"/",
+		"--check-secret-file="+r.SecretFile,
 	)
 	rig.Must(t, err)
 	namespace := r.Namespace(t)
@@ -85,27 +75,15 @@ func TestTheDashboard(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	admin, path := server.As(r.Token("ci", namespace+"=admin")), "/api/v1/namespaces/"+namespace
-	admin.Do(
-		http.MethodPut,
-		path+"/sidecarsets/agent",
-		`{"selector": {"matchLabels": {"app": "logged"}}, "updateStrategy": {"maxUnavailable": 1},
-		"containers": [{"name": "agent", "image": "agent:v1"}]}`,
-	).Want(
-		t,
-		http.StatusCreated,
-	)
+
+	admin := server.As(r.Token("ci", namespace+"=admin"))
+	path := "/api/v1/namespaces/" + namespace
+	set := `{"selector": {"matchLabels": {"app": "logged"}}, "updateStrategy": {"maxUnavailable": 1},
+		"containers": [{"name": "agent", "image": "agent:v1"}]}`
+	admin.Do(http.MethodPut, path+"/sidecarsets/agent", set).Want(t, http.StatusCreated)
 	rig.Eventually(t, "the webhook", func() error {
 		output, err := r.Kubectl(
-			"run",
-			"probe",
-			"--namespace",
-			namespace,
-			"--image=a",
-			"--labels=app=logged",
-			"--dry-run=server",
-			"-o",
-			"yaml",
+			"run", "probe", "--namespace", namespace, "--image=a", "--labels=app=logged", "--dry-run=server", "-oyaml",
 		)
 		if !strings.Contains(output, "agent:v1") {
 			return fmt.Errorf("nothing is injected: %w", err)
@@ -116,29 +94,18 @@ func TestTheDashboard(t *testing.T) {
 		r.CreateReady(t, rig.Deployment(namespace, name, "shop/"+name+":v1", size))
 	}
 	r.Create(t, rig.Deployment(namespace, "odd", markup, 0))
-	admin.Do(
-		http.MethodPut,
-		path+"/standbypools/cart",
-		`{"target": {"kind": "Deployment", "name": "cart"}, "replicas": 1}`,
-	).Want(
-		t,
-		http.StatusCreated,
-	)
+	pool := `{"target": {"kind": "Deployment", "name": "cart"}, "replicas": 1}`
+	admin.Do(http.MethodPut, path+"/standbypools/cart", pool).Want(t, http.StatusCreated)
 
-	playwright(
-		t,
-		"dashboard.spec",
-		"URL="+server.URL,
-		"ISSUER="+issuer.URL,
-		"NAMESPACE="+namespace,
-		"MARKUP="+markup,
-		"TOKEN="+r.Token(
-			"grace",
-			namespace+"=admin",
-		),
-		"VIEWER="+r.Token("victor", namespace+"=viewer"),
-		"ODD="+r.Token(markup, namespace+"=admin"),
-	)
+	playwright(t, "dashboard.spec", map[string]string{
+		"URL":       server.URL,
+		"ISSUER":    issuer.URL,
+		"NAMESPACE": namespace,
+		"MARKUP":    markup,
+		"TOKEN":     r.Token("grace", namespace+"=admin"),
+		"VIEWER":    r.Token("victor", namespace+"=viewer"),
+		"ODD":       r.Token(markup, namespace+"=admin"),
+	})
 	if strings.Contains(server.Log(), "eyJ") {
 		t.Error("the server's log holds a token")
 	}

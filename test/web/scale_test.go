@@ -23,7 +23,8 @@ func TestTheDashboardAtScale(t *testing.T) {
 	group.SetLimit(16)
 	for i := range 5000 {
 		template := rig.Deployment(namespace, "many", "web:v1", 1).Spec.Template
-		template.Namespace, template.Name, template.Spec.SchedulerName = namespace, fmt.Sprintf("pod-%04d", i), "none"
+		template.Namespace, template.Name = namespace, fmt.Sprintf("pod-%04d", i)
+		template.Spec.SchedulerName = "none"
 		group.Go(func() error {
 			return r.Kube.Create(t.Context(), &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
 		})
@@ -41,10 +42,8 @@ func TestTheDashboardAtScale(t *testing.T) {
 	}
 	rig.Must(t, group.Wait())
 	token := r.Token("grace", namespace+"=admin")
-	server.As(token).Do(
-		http.MethodPut,
-		"/api/v1/namespaces/"+namespace+"/sidecarsets/agent",
-		`{"selector": {"matchLabels": {"app": "many"}}, "containers": [{"name": "agent", "image": "agent:v1"}]}`,
-	).Want(t, http.StatusCreated)
-	playwright(t, "scale.spec", "URL="+server.URL, "NAMESPACE="+namespace, "TOKEN="+token)
+	set := `{"selector": {"matchLabels": {"app": "many"}}, "containers": [{"name": "agent", "image": "agent:v1"}]}`
+	reply := server.As(token).Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/sidecarsets/agent", set)
+	reply.Want(t, http.StatusCreated)
+	playwright(t, "scale.spec", map[string]string{"URL": server.URL, "NAMESPACE": namespace, "TOKEN": token})
 }

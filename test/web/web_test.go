@@ -9,30 +9,30 @@ import (
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
-// chromium is empty for the one that Playwright installs.
+// chromium returns the path of an installed Chromium. Without one it has Playwright install its own, and returns "".
 func chromium(t *testing.T) string {
 	for _, name := range []string{os.Getenv("TIDEGATE_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
 	}
-	if output, err := rig.Node(t, "npx", "playwright", "install", "chromium").CombinedOutput(); err != nil {
-		t.Fatalf(
-			"Install Chromium (`apt install chromium`), or set TIDEGATE_CHROMIUM. Playwright could not fetch it: %v\n%s",
-			err,
-			output,
-		)
+	output, err := rig.Node(t, "npx", "playwright", "install", "chromium").CombinedOutput()
+	if err != nil {
+		t.Fatalf("Install Chromium (`apt install chromium`), or set TIDEGATE_CHROMIUM. "+
+			"Playwright could not fetch it: %v\n%s", err, output)
 	}
 	return ""
 }
 
-func playwright(t *testing.T, spec string, given ...string) {
+// playwright runs the specs that match. They read each setting with env, from web/test/environment.ts.
+func playwright(t *testing.T, spec string, settings map[string]string) {
 	cmd := rig.Node(t, "npx", "playwright", "test", spec)
 	cmd.Env = append(cmd.Env, "TIDEGATE_CHROMIUM="+chromium(t))
-	for _, variable := range given {
-		cmd.Env = append(cmd.Env, "TIDEGATE_"+variable)
+	for name, value := range settings {
+		cmd.Env = append(cmd.Env, "TIDEGATE_"+name+"="+value)
 	}
-	if output, err := cmd.CombinedOutput(); err != nil {
+	output, err := cmd.CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 }
@@ -45,12 +45,10 @@ func TestClientsAndTools(t *testing.T) {
 	rig.Must(t, err)
 	namespace := r.Namespace(t)
 	r.CreateReady(t, rig.Deployment(namespace, "web", "web:v1", 4))
-	playwright(
-		t,
-		"(clients|tools).spec",
-		"URL="+replica.URL,
-		"OTHER_URL="+other.URL,
-		"NAMESPACE="+namespace,
-		"TOKEN="+r.Token("ada", namespace+"=operator"),
-	)
+	playwright(t, "(clients|tools).spec", map[string]string{
+		"URL":       replica.URL,
+		"OTHER_URL": other.URL,
+		"NAMESPACE": namespace,
+		"TOKEN":     r.Token("ada", namespace+"=operator"),
+	})
 }
