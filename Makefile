@@ -20,7 +20,7 @@ DIST ?= dist
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS 2>/dev/null) -trimpath -tags=grpcnotrace)
 TOOL := go tool -modfile=tools/go.mod
-GENERATED := deploy/crds deploy/manifests internal/graphql/generated/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go
+GENERATED := deploy/crds deploy/manifests internal/graphql/generated/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go web/src/kinds.json
 NPM = npm=$$(go run ./cmd/program npm) && PATH="$$(dirname "$$npm"):$$PATH" && cd web && npm
 PAGES := web/built/dist/explorer.html
 LINTER = linter=$$(go run ./cmd/program golangci-lint) && "$$linter"
@@ -119,6 +119,7 @@ lint: web/node_modules/.package-lock.json
 generate: has-go
 	$(TOOL) controller-gen object crd:allowDangerousTypes=true paths=./k8s/api/... output:crd:dir=deploy/crds
 	$(TOOL) gqlgen generate
+	go test -vet=off -count=1 ./web -run TableOfKinds -update
 	helm=$$(go run ./cmd/program helm) && rendered=$$("$$helm" template tidegate ./deploy --namespace tidegate-system --kube-version 1.30.0 \
 	  --set installGuard=false,auth.tokens.existingSecret=tidegate-jwt,redis.existingSecret=tidegate-redis) && \
 	  { echo '# Rendered from the chart by `make generate`. docs/operations.md says what else an install needs.'; \

@@ -7,7 +7,13 @@ export default {
     "src/generated/": {
       preset: "client",
       presetConfig: { fragmentMasking: false },
-      config: { documentMode: "string", enumsAsTypes: true, useTypeImports: true, skipTypename: true, scalars: { Time: "string", IntOrPercent: "number | string", Map: "unknown" } },
+      config: {
+        documentMode: "string",
+        enumsAsTypes: true,
+        useTypeImports: true,
+        skipTypename: true,
+        scalars: { Time: "string", IntOrPercent: "number | string", Map: "unknown" },
+      },
     },
   },
 } satisfies CodegenConfig;

@@ -10,7 +10,9 @@ export default defineConfig({
     rolldownOptions: {
       input: ["index.html", "reference.html", "explorer.html"],
       // Libraries mark their modules for React's server components, which these pages do not use.
-      onwarn: (warning, warn) => warning.code === "MODULE_LEVEL_DIRECTIVE" || warn(warning),
+      onwarn(warning, warn) {
+        if (warning.code !== "MODULE_LEVEL_DIRECTIVE") warn(warning);
+      },
     },
   },
 });

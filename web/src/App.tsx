@@ -1,14 +1,14 @@
 import { Link, Route, Switch, useLocation } from "wouter";
-import { useCell } from "./api/cell";
-import { outage } from "./api/live";
-import { useLoad } from "./api/load";
+import { QueryCache } from "./api/cache";
+import { useOutage } from "./api/outage";
+import { useApiQuery } from "./api/query";
 import { request } from "./api/request";
 import { Viewer } from "./api/rights";
-import { session, signOut } from "./api/session";
+import { signOut, useSession } from "./api/session";
 import { graphql } from "./generated";
 import logo from "./logo.svg";
 import { Confirm } from "./parts/Confirm";
-import { Empty, Page, Waiting } from "./parts/Page";
+import { Empty, Page, Loading } from "./parts/Page";
 import { PlacementPage } from "./placements/PlacementPage";
 import { PlacementsPage } from "./placements/PlacementsPage";
 import { PoolsPage } from "./pools/PoolsPage";
@@ -22,7 +22,13 @@ import { toggleTheme } from "./theme";
 
 const viewerQuery = graphql(`
   query Viewer {
-    viewer { subject grants { namespace role } }
+    viewer {
+      subject
+      grants {
+        namespace
+        role
+      }
+    }
   }
 `);
 
@@ -34,35 +40,51 @@ const sections = [
 ];
 
 export function App(): React.JSX.Element {
-  const { signedIn, notice } = useCell(session);
-  return signedIn ? <SignedIn /> : <SignInPage notice={notice} />;
+  const { signedIn, notice } = useSession();
+  // The key discards the cache at sign-out, so that nobody sees what was loaded with another token.
+  return <QueryCache key={String(signedIn)}>{signedIn ? <SignedIn /> : <SignInPage notice={notice} />}</QueryCache>;
 }
 
 function SignedIn(): React.JSX.Element {
-  const lost = useCell(outage);
-  const { data, error } = useLoad("viewer", () => request(viewerQuery, {}), { version: lost?.since });
+  const outage = useOutage();
+  // The server may come back from an outage with other roles for the viewer.
+  const { data, error } = useApiQuery(["viewer"], () => request(viewerQuery, {}), { version: outage?.since });
   const [location] = useLocation();
   return (
     <Viewer value={data?.viewer}>
       <header className="top">
-        <a className="skip" href="#content">Skip to the content</a>
-        <Link href="/" className="brand"><img src={logo} alt="" width={24} height={24} />Tidegate</Link>
+        <a className="skip" href="#content">
+          Skip to the content
+        </a>
+        <Link href="/" className="brand">
+          <img src={logo} alt="" width={24} height={24} />
+          Tidegate
+        </Link>
         <nav aria-label="Sections">
           {sections.map(({ path, label, covers }) => (
-            <Link key={path} href={path} aria-current={covers.test(location) ? "page" : undefined}>{label}</Link>
+            <Link key={path} href={path} aria-current={covers.test(location) ? "page" : undefined}>
+              {label}
+            </Link>
           ))}
         </nav>
-        <span className="who" title={data?.viewer.subject}>{data?.viewer.subject}</span>
-        <button className="quiet" onClick={toggleTheme} aria-label="Switch between light and dark">◐</button>
-        <button className="quiet" onClick={() => signOut()}>Sign out</button>
+        <span className="who" title={data?.viewer.subject}>
+          {data?.viewer.subject}
+        </span>
+        <button className="quiet" onClick={toggleTheme} aria-label="Switch between light and dark">
+          ◐
+        </button>
+        <button className="quiet" onClick={() => signOut()}>
+          Sign out
+        </button>
       </header>
-      <main id="content" tabIndex={-1} className={lost && "stale"}>
-        {lost && (
+      <main id="content" tabIndex={-1} className={outage && "stale"}>
+        {outage && (
           <p role="alert" className="notice warn outage">
-            <strong>Not live since {lost.since.toLocaleTimeString()}:</strong> {lost.why}. What you see may be out of date. Connecting again…
+            <strong>Not live since {outage.since.toLocaleTimeString()}:</strong> {outage.why}. What you see may be out
+            of date. Connecting again…
           </p>
         )}
-        {data ? <Routes /> : <Waiting error={error} />}
+        {data ? <Routes /> : <Loading error={error} />}
       </main>
       <Confirm />
     </Viewer>
@@ -75,13 +97,23 @@ function Routes(): React.JSX.Element {
     <Switch>
       <Route path="/" component={OverviewPage} />
       <Route path="/new" component={NewRolloutPage} />
-      <Route path="/rollouts/:namespace/:name">{(ref) => <RolloutPage key={`${ref.namespace}/${ref.name}`} {...ref} />}</Route>
+      <Route path="/rollouts/:namespace/:name">
+        {(ref) => <RolloutPage key={`${ref.namespace}/${ref.name}`} {...ref} />}
+      </Route>
       <Route path="/sidecars" component={SidecarsPage} />
-      <Route path="/sidecars/:namespace/:name">{(ref) => <SidecarSetPage key={`${ref.namespace}/${ref.name}`} {...ref} />}</Route>
+      <Route path="/sidecars/:namespace/:name">
+        {(ref) => <SidecarSetPage key={`${ref.namespace}/${ref.name}`} {...ref} />}
+      </Route>
       <Route path="/pools" component={PoolsPage} />
       <Route path="/placements" component={PlacementsPage} />
-      <Route path="/placements/:namespace/:name">{(ref) => <PlacementPage key={`${ref.namespace}/${ref.name}`} {...ref} />}</Route>
-      <Route><Page title="No such page"><Empty>Nothing is at this address.</Empty></Page></Route>
+      <Route path="/placements/:namespace/:name">
+        {(ref) => <PlacementPage key={`${ref.namespace}/${ref.name}`} {...ref} />}
+      </Route>
+      <Route>
+        <Page title="No such page">
+          <Empty>Nothing is at this address.</Empty>
+        </Page>
+      </Route>
     </Switch>
   );
 }

@@ -1,5 +1,5 @@
 import { createRoot } from "react-dom/client";
-import { arrive } from "./api/session";
+import { signInFromUrl } from "./api/session";
 import { App } from "./App";
 import "./styles/base.css";
 import "./styles/controls.css";
@@ -8,4 +8,4 @@ import "./styles/progress.css";
 import { applyTheme } from "./theme";
 
 applyTheme();
-void arrive().then(() => createRoot(document.getElementById("root")!).render(<App />));
+void signInFromUrl().then(() => createRoot(document.getElementById("root")!).render(<App />));

@@ -3,7 +3,7 @@ import { createClient } from "graphql-ws";
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import WebSocket from "ws";
-import { given } from "./given";
+import { env } from "./environment";
 
 interface Rollout {
   phase: string;
@@ -12,13 +12,21 @@ interface Rollout {
 }
 
 test("graphql-ws gets a whole rollout from one replica while another takes the mutations", async ({ request }) => {
-  const headers = { Authorization: `Bearer ${given("TOKEN")}` };
-  const named = `namespace: "${given("NAMESPACE")}", name: "r"`;
+  const headers = { Authorization: `Bearer ${env("TOKEN")}` };
+  const named = `namespace: "${env("NAMESPACE")}", name: "r"`;
   const mutate = async (field: string) => {
-    const reply = await request.post(`${given("OTHER_URL")}/graphql`, { headers, data: { query: `mutation { ${field} { name } }` } });
+    const reply = await request.post(`${env("OTHER_URL")}/graphql`, {
+      headers,
+      data: { query: `mutation { ${field} { name } }` },
+    });
     expect(await reply.json()).not.toHaveProperty("errors");
   };
-  const client = createClient({ url: `${given("URL").replace("http", "ws")}/graphql`, webSocketImpl: WebSocket, connectionParams: headers, retryAttempts: 0 });
+  const client = createClient({
+    url: `${env("URL").replace("http", "ws")}/graphql`,
+    webSocketImpl: WebSocket,
+    connectionParams: headers,
+    retryAttempts: 0,
+  });
   const seen: Rollout[] = [];
   for await (const { data, errors } of client.iterate<{ rolloutChanged: Rollout | null }>({
     query: `subscription { rolloutChanged(${named}) { phase reason updatedReadyReplicas } }`,
@@ -45,11 +53,11 @@ test("graphql-ws gets a whole rollout from one replica while another takes the m
 test("generators make types that compile from what the server describes", () => {
   const file = (name: string) => test.info().outputPath(name);
   const run = (...args: string[]) => execFileSync("npx", args, { stdio: "inherit" });
-  run("openapi-typescript", `${given("URL")}/openapi.json`, "--output", file("rest.ts"));
+  run("openapi-typescript", `${env("URL")}/openapi.json`, "--output", file("rest.ts"));
   writeFileSync(
     file("codegen.json"),
     JSON.stringify({
-      schema: { [`${given("URL")}/graphql`]: { headers: { Authorization: `Bearer ${given("TOKEN")}` } } },
+      schema: { [`${env("URL")}/graphql`]: { headers: { Authorization: `Bearer ${env("TOKEN")}` } } },
       generates: { [file("graph.ts")]: { plugins: ["typescript"] } },
     }),
   );
@@ -58,11 +66,24 @@ test("generators make types that compile from what the server describes", () => 
     file("use.ts"),
     `import type { components } from "./rest";
     import type { Rollout } from "./graph";
-    export const intent: components["schemas"]["RolloutInput"] = { target: { kind: "Deployment", name: "web" }, batches: [{ replicas: 1 }, { replicas: "50%" }] };
+    export const intent: components["schemas"]["RolloutInput"] = {
+      target: { kind: "Deployment", name: "web" },
+      batches: [{ replicas: 1 }, { replicas: "50%" }],
+    };
     export const ended = (r: components["schemas"]["Rollout"]): boolean => r.phase === "Succeeded";
     // @ts-expect-error There is no such phase.
     export const typo = (r: components["schemas"]["Rollout"]): boolean => r.phase === "Done";
     export const size = (r: Rollout): number => r.batches.length;`,
   );
-  run("tsc", "--strict", "--noEmit", "--skipLibCheck", "--target", "es2022", "--moduleResolution", "bundler", file("use.ts"));
+  run(
+    "tsc",
+    "--strict",
+    "--noEmit",
+    "--skipLibCheck",
+    "--target",
+    "es2022",
+    "--moduleResolution",
+    "bundler",
+    file("use.ts"),
+  );
 });

@@ -1,22 +1,31 @@
 import { type APIRequestContext, expect, type Page } from "@playwright/test";
 import { execSync } from "node:child_process";
-import { given, inspect, test } from "./given";
+import { env } from "./environment";
+import { button, inspect, region, test } from "./fixtures";
 
 // The tests share one namespace, and each leaves its rollouts for the next to see.
 test.describe.configure({ mode: "serial" });
 
-const namespace = given("NAMESPACE");
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
-const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+const namespace = env("NAMESPACE");
 const batch = (page: Page, index: number) => page.getByRole("group", { name: `Batch ${index}` });
 
 async function api(request: APIRequestContext, method: string, path: string, data?: unknown, token = "TOKEN") {
-  const reply = await request.fetch(`/api/v1/namespaces/${namespace}/${path}`, { method, data, headers: { Authorization: `Bearer ${given(token)}` } });
+  const reply = await request.fetch(`/api/v1/namespaces/${namespace}/${path}`, {
+    method,
+    data,
+    headers: { Authorization: `Bearer ${env(token)}` },
+  });
   expect(reply.ok(), await reply.text()).toBe(true);
 }
 
 function intent(name: string, target: string, image: string, more = {}) {
-  return { name, target: { kind: "Deployment", name: target }, images: { app: image }, batches: [{ replicas: 1, pause: true }], ...more };
+  return {
+    name,
+    target: { kind: "Deployment", name: target },
+    images: { app: image },
+    batches: [{ replicas: 1, pause: true }],
+    ...more,
+  };
 }
 
 async function confirm(page: Page, verb: string) {
@@ -44,6 +53,7 @@ test("sign in by OIDC, then create, resize, approve, pause and finish a rollout"
   await inspect(page, "new");
   await button(page, "Start rollout").click();
   await expect(region(page, "Status")).toContainText("Needs approval");
+  await expect(region(page, "Status")).toContainText("Batch 0 waits for approval. Approve to go on, or abort.");
   await expect(page.getByRole("button", { name: /: new, ready/ })).toHaveCount(1);
   await expect(page.getByRole("button", { name: /: old, ready/ })).toHaveCount(5);
 
@@ -66,6 +76,7 @@ test("sign in by OIDC, then create, resize, approve, pause and finish a rollout"
 
   await button(page, "Approve").click();
   await expect(region(page, "Status")).toContainText("Baking");
+  await expect(region(page, "Status")).toContainText(/Batch 1 bakes until \d+:\d\d:\d\d/);
   await expect(page.getByRole("button", { name: /: new, ready/ })).toHaveCount(3);
   await button(page, "Pause").dblclick({ delay: 150 });
   await expect(region(page, "Status")).toContainText("Paused at batch 1");
@@ -80,9 +91,14 @@ test("sign in by OIDC, then create, resize, approve, pause and finish a rollout"
 });
 
 test("what needs attention comes first, and two clicks stop it", async ({ page, request }) => {
-  await api(request, "POST", "rollouts", intent("cart-v2", "cart", "shop/cart:v2-pull-error", { progressDeadlineSeconds: 3 }));
+  await api(
+    request,
+    "POST",
+    "rollouts",
+    intent("cart-v2", "cart", "shop/cart:v2-pull-error", { progressDeadlineSeconds: 3 }),
+  );
   await api(request, "POST", "rollouts", intent("web-v3", "web", "shop/web:v3"));
-  await page.goto(`/#token=${given("TOKEN")}`);
+  await page.goto(`/#token=${env("TOKEN")}`);
   await expect(page).toHaveURL("/");
   const rows = region(page, "Needs attention").getByRole("listitem");
   await expect(rows).toContainText([/cart-v2.*Batch failed/, /web-v3.*Needs approval/]);
@@ -92,13 +108,14 @@ test("what needs attention comes first, and two clicks stop it", async ({ page, 
   await expect(page.getByRole("button", { name: /: new, failing/ })).toHaveCount(1);
   await inspect(page, "failed");
   await button(page, "Retry").click();
-  await expect(region(page, "History")).toContainText("retry");
+  await expect(region(page, "History")).toContainText(/retry( batch 0)? by grace/);
   await page.goBack();
 
   await page.getByLabel("Search").fill("CART");
-  await expect(rows).toContainText([/cart-v2.*Batch failed/]);
+  await expect(rows).toHaveText([/cart-v2.*Batch failed/]);
   await button(page, "Abort").click();
   await inspect(page, "confirm");
+  await expect(button(page, "Cancel")).toBeFocused();
   await page.keyboard.press("Enter");
   await expect(page.getByRole("dialog")).toBeHidden();
   await button(page, "Abort").click();
@@ -108,7 +125,7 @@ test("what needs attention comes first, and two clicks stop it", async ({ page, 
 
 test("a viewer can change nothing, and sees why", async ({ page }) => {
   await page.goto(`/rollouts/${namespace}/web-v3`);
-  await page.getByLabel("Or paste a token").fill(given("VIEWER"));
+  await page.getByLabel("Or paste a token").fill(env("VIEWER"));
   await page.keyboard.press("Enter");
   for (const [path, controls] of [
     [`/rollouts/${namespace}/web-v3`, ["Approve", "Promote", "Abort", "Edit batches"]],
@@ -121,27 +138,89 @@ test("a viewer can change nothing, and sees why", async ({ page }) => {
     await expect(page.getByText(`This needs the role operator in ${namespace}; you have viewer.`)).toBeVisible();
     for (const name of controls) await expect(button(page, name)).toBeDisabled();
   }
+  // Without a change these controls are off for everyone, so only the next checks show that the role turns them off.
+  await page.getByLabel("Image of app").fill("shop/cart:v9");
+  await expect(button(page, "Copy as curl")).toBeEnabled();
+  await expect(button(page, "Start rollout")).toBeDisabled();
+  await expect(button(page, "Preview")).toBeDisabled();
+  await page.goto("/pools");
+  await expect(page.getByLabel("Standby pods")).toBeDisabled();
+
+  await page.goto("/new?target=SidecarSet/agent");
+  await expect(page.getByText(`This needs the role admin in ${namespace}; you have viewer.`)).toBeVisible();
   await page.goto("/rollouts/kube-system/secret");
   await expect(page.getByRole("alert")).toContainText("needs the role viewer");
   await page.goto(`/rollouts/${namespace}/nothing`);
   await expect(page.getByText("There is no rollout nothing")).toBeVisible();
+  const storage = () => page.evaluate(() => JSON.stringify([sessionStorage, localStorage]));
+  expect(await storage()).toContain("eyJ");
   await button(page, "Sign out").click();
-  expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]))).not.toContain("eyJ");
+  expect(await storage()).not.toContain("eyJ");
 });
 
-test("the page says when it is not live, and recovers from a restart", async ({ page, request, complaints }) => {
-  await page.goto(`/rollouts/${namespace}/web-v3#token=${given("TOKEN")}`);
+test("whoever signs in next sees nothing that was loaded before", async ({ page }) => {
+  await page.goto(`/new#token=${env("TOKEN")}`);
+  await expect(page.getByRole("banner")).toContainText("grace");
+  await button(page, "Sign out").click();
+  // While its answers are held back, the page can only show what it has kept.
+  let release = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route("/graphql", (route) => released.then(() => route.continue()));
+  await page.getByLabel("Or paste a token").fill(env("VIEWER"));
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("main")).toHaveText("Loading…");
+  await expect(page.getByRole("banner")).not.toContainText("grace");
+  release();
+  await expect(page.getByRole("banner")).toContainText("victor");
+});
+
+test("a list outlasts a transient error, and is hidden by a refusal", async ({ page }) => {
+  await page.goto(`/rollouts/${namespace}/web-v3#token=${env("TOKEN")}`);
+  const pods = region(page, "Pods").getByRole("button");
+  await expect(pods).toHaveCount(6);
+  const failWith = (code: string) =>
+    page.route("/graphql", (route) => route.fulfill({ json: { errors: [{ message: code, extensions: { code } }] } }));
+  await failWith("UNAVAILABLE");
+  await expect(region(page, "Pods").getByRole("alert")).toContainText("UNAVAILABLE");
+  await expect(pods).toHaveCount(6);
+  await failWith("FORBIDDEN");
+  await expect(region(page, "Pods").getByRole("alert")).toContainText("FORBIDDEN");
+  await expect(pods).toHaveCount(0);
+  await page.unrouteAll();
+  await expect(pods).toHaveCount(6);
+  await expect(region(page, "Pods").getByRole("alert")).toHaveCount(0);
+});
+
+test("with OIDC, an expired socket connects again, and a refused one signs out", async ({ page }) => {
+  let connections = 0;
+  await page.routeWebSocket(/graphql/, (socket) => {
+    connections++;
+    const accepted = connections === 1;
+    socket.onMessage((message) => {
+      const { type } = JSON.parse(message.toString()) as { type: string };
+      if (accepted && type === "connection_init") socket.send(JSON.stringify({ type: "connection_ack" }));
+      else void socket.close({ code: 4403, reason: "UNAUTHENTICATED: the token has expired" });
+    });
+  });
+  await page.goto(`/#token=${env("TOKEN")}`);
+  await expect(page.getByText("Your token has expired. Sign in again.")).toBeVisible();
+  expect(connections).toBe(2);
+});
+
+test("the page says when it is not live, and recovers from a restart", async ({ page, request, pageErrors }) => {
+  await page.goto(`/rollouts/${namespace}/web-v3#token=${env("TOKEN")}`);
   await expect(region(page, "Status")).toContainText("Needs approval");
-  await request.post(`${given("ISSUER")}/stop`);
+  await request.post(`${env("ISSUER")}/stop`);
   await expect(page.getByText("Not live since")).toBeVisible();
   await expect(button(page, "Approve")).toBeDisabled();
   await inspect(page, "outage");
-  await request.post(`${given("ISSUER")}/start`);
+  await request.post(`${env("ISSUER")}/start`);
   await api(request, "POST", "rollouts/web-v3/resume");
   await expect(region(page, "Status")).toContainText("Succeeded");
   await expect(page.getByText("Not live since")).toBeHidden();
   // The browser itself logs each connection that it could not make.
-  complaints.splice(0, Infinity, ...complaints.filter((text) => !/net::ERR_|^WebSocket connection to/.test(text)));
+  const unexpected = pageErrors.filter((text) => !/net::ERR_|^WebSocket connection to/.test(text));
+  pageErrors.splice(0, Infinity, ...unexpected);
 
   await button(page, "Undo").click();
   await expect(page.getByRole("dialog")).toContainText("from shop/web:v3 to shop/web:v2");
@@ -149,11 +228,17 @@ test("the page says when it is not live, and recovers from a restart", async ({ 
   await expect(region(page, "Status")).toContainText(/Succeeded.*shop\/web:v3 → shop\/web:v2/);
 });
 
-test("a list asks before it approves, its dialog outlasts a move of the row, and checks survive an edit", async ({ page, request }) => {
-  const checks = [{ name: "smoke", http: { url: `${given("ISSUER")}/smoke` }, intervalSeconds: 1 }];
-  const batches = [{ replicas: 1, pause: true }, { replicas: 2, bakeSeconds: 600, checks }];
+test("a list asks before it approves, its dialog outlasts a moved row, and edits keep checks", async ({
+  page,
+  request,
+}) => {
+  const checks = [{ name: "smoke", http: { url: `${env("ISSUER")}/smoke` }, intervalSeconds: 1 }];
+  const batches = [
+    { replicas: 1, pause: true },
+    { replicas: 2, bakeSeconds: 600, checks },
+  ];
   await api(request, "POST", "rollouts", intent("web-v4", "web", "shop/web:v4", { batches }));
-  await page.goto(`/rollouts/${namespace}/web-v4#token=${given("TOKEN")}`);
+  await page.goto(`/rollouts/${namespace}/web-v4#token=${env("TOKEN")}`);
   await expect(region(page, "Status")).toContainText("Needs approval");
   await button(page, "Edit batches").click();
   await batch(page, 1).getByLabel("Size").fill("3");
@@ -175,25 +260,29 @@ test("a list asks before it approves, its dialog outlasts a move of the row, and
 });
 
 test("a sidecar goes Updating and then Normal", async ({ page, request }) => {
-  await page.goto(`/sidecars#token=${given("TOKEN")}`);
+  await page.goto(`/sidecars#token=${env("TOKEN")}`);
   await expect(page.getByText("2 of 2 up to date")).toBeVisible();
   await inspect(page, "sidecars");
   await page.getByRole("link", { name: "agent" }).click();
   const pods = region(page, "Pods").getByRole("listitem");
   const put = (image: string) =>
-    api(request, "PUT", "sidecarsets/agent", { selector: { matchLabels: { app: "logged" } }, updateStrategy: { maxUnavailable: 1 }, containers: [{ name: "agent", image }] });
+    api(request, "PUT", "sidecarsets/agent", {
+      selector: { matchLabels: { app: "logged" } },
+      updateStrategy: { maxUnavailable: 1 },
+      containers: [{ name: "agent", image }],
+    });
   await put("agent:v2-never-ready");
   await expect(pods.filter({ hasText: "Updating" })).toHaveCount(1);
   await inspect(page, "sidecar-set");
   await button(page, "Updating").click();
-  await expect(pods).toContainText(["agent:v2-never-ready"]);
+  await expect(pods).toHaveText([/agent:v2-never-ready/]);
   await put("agent:v3");
   await button(page, "Normal").click();
   await expect(pods).toContainText([/Normal agent:v3/, /Normal agent:v3/]);
 });
 
 test("a pool is resized", async ({ page }) => {
-  await page.goto(`/pools#token=${given("TOKEN")}`);
+  await page.goto(`/pools#token=${env("TOKEN")}`);
   await expect(region(page, "cart")).toContainText("Serving3 of 3 readyStandby1 of 1 ready");
   await page.getByLabel("Standby pods").fill("2");
   await button(page, "Resize").click();
@@ -205,11 +294,12 @@ test("markup stays text, under a strict policy", async ({ page, request }) => {
   await api(request, "POST", "rollouts", intent("odd-v2", "odd", "odd:v2"), "ODD");
   await api(request, "POST", "rollouts", intent("cart-v3", "cart", "shop/cart:v3"), "ODD");
   await api(request, "POST", "rollouts/cart-v3/abort", undefined, "ODD");
-  const reply = await page.goto(`/rollouts/${namespace}/odd-v2#token=${given("ODD")}`);
+  const reply = await page.goto(`/rollouts/${namespace}/odd-v2#token=${env("ODD")}`);
   expect(reply!.headers()["content-security-policy"]).toMatch(/^default-src 'none';(?!.*(unsafe|\*))/);
-  await expect(region(page, "Status")).toContainText(`${given("MARKUP")} → odd:v2`);
-  await expect(region(page, "History")).toContainText(`by ${given("MARKUP")}`);
+  await expect(region(page, "Status")).toContainText(`${env("MARKUP")} → odd:v2`);
+  await expect(region(page, "History")).toContainText(`by ${env("MARKUP")}`);
+  await expect(page.getByRole("main").locator("img")).toHaveCount(0);
   await page.goto(`/rollouts/${namespace}/cart-v3`);
-  await expect(region(page, "Status")).toContainText(`Aborted by ${given("MARKUP")}`);
+  await expect(region(page, "Status")).toContainText(`Aborted by ${env("MARKUP")}`);
   await expect(page.getByRole("main").locator("img")).toHaveCount(0);
 });

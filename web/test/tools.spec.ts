@@ -1,5 +1,6 @@
 import { expect } from "@playwright/test";
-import { given, test } from "./given";
+import { env } from "./environment";
+import { test } from "./fixtures";
 
 test("the reference lists the routes", async ({ page }) => {
   await page.goto("/reference");
@@ -9,7 +10,7 @@ test("the reference lists the routes", async ({ page }) => {
 
 test("the explorer runs a query and a subscription", async ({ page }) => {
   await page.goto("/explorer");
-  await page.getByLabel("Token").fill(given("TOKEN"));
+  await page.getByLabel("Token").fill(env("TOKEN"));
   await page.getByRole("button", { name: "Open" }).click();
   await expect(page.locator(".graphiql-query-editor .CodeMirror")).toContainText("viewer");
   await expect(page.getByLabel("Result Window").locator(".CodeMirror")).toBeVisible();
@@ -20,5 +21,6 @@ test("the explorer runs a query and a subscription", async ({ page }) => {
   await page.keyboard.press("Control+a");
   await page.keyboard.insertText("subscription { standbyPoolChanged { name } }");
   await page.getByRole("button", { name: /Execute query/ }).click();
-  await expect(page.getByLabel("Result Window")).toContainText('"standbyPoolChanged"');
+  await expect(page.getByLabel("Result Window")).toContainText('"standbyPoolChanged": null');
+  await expect(page.getByLabel("Result Window")).not.toContainText('"errors"');
 });

@@ -1,115 +1,105 @@
-import { createClient } from "graphql-ws";
 import { useEffect, useState } from "react";
 import type { TypedDocumentString } from "../generated/graphql";
-import { cell } from "./cell";
-import { dataOf, Refusal, type Reply } from "./request";
-import { authorization, oidcSettings, session, signOut } from "./session";
+import { clearBroken, markBroken } from "./outage";
+import { type ApiError, dataOf, type Reply } from "./request";
+import { describeFailure, signOutIfTokenRefused, socket } from "./socket";
 
-/** How long changes are gathered before they are drawn, and how long a broken subscription rests. */
-const gather = 100;
-const rest = 1000;
-const pingEvery = 5000;
+/** Changes are collected for this long, and then drawn together. */
+const redrawDelayMs = 100;
+const reconnectDelayMs = 1000;
 
-/** Set while a subscription is broken, so that what the page shows may be old. */
-export const outage = cell<{ since: Date; why: string } | undefined>(undefined);
-const broken = new Set<object>();
-
-function report(subscription: object, why?: string): void {
-  if (why) broken.add(subscription);
-  else broken.delete(subscription);
-  if (why) outage.set({ since: outage.get()?.since ?? new Date(), why });
-  else if (broken.size === 0 && outage.get()) outage.set(undefined);
-}
-
-let awaitingPong: number | undefined;
-const client = createClient({
-  url: `${location.origin.replace(/^http/, "ws")}/graphql`,
-  connectionParams: async () => ({ Authorization: await authorization() }),
-  connectionAckWaitTimeout: 2 * pingEvery,
-  retryAttempts: 0,
-  // A network that drops packets closes nothing.
-  keepAlive: pingEvery,
-  on: {
-    ping(received) {
-      if (!received) awaitingPong = window.setTimeout(() => client.terminate(), pingEvery);
-    },
-    pong: (received) => received && clearTimeout(awaitingPong),
-    closed: () => clearTimeout(awaitingPong),
-  },
-});
-
-function explain(cause: unknown): string {
-  if (Array.isArray(cause)) return (cause as Error[])[0]?.message ?? "the stream ended";
-  const { code, reason } = cause as Partial<CloseEvent>;
-  if (code === 4403 && session.get().signedIn) {
-    // With OIDC the next try may have a renewed token. If not, the next request signs out.
-    if (!oidcSettings || !reason?.includes("connect again")) signOut("Your token has expired. Sign in again.");
-  }
-  return reason?.replace(/^[A-Z_]+: /, "") || "the server does not answer";
-}
-
-interface Identified {
+interface Item {
   namespace?: string;
   name: string;
   scope?: string | null;
   deleted: boolean;
 }
 
+/** One event of a subscription. A subscription to an empty list opens with null. */
+interface Change<T> {
+  changed?: T | null;
+}
+
 export interface Live<T> {
   /** Undefined until the first state has come. */
   items?: T[];
-  error?: Refusal;
+  error?: ApiError;
 }
 
 /** Follows a subscription whose one field is called `changed`, and connects again whenever it breaks. */
-export function useLive<T extends Identified, V extends Record<string, unknown>>(operation: TypedDocumentString<{ changed?: T | null }, V>, variables: V): Live<T> {
-  const key = JSON.stringify({ query: operation.toString(), variables });
-  const [state, setState] = useState<Live<T> & { key?: string }>({});
-  useEffect(() => {
-    const self = {};
-    let timer: number | undefined;
-    let unsubscribe: () => void;
-    function subscribe(): void {
-      // Each stream opens with the whole state, so what was deleted meanwhile is gone.
-      const items = new Map<string, T>();
-      let refused = false;
+export function useLive<T extends Item, V extends Record<string, unknown>>(
+  operation: TypedDocumentString<Change<T>, V>,
+  variables: V,
+): Live<T> {
+  // As text, the payload stays equal from one render to the next.
+  const payload = JSON.stringify({ query: operation.toString(), variables });
+  const [latest, setLatest] = useState<{ payload: string; live: Live<T> }>();
+  useEffect(() => follow<T>(payload, (live) => setLatest({ payload, live })), [payload]);
+  return latest?.payload === payload ? latest.live : {};
+}
+
+/** Calls `show` with the whole list after changes, until the function that it returns is called. */
+function follow<T extends Item>(payload: string, show: (live: Live<T>) => void): () => void {
+  const id = Symbol();
+  let stopped = false;
+  let unsubscribe: () => void;
+  // One timer serves both redrawing and reconnecting, so a pending redraw cannot clear the mark of a broken stream.
+  let timer: number | undefined;
+
+  function reconnectLater(why: string): void {
+    markBroken(id, why);
+    clearTimeout(timer);
+    timer = window.setTimeout(subscribe, reconnectDelayMs);
+  }
+
+  function redrawSoon(items: Map<string, T>): void {
+    timer ??= window.setTimeout(() => {
       timer = undefined;
-      const again = (why: string): void => {
-        report(self, why);
-        clearTimeout(timer);
-        timer = window.setTimeout(subscribe, rest);
-      };
-      const next = (reply: Reply<{ changed?: T | null }>): void => {
+      clearBroken(id);
+      show({ items: [...items.values()] });
+    }, redrawDelayMs);
+  }
+
+  function subscribe(): void {
+    // Each stream opens with the whole state. Starting empty drops what was deleted while no stream was open.
+    const items = new Map<string, T>();
+    let refused = false;
+    timer = undefined;
+    unsubscribe = socket.subscribe<Change<T>>(JSON.parse(payload) as { query: string }, {
+      next(reply: Reply<Change<T>>) {
         try {
-          const { changed } = dataOf(reply);
-          const id = changed && [changed.scope, changed.namespace, changed.name].join("/");
-          if (id && changed.deleted) items.delete(id);
-          else if (id) items.set(id, changed);
+          apply(items, dataOf(reply));
+          redrawSoon(items);
         } catch (cause) {
-          const error = cause as Refusal;
+          const error = cause as ApiError;
           refused = true;
-          return error.passing ? again(error.message) : setState({ key, error });
+          if (error.transient) reconnectLater(error.message);
+          else show({ error });
         }
-        timer ??= window.setTimeout(() => {
-          timer = undefined;
-          report(self);
-          setState({ key, items: [...items.values()] });
-        }, gather);
-      };
-      unsubscribe = client.subscribe<{ changed?: T | null }>(JSON.parse(key) as { query: string }, {
-        next,
-        error: (cause) => stopped || again(explain(cause)),
-        complete: () => stopped || refused || again("the stream ended"),
-      });
-    }
-    let stopped = false;
-    subscribe();
-    return () => {
-      stopped = true;
-      unsubscribe();
-      clearTimeout(timer);
-      report(self);
-    };
-  }, [key]);
-  return state.key === key ? state : {};
+      },
+      error(cause) {
+        if (stopped) return;
+        signOutIfTokenRefused(cause);
+        reconnectLater(describeFailure(cause));
+      },
+      complete() {
+        if (!stopped && !refused) reconnectLater("the stream ended");
+      },
+    });
+  }
+
+  subscribe();
+  return () => {
+    stopped = true;
+    unsubscribe();
+    clearTimeout(timer);
+    clearBroken(id);
+  };
+}
+
+function apply<T extends Item>(items: Map<string, T>, { changed }: Change<T>): void {
+  if (!changed) return;
+  const key = [changed.scope, changed.namespace, changed.name].join("/");
+  if (changed.deleted) items.delete(key);
+  else items.set(key, changed);
 }

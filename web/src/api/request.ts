@@ -6,37 +6,45 @@ export interface Reply<T> {
   errors?: readonly { message: string; extensions?: { code?: unknown } }[];
 }
 
-/** A refusal, with the API's code. */
-export class Refusal extends Error {
+/** A failed request, with the API's error code. */
+export class ApiError extends Error {
   constructor(
     readonly code: string,
     message: string,
   ) {
-    super(sentence(message));
+    super(asSentence(message));
   }
 
   /** Whether the same request may succeed a little later. */
-  get passing(): boolean {
+  get transient(): boolean {
     return this.code === "UNAVAILABLE" || this.code === "RATE_LIMITED";
   }
 }
 
-function sentence(text: string): string {
-  // A message that begins with a field's name keeps its spelling.
-  return (/^[a-z]+ /.test(text) ? text.charAt(0).toUpperCase() + text.slice(1) : text) + (text.endsWith(".") ? "" : ".");
+function asSentence(message: string): string {
+  // A message that begins with a field's name, as in "images[app]: ...", keeps its spelling.
+  const beginsWithWord = /^[a-z]+ /.test(message);
+  const text = beginsWithWord ? message.charAt(0).toUpperCase() + message.slice(1) : message;
+  return text.endsWith(".") ? text : `${text}.`;
 }
 
+/** Returns a reply's data, or throws its first error. It signs out if the token was refused. */
 export function dataOf<T>({ data, errors }: Reply<T>): T {
   const first = errors?.[0];
   if (!first && data) return data;
-  const refusal = new Refusal(String(first?.extensions?.code), first?.message ?? "the server's answer is empty");
-  if (refusal.code === "UNAUTHENTICATED") signOut(refusal.message);
-  throw refusal;
+  const error = new ApiError(String(first?.extensions?.code), first?.message ?? "the server's answer is empty");
+  if (error.code === "UNAUTHENTICATED") signOut(error.message);
+  throw error;
 }
 
 export async function request<T, V>(operation: TypedDocumentString<T, V>, variables: V): Promise<T> {
   const token = await authorization();
-  if (!/^[ -~]+$/.test(token)) return dataOf<T>({ errors: [{ message: "that is not a token", extensions: { code: "UNAUTHENTICATED" } }] });
+  // fetch throws on a header that is not printable ASCII, which would look like an outage.
+  if (!/^[ -~]+$/.test(token)) {
+    const error = new ApiError("UNAUTHENTICATED", "that is not a token");
+    signOut(error.message);
+    throw error;
+  }
   let reply: Reply<T>;
   try {
     const response = await fetch("/graphql", {
@@ -47,16 +55,17 @@ export async function request<T, V>(operation: TypedDocumentString<T, V>, variab
     });
     reply = (await response.json()) as Reply<T>;
   } catch {
-    throw new Refusal("UNAVAILABLE", "the server does not answer");
+    throw new ApiError("UNAVAILABLE", "the server does not answer");
   }
   return dataOf(reply);
 }
 
-interface Connection<N> {
+export interface Connection<N> {
   nodes: N[];
   pageInfo: { hasNextPage: boolean; endCursor?: string | null };
 }
 
+/** Reads a connection to its end. */
 export async function everyPage<N>(page: (after?: string | null) => Promise<Connection<N>>): Promise<N[]> {
   let last = await page();
   const nodes = [...last.nodes];

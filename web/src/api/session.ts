@@ -1,48 +1,67 @@
-import { cell } from "./cell";
+import { create } from "zustand";
 import type { Settings } from "./oidc";
 
 /** The token lives in this tab's session storage, and never in a URL that is sent anywhere. */
-const key = "token";
+const tokenKey = "token";
 
-export const session = cell<{ signedIn: boolean; notice?: string }>({ signedIn: sessionStorage.getItem(key) !== null });
+interface Session {
+  signedIn: boolean;
+  /** Tells someone who was signed out why. */
+  notice?: string;
+}
+
+export const useSession = create<Session>(() => ({ signedIn: sessionStorage.getItem(tokenKey) !== null }));
+
+export function isSignedIn(): boolean {
+  return useSession.getState().signedIn;
+}
 
 const meta = document.querySelector<HTMLMetaElement>("meta[name=sign-in]");
 export const oidcSettings: Settings | undefined = meta ? (JSON.parse(meta.content) as Settings) : undefined;
 
 export function signIn(token: string): void {
-  sessionStorage.setItem(key, token.trim().replace(/^Bearer\s+/i, ""));
-  session.set({ signedIn: true });
+  sessionStorage.setItem(tokenKey, token.trim().replace(/^Bearer\s+/i, ""));
+  useSession.setState({ signedIn: true, notice: undefined });
 }
 
 export function signOut(notice?: string): void {
   sessionStorage.clear();
-  session.set({ signedIn: false, notice });
+  useSession.setState({ signedIn: false, notice });
 }
 
 function expiresSoon(token: string): boolean {
   try {
-    const payload = JSON.parse(atob((token.split(".")[1] ?? "").replaceAll("-", "+").replaceAll("_", "/"))) as { exp: number };
+    const base64url = token.split(".")[1] ?? "";
+    const base64 = base64url.replaceAll("-", "+").replaceAll("_", "/");
+    const payload = JSON.parse(atob(base64)) as { exp: number };
     return payload.exp * 1000 < Date.now() + 30_000;
   } catch {
     return false;
   }
 }
 
+/** Concurrent requests share one renewal, because an issuer may accept a refresh token only once. */
 let renewal: Promise<void> | undefined;
 
 async function renew(settings: Settings): Promise<void> {
-  const token = await (await import("./oidc")).renew(settings);
-  if (token && session.get().signedIn) sessionStorage.setItem(key, token);
+  try {
+    const oidc = await import("./oidc");
+    const token = await oidc.renew(settings);
+    if (token && isSignedIn()) sessionStorage.setItem(tokenKey, token);
+  } catch {
+    // The old token stays. The server will refuse it, and give the reason.
+  } finally {
+    renewal = undefined;
+  }
 }
 
-/** A renewal that fails leaves the old token, which the server then refuses with the reason. */
+/** Returns the value of the Authorization header, after renewing a token that is about to expire. */
 export async function authorization(): Promise<string> {
-  if (oidcSettings && expiresSoon(sessionStorage.getItem(key) ?? "")) {
-    await (renewal ??= renew(oidcSettings)
-      .catch(() => undefined)
-      .finally(() => (renewal = undefined)));
+  if (oidcSettings && expiresSoon(sessionStorage.getItem(tokenKey) ?? "")) {
+    renewal ??= renew(oidcSettings);
+    await renewal;
   }
-  return `Bearer ${sessionStorage.getItem(key)}`;
+  return `Bearer ${sessionStorage.getItem(tokenKey)}`;
 }
 
 function takeLinkedToken(): void {
@@ -55,7 +74,7 @@ function takeLinkedToken(): void {
 }
 
 /** Takes a token from a link's fragment, or finishes a sign-in that the issuer has sent back. */
-export async function arrive(): Promise<void> {
+export async function signInFromUrl(): Promise<void> {
   takeLinkedToken();
   addEventListener("hashchange", () => {
     if (location.hash.startsWith("#token=")) location.reload();
@@ -64,7 +83,8 @@ export async function arrive(): Promise<void> {
   let page = "/";
   try {
     if (oidcSettings && location.search) {
-      const result = await (await import("./oidc")).finish(oidcSettings);
+      const oidc = await import("./oidc");
+      const result = await oidc.finishSignIn(oidcSettings);
       signIn(result.token);
       page = result.page;
     }

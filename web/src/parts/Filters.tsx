@@ -20,22 +20,38 @@ interface Filtered<T> {
 }
 
 /** Narrows items by namespace, and by words that `text` must all hold. */
-export function useFilters<T extends { namespace: string; scope?: string | null }>(items: T[], text: (item: T) => string): Filtered<T> {
+export function useFilters<T extends { namespace: string; scope?: string | null }>(
+  items: T[],
+  text: (item: T) => string,
+): Filtered<T> {
   const [namespace, setNamespace] = useParameter("namespace");
   const [search, setSearch] = useParameter("search");
-  const home = (item: T): string => item.scope ?? item.namespace;
+  const namespaceOf = (item: T): string => item.scope ?? item.namespace;
   const words = search.toLowerCase().split(/\s+/);
-  const namespaces = [...new Set([namespace, ...items.map(home)])].filter(Boolean).sort();
+  const namespaces = [...new Set([namespace, ...items.map(namespaceOf)])].filter(Boolean).sort();
+  function matches(item: T): boolean {
+    if (namespace && namespaceOf(item) !== namespace) return false;
+    const haystack = text(item).toLowerCase();
+    return words.every((word) => haystack.includes(word));
+  }
   return {
     key: `${namespace} ${search}`,
-    shown: items.filter((item) => (!namespace || home(item) === namespace) && words.every((word) => text(item).toLowerCase().includes(word))),
+    shown: items.filter(matches),
     controls: (
       <div className="filters" role="search">
         <select aria-label="Namespace" value={namespace} onChange={(event) => setNamespace(event.target.value)}>
           <option value="">All namespaces</option>
-          {namespaces.map((name) => <option key={name}>{name}</option>)}
+          {namespaces.map((name) => (
+            <option key={name}>{name}</option>
+          ))}
         </select>
-        <input type="search" aria-label="Search" placeholder="Search" value={search} onChange={(event) => setSearch(event.target.value)} />
+        <input
+          type="search"
+          aria-label="Search"
+          placeholder="Search"
+          value={search}
+          onChange={(event) => setSearch(event.target.value)}
+        />
       </div>
     ),
   };

@@ -1,8 +1,9 @@
 import { useLive } from "../api/live";
 import type { BindingsSubscription } from "../generated/graphql";
 import { byName } from "../parts/Filters";
-import { Badge, inWords } from "../parts/Marks";
-import { Card, Empty, Waiting } from "../parts/Page";
+import { humanize } from "../parts/format";
+import { Badge } from "../parts/Marks";
+import { Card, Empty, Loading } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 import * as api from "./queries";
 
@@ -17,29 +18,23 @@ export function ClusterGrid(ref: { namespace: string; name: string }): React.JSX
   const troubled = (binding: Binding): number => Number(isFailing(binding) || binding.retriable);
   return (
     <Card title="Clusters">
-      {!items && <Waiting error={error} />}
+      {!items && <Loading error={error} />}
       {items?.length === 0 && <Empty>No cluster is chosen.</Empty>}
       {!!items?.length && (
         <Paged items={items.toSorted((a, b) => troubled(b) - troubled(a) || byName(a, b))} size={50}>
           {(page) => (
             <table className="grid">
-              <thead><tr>{["Cluster", "Revision", ...stages].map((title) => <th key={title} scope="col">{inWords(title)}</th>)}</tr></thead>
+              <thead>
+                <tr>
+                  {["Cluster", "Revision", ...stages].map((title) => (
+                    <th key={title} scope="col">
+                      {humanize(title)}
+                    </th>
+                  ))}
+                </tr>
+              </thead>
               {page.map((binding) => (
-                <tbody key={binding.name}>
-                  <tr>
-                    <th scope="row">{binding.name} <span className="muted small">{binding.state}</span></th>
-                    <td data-title="Revision"><code>{binding.revision.slice(0, 7) || "none"}</code> {binding.revision && newest && <span className="muted small">{binding.revision === newest ? "newest" : "earlier"}</span>}</td>
-                    {stages.map((stage) => <td key={stage} data-title={inWords(stage)}><Stage binding={binding} stage={stage} /></td>)}
-                  </tr>
-                  {binding.message && <tr><td colSpan={6} className="small">{binding.message} {binding.failed && (binding.retriable ? "It is tried again." : "It is not tried again until something changes.")}</td></tr>}
-                  {binding.kept.length > 0 && (
-                    <tr>
-                      <td colSpan={6} className="small">
-                        Kept, though no longer placed: {binding.kept.map(({ kind, name }) => `${kind} ${name}`).join(", ")}
-                      </td>
-                    </tr>
-                  )}
-                </tbody>
+                <ClusterRows key={binding.name} binding={binding} newest={newest} />
               ))}
             </table>
           )}
@@ -49,15 +44,56 @@ export function ClusterGrid(ref: { namespace: string; name: string }): React.JSX
   );
 }
 
+function ClusterRows({ binding, newest }: { binding: Binding; newest?: string }): React.JSX.Element {
+  return (
+    <tbody>
+      <tr>
+        <th scope="row">
+          {binding.name} <span className="muted small">{binding.state}</span>
+        </th>
+        <td data-title="Revision">
+          <code>{binding.revision.slice(0, 7) || "none"}</code>{" "}
+          {binding.revision && newest && (
+            <span className="muted small">{binding.revision === newest ? "newest" : "earlier"}</span>
+          )}
+        </td>
+        {stages.map((stage) => (
+          <td key={stage} data-title={humanize(stage)}>
+            <Stage binding={binding} stage={stage} />
+          </td>
+        ))}
+      </tr>
+      {binding.message && (
+        <tr>
+          <td colSpan={6} className="small">
+            {binding.message}{" "}
+            {binding.failed &&
+              (binding.retriable ? "It is tried again." : "It is not tried again until something changes.")}
+          </td>
+        </tr>
+      )}
+      {binding.kept.length > 0 && (
+        <tr>
+          <td colSpan={6} className="small">
+            Kept, though no longer placed: {binding.kept.map(({ kind, name }) => `${kind} ${name}`).join(", ")}
+          </td>
+        </tr>
+      )}
+    </tbody>
+  );
+}
+
+/** Shows one condition. The first that does not hold gives the reason, and later ones give a dash. */
 function Stage({ binding, stage }: { binding: Binding; stage: string }): React.JSX.Element {
   const holds = (type: string): boolean => binding.conditions.some((c) => c.type === type && c.status === "True");
   if (holds(stage)) return <Badge tone="good">Yes</Badge>;
   if (stages.find((type) => !holds(type)) !== stage) return <span className="muted">–</span>;
-  const tone = isFailing(binding) ? "bad" : binding.retriable ? "warn" : "busy";
-  return <Badge tone={tone}>{inWords(binding.retriable ? binding.reason : binding.cause || binding.reason)}</Badge>;
+  const pendingTone = binding.retriable ? "warn" : "busy";
+  const tone = isFailing(binding) ? "bad" : pendingTone;
+  return <Badge tone={tone}>{humanize(binding.retriable ? binding.reason : binding.cause || binding.reason)}</Badge>;
 }
 
-/** A cause that is not tried again is a pod's, such as ImagePullBackOff. An unreachable cluster's is retriable. */
+/** A cause that is not retriable comes from a pod, such as ImagePullBackOff. An unreachable cluster is retriable. */
 function isFailing(binding: Binding): boolean {
   return binding.failed || binding.reason === "Lapsed" || (binding.cause !== "" && !binding.retriable);
 }

@@ -1,55 +1,81 @@
 import { Link } from "wouter";
 import { useLive } from "../api/live";
-import { useLack } from "../api/rights";
+import { useMissingRole } from "../api/rights";
 import { byName, useFilters } from "../parts/Filters";
 import { Badge } from "../parts/Marks";
-import { Card, Empty, NoneShown, Page, Waiting } from "../parts/Page";
+import { Card, Empty, NoneShown, Page, Loading } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 import * as api from "./queries";
-import { PlacementBar, PlacementStanding } from "./standing";
+import { PlacementBar, PlacementBadge } from "./status";
 
 export function PlacementsPage(): React.JSX.Element {
   const { items, error } = useLive(api.placements, {});
   const { shown, controls, key } = useFilters(items?.toSorted(byName) ?? [], (placement) => placement.name);
-  const lack = useLack("*", "admin");
+  const missingRole = useMissingRole("*", "admin");
   return (
     <Page title="Placements" about="Services that run in several clusters.">
       {controls}
-      <NoneShown items={items} shown={shown} error={error} noun="placement">There are no placements. <code>tidegate placement apply -f FILE</code> makes one.</NoneShown>
+      <NoneShown items={items} shown={shown} error={error} noun="placement">
+        There are no placements. <code>tidegate placement apply -f FILE</code> makes one.
+      </NoneShown>
       <Paged key={key} items={shown} size={25}>
         {(page) => (
           <ul className="rows three">
             {page.map((placement) => (
               <li key={`${placement.namespace}/${placement.name}`}>
-                <div><Link className="name" href={`/placements/${placement.namespace}/${placement.name}`}>{placement.name}</Link><p className="muted small">{placement.namespace}</p></div>
-                <div><PlacementStanding placement={placement} />{placement.reason !== "Available" && <p className="small">{placement.message}</p>}</div>
+                <div>
+                  <Link className="name" href={`/placements/${placement.namespace}/${placement.name}`}>
+                    {placement.name}
+                  </Link>
+                  <p className="muted small">{placement.namespace}</p>
+                </div>
+                <div>
+                  <PlacementBadge placement={placement} />
+                  {placement.reason !== "Available" && <p className="small">{placement.message}</p>}
+                </div>
                 <PlacementBar placement={placement} />
               </li>
             ))}
           </ul>
         )}
       </Paged>
-      {!lack && <Clusters />}
+      {!missingRole && <Clusters />}
     </Page>
   );
 }
 
-const reach = { True: ["good", "Reachable"], False: ["bad", "Unreachable"], Unknown: ["idle", "Not tried yet"] } as const;
+const reachability = {
+  True: { tone: "good", children: "Reachable" },
+  False: { tone: "bad", children: "Unreachable" },
+  Unknown: { tone: "idle", children: "Not tried yet" },
+} as const;
 
 function Clusters(): React.JSX.Element {
   const { items, error } = useLive(api.clusters, {});
   return (
     <Card title="Registered clusters">
-      {!items && <Waiting error={error} />}
-      {items?.length === 0 && <Empty>There are none. <code>tidegate cluster register</code> adds one.</Empty>}
+      {!items && <Loading error={error} />}
+      {items?.length === 0 && (
+        <Empty>
+          There are none. <code>tidegate cluster register</code> adds one.
+        </Empty>
+      )}
       <Paged items={items?.toSorted((a, b) => a.name.localeCompare(b.name)) ?? []} size={25}>
         {(page) => (
           <ul className="rows three flat">
             {page.map((cluster) => (
               <li key={cluster.name}>
-                <div><span className="name">{cluster.name}</span><p className="muted small">{cluster.labels.map(({ key, value }) => `${key}=${value}`).join(", ")}</p></div>
-                <div><Badge tone={reach[cluster.reachable][0]}>{reach[cluster.reachable][1]}</Badge> <span className="muted small">{cluster.message || cluster.kubernetesVersion}</span></div>
-                <span className="muted small">For {cluster.namespaces.includes("*") ? "every namespace" : cluster.namespaces.join(", ")}</span>
+                <div>
+                  <span className="name">{cluster.name}</span>
+                  <p className="muted small">{cluster.labels.map(({ key, value }) => `${key}=${value}`).join(", ")}</p>
+                </div>
+                <div>
+                  <Badge {...reachability[cluster.reachable]} />{" "}
+                  <span className="muted small">{cluster.message || cluster.kubernetesVersion}</span>
+                </div>
+                <span className="muted small">
+                  For {cluster.namespaces.includes("*") ? "every namespace" : cluster.namespaces.join(", ")}
+                </span>
               </li>
             ))}
           </ul>

@@ -2,45 +2,88 @@ import { Link } from "wouter";
 import { useLive } from "../api/live";
 import type { SummaryFragment } from "../generated/graphql";
 import { useFilters } from "../parts/Filters";
-import { Ago, Bar, imageList, useNow } from "../parts/Marks";
+import { imageList } from "../parts/format";
+import { Bar } from "../parts/Marks";
+import { Ago, useNow } from "../parts/time";
 import { NoneShown, Page } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 import { Controls } from "./Controls";
+import { messageOf } from "./message";
 import { allRollouts } from "./queries";
-import { hasEnded, messageOf, pathOf, Standing, standing } from "./standing";
+import { hasEnded, pathOf, RolloutBadge, statusOf } from "./status";
 
-const day = 86_400_000;
+const dayMs = 86_400_000;
 
 function targetOf({ namespace, target }: SummaryFragment): string {
   return `${namespace} ${target.kind} ${target.name}`;
 }
 
-/** A bad end needs attention for a day, or until its target has a newer rollout. */
-function group(all: SummaryFragment[], shown: SummaryFragment[], now: number): [string, SummaryFragment[]][] {
-  const latest = new Map(all.toReversed().map((rollout) => [targetOf(rollout), rollout]));
-  const failed = (r: SummaryFragment): boolean => standing(r).tone === "bad" && (!r.finishedAt || (latest.get(targetOf(r)) === r && now - Date.parse(r.finishedAt) < day));
-  const waits = (r: SummaryFragment): boolean => standing(r).tone === "warn";
-  return [
-    ["Needs attention", [...shown.filter(failed), ...shown.filter(waits)]],
-    ["In progress", shown.filter((r) => !hasEnded(r) && !failed(r) && !waits(r))],
-    ["Finished", shown.filter((r) => hasEnded(r) && !failed(r))],
+function newestFirst(a: SummaryFragment, b: SummaryFragment): number {
+  // Times have whole seconds. Within one second, a live rollout counts as newer than one that has ended.
+  return Date.parse(b.createdAt) - Date.parse(a.createdAt) || Number(hasEnded(a)) - Number(hasEnded(b));
+}
+
+function searchText(rollout: SummaryFragment): string {
+  const images = rollout.images.map(({ image }) => image);
+  return [rollout.name, targetOf(rollout), statusOf(rollout).label, ...images].join(" ");
+}
+
+interface Group {
+  title: string;
+  rollouts: SummaryFragment[];
+  showMessages: boolean;
+}
+
+/** Sorts the rollouts that are shown into groups, and leaves out empty groups. `all` must have the newest first. */
+function group(all: SummaryFragment[], shown: SummaryFragment[], now: number): Group[] {
+  const newestByTarget = new Map(all.toReversed().map((rollout) => [targetOf(rollout), rollout]));
+  // A rollout that ended badly needs attention for a day, or until its target has a newer one.
+  function failed(rollout: SummaryFragment): boolean {
+    if (statusOf(rollout).tone !== "bad") return false;
+    if (!rollout.finishedAt) return true;
+    return newestByTarget.get(targetOf(rollout)) === rollout && now - Date.parse(rollout.finishedAt) < dayMs;
+  }
+  const waits = (rollout: SummaryFragment): boolean => statusOf(rollout).tone === "warn";
+  const others = shown.filter((rollout) => !failed(rollout) && !waits(rollout));
+  const groups = [
+    { title: "Needs attention", rollouts: [...shown.filter(failed), ...shown.filter(waits)], showMessages: true },
+    { title: "In progress", rollouts: others.filter((rollout) => !hasEnded(rollout)), showMessages: true },
+    { title: "Finished", rollouts: others.filter(hasEnded), showMessages: false },
   ];
+  return groups.filter(({ rollouts }) => rollouts.length > 0);
 }
 
 export function OverviewPage(): React.JSX.Element {
   const { items, error } = useLive(allRollouts, {});
-  const newestFirst = items?.toSorted((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt) || Number(hasEnded(a)) - Number(hasEnded(b))) ?? [];
-  const { shown, controls, key } = useFilters(newestFirst, (r) => [r.name, targetOf(r), standing(r).label, ...r.images.map(({ image }) => image)].join(" "));
+  const sorted = items?.toSorted(newestFirst) ?? [];
+  const { shown, controls, key } = useFilters(sorted, searchText);
   const now = useNow(60_000);
   return (
-    <Page title="Rollouts" actions={<Link href="/new" className="button primary">New rollout</Link>}>
+    <Page
+      title="Rollouts"
+      actions={
+        <Link href="/new" className="button primary">
+          New rollout
+        </Link>
+      }
+    >
       {controls}
-      <NoneShown items={items} shown={shown} error={error} noun="rollout">There are no rollouts yet.</NoneShown>
-      {group(newestFirst, shown, now).map(([title, rollouts]) => rollouts.length > 0 && (
+      <NoneShown items={items} shown={shown} error={error} noun="rollout">
+        There are no rollouts yet.
+      </NoneShown>
+      {group(sorted, shown, now).map(({ title, rollouts, showMessages }) => (
         <section key={title + key} aria-label={title}>
-          <h2>{title} <span className="muted">{rollouts.length}</span></h2>
+          <h2>
+            {title} <span className="muted">{rollouts.length}</span>
+          </h2>
           <Paged items={rollouts} size={25}>
-            {(page) => <ul className="rows">{page.map((rollout) => <Row key={pathOf(rollout)} rollout={rollout} explained={title !== "Finished"} />)}</ul>}
+            {(page) => (
+              <ul className="rows">
+                {page.map((rollout) => (
+                  <Row key={pathOf(rollout)} rollout={rollout} showMessage={showMessages} />
+                ))}
+              </ul>
+            )}
           </Paged>
         </section>
       ))}
@@ -48,18 +91,27 @@ export function OverviewPage(): React.JSX.Element {
   );
 }
 
-function Row({ rollout, explained }: { rollout: SummaryFragment; explained: boolean }): React.JSX.Element {
+function Row({ rollout, showMessage }: { rollout: SummaryFragment; showMessage: boolean }): React.JSX.Element {
   return (
     <li>
       <div>
-        <Link href={pathOf(rollout)} className="name">{rollout.name}</Link>
-        <p className="muted small">{rollout.namespace} · {rollout.target.kind} {rollout.target.name} · <Ago at={rollout.createdAt} /></p>
+        <Link href={pathOf(rollout)} className="name">
+          {rollout.name}
+        </Link>
+        <p className="muted small">
+          {rollout.namespace} · {rollout.target.kind} {rollout.target.name} · <Ago at={rollout.createdAt} />
+        </p>
       </div>
       <div>
-        <Standing rollout={rollout} /> <code>{imageList(rollout.images)}</code>
-        {explained && <p className="small">{messageOf(rollout)}</p>}
+        <RolloutBadge rollout={rollout} /> <code>{imageList(rollout.images)}</code>
+        {showMessage && <p className="small">{messageOf(rollout)}</p>}
       </div>
-      <Bar done={rollout.updatedReadyReplicas} coming={rollout.updatedReplicas - rollout.updatedReadyReplicas} of={rollout.replicas} unit="updated" />
+      <Bar
+        done={rollout.updatedReadyReplicas}
+        coming={rollout.updatedReplicas - rollout.updatedReadyReplicas}
+        of={rollout.replicas}
+        unit="updated"
+      />
       <Controls rollout={rollout} inList />
     </li>
   );

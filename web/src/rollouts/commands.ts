@@ -1,9 +1,9 @@
 import { request } from "../api/request";
 import type { SummaryFragment } from "../generated/graphql";
 import { ask } from "../parts/Confirm";
-import { imageList } from "../parts/Marks";
+import { imageList } from "../parts/format";
 import * as api from "./queries";
-import { hasEnded, isStalled, pathOf } from "./standing";
+import { hasEnded, isStalled, pathOf } from "./status";
 
 export interface Command {
   label: string;
@@ -11,58 +11,126 @@ export interface Command {
   /** A command that only stops things is allowed from a page that is out of date. */
   stops?: boolean;
   /** Missing while the command does not apply. It may return an address to go to. */
-  run?: () => Promise<string | undefined>;
+  run?: () => Promise<string | void>;
+}
+
+/**
+ * Returns the commands for a rollout as the page shows it. On the rollout's own page each command keeps its position,
+ * so that none turns into its opposite under the pointer.
+ */
+export function commandsFor(shown: SummaryFragment, inList: boolean): Command[] {
+  if (hasEnded(shown)) return !inList && canUndo(shown) ? [undo(shown)] : [];
+  if (shown.phase === "RollingBack") return [];
+  if (!inList) return [proceed(shown, inList), pause(shown), promote(shown), abort(shown)];
+  return [shown.phase === "Paused" ? proceed(shown, inList) : pause(shown), abort(shown)];
+}
+
+/** Lets a paused rollout go on, by whichever of retry, approve and resume applies. */
+function proceed(shown: SummaryFragment, inList: boolean): Command {
+  if (shown.phase !== "Paused") return { label: "Approve" };
+  const atGate = shown.reason === "AwaitingApproval";
+  const resumeLabel = atGate ? "Approve" : "Resume";
+  const label = isStalled(shown) ? "Retry" : resumeLabel;
+  return {
+    label,
+    look: "primary",
+    async run() {
+      // The rows of a list move, so a click there may have been meant for another rollout.
+      if (inList) {
+        const confirmed = await confirm(
+          label,
+          shown,
+          `This lets ${targetOf(shown)} go on to ${imagesOf(shown.images)}.`,
+        );
+        if (!confirmed) return;
+      }
+      await failIfChanged(shown, (now) => now.reason !== shown.reason || now.currentBatch !== shown.currentBatch);
+      if (isStalled(shown)) await request(api.retry, refOf(shown));
+      else await request(api.resume, { ...refOf(shown), batch: atGate ? shown.currentBatch : undefined });
+    },
+  };
+}
+
+function pause(shown: SummaryFragment): Command {
+  if (shown.phase === "Paused") return { label: "Pause" };
+  return {
+    label: "Pause",
+    stops: true,
+    async run() {
+      await request(api.pause, refOf(shown));
+    },
+  };
+}
+
+function promote(shown: SummaryFragment): Command {
+  return {
+    label: "Promote",
+    async run() {
+      const warning = `This skips every remaining approval, bake and check of ${targetOf(shown)}.`;
+      const confirmed = await confirm("Promote", shown, warning);
+      if (!confirmed) return;
+      // A promotion also lifts a failure, so it must not go through if the batch failed while the dialog was open.
+      await failIfChanged(shown, (now) => isStalled(now) && !isStalled(shown));
+      await request(api.promote, refOf(shown));
+    },
+  };
+}
+
+function abort(shown: SummaryFragment): Command {
+  return {
+    label: "Abort",
+    look: "warning",
+    stops: true,
+    async run() {
+      const warning =
+        `This moves ${targetOf(shown)} back to ${imagesOf(shown.previousImages)}. ` +
+        "An aborted rollout cannot be resumed.";
+      const confirmed = await confirm("Abort", shown, warning);
+      if (confirmed) await request(api.abort, refOf(shown));
+    },
+  };
+}
+
+function canUndo({ phase, previousImages, hasPatch }: SummaryFragment): boolean {
+  return phase !== "RolledBack" && (previousImages.length > 0 || hasPatch);
+}
+
+function undo(shown: SummaryFragment): Command {
+  return {
+    label: "Undo",
+    async run() {
+      // A dry run tells what the target has now, which a later release may have changed.
+      const preview = await request(api.undo, { ...refOf(shown), dryRun: true });
+      const { images, previousImages } = preview.undoRollout;
+      const warning =
+        `This moves all of ${targetOf(shown)} from ${imagesOf(previousImages)} to ${imagesOf(images)}, ` +
+        `with no gate. It also takes back every change made after ${shown.name}.`;
+      const confirmed = await confirm("Undo", shown, warning);
+      if (!confirmed) return;
+      const started = await request(api.undo, { ...refOf(shown), dryRun: false });
+      return pathOf({ namespace: shown.namespace, name: started.undoRollout.name });
+    },
+  };
+}
+
+function confirm(verb: string, rollout: SummaryFragment, warning: string): Promise<boolean> {
+  return ask(`${verb} ${rollout.name}?`, warning, verb);
+}
+
+/** Reads the rollout afresh, and throws if the person has decided on a state that no longer holds. */
+async function failIfChanged(shown: SummaryFragment, hasChanged: (now: SummaryFragment) => boolean): Promise<void> {
+  const { rollout } = await request(api.current, refOf(shown));
+  if (rollout && hasChanged(rollout)) throw new Error(`The rollout has changed since you looked. ${rollout.message}`);
+}
+
+function refOf({ namespace, name }: SummaryFragment): { namespace: string; name: string } {
+  return { namespace, name };
+}
+
+function targetOf({ namespace, target }: SummaryFragment): string {
+  return `${target.kind} ${target.name} in ${namespace}`;
 }
 
 function imagesOf(images: { image: string }[]): string {
   return imageList(images) || "another template";
-}
-
-/** Each command has a place of its own, so that none turns into its opposite under the pointer. */
-export function commandsFor(seen: SummaryFragment, inList: boolean): Command[] {
-  const ref = { namespace: seen.namespace, name: seen.name };
-  const target = `${seen.target.kind} ${seen.target.name} in ${seen.namespace}`;
-  const command = (label: string, warning: string | false, send: () => Promise<unknown>, more: Partial<Command> = {}): Command => ({
-    label,
-    async run() {
-      if (!warning || (await ask(`${label} ${seen.name}?`, warning, label))) await send();
-      return undefined;
-    },
-    ...more,
-  });
-  async function unless(moved: (now: SummaryFragment) => boolean): Promise<void> {
-    const { rollout } = await request(api.current, ref);
-    if (rollout && moved(rollout)) throw new Error(`The rollout has changed since you looked. ${rollout.message}`);
-  }
-  if (hasEnded(seen)) return inList || seen.phase === "RolledBack" || (seen.previousImages.length === 0 && !seen.hasPatch) ? [] : [undo(seen, target)];
-  if (seen.phase === "RollingBack") return [];
-
-  const paused = seen.phase === "Paused";
-  const atGate = seen.reason === "AwaitingApproval";
-  // Rows move, so in a list a click may have been meant for another.
-  const goOn = command(isStalled(seen) ? "Retry" : paused && !atGate ? "Resume" : "Approve", inList && `This lets ${target} go on to ${imagesOf(seen.images)}.`, async () => {
-    await unless((now) => now.reason !== seen.reason || now.currentBatch !== seen.currentBatch);
-    await (isStalled(seen) ? request(api.retry, ref) : request(api.resume, { ...ref, batch: atGate ? seen.currentBatch : undefined }));
-  }, paused ? { look: "primary" } : { run: undefined });
-  const pause = command("Pause", false, () => request(api.pause, ref), paused ? { run: undefined } : { stops: true });
-  const promote = command("Promote", `This skips every remaining approval, bake and check of ${target}.`, async () => {
-    await unless((now) => isStalled(now) && !isStalled(seen));
-    await request(api.promote, ref);
-  });
-  const abort = command("Abort", `This moves ${target} back to ${imagesOf(seen.previousImages)}. An aborted rollout cannot be resumed.`,
-    () => request(api.abort, ref), { look: "warning", stops: true });
-  return inList ? [paused ? goOn : pause, abort] : [goOn, pause, promote, abort];
-}
-
-/** A dry run tells what the target has now, which a later release may have changed. */
-function undo({ namespace, name }: SummaryFragment, target: string): Command {
-  return {
-    label: "Undo",
-    async run() {
-      const { images, previousImages } = (await request(api.undo, { namespace, name, dryRun: true })).undoRollout;
-      const warning = `This moves all of ${target} from ${imagesOf(previousImages)} to ${imagesOf(images)}, with no gate. It also takes back every change made after ${name}.`;
-      if (!(await ask(`Undo ${name}?`, warning, "Undo"))) return undefined;
-      return pathOf({ namespace, name: (await request(api.undo, { namespace, name, dryRun: false })).undoRollout.name });
-    },
-  };
 }

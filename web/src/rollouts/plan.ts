@@ -10,47 +10,69 @@ export interface Draft {
   checks: CheckInput[];
 }
 
-let ids = 0;
+let nextId = 0;
 
 export function draft(size: string, more: Partial<Draft> = {}): Draft {
-  return { id: ids++, size, bake: "", pause: false, checks: [], ...more };
+  return { id: nextId++, size, bake: "", pause: false, checks: [], ...more };
 }
 
 export function draftOf(batch: StepFragment): Draft {
   const checks = batch.checks.map(({ name, http, prometheus, intervalSeconds, timeoutSeconds, failureThreshold }) => ({
-    name, http, prometheus, intervalSeconds, timeoutSeconds, failureThreshold,
+    name,
+    http,
+    prometheus,
+    intervalSeconds,
+    timeoutSeconds,
+    failureThreshold,
   }));
-  return draft(String(batch.replicas), { bake: batch.bakeSeconds ? String(batch.bakeSeconds) : "", pause: batch.pause, checks });
+  return draft(String(batch.replicas), {
+    bake: batch.bakeSeconds ? String(batch.bakeSeconds) : "",
+    pause: batch.pause,
+    checks,
+  });
 }
 
 export function inputOf({ size, bake, pause, checks }: Draft): BatchInput {
   const replicas = size.replaceAll(" ", "");
-  return { replicas: /^\d+$/.test(replicas) ? Number(replicas) : replicas, pause: pause || undefined, bakeSeconds: Number(bake) || undefined, checks: checks.length ? checks : undefined };
+  return {
+    replicas: /^\d+$/.test(replicas) ? Number(replicas) : replicas,
+    pause: pause || undefined,
+    bakeSeconds: Number(bake) || undefined,
+    checks: checks.length ? checks : undefined,
+  };
 }
 
 export function same(a: Draft[], b: Draft[]): boolean {
   return JSON.stringify(a.map(inputOf)) === JSON.stringify(b.map(inputOf));
 }
 
+/** What a batch comes to: a number of pods or clusters, or else a problem with what was typed. */
+export interface Resolved {
+  replicas?: number;
+  problem?: string;
+}
+
 /**
- * Gives each batch's pods as the server counts them, or what is wrong with it. Of 10 pods, the
- * batches 3, 25% and 20 have 3, 3 and 10: shares round up, and counts neither fall nor pass the size.
+ * Resolves each batch as the server does. Of 10 pods, the batches 3, 25% and 20 have 3, 3 and 10: percentages round
+ * up, and counts neither fall nor pass the target's size.
  */
-export function preview(drafts: Draft[], size: number): (number | string)[] {
-  let pods = 0;
-  const highest = { count: 0, share: 0 };
+export function resolve(drafts: Draft[], targetSize: number): Resolved[] {
+  let replicas = 0;
+  const highest = { count: 0, percent: 0 };
   return drafts.map((batch) => {
-    const [, digits, percent] = /^\s*(\d{1,9}) ?(%?)\s*$/.exec(batch.size) ?? [];
+    const [, digits, percentSign] = /^\s*(\d{1,9}) ?(%?)\s*$/.exec(batch.size) ?? [];
     const value = Number(digits);
-    const unit = percent ? "share" : "count";
-    if (!value || (percent && value > 100)) return "Give a count, or 1% to 100%";
-    if (value < highest[unit]) return "Lower than an earlier batch";
-    if (!/^\s*\d{0,9}\s*$/.test(batch.bake)) return "Give the bake in whole seconds";
+    const unit = percentSign ? "percent" : "count";
+    if (!value || (percentSign && value > 100)) return { problem: "Give a count, or 1% to 100%" };
+    if (value < highest[unit]) return { problem: "Lower than an earlier batch" };
+    if (!/^\s*\d{0,9}\s*$/.test(batch.bake)) return { problem: "Give the bake in whole seconds" };
     highest[unit] = value;
-    return (pods = Math.max(pods, Math.min(size, percent ? Math.ceil((size * value) / 100) : value)));
+    const wanted = percentSign ? Math.ceil((targetSize * value) / 100) : value;
+    replicas = Math.max(replicas, Math.min(targetSize, wanted));
+    return { replicas };
   });
 }
 
 export function isValid(drafts: Draft[]): boolean {
-  return preview(drafts, 1).every((pods) => typeof pods === "number");
+  return resolve(drafts, 1).every(({ problem }) => !problem);
 }

@@ -2,93 +2,229 @@ import { graphql } from "../generated";
 
 graphql(`
   fragment Summary on Rollout {
-    namespace name deleted target { kind name } hasPatch undoOf
-    images { container image } previousImages { container image }
-    phase reason message currentBatch replicas updatedReplicas updatedReadyReplicas
-    conditions { type status message } createdAt finishedAt
+    namespace
+    name
+    deleted
+    target {
+      kind
+      name
+    }
+    hasPatch
+    undoOf
+    images {
+      container
+      image
+    }
+    previousImages {
+      container
+      image
+    }
+    phase
+    reason
+    message
+    cause
+    remarks
+    currentBatch
+    replicas
+    updatedReplicas
+    updatedReadyReplicas
+    batches {
+      bakeEndsAt
+      checks {
+        name
+      }
+    }
+    conditions {
+      type
+      status
+      message
+    }
+    createdAt
+    finishedAt
   }
 `);
 
 graphql(`
   fragment Step on Batch {
-    index replicas targetReplicas state gate pause bakeSeconds bakeEndsAt
-    checks { name http { url } prometheus { query min max } intervalSeconds timeoutSeconds failureThreshold verdict message failures }
+    index
+    replicas
+    targetReplicas
+    state
+    gate
+    pause
+    bakeSeconds
+    bakeEndsAt
+    checks {
+      name
+      http {
+        url
+      }
+      prometheus {
+        query
+        min
+        max
+      }
+      intervalSeconds
+      timeoutSeconds
+      failureThreshold
+      verdict
+      message
+      failures
+    }
   }
 `);
 
 graphql(`
   fragment Details on Rollout {
     ...Summary
-    uid resourceVersion
-    batches { ...Step }
-    history { at actor action batch message }
+    uid
+    resourceVersion
+    batches {
+      ...Step
+    }
+    history {
+      at
+      actor
+      action
+      batch
+      message
+    }
   }
 `);
 
-export const allRollouts = graphql(`subscription AllRollouts { changed: rolloutChanged { ...Summary } }`);
+export const allRollouts = graphql(`
+  subscription AllRollouts {
+    changed: rolloutChanged {
+      ...Summary
+    }
+  }
+`);
 
 export const oneRollout = graphql(`
-  subscription OneRollout($namespace: String!, $name: String!) { changed: rolloutChanged(namespace: $namespace, name: $name) { ...Details } }
+  subscription OneRollout($namespace: String!, $name: String!) {
+    changed: rolloutChanged(namespace: $namespace, name: $name) {
+      ...Details
+    }
+  }
 `);
 
 export const rolloutPods = graphql(`
   query RolloutPods($namespace: String!, $name: String!, $first: Int!, $after: String) {
     rollout(namespace: $namespace, name: $name) {
       pods(first: $first, after: $after) {
-        totalCount pageInfo { hasNextPage endCursor }
-        nodes { namespace name updated ready terminating restarts reason node images { container image } sidecars { sidecarSet state } }
+        totalCount
+        pageInfo {
+          hasNextPage
+          endCursor
+        }
+        nodes {
+          namespace
+          name
+          updated
+          ready
+          terminating
+          restarts
+          reason
+          node
+          images {
+            container
+            image
+          }
+          sidecars {
+            sidecarSet
+            state
+          }
+        }
       }
     }
   }
 `);
 
-export const pause = graphql(`mutation Pause($namespace: String!, $name: String!) { pauseRollout(namespace: $namespace, name: $name) { name } }`);
-export const retry = graphql(`mutation Retry($namespace: String!, $name: String!) { retryRollout(namespace: $namespace, name: $name) { name } }`);
-export const abort = graphql(`mutation Abort($namespace: String!, $name: String!) { abortRollout(namespace: $namespace, name: $name) { name } }`);
-export const promote = graphql(`mutation Promote($namespace: String!, $name: String!) { promoteRollout(namespace: $namespace, name: $name) { name } }`);
+export const pause = graphql(`
+  mutation Pause($namespace: String!, $name: String!) {
+    pauseRollout(namespace: $namespace, name: $name) {
+      name
+    }
+  }
+`);
+export const retry = graphql(`
+  mutation Retry($namespace: String!, $name: String!) {
+    retryRollout(namespace: $namespace, name: $name) {
+      name
+    }
+  }
+`);
+export const abort = graphql(`
+  mutation Abort($namespace: String!, $name: String!) {
+    abortRollout(namespace: $namespace, name: $name) {
+      name
+    }
+  }
+`);
+export const promote = graphql(`
+  mutation Promote($namespace: String!, $name: String!) {
+    promoteRollout(namespace: $namespace, name: $name) {
+      name
+    }
+  }
+`);
 
-export const current = graphql(`query Current($namespace: String!, $name: String!) { rollout(namespace: $namespace, name: $name) { ...Summary } }`);
+export const current = graphql(`
+  query Current($namespace: String!, $name: String!) {
+    rollout(namespace: $namespace, name: $name) {
+      ...Summary
+    }
+  }
+`);
 
 export const undo = graphql(`
   mutation Undo($namespace: String!, $name: String!, $dryRun: Boolean!) {
-    undoRollout(namespace: $namespace, name: $name, dryRun: $dryRun) { name images { image } previousImages { image } }
+    undoRollout(namespace: $namespace, name: $name, dryRun: $dryRun) {
+      name
+      images {
+        image
+      }
+      previousImages {
+        image
+      }
+    }
   }
 `);
 
 export const resume = graphql(`
-  mutation Resume($namespace: String!, $name: String!, $batch: Int) { resumeRollout(namespace: $namespace, name: $name, batch: $batch) { name } }
+  mutation Resume($namespace: String!, $name: String!, $batch: Int) {
+    resumeRollout(namespace: $namespace, name: $name, batch: $batch) {
+      name
+    }
+  }
 `);
 
 export const resize = graphql(`
   mutation Resize($namespace: String!, $name: String!, $batches: [BatchInput!]!, $resourceVersion: String!) {
-    resizeBatches(namespace: $namespace, name: $name, batches: $batches, resourceVersion: $resourceVersion) { name }
+    resizeBatches(namespace: $namespace, name: $name, batches: $batches, resourceVersion: $resourceVersion) {
+      name
+    }
   }
 `);
 
 export const create = graphql(`
   mutation Create($input: CreateRolloutInput!, $key: String, $dryRun: Boolean!) {
-    createRollout(input: $input, idempotencyKey: $key, dryRun: $dryRun) { ...Details }
-  }
-`);
-
-export const namespaces = graphql(`
-  query Namespaces($after: String) { namespaces(first: 500, after: $after) { nodes { name } pageInfo { hasNextPage endCursor } } }
-`);
-
-export const workloads = graphql(`
-  query Workloads($namespace: String!, $after: String) {
-    workloads(namespace: $namespace, first: 500, after: $after) {
-      nodes { kind name replicas rollout containers { name image } }
-      pageInfo { hasNextPage endCursor }
+    createRollout(input: $input, idempotencyKey: $key, dryRun: $dryRun) {
+      ...Details
     }
   }
 `);
 
-export const sidecarTargets = graphql(`
-  query SidecarTargets($namespace: String!, $after: String) {
-    sidecarSets(namespace: $namespace, first: 500, after: $after) {
-      nodes { name scope matchedPods rollout containers { name image } }
-      pageInfo { hasNextPage endCursor }
+export const namespaces = graphql(`
+  query Namespaces($after: String) {
+    namespaces(first: 500, after: $after) {
+      nodes {
+        name
+      }
+      pageInfo {
+        hasNextPage
+        endCursor
+      }
     }
   }
 `);

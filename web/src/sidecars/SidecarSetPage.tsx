@@ -1,22 +1,57 @@
 import { Link } from "wouter";
 import { useLive } from "../api/live";
-import { useLoad } from "../api/load";
+import { useApiQuery } from "../api/query";
 import { request } from "../api/request";
 import { graphql } from "../generated";
 import type { SetFragment, SetPodsQueryVariables } from "../generated/graphql";
 import { useParameter } from "../parts/Filters";
-import { Ago, Badge, imageList } from "../parts/Marks";
-import { Card, Empty, Missing, Page, Problem, Waiting } from "../parts/Page";
+import { imageList } from "../parts/format";
+import { Badge } from "../parts/Marks";
+import { Ago } from "../parts/time";
+import { Card, Empty, MissingPage, Page, ErrorNotice, Loading } from "../parts/Page";
 import { useCursor } from "../parts/Pager";
-import { SetBar, SetStanding, sidecarSets } from "./sets";
+import { newRolloutPath } from "../rollouts/targets";
+import { SetBar, SetBadge, sidecarSets } from "./sets";
 
-const first = 50;
+const pageSize = 50;
 
 const setPods = graphql(`
-  query SetPods($namespace: String!, $name: String!, $state: SidecarState, $injected: Boolean, $healthy: Boolean, $first: Int!, $after: String) {
-    sidecarSetPods(namespace: $namespace, name: $name, state: $state, injected: $injected, healthy: $healthy, first: $first, after: $after) {
-      totalCount pageInfo { hasNextPage endCursor }
-      nodes { namespace pod state upToDate injected cause images { image } message since }
+  query SetPods(
+    $namespace: String!
+    $name: String!
+    $state: SidecarState
+    $injected: Boolean
+    $healthy: Boolean
+    $first: Int!
+    $after: String
+  ) {
+    sidecarSetPods(
+      namespace: $namespace
+      name: $name
+      state: $state
+      injected: $injected
+      healthy: $healthy
+      first: $first
+      after: $after
+    ) {
+      totalCount
+      pageInfo {
+        hasNextPage
+        endCursor
+      }
+      nodes {
+        namespace
+        pod
+        state
+        upToDate
+        injected
+        cause
+        images {
+          image
+        }
+        message
+        since
+      }
     }
   }
 `);
@@ -35,23 +70,50 @@ export function SidecarSetPage(ref: { namespace: string; name: string }): React.
   const { items, error } = useLive(sidecarSets, ref);
   const [parameter, setShow] = useParameter("show");
   const show = filters.has(parameter) ? parameter : "All";
+  // A platform-wide set may have the same name as the namespace's own, which then comes first.
   const set = items?.find((candidate) => !candidate.scope) ?? items?.[0];
-  if (!set) return <Missing {...ref} noun="sidecar set" loaded={Boolean(items)} error={error} />;
-  const action = set.rollout
-    ? <Link className="button" href={`/rollouts/${set.namespace}/${set.rollout}`}>See its rollout</Link>
-    : <Link className="button" href={`/new?namespace=${set.namespace}&target=SidecarSet/${set.name}`}>Upgrade in batches</Link>;
+  if (!set) return <MissingPage {...ref} noun="sidecar set" loaded={Boolean(items)} error={error} />;
+  const action = set.rollout ? (
+    <Link className="button" href={`/rollouts/${set.namespace}/${set.rollout}`}>
+      See its rollout
+    </Link>
+  ) : (
+    <Link className="button" href={newRolloutPath(set)}>
+      Upgrade in batches
+    </Link>
+  );
   return (
-    <Page title={set.name} about={`${ref.namespace}${set.platformWide ? " · platform-wide" : ""} · selects ${set.selector}`} actions={!set.scope && action}>
+    <Page
+      title={set.name}
+      about={`${ref.namespace}${set.platformWide ? " · platform-wide" : ""} · selects ${set.selector}`}
+      actions={!set.scope && action}
+    >
       <section className="card status" aria-label="Status">
-        <div role="status"><SetStanding set={set} /><p>{set.message}</p></div>
-        <ul className="images">{set.containers.map(({ name, image }) => <li key={name}><span className="muted">{name}</span> <code>{image}</code></li>)}</ul>
+        <div role="status">
+          <SetBadge set={set} />
+          <p>{set.message}</p>
+        </div>
+        <ul className="images">
+          {set.containers.map(({ name, image }) => (
+            <li key={name}>
+              <span className="muted">{name}</span> <code>{image}</code>
+            </li>
+          ))}
+        </ul>
         <SetBar set={set} />
       </section>
-      <Card title="Pods" actions={
-        <div className="segments" role="group" aria-label="Show">
-          {[...filters.keys()].map((name) => <button key={name} aria-pressed={name === show} onClick={() => setShow(name === "All" ? "" : name)}>{name}</button>)}
-        </div>
-      }>
+      <Card
+        title="Pods"
+        actions={
+          <div className="segments" role="group" aria-label="Show">
+            {[...filters.keys()].map((name) => (
+              <button key={name} aria-pressed={name === show} onClick={() => setShow(name === "All" ? "" : name)}>
+                {name}
+              </button>
+            ))}
+          </div>
+        }
+      >
         <Pods key={show} set={set} filter={filters.get(show) ?? {}} />
       </Card>
     </Page>
@@ -59,25 +121,42 @@ export function SidecarSetPage(ref: { namespace: string; name: string }): React.
 }
 
 function Pods({ set, filter }: { set: SetFragment; filter: Filter }): React.JSX.Element {
-  const { after, pager } = useCursor(first);
-  const variables = { namespace: set.scope ?? set.namespace, name: set.name, first, after, ...filter };
-  const { data, error } = useLoad(String(after), () => request(setPods, variables), { version: set, every: 5000 });
-  if (!data) return <Waiting error={error} />;
+  const { after, pager } = useCursor(pageSize);
+  const variables = { namespace: set.scope ?? set.namespace, name: set.name, first: pageSize, after, ...filter };
+  const { data, error } = useApiQuery(["sidecarSetPods", variables], () => request(setPods, variables), {
+    version: set,
+    pollMs: 5000,
+  });
+  if (!data) return <Loading error={error} />;
   return (
     <>
-      <Problem error={error} />
+      <ErrorNotice error={error} />
       {data.sidecarSetPods.nodes.length === 0 && <Empty>There is no such pod at present.</Empty>}
       <ul className="rows three flat">
         {data.sidecarSetPods.nodes.map((pod) => (
           <li key={`${pod.namespace}/${pod.pod}`}>
-            <span>{set.platformWide && `${pod.namespace}/`}{pod.pod}</span>
+            <span>
+              {set.platformWide && `${pod.namespace}/`}
+              {pod.pod}
+            </span>
             <div>
-              {pod.injected ? <Badge tone={pod.state === "Updating" ? "busy" : "good"}>{pod.state}</Badge> : <Badge tone="warn">Not injected</Badge>}{" "}
-              <code>{imageList(pod.images)}</code> {pod.injected && pod.state === "Normal" && !pod.upToDate && <Badge tone="idle">Behind</Badge>}{" "}
-              {pod.cause && <Badge tone={pod.cause === "NotReady" || pod.cause === "NotStarted" ? "warn" : "bad"}>{pod.cause}</Badge>}
+              {pod.injected ? (
+                <Badge tone={pod.state === "Updating" ? "busy" : "good"}>{pod.state}</Badge>
+              ) : (
+                <Badge tone="warn">Not injected</Badge>
+              )}{" "}
+              <code>{imageList(pod.images)}</code>{" "}
+              {pod.injected && pod.state === "Normal" && !pod.upToDate && <Badge tone="idle">Behind</Badge>}{" "}
+              {pod.cause && (
+                <Badge tone={pod.cause === "NotReady" || pod.cause === "NotStarted" ? "warn" : "bad"}>
+                  {pod.cause}
+                </Badge>
+              )}
               {pod.message && <p className="small">{pod.message}</p>}
             </div>
-            <span className="muted small"><Ago at={pod.since} /></span>
+            <span className="muted small">
+              <Ago at={pod.since} />
+            </span>
           </li>
         ))}
       </ul>

@@ -1,29 +1,38 @@
 import { Link } from "wouter";
 import { useLive } from "../api/live";
 import { byName, useFilters } from "../parts/Filters";
-import { imageList } from "../parts/Marks";
+import { imageList } from "../parts/format";
 import { NoneShown, Page } from "../parts/Page";
 import { Paged } from "../parts/Pager";
-import { SetBar, SetStanding, sidecarSets } from "./sets";
+import { SetBar, SetBadge, sidecarSets } from "./sets";
 
 export function SidecarsPage(): React.JSX.Element {
   const { items, error } = useLive(sidecarSets, {});
-  const { shown, controls, key } = useFilters(items?.toSorted(byName) ?? [], (set) => [set.name, ...set.containers.map(({ image }) => image)].join(" "));
+  const { shown, controls, key } = useFilters(items?.toSorted(byName) ?? [], (set) =>
+    [set.name, ...set.containers.map(({ image }) => image)].join(" "),
+  );
   return (
     <Page title="Sidecars">
       {controls}
-      <NoneShown items={items} shown={shown} error={error} noun="sidecar set">There are no sidecar sets. <code>tidegate sidecars apply</code> makes one.</NoneShown>
+      <NoneShown items={items} shown={shown} error={error} noun="sidecar set">
+        There are no sidecar sets. <code>tidegate sidecars apply</code> makes one.
+      </NoneShown>
       <Paged key={key} items={shown} size={50}>
         {(page) => (
           <ul className="rows three">
             {page.map((set) => (
               <li key={`${set.scope}/${set.namespace}/${set.name}`}>
                 <div>
-                  <Link href={`/sidecars/${set.scope ?? set.namespace}/${set.name}`} className="name">{set.name}</Link>
-                  <p className="muted small">{set.scope ?? set.namespace}{set.platformWide && " · platform-wide"}</p>
+                  <Link href={`/sidecars/${set.scope ?? set.namespace}/${set.name}`} className="name">
+                    {set.name}
+                  </Link>
+                  <p className="muted small">
+                    {set.scope ?? set.namespace}
+                    {set.platformWide && " · platform-wide"}
+                  </p>
                 </div>
                 <div>
-                  <SetStanding set={set} /> <code>{imageList(set.containers)}</code>
+                  <SetBadge set={set} /> <code>{imageList(set.containers)}</code>
                   <p className="small">{set.message}</p>
                 </div>
                 <SetBar set={set} />

@@ -4,16 +4,36 @@ import { Badge, Bar } from "../parts/Marks";
 
 graphql(`
   fragment Set on SidecarSet {
-    namespace name scope deleted platformWide selector rollout reason message containers { name image }
-    matchedPods updatedPods updatingPods unhealthyPods
+    kind: __typename
+    namespace
+    name
+    scope
+    deleted
+    platformWide
+    selector
+    rollout
+    reason
+    message
+    containers {
+      name
+      image
+    }
+    matchedPods
+    updatedPods
+    updatingPods
+    unhealthyPods
   }
 `);
 
 export const sidecarSets = graphql(`
-  subscription Sets($namespace: String, $name: String) { changed: sidecarSetChanged(namespace: $namespace, name: $name) { ...Set } }
+  subscription Sets($namespace: String, $name: String) {
+    changed: sidecarSetChanged(namespace: $namespace, name: $name) {
+      ...Set
+    }
+  }
 `);
 
-export function SetStanding({ set }: { set: SetFragment }): React.JSX.Element {
+export function SetBadge({ set }: { set: SetFragment }): React.JSX.Element {
   if (set.reason === "Invalid" || set.reason === "Blocked") return <Badge tone="bad">{set.reason}</Badge>;
   if (set.updatingPods > 0) return <Badge tone="busy">{set.updatingPods} updating</Badge>;
   if (set.unhealthyPods > 0) return <Badge tone="bad">{set.unhealthyPods} unhealthy</Badge>;

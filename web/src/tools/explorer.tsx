@@ -21,7 +21,11 @@ const welcome = `{
 
 /** One socket carries queries, mutations and subscriptions alike. */
 function fetcherFor(token: string): GraphiQLProps["fetcher"] {
-  const client = createClient({ url: `${location.origin.replace(/^http/, "ws")}/graphql`, connectionParams: { token }, retryAttempts: 0 });
+  const client = createClient({
+    url: `${location.origin.replace(/^http/, "ws")}/graphql`,
+    connectionParams: { token },
+    retryAttempts: 0,
+  });
   return async function* (operation) {
     try {
       yield* client.iterate(operation) as AsyncIterable<ExecutionResult>;
@@ -39,7 +43,10 @@ function Explorer(): React.JSX.Element {
     return <GraphiQL fetcher={fetcher} defaultQuery={welcome} isHeadersEditorEnabled={false} />;
   }
   return (
-    <form style={{ padding: "2rem", fontFamily: "system-ui" }} action={(form) => setToken((form.get("token") as string).trim())}>
+    <form
+      style={{ padding: "2rem", fontFamily: "system-ui" }}
+      action={(form) => setToken((form.get("token") as string).trim())}
+    >
       <h1>Tidegate GraphQL explorer</h1>
       <label>
         Token <input name="token" type="password" required autoFocus autoComplete="off" />

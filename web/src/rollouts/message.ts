@@ -1,0 +1,31 @@
+import type { SummaryFragment } from "../generated/graphql";
+
+/** Returns the API's message, except where that names the command "resume" or gives a time in UTC. */
+export function messageOf(rollout: SummaryFragment): string {
+  const summary = summaryAtGate(rollout);
+  return summary ? `${summary} ${rollout.remarks}`.trim() : rollout.message;
+}
+
+function summaryAtGate({ reason, currentBatch, batches }: SummaryFragment): string | undefined {
+  if (reason === "AwaitingApproval") return `Batch ${currentBatch} waits for approval. Approve to go on, or abort.`;
+  const batch = batches[currentBatch];
+  if (reason !== "Baking" || !batch?.bakeEndsAt) return undefined;
+  const until = new Date(batch.bakeEndsAt).toLocaleTimeString();
+  const checks = batch.checks.length > 0 ? ", and its checks must pass" : "";
+  return `Batch ${currentBatch} bakes until ${until}${checks}.`;
+}
+
+const explanations: Record<string, string> = {
+  ImagePullBackOff: "The image cannot be pulled. Check its name and tag, and the registry's credentials.",
+  CrashLoopBackOff: "The new containers start and then exit. Their logs say why.",
+  OOMKilled: "The new containers run out of memory.",
+  Unschedulable: "No node has room for the new pods, or none fits their constraints.",
+  QuotaExceeded: "The namespace's quota has no room for more pods.",
+  CreateContainerConfigError: "A Secret or ConfigMap that the new pods need is missing.",
+  NotReady: "The new pods do not become ready.",
+};
+
+/** Puts the cause of a rollout's trouble into plain words. */
+export function explainCause({ cause }: SummaryFragment): string | undefined {
+  return explanations[cause];
+}

@@ -1,0 +1,42 @@
+import type { SummaryFragment } from "../generated/graphql";
+import { Badge, type Tone } from "../parts/Marks";
+
+export function pathOf(rollout: { namespace: string; name: string }): string {
+  return `/rollouts/${rollout.namespace}/${rollout.name}`;
+}
+
+export function hasEnded({ phase }: SummaryFragment): boolean {
+  return phase === "Succeeded" || phase === "RolledBack" || phase === "Failed";
+}
+
+/** Whether a failed batch waits for a retry or an abort. */
+export function isStalled(rollout: SummaryFragment): boolean {
+  return (
+    rollout.phase === "Paused" && rollout.conditions.some(({ type, status }) => type === "Stalled" && status === "True")
+  );
+}
+
+export function statusOf(rollout: SummaryFragment): { tone: Tone; label: string } {
+  switch (rollout.phase) {
+    case "Paused":
+      if (isStalled(rollout)) return { tone: "bad", label: "Batch failed" };
+      return { tone: "warn", label: rollout.reason === "AwaitingApproval" ? "Needs approval" : "Paused" };
+    case "Rolling":
+      return { tone: "busy", label: rollout.reason === "Baking" ? "Baking" : "Rolling" };
+    case "RollingBack":
+      return { tone: "warn", label: "Rolling back" };
+    case "RolledBack":
+      return { tone: rollout.reason === "Aborted" ? "idle" : "bad", label: "Rolled back" };
+    case "Succeeded":
+      return { tone: "good", label: "Succeeded" };
+    case "Failed":
+      return { tone: "bad", label: "Failed" };
+    default:
+      return { tone: "idle", label: rollout.phase };
+  }
+}
+
+export function RolloutBadge({ rollout }: { rollout: SummaryFragment }): React.JSX.Element {
+  const { tone, label } = statusOf(rollout);
+  return <Badge tone={tone}>{label}</Badge>;
+}

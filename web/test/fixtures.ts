@@ -1,0 +1,64 @@
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import axe from "axe-core";
+
+function isAllowed(url: string): boolean {
+  if (url.startsWith("data:")) return true;
+  const isLocal = /^(http|ws):\/\/127\.0\.0\.1:/.test(url);
+  // Every JWT begins with eyJ. One may be in the fragment, which the browser sends to no server.
+  const sendsToken = /^[^#]*eyJ/.test(url);
+  return isLocal && !sendsToken;
+}
+
+/** A test whose page must log no error, ask no other server for anything, and put no token in a URL. */
+export const test = base.extend<{ pageErrors: string[] }>({
+  pageErrors: [
+    async ({ page }, use) => {
+      const pageErrors: string[] = [];
+      function check(url: string): void {
+        if (!isAllowed(url)) pageErrors.push(`asked for ${url}`);
+      }
+      page.on("console", (message) => {
+        if (message.type() === "error") pageErrors.push(message.text());
+      });
+      page.on("pageerror", (error) => pageErrors.push(error.message));
+      page.on("request", (request) => check(request.url()));
+      page.on("websocket", (socket) => check(socket.url()));
+      await use(pageErrors);
+      expect(pageErrors).toEqual([]);
+    },
+    { auto: true },
+  ],
+});
+
+export const button = (page: Page, name: string): Locator => page.getByRole("button", { name, exact: true });
+export const region = (page: Page, name: string): Locator => page.getByRole("region", { name, exact: true });
+
+const screens = [
+  ["dark", 1280],
+  ["dark", 375],
+  ["light", 375],
+  ["light", 1280],
+] as const;
+
+/**
+ * Checks that the page is accessible and fits the screen, in both themes and at phone width. If TIDEGATE_SHOTS names
+ * a folder, it saves a picture of each there.
+ */
+export async function inspect(page: Page, name: string): Promise<void> {
+  await page.evaluate(axe.source);
+  await page.evaluate(() => Promise.all([...document.images].map((image) => image.decode())));
+  for (const [colorScheme, width] of screens) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 720 });
+    const { violations } = await page.evaluate(() =>
+      (window as unknown as { axe: typeof axe }).axe.run({ preload: false, resultTypes: ["violations"] }),
+    );
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${colorScheme} ${id}: ${node.html}`))).toEqual([]);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
+    if (process.env.TIDEGATE_SHOTS) {
+      const path = `${process.env.TIDEGATE_SHOTS}/${name}-${colorScheme}-${width}.png`;
+      await page.screenshot({ path, fullPage: true, caret: "initial" });
+    }
+  }
+}
