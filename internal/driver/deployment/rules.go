@@ -32,7 +32,9 @@ func (m *mechanism) Move(action rollout.Action) write.Write {
 	case move.ShrinkTo != nil && shrinking != nil:
 		return m.shrink(shrinking, *move.ShrinkTo)
 	case m.state.Reverted && m.state.Observed:
-		return m.Tidy()
+		if tidy := m.Tidy(); len(tidy) > 0 {
+			return tidy[0]
+		}
 	}
 	return nil
 }
@@ -66,16 +68,16 @@ func (m *mechanism) shrink(set *appsv1.ReplicaSet, sideSize int32) write.Write {
 	return write.Patch{Before: set, After: shrunk, If: write.SameGeneration}
 }
 
-// Tidy gives a ReplicaSet its real minReadySeconds back. Kubernetes updates that field only in the ReplicaSet whose
+// Tidy gives ReplicaSets their real minReadySeconds back. Kubernetes updates that field only in the ReplicaSet whose
 // template is in place. In any other, serving pods would never count as available again.
-func (m *mechanism) Tidy() write.Write {
+func (m *mechanism) Tidy() (writes []write.Write) {
 	for _, set := range m.replicaSets() {
 		stuck := *set.Spec.Replicas > 0 && set.Spec.MinReadySeconds == neverAvailable
 		if stuck && !hasTemplate(set, m.snapshot.Object.Template()) {
 			tidied := set.DeepCopy()
 			tidied.Spec.MinReadySeconds = m.snapshot.Hold.Original.MinReadySeconds
-			return write.Patch{Before: set, After: tidied, If: write.Always}
+			writes = append(writes, write.Patch{Before: set, After: tidied, If: write.Always})
 		}
 	}
-	return nil
+	return writes
 }

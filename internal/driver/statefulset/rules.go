@@ -57,4 +57,4 @@ func (m *mechanism) correctCurrentRevision() write.Write {
 }
 
 // Tidy has nothing to do: the update strategy leaves nothing behind in pods.
-func (m *mechanism) Tidy() write.Write { return nil }
+func (m *mechanism) Tidy() []write.Write { return nil }

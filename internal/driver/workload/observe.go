@@ -29,6 +29,8 @@ type Snapshot struct {
 	pods    []podstatus.Pod
 	// admitted is what dry runs have shown during this step.
 	admitted admitted
+	// tidied is how many of the mechanism's Tidy writes have been tried during this step.
+	tidied int
 }
 
 func newSnapshot(kind Type, query driver.Query) (*Snapshot, error) {

@@ -8,7 +8,7 @@ import (
 	"tidegate.dev/tidegate/internal/kube/write"
 )
 
-// handBack returns the next write of a hand-back, which has up to three:
+// handBack returns the next write of a hand-back, which has three stages:
 //
 //  1. Restore the spec.
 //  2. Tidy what the borrowed fields have left in other objects.
@@ -20,13 +20,13 @@ func (s *Snapshot) handBack(keep bool) write.Write {
 	if !s.Hold.HandedBack {
 		return s.restoreSpec(keep)
 	}
-	if tidy := s.mechanism.Tidy(); tidy != nil {
-		return tidy
+	if tidy := s.mechanism.Tidy(); s.tidied < len(tidy) {
+		return tidy[s.tidied]
 	}
 	return s.liftHold()
 }
 
-// continueHandBack returns the write that follows one of those three.
+// continueHandBack returns the write that follows one of a hand-back's.
 func (s *Snapshot) continueHandBack(last write.Result) (write.Write, error) {
 	if _, lifted := last.Write.(write.LiftHold); lifted {
 		return nil, last.Err
@@ -43,7 +43,8 @@ func (s *Snapshot) continueHandBack(last write.Result) (write.Write, error) {
 	if last.Err != nil && !errors.Is(last.Err, write.ErrStale) && !write.IsRefusal(last.Err) {
 		return nil, last.Err
 	}
-	return s.liftHold(), nil
+	s.tidied++
+	return s.handBack(false), nil
 }
 
 // restoreSpec never leaves an unapproved template behind: with its own strategy back, the workload would roll it out.

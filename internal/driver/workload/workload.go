@@ -89,6 +89,6 @@ type Rules interface {
 	Take(*Hold) Object
 	// Move plans an Advance, a Hold, a Withdraw or a Revert.
 	Move(rollout.Action) write.Write
-	// Tidy undoes what the borrowed fields have left behind in other objects. It returns nil if there is nothing.
-	Tidy() write.Write
+	// Tidy undoes what the borrowed fields have left behind in other objects, with a write to each.
+	Tidy() []write.Write
 }
