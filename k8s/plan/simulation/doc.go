@@ -1,3 +1,2 @@
-// Package simulation is tests only. It runs seeded random histories through the real decision and
-// steering functions, against models of Kubernetes' controllers, and checks the promises after every step.
+// Package simulation is empty. The seeded simulation is in internal/simulation, where it can run the drivers.
 package simulation

@@ -1,0 +1,312 @@
+package simulation
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"tidegate.dev/tidegate/k8s/plan/batch"
+)
+
+// This file models the Deployment and ReplicaSet controllers of Kubernetes 1.34. Templates differ only in their image.
+
+const (
+	annotationDesired = "deployment.kubernetes.io/desired-replicas"
+	annotationMost    = "deployment.kubernetes.io/max-replicas"
+)
+
+func newTemplate(name, image string) corev1.PodTemplateSpec {
+	return corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": name, "tier": "front"}},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: image}}},
+	}
+}
+
+func imageOf(pod *corev1.PodSpec) string { return pod.Containers[0].Image }
+
+func newDeployment(name string, size int32, surge, unavailable intstr.IntOrString) *appsv1.Deployment {
+	return &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: appsv1.DeploymentSpec{
+			Replicas:                &size,
+			Selector:                &metav1.LabelSelector{MatchLabels: map[string]string{"app": name}},
+			Template:                newTemplate(name, oldImage),
+			ProgressDeadlineSeconds: new(int32(600)),
+			Strategy: appsv1.DeploymentStrategy{
+				Type:          appsv1.RollingUpdateDeploymentStrategyType,
+				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: &unavailable},
+			},
+		},
+	}
+}
+
+// startPod creates a pod of a template, and has the kubelet start it.
+func (w *world) startPod(meta metav1.ObjectMeta, template *corev1.PodTemplateSpec) {
+	pod := &corev1.Pod{ObjectMeta: meta, Spec: *template.Spec.DeepCopy()}
+	pod.Labels = labels.Merge(template.Labels, meta.Labels)
+	w.store.create(pod)
+	w.kubelet.sync(pod)
+}
+
+func controlledBy(owner metav1.Object, kind string) []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind))}
+}
+
+// syncReplicaSet runs the ReplicaSet controller once. Its status counts the pods as they were before.
+func (w *world) syncReplicaSet(set *appsv1.ReplicaSet, writesStatus bool) {
+	pods := ownedBy[*corev1.Pod](w.store, set)
+	available := count(pods, func(pod *corev1.Pod) bool {
+		return isAvailable(pod, set.Spec.MinReadySeconds, w.store.now)
+	})
+	want := int(*set.Spec.Replicas)
+	if len(pods) > want {
+		slices.SortStableFunc(pods, keptLonger)
+		for _, pod := range pods[want:] {
+			w.store.delete(pod)
+		}
+	}
+	for range want - len(pods) {
+		meta := metav1.ObjectMeta{GenerateName: set.Name + "-", OwnerReferences: controlledBy(set, "ReplicaSet")}
+		w.startPod(meta, &set.Spec.Template)
+	}
+	if writesStatus && (set.Status.AvailableReplicas != available || set.Status.Replicas != int32(len(pods))) {
+		set = shallow(set)
+		set.Status = appsv1.ReplicaSetStatus{Replicas: int32(len(pods)), AvailableReplicas: available}
+		w.store.updateStatus(set)
+	}
+}
+
+// keptLonger puts ready pods first, and among those the ones that have been ready for longest.
+func keptLonger(a, b *corev1.Pod) int {
+	switch {
+	case isReady(a) == isReady(b):
+		return readySince(a).Compare(readySince(b))
+	case isReady(a):
+		return -1
+	}
+	return 1
+}
+
+// deploymentSync is one run of the Deployment controller.
+type deploymentSync struct {
+	*world
+	deployment *appsv1.Deployment
+	size       int32
+	budget     batch.Budget
+	// current is the ReplicaSet of the template in place, if there is one. others are the rest, oldest first.
+	current *appsv1.ReplicaSet
+	others  []*appsv1.ReplicaSet
+}
+
+func (w *world) syncDeployment(deployment *appsv1.Deployment, writesStatus bool) {
+	spec := &deployment.Spec
+	rolling := spec.Strategy.RollingUpdate
+	d := &deploymentSync{world: w, deployment: deployment, size: *spec.Replicas}
+	d.budget = batch.NewBudget(*rolling.MaxSurge, *rolling.MaxUnavailable, d.size)
+	for _, set := range ownedBy[*appsv1.ReplicaSet](w.store, deployment) {
+		if imageOf(&set.Spec.Template.Spec) == imageOf(&spec.Template.Spec) {
+			d.current = set
+		} else {
+			d.others = append(d.others, set)
+		}
+	}
+	if d.current != nil && d.current.Spec.MinReadySeconds != spec.MinReadySeconds {
+		d.current = shallow(d.current)
+		d.current.Spec.MinReadySeconds = spec.MinReadySeconds
+		w.store.update(d.current)
+	}
+
+	isScaledForAnotherSize := func(set *appsv1.ReplicaSet) bool { return annotated(set, annotationDesired) != d.size }
+	if spec.Paused || slices.ContainsFunc(d.active(), isScaledForAnotherSize) {
+		d.scale()
+	} else {
+		d.roll()
+	}
+
+	available := availableIn(d.sets())
+	status := &deployment.Status
+	if writesStatus && (status.ObservedGeneration != deployment.Generation || status.AvailableReplicas != available) {
+		observed := shallow(deployment)
+		observed.Status.ObservedGeneration = deployment.Generation
+		observed.Status.AvailableReplicas = available
+		w.store.updateStatus(observed)
+	}
+}
+
+// sets returns all ReplicaSets, oldest first.
+func (d *deploymentSync) sets() []*appsv1.ReplicaSet {
+	return ownedBy[*appsv1.ReplicaSet](d.store, d.deployment)
+}
+
+func (d *deploymentSync) active() []*appsv1.ReplicaSet {
+	return slices.DeleteFunc(d.sets(), func(set *appsv1.ReplicaSet) bool { return *set.Spec.Replicas == 0 })
+}
+
+// roll takes one step of a rolling update.
+func (d *deploymentSync) roll() {
+	if d.current == nil {
+		d.createCurrent()
+	}
+	want := *d.current.Spec.Replicas
+	room := d.size + d.budget.Surge - wantedBy(d.sets())
+	switch {
+	case want > d.size:
+		d.resize(d.current, d.size)
+	case want < d.size && room > 0:
+		d.resize(d.current, min(d.size, want+room))
+	default:
+		d.shrinkOthers()
+	}
+}
+
+func (d *deploymentSync) createCurrent() {
+	hash := fmt.Sprint("v", len(d.others)+1)
+	hashLabel := labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: hash}
+	spec := &d.deployment.Spec
+	d.current = &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{
+		Replicas:        new(int32(0)),
+		MinReadySeconds: spec.MinReadySeconds,
+		Selector:        &metav1.LabelSelector{MatchLabels: labels.Merge(spec.Selector.MatchLabels, hashLabel)},
+		Template:        *spec.Template.DeepCopy(),
+	}}
+	d.current.Name = d.deployment.Name + "-" + hash
+	d.current.Labels = labels.Merge(spec.Template.Labels, hashLabel)
+	d.current.OwnerReferences = controlledBy(d.deployment, "Deployment")
+	d.current.Spec.Template.Labels = d.current.Labels
+	d.store.create(d.current)
+}
+
+// shrinkOthers removes pods that are not available, and then as many others as maxUnavailable allows.
+func (d *deploymentSync) shrinkOthers() {
+	least := max(0, d.size-d.budget.Unavailable)
+	unhealthyToGo := wantedBy(d.others) + d.current.Status.AvailableReplicas - least
+	isOvercounted := func(set *appsv1.ReplicaSet) bool {
+		return *set.Spec.Replicas > 0 && set.Status.AvailableReplicas > *set.Spec.Replicas
+	}
+	if unhealthyToGo <= 0 || slices.ContainsFunc(d.others, isOvercounted) {
+		return
+	}
+	healthyToGo := max(0, availableIn(d.sets())-least)
+	for _, set := range d.others {
+		want := *set.Spec.Replicas
+		if want == 0 {
+			continue
+		}
+		unhealthy := min(unhealthyToGo, want-set.Status.AvailableReplicas)
+		healthy := min(healthyToGo, want-unhealthy)
+		unhealthyToGo -= unhealthy
+		healthyToGo -= healthy
+		d.resize(set, want-unhealthy-healthy)
+	}
+}
+
+// scale is all that the controller does for a Deployment that is paused or has just been scaled.
+func (d *deploymentSync) scale() {
+	active := d.active()
+	current := d.current
+	switch {
+	case len(active) == 0 && current != nil:
+		d.resize(current, d.size)
+	case len(active) == 0:
+		d.resize(d.others[len(d.others)-1], d.size)
+	case len(active) == 1:
+		d.resize(active[0], d.size)
+	case current != nil && d.isSaturated(current):
+		for _, set := range d.others {
+			d.resize(set, 0)
+		}
+	default:
+		d.scaleInProportion(active)
+	}
+}
+
+func (d *deploymentSync) isSaturated(set *appsv1.ReplicaSet) bool {
+	return annotated(set, annotationDesired) == d.size &&
+		*set.Spec.Replicas == d.size && set.Status.AvailableReplicas == d.size
+}
+
+// scaleInProportion gives what rounding leaves over to the largest ReplicaSet. Among equals that is the newest when
+// pods are added, and the oldest when they are removed.
+func (d *deploymentSync) scaleInProportion(sets []*appsv1.ReplicaSet) {
+	var allowed int32
+	if d.size > 0 {
+		allowed = d.size + d.budget.Surge
+	}
+	left := allowed - wantedBy(sets)
+	if left > 0 {
+		slices.Reverse(sets)
+	}
+	slices.SortStableFunc(sets, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Compare(*b.Spec.Replicas, *a.Spec.Replicas)
+	})
+	sizes := make([]int32, len(sets))
+	for i, set := range sets {
+		want := *set.Spec.Replicas
+		share := int32(math.Round(float64(want)*float64(allowed)/float64(annotated(set, annotationMost)))) - want
+		switch {
+		case left > 0:
+			share = min(share, left)
+		case left < 0:
+			share = max(share, left)
+		default:
+			share = 0
+		}
+		sizes[i] = want + share
+		left -= share
+	}
+	sizes[0] = max(0, sizes[0]+left)
+	for i, set := range slices.Backward(sets) {
+		d.resize(set, sizes[i])
+	}
+}
+
+func (d *deploymentSync) resize(set *appsv1.ReplicaSet, want int32) {
+	most := d.size + d.budget.Surge
+	isAnnotated := annotated(set, annotationDesired) == d.size && annotated(set, annotationMost) == most
+	if *set.Spec.Replicas == want && isAnnotated {
+		return
+	}
+	set = shallow(set)
+	set.Spec.Replicas = &want
+	set.Annotations = map[string]string{annotationDesired: fmt.Sprint(d.size), annotationMost: fmt.Sprint(most)}
+	d.store.update(set)
+}
+
+func annotated(set *appsv1.ReplicaSet, key string) int32 {
+	n, _ := strconv.Atoi(set.Annotations[key]) // A new ReplicaSet has neither annotation, and counts as 0.
+	return int32(n)
+}
+
+func wantedBy(sets []*appsv1.ReplicaSet) (n int32) {
+	for _, set := range sets {
+		n += *set.Spec.Replicas
+	}
+	return n
+}
+
+func availableIn(sets []*appsv1.ReplicaSet) (n int32) {
+	for _, set := range sets {
+		n += set.Status.AvailableReplicas
+	}
+	return n
+}
+
+// settleDeployments runs both controllers on everything, often enough for a new Deployment to get its pods.
+func (w *world) settleDeployments() {
+	for range 3 {
+		for _, deployment := range all[*appsv1.Deployment](w.store) {
+			w.syncDeployment(deployment, true)
+		}
+		for _, set := range all[*appsv1.ReplicaSet](w.store) {
+			w.syncReplicaSet(set, true)
+		}
+	}
+}

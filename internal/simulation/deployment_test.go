@@ -1,0 +1,165 @@
+package simulation
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/batch"
+)
+
+// deploymentTarget is a Deployment under a rollout, with the checks of its budgets.
+type deploymentTarget struct {
+	*workloadHistory
+	original *appsv1.Deployment
+	// spareNew and spareTotal are the new pods and all pods that the last scaling left behind.
+	spareNew, spareTotal int32
+	// seenAtHandBack is the controller's cache when it lifted the hold.
+	seenAtHandBack view
+}
+
+func newDeploymentTarget(h *workloadHistory, size int32) workloadTarget {
+	type budgets struct{ surge, unavailable intstr.IntOrString }
+	n := intstr.FromInt32
+	quarter := batch.Percent(25)
+	own := pick(h.world,
+		budgets{quarter, quarter}, budgets{quarter, n(0)}, budgets{n(1), n(0)}, budgets{n(0), n(1)},
+		budgets{n(0), quarter}, budgets{batch.Percent(100), n(0)}, budgets{n(3), n(2)})
+	d := &deploymentTarget{workloadHistory: h, original: newDeployment(workloadName, size, own.surge, own.unavailable)}
+	d.original.Spec.MinReadySeconds = pick[int32](h.world, 0, 0, 2)
+	d.original.Spec.RevisionHistoryLimit = new(pick[int32](h.world, 10, 10, 0))
+	h.store.create(d.original)
+	return d
+}
+
+func (d *deploymentTarget) kind() v1alpha1.TargetKind { return v1alpha1.KindDeployment }
+func (d *deploymentTarget) object() client.Object     { return d.deployment() }
+func (d *deploymentTarget) size() int32               { return *d.deployment().Spec.Replicas }
+func (d *deploymentTarget) settle()                   { d.settleDeployments() }
+
+func (d *deploymentTarget) deployment() *appsv1.Deployment {
+	return get[*appsv1.Deployment](d.store, workloadName)
+}
+
+func (d *deploymentTarget) sets() []*appsv1.ReplicaSet { return all[*appsv1.ReplicaSet](d.store) }
+
+func (d *deploymentTarget) pods() []*corev1.Pod {
+	return slices.DeleteFunc(all[*corev1.Pod](d.store), func(pod *corev1.Pod) bool {
+		return pod.OwnerReferences[0].Kind != "ReplicaSet"
+	})
+}
+
+func (d *deploymentTarget) sync(writesStatus bool) {
+	before := d.sets()
+	if d.chance(50) {
+		d.syncReplicaSet(pick(d.world, before...), writesStatus)
+		return
+	}
+	d.syncDeployment(d.deployment(), writesStatus)
+	if d.scaled && d.isAtRestSince(before) {
+		d.scaled = false
+		d.spareNew = d.wantedNew()
+		d.spareTotal = wantedBy(d.sets())
+	}
+}
+
+// isAtRestSince is true if no ReplicaSet has been given another spec, and none has pods to give up.
+func (d *deploymentTarget) isAtRestSince(before []*appsv1.ReplicaSet) bool {
+	return slices.EqualFunc(before, d.sets(), func(was, set *appsv1.ReplicaSet) bool {
+		pods := int32(len(ownedBy[*corev1.Pod](d.store, set)))
+		return was.Generation == set.Generation && max(set.Status.AvailableReplicas, pods) <= *set.Spec.Replicas
+	})
+}
+
+func isNewSet(set *appsv1.ReplicaSet) bool { return isNewSpec(&set.Spec.Template.Spec) }
+
+func (d *deploymentTarget) wantedNew() int32 {
+	return wantedBy(slices.DeleteFunc(d.sets(), func(set *appsv1.ReplicaSet) bool { return !isNewSet(set) }))
+}
+
+func (d *deploymentTarget) checkWrite(before, after client.Object) {
+	switch after := after.(type) {
+	case *appsv1.Deployment:
+		d.checkValid(&after.Spec)
+		if hasHold(before) && !hasHold(after) {
+			d.seenAtHandBack = maps.Clone(d.run.cache)
+		}
+	case *appsv1.ReplicaSet:
+		if was, existed := before.(*appsv1.ReplicaSet); existed && *was.Spec.Replicas != *after.Spec.Replicas {
+			d.checkBudgets(was, after)
+		}
+	}
+}
+
+func (d *deploymentTarget) checkValid(spec *appsv1.DeploymentSpec) {
+	rolling := spec.Strategy.RollingUpdate
+	hasTwoZeros := batch.RoundUp(*rolling.MaxSurge, 100) == 0 && batch.RoundUp(*rolling.MaxUnavailable, 100) == 0
+	if hasTwoZeros || *spec.ProgressDeadlineSeconds <= spec.MinReadySeconds {
+		d.fail("kube-apiserver would refuse the Deployment's spec")
+	}
+}
+
+// checkBudgets checks promises 1 and 2 when a ReplicaSet has been resized.
+func (d *deploymentTarget) checkBudgets(before, after *appsv1.ReplicaSet) {
+	if !d.isSteered() || d.scaled || d.wasRewrittenMidway() {
+		return
+	}
+	size := d.size()
+	own := d.original.Spec.Strategy.RollingUpdate
+	budget := batch.NewBudget(*own.MaxSurge, *own.MaxUnavailable, size)
+	var staying int32
+	for _, set := range d.sets() {
+		staying += d.stayingReady(set)
+	}
+	stayedBefore := staying - d.stayingReady(after) + d.stayingReady(before)
+	grows := *after.Spec.Replicas > *before.Spec.Replicas
+	total := wantedBy(d.sets())
+	switch {
+	case staying < min(stayedBefore, size-budget.Unavailable-d.failures):
+		d.fail("ready pods fell to %d of %d", staying, size)
+	case grows && total > max(d.spareTotal, size+budget.Surge):
+		d.fail("%d pods are asked for at size %d", total, size)
+	case grows && isNewSet(after) && d.wantedNew() > max(d.spareNew, d.approved(size)):
+		d.fail("%d new pods are asked for, and %d approved", d.wantedNew(), d.approved(size))
+	}
+}
+
+// wasRewrittenMidway is true once a policy that is younger than the claim has rewritten the template. Kubernetes then
+// takes the pods under the raised minReadySeconds for unhealthy ones of an old ReplicaSet, and may remove them first.
+func (d *deploymentTarget) wasRewrittenMidway() bool {
+	return d.pinsImagesMidway && strings.HasSuffix(imageOf(&d.deployment().Spec.Template.Spec), digest)
+}
+
+// stayingReady counts the ready pods that a ReplicaSet will keep. It deletes its unready pods first.
+func (d *deploymentTarget) stayingReady(set *appsv1.ReplicaSet) int32 {
+	return min(count(ownedBy[*corev1.Pod](d.store, set), isReady), *set.Spec.Replicas)
+}
+
+func (d *deploymentTarget) checkHandedBack() {
+	deployment := d.deployment()
+	expected := d.original.Spec
+	expected.Replicas = deployment.Spec.Replicas
+	expected.Template = deployment.Spec.Template
+	if !reflect.DeepEqual(expected, deployment.Spec) {
+		d.fail("the spec was handed back as %v", &deployment.Spec)
+	}
+	keepsRaisedValue := func(set *appsv1.ReplicaSet) bool {
+		return set != nil && *set.Spec.Replicas > 0 && set.Spec.MinReadySeconds != expected.MinReadySeconds
+	}
+	for _, set := range d.sets() {
+		// A hand-back does not wait for Kubernetes, so it misses a ReplicaSet that gets the value at that very moment.
+		seen, _ := d.seenAtHandBack.find(set).(*appsv1.ReplicaSet)
+		// Kubernetes itself updates the ReplicaSet whose template is in place.
+		isInPlace := imageOf(&set.Spec.Template.Spec) == imageOf(&deployment.Spec.Template.Spec)
+		if !isInPlace && keepsRaisedValue(seen) && keepsRaisedValue(set) {
+			d.fail("ReplicaSet %s has pods, and keeps a minReadySeconds of %d", set.Name, set.Spec.MinReadySeconds)
+		}
+	}
+}
