@@ -192,7 +192,9 @@ func (h *placementHistory) checkBudgets(m *member, before *v1alpha1.Binding, cho
 			h.fail("a never-ready revision has reached %d clusters that served, with a budget of %d", harmed, h.budget)
 		}
 	}
-	inUse := h.countMembers(func(other *member) bool { return other.binding != nil && other.binding.Spec.Revision != "" })
+	inUse := h.countMembers(
+		func(other *member) bool { return other.binding != nil && other.binding.Spec.Revision != "" },
+	)
 	if revision == "" && !m.isChosen() && len(before.Status.Objects) > 0 && inUse < chosen-h.budget {
 		h.fail("%s is emptied, which leaves %d clusters for %d", m.cluster.Name, inUse, chosen)
 	}

@@ -195,7 +195,9 @@ func (run *rolloutRun) checkGates(before, after *v1alpha1.RolloutStatus) {
 	}
 }
 
-func hasHold(target client.Object) bool { return target.GetAnnotations()[v1alpha1.AnnotationHold] != "" }
+func hasHold(target client.Object) bool {
+	return target.GetAnnotations()[v1alpha1.AnnotationHold] != ""
+}
 
 // checkUnmarked requires that a target has nothing left of a hold.
 func (run *rolloutRun) checkUnmarked(target client.Object) {

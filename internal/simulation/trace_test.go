@@ -11,7 +11,7 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-var traceFlag = flag.Bool("trace", false, "print every write; use it with -seed")
+var traceFlag = flag.Bool("writes", false, "print every write; use it with -seed")
 
 // trace prints an object that has just been stored or removed.
 func (s *store) trace(event string, object client.Object) {

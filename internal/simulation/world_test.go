@@ -19,7 +19,11 @@ const (
 )
 
 var (
-	historiesFlag     = flag.Uint64("histories", 0, "how many histories of workloads to run; the others are in proportion")
+	historiesFlag = flag.Uint64(
+		"histories",
+		0,
+		"how many histories of workloads to run; the others are in proportion",
+	)
 	seedFlag          = flag.Int64("seed", -1, "run only the history of this seed")
 	underRaceDetector bool
 )
