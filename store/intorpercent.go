@@ -22,10 +22,8 @@ func ParseIntOrPercent(text string) (IntOrPercent, error) {
 	case errors.Is(err, strconv.ErrRange):
 		return IntOrPercent{}, fmt.Errorf("%.40q is too large for a count or a percentage", text)
 	case err != nil:
-		return IntOrPercent{}, fmt.Errorf(
-			`%.40q is neither a whole number, such as 3, nor a whole percentage, such as "50%%"`,
-			text,
-		)
+		const format = `%.40q is neither a whole number, such as 3, nor a whole percentage, such as "50%%"`
+		return IntOrPercent{}, fmt.Errorf(format, text)
 	}
 	return IntOrPercent{Value: int32(value), Percent: percent}, nil
 }

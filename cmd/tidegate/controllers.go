@@ -22,6 +22,8 @@ import (
 	"tidegate.dev/tidegate/cmd/tidegate/internal/telemetry"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/readside/publish"
+	"tidegate.dev/tidegate/internal/readside/viewcache"
 	"tidegate.dev/tidegate/k8s/controller/binding"
 	"tidegate.dev/tidegate/k8s/controller/checks"
 	"tidegate.dev/tidegate/k8s/controller/cluster"
@@ -32,40 +34,40 @@ import (
 	"tidegate.dev/tidegate/k8s/controller/standby"
 	"tidegate.dev/tidegate/k8s/controller/webhook"
 	"tidegate.dev/tidegate/k8s/member"
-	"tidegate.dev/tidegate/k8s/progress"
-	"tidegate.dev/tidegate/store"
 )
 
 const (
 	rejoinPause = time.Second
-	// heapRoom replaces Go's 100%. Most of a controller's heap is its informers, which make little garbage for their size.
-	heapRoom = 60
+	// gcPercent replaces Go's default of 100. Most of a controller's heap is its informers, which make little garbage
+	// for their size.
+	gcPercent = 60
 )
 
-// controllers is the controller role. Every replica keeps its informers warm and serves the webhook; only the leader acts.
+// controllers is the controller role. Every replica keeps its informers warm and serves the webhook, and only the
+// leader acts. A manager cannot be started twice, so each term of standing for leader has a new one.
 type controllers struct {
 	*serveOptions
 	config *rest.Config
 	kube   client.WithWatch
 	// views and receiver may be nil.
-	views    *store.Cache
+	views    *viewcache.Cache
 	receiver *notify.Receiver
 	checks   checks.Options
 	log      *slog.Logger
 
 	census telemetry.Census
-	// term is the latest manager, with its own informers and memory, and hook its listener.
+	// term is the manager of the latest term, and hook has the listener of its webhook.
 	term   manager.Manager
 	hook   webhook.Options
 	synced atomic.Bool
 }
 
-// join prepares a term.
-func (c *controllers) join(ctx context.Context) (err error) {
+// join prepares a term: a new manager, with its own informers and controllers.
+func (c *controllers) join(ctx context.Context) error {
 	if err := c.openWebhook(ctx); err != nil {
 		return err
 	}
-	watches := &progress.Watches{}
+	watches := &publish.Watches{}
 	watched := rest.CopyConfig(c.config)
 	watched.Wrap(watches.Wrap)
 	mgr, err := manager.New(watched, manager.Options{
@@ -81,7 +83,8 @@ func (c *controllers) join(ctx context.Context) (err error) {
 		LeaderElectionID:              "tidegate",
 		LeaderElectionNamespace:       c.systemNamespace,
 		LeaderElectionReleaseOnCancel: true,
-		// A leader that is cut off stops before its lease of 15 seconds ends: after 2 to the next renewal, 8 of tries, and 4 for giving it up.
+		// A leader that is cut off must stop before its lease ends. Of the default 15 seconds, up to 2 pass until the
+		// next renewal, 8 in tries to renew, and 4 in giving the lease up.
 		LeaseDuration: &c.leaderLease,
 		RenewDeadline: new(c.leaderLease * 8 / 15),
 		RetryPeriod:   new(c.leaderLease * 2 / 15),
@@ -90,16 +93,17 @@ func (c *controllers) join(ctx context.Context) (err error) {
 		return err
 	}
 	c.term = mgr
-	return c.add(ctx, mgr, watches)
+	return c.addControllers(ctx, mgr, watches)
 }
 
-func (c *controllers) add(ctx context.Context, mgr manager.Manager, watches *progress.Watches) error {
+func (c *controllers) addControllers(ctx context.Context, mgr manager.Manager, watches *publish.Watches) error {
 	if err := drivers.Index(ctx, mgr.GetCache()); err != nil {
 		return err
 	}
-	register, err := webhook.Add(ctx, mgr, c.kube, c.hook)
+	register, webhookErr := webhook.Add(ctx, mgr, c.kube, c.hook)
 	members := &member.Members{}
-	errs := []error{err,
+	errs := []error{
+		webhookErr,
 		rollout.Add(mgr, c.kube, rollout.Options{Checks: c.checks, Retention: c.retention}),
 		sidecarset.Add(mgr, c.kube, c.systemNamespace, register),
 		standby.Add(mgr, c.kube),
@@ -112,7 +116,7 @@ func (c *controllers) add(ctx context.Context, mgr manager.Manager, watches *pro
 		})),
 	}
 	if c.views != nil {
-		errs = append(errs, progress.AddPublisher(mgr, c.views, watches, c.log))
+		errs = append(errs, publish.Add(mgr, c.views, watches, c.log))
 	}
 	if c.receiver != nil {
 		errs = append(errs, notify.Add(mgr, c.kube, c.receiver))
@@ -120,48 +124,66 @@ func (c *controllers) add(ctx context.Context, mgr manager.Manager, watches *pro
 	return errors.Join(errs...)
 }
 
-// openWebhook listens, in each term on the same port. A listener on loopback can only be meant for a kube-apiserver on this machine.
-func (c *controllers) openWebhook(ctx context.Context) (err error) {
+// openWebhook opens the webhook's listener, in each term on the same port.
+func (c *controllers) openWebhook(ctx context.Context) error {
 	hook := webhook.Options{SystemNamespace: c.systemNamespace, URL: c.hook.URL}
 	address := c.webhookListen
 	if last := c.hook.Listener; last != nil {
-		address, _ = last.Addr().String(), last.Close()
+		address = last.Addr().String()
+		_ = last.Close() // The last term's server has usually closed it.
 	}
-	if hook.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address); err != nil {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
 		return fmt.Errorf("--webhook-listen: %w", err)
 	}
-	if address, ok := hook.Listener.Addr().(*net.TCPAddr); ok && hook.URL == nil && address.IP.IsLoopback() {
+	hook.Listener = listener
+	// A listener on loopback can only be meant for a kube-apiserver on this machine, which needs no Service.
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && hook.URL == nil && address.IP.IsLoopback() {
 		hook.URL = &url.URL{Scheme: "https", Host: address.String()}
 	}
 	c.hook = hook
 	return nil
 }
 
-// run goes on after join until ctx ends. A leader loses its lease whenever Kubernetes is away for long. It
-// then drops all that it knew and stands again: to exit would take the API along, and a kubelet waits minutes to restart.
+// run serves one term after another until ctx ends. Join must have prepared the first.
+//
+// A leader loses its lease whenever Kubernetes is away for long. It then drops all that it knew and stands again. To
+// exit would take the API down too, and a kubelet may wait minutes before it restarts a container.
 func (c *controllers) run(ctx context.Context) error {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(heapRoom)
+		debug.SetGCPercent(gcPercent)
 	}
 	for {
 		err := c.serveTerm(ctx)
 		if ctx.Err() != nil || !c.leaderElect {
 			return err
 		}
-		for logged := ""; err != nil; err = c.join(ctx) {
-			if err.Error() != logged {
-				c.log.Error("The controller has stopped, and starts afresh", "error", err)
-				logged = err.Error()
-			}
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-time.After(rejoinPause):
-			}
+		c.rejoin(ctx, err)
+		if ctx.Err() != nil {
+			return nil
 		}
 	}
 }
 
+// rejoin prepares a new term after one has ended with an error. It tries until it succeeds or ctx ends, and does not
+// log the same error twice in a row.
+func (c *controllers) rejoin(ctx context.Context, err error) {
+	var logged string
+	for err != nil {
+		if err.Error() != logged {
+			c.log.Error("The controller has stopped, and starts afresh", "error", err)
+			logged = err.Error()
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(rejoinPause):
+		}
+		err = c.join(ctx)
+	}
+}
+
+// serveTerm runs the manager until ctx ends, the lease is lost or a controller fails.
 func (c *controllers) serveTerm(ctx context.Context) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
@@ -170,8 +192,9 @@ func (c *controllers) serveTerm(ctx context.Context) error {
 		if informers.WaitForCacheSync(ctx) {
 			c.synced.Store(true)
 		}
-		// A process that also serves the API is of use between two terms.
-		if <-ctx.Done(); !c.has(roleAPI) {
+		<-ctx.Done()
+		// A process that also serves the API stays ready between two terms.
+		if !c.has(roleAPI) {
 			c.synced.Store(false)
 		}
 	}()

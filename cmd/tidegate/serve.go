@@ -11,7 +11,7 @@ import (
 
 	"tidegate.dev/tidegate/cmd/tidegate/internal/telemetry"
 	"tidegate.dev/tidegate/deploy"
-	"tidegate.dev/tidegate/k8s/progress"
+	"tidegate.dev/tidegate/internal/readside/query"
 	"tidegate.dev/tidegate/server"
 	"tidegate.dev/tidegate/server/service"
 )
@@ -76,7 +76,7 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 		group.Go(func() error { return role.run(ctx) })
 	}
 	if o.has(roleAPI) {
-		web.Service = service.New(ctx, kube, progress.NewReader(kube, role.views), service.Options{
+		web.Service = service.NewWithReader(ctx, kube, query.NewReader(kube, role.views), service.Options{
 			Checks:          role.checks.Policy,
 			SystemNamespace: o.systemNamespace,
 			RateLimit:       o.api.rateLimit,

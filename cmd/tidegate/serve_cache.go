@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/store"
+	"tidegate.dev/tidegate/internal/readside/viewcache"
 )
 
 // cacheOptions says where Redis is, and how to get in.
@@ -44,7 +44,9 @@ func (o *cacheOptions) addFlags(flags *pflag.FlagSet) {
 
 // open scopes the keys by the cluster's identity, so that two clusters can never show each
 // other's rollouts through one Redis. The cache is nil without --redis.
-func (o *cacheOptions) open(ctx context.Context, kube client.Client, log *slog.Logger) (cache *store.Cache, err error) {
+func (o *cacheOptions) open(
+	ctx context.Context, kube client.Client, log *slog.Logger,
+) (cache *viewcache.Cache, err error) {
 	if o.url == "" {
 		log.Info("There is no --redis, so every read goes to Kubernetes")
 		return cache, nil
@@ -63,7 +65,7 @@ func (o *cacheOptions) open(ctx context.Context, kube client.Client, log *slog.L
 	return cache, nil
 }
 
-func (o *cacheOptions) access() (access store.Access, _ error) {
+func (o *cacheOptions) access() (access viewcache.Access, _ error) {
 	password, passwordErr := readFlagFile("--redis-password-file", o.passwordFile)
 	sentinel, sentinelErr := readFlagFile("--redis-sentinel-password-file", o.sentinelPasswordFile)
 	authorities, err := readFlagFile("--redis-ca-file", o.caFile)

@@ -18,8 +18,8 @@ type Attempt struct {
 	// Refusal is empty if the write was allowed.
 	Refusal Code
 
-	// made is the rollout that a create or an undo asked for.
-	made string
+	// newRollout is the rollout that a create or an undo asked for.
+	newRollout string
 }
 
 type attemptKey struct{}
@@ -35,30 +35,24 @@ func AttemptOf(ctx context.Context) *Attempt {
 	return cmp.Or(attempt, &Attempt{})
 }
 
-func noteRollout(ctx context.Context, name string) { AttemptOf(ctx).made = name }
+// auditRolloutName tells the audit log which rollout a create or an undo asks for.
+func auditRolloutName(ctx context.Context, name string) { AttemptOf(ctx).newRollout = name }
 
 // Audit logs an attempt. It leaves out bodies and messages, which may quote an env value.
 func (s *Service) Audit(ctx context.Context, a *Attempt) {
 	caller, _ := auth.CallerFrom(ctx)
 	short := func(text string) string { return fmt.Sprintf("%.256s", text) }
 	fields := []any{
-		"subject",
-		short(cmp.Or(caller.Subject, a.Subject)),
-		"transport",
-		a.Transport,
-		"operation",
-		a.Operation,
-		"namespace",
-		short(a.Namespace),
-		"name",
-		short(cmp.Or(a.Name, a.made)),
-		"dryRun",
-		a.DryRun,
-		"allowed",
-		a.Refusal == "",
+		"subject", short(cmp.Or(caller.Subject, a.Subject)),
+		"transport", a.Transport,
+		"operation", a.Operation,
+		"namespace", short(a.Namespace),
+		"name", short(cmp.Or(a.Name, a.newRollout)),
+		"dryRun", a.DryRun,
+		"allowed", a.Refusal == "",
 	}
-	if a.Name != "" && a.made != "" {
-		fields = append(fields, "undo", short(a.made))
+	if a.Name != "" && a.newRollout != "" {
+		fields = append(fields, "undo", short(a.newRollout))
 	}
 	if a.Refusal != "" {
 		fields = append(fields, "code", a.Refusal)

@@ -7,15 +7,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
-	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/placements"
+	"tidegate.dev/tidegate/internal/readside/query"
+	"tidegate.dev/tidegate/internal/readside/view"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/member"
-	"tidegate.dev/tidegate/k8s/progress"
-	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -26,27 +24,7 @@ type ClusterInput struct {
 	Kubeconfig string            `json:"kubeconfig,omitempty" doc:"The text of a kubeconfig with inline credentials. It is never shown again. Leave it out to keep the present one."`
 }
 
-// AuthorizeClusters is Authorize for clusters, which are in no namespace.
-func AuthorizeClusters(ctx context.Context) error { return authorizeClusters(ctx) }
-
-func authorizeClusters(ctx context.Context) error {
-	caller, err := callerOf(ctx)
-	if err == nil && !caller.Grants.Allows(auth.Everywhere, auth.Admin) {
-		return refuse(Forbidden, "clusters need the role admin on *, which your token does not grant")
-	}
-	return err
-}
-
-// authorizeCluster answers a name that no cluster can have with the code.
-func authorizeCluster(ctx context.Context, name string, code Code) error {
-	err := authorizeClusters(ctx)
-	if err == nil && len(validation.IsDNS1123Label(name)) > 0 {
-		return refuse(code, "name: %.70q must be up to 63 lower-case letters, digits and '-'", name)
-	}
-	return err
-}
-
-func missingCluster(err error, name string) error {
+func explainClusterNotFound(err error, name string) error {
 	if apierrors.IsNotFound(err) {
 		return refuse(NotFound, "there is no cluster %s", name)
 	}
@@ -58,31 +36,24 @@ func (s *Service) Cluster(ctx context.Context, name string) (*store.Cluster, err
 	if err := authorizeCluster(ctx, name, NotFound); err != nil {
 		return nil, err
 	}
-	view, err := progress.OrStale(
-		ctx,
-		s.views,
-		func(ctx context.Context, views *progress.Reader) (*store.Cluster, error) {
-			return views.Cluster(ctx, name)
-		},
-	)
-	return view, missingCluster(err, name)
+	cluster, err := query.OrStale(ctx, s.reader, func(ctx context.Context, r *query.Reader) (*store.Cluster, error) {
+		return r.Cluster(ctx, name)
+	})
+	return cluster, explainClusterNotFound(err, name)
 }
 
 // Clusters lists the clusters.
 func (s *Service) Clusters(ctx context.Context, paging Paging) (page store.Page[*store.Cluster], err error) {
-	if err := authorizeClusters(ctx); err != nil {
+	if err := AuthorizeClusters(ctx); err != nil {
 		return page, err
 	}
-	return readPage(ctx, s, "", paging, (*progress.Reader).Clusters)
+	return readPage(ctx, s, "", paging, (*query.Reader).Clusters)
 }
 
 // PutCluster registers a cluster, or replaces its registration. Each kubeconfig gets a Secret of its
 // own, so the API needs no right but to create them. The controller deletes those that go out of use.
 func (s *Service) PutCluster(
-	ctx context.Context,
-	name string,
-	input ClusterInput,
-	w Write,
+	ctx context.Context, name string, input ClusterInput, w Write,
 ) (_ *store.Cluster, created bool, err error) {
 	if err := authorizeCluster(ctx, name, Invalid); err != nil {
 		return nil, false, err
@@ -96,36 +67,44 @@ func (s *Service) PutCluster(
 		if err := member.CheckKubeconfig([]byte(input.Kubeconfig)); err != nil {
 			return nil, false, refuse(Invalid, "kubeconfig: %v", err)
 		}
-		secret = &corev1.Secret{
-			Immutable:  new(true),
-			StringData: map[string]string{v1alpha1.KubeconfigKey: input.Kubeconfig},
-			ObjectMeta: metav1.ObjectMeta{
-				Namespace: s.SystemNamespace,
-				Name:      "cluster-" + name + "-" + rand.String(8),
-				Labels:    map[string]string{v1alpha1.LabelCluster: name},
-			},
-		}
+		secret = s.newKubeconfigSecret(name, input.Kubeconfig)
 		spec.SecretName = secret.Name
 	}
-	cluster, created, err := put(ctx, s, Ref{Name: name}, w, func(cluster *v1alpha1.Cluster) (err error) {
-		if input.Kubeconfig == "" {
+	secretStored := false
+	cluster, created, err := put(ctx, s, Ref{Name: name}, w, func(cluster *v1alpha1.Cluster) error {
+		if secret == nil {
 			spec.SecretName = cluster.Spec.SecretName
 		}
 		if input.Labels == nil {
 			spec.Labels = cluster.Spec.Labels // Losing them with a new credential would empty the cluster.
 		}
-		if cluster.Spec = spec; spec.SecretName == "" {
+		if spec.SecretName == "" {
 			return refuse(Invalid, "kubeconfig: a new cluster needs one")
 		}
-		if secret != nil {
-			err, secret = s.writer(w).Create(ctx, secret), nil
+		cluster.Spec = spec
+		// The Secret is stored after the precondition has passed, and only once if the Cluster's write is repeated.
+		if secret == nil || secretStored {
+			return nil
 		}
-		return err
+		secretStored = true
+		return s.writer(w).Create(ctx, secret)
 	})
 	if err != nil {
 		return nil, false, err
 	}
-	return progress.ClusterView(cluster), created, nil
+	return view.Cluster(cluster), created, nil
+}
+
+func (s *Service) newKubeconfigSecret(cluster, kubeconfig string) *corev1.Secret {
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: s.SystemNamespace,
+			Name:      "cluster-" + cluster + "-" + rand.String(8),
+			Labels:    map[string]string{v1alpha1.LabelCluster: cluster},
+		},
+		Immutable:  new(true),
+		StringData: map[string]string{v1alpha1.KubeconfigKey: kubeconfig},
+	}
 }
 
 // DeleteCluster unregisters a cluster. It never talks to it, and deletes nothing there.
@@ -137,24 +116,9 @@ func (s *Service) DeleteCluster(ctx context.Context, name string, w Write) (*sto
 	if err != nil {
 		return nil, err
 	}
-	var cluster v1alpha1.Cluster
-	if err := s.remove(
-		ctx,
-		&cluster,
-		w,
-		func() error { return s.kube.Get(ctx, client.ObjectKey{Name: name}, &cluster) },
-	); err != nil {
-		return nil, missingCluster(err, name)
+	cluster, err := remove[v1alpha1.Cluster](ctx, s, Ref{Name: name}, w, nil)
+	if err != nil {
+		return nil, explainClusterNotFound(err, name)
 	}
-	view := &store.UnregisteredCluster{Cluster: *progress.ClusterView(&cluster), LeftBehind: []store.LeftObject{}}
-	for i := range bindings {
-		b := progress.BindingView(&bindings[i])
-		for _, object := range append(b.Objects, b.Kept...) {
-			view.LeftBehind = append(
-				view.LeftBehind,
-				store.LeftObject{Namespace: b.Namespace, Placement: b.Placement, PlacedObject: object},
-			)
-		}
-	}
-	return view, nil
+	return view.UnregisteredCluster(cluster, bindings), nil
 }

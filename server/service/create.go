@@ -18,9 +18,8 @@ import (
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/readside/view"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/progress"
-	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -39,88 +38,21 @@ type CreateOptions struct {
 
 // Create stores a rollout. If the same request has made one before, it returns that one and false.
 func (s *Service) Create(
-	ctx context.Context,
-	namespace string,
-	input *RolloutInput,
-	o CreateOptions,
+	ctx context.Context, namespace string, input *RolloutInput, o CreateOptions,
 ) (_ *store.Rollout, created bool, err error) {
-	noteRollout(ctx, input.Name)
-	if err := o.allows(nil); err != nil {
+	auditRolloutName(ctx, input.Name)
+	if err := o.checkPrecondition(nil); err != nil {
 		return nil, false, err
 	}
-	role := auth.Operator
-	if len(input.Patch) > 0 || input.Target.Kind == store.KindSidecarSet || input.Target.Kind == store.KindPlacement {
-		role = auth.Admin
+	if err := Authorize(ctx, namespace, roleToCreate(input)); err != nil {
+		return nil, false, err
 	}
-	actor, err := authorize(ctx, namespace, role)
+	spec, err := s.parseSpec(input, "")
 	if err != nil {
 		return nil, false, err
 	}
-	spec, err := s.spec(input, "")
-	if err != nil {
-		return nil, false, err
-	}
-	return s.create(ctx, newRollout(Ref{namespace, input.Name}, &spec, actor, o.IdempotencyKey), o.Write)
-}
-
-// Undo starts a rollout back to the template that a finished one replaced. It has that one's
-// budgets and deadline and a single batch, unless the plan says otherwise.
-func (s *Service) Undo(
-	ctx context.Context,
-	ref Ref,
-	plan PlanInput,
-	o CreateOptions,
-) (_ *store.Rollout, created bool, err error) {
-	undone, actor, err := s.steerable(ctx, ref)
-	if err == nil {
-		err = o.allows(undone)
-	}
-	switch {
-	case err != nil:
-		return nil, false, err
-	case !undone.Status.Phase.Ended():
-		return nil, false, refuse(Conflict, "rollout %s has not ended; abort it instead", ref.Name)
-	case undone.Status.Claim == nil:
-		return nil, false, refuse(Conflict, "rollout %s replaced no template, so there is nothing to undo", ref.Name)
-	}
-	was := progress.View(undone, nil, time.Now())
-	if plan.MaxSurge == nil && plan.MaxUnavailable == nil {
-		plan.MaxSurge, plan.MaxUnavailable = was.MaxSurge, was.MaxUnavailable
-	}
-	plan.ProgressDeadlineSeconds = cmp.Or(plan.ProgressDeadlineSeconds, &was.ProgressDeadlineSeconds)
-	spec, err := s.spec(&RolloutInput{Target: was.Target, PlanInput: plan}, ref.Name)
-	if err != nil {
-		return nil, false, err
-	}
-	if plan.Name == "" && o.IdempotencyKey == "" {
-		if plan.Name, err = s.undoName(ctx, undone); err != nil {
-			return nil, false, err
-		}
-	}
-	return s.create(ctx, newRollout(Ref{ref.Namespace, plan.Name}, &spec, actor, o.IdempotencyKey), o.Write)
-}
-
-// undoName is the same for a double click. It is another once that undo has been aborted or has
-// failed, and once the target has moved on from the template that it restored.
-func (s *Service) undoName(ctx context.Context, undone *v1alpha1.Rollout) (string, error) {
-	var latest v1alpha1.Rollout
-	for attempt := 0; ; attempt++ {
-		name := suffixed(undone.Name, "undo-"+digest([]any{undone.UID, attempt})[:5])
-		var earlier v1alpha1.Rollout
-		err := s.kube.Get(ctx, client.ObjectKey{Namespace: undone.Namespace, Name: name}, &earlier)
-		switch {
-		case err == nil && earlier.Status.Phase.Ended():
-			latest = earlier
-		case apierrors.IsNotFound(err) && latest.Status.Phase == v1alpha1.PhaseSucceeded:
-			stands, err := drivers.UndoStands(ctx, s.kube, &latest, time.Now())
-			if stands {
-				return latest.Name, nil
-			}
-			return name, err
-		default:
-			return name, client.IgnoreNotFound(err)
-		}
-	}
+	r := newRollout(Ref{namespace, input.Name}, &spec, actorOf(ctx), o.IdempotencyKey)
+	return s.create(ctx, r, o.Write)
 }
 
 func newRollout(ref Ref, spec *v1alpha1.RolloutSpec, actor, idempotencyKey string) *v1alpha1.Rollout {
@@ -140,50 +72,39 @@ func newRollout(ref Ref, spec *v1alpha1.RolloutSpec, actor, idempotencyKey strin
 		r.Labels[labelIdempotencyKey] = digest(idempotencyKey)
 		suffix = r.Labels[labelIdempotencyKey][:10]
 	}
-	r.Name = cmp.Or(r.Name, suffixed(spec.Target.Name, suffix))
+	r.Name = cmp.Or(r.Name, withSuffix(spec.Target.Name, suffix))
 	return r
 }
 
-func (s *Service) create(
-	ctx context.Context,
-	r *v1alpha1.Rollout,
-	w Write,
-) (_ *store.Rollout, created bool, err error) {
+// create stores a new rollout, unless an earlier copy of the request has. That copy is looked for after each check
+// that it would make fail, and not first, so that one that races this request is found too.
+func (s *Service) create(ctx context.Context, r *v1alpha1.Rollout, w Write) (*store.Rollout, bool, error) {
 	if len(validation.IsDNS1123Subdomain(r.Name)) > 0 {
-		return nil, false, refuse(
-			Invalid,
-			"name: %.63q must be up to 253 lower-case letters, digits, '-' and '.'",
-			r.Name,
-		)
+		const format = "name: %.63q must be up to 253 lower-case letters, digits, '-' and '.'"
+		return nil, false, refuse(Invalid, format, r.Name)
 	}
-	noteRollout(ctx, r.Name)
-	// The earlier request is looked for last, so that one that is racing this one is found too.
-	snapshot, refusal := s.admit(ctx, r)
-	if refusal == nil && r.Labels[labelIdempotencyKey] != "" {
-		if view, err := s.replay(ctx, r); view != nil || err != nil {
-			return view, false, err
+	auditRolloutName(ctx, r.Name)
+	snapshot, err := s.admitRollout(ctx, r)
+	if err != nil {
+		return s.repeatOrRefuse(ctx, r, err)
+	}
+	// The key may have been used under another name, and then the write below would not collide.
+	if r.Labels[labelIdempotencyKey] != "" {
+		repeat, err := s.findRepeat(ctx, r)
+		if repeat != nil || err != nil {
+			return repeat, false, err
 		}
 	}
-	if refusal == nil {
-		if refusal = s.writer(w).Create(ctx, r); refusal == nil {
-			if !w.DryRun {
-				s.views.Stored(r)
-			}
-			return progress.View(r, snapshot, time.Now()), true, nil
-		}
+	if err := s.writer(w).Create(ctx, r); err != nil {
+		return s.repeatOrRefuse(ctx, r, err)
 	}
-	if view, err := s.replay(ctx, r); view != nil || err != nil {
-		return view, false, err
-	}
-	if apierrors.IsAlreadyExists(refusal) {
-		refusal = refuse(Conflict, "name: rollout %s was being deleted; send the request again", r.Name)
-	}
-	return nil, false, refusal
+	s.recordStored(w, r)
+	return view.Rollout(r, snapshot, time.Now()), true, nil
 }
 
-// admit refuses a rollout that the controller would fail at once.
-func (s *Service) admit(ctx context.Context, r *v1alpha1.Rollout) (driver.Snapshot, error) {
-	if err := s.noLiveRollout(ctx, r.Namespace, r.Spec.Target); err != nil {
+// admitRollout refuses a rollout that the controller would fail at once, or whose change the caller may not make.
+func (s *Service) admitRollout(ctx context.Context, r *v1alpha1.Rollout) (driver.Snapshot, error) {
+	if err := s.checkNoLiveRollout(ctx, r.Namespace, r.Spec.Target); err != nil {
 		return nil, err
 	}
 	snapshot, err := drivers.Scan(ctx, s.kube, r, time.Now(), nil)
@@ -198,77 +119,88 @@ func (s *Service) admit(ctx context.Context, r *v1alpha1.Rollout) (driver.Snapsh
 		return nil, refuse(code, "%s", strings.TrimSuffix(obstacle.Message, "."))
 	}
 	if r.Spec.Prewarm || r.Spec.KeepWarm > 0 {
-		if err := s.canStandBy(ctx, client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Target.Name}); err != nil {
+		if err := s.admitStandby(ctx, r.Namespace, r.Spec.Target); err != nil {
 			return nil, err
 		}
 	}
-	if err := authorizeChange(ctx, r, snapshot.Change()); err != nil {
+	if err := authorizeChange(ctx, r.Namespace, snapshot.Change()); err != nil {
 		return nil, err
 	}
 	faults, err := drivers.CheckPatch(ctx, s.kube, snapshot)
-	if len(faults) > 0 && err == nil {
-		err = refuse(Invalid, "%s", JoinFaults(faults))
+	if err != nil {
+		return nil, err
 	}
-	return snapshot, err
+	if len(faults) > 0 {
+		return nil, refuse(Invalid, "%s", JoinFaults(faults))
+	}
+	return snapshot, nil
 }
 
-// noLiveRollout also finds one that was stored a moment ago, and does not hold its target yet.
-func (s *Service) noLiveRollout(ctx context.Context, namespace string, target v1alpha1.Target) error {
-	var rollouts v1alpha1.RolloutList
-	if err := s.kube.List(
-		ctx,
-		&rollouts,
-		client.InNamespace(namespace),
-		client.MatchingLabels{labelTarget: digest(target)},
-	); err != nil {
-		return err
+// repeatOrRefuse answers a create that has failed: with the rollout that the same request made before, or else with
+// the failure.
+func (s *Service) repeatOrRefuse(
+	ctx context.Context, r *v1alpha1.Rollout, failure error,
+) (_ *store.Rollout, created bool, err error) {
+	repeat, err := s.findRepeat(ctx, r)
+	if repeat != nil || err != nil {
+		return repeat, false, err
 	}
-	for i := range rollouts.Items {
-		if r := &rollouts.Items[i]; !r.Status.Phase.Ended() {
-			return refuse(Conflict, "%s has the live rollout %s; wait for it or abort it", target, r.Name)
-		}
+	if apierrors.IsAlreadyExists(failure) {
+		return nil, false, refuse(Conflict, "name: rollout %s was being deleted; send the request again", r.Name)
 	}
-	return nil
+	return nil, false, failure
 }
 
-// replay returns the rollout that the same request made before, or nil if its name and key are unused.
-func (s *Service) replay(ctx context.Context, r *v1alpha1.Rollout) (*store.Rollout, error) {
-	var keyed v1alpha1.RolloutList
-	if key := r.Labels[labelIdempotencyKey]; key != "" {
-		if err := s.kube.List(
-			ctx,
-			&keyed,
-			client.InNamespace(r.Namespace),
-			client.MatchingLabels{labelIdempotencyKey: key},
-		); err != nil {
-			return nil, err
-		}
+// findRepeat returns the rollout that the same request made before, or nil if its name and key are unused.
+func (s *Service) findRepeat(ctx context.Context, r *v1alpha1.Rollout) (*store.Rollout, error) {
+	earlier, foundBy, err := s.findByKeyOrName(ctx, r)
+	if earlier == nil || err != nil {
+		return nil, err
 	}
-	first, by := &v1alpha1.Rollout{}, "name"
-	if len(keyed.Items) > 0 {
-		first, by = &keyed.Items[0], "Idempotency-Key"
-	} else if err := s.kube.Get(ctx, client.ObjectKeyFromObject(r), first); err != nil {
-		return nil, client.IgnoreNotFound(err)
+	if !isSameRequest(earlier, r) {
+		const format = "%s: a different request has used it, for rollout %s; choose another"
+		return nil, refuse(Conflict, format, foundBy, earlier.Name)
 	}
-	// The hash still matches after a resize. The spec covers a rollout that kubectl made.
-	spec := first.Spec
-	spec.Commands = nil
-	if first.Annotations[annotationRequest] != r.Annotations[annotationRequest] &&
-		(first.Name != r.Name || !equality.Semantic.DeepEqual(spec, r.Spec)) {
-		return nil, refuse(
-			Conflict,
-			"%s: a different request has used it, for rollout %s; choose another",
-			by,
-			first.Name,
-		)
-	}
-	// The reader keeps the view that it has made, and other replies are no repeat.
-	repeat := *s.reply(ctx, first, Write{})
+	// The view is copied, so that no other reply can be marked as a repeat through it.
+	repeat := *s.rolloutReply(ctx, earlier, Write{})
 	repeat.Repeated = true
 	return &repeat, nil
 }
 
-func suffixed(name, suffix string) string {
+// findByKeyOrName returns the stored rollout that has r's idempotency key or else its name, or nil.
+func (s *Service) findByKeyOrName(
+	ctx context.Context, r *v1alpha1.Rollout,
+) (_ *v1alpha1.Rollout, foundBy string, err error) {
+	if key := r.Labels[labelIdempotencyKey]; key != "" {
+		var list v1alpha1.RolloutList
+		withKey := client.MatchingLabels{labelIdempotencyKey: key}
+		if err := s.kube.List(ctx, &list, client.InNamespace(r.Namespace), withKey); err != nil {
+			return nil, "", err
+		}
+		if len(list.Items) > 0 {
+			return &list.Items[0], "Idempotency-Key", nil
+		}
+	}
+	var named v1alpha1.Rollout
+	if err := s.kube.Get(ctx, client.ObjectKeyFromObject(r), &named); err != nil {
+		return nil, "", client.IgnoreNotFound(err)
+	}
+	return &named, "name", nil
+}
+
+// isSameRequest compares the requests' hashes, which still match after a resize. A rollout that kubectl made has no
+// hash, so the names and the specs are compared too.
+func isSameRequest(stored, requested *v1alpha1.Rollout) bool {
+	if stored.Annotations[annotationRequest] == requested.Annotations[annotationRequest] {
+		return true
+	}
+	spec := stored.Spec
+	spec.Commands = nil
+	return stored.Name == requested.Name && equality.Semantic.DeepEqual(spec, requested.Spec)
+}
+
+// withSuffix shortens the name as far as it must, for the result to be a valid one.
+func withSuffix(name, suffix string) string {
 	room := validation.DNS1123SubdomainMaxLength - len(suffix) - 1
 	return strings.TrimRight(name[:min(len(name), room)], ".-") + "-" + suffix
 }

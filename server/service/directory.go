@@ -4,10 +4,11 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"tidegate.dev/tidegate/k8s/progress"
+	"tidegate.dev/tidegate/internal/kind"
 	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
@@ -17,22 +18,20 @@ func (s *Service) Viewer(ctx context.Context) (*store.Viewer, error) {
 	caller, err := callerOf(ctx)
 	viewer := &store.Viewer{Subject: caller.Subject, Grants: []store.Grant{}, ExpiresAt: caller.Expires.UTC()}
 	for _, namespace := range slices.Sorted(maps.Keys(caller.Grants)) {
-		viewer.Grants = append(
-			viewer.Grants,
-			store.Grant{Namespace: namespace, Role: store.Role(caller.Grants[namespace])},
-		)
+		grant := store.Grant{Namespace: namespace, Role: store.Role(caller.Grants[namespace])}
+		viewer.Grants = append(viewer.Grants, grant)
 	}
 	return viewer, err
 }
 
 // Namespaces lists those that exist and that the caller may see.
 func (s *Service) Namespaces(ctx context.Context, paging Paging) (page store.Page[store.Namespace], err error) {
-	q, err := paging.query(ctx, "")
+	q, err := authorizePage(ctx, "", paging)
 	if err != nil {
 		return page, err
 	}
 	caller, _ := callerOf(ctx)
-	page, err = s.views.Namespaces(ctx, q)
+	page, err = s.reader.Namespaces(ctx, q)
 	for i := range page.Items {
 		page.Items[i].Role = store.Role(caller.Grants.RoleIn(page.Items[i].Name))
 	}
@@ -41,24 +40,21 @@ func (s *Service) Namespaces(ctx context.Context, paging Paging) (page store.Pag
 
 // Workloads lists a namespace's workloads, or with an empty namespace all that the caller may see.
 func (s *Service) Workloads(ctx context.Context, namespace string, paging Paging) (store.Page[store.Workload], error) {
-	q, err := paging.query(ctx, namespace)
+	q, err := authorizePage(ctx, namespace, paging)
 	if err != nil {
 		return store.Page[store.Workload]{}, err
 	}
-	return s.views.Workloads(ctx, q)
+	return s.reader.Workloads(ctx, q)
 }
 
-// Workload returns one Deployment or StatefulSet.
-func (s *Service) Workload(ctx context.Context, kind store.TargetKind, ref Ref) (*store.Workload, error) {
-	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
+// Workload returns one workload, such as a Deployment.
+func (s *Service) Workload(ctx context.Context, of store.TargetKind, ref Ref) (*store.Workload, error) {
+	if err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
 		return nil, err
 	}
-	if kind != store.KindDeployment && kind != store.KindStatefulSet {
-		return nil, refuse(Invalid, "kind: a workload is a Deployment or a StatefulSet")
+	if k, _ := kind.Of(of); !k.Workload {
+		return nil, refuse(Invalid, "kind: a workload is a %s", strings.Join(kind.Names(kind.IsWorkload), " or a "))
 	}
-	view, err := s.views.Workload(ctx, kind, types.NamespacedName(ref))
-	return view, missing(err, string(kind), ref)
+	workload, err := s.reader.Workload(ctx, of, types.NamespacedName(ref))
+	return workload, explainNotFound(err, string(of), ref)
 }
-
-// Batched returns a context whose reads share their calls to Kubernetes. It is for one request that writes nothing.
-func Batched(ctx context.Context) context.Context { return progress.Batched(ctx) }

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"tidegate.dev/tidegate/internal/denial"
-	"tidegate.dev/tidegate/k8s/progress"
+	"tidegate.dev/tidegate/internal/readside/query"
 )
 
 // Code is the kind of an error, as both transports name it.
@@ -29,8 +29,8 @@ const (
 	Unavailable     Code = "UNAVAILABLE"
 )
 
-// faultsNamed keeps the answer to a large, bad request small.
-const faultsNamed = 10
+// maxFaults is how many faults a message names. It keeps the answer to a large, bad request small.
+const maxFaults = 10
 
 // Error is a refusal that is fit to show to the caller.
 type Error struct {
@@ -58,8 +58,8 @@ func invalid(faults field.ErrorList) error {
 
 // JoinFaults makes one message of the faults of a request.
 func JoinFaults(messages []string) string {
-	if more := len(messages) - faultsNamed; more > 0 {
-		return fmt.Sprintf("%s; and %d more", strings.Join(messages[:faultsNamed], "; "), more)
+	if more := len(messages) - maxFaults; more > 0 {
+		return fmt.Sprintf("%s; and %d more", strings.Join(messages[:maxFaults], "; "), more)
 	}
 	return strings.Join(messages, "; ")
 }
@@ -71,7 +71,7 @@ func (s *Service) Explain(ctx context.Context, err error) *Error {
 		return refusal
 	}
 	switch {
-	case errors.Is(err, progress.ErrBadCursor):
+	case errors.Is(err, query.ErrBadCursor):
 		return &Error{Invalid, err.Error()}
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
 		return &Error{Invalid, err.Error()}
@@ -85,27 +85,25 @@ func (s *Service) Explain(ctx context.Context, err error) *Error {
 	if !errors.Is(err, context.Canceled) {
 		s.Log.ErrorContext(ctx, "A request failed", "error", err)
 	}
-	if name := denial.UnansweredWebhook(err); name != "" {
-		return &Error{
-			Unavailable,
-			fmt.Sprintf("the cluster's admission webhook %q did not answer, so nothing was stored", name),
-		}
-	}
-	if _, lost := errors.AsType[net.Error](err); lost {
-		return &Error{
-			Unavailable,
-			"Kubernetes did not answer, so a write may or may not have been stored; send the same request again",
-		}
-	}
-	return &Error{
-		Unavailable,
-		"Kubernetes refused or failed the server's request; try again, and see the server's log for the cause",
-	}
+	return &Error{Unavailable, describeFailure(err)}
 }
 
-func missing(err error, kind string, ref Ref) error {
+// describeFailure tells a caller whether a write may have been stored, and nothing else of the error.
+func describeFailure(err error) string {
+	if name := denial.UnansweredWebhook(err); name != "" {
+		return fmt.Sprintf("the cluster's admission webhook %q did not answer, so nothing was stored", name)
+	}
+	if _, lost := errors.AsType[net.Error](err); lost {
+		return "Kubernetes did not answer, so a write may or may not have been stored; send the same request again"
+	}
+	return "Kubernetes refused or failed the server's request; try again, and see the server's log for the cause"
+}
+
+// explainNotFound turns Kubernetes' NotFound into a refusal that calls the object by a noun, such as "standby pool".
+// It returns any other error as it is.
+func explainNotFound(err error, noun string, ref Ref) error {
 	if apierrors.IsNotFound(err) {
-		return refuse(NotFound, "there is no %s %s in namespace %s", kind, ref.Name, ref.Namespace)
+		return refuse(NotFound, "there is no %s %s in namespace %s", noun, ref.Name, ref.Namespace)
 	}
 	return err
 }

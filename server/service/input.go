@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	strictjson "sigs.k8s.io/json"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
@@ -29,7 +30,7 @@ type PlanInput struct {
 	Batches                 []BatchInput        `json:"batches,omitempty" doc:"The cumulative steps. A last one of 100% is added if it is missing."`
 	MaxSurge                *store.IntOrPercent `json:"maxSurge,omitempty" doc:"How many pods may exist above the target's size. It defaults to the target's own."`
 	MaxUnavailable          *store.IntOrPercent `json:"maxUnavailable,omitempty" doc:"How far ready pods may fall below the target's size. It defaults to the target's own."`
-	ProgressDeadlineSeconds *int32              `json:"progressDeadlineSeconds,omitempty" doc:"How long a batch or a rollback may go without progress. It defaults to 600."`
+	ProgressDeadlineSeconds *int32              `json:"progressDeadlineSeconds,omitempty" doc:"How long a batch or a rollback may go without query. It defaults to 600."`
 	OnFailure               store.FailurePolicy `json:"onFailure,omitempty" enum:"Pause,Rollback" doc:"What follows a missed deadline or a failed check. It defaults to Pause."`
 	Prewarm                 bool                `json:"prewarm,omitempty" doc:"Whether the next batch's pods start as standby pods while a batch waits."`
 	KeepWarm                int32               `json:"keepWarm,omitempty" doc:"How many standby pods of the previous template wait for an abort."`
@@ -53,8 +54,8 @@ type CheckInput struct {
 	FailureThreshold int32                  `json:"failureThreshold,omitempty" doc:"How many failed runs in one bake fail the batch. It defaults to 3."`
 }
 
-// spec returns the input as it would be stored.
-func (s *Service) spec(input *RolloutInput, undoOf string) (spec v1alpha1.RolloutSpec, err error) {
+// parseSpec validates the input, and returns it as it would be stored.
+func (s *Service) parseSpec(input *RolloutInput, undoOf string) (spec v1alpha1.RolloutSpec, err error) {
 	if err := checkCounts(input.Batches); err != nil {
 		return spec, err
 	}
@@ -70,8 +71,8 @@ func (s *Service) spec(input *RolloutInput, undoOf string) (spec v1alpha1.Rollou
 	return spec, invalid(faults)
 }
 
-// plan returns the batches as they would be stored.
-func (s *Service) plan(input []BatchInput) (plan []v1alpha1.Batch, err error) {
+// parseBatches validates the batches, and returns them as they would be stored.
+func (s *Service) parseBatches(input []BatchInput) (plan []v1alpha1.Batch, err error) {
 	if len(input) == 0 {
 		return nil, refuse(Invalid, "batches: send the whole new list, with the batches that have started as they are")
 	}
@@ -99,13 +100,36 @@ func checkCounts(batches []BatchInput) error {
 	return nil
 }
 
+// convert copies one value into another that has the same JSON.
 func convert(from, to any) error {
+	const format = "the request holds a value that JSON cannot: %v"
 	text, err := json.Marshal(from)
-	if err == nil {
-		err = json.Unmarshal(text, to)
-	}
 	if err != nil {
-		return refuse(Invalid, "the request holds a value that JSON cannot: %v", err)
+		return refuse(Invalid, format, err)
+	}
+	if err := json.Unmarshal(text, to); err != nil {
+		return refuse(Invalid, format, err)
+	}
+	return nil
+}
+
+// decodeStrictly is convert for a spec that is too large to describe to the transports. They cannot refuse its unknown
+// fields, so this does.
+func decodeStrictly(from map[string]any, to any) error {
+	var text json.RawMessage
+	if err := convert(from, &text); err != nil {
+		return err
+	}
+	unknown, err := strictjson.UnmarshalStrict(text, to)
+	if err != nil {
+		return refuse(Invalid, "%v", err)
+	}
+	var faults []string
+	for _, field := range unknown {
+		faults = append(faults, field.Error())
+	}
+	if len(faults) > 0 {
+		return refuse(Invalid, "%s", JoinFaults(faults))
 	}
 	return nil
 }

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// ratedSubjects bounds the buckets. A subject whose bucket was dropped starts with a full one.
-	ratedSubjects = 10_000
+	// maxBuckets bounds the token buckets. A subject whose bucket was dropped starts with a full one.
+	maxBuckets = 10_000
 	// burstSeconds is how many seconds' worth of requests may come at once.
 	burstSeconds = 2
 	// subjectsPerReplica is how many subjects can use all their streams at one replica.
@@ -22,11 +22,12 @@ type limits struct {
 	mu      sync.Mutex
 	buckets *lru.Cache[string, *rate.Limiter]
 	streams map[string]int
-	total   int
+	// total is the sum of streams.
+	total int
 }
 
 func newLimits() *limits {
-	buckets, _ := lru.New[string, *rate.Limiter](ratedSubjects) // It fails only for a size below 1.
+	buckets, _ := lru.New[string, *rate.Limiter](maxBuckets) // It fails only for a size below 1.
 	return &limits{buckets: buckets, streams: map[string]int{}}
 }
 
@@ -43,12 +44,11 @@ func (s *Service) Admit(ctx context.Context) error {
 		bucket = rate.NewLimiter(rate.Limit(s.RateLimit), max(1, int(burstSeconds*s.RateLimit)))
 		s.limits.buckets.Add(caller.Subject, bucket)
 	}
-	if !bucket.Allow() {
-		return refuse(
-			RateLimited,
-			"you have passed the rate limit of %g requests a second; wait a moment, or use a stream instead of polling",
-			s.RateLimit,
-		)
+	allowed := bucket.Allow()
+	if !allowed {
+		const format = "you have passed the rate limit of %g requests a second; " +
+			"wait a moment, or use a stream instead of polling"
+		return refuse(RateLimited, format, s.RateLimit)
 	}
 	return nil
 }
@@ -57,21 +57,19 @@ func (s *Service) Admit(ctx context.Context) error {
 // with an Error as its cause when the caller's token expires or the server stops.
 func (s *Service) Hold(ctx context.Context) (held context.Context, release func(), err error) {
 	caller, err := callerOf(ctx)
-	if err == nil {
-		err = s.limits.open(caller.Subject, s.MaxStreams)
-	}
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := s.limits.open(caller.Subject, s.MaxStreams); err != nil {
+		return nil, nil, err
+	}
+	expired := refuse(Unauthenticated, "the token has expired; connect again with a new one")
+	stopping := refuse(Unavailable, "the server is stopping; connect again")
 	ctx, end := context.WithCancelCause(ctx)
-	ctx, cancel := context.WithDeadlineCause(
-		ctx,
-		caller.Expires,
-		refuse(Unauthenticated, "the token has expired; connect again with a new one"),
-	)
-	forget := context.AfterFunc(s.life, func() { end(refuse(Unavailable, "the server is stopping; connect again")) })
+	ctx, cancel := context.WithDeadlineCause(ctx, caller.Expires, expired)
+	unregister := context.AfterFunc(s.running, func() { end(stopping) })
 	return ctx, sync.OnceFunc(func() {
-		forget()
+		unregister()
 		cancel()
 		end(nil)
 		s.limits.close(caller.Subject)
@@ -96,7 +94,8 @@ func (l *limits) close(subject string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.total--
-	if l.streams[subject]--; l.streams[subject] == 0 {
+	l.streams[subject]--
+	if l.streams[subject] == 0 {
 		delete(l.streams, subject)
 	}
 }

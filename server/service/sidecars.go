@@ -3,12 +3,13 @@ package service
 import (
 	"context"
 
-	"tidegate.dev/tidegate/k8s/progress"
+	"tidegate.dev/tidegate/internal/readside/entry"
+	"tidegate.dev/tidegate/internal/readside/query"
 	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
 
-const kindSidecarSet = "sidecar set"
+const nounSidecarSet = "sidecar set"
 
 // SidecarFilter narrows a list of pods. Its zero value lets all of Tidegate's pass.
 type SidecarFilter struct {
@@ -20,66 +21,54 @@ type SidecarFilter struct {
 
 // SidecarSet returns the namespace's own set of that name, or else its share of a platform-wide one.
 func (s *Service) SidecarSet(ctx context.Context, ref Ref) (*store.SidecarSet, error) {
-	return readOne(
-		ctx,
-		s,
-		kindSidecarSet,
-		ref,
-		func(views *progress.Reader, ctx context.Context, namespace, name string) (*store.SidecarSet, error) {
-			return views.SidecarSet(ctx, namespace, name, s.SystemNamespace)
-		},
-	)
+	ownOrShare := func(r *query.Reader, ctx context.Context, namespace, name string) (*store.SidecarSet, error) {
+		return r.SidecarSet(ctx, namespace, name, s.SystemNamespace)
+	}
+	return readOne(ctx, s, nounSidecarSet, ref, ownOrShare)
 }
 
 // SidecarSets lists the sets that apply to a namespace, or with an empty one all that the caller may see.
 func (s *Service) SidecarSets(
-	ctx context.Context,
-	namespace string,
-	paging Paging,
+	ctx context.Context, namespace string, paging Paging,
 ) (store.Page[*store.SidecarSet], error) {
-	return readPage(ctx, s, namespace, paging, (*progress.Reader).SidecarSets)
+	return readPage(ctx, s, namespace, paging, (*query.Reader).SidecarSets)
 }
 
 // SidecarPods lists a set's pods, in the namespaces that the caller may see.
 func (s *Service) SidecarPods(
-	ctx context.Context,
-	ref Ref,
-	filter SidecarFilter,
-	paging Paging,
+	ctx context.Context, ref Ref, filter SidecarFilter, paging Paging,
 ) (page store.Page[store.PodSidecar], err error) {
-	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
+	if err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
 		return page, err
 	}
-	q, err := paging.query(ctx, "")
+	q, err := authorizePage(ctx, "", paging)
 	if err != nil {
 		return page, err
 	}
-	narrow := progress.SidecarFilter{State: filter.State, Injected: filter.Injected, Healthy: filter.Healthy}
+	podFilter := entry.SidecarFilter{State: filter.State, Injected: filter.Injected, Healthy: filter.Healthy}
 	if filter.Manager == store.ManagerOpenKruise {
-		return s.views.KruisePods(ctx, ref.Namespace, ref.Name, q, narrow)
+		return s.reader.KruisePods(ctx, ref.Namespace, ref.Name, q, podFilter)
 	}
 	set, err := s.SidecarSet(ctx, ref)
 	if err != nil {
 		return page, err
 	}
+	// A platform-wide set that is read through a tenant's namespace shows only the pods there.
 	if set.Scope != "" {
 		q.Namespaces = []string{set.Scope}
 	}
-	page, err = progress.OrStale(
-		ctx,
-		s.views,
-		func(ctx context.Context, views *progress.Reader) (store.Page[store.PodSidecar], error) {
-			return views.SidecarPods(ctx, set.Namespace, set.Name, q, narrow)
-		},
-	)
-	return page, missing(err, kindSidecarSet, ref)
+	podsOfSet := func(ctx context.Context, r *query.Reader) (store.Page[store.PodSidecar], error) {
+		return r.SidecarPods(ctx, set.Namespace, set.Name, q, podFilter)
+	}
+	page, err = query.OrStale(ctx, s.reader, podsOfSet)
+	return page, explainNotFound(err, nounSidecarSet, ref)
 }
 
 // PodSidecars returns a pod's standing in each set that selects it or has injected it.
 func (s *Service) PodSidecars(ctx context.Context, ref Ref) ([]store.PodSidecar, error) {
-	if _, err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
+	if err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
 		return nil, err
 	}
-	views, err := s.views.PodSidecars(ctx, ref.Namespace, ref.Name)
-	return views, missing(err, "pod", ref)
+	views, err := s.reader.PodSidecars(ctx, ref.Namespace, ref.Name)
+	return views, explainNotFound(err, "pod", ref)
 }

@@ -2,18 +2,17 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	strictjson "sigs.k8s.io/json"
 
 	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/readside/view"
 	"tidegate.dev/tidegate/internal/sidecars"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
-	"tidegate.dev/tidegate/k8s/progress"
 	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
@@ -23,64 +22,70 @@ const acceptWait = 3 * time.Second
 
 // PutSidecarSet creates or replaces a set. Spec is that of the CRD.
 func (s *Service) PutSidecarSet(
-	ctx context.Context,
-	ref Ref,
-	spec map[string]any,
-	w Write,
+	ctx context.Context, ref Ref, spec map[string]any, w Write,
 ) (_ *store.SidecarSet, created bool, err error) {
 	if err := authorizePut(ctx, ref, auth.Admin); err != nil {
 		return nil, false, err
 	}
-	wanted := &v1alpha1.SidecarSet{}
-	wanted.Namespace, wanted.Name = ref.Namespace, ref.Name
+	wanted := &v1alpha1.SidecarSet{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}
 	if err := decodeStrictly(spec, &wanted.Spec); err != nil {
 		return nil, false, err
 	}
-	if refusal, err := sidecars.Check(ctx, s.kube, wanted, s.SystemNamespace); apierrors.IsNotFound(err) {
-		return nil, false, refuse(NotFound, "there is no namespace %s", ref.Namespace)
-	} else if err != nil {
+	if err := s.admitSidecarSet(ctx, wanted); err != nil {
 		return nil, false, err
-	} else if refusal != nil {
-		return nil, false, refuse(Invalid, "%s", JoinFaults(refusal.Faults))
 	}
 	set, created, err := put(ctx, s, ref, w, func(set *v1alpha1.SidecarSet) error {
 		set.Spec = *wanted.Spec.DeepCopy()
-		return s.unheld(ctx, set, v1alpha1.KindSidecarSet)
+		return s.checkNotHeld(ctx, set, v1alpha1.KindSidecarSet)
 	})
 	if err != nil {
 		return nil, false, err
 	}
 	if !w.DryRun {
-		s.awaitAccepted(ctx, set)
-		s.views.Stored(set)
+		set = s.awaitAccepted(ctx, set)
+		s.reader.Stored(set)
 	}
 	sidecar.Accept(set)
 	return s.sidecarSetReply(ctx, set), created, nil
 }
 
-// awaitAccepted lets a caller create pods, or a rollout, as soon as it has the reply.
-func (s *Service) awaitAccepted(ctx context.Context, set *v1alpha1.SidecarSet) {
+// admitSidecarSet refuses a set that would make pods invalid.
+func (s *Service) admitSidecarSet(ctx context.Context, set *v1alpha1.SidecarSet) error {
+	refusal, err := sidecars.Check(ctx, s.kube, set, s.SystemNamespace)
+	switch {
+	case apierrors.IsNotFound(err):
+		return refuse(NotFound, "there is no namespace %s", set.Namespace)
+	case err != nil:
+		return err
+	case refusal != nil:
+		return refuse(Invalid, "%s", JoinFaults(refusal.Faults))
+	}
+	return nil
+}
+
+// awaitAccepted waits for the controller to act on a set that has just been written, so that the caller can create
+// pods or a rollout as soon as it has the reply. It returns the set with that status, or else as it was written.
+func (s *Service) awaitAccepted(ctx context.Context, written *v1alpha1.SidecarSet) *v1alpha1.SidecarSet {
 	ctx, cancel := context.WithTimeout(ctx, acceptWait)
 	defer cancel()
-	changes, err := s.kube.Watch(
-		ctx,
-		&v1alpha1.SidecarSetList{},
-		client.InNamespace(set.Namespace),
-		client.MatchingFields{"metadata.name": set.Name},
-	)
+	byName := client.MatchingFields{"metadata.name": written.Name}
+	changes, err := s.kube.Watch(ctx, &v1alpha1.SidecarSetList{}, client.InNamespace(written.Namespace), byName)
 	if err != nil {
-		return
+		return written
 	}
 	defer changes.Stop()
 	for change := range changes.ResultChan() {
-		if stored, ok := change.Object.(*v1alpha1.SidecarSet); ok &&
-			stored.Status.ObservedGeneration >= set.Generation {
-			if stored.Generation == set.Generation {
-				*set = *stored
-			}
-			return
+		stored, isSet := change.Object.(*v1alpha1.SidecarSet)
+		if !isSet || stored.Status.ObservedGeneration < written.Generation {
+			continue
 		}
+		// If someone has replaced the spec meanwhile, the reply still shows the caller's own.
+		if stored.Generation != written.Generation {
+			return written
+		}
+		return stored
 	}
+	return written
 }
 
 // sidecarSetReply shows a set without counts if its pods cannot be read. The write stands.
@@ -89,14 +94,19 @@ func (s *Service) sidecarSetReply(ctx context.Context, set *v1alpha1.SidecarSet)
 	if err != nil {
 		fleet = &sidecar.Fleet{Set: sidecar.NewSet(set)}
 	}
-	return progress.SidecarSetView(fleet, "")
+	return view.SidecarSet(fleet, "")
 }
 
 // DeleteSidecarSet removes a set. Its pods keep their sidecars until they are recreated.
 func (s *Service) DeleteSidecarSet(ctx context.Context, ref Ref, w Write) (*store.SidecarSet, error) {
-	set, err := removeUnheld[v1alpha1.SidecarSet](ctx, s, v1alpha1.KindSidecarSet, ref, w)
+	if err := authorizeOn(ctx, ref, auth.Admin); err != nil {
+		return nil, err
+	}
+	set, err := remove(ctx, s, ref, w, func(set *v1alpha1.SidecarSet) error {
+		return s.checkNotHeld(ctx, set, v1alpha1.KindSidecarSet)
+	})
 	if err != nil {
-		return nil, missing(err, kindSidecarSet, ref)
+		return nil, explainNotFound(err, nounSidecarSet, ref)
 	}
 	return s.sidecarSetReply(ctx, set), nil
 }
@@ -104,25 +114,5 @@ func (s *Service) DeleteSidecarSet(ctx context.Context, ref Ref, w Write) (*stor
 // SidecarSetSpec returns what a PUT would take to leave the set as it is. It holds env values.
 func (s *Service) SidecarSetSpec(ctx context.Context, ref Ref) (spec map[string]any, err error) {
 	var set v1alpha1.SidecarSet
-	return s.readSpec(ctx, kindSidecarSet, ref, &set, &set.Spec)
-}
-
-// decodeStrictly reads a spec that is too large to describe to the transports.
-func decodeStrictly(from map[string]any, to any) error {
-	var text json.RawMessage
-	if err := convert(from, &text); err != nil {
-		return err
-	}
-	unknown, err := strictjson.UnmarshalStrict(text, to)
-	if err != nil {
-		return refuse(Invalid, "%v", err)
-	}
-	var faults []string
-	for _, field := range unknown {
-		faults = append(faults, field.Error())
-	}
-	if len(faults) > 0 {
-		return refuse(Invalid, "%s", JoinFaults(faults))
-	}
-	return nil
+	return s.readSpec(ctx, nounSidecarSet, ref, &set, &set.Spec)
 }

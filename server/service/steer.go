@@ -5,14 +5,13 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/readside/view"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
-	"tidegate.dev/tidegate/k8s/progress"
 	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
@@ -31,135 +30,131 @@ const (
 
 // Command steers a rollout. Batch is nil except for a resume of one gate.
 func (s *Service) Command(ctx context.Context, ref Ref, action Action, batch *int32, w Write) (*store.Rollout, error) {
-	r, err := s.edit(ctx, ref, w, func(r *v1alpha1.Rollout, actor string) (bool, error) {
+	command := v1alpha1.Command{Action: action, Actor: actorOf(ctx), Batch: batch}
+	r, err := s.editRollout(ctx, ref, w, func(r *v1alpha1.Rollout) (bool, error) {
 		if batch != nil && *batch < 0 {
 			return false, refuse(Invalid, "batch: %d is not the index of a batch; the first is 0", *batch)
 		}
-		return conflictIf(
-			rollout.AddCommand(r, v1alpha1.Command{Action: action, Actor: actor, Batch: batch}, time.Now()),
-		)
+		added, err := rollout.AddCommand(r, command, time.Now())
+		return added, asConflict(err)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return s.reply(ctx, r, w), nil
+	return s.rolloutReply(ctx, r, w), nil
 }
 
 // Resize replaces a rollout's batches. Those that have started must be sent as they are.
 func (s *Service) Resize(ctx context.Context, ref Ref, batches []BatchInput, w Write) (*store.Rollout, error) {
-	r, err := s.edit(ctx, ref, w, func(r *v1alpha1.Rollout, actor string) (bool, error) {
-		plan, err := s.plan(batches)
+	r, err := s.editRollout(ctx, ref, w, func(r *v1alpha1.Rollout) (bool, error) {
+		plan, err := s.parseBatches(batches)
 		if err != nil {
 			return false, err
 		}
-		return conflictIf(rollout.Resize(r, plan, actor, time.Now()))
+		resized, err := rollout.Resize(r, plan, actorOf(ctx), time.Now())
+		return resized, asConflict(err)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return s.reply(ctx, r, w), nil
+	return s.rolloutReply(ctx, r, w), nil
 }
 
 // Delete removes a rollout. A live one is aborted, and stays until its target is handed back.
 func (s *Service) Delete(ctx context.Context, ref Ref, w Write) (*store.Rollout, error) {
-	// The controller would abort it anyway, but could not say who asked.
-	r, err := s.edit(ctx, ref, w, func(r *v1alpha1.Rollout, actor string) (bool, error) {
-		added, _ := rollout.AddCommand(r, v1alpha1.Command{Action: Abort, Actor: actor}, time.Now())
+	// The controller would abort a deleted rollout anyway, but its history could not say who had asked.
+	abort := v1alpha1.Command{Action: Abort, Actor: actorOf(ctx)}
+	r, err := s.editRollout(ctx, ref, w, func(r *v1alpha1.Rollout) (bool, error) {
+		added, _ := rollout.AddCommand(r, abort, time.Now()) // One that cannot be aborted can still be deleted.
 		return added, nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	view := s.reply(ctx, r, w)
-	if err := s.writer(
-		w,
-	).Delete(
-		ctx,
-		r,
-		client.Preconditions{UID: &r.UID},
-	); client.IgnoreNotFound(err) != nil &&
-		!apierrors.IsConflict(err) {
+	reply := s.rolloutReply(ctx, r, w)
+	err = s.writer(w).Delete(ctx, r, client.Preconditions{UID: &r.UID})
+	// A conflict means that the name is another rollout's by now.
+	alreadyGone := apierrors.IsNotFound(err) || apierrors.IsConflict(err)
+	if err != nil && !alreadyGone {
 		return nil, err
 	}
-	if !w.DryRun {
-		s.views.Deleted(r)
-	}
-	return view, nil
+	s.recordDeleted(w, r)
+	return reply, nil
 }
 
-// edit judges a change against the very version that it replaces. When the controller or another
-// caller gets in between, it is judged afresh; someone has made progress each time, so this ends.
-func (s *Service) edit(
-	ctx context.Context,
-	ref Ref,
-	w Write,
-	change func(r *v1alpha1.Rollout, actor string) (bool, error),
-) (*v1alpha1.Rollout, error) {
-	for {
-		r, actor, err := s.steerable(ctx, ref)
+// editRollout judges a change against the very version that it replaces. When the controller or another caller writes
+// in between, the change is judged afresh.
+func (s *Service) editRollout(
+	ctx context.Context, ref Ref, w Write, edit func(*v1alpha1.Rollout) (changed bool, _ error),
+) (r *v1alpha1.Rollout, err error) {
+	err = retryOn(apierrors.IsConflict, func() (err error) {
+		r, err = s.getToSteer(ctx, ref, w)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if err := w.allows(r); err != nil {
-			return nil, err
+		changed, err := edit(r)
+		if err != nil || !changed {
+			return err
 		}
-		if changed, err := change(r, actor); !changed {
-			return r, err
-		}
-		if err := s.writer(w).Update(ctx, r); !apierrors.IsConflict(err) {
-			return r, missing(err, "rollout", ref)
-		}
-	}
+		err = s.writer(w).Update(ctx, r)
+		return explainNotFound(err, nounRollout, ref)
+	})
+	return r, err
 }
 
-// steerable returns the stored rollout, if the caller may steer it.
-func (s *Service) steerable(ctx context.Context, ref Ref) (_ *v1alpha1.Rollout, actor string, err error) {
-	if actor, err = authorizeOn(ctx, ref, auth.Operator); err != nil {
-		return nil, "", err
+// getToSteer returns the stored rollout, if the caller may steer or undo it and the write's precondition holds.
+func (s *Service) getToSteer(ctx context.Context, ref Ref, w Write) (*v1alpha1.Rollout, error) {
+	if err := authorizeOn(ctx, ref, auth.Operator); err != nil {
+		return nil, err
 	}
 	var r v1alpha1.Rollout
-	if err := s.kube.Get(ctx, types.NamespacedName(ref), &r); err != nil {
-		return nil, "", missing(err, "rollout", ref)
+	if err := s.kube.Get(ctx, client.ObjectKey(ref), &r); err != nil {
+		return nil, explainNotFound(err, nounRollout, ref)
 	}
-	change := driver.RecordedChange(&r)
-	if r.Spec.UndoOf != "" && r.Status.Claim == nil {
-		snapshot, err := drivers.Scan(ctx, s.kube, &r, time.Now(), nil)
-		if err != nil {
-			return nil, "", err
-		}
-		change = snapshot.Change()
+	change, err := s.changeOf(ctx, &r)
+	if err != nil {
+		return nil, err
 	}
-	return &r, actor, authorizeChange(ctx, &r, change)
+	if err := authorizeChange(ctx, r.Namespace, change); err != nil {
+		return nil, err
+	}
+	if err := w.checkPrecondition(&r); err != nil {
+		return nil, err
+	}
+	return &r, nil
 }
 
-func authorizeChange(ctx context.Context, r *v1alpha1.Rollout, change driver.Change) error {
-	if _, err := authorize(ctx, r.Namespace, auth.Admin); err != nil && change.BeyondImages {
-		return refuse(
-			Forbidden,
-			"this rollout changes more than a workload's images, which needs the role admin in namespace %q",
-			r.Namespace,
-		)
+// changeOf returns what a stored rollout changes. An undo's spec does not say, so until the undo has claimed its
+// target, that must be read.
+func (s *Service) changeOf(ctx context.Context, r *v1alpha1.Rollout) (driver.Change, error) {
+	if r.Spec.UndoOf == "" || r.Status.Claim != nil {
+		return driver.RecordedChange(r), nil
 	}
-	return nil
+	snapshot, err := drivers.Scan(ctx, s.kube, r, time.Now(), nil)
+	if err != nil {
+		return driver.Change{}, err
+	}
+	return snapshot.Change(), nil
 }
 
-// reply shows a rollout that has just been written. The write stands even if the target cannot be
-// read, so then the counts are those of the last milestone.
-func (s *Service) reply(ctx context.Context, r *v1alpha1.Rollout, w Write) *store.Rollout {
+// rolloutReply shows a rollout that has just been written. The write stands even if the target cannot be read, so
+// then the counts are those of the rollout's status.
+func (s *Service) rolloutReply(ctx context.Context, r *v1alpha1.Rollout, w Write) *store.Rollout {
 	var snapshot driver.Snapshot
 	now := time.Now()
 	if !r.Status.Phase.Ended() {
 		snapshot, _ = drivers.Scan(ctx, s.kube, r, now, nil)
 	}
 	if w.DryRun {
-		return progress.View(r, snapshot, now)
+		return view.Rollout(r, snapshot, now)
 	}
-	return s.views.Show(r, snapshot, now)
+	return s.reader.Show(r, snapshot, now)
 }
 
-func conflictIf(changed bool, err error) (bool, error) {
+// asConflict makes a refusal of a rule's error, which says why a command does not fit the rollout's state.
+func asConflict(err error) error {
 	if err != nil {
-		return false, refuse(Conflict, "%v", err)
+		return refuse(Conflict, "%v", err)
 	}
-	return changed, nil
+	return nil
 }

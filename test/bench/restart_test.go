@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/readside/viewcache"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
@@ -27,7 +28,7 @@ func restart(b *testing.B, d *deployments) {
 
 	var identity corev1.Namespace
 	rig.Must(b, d.Kube.Get(b.Context(), client.ObjectKey{Name: metav1.NamespaceSystem}, &identity))
-	cache, err := store.Open(d.Sandbox.RedisURL(), string(identity.UID), slog.New(slog.DiscardHandler))
+	cache, err := viewcache.Access{}.Open(d.Sandbox.RedisURL(), string(identity.UID), slog.New(slog.DiscardHandler))
 	rig.Must(b, err)
 	raw := redis.NewClient(&redis.Options{Addr: strings.TrimPrefix(d.Sandbox.RedisURL(), "redis://")})
 	b.Cleanup(func() { _, _ = cache.Close(), raw.Close() })
@@ -54,7 +55,7 @@ func restart(b *testing.B, d *deployments) {
 		for collection, want := range sizes {
 			rig.Eventually(b, "a whole cache", func() error {
 				found, err := cache.Range(b.Context(),
-					store.Range{Collection: collection, Prefixes: []string{""}, Limit: 1})
+					viewcache.Range{Collection: collection, Prefixes: []string{""}, Limit: 1})
 				if err != nil || found.Total != want {
 					return fmt.Errorf("it has %d %s: %w", found.Total, collection, err)
 				}

@@ -12,11 +12,11 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"tidegate.dev/tidegate/store"
+	"tidegate.dev/tidegate/internal/readside/viewcache"
 )
 
 // Metrics returns the handler of the metrics' listener. Cache and census may be nil.
-func Metrics(version string, cache *store.Cache, census *Census, profiles bool) http.Handler {
+func Metrics(version string, cache *viewcache.Cache, census *Census, profiles bool) http.Handler {
 	own := prometheus.NewRegistry()
 	own.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name:        "tidegate_build_info",
@@ -64,7 +64,7 @@ var (
 )
 
 // cacheHealth asks at each scrape, so an idle replica knows too.
-type cacheHealth struct{ cache *store.Cache }
+type cacheHealth struct{ cache *viewcache.Cache }
 
 func (cacheHealth) Describe(into chan<- *prometheus.Desc) {
 	into <- cacheUp
