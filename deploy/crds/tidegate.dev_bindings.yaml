@@ -178,10 +178,14 @@ spec:
                 description: Kept lists what is no longer placed in the cluster, and
                   was left there because it holds data or asks to stay.
                 items:
-                  description: PlacedObject is an object in a member. All after its
-                    name describes the last apply, and is empty before one.
+                  description: PlacedObject is an object in a member. Its UID, generation
+                    and hashes describe the last apply, if any.
                   properties:
                     apiVersion:
+                      type: string
+                    cause:
+                      description: Cause is ClaimsForbidden for an object that is
+                        kept because the cluster's claims could not be listed.
                       type: string
                     fields:
                       description: Fields is the hash of the set of fields that Tidegate
@@ -210,10 +214,14 @@ spec:
                 description: Objects lists all that may be in the cluster, except
                   what is kept.
                 items:
-                  description: PlacedObject is an object in a member. All after its
-                    name describes the last apply, and is empty before one.
+                  description: PlacedObject is an object in a member. Its UID, generation
+                    and hashes describe the last apply, if any.
                   properties:
                     apiVersion:
+                      type: string
+                    cause:
+                      description: Cause is ClaimsForbidden for an object that is
+                        kept because the cluster's claims could not be listed.
                       type: string
                     fields:
                       description: Fields is the hash of the set of fields that Tidegate

@@ -85,13 +85,10 @@ func (c *Connection) KeepReplicas(ctx context.Context, ref Ref, live *unstructur
 }
 
 // OwnsClaims reports whether Kubernetes would delete a PersistentVolumeClaim along with the object.
-// It is false if the credential may not list claims.
+// The error is Forbidden if the credential may not list claims.
 func (c *Connection) OwnsClaims(ctx context.Context, owner *unstructured.Unstructured) (bool, error) {
 	claims := scope{corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), owner.GetNamespace()}
 	list, err := c.in(claims).List(ctx, metav1.ListOptions{})
-	if apierrors.IsForbidden(err) {
-		return false, nil
-	}
 	if err != nil {
 		return false, err
 	}

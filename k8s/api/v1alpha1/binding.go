@@ -123,7 +123,7 @@ type BindingStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// PlacedObject is an object in a member. All after its name describes the last apply, and is empty before one.
+// PlacedObject is an object in a member. Its UID, generation and hashes describe the last apply, if any.
 type PlacedObject struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
@@ -138,6 +138,9 @@ type PlacedObject struct {
 	// Fields is the hash of the set of fields that Tidegate then owned.
 	// +optional
 	Fields string `json:"fields,omitempty"`
+	// Cause is ClaimsForbidden for an object that is kept because the cluster's claims could not be listed.
+	// +optional
+	Cause string `json:"cause,omitempty"`
 }
 
 // String returns the object as people write it, such as "Deployment web".

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -28,35 +29,43 @@ func (d *delivery) prune(ctx context.Context) error {
 		if err != nil && !isUnserved(err) {
 			return d.explain(record, err)
 		}
-		if kept {
-			name := v1alpha1.PlacedObject{APIVersion: record.APIVersion, Kind: record.Kind, Name: record.Name}
-			d.Status.Kept = append(d.Status.Kept, name)
+		if kept != nil {
+			d.Status.Kept = append(d.Status.Kept, *kept)
 		}
 		d.Status.Objects = slices.Delete(d.Status.Objects, i, i+1)
 	}
 	return nil
 }
 
-// remove deletes an object that still has this binding's mark, unless it is one to keep. A kept object
-// keeps the mark, so the placement knows it again if it returns to the manifests.
-func (d *delivery) remove(ctx context.Context, record v1alpha1.PlacedObject) (kept bool, err error) {
+// remove deletes an object that still has this binding's mark. If the object is one to keep, remove returns its entry
+// for status.kept instead. A kept object keeps the mark, so the placement knows it again if it returns.
+func (d *delivery) remove(ctx context.Context, record v1alpha1.PlacedObject) (*v1alpha1.PlacedObject, error) {
 	ref, err := d.resolve(ctx, record)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	live, err := d.connection.Get(ctx, ref)
-	if !d.owns(live) {
-		return false, err
+	if err != nil || !d.owns(live) {
+		return nil, err
 	}
-	removal := plan.RemovalOf(live)
-	kept = removal == plan.RemovalKeep
-	if removal == plan.RemovalKeepIfItOwnsClaims {
-		kept, err = d.connection.OwnsClaims(ctx, live)
+	kept := &v1alpha1.PlacedObject{APIVersion: record.APIVersion, Kind: record.Kind, Name: record.Name}
+	switch plan.RemovalOf(live) {
+	case plan.RemovalKeep:
+		return kept, nil
+	case plan.RemovalKeepIfItOwnsClaims:
+		ownsClaims, err := d.connection.OwnsClaims(ctx, live)
+		switch {
+		case apierrors.IsForbidden(err):
+			// The object may own claims, and their deletion cannot be undone.
+			kept.Cause = plan.CauseClaimsForbidden
+			return kept, nil
+		case err != nil:
+			return nil, err
+		case ownsClaims:
+			return kept, nil
+		}
 	}
-	if kept || err != nil {
-		return kept, err
-	}
-	return false, d.connection.Delete(ctx, ref, live)
+	return nil, d.connection.Delete(ctx, ref, live)
 }
 
 // keptObject is an entry of status.kept, with its place in the member.

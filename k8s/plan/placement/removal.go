@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/internal/names"
 )
 
 // dataKinds are those whose deletion can delete stored data.
@@ -17,6 +18,10 @@ var dataKinds = []schema.GroupKind{
 	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"},
 	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshot"},
 }
+
+// CauseClaimsForbidden marks a custom resource that is kept because the cluster's credential may not list
+// PersistentVolumeClaims, so that nobody knows whether it owns one.
+const CauseClaimsForbidden = "ClaimsForbidden"
 
 // Removal is what becomes of an object in a member that the placement no longer wants there.
 type Removal int
@@ -43,6 +48,21 @@ func RemovalOf(live *unstructured.Unstructured) Removal {
 		return RemovalKeepIfItOwnsClaims
 	}
 	return RemovalDelete
+}
+
+// explainKept names the objects that are kept only for lack of a right. It is empty if there are none.
+func explainKept(kept []v1alpha1.PlacedObject) string {
+	var unchecked []string
+	for _, object := range kept {
+		if object.Cause == CauseClaimsForbidden {
+			unchecked = append(unchecked, object.String())
+		}
+	}
+	if len(unchecked) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Kept in case of data, because the cluster's credential may not list "+
+		"PersistentVolumeClaims: %s.", names.Of(unchecked...))
 }
 
 // checkRemoval refuses a misspelt annotation in a manifest.

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -70,17 +71,24 @@ func Report(b *v1alpha1.Binding, obstacle *Obstacle, now time.Time) {
 	)
 	status.Retriable = reason == ReasonApplyFailed || reason == ReasonUnreachable
 
+	message := obstacle.Message
+	if reason == "" || reason == ReasonWithdrawn {
+		message = strings.TrimSpace(message + " " + explainKept(status.Kept))
+	}
+
 	stop := slices.Index(stages, stageOf(b, reason))
 	for i, stage := range stages {
 		switch {
+		case stop < 0 && stage == v1alpha1.ConditionAvailable:
+			w.Set(stage, true, stage, message)
 		case stop < 0 || i < stop:
 			w.Set(stage, true, stage, "")
 		case i > stop:
 			w.Unknown(stage, reason, "")
 		case i > 0 && slices.Contains([]string{ReasonApplying, ReasonUnreachable, ReasonWithdrawn}, reason):
-			w.Unknown(stage, reason, obstacle.Message)
+			w.Unknown(stage, reason, message)
 		default:
-			w.Set(stage, false, reason, obstacle.Message)
+			w.Set(stage, false, reason, message)
 		}
 	}
 }

@@ -38,6 +38,7 @@ func StandingOf(b *v1alpha1.Binding) (s Standing) {
 		s.Cause = status.Cause
 	}
 	s.Since = available.LastTransitionTime.Time
+	s.Message = available.Message
 	for _, kind := range stages {
 		if c := condition.At(status.Conditions, kind, b.Generation); c.Status != metav1.ConditionTrue {
 			s.Reason, s.Message = c.Reason, c.Message
