@@ -7,121 +7,159 @@ import (
 	"strconv"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// seat is a registered cluster that matches the placement or has its binding.
-type seat struct {
-	Standing
+// candidate is a registered cluster, as one decision about a placement sees it.
+type candidate struct {
+	Health
 	cluster *v1alpha1.Cluster
-	// stored is nil for a newcomer. Spec is what the decision makes of it.
+	// stored is the cluster's binding, or nil if it has none yet. spec is what the decision makes of it.
 	stored *v1alpha1.Binding
 	spec   v1alpha1.BindingSpec
 	chosen bool
-	// place is the value of the label that orders the clusters.
-	place string
-	// due is the assignment that the cluster should have by now.
-	due v1alpha1.Assignment
+	// order is the value of the label that orders the clusters.
+	order string
+	// desired is the assignment that the cluster should have by now, if the budgets allow.
+	desired v1alpha1.Assignment
 }
 
-// seats returns the chosen clusters and those that are leaving, in order, and the bindings whose cluster is unregistered.
-func (f *Fleet) seats() (seats []*seat, stranded []*v1alpha1.Binding) {
+func (c *candidate) isBound() bool { return c.spec.State == v1alpha1.BindingBound }
+
+func (c *candidate) hasDesired() bool { return c.spec.Equal(c.desired) }
+
+// mayServe is true unless the cluster is known to be broken or unreachable.
+func (c *candidate) mayServe() bool { return !c.Broken && !c.Unreachable }
+
+// keepsAssignment reports whether the decision leaves the stored assignment as it is.
+func (c *candidate) keepsAssignment() bool { return c.spec.Equal(c.stored.Spec.Assignment) }
+
+// isEmpty reports whether the stored binding neither asks for objects nor lists any as placed.
+func (c *candidate) isEmpty() bool {
+	return c.stored.Spec.Revision == "" && len(c.stored.Status.Objects) == 0
+}
+
+// candidates returns the clusters that are chosen or have a binding, in the order in which they take a change.
+func (f *Fleet) candidates() []*candidate {
 	bindings := map[string]*v1alpha1.Binding{}
 	for i := range f.Bindings {
 		bindings[f.Bindings[i].Spec.Cluster] = &f.Bindings[i]
 	}
-	var matching []*seat
-	selector, orderBy := selectorOf(f.Spec.ClusterSelector), f.Strategy().OrderBy
+	selector := selectorOf(f.Spec.ClusterSelector)
+	orderBy := f.Strategy().OrderBy
+	var all, matching []*candidate
 	for i := range f.Clusters {
 		cluster := &f.Clusters[i]
-		has := cluster.SelectableLabels()
-		s := &seat{cluster: cluster, stored: bindings[cluster.Name], place: has[orderBy],
-			spec: v1alpha1.BindingSpec{Placement: f.Name, Cluster: cluster.Name}}
-		if delete(bindings, cluster.Name); s.stored != nil {
-			s.spec, s.Standing = s.stored.Spec, StandingOf(s.stored)
-		}
-		if s.Unreachable = s.Unreachable || Unreachable(cluster); s.Unreachable {
-			s.Available = false
-		}
-		if seats = append(
-			seats,
-			s,
-		); f.DeletionTimestamp == nil && cluster.Admits(f.Namespace) &&
-			selector.Matches(labels.Set(has)) {
-			matching = append(matching, s)
+		clusterLabels := labels.Set(cluster.SelectableLabels())
+		c := f.newCandidate(cluster, bindings[cluster.Name])
+		c.order = clusterLabels[orderBy]
+		all = append(all, c)
+		if f.DeletionTimestamp == nil && cluster.Admits(f.Namespace) && selector.Matches(clusterLabels) {
+			matching = append(matching, c)
 		}
 	}
-	f.choose(matching)
-	seats = slices.DeleteFunc(seats, func(s *seat) bool { return !s.chosen && s.stored == nil })
-	slices.SortFunc(seats, func(a, b *seat) int {
+	for _, c := range f.choose(matching) {
+		c.chosen = true
+	}
+
+	all = slices.DeleteFunc(all, func(c *candidate) bool { return !c.chosen && c.stored == nil })
+	slices.SortFunc(all, func(a, b *candidate) int {
 		// Among equals, a broken cluster goes first: it has least to lose, and may free the budget.
 		return cmp.Or(
-			comparePlaces(a.place, b.place),
-			rank(a.Unreachable)-rank(b.Unreachable),
-			rank(b.Broken)-rank(a.Broken),
+			compareOrder(a.order, b.order),
+			trueLast(a.Unreachable, b.Unreachable),
+			trueFirst(a.Broken, b.Broken),
 			strings.Compare(a.cluster.Name, b.cluster.Name),
 		)
 	})
+	return all
+}
+
+func (f *Fleet) newCandidate(cluster *v1alpha1.Cluster, stored *v1alpha1.Binding) *candidate {
+	c := &candidate{
+		cluster: cluster,
+		stored:  stored,
+		spec:    v1alpha1.BindingSpec{Placement: f.Name, Cluster: cluster.Name},
+	}
+	if stored != nil {
+		c.spec = stored.Spec
+		c.Health = HealthOf(stored)
+	}
+	c.Unreachable = c.Unreachable || Unreachable(cluster)
+	c.Available = c.Available && !c.Unreachable
+	return c
+}
+
+// unregisteredBindings returns the bindings whose cluster is no longer registered.
+func (f *Fleet) unregisteredBindings() []*v1alpha1.Binding {
+	registered := sets.New[string]()
+	for i := range f.Clusters {
+		registered.Insert(f.Clusters[i].Name)
+	}
+	var bindings []*v1alpha1.Binding
 	for i := range f.Bindings {
-		if b := &f.Bindings[i]; bindings[b.Spec.Cluster] != nil {
-			stranded = append(stranded, b)
+		if b := &f.Bindings[i]; !registered.Has(b.Spec.Cluster) {
+			bindings = append(bindings, b)
 		}
 	}
-	return seats, stranded
+	return bindings
 }
 
-// choose keeps a cluster for as long as it matches, reachable or not. Among new ones it goes by a
-// hash of both names, which spreads placements and gives the same answer every time.
-func (f *Fleet) choose(matching []*seat) {
-	if n := f.Spec.NumberOfClusters; n != nil && int(*n) < len(matching) {
-		lots := map[*seat]string{}
-		for _, s := range matching {
-			sum := sha256.Sum256([]byte(f.Namespace + "/" + f.Name + "/" + s.cluster.Name))
-			lots[s] = string(sum[:])
-		}
-		isIn := func(s *seat) bool { return s.stored != nil && s.spec.State != v1alpha1.BindingUnscheduled }
-		slices.SortFunc(matching, func(a, b *seat) int {
-			return cmp.Or(
-				rank(isIn(b))-rank(isIn(a)),
-				rank(b.Available)-rank(a.Available),
-				rank(a.Unreachable)-rank(b.Unreachable),
-				strings.Compare(lots[a], lots[b]),
-			)
-		})
-		matching = matching[:max(*n, 0)]
+// choose returns up to numberOfClusters of the matching clusters. A cluster stays chosen for as long as it matches,
+// reachable or not. Among new ones it goes by a hash of both names, which spreads placements and gives the same
+// answer every time.
+func (f *Fleet) choose(matching []*candidate) []*candidate {
+	wanted := f.Spec.NumberOfClusters
+	if wanted == nil || int(*wanted) >= len(matching) {
+		return matching
 	}
-	for _, s := range matching {
-		s.chosen = true
+	hashes := map[*candidate]string{}
+	for _, c := range matching {
+		sum := sha256.Sum256([]byte(f.Namespace + "/" + f.Name + "/" + c.cluster.Name))
+		hashes[c] = string(sum[:])
 	}
+	wasChosen := func(c *candidate) bool { return c.stored != nil && c.spec.State != v1alpha1.BindingUnscheduled }
+	slices.SortFunc(matching, func(a, b *candidate) int {
+		return cmp.Or(
+			trueFirst(wasChosen(a), wasChosen(b)),
+			trueFirst(a.Available, b.Available),
+			trueLast(a.Unreachable, b.Unreachable),
+			strings.Compare(hashes[a], hashes[b]),
+		)
+	})
+	return matching[:max(*wanted, 0)]
 }
 
-// comparePlaces puts numbers first, by value, then other text, and last the clusters without the label.
-func comparePlaces(a, b string) int {
-	x, notX := strconv.Atoi(a)
-	y, notY := strconv.Atoi(b)
+// compareOrder puts numbers first, by value, then other text, and last the clusters without the label.
+func compareOrder(a, b string) int {
+	numberA, errA := strconv.Atoi(a)
+	numberB, errB := strconv.Atoi(b)
 	return cmp.Or(
-		rank(a == "")-rank(b == ""),
-		rank(notX != nil)-rank(notY != nil),
-		cmp.Compare(x, y),
+		trueLast(a == "", b == ""),
+		trueFirst(errA == nil, errB == nil),
+		cmp.Compare(numberA, numberB),
 		strings.Compare(a, b),
 	)
 }
 
-// BindingName is unique, because a cluster's name has no dot.
-func BindingName(placement, cluster string) string { return placement + "." + cluster }
+// trueFirst and trueLast compare two booleans for a sort.
+func trueFirst(a, b bool) int { return oneIf(b) - oneIf(a) }
+func trueLast(a, b bool) int  { return oneIf(a) - oneIf(b) }
 
-// Owner returns the reference that makes an object the placement's.
-func (f *Fleet) Owner() []metav1.OwnerReference {
-	return []metav1.OwnerReference{
-		{
-			APIVersion: v1alpha1.GroupVersion.String(),
-			Kind:       string(v1alpha1.KindPlacement),
-			Name:       f.Name,
-			UID:        f.UID,
-			Controller: new(true),
-		},
+func oneIf(is bool) int {
+	if is {
+		return 1
 	}
+	return 0
+}
+
+func count(candidates []*candidate, match func(*candidate) bool) int {
+	n := 0
+	for _, c := range candidates {
+		n += oneIf(match(c))
+	}
+	return n
 }

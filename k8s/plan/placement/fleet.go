@@ -1,5 +1,7 @@
-// Package placement holds the pure rules of placements: what a cluster gets, which clusters are
-// chosen, and which binding goes next.
+// Package placement decides, with no I/O, what each cluster of a placement should have next.
+//
+// Fleet.Plan is the entry point. A placement's manifests with their overrides are a Revision. Each chosen cluster has
+// a Binding, whose Assignment names a revision and those of its overrides that select the cluster.
 package placement
 
 import (
@@ -18,15 +20,16 @@ import (
 // Hold is a rollout's record on a placement. The spec keeps the stable revision until the rollout succeeds.
 type Hold struct {
 	Rollout types.UID `json:"rollout"`
-	// Stable is the hash of the spec's content. With another, someone has got past the guard.
+	// Stable is the hash of the spec's content. If the content has another, someone has changed it in spite of the
+	// guard, and the hold no longer counts.
 	Stable string `json:"stable"`
 	// Images has the new images by slot.
 	Images map[string]string `json:"images"`
-	// Replicas of Size clusters may have them, or with Whole all.
+	// Replicas out of Size clusters may have the new images. With Whole all may, however many there are.
 	Replicas int32 `json:"replicas,omitempty"`
 	Size     int32 `json:"size,omitempty"`
 	Whole    bool  `json:"whole,omitempty"`
-	// Frozen gives them to no further cluster, and Reverted takes them back.
+	// Frozen gives the new images to no further cluster, and Reverted takes them back.
 	Frozen   bool `json:"frozen,omitempty"`
 	Reverted bool `json:"reverted,omitempty"`
 
@@ -53,13 +56,27 @@ type Fleet struct {
 // NewFleet returns a fleet that has no clusters and no bindings yet.
 func NewFleet(p *v1alpha1.Placement, now time.Time) *Fleet {
 	f := &Fleet{Placement: p, Stable: NewRevision(&p.Spec.PlacementContent), Now: now}
-	var hold Hold
-	if json.Unmarshal([]byte(p.Annotations[v1alpha1.AnnotationHold]), &hold) == nil &&
-		hold.Rollout != "" && string(hold.Rollout) == p.Labels[v1alpha1.LabelHold] && hold.Stable == f.Stable.Hash {
-		f.Hold, f.Next = &hold, NewRevision(WithImages(&p.Spec.PlacementContent, hold.Images))
+	f.Hold = holdOf(p, f.Stable)
+	if f.Hold != nil {
+		f.Next = NewRevision(WithImages(&p.Spec.PlacementContent, f.Hold.Images))
 	}
 	return f
 }
+
+// holdOf returns nil unless the placement's annotation agrees with its label and with its present content.
+func holdOf(p *v1alpha1.Placement, stable *Revision) *Hold {
+	var hold Hold
+	if err := json.Unmarshal([]byte(p.Annotations[v1alpha1.AnnotationHold]), &hold); err != nil {
+		return nil
+	}
+	if hold.Rollout == "" || string(hold.Rollout) != p.Labels[v1alpha1.LabelHold] || hold.Stable != stable.Hash {
+		return nil
+	}
+	return &hold
+}
+
+// reverting reports whether a rollout is taking its change back.
+func (f *Fleet) reverting() bool { return f.Hold != nil && f.Hold.Reverted }
 
 // Newest returns the revision that every cluster is to have in the end.
 func (f *Fleet) Newest() *Revision {
@@ -69,9 +86,10 @@ func (f *Fleet) Newest() *Revision {
 	return f.Stable
 }
 
-// Strategy returns the spec's, with its defaults.
+// Strategy returns the spec's strategy, with its defaults.
 func (f *Fleet) Strategy() v1alpha1.PlacementStrategy {
-	s, one := f.Spec.Strategy, new(intstr.FromInt32(1))
+	s := f.Spec.Strategy
+	one := new(intstr.FromInt32(1))
 	return v1alpha1.PlacementStrategy{
 		MaxUnavailable: cmp.Or(s.MaxUnavailable, one),
 		MaxSurge:       cmp.Or(s.MaxSurge, one),
@@ -79,22 +97,33 @@ func (f *Fleet) Strategy() v1alpha1.PlacementStrategy {
 	}
 }
 
-// Unreachable is false for a cluster that has not been tried yet.
+// Unreachable reports whether a cluster is known not to answer. It is false for one that has not been tried yet.
 func Unreachable(cluster *v1alpha1.Cluster) bool {
-	return condition.At(
-		cluster.Status.Conditions,
-		v1alpha1.ConditionReachable,
-		cluster.Generation,
-	).Status == metav1.ConditionFalse
+	reachable := condition.At(cluster.Status.Conditions, v1alpha1.ConditionReachable, cluster.Generation)
+	return reachable.Status == metav1.ConditionFalse
 }
 
-// Revisions returns those that a binding may be given now.
+// Revisions returns the revisions that a binding may be given now.
 func (f *Fleet) Revisions() []*Revision {
 	if f.Hold == nil {
 		return []*Revision{f.Stable}
 	}
 	return []*Revision{f.Stable, f.Next}
 }
+
+// Owner returns the reference that makes an object the placement's.
+func (f *Fleet) Owner() []metav1.OwnerReference {
+	return []metav1.OwnerReference{{
+		APIVersion: v1alpha1.GroupVersion.String(),
+		Kind:       string(v1alpha1.KindPlacement),
+		Name:       f.Name,
+		UID:        f.UID,
+		Controller: new(true),
+	}}
+}
+
+// BindingName names the binding of a placement and a cluster. It is unique, because a cluster's name has no dot.
+func BindingName(placement, cluster string) string { return placement + "." + cluster }
 
 // RevisionName names the ControllerRevision that holds a revision's content.
 func RevisionName(placement, hash string) string { return placement + "-" + hash }

@@ -58,7 +58,8 @@ func firstKey(keys []string, fits func(key string) bool) string {
 // they run one repository: otherwise a front end and a worker that both call theirs "app" would get one image.
 func (s SlotImages) Resolve(images map[string]string) (SlotImages, error) {
 	named := s.slotsByKey()
-	resolved, keyOf := SlotImages{}, map[string]string{}
+	resolved := SlotImages{}
+	keyOf := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(images)) {
 		slots := named[key]
 		if len(slots) == 0 {
@@ -76,7 +77,8 @@ func (s SlotImages) Resolve(images map[string]string) (SlotImages, error) {
 				return nil, fmt.Errorf("images[%.400s]: images[%.400s] names the same container; give each one key",
 					key, other)
 			}
-			resolved[slot], keyOf[slot] = images[key], key
+			resolved[slot] = images[key]
+			keyOf[slot] = key
 		}
 	}
 	return resolved, nil

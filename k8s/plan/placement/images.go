@@ -17,9 +17,16 @@ import (
 // ContainerOf returns the name of a slot's container.
 func ContainerOf(slot string) string { return slot[strings.LastIndex(slot, "/")+1:] }
 
-// podSpecOf knows the places where a Pod, a CronJob and most other workloads have theirs.
+// podSpecPaths are where most workloads, a CronJob and a Pod have their pod spec.
+var podSpecPaths = [][]string{
+	{"spec", "template", "spec"},
+	{"spec", "jobTemplate", "spec", "template", "spec"},
+	{"spec"},
+}
+
+// podSpecOf returns nil for an object that is no workload.
 func podSpecOf(object *unstructured.Unstructured) map[string]any {
-	for _, path := range [][]string{{"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}, {"spec"}} {
+	for _, path := range podSpecPaths {
 		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
 		if spec, _ := value.(map[string]any); spec["containers"] != nil {
 			return spec
@@ -32,7 +39,7 @@ func isJob(object *unstructured.Unstructured) bool {
 	return object.GetKind() == "Job" && object.GroupVersionKind().Group == "batch"
 }
 
-// slotsOf leaves Jobs out, whose template cannot change.
+// slotsOf returns the containers by slot. It leaves Jobs out, whose template cannot change.
 func slotsOf(objects ...*unstructured.Unstructured) map[string]map[string]any {
 	slots := map[string]map[string]any{}
 	for _, object := range slices.DeleteFunc(slices.Clone(objects), isJob) {
@@ -81,7 +88,8 @@ func (r *Revision) Keeps(images map[string]string, namespace string, overrides [
 	containers := slotsOf(objects...)
 	for _, slot := range slices.Sorted(maps.Keys(containers)) {
 		if image, named := images[slot]; named && containers[slot]["image"] != image {
-			return fmt.Errorf("images[%s]: an override sets that image", SlotImages(Images(r.Content)).OwnKeys()[slot])
+			key := SlotImages(Images(r.Content)).OwnKeys()[slot]
+			return fmt.Errorf("images[%s]: an override sets that image", key)
 		}
 	}
 	return nil

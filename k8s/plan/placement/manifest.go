@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -38,45 +38,64 @@ var clusterScoped = map[string][]string{
 	},
 }
 
-// Validate checks a placement of the given namespace. Paths are relative to the spec, and no fault quotes a manifest's values.
+// hubKinds are Tidegate's own kinds that reach other clusters.
+var hubKinds = []string{"Cluster", "Placement", "Binding"}
+
+var (
+	// serverFields are the fields of metadata that kube-apiserver sets.
+	serverFields = []string{
+		"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
+		"deletionGracePeriodSeconds", "managedFields", "selfLink",
+	}
+	// The Deployment controller rewrites the first of serverAnnotations, which would look like drift for ever.
+	serverAnnotations = []string{
+		"deployment.kubernetes.io/revision", "kubectl.kubernetes.io/last-applied-configuration",
+	}
+)
+
+// Validate checks a placement of the given namespace. Paths are relative to the spec, and no fault quotes
+// a manifest's values.
 func Validate(spec *v1alpha1.PlacementSpec, namespace string) field.ErrorList {
 	errs := spec.Validate()
 	if len(errs) > 0 {
 		return errs
 	}
 	var objects []*unstructured.Unstructured
+	seen := sets.New[string]()
 	for i, manifest := range spec.Manifests {
-		path, object := field.NewPath("manifests").Index(i), parse(manifest.Raw)
-		if err := check(object, namespace); err != nil {
+		path := field.NewPath("manifests").Index(i)
+		object := parse(manifest.Raw)
+		name := NameOf(object)
+		if err := checkManifest(object, namespace); err != nil {
 			errs = append(errs, field.Forbidden(path, err.Error()))
-		} else if slices.ContainsFunc(objects, func(other *unstructured.Unstructured) bool { return KeyOf(NameOf(other)) == KeyOf(NameOf(object)) }) {
-			errs = append(errs, field.Duplicate(path, NameOf(object).String()))
+		} else if seen.Has(KeyOf(name)) {
+			errs = append(errs, field.Duplicate(path, name.String()))
 		}
+		seen.Insert(KeyOf(name))
 		objects = append(objects, object)
 	}
 	for i, override := range spec.Overrides {
-		if _, err := find(objects, override.Target); err != nil {
-			errs = append(
-				errs,
-				field.Invalid(field.NewPath("overrides").Index(i).Child("target"), field.OmitValueType{}, err.Error()),
-			)
+		if _, err := findTarget(objects, override.Target); err != nil {
+			path := field.NewPath("overrides").Index(i).Child("target")
+			errs = append(errs, field.Invalid(path, field.OmitValueType{}, err.Error()))
 		}
 	}
 	return errs
 }
 
-// parse gives an empty object for text that is none, which check then refuses.
+// parse gives an empty object for text that is none, which checkManifest then refuses.
 func parse(text []byte) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
-	if json.Unmarshal(text, &object.Object) != nil || object.Object == nil {
+	err := json.Unmarshal(text, &object.Object)
+	if err != nil || object.Object == nil {
 		object.Object = map[string]any{}
 	}
 	return object
 }
 
-// check keeps a tenant in its namespace, and from rights that the cluster's credential could grant.
-func check(object *unstructured.Unstructured, namespace string) error {
-	kind, name := object.GroupVersionKind(), object.GetName()
+// checkManifest keeps a tenant in its namespace, and from rights that the cluster's credential could grant.
+func checkManifest(object *unstructured.Unstructured, namespace string) error {
+	kind := object.GroupVersionKind()
 	metadata, _ := object.Object["metadata"].(map[string]any)
 	ttl, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "ttlSecondsAfterFinished")
 	switch {
@@ -90,16 +109,15 @@ func check(object *unstructured.Unstructured, namespace string) error {
 		return errors.New("a Secret would be stored here as plain text; deliver it another way")
 	case slices.Contains(clusterScoped[kind.Group], kind.Kind):
 		return fmt.Errorf("%s is cluster-scoped, and only namespaced kinds can be placed", kind.Kind)
-	case kind.Group == v1alpha1.GroupVersion.Group && slices.Contains([]string{"Cluster", "Placement", "Binding"}, kind.Kind):
+	case kind.Group == v1alpha1.GroupVersion.Group && slices.Contains(hubKinds, kind.Kind):
 		return fmt.Errorf("a %s would reach further clusters, so it cannot be placed", kind.Kind)
-	case len(validation.IsDNS1123Subdomain(name)) > 0:
+	case len(validation.IsDNS1123Subdomain(object.GetName())) > 0:
 		return errors.New("metadata.name must be up to 253 lower-case letters, digits, '-' and '.'")
 	case metadata["namespace"] != nil && metadata["namespace"] != "" && metadata["namespace"] != namespace:
 		return fmt.Errorf("metadata.namespace must be %s, or be left out", namespace)
 	case isJob(object) && ttl != nil:
-		return errors.New(
-			"with spec.ttlSecondsAfterFinished the Job would be put back, and run again and again; leave it out",
-		)
+		return errors.New("with spec.ttlSecondsAfterFinished the Job would be put back, and run again and again; " +
+			"leave it out")
 	case len(object.GetOwnerReferences()) > 0:
 		return errors.New("metadata.ownerReferences cannot be placed: the owner's UID differs in each cluster")
 	}
@@ -111,34 +129,31 @@ func check(object *unstructured.Unstructured, namespace string) error {
 	return checkRemoval(object)
 }
 
-// tidy drops what a server adds, so that the output of `kubectl get -o yaml` can be placed.
-func tidy(object *unstructured.Unstructured) *unstructured.Unstructured {
+// dropServerFields removes what a server adds, so that the output of `kubectl get -o yaml` can be placed.
+func dropServerFields(object *unstructured.Unstructured) {
 	delete(object.Object, "status")
-	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields", "selfLink"} {
+	for _, name := range serverFields {
 		unstructured.RemoveNestedField(object.Object, "metadata", name)
 	}
-	// The Deployment controller rewrites the first, which would look like drift for ever.
-	for _, name := range []string{"deployment.kubernetes.io/revision", "kubectl.kubernetes.io/last-applied-configuration"} {
+	for _, name := range serverAnnotations {
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", name)
 	}
-	return object
 }
 
-func find(objects []*unstructured.Unstructured, target v1alpha1.OverrideTarget) (index int, err error) {
-	index = -1
-	for i, object := range objects {
-		if object.GetKind() == target.Kind && object.GetName() == target.Name &&
-			(target.APIVersion == "" || target.APIVersion == object.GetAPIVersion()) {
-			if index >= 0 {
-				return 0, errors.New("two manifests have that kind and name; add the apiVersion")
-			}
-			index = i
-		}
+// findTarget returns the index of the one object that an override's target names.
+func findTarget(objects []*unstructured.Unstructured, target v1alpha1.OverrideTarget) (int, error) {
+	isTarget := func(object *unstructured.Unstructured) bool {
+		versionFits := target.APIVersion == "" || target.APIVersion == object.GetAPIVersion()
+		return versionFits && object.GetKind() == target.Kind && object.GetName() == target.Name
 	}
-	if index < 0 {
+	i := slices.IndexFunc(objects, isTarget)
+	if i < 0 {
 		return 0, fmt.Errorf("there is no %.63s %.253s among the manifests", target.Kind, target.Name)
 	}
-	return index, nil
+	if slices.ContainsFunc(objects[i+1:], isTarget) {
+		return 0, errors.New("two manifests have that kind and name; add the apiVersion")
+	}
+	return i, nil
 }
 
 // NameOf returns an inventory entry that has only the object's name.
@@ -149,8 +164,6 @@ func NameOf(object *unstructured.Unstructured) v1alpha1.PlacedObject {
 // KeyOf identifies an object within a namespace. It leaves the version out: moving a manifest to a
 // newer one must not prune the object.
 func KeyOf(object v1alpha1.PlacedObject) string {
-	return strings.Join(
-		[]string{schema.FromAPIVersionAndKind(object.APIVersion, object.Kind).Group, object.Kind, object.Name},
-		"/",
-	)
+	group := schema.FromAPIVersionAndKind(object.APIVersion, object.Kind).Group
+	return group + "/" + object.Kind + "/" + object.Name
 }

@@ -103,7 +103,7 @@ func TestAJobThatWouldRunForEverIsRefused(t *testing.T) {
 
 func TestTheOrderOfClusters(t *testing.T) {
 	places := []string{"", "canary", "10", "all", "9"}
-	slices.SortFunc(places, comparePlaces)
+	slices.SortFunc(places, compareOrder)
 	if diff := cmp.Diff([]string{"9", "10", "all", "canary", ""}, places); diff != "" {
 		t.Error(diff)
 	}

@@ -77,11 +77,9 @@ func checkRemoval(object *unstructured.Unstructured) error {
 
 // onlyListsKept is true for a cluster that has been emptied but for what is kept. Its binding stays as the
 // record of that, and plays no part in the placement's budgets or status.
-func (f *Fleet) onlyListsKept(s *seat) bool {
-	if s.chosen || f.DeletionTimestamp != nil || !s.cluster.Admits(f.Namespace) {
+func (f *Fleet) onlyListsKept(c *candidate) bool {
+	if c.chosen || f.DeletionTimestamp != nil || !c.cluster.Admits(f.Namespace) {
 		return false
 	}
-	b := s.stored
-	emptied := b.Spec.Revision == "" && len(b.Status.Objects) == 0
-	return emptied && len(b.Status.Kept) > 0 && b.DeletionTimestamp == nil
+	return c.isEmpty() && len(c.stored.Status.Kept) > 0 && c.stored.DeletionTimestamp == nil
 }

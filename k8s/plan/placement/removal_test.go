@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -42,5 +43,27 @@ func TestAMisspeltRemovalIsRefused(t *testing.T) {
 	errs := Validate(specOf(t, fmt.Sprintf(manifests, v1alpha1.AnnotationOnRemoval)), "shop")
 	if len(errs) != 1 || !strings.Contains(errs[0].Error(), "must be Keep or Delete") {
 		t.Errorf("got %v", errs)
+	}
+}
+
+func TestABindingSaysWhatIsKeptForLackOfARight(t *testing.T) {
+	const note = "Kept in case of data, because the cluster's credential may not list PersistentVolumeClaims: Queue b."
+	claim := v1alpha1.PlacedObject{Kind: "PersistentVolumeClaim", Name: "a"}
+	queue := v1alpha1.PlacedObject{Kind: "Queue", Name: "b", Cause: CauseClaimsForbidden}
+	for _, c := range []struct {
+		kept     []v1alpha1.PlacedObject
+		obstacle *Obstacle
+		want     string
+	}{
+		{[]v1alpha1.PlacedObject{claim}, nil, ""},
+		{[]v1alpha1.PlacedObject{claim, queue}, nil, note},
+		{[]v1alpha1.PlacedObject{queue}, &Obstacle{Reason: ReasonWithdrawn, Message: "Removed."}, "Removed. " + note},
+		{[]v1alpha1.PlacedObject{queue}, &Obstacle{Reason: ReasonStarting, Message: "Not ready."}, "Not ready."},
+	} {
+		b := &v1alpha1.Binding{Status: v1alpha1.BindingStatus{Kept: c.kept}}
+		Report(b, c.obstacle, time.Unix(0, 0))
+		if got := HealthOf(b).Message; got != c.want {
+			t.Errorf("%v: got %q, want %q", c.kept, got, c.want)
+		}
 	}
 }

@@ -27,6 +27,10 @@ const (
 	ReasonLapsed   = "Lapsed"
 )
 
+// failureReasons are those that set a binding's status.failed.
+var failureReasons = []string{ReasonOverrideFailed, ReasonConflict, ReasonInvalid, ReasonApplyFailed, ReasonNotAdmitted}
+
+// stages are a binding's conditions, in the order in which they come to hold.
 var stages = []string{
 	v1alpha1.ConditionRolloutStarted,
 	v1alpha1.ConditionOverridden,
@@ -58,42 +62,42 @@ func Unready(status *v1alpha1.BindingStatus, generations int64, message string) 
 // Report writes all four conditions for the binding's present generation, so no change of the spec
 // can go without a fresh RolloutStarted. Obstacle is nil if the binding is available.
 func Report(b *v1alpha1.Binding, obstacle *Obstacle, now time.Time) {
-	status := &b.Status
-	w := condition.Writer{Into: &status.Conditions, Generation: b.Generation, Now: now}
 	if obstacle == nil {
 		obstacle = &Obstacle{}
 	}
 	reason := obstacle.Reason
-	status.ObservedGeneration, status.Cause = b.Generation, obstacle.Cause
-	status.Failed = slices.Contains(
-		[]string{ReasonOverrideFailed, ReasonConflict, ReasonInvalid, ReasonApplyFailed, ReasonNotAdmitted},
-		reason,
-	)
+	status := &b.Status
+	status.ObservedGeneration = b.Generation
+	status.Cause = obstacle.Cause
+	status.Failed = slices.Contains(failureReasons, reason)
 	status.Retriable = reason == ReasonApplyFailed || reason == ReasonUnreachable
 
 	message := obstacle.Message
 	if reason == "" || reason == ReasonWithdrawn {
 		message = strings.TrimSpace(message + " " + explainKept(status.Kept))
 	}
+	// These reasons do not say that anything is wrong with the objects, so they make a condition Unknown, not False.
+	inconclusive := reason == ReasonApplying || reason == ReasonUnreachable || reason == ReasonWithdrawn
 
-	stop := slices.Index(stages, stageOf(b, reason))
+	conditions := condition.Writer{Into: &status.Conditions, Generation: b.Generation, Now: now}
+	blocked := slices.Index(stages, stageOf(b, reason))
 	for i, stage := range stages {
 		switch {
-		case stop < 0 && stage == v1alpha1.ConditionAvailable:
-			w.Set(stage, true, stage, message)
-		case stop < 0 || i < stop:
-			w.Set(stage, true, stage, "")
-		case i > stop:
-			w.Unknown(stage, reason, "")
-		case i > 0 && slices.Contains([]string{ReasonApplying, ReasonUnreachable, ReasonWithdrawn}, reason):
-			w.Unknown(stage, reason, message)
+		case blocked < 0 && stage == v1alpha1.ConditionAvailable:
+			conditions.Set(stage, true, stage, message)
+		case blocked < 0 || i < blocked:
+			conditions.Set(stage, true, stage, "")
+		case i > blocked:
+			conditions.Unknown(stage, reason, "")
+		case inconclusive && stage != v1alpha1.ConditionRolloutStarted:
+			conditions.Unknown(stage, reason, message)
 		default:
-			w.Set(stage, false, reason, message)
+			conditions.Set(stage, false, reason, message)
 		}
 	}
 }
 
-// stageOf returns the first condition that does not hold.
+// stageOf returns the first condition that does not hold, or "" if all do.
 func stageOf(b *v1alpha1.Binding, reason string) string {
 	switch {
 	case reason == "":
@@ -111,6 +115,7 @@ func stageOf(b *v1alpha1.Binding, reason string) string {
 // Send puts the binding's assignment on record as one that may have reached the cluster.
 func Send(b *v1alpha1.Binding) {
 	if !b.Status.Sent.Equal(b.Spec.Assignment) {
-		b.Status.Sent, b.Status.Proven = b.Spec.Assignment, nil
+		b.Status.Sent = b.Spec.Assignment
+		b.Status.Proven = nil
 	}
 }

@@ -32,7 +32,9 @@ type Revision struct {
 func NewRevision(content *v1alpha1.PlacementContent) *Revision {
 	snapshot := content.DeepCopy()
 	for i, manifest := range snapshot.Manifests {
-		snapshot.Manifests[i] = runtime.RawExtension{Raw: encode(tidy(parse(manifest.Raw)).Object)}
+		object := parse(manifest.Raw)
+		dropServerFields(object)
+		snapshot.Manifests[i] = runtime.RawExtension{Raw: encode(object.Object)}
 	}
 	r := &Revision{Hash: Hash(snapshot), Content: snapshot}
 	for _, override := range snapshot.Overrides {
@@ -57,9 +59,10 @@ func encode(value any) []byte {
 
 // For returns what a cluster gets of the revision.
 func (r *Revision) For(cluster *v1alpha1.Cluster) v1alpha1.Assignment {
-	assignment, has := v1alpha1.Assignment{Revision: r.Hash}, labels.Set(cluster.SelectableLabels())
+	assignment := v1alpha1.Assignment{Revision: r.Hash}
+	clusterLabels := labels.Set(cluster.SelectableLabels())
 	for i, selector := range r.selectors {
-		if selector.Matches(has) {
+		if selector.Matches(clusterLabels) {
 			assignment.Overrides = append(assignment.Overrides, int32(i))
 		}
 	}
@@ -83,7 +86,7 @@ func (r *Revision) Render(namespace string, overrides []int32) ([]*unstructured.
 	objects := make([]*unstructured.Unstructured, len(r.Content.Manifests))
 	for i, manifest := range r.Content.Manifests {
 		objects[i] = parse(manifest.Raw)
-		if err := check(objects[i], namespace); err != nil {
+		if err := checkManifest(objects[i], namespace); err != nil {
 			return nil, fmt.Errorf("manifests[%d]: %w", i, err)
 		}
 	}
@@ -92,54 +95,43 @@ func (r *Revision) Render(namespace string, overrides []int32) ([]*unstructured.
 			return nil, fmt.Errorf("the revision has no overrides[%d]", i)
 		}
 		override := &r.Content.Overrides[i]
-		at, err := find(objects, override.Target)
-		if err == nil {
-			objects[at], err = patched(objects[at], override.Patch, namespace)
-		}
-		if err != nil {
+		if err := applyOverride(objects, override, namespace); err != nil {
 			return nil, fmt.Errorf("overrides[%d] of %s %s: %w", i, override.Target.Kind, override.Target.Name, err)
 		}
 	}
 	for _, object := range objects {
-		tidy(object).SetNamespace(namespace)
+		dropServerFields(object)
+		object.SetNamespace(namespace)
 	}
-	// New pods must find their ConfigMaps and their account.
+	// Workloads go last, so that new pods find their ConfigMaps and their ServiceAccount.
 	slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int {
-		return rank(podSpecOf(a) != nil) - rank(podSpecOf(b) != nil)
+		return trueLast(podSpecOf(a) != nil, podSpecOf(b) != nil)
 	})
 	return objects, nil
 }
 
-func patched(
-	object *unstructured.Unstructured,
-	operations []v1alpha1.PatchOperation,
-	namespace string,
-) (*unstructured.Unstructured, error) {
-	patch, err := jsonpatch.DecodePatch(encode(operations))
+// applyOverride replaces the override's target among the objects with its patched form.
+func applyOverride(objects []*unstructured.Unstructured, override *v1alpha1.Override, namespace string) error {
+	i, err := findTarget(objects, override.Target)
 	if err != nil {
-		return nil, errors.New("it is not a JSON patch") // The library's error quotes values.
+		return err
 	}
-	text, err := patch.ApplyWithOptions(
-		encode(object.Object),
-		&jsonpatch.ApplyOptions{AccumulatedCopySizeLimit: copyLimit},
-	)
+	patch, err := jsonpatch.DecodePatch(encode(override.Patch))
 	if err != nil {
-		return nil, err
+		return errors.New("it is not a JSON patch") // The library's error quotes values.
 	}
-	switch result := parse(text); {
-	case len(text) > 2*copyLimit:
-		return nil, errors.New("the result is over 2 MiB")
-	case NameOf(result) != NameOf(object):
-		return nil, errors.New("an override cannot change apiVersion, kind or metadata.name")
-	default:
-		return result, check(result, namespace)
+	options := &jsonpatch.ApplyOptions{AccumulatedCopySizeLimit: copyLimit}
+	text, err := patch.ApplyWithOptions(encode(objects[i].Object), options)
+	if err != nil {
+		return err
 	}
-}
-
-// rank sorts false before true.
-func rank(is bool) int {
-	if is {
-		return 1
+	if len(text) > 2*copyLimit {
+		return errors.New("the result is over 2 MiB")
 	}
-	return 0
+	patched := parse(text)
+	if NameOf(patched) != NameOf(objects[i]) {
+		return errors.New("an override cannot change apiVersion, kind or metadata.name")
+	}
+	objects[i] = patched
+	return checkManifest(patched, namespace)
 }

@@ -23,6 +23,7 @@ const (
 	ReasonInvalidSpec = "InvalidSpec"
 )
 
+// summarise sets the step's status. Faults are those of the spec.
 func (d *decision) summarise(faults field.ErrorList) {
 	newest := d.Newest()
 	status := v1alpha1.PlacementStatus{
@@ -31,97 +32,98 @@ func (d *decision) summarise(faults field.ErrorList) {
 		Clusters:           int32(len(d.chosen)),
 		Conditions:         slices.Clone(d.Placement.Status.Conditions),
 	}
-	for _, s := range d.chosen {
-		status.AvailableClusters += int32(rank(s.Available))
-		status.UpdatedClusters += int32(rank(s.Available && s.spec.Equal(newest.For(s.cluster))))
-		status.FailedClusters += int32(rank(s.Failed))
-		status.UnreachableClusters += int32(rank(s.Unreachable))
+	for _, c := range d.chosen {
+		status.AvailableClusters += int32(oneIf(c.Available))
+		status.UpdatedClusters += int32(oneIf(c.Available && c.spec.Equal(newest.For(c.cluster))))
+		status.FailedClusters += int32(oneIf(c.Failed))
+		status.UnreachableClusters += int32(oneIf(c.Unreachable))
 	}
-	reason, message := d.explain(&status)
-	if len(faults) > 0 && d.DeletionTimestamp == nil {
-		reason, message = ReasonInvalidSpec, fmt.Sprintf(
-			"No cluster is changed until the spec is mended: %.500s.",
-			faults[0].Error(),
-		)
-	}
-	stalled := reason == ReasonInvalidSpec || slices.ContainsFunc(d.chosen, func(s *seat) bool {
-		return s.Failed && !s.stored.Status.Retriable && s.spec.Equal(s.stored.Spec.Assignment)
+	reason, message := d.explain(faults)
+	stalled := reason == ReasonInvalidSpec || slices.ContainsFunc(d.chosen, func(c *candidate) bool {
+		return c.Failed && !c.stored.Status.Retriable && c.keepsAssignment()
 	})
-	condition.Writer{
-		Into:       &status.Conditions,
-		Generation: d.Generation,
-		Now:        d.Now,
-	}.Summary(
-		reason == reasonAvailable,
-		stalled,
-		reason,
-		message,
-	)
+	conditions := condition.Writer{Into: &status.Conditions, Generation: d.Generation, Now: d.Now}
+	conditions.Summary(reason == reasonAvailable, stalled, reason, message)
 	d.Status = status
 }
 
-func (d *decision) explain(status *v1alpha1.PlacementStatus) (reason, message string) {
+// explain names the most pressing thing that keeps the placement from being available.
+func (d *decision) explain(faults field.ErrorList) (reason, message string) {
+	deleted := d.DeletionTimestamp != nil
+	if len(faults) > 0 && !deleted {
+		const format = "No cluster is changed until the spec is mended: %.500s."
+		return ReasonInvalidSpec, fmt.Sprintf(format, faults[0].Error())
+	}
 	all := slices.Concat(d.chosen, d.leaving)
-	for _, s := range all {
-		if why := d.Refused[s.cluster.Name]; why != "" {
-			return reasonFailed, fmt.Sprintf("The binding of cluster %s cannot be written: %s.", s.cluster.Name, why)
-		}
+	if failure := d.firstFailure(all); failure != "" {
+		return reasonFailed, failure
 	}
-	for _, s := range all {
-		// A failure of the assignment that this step replaces says nothing about the new spec.
-		if s.Failed && s.spec.Equal(s.stored.Spec.Assignment) && s.spec.ApplyStrategy == s.stored.Spec.ApplyStrategy {
-			return reasonFailed, fmt.Sprintf("In cluster %s: %s", s.cluster.Name, s.Message)
-		}
-	}
-	wanted, changing := *cmp.Or(d.Spec.NumberOfClusters, new(int32(1))), clustersOf(
-		d.chosen,
-		func(s *seat) bool { return !s.Available && !s.Unreachable },
-	)
-	switch unreachable := clustersOf(all, func(s *seat) bool { return s.Unreachable }); {
+
+	wanted := int(*cmp.Or(d.Spec.NumberOfClusters, new(int32(1))))
+	changing := clusterNames(d.chosen, func(c *candidate) bool { return !c.Available && !c.Unreachable })
+	unreachable := clusterNames(all, func(c *candidate) bool { return c.Unreachable })
+	switch {
 	case changing != "":
-		return reasonRolling, "Waiting for " + changing + " to be available." + firstCause(d.chosen, false)
-	case status.Clusters == 0 && wanted > 0 && d.DeletionTimestamp == nil:
-		return reasonTooFew, fmt.Sprintf(
-			"No cluster matches clusterSelector and admits namespace %s. Those in use keep their objects.",
-			d.Namespace,
-		)
+		return reasonRolling, "Waiting for " + changing + " to be available." + whyUnready(d.chosen)
+	case len(d.chosen) == 0 && wanted > 0 && !deleted:
+		const format = "No cluster matches clusterSelector and admits namespace %s. Those in use keep their objects."
+		return reasonTooFew, fmt.Sprintf(format, d.Namespace)
 	case unreachable != "":
-		return ReasonUnreachable, "Waiting for " + unreachable + " to be reachable or unregistered." + firstCause(
-			all,
-			true,
-		)
-	case len(d.leaving) > 0 || d.DeletionTimestamp != nil:
-		return reasonWithdrawing, "Removing the objects from " + cmp.Or(
-			clustersOf(d.leaving, func(*seat) bool { return true }),
-			"every cluster",
-		) + "."
+		message = "Waiting for " + unreachable + " to be reachable or unregistered."
+		return ReasonUnreachable, message + whyUnreachable(all)
+	case len(d.leaving) > 0 || deleted:
+		leaving := clusterNames(d.leaving, func(*candidate) bool { return true })
+		return reasonWithdrawing, "Removing the objects from " + cmp.Or(leaving, "every cluster") + "."
 	case d.Hold != nil:
 		return reasonHeld, "Rollout " + d.Annotations[v1alpha1.AnnotationHeldBy] + " says which clusters change."
-	case status.Clusters < wanted:
-		return reasonTooFew, fmt.Sprintf("Only %d of the %d clusters asked for match.", status.Clusters, wanted)
+	case len(d.chosen) < wanted:
+		return reasonTooFew, fmt.Sprintf("Only %d of the %d clusters asked for match.", len(d.chosen), wanted)
 	}
 	return reasonAvailable, "Every chosen cluster is available on the newest revision."
 }
 
-// firstCause quotes the first binding that knows why it is unreachable, or else why it is not ready.
-func firstCause(seats []*seat, unreachable bool) string {
-	for _, s := range seats {
-		switch {
-		case s.Cause == "" || unreachable != (s.Reason == ReasonUnreachable):
-		case unreachable:
-			return " " + s.Message
-		default:
-			return fmt.Sprintf(" In cluster %s: %s", s.cluster.Name, s.Message)
+// firstFailure describes the first binding that cannot be written, or else the first that has failed.
+func (d *decision) firstFailure(candidates []*candidate) string {
+	for _, c := range candidates {
+		if why := d.Refused[c.cluster.Name]; why != "" {
+			return fmt.Sprintf("The binding of cluster %s cannot be written: %s.", c.cluster.Name, why)
+		}
+	}
+	for _, c := range candidates {
+		// A failure of the assignment that this step replaces says nothing about the new spec.
+		if c.Failed && c.keepsAssignment() && c.spec.ApplyStrategy == c.stored.Spec.ApplyStrategy {
+			return fmt.Sprintf("In cluster %s: %s", c.cluster.Name, c.Message)
 		}
 	}
 	return ""
 }
 
-func clustersOf(seats []*seat, wanted func(*seat) bool) string {
+// whyUnready quotes, after a space, the first binding that knows why it is not ready.
+func whyUnready(candidates []*candidate) string {
+	for _, c := range candidates {
+		if c.Cause != "" && c.Reason != ReasonUnreachable {
+			return fmt.Sprintf(" In cluster %s: %s", c.cluster.Name, c.Message)
+		}
+	}
+	return ""
+}
+
+// whyUnreachable quotes, after a space, the first binding that knows why its cluster is unreachable.
+func whyUnreachable(candidates []*candidate) string {
+	for _, c := range candidates {
+		if c.Cause != "" && c.Reason == ReasonUnreachable {
+			return " " + c.Message
+		}
+	}
+	return ""
+}
+
+// clusterNames words the clusters that match, for a message. It is empty if none does.
+func clusterNames(candidates []*candidate, match func(*candidate) bool) string {
 	var found names.Few
-	for _, s := range seats {
-		if wanted(s) {
-			found = found.With(s.cluster.Name)
+	for _, c := range candidates {
+		if match(c) {
+			found = found.With(c.cluster.Name)
 		}
 	}
 	return found.String()

@@ -8,18 +8,23 @@ import (
 
 // trials is what the chosen clusters have shown about the revisions that they hold.
 type trials struct {
-	// open counts, by revision, those that have not been available on it yet. A member's own refusal says nothing about it.
-	open   map[string]int
-	passed []v1alpha1.Assignment
+	// unproven counts, by revision, the clusters that have it and have not been available on it yet.
+	unproven map[string]int
+	// proven has the assignments that have been available somewhere.
+	proven []v1alpha1.Assignment
 }
 
-func trialsOf(chosen []*seat) trials {
-	t := trials{open: map[string]int{}}
-	for _, s := range chosen {
-		if s.Proven {
-			t.passed = append(t.passed, s.spec.Assignment)
-		} else if s.stored != nil && s.Reason != ReasonConflict && s.Reason != ReasonApplyFailed {
-			t.open[s.stored.Spec.Revision]++ // A take-back may yet lose its race with the apply.
+func trialsOf(chosen []*candidate) trials {
+	t := trials{unproven: map[string]int{}}
+	for _, c := range chosen {
+		// A member's own refusal says nothing about the revision.
+		memberRefuses := c.Reason == ReasonConflict || c.Reason == ReasonApplyFailed
+		switch {
+		case c.Proven:
+			t.proven = append(t.proven, c.spec.Assignment)
+		case c.stored != nil && !memberRefuses:
+			// The stored spec counts, since taking an assignment back may yet lose its race with the apply.
+			t.unproven[c.stored.Spec.Revision]++
 		}
 	}
 	return t
@@ -27,5 +32,5 @@ func trialsOf(chosen []*seat) trials {
 
 // inDoubt is true for an assignment that has been available nowhere, and whose revision has used the budget up.
 func (t trials) inDoubt(assignment v1alpha1.Assignment, budget int) bool {
-	return t.open[assignment.Revision] >= budget && !slices.ContainsFunc(t.passed, assignment.Equal)
+	return t.unproven[assignment.Revision] >= budget && !slices.ContainsFunc(t.proven, assignment.Equal)
 }
