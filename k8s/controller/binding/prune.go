@@ -2,11 +2,9 @@ package binding
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"tidegate.dev/tidegate/internal/kube/write"
@@ -16,36 +14,35 @@ import (
 )
 
 // prune removes what the binding no longer wants. Nothing else deletes an object in a member: a cluster
-// that leaves, and a placement that is deleted, come here with no items.
-func (d *delivery) prune(ctx context.Context) error {
-	for i, record := range slices.Backward(d.Status.Objects) {
-		if slices.ContainsFunc(d.items, func(it *item) bool { return it.is(record) }) {
-			continue
-		}
-		if err := write.Confirm(ctx, d.kube, d.Binding); err != nil {
+// that leaves, and a placement that is deleted, come here with no desired objects.
+func (s *syncer) prune(ctx context.Context) error {
+	status := &s.binding.Status
+	for _, record := range obsoleteRecords(status, s.objects) {
+		// A binding that has changed meanwhile may want the object again.
+		if err := write.Confirm(ctx, s.hub, s.binding); err != nil {
 			return err
 		}
-		kept, err := d.remove(ctx, record)
+		kept, err := s.remove(ctx, record)
 		if err != nil && !isUnserved(err) {
-			return d.explain(record, err)
+			return s.explain(record, err)
 		}
 		if kept != nil {
-			d.Status.Kept = append(d.Status.Kept, *kept)
+			status.Kept = append(status.Kept, *kept)
 		}
-		d.Status.Objects = slices.Delete(d.Status.Objects, i, i+1)
+		status.Objects = slices.DeleteFunc(status.Objects, sameObject(record))
 	}
 	return nil
 }
 
 // remove deletes an object that still has this binding's mark. If the object is one to keep, remove returns its entry
 // for status.kept instead. A kept object keeps the mark, so the placement knows it again if it returns.
-func (d *delivery) remove(ctx context.Context, record v1alpha1.PlacedObject) (*v1alpha1.PlacedObject, error) {
-	ref, err := d.resolve(ctx, record)
+func (s *syncer) remove(ctx context.Context, record v1alpha1.PlacedObject) (*v1alpha1.PlacedObject, error) {
+	ref, err := s.resolve(ctx, record)
 	if err != nil {
 		return nil, err
 	}
-	live, err := d.connection.Get(ctx, ref)
-	if err != nil || !d.owns(live) {
+	live, err := s.member.Get(ctx, ref)
+	if err != nil || !owns(s.binding, live) {
 		return nil, err
 	}
 	kept := &v1alpha1.PlacedObject{APIVersion: record.APIVersion, Kind: record.Kind, Name: record.Name}
@@ -53,7 +50,7 @@ func (d *delivery) remove(ctx context.Context, record v1alpha1.PlacedObject) (*v
 	case plan.RemovalKeep:
 		return kept, nil
 	case plan.RemovalKeepIfItOwnsClaims:
-		ownsClaims, err := d.connection.OwnsClaims(ctx, live)
+		ownsClaims, err := s.member.OwnsClaims(ctx, live)
 		switch {
 		case apierrors.IsForbidden(err):
 			// The object may own claims, and their deletion cannot be undone.
@@ -65,7 +62,7 @@ func (d *delivery) remove(ctx context.Context, record v1alpha1.PlacedObject) (*v
 			return kept, nil
 		}
 	}
-	return nil, d.connection.Delete(ctx, ref, live)
+	return nil, s.member.Delete(ctx, ref, live)
 }
 
 // keptObject is an entry of status.kept, with its place in the member.
@@ -75,47 +72,33 @@ type keptObject struct {
 }
 
 // resolveKept finds the kept objects in the member. Trouble with one of them never holds the manifests up:
-// it stays listed, and is tried again at the next look.
-func (d *delivery) resolveKept(ctx context.Context) {
-	for _, record := range d.Status.Kept {
-		ref, err := d.resolve(ctx, record)
+// it stays listed, and is tried again at the next reconcile.
+func (s *syncer) resolveKept(ctx context.Context) {
+	for _, record := range s.binding.Status.Kept {
+		ref, err := s.resolve(ctx, record)
 		if err == nil {
-			d.kept = append(d.kept, keptObject{record, ref})
+			s.kept = append(s.kept, keptObject{record, ref})
 		}
 	}
 }
 
-// unlistLost stops listing the kept objects that someone has deleted or taken over.
-func (d *delivery) unlistLost(ctx context.Context) {
-	for _, object := range d.kept {
-		cached, known, err := d.connection.Cached(object.ref)
-		if err != nil || !known || d.owns(cached) {
+// dropLostKept stops listing the kept objects that someone has deleted or taken over.
+func (s *syncer) dropLostKept(ctx context.Context) {
+	status := &s.binding.Status
+	for _, object := range s.kept {
+		cached, known, err := s.member.Cached(object.ref)
+		if err != nil || !known || owns(s.binding, cached) {
 			continue
 		}
 		// The watch may be behind, and an entry that is dropped does not come back.
-		live, err := d.connection.Get(ctx, object.ref)
-		if err == nil && !d.owns(live) {
-			d.unlistKept(object.record)
+		live, err := s.member.Get(ctx, object.ref)
+		if err == nil && !owns(s.binding, live) {
+			status.Kept = slices.DeleteFunc(status.Kept, sameObject(object.record))
 		}
 	}
 }
 
-func (d *delivery) unlistKept(record v1alpha1.PlacedObject) {
-	d.Status.Kept = slices.DeleteFunc(d.Status.Kept, func(kept v1alpha1.PlacedObject) bool {
-		return plan.KeyOf(kept) == plan.KeyOf(record)
-	})
-}
-
-func (d *delivery) resolve(ctx context.Context, record v1alpha1.PlacedObject) (member.Ref, error) {
+func (s *syncer) resolve(ctx context.Context, record v1alpha1.PlacedObject) (member.Ref, error) {
 	kind := schema.FromAPIVersionAndKind(record.APIVersion, record.Kind)
-	return d.connection.Resolve(ctx, kind, d.Namespace, record.Name)
-}
-
-// owns reports whether an object exists and has this binding's mark.
-func (d *delivery) owns(live *unstructured.Unstructured) bool {
-	return live != nil && markOf(live) == d.Name
-}
-
-func isUnserved(err error) bool {
-	return errors.Is(err, member.ErrUnknownKind) || errors.Is(err, member.ErrUnfitKind)
+	return s.member.Resolve(ctx, kind, s.binding.Namespace, record.Name)
 }

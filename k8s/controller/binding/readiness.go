@@ -12,43 +12,76 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"tidegate.dev/tidegate/internal/podstatus"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
 )
 
 // causeFailedCreate is Kubernetes' word for a workload whose pods are refused.
 const causeFailedCreate = "FailedCreate"
 
-// awaitReady returns nil if every object is ready. Otherwise it names one that is not, and prefers one
-// with a known cause. The namespace's pods are watched only for as long as a workload is unready.
-func (d *delivery) awaitReady(generations int64) *plan.Obstacle {
-	unready := slices.DeleteFunc(slices.Clone(d.items), func(it *item) bool { return it.unready() == "" })
-	slices.Reverse(unready) // Workloads are applied last, and say the most.
-	needsPods := slices.ContainsFunc(unready, func(it *item) bool { return selectorOf(it.live) != nil })
-	if needsPods != d.followsPods {
-		d.followsPods = needsPods
-		d.follow()
+// sumOfGenerations changes whenever anyone changes the spec of one of the objects.
+func sumOfGenerations(objects []*managedObject) int64 {
+	var sum int64
+	for _, object := range objects {
+		sum += object.live.GetGeneration()
 	}
-	if len(unready) == 0 {
-		return nil
+	return sum
+}
+
+// unreadyObjects returns the objects that are not ready, the last applied first: workloads are applied last, and
+// say the most.
+func unreadyObjects(objects []*managedObject) []*managedObject {
+	var unready []*managedObject
+	for _, object := range slices.Backward(objects) {
+		if object.whyNotReady() != "" {
+			unready = append(unready, object)
+		}
 	}
-	pods := d.connection.Pods(d.Namespace)
-	for _, it := range unready {
-		if cause, detail := causeOf(it.live, pods); cause != "" {
-			obstacle := plan.Unready(&d.Status, generations, fmt.Sprintf("%s is not ready: %s.", it.record, detail))
+	return unready
+}
+
+// whyNotReady returns "" if kstatus calls the object current. It leaves kstatus's counts out, since each new
+// message is a write to the hub.
+func (o *managedObject) whyNotReady() string {
+	result, err := kstatus.Compute(o.live)
+	switch {
+	case err != nil:
+		return fmt.Sprintf("The status of %s cannot be read.", o.record)
+	case result.Status == kstatus.CurrentStatus:
+		return ""
+	case result.Status == kstatus.FailedStatus && len(result.Conditions) > 0:
+		return fmt.Sprintf("%s is not ready: %.100s.", o.record, result.Conditions[0].Reason)
+	}
+	return fmt.Sprintf("%s is not ready.", o.record)
+}
+
+// selectsPods reports whether any of the objects is a workload.
+func selectsPods(objects []*managedObject) bool {
+	return slices.ContainsFunc(objects, func(object *managedObject) bool { return selectorOf(object.live) != nil })
+}
+
+// explainUnready names one of the unready objects, and prefers one with a known cause. Pods are the namespace's.
+func explainUnready(
+	status *v1alpha1.BindingStatus, generations int64, unready []*managedObject, pods []*corev1.Pod,
+) *plan.Obstacle {
+	for _, object := range unready {
+		if cause, detail := causeOf(object.live, pods); cause != "" {
+			obstacle := plan.Unready(status, generations, fmt.Sprintf("%s is not ready: %s.", object.record, detail))
 			obstacle.Cause = cause
 			return obstacle
 		}
 	}
-	return plan.Unready(&d.Status, generations, unready[0].unready())
+	return plan.Unready(status, generations, unready[0].whyNotReady())
 }
 
 // selectorOf returns nil for an object that selects no pods as a workload does.
 func selectorOf(object *unstructured.Unstructured) labels.Selector {
 	fields, _, _ := unstructured.NestedMap(object.Object, "spec", "selector")
 	var selector metav1.LabelSelector
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &selector) != nil {
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &selector); err != nil {
 		return nil
 	}
 	parsed, err := metav1.LabelSelectorAsSelector(&selector)
@@ -65,7 +98,7 @@ func causeOf(object *unstructured.Unstructured, pods []*corev1.Pod) (cause, deta
 		return causeFailedCreate, "the cluster refuses its pods, as for a quota or a policy; see its conditions there"
 	}
 	for _, pod := range podsOf(object, pods) {
-		if cause = podstatus.Cause(pod); cause != "" {
+		if cause := podstatus.Cause(pod); cause != "" {
 			return cause, fmt.Sprintf("%.100s%s", cause, failingContainer(pod, cause))
 		}
 	}
@@ -76,7 +109,7 @@ func causeOf(object *unstructured.Unstructured, pods []*corev1.Pod) (cause, deta
 func podsOf(object *unstructured.Unstructured, pods []*corev1.Pod) []*corev1.Pod {
 	if object.GetAPIVersion() == "v1" && object.GetKind() == "Pod" {
 		var pod corev1.Pod
-		if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil {
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod); err != nil {
 			return nil
 		}
 		return []*corev1.Pod{&pod}

@@ -2,7 +2,6 @@ package binding
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,72 +17,84 @@ const (
 	longestRetry = time.Minute
 )
 
-// memory keeps a binding from asking its member the same again. After a restart it asks once more.
-type memory struct {
-	// replaced is the resourceVersion that our last write replaced. A cache that still has it is behind.
-	replaced string
+// state is what the controller remembers of a binding between reconciles, so that it does not send its member
+// the same request again. A restart loses it, which costs one more try.
+type state struct {
+	// replacedVersion is the resourceVersion that our last write replaced. A cache that still has it is behind.
+	replacedVersion string
 
-	// What follows holds for one spec and one connection.
-	spec       string
+	// The other fields hold for one spec of the binding and one connection to its member.
+	uid        types.UID
+	generation int64
 	connection *member.Connection
-	appliedAt  time.Time
+
+	lastApplyAt time.Time
 	// followsPods is true while a workload is not ready, since only its pods say why.
 	followsPods bool
 
-	failure *plan.Obstacle
-	// A failure that is retriable stands until retryAt. Any other stands while the member has the objects that it met.
-	retryAt time.Time
-	backoff time.Duration
-	met     map[member.Ref]string
+	// failure is how the last try ended. One that is retriable lasts until retryAt. Any other lasts while the
+	// member has the objects that the try met, whose identities are in failedOn.
+	failure  *plan.Obstacle
+	retryAt  time.Time
+	backoff  time.Duration
+	failedOn map[member.Ref]string
 }
 
-func (m *memory) renew(b *v1alpha1.Binding, connection *member.Connection) {
-	if spec := fmt.Sprint(b.UID, b.Generation); spec != m.spec || connection != m.connection {
-		*m = memory{replaced: m.replaced, spec: spec, connection: connection}
+// cachedLookup reads an object from a member's watch, as member.Connection.Cached does.
+type cachedLookup func(member.Ref) (object *unstructured.Unstructured, known bool, err error)
+
+// resetIfChanged forgets what was learned with another spec or another connection.
+func (s *state) resetIfChanged(b *v1alpha1.Binding, connection *member.Connection) {
+	if s.uid != b.UID || s.generation != b.Generation || s.connection != connection {
+		*s = state{replacedVersion: s.replacedVersion, uid: b.UID, generation: b.Generation, connection: connection}
 	}
 }
 
-func (m *memory) unfollow(key types.NamespacedName) {
-	if m.connection != nil {
-		m.connection.Follow(key, nil)
-	}
-}
-
-func (m *memory) standingFailure(now time.Time) *plan.Obstacle {
-	if !m.retryAt.IsZero() && !now.Before(m.retryAt) {
+// lastingFailure returns the last failure, unless there is reason to try again.
+func (s *state) lastingFailure(now time.Time, cached cachedLookup) *plan.Obstacle {
+	if !s.retryAt.IsZero() && !now.Before(s.retryAt) {
 		return nil
 	}
-	for ref, was := range m.met {
-		if object, known, _ := m.connection.Cached(ref); known && identity(object) != was {
+	for ref, identity := range s.failedOn {
+		object, known, _ := cached(ref)
+		if known && identityOf(object) != identity {
 			return nil
 		}
 	}
-	return m.failure
+	return s.failure
 }
 
-// remember takes note of how a look ended, and returns when the next is due.
-func (m *memory) remember(result error, items []*item, now, wakeAt time.Time) time.Time {
-	obstacle, ok := errors.AsType[*plan.Obstacle](result)
-	if !ok && result != nil {
-		return wakeAt
+// recordResult remembers how a try ended. It returns when to try again, or the zero time if no timer is needed.
+func (s *state) recordResult(result error, objects []*managedObject, now time.Time) (retryAt time.Time) {
+	var reason string
+	obstacle, isObstacle := errors.AsType[*plan.Obstacle](result)
+	if isObstacle {
+		reason = obstacle.Reason
+	} else if result != nil {
+		return time.Time{} // The try was cut short, and says nothing about the member.
 	}
-	m.failure, m.retryAt, m.met = nil, time.Time{}, map[member.Ref]string{}
-	switch {
-	case ok && (obstacle.Reason == plan.ReasonApplyFailed || obstacle.Reason == plan.ReasonUnreachable):
-		m.backoff = min(max(firstRetry, 2*m.backoff), longestRetry)
-		m.failure, m.retryAt = obstacle, now.Add(m.backoff)
-		return m.retryAt
-	case ok && (obstacle.Reason == plan.ReasonConflict || obstacle.Reason == plan.ReasonInvalid):
-		m.failure = obstacle
-		for _, it := range items {
-			m.met[it.ref] = identity(it.live)
+
+	s.failure = nil
+	s.retryAt = time.Time{}
+	s.failedOn = map[member.Ref]string{}
+	switch reason {
+	case plan.ReasonApplyFailed, plan.ReasonUnreachable:
+		s.failure = obstacle
+		s.backoff = min(max(firstRetry, 2*s.backoff), longestRetry)
+		s.retryAt = now.Add(s.backoff)
+		return s.retryAt
+	case plan.ReasonConflict, plan.ReasonInvalid:
+		s.failure = obstacle
+		for _, object := range objects {
+			s.failedOn[object.ref] = identityOf(object.live)
 		}
 	}
-	m.backoff = 0
-	return wakeAt
+	s.backoff = 0
+	return time.Time{}
 }
 
-func identity(object *unstructured.Unstructured) string {
+// identityOf changes when an object is created, deleted, replaced or given to another placement.
+func identityOf(object *unstructured.Unstructured) string {
 	if object == nil {
 		return ""
 	}

@@ -2,178 +2,235 @@ package binding
 
 import (
 	"context"
-	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/member"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
 )
 
-// repairEvery bounds a fight with another controller over a field.
-const repairEvery = time.Second
+// busyDelay is how long a binding waits when its member is busy with others.
+const busyDelay = 50 * time.Millisecond
+
+// syncer does the I/O of one reconcile. Its stages return a *plan.Obstacle for the binding's status,
+// errNothingToReport, or an error of the hub.
+type syncer struct {
+	// hub has no cache.
+	hub     client.Client
+	binding *v1alpha1.Binding
+	// storedStatus is the binding's status as the hub has it.
+	storedStatus *v1alpha1.BindingStatus
+	state        *state
+	now          time.Time
+
+	// The stages fill in the rest.
+	member  *member.Connection
+	objects []*managedObject
+	kept    []keptObject
+	wakeAt  time.Time
+}
+
+// sync brings the member in line with the binding, unless it would only repeat the last failure.
+func (s *syncer) sync(ctx context.Context, in inputs) error {
+	desired, err := desiredObjects(in)
+	if err != nil {
+		return err
+	}
+	s.member = in.member.Connection
+	s.state.resetIfChanged(s.binding, s.member)
+	if failure := s.state.lastingFailure(s.now, s.member.Cached); failure != nil {
+		s.wakeAt = s.state.retryAt
+		return failure
+	}
+
+	ctx, done, ok := s.member.Use(ctx)
+	if !ok {
+		s.wakeAt = s.now.Add(busyDelay)
+		return errNothingToReport
+	}
+	defer done()
+	err = s.converge(ctx, desired)
+	retryAt := s.state.recordResult(err, s.objects, s.now)
+	if !retryAt.IsZero() {
+		s.wakeAt = retryAt
+	}
+	return err
+}
 
 // converge prunes last, once the rest is ready: until then, old pods may need what has left the manifests.
-func (d *delivery) converge(ctx context.Context, objects []*unstructured.Unstructured) error {
-	if err := d.look(ctx, objects); err != nil {
+func (s *syncer) converge(ctx context.Context, desired []*unstructured.Unstructured) error {
+	if err := s.observe(ctx, desired); err != nil {
 		return err
 	}
-	if err := d.apply(ctx); err != nil {
-		return err
-	}
-	plan.Send(d.Binding)
-	var generations int64
-	for _, it := range d.items {
-		generations += it.live.GetGeneration()
-	}
-	if obstacle := d.awaitReady(generations); obstacle != nil {
-		return obstacle
-	}
-	if err := d.prune(ctx); err != nil {
-		return err
-	}
-	if len(objects) == 0 {
-		return d.withdrawn()
-	}
-	d.Status.Proven = &generations
-	return nil
-}
 
-func (d *delivery) withdrawn() error {
-	message := "The objects have been removed."
-	if len(d.Status.Kept) > 0 {
-		message = "The objects have been removed, except those that are kept."
-	}
-	return &plan.Obstacle{Reason: plan.ReasonWithdrawn, Message: message}
-}
-
-// look takes each object from the watch, and from the member itself unless that shows it as we left it.
-func (d *delivery) look(ctx context.Context, objects []*unstructured.Unstructured) error {
-	var items []*item
-	for _, object := range objects {
-		ref, err := d.connection.Resolve(ctx, object.GroupVersionKind(), d.Namespace, object.GetName())
-		if err != nil {
-			return d.explain(plan.NameOf(object), err)
-		}
-		items = append(items, newItem(d.Binding, ref, object))
-	}
-	d.items = items
-	d.resolveKept(ctx)
-	d.follow()
-	d.unlistLost(ctx)
-	for _, it := range items {
-		var err error
-		if it.live, _, err = d.connection.Cached(it.ref); err == nil && !it.asApplied() {
-			it.live, err = d.connection.Get(ctx, it.ref)
-		}
-		if err != nil {
-			return d.explain(it.record, err)
-		}
-	}
-	return nil
-}
-
-// follow asks for a new look whenever something that the binding reports on changes in the member.
-func (d *delivery) follow() {
-	var refs []member.Ref
-	for _, it := range d.items {
-		refs = append(refs, it.ref)
-	}
-	for _, object := range d.kept {
-		refs = append(refs, object.ref)
-	}
-	if d.followsPods {
-		refs = append(refs, member.AllPods(d.Namespace))
-	}
-	d.connection.Follow(client.ObjectKeyFromObject(d.Binding), refs)
-}
-
-func (d *delivery) apply(ctx context.Context) error {
-	changed := slices.DeleteFunc(slices.Clone(d.items), (*item).asApplied)
-	if len(changed) == 0 {
-		return nil
-	}
-	if due := d.appliedAt.Add(repairEvery); d.now.Before(due) {
-		d.wakeAt = due
-		return errLater
-	}
-	if err := d.rehearse(ctx, changed); err != nil {
-		return err
-	}
-	if err := d.announce(ctx, changed); err != nil {
-		return err
-	}
-	d.appliedAt = d.now
-	for _, it := range changed {
-		if it.dropsReplicas() {
-			if err := d.connection.KeepReplicas(ctx, it.ref, it.live); err != nil {
-				return d.explain(it.record, err)
-			}
-		}
-		live, err := d.connection.Apply(ctx, it.ref, it.wanted, false)
-		if err != nil {
-			return d.explain(it.record, err)
-		}
-		it.applied(live)
-		d.list(it)
-	}
-	return nil
-}
-
-// rehearse keeps a change from being applied in part, as far as a dry run can tell.
-func (d *delivery) rehearse(ctx context.Context, changed []*item) error {
-	standing := plan.StandingOf(d.Binding)
-	for _, it := range changed {
-		if err := it.conflict(
-			d.Binding,
-			d.Status.ObservedGeneration != d.Generation || standing.Reason == plan.ReasonApplying,
-		); err != nil {
+	step := decideApply(s.binding, s.objects, s.state.lastApplyAt, s.now)
+	switch {
+	case !step.notBefore.IsZero():
+		s.wakeAt = step.notBefore
+		return errNothingToReport
+	case step.conflict != nil:
+		return step.conflict
+	case len(step.objects) > 0:
+		if err := s.apply(ctx, step.objects); err != nil {
 			return err
 		}
 	}
-	for i := 0; i < len(changed) && len(changed) > 1; i++ {
-		it := changed[i]
-		// A Pod is refused for as long as its ServiceAccount is only rehearsed.
-		if _, err := d.connection.Apply(
-			ctx,
-			it.ref,
-			it.wanted,
-			true,
-		); err != nil &&
-			(it.record.Kind != "Pod" || !apierrors.IsForbidden(err)) {
-			return d.explain(it.record, err)
+	plan.Send(s.binding)
+
+	status := &s.binding.Status
+	generations := sumOfGenerations(s.objects)
+	unready := unreadyObjects(s.objects)
+	s.followPods(selectsPods(unready))
+	if len(unready) > 0 {
+		return explainUnready(status, generations, unready, s.member.Pods(s.binding.Namespace))
+	}
+
+	if err := s.prune(ctx); err != nil {
+		return err
+	}
+	if len(desired) == 0 {
+		return withdrawn(status)
+	}
+	status.Proven = &generations
+	return nil
+}
+
+// observe finds the desired and the kept objects in the member, and watches them from now on.
+func (s *syncer) observe(ctx context.Context, desired []*unstructured.Unstructured) error {
+	var objects []*managedObject
+	for _, manifest := range desired {
+		ref, err := s.member.Resolve(ctx, manifest.GroupVersionKind(), s.binding.Namespace, manifest.GetName())
+		if err != nil {
+			return s.explain(plan.NameOf(manifest), err)
+		}
+		objects = append(objects, newManagedObject(s.binding, ref, manifest))
+	}
+	s.objects = objects
+	s.resolveKept(ctx)
+	s.follow()
+	s.dropLostKept(ctx)
+	for _, object := range objects {
+		if err := s.readLive(ctx, object); err != nil {
+			return s.explain(object.record, err)
 		}
 	}
 	return nil
 }
 
-// announce stores what is about to be written, so that a crash loses no object and no old record
-// passes for current. Of this write and one that takes the assignment back, exactly one wins.
-func (d *delivery) announce(ctx context.Context, changed []*item) error {
-	news := !d.Status.Sent.Equal(d.Spec.Assignment)
-	for _, it := range changed {
-		if !it.listed || (it.record.Hash != "" && it.record.Hash != it.hash) {
-			news, it.record.Hash = true, ""
-			d.list(it)
-		}
+// readLive trusts the watch only if that shows the object as we left it. A write must not rest on a stale copy.
+func (s *syncer) readLive(ctx context.Context, object *managedObject) (err error) {
+	object.live, _, err = s.member.Cached(object.ref)
+	if err != nil || object.upToDate() {
+		return err
 	}
-	if !news {
-		return write.Confirm(ctx, d.kube, d.Binding)
-	}
-	plan.Send(d.Binding)
-	plan.Report(d.Binding, &plan.Obstacle{Reason: plan.ReasonApplying}, d.now)
-	return d.save(ctx)
+	object.live, err = s.member.Get(ctx, object.ref)
+	return err
 }
 
-func (d *delivery) list(it *item) {
-	d.unlistKept(it.record)
-	if i := slices.IndexFunc(d.Status.Objects, it.is); i >= 0 {
-		d.Status.Objects[i] = it.record
-	} else {
-		d.Status.Objects = append(d.Status.Objects, it.record)
+// follow asks for a reconcile whenever something that the binding reports on changes in the member.
+func (s *syncer) follow() {
+	var refs []member.Ref
+	for _, object := range s.objects {
+		refs = append(refs, object.ref)
 	}
+	for _, object := range s.kept {
+		refs = append(refs, object.ref)
+	}
+	if s.state.followsPods {
+		refs = append(refs, member.AllPods(s.binding.Namespace))
+	}
+	s.member.Follow(client.ObjectKeyFromObject(s.binding), refs)
+}
+
+// followPods starts or ends the watch on the namespace's pods.
+func (s *syncer) followPods(wanted bool) {
+	if wanted != s.state.followsPods {
+		s.state.followsPods = wanted
+		s.follow()
+	}
+}
+
+func (s *syncer) apply(ctx context.Context, objects []*managedObject) error {
+	if err := s.dryRun(ctx, objects); err != nil {
+		return err
+	}
+	if err := s.saveIntent(ctx, objects); err != nil {
+		return err
+	}
+	s.state.lastApplyAt = s.now
+	for _, object := range objects {
+		if object.dropsReplicas() {
+			if err := s.member.KeepReplicas(ctx, object.ref, object.live); err != nil {
+				return s.explain(object.record, err)
+			}
+		}
+		live, err := s.member.Apply(ctx, object.ref, object.desired, false)
+		if err != nil {
+			return s.explain(object.record, err)
+		}
+		object.markApplied(live)
+		addToInventory(&s.binding.Status, object.record)
+	}
+	return nil
+}
+
+// dryRun keeps a change of several objects from being applied in part, as far as a dry run can tell.
+func (s *syncer) dryRun(ctx context.Context, objects []*managedObject) error {
+	if len(objects) < 2 {
+		return nil
+	}
+	for _, object := range objects {
+		_, err := s.member.Apply(ctx, object.ref, object.desired, true)
+		// A Pod is refused while its ServiceAccount exists only in a dry run.
+		mayLackAccount := object.record.Kind == "Pod" && apierrors.IsForbidden(err)
+		if err != nil && !mayLackAccount {
+			return s.explain(object.record, err)
+		}
+	}
+	return nil
+}
+
+// saveIntent is the last step before a write to the member. It fails if the binding has changed, so of this write
+// and one by which the placement takes the assignment back, exactly one wins.
+func (s *syncer) saveIntent(ctx context.Context, objects []*managedObject) error {
+	mustSave := recordIntent(s.binding, objects, s.now)
+	if mustSave {
+		return s.saveStatus(ctx)
+	}
+	return write.Confirm(ctx, s.hub, s.binding)
+}
+
+// saveStatus writes the status if it has changed. The write fails if the binding has changed since it was read.
+func (s *syncer) saveStatus(ctx context.Context) error {
+	b := s.binding
+	if equality.Semantic.DeepEqual(s.storedStatus, &b.Status) {
+		return nil
+	}
+	version := b.ResourceVersion
+	if err := s.hub.Status().Update(ctx, b); err != nil {
+		return err
+	}
+	s.storedStatus = b.Status.DeepCopy()
+	if b.ResourceVersion != version {
+		s.state.replacedVersion = version
+	}
+	return nil
+}
+
+// explain turns the member's error about an object into an obstacle. If the error may be about the whole member,
+// a probe tells which it is.
+func (s *syncer) explain(object v1alpha1.PlacedObject, err error) *plan.Obstacle {
+	if suggestsOutage(err) {
+		cause, trouble := s.member.Diagnose()
+		if cause != "" {
+			return unreachable(s.binding.Spec.Cluster, cause, trouble)
+		}
+	}
+	return obstacleFor(object, err)
 }
