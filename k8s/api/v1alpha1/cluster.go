@@ -101,10 +101,11 @@ const maxClusterLabels = 64
 
 // Validate checks the labels and the namespaces.
 func (s *ClusterSpec) Validate() field.ErrorList {
-	errs, path := metavalidation.ValidateLabels(s.Labels, field.NewPath("labels")), field.NewPath("namespaces")
+	errs := metavalidation.ValidateLabels(s.Labels, field.NewPath("labels"))
 	if len(s.Labels) > maxClusterLabels {
 		errs = append(errs, field.TooMany(field.NewPath("labels"), len(s.Labels), maxClusterLabels))
 	}
+	path := field.NewPath("namespaces")
 	if len(s.Namespaces) == 0 {
 		errs = append(errs, field.Required(path, `list the namespaces whose placements may use this cluster, or "*"`))
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -17,28 +18,31 @@ const (
 
 // Validate checks all but what is in the manifests. Paths are relative to the spec.
 func (s *PlacementSpec) Validate() field.ErrorList {
-	errs := metavalidation.ValidateLabelSelector(
-		s.ClusterSelector,
-		metavalidation.LabelSelectorValidationOptions{},
-		field.NewPath("clusterSelector"),
-	)
-	switch path, n := field.NewPath("manifests"), len(s.Manifests); {
-	case n == 0:
-		errs = append(errs, field.Required(path, "list at least one object; to remove them all, delete the placement"))
-	case n > maxManifests:
-		errs = append(errs, field.TooMany(path, n, maxManifests))
+	errs := validateSelector(field.NewPath("clusterSelector"), s.ClusterSelector)
+	manifests := field.NewPath("manifests")
+	if len(s.Manifests) == 0 {
+		const detail = "list at least one object; to remove them all, delete the placement"
+		errs = append(errs, field.Required(manifests, detail))
 	}
-	if path, n := field.NewPath("overrides"), len(s.Overrides); n > maxOverrides {
-		errs = append(errs, field.TooMany(path, n, maxOverrides))
+	if len(s.Manifests) > maxManifests {
+		errs = append(errs, field.TooMany(manifests, len(s.Manifests), maxManifests))
+	}
+	overrides := field.NewPath("overrides")
+	if len(s.Overrides) > maxOverrides {
+		errs = append(errs, field.TooMany(overrides, len(s.Overrides), maxOverrides))
 	} else {
 		for i := range s.Overrides {
-			errs = append(errs, s.Overrides[i].validate(path.Index(i))...)
+			errs = append(errs, s.Overrides[i].validate(overrides.Index(i))...)
 		}
 	}
 	if n := s.NumberOfClusters; n != nil && *n < 0 {
 		errs = append(errs, field.Invalid(field.NewPath("numberOfClusters"), *n, "cannot be negative"))
 	}
 	return append(errs, s.Strategy.validate(field.NewPath("strategy"))...)
+}
+
+func validateSelector(path *field.Path, selector *metav1.LabelSelector) field.ErrorList {
+	return metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)
 }
 
 func (s *PlacementStrategy) validate(path *field.Path) (errs field.ErrorList) {
@@ -59,11 +63,7 @@ func (s *PlacementStrategy) validate(path *field.Path) (errs field.ErrorList) {
 }
 
 func (o *Override) validate(path *field.Path) field.ErrorList {
-	errs := metavalidation.ValidateLabelSelector(
-		o.ClusterSelector,
-		metavalidation.LabelSelectorValidationOptions{},
-		path.Child("clusterSelector"),
-	)
+	errs := validateSelector(path.Child("clusterSelector"), o.ClusterSelector)
 	switch n := len(o.Patch); {
 	case n == 0:
 		return append(errs, field.Required(path.Child("patch"), "list at least one operation"))
@@ -81,9 +81,11 @@ func (o *Override) validate(path *field.Path) field.ErrorList {
 func (p *PatchOperation) validate(path *field.Path) *field.Error {
 	const pointer = "must be a JSON pointer such as /spec/replicas"
 	identity := []string{"/apiVersion", "/kind", "/metadata/name", "/metadata/namespace"}
-	switch all, takesFrom := []string{"add", "remove", "replace", "move", "copy", "test"}, p.Op == "move" || p.Op == "copy"; {
-	case !slices.Contains(all, p.Op):
-		return field.NotSupported(path.Child("op"), p.Op, all)
+	ops := []string{"add", "remove", "replace", "move", "copy", "test"}
+	takesFrom := p.Op == "move" || p.Op == "copy"
+	switch {
+	case !slices.Contains(ops, p.Op):
+		return field.NotSupported(path.Child("op"), p.Op, ops)
 	case !strings.HasPrefix(p.Path, "/"):
 		return field.Invalid(path.Child("path"), p.Path, pointer)
 	case takesFrom && !strings.HasPrefix(p.From, "/"):

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -22,11 +21,10 @@ func (s *SidecarSetSpec) Validate(namespace, systemNamespace string) field.Error
 	}
 	for i := range s.Containers {
 		path := field.NewPath("containers").Index(i)
-		if errs = append(errs, s.Containers[i].validate(path)...); s.Containers[i].RestartPolicy != nil {
-			errs = append(
-				errs,
-				field.Forbidden(path.Child("restartPolicy"), "a native sidecar belongs in initContainers"),
-			)
+		errs = append(errs, s.Containers[i].validate(path)...)
+		if s.Containers[i].RestartPolicy != nil {
+			const detail = "a native sidecar belongs in initContainers"
+			errs = append(errs, field.Forbidden(path.Child("restartPolicy"), detail))
 		}
 	}
 	for i := range s.InitContainers {
@@ -46,31 +44,20 @@ func (s *SidecarSetSpec) Validate(namespace, systemNamespace string) field.Error
 
 // ValidateScope checks which pods the set would reach.
 func (s *SidecarSetSpec) ValidateScope(namespace, systemNamespace string) field.ErrorList {
-	pods, namespaces := field.NewPath("selector"), field.NewPath("namespaceSelector")
-	options := metavalidation.LabelSelectorValidationOptions{}
-	errs := append(
-		metavalidation.ValidateLabelSelector(&s.Selector, options, pods),
-		metavalidation.ValidateLabelSelector(s.NamespaceSelector, options, namespaces)...)
+	pods := field.NewPath("selector")
+	namespaces := field.NewPath("namespaceSelector")
+	errs := validateSelector(pods, &s.Selector)
+	errs = append(errs, validateSelector(namespaces, s.NamespaceSelector)...)
 	if len(s.Selector.MatchLabels)+len(s.Selector.MatchExpressions) == 0 {
 		errs = append(errs, field.Required(pods, "cannot be empty: it would match every pod"))
 	}
 	switch platformWide := s.NamespaceSelector != nil; {
 	case platformWide && namespace != systemNamespace:
-		errs = append(
-			errs,
-			field.Forbidden(
-				namespaces,
-				fmt.Sprintf("only a set in namespace %s may reach other namespaces", systemNamespace),
-			),
-		)
+		detail := fmt.Sprintf("only a set in namespace %s may reach other namespaces", systemNamespace)
+		errs = append(errs, field.Forbidden(namespaces, detail))
 	case !platformWide && namespace == systemNamespace:
-		errs = append(
-			errs,
-			field.Required(
-				namespaces,
-				"the pods of Tidegate's own namespace never get sidecars, so say which namespaces do",
-			),
-		)
+		const detail = "the pods of Tidegate's own namespace never get sidecars, so say which namespaces do"
+		errs = append(errs, field.Required(namespaces, detail))
 	case namespace == metav1.NamespaceSystem:
 		errs = append(errs, field.Forbidden(pods, "the pods of kube-system never get sidecars"))
 	}
@@ -82,18 +69,13 @@ func (c *SidecarContainer) validate(path *field.Path) field.ErrorList {
 	if err := ValidateImage(path.Child("image"), c.Image); err != nil {
 		errs = append(errs, err)
 	}
-	if positions := []Position{
-		PositionBefore,
-		PositionAfter,
-	}; c.Position != "" &&
-		!slices.Contains(positions, c.Position) {
+	positions := []Position{PositionBefore, PositionAfter}
+	if c.Position != "" && !slices.Contains(positions, c.Position) {
 		errs = append(errs, field.NotSupported(path.Child("position"), c.Position, positions))
 	}
 	if len(c.Resources.Claims) > 0 {
-		errs = append(
-			errs,
-			field.Forbidden(path.Child("resources", "claims"), "a set cannot add resource claims to a pod"),
-		)
+		const detail = "a set cannot add resource claims to a pod"
+		errs = append(errs, field.Forbidden(path.Child("resources", "claims"), detail))
 	}
 	return errs
 }

@@ -3,6 +3,8 @@ package v1alpha1
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"tidegate.dev/tidegate/internal/kind"
 )
 
 // MaxStandby bounds a pool, and a rollout's keepWarm.
@@ -84,14 +86,10 @@ type StandbyPoolStatus struct {
 // Validate checks what the CRD's schema checks, with better messages.
 func (s *StandbyPoolSpec) Validate() field.ErrorList {
 	path := field.NewPath("target")
-	if s.Target.Kind != KindDeployment {
-		return field.ErrorList{
-			field.Invalid(
-				path.Child("kind"),
-				s.Target.Kind,
-				"only a Deployment can have a pool: no other kind adopts a pod that it did not name",
-			),
-		}
+	if !s.Target.facts().Standby {
+		detail := "only a " + kind.Either(kind.HasStandby) + " can have a pool: " +
+			"no other kind adopts a pod that it did not name"
+		return field.ErrorList{field.Invalid(path.Child("kind"), s.Target.Kind, detail)}
 	}
 	return append(s.Target.validate(path), validateStandby("replicas", s.Replicas)...)
 }

@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"tidegate.dev/tidegate/internal/kind"
 )
 
 const (
@@ -36,50 +38,35 @@ func (s *RolloutSpec) Validate() field.ErrorList {
 	errs = append(errs, ValidateBatches(s.Batches)...)
 	errs = append(errs, s.validateBudgets()...)
 	errs = append(errs, validateStandby("keepWarm", s.KeepWarm)...)
-	if (s.Prewarm || s.KeepWarm > 0) && s.Target.Kind != KindDeployment {
-		errs = append(
-			errs,
-			field.Forbidden(field.NewPath("target", "kind"), "prewarm and keepWarm are only for a Deployment"),
-		)
+	if (s.Prewarm || s.KeepWarm > 0) && !s.Target.facts().Standby {
+		detail := "prewarm and keepWarm are only for a " + kind.Either(kind.HasStandby)
+		errs = append(errs, field.Forbidden(field.NewPath("target", "kind"), detail))
 	}
 	if s.ProgressDeadlineSeconds < 0 {
-		errs = append(
-			errs,
-			field.Invalid(field.NewPath("progressDeadlineSeconds"), s.ProgressDeadlineSeconds, "must be at least 1"),
-		)
+		path := field.NewPath("progressDeadlineSeconds")
+		errs = append(errs, field.Invalid(path, s.ProgressDeadlineSeconds, "must be at least 1"))
 	}
-	if policies := []FailurePolicy{
-		OnFailurePause,
-		OnFailureRollback,
-	}; s.OnFailure != "" &&
-		!slices.Contains(policies, s.OnFailure) {
+	policies := []FailurePolicy{OnFailurePause, OnFailureRollback}
+	if s.OnFailure != "" && !slices.Contains(policies, s.OnFailure) {
 		errs = append(errs, field.NotSupported(field.NewPath("onFailure"), s.OnFailure, policies))
 	}
 	return errs
 }
 
+// facts returns the target's row in the table of kinds. It is empty for an unknown kind, which validate refuses.
+func (t Target) facts() kind.Kind {
+	row, _ := kind.Of(t.Kind)
+	return row
+}
+
 func (t Target) validate(path *field.Path) field.ErrorList {
 	var errs field.ErrorList
-	if kinds := []TargetKind{
-		KindDeployment,
-		KindStatefulSet,
-		KindSidecarSet,
-		KindPlacement,
-	}; !slices.Contains(
-		kinds,
-		t.Kind,
-	) {
-		errs = append(errs, field.NotSupported(path.Child("kind"), t.Kind, kinds))
+	if _, known := kind.Of(t.Kind); !known {
+		errs = append(errs, field.NotSupported(path.Child("kind"), t.Kind, kind.Names(nil)))
 	}
 	if len(validation.IsDNS1123Subdomain(t.Name)) > 0 {
-		errs = append(
-			errs,
-			field.Invalid(
-				path.Child("name"),
-				t.Name,
-				"must be the name of an object: lower-case letters, digits, '-' and '.'",
-			),
-		)
+		const detail = "must be the name of an object: lower-case letters, digits, '-' and '.'"
+		errs = append(errs, field.Invalid(path.Child("name"), t.Name, detail))
 	}
 	return errs
 }
@@ -87,25 +74,14 @@ func (t Target) validate(path *field.Path) field.ErrorList {
 func (s *RolloutSpec) validateChange() field.ErrorList {
 	path := field.NewPath("images")
 	changes := len(s.Images) > 0 || s.Patch != nil
+	whyNoPatch := s.Target.facts().WhyNoPatch
 	switch {
 	case s.UndoOf != "" && changes:
 		return field.ErrorList{field.Forbidden(field.NewPath("undoOf"), "cannot stand beside images or patch")}
 	case s.UndoOf == "" && !changes:
 		return field.ErrorList{field.Required(path, "set images, patch or both")}
-	case s.Patch != nil && s.Target.Kind == KindSidecarSet:
-		return field.ErrorList{
-			field.Forbidden(
-				field.NewPath("patch"),
-				"only a sidecar's image can change in place; PUT the set to change more",
-			),
-		}
-	case s.Patch != nil && s.Target.Kind == KindPlacement:
-		return field.ErrorList{
-			field.Forbidden(
-				field.NewPath("patch"),
-				"a placement's rollout changes only images; PUT the placement to change more",
-			),
-		}
+	case s.Patch != nil && whyNoPatch != "":
+		return field.ErrorList{field.Forbidden(field.NewPath("patch"), whyNoPatch)}
 	case len(s.Images) > maxImages:
 		return field.ErrorList{field.TooMany(path, len(s.Images), maxImages)}
 	}
@@ -127,55 +103,36 @@ func ValidateImage(path *field.Path, image string) *field.Error {
 }
 
 func (s *RolloutSpec) validateBudgets() field.ErrorList {
+	// unknown stands for a budget that is left out or malformed.
+	const unknown = -1
 	var errs field.ErrorList
-	read := func(name string, budget *intstr.IntOrString) int {
+	read := func(path *field.Path, budget *intstr.IntOrString) int {
 		if budget == nil {
-			return -1
+			return unknown
 		}
-		n, err := amount(field.NewPath(name), *budget, 0)
+		n, err := amount(path, *budget, 0)
 		if err != nil {
 			errs = append(errs, err)
-			return -1
+			return unknown
 		}
 		return n
 	}
-	surge, unavailable := read("maxSurge", s.MaxSurge), read("maxUnavailable", s.MaxUnavailable)
+	surgePath := field.NewPath("maxSurge")
+	unavailablePath := field.NewPath("maxUnavailable")
+	surge := read(surgePath, s.MaxSurge)
+	unavailable := read(unavailablePath, s.MaxUnavailable)
 	if surge == 0 && unavailable == 0 {
-		errs = append(
-			errs,
-			field.Invalid(
-				field.NewPath("maxUnavailable"),
-				s.MaxUnavailable.String(),
-				"cannot be 0 when maxSurge is 0: no pod could be replaced",
-			),
-		)
+		const detail = "cannot be 0 when maxSurge is 0: no pod could be replaced"
+		errs = append(errs, field.Invalid(unavailablePath, s.MaxUnavailable.String(), detail))
 	}
-	if s.Target.Kind == KindSidecarSet {
-		const detail = "sidecars are upgraded in place, one or more pods at a time; leave this out"
-		if surge > 0 {
-			errs = append(errs, field.Forbidden(field.NewPath("maxSurge"), detail))
-		}
-		if unavailable == 0 {
-			errs = append(errs, field.Forbidden(field.NewPath("maxUnavailable"), detail))
-		}
+
+	limits := s.Target.facts().Budgets
+	if limits.NoSurge && surge > 0 {
+		errs = append(errs, field.Forbidden(surgePath, limits.Why))
 	}
-	if s.Target.Kind == KindPlacement && unavailable == 0 {
-		errs = append(
-			errs,
-			field.Forbidden(
-				field.NewPath("maxUnavailable"),
-				"it counts the clusters that change at once, so it must be at least 1",
-			),
-		)
-	}
-	if s.Target.Kind == KindStatefulSet {
-		const detail = "a StatefulSet goes one pod at a time; leave this out"
-		if surge > 0 {
-			errs = append(errs, field.Forbidden(field.NewPath("maxSurge"), detail))
-		}
-		if unavailable >= 0 && *s.MaxUnavailable != intstr.FromInt32(1) {
-			errs = append(errs, field.Forbidden(field.NewPath("maxUnavailable"), detail))
-		}
+	isNotOne := unavailable != unknown && *s.MaxUnavailable != intstr.FromInt32(1)
+	if (limits.NeedsUnavailable && unavailable == 0) || (limits.OneAtATime && isNotOne) {
+		errs = append(errs, field.Forbidden(unavailablePath, limits.Why))
 	}
 	return errs
 }
@@ -211,14 +168,8 @@ func ValidateBatches(batches []Batch) field.ErrorList {
 		case err != nil:
 			errs = append(errs, err)
 		case n < highest[unit]:
-			errs = append(
-				errs,
-				field.Invalid(
-					at.Child("replicas"),
-					batch.Replicas.String(),
-					"is lower than an earlier batch; replicas is cumulative and cannot go down",
-				),
-			)
+			const detail = "is lower than an earlier batch; replicas is cumulative and cannot go down"
+			errs = append(errs, field.Invalid(at.Child("replicas"), batch.Replicas.String(), detail))
 		default:
 			highest[unit] = n
 		}
@@ -250,10 +201,8 @@ func validateChecks(path *field.Path, checks []Check) field.ErrorList {
 func (c *Check) validate(path *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	if len(validation.IsDNS1123Label(c.Name)) > 0 {
-		errs = append(
-			errs,
-			field.Invalid(path.Child("name"), c.Name, "must be up to 63 lower-case letters, digits and '-'"),
-		)
+		const detail = "must be up to 63 lower-case letters, digits and '-'"
+		errs = append(errs, field.Invalid(path.Child("name"), c.Name, detail))
 	}
 	within := func(name string, value, most int32) {
 		if value < 0 || value > most {
@@ -276,14 +225,9 @@ func (c *Check) validate(path *field.Path) field.ErrorList {
 func (c *HTTPCheck) validate(path *field.Path) field.ErrorList {
 	u, err := url.Parse(c.URL)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil || len(c.URL) > 2048 {
+		const detail = "must be an http or https URL of up to 2048 characters, with no user or password"
 		// The value is left out because it may hold a password.
-		return field.ErrorList{
-			field.Invalid(
-				path.Child("url"),
-				field.OmitValueType{},
-				"must be an http or https URL of up to 2048 characters, with no user or password",
-			),
-		}
+		return field.ErrorList{field.Invalid(path.Child("url"), field.OmitValueType{}, detail)}
 	}
 	return nil
 }
