@@ -22,8 +22,12 @@ import (
 	"k8s.io/client-go/util/connrotation"
 )
 
-// usersAtOnce keeps a member that hangs from taking every worker.
-const usersAtOnce = 4
+const (
+	// usersAtOnce keeps a member that hangs from taking every worker.
+	usersAtOnce = 4
+	// useTimeout bounds one use of a connection.
+	useTimeout = 45 * time.Second
+)
 
 // The reasons for which a kind cannot be placed in a member.
 var (
@@ -31,38 +35,49 @@ var (
 	ErrUnfitKind   = errors.New("only namespaced kinds that can be applied and watched can be placed")
 )
 
-// route is the clients of one kubeconfig.
-type route struct {
+// clients are those of one kubeconfig. They outlive a Connection.
+type clients struct {
 	objects *dynamic.DynamicClient
 	server  *discovery.DiscoveryClient
 	dialer  *connrotation.Dialer
 }
 
-func newRoute(config *rest.Config) (*route, error) {
-	r := &route{dialer: connrotation.NewDialer((&net.Dialer{Timeout: probeTimeout}).DialContext)}
-	// A warning may quote a manifest's values.
-	config.Dial, config.QPS, config.UserAgent, config.WarningHandler = r.dialer.DialContext, -1, "tidegate", rest.NoWarnings{}
-	shared, err := rest.HTTPClientFor(config)
-	if err == nil {
-		r.objects, err = dynamic.NewForConfigAndClient(config, shared)
-	}
-	if err == nil {
-		r.server, err = discovery.NewDiscoveryClientForConfigAndClient(config, shared)
-	}
+// errNoClient stands in for the libraries' errors, which may quote the kubeconfig.
+var errNoClient = errors.New("no client can be made of it")
+
+func newClients(config *rest.Config) (*clients, error) {
+	dialer := connrotation.NewDialer((&net.Dialer{Timeout: probeTimeout}).DialContext)
+	config.Dial = dialer.DialContext
+	config.QPS = -1
+	config.UserAgent = "tidegate"
+	config.WarningHandler = rest.NoWarnings{} // A warning may quote a manifest's values.
+	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
-		return nil, errors.New("no client can be made of it")
+		return nil, errNoClient
 	}
-	return r, nil
+	objects, err := dynamic.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, errNoClient
+	}
+	server, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, errNoClient
+	}
+	return &clients{objects: objects, server: server, dialer: dialer}, nil
 }
 
 // Connection is a member for as long as it answers.
 type Connection struct {
-	*route
-	life  context.Context
-	end   context.CancelFunc
-	doubt chan struct{}
+	*clients
+	// lifetime ends when the member fails a heartbeat or is forgotten. All requests and watches end with it.
+	lifetime context.Context
+	cancel   context.CancelFunc
+	// probeNow brings the next heartbeat forward.
+	probeNow chan struct{}
+	// users is the semaphore of Use.
 	users chan struct{}
-	touch func(types.NamespacedName)
+	// notifyFollower is called when an object changes that someone follows.
+	notifyFollower func(types.NamespacedName)
 
 	mu        sync.Mutex
 	resources map[schema.GroupVersionKind]schema.GroupVersionResource
@@ -70,32 +85,33 @@ type Connection struct {
 	following map[types.NamespacedName][]Ref
 }
 
-func newConnection(ctx context.Context, way *route, touch func(types.NamespacedName)) *Connection {
+func newConnection(ctx context.Context, shared *clients, notifyFollower func(types.NamespacedName)) *Connection {
 	c := &Connection{
-		route:     way,
-		touch:     touch,
-		doubt:     make(chan struct{}, 1),
-		users:     make(chan struct{}, usersAtOnce),
-		resources: map[schema.GroupVersionKind]schema.GroupVersionResource{},
-		watches:   map[scope]*watch{},
-		following: map[types.NamespacedName][]Ref{},
+		clients:        shared,
+		notifyFollower: notifyFollower,
+		probeNow:       make(chan struct{}, 1),
+		users:          make(chan struct{}, usersAtOnce),
+		resources:      map[schema.GroupVersionKind]schema.GroupVersionResource{},
+		watches:        map[scope]*watch{},
+		following:      map[types.NamespacedName][]Ref{},
 	}
-	c.life, c.end = context.WithCancel(ctx)
+	c.lifetime, c.cancel = context.WithCancel(ctx)
 	return c
 }
 
 func (c *Connection) close() {
-	c.end()
+	c.cancel()
 	c.dialer.CloseAll()
 }
 
-// probe returns Kubernetes' version, or with an error the known one. Anyone may read /version, but a credential that is sent must be good.
-func (c *Connection) probe(known string) (string, error) {
-	ctx, cancel := context.WithTimeout(c.life, probeTimeout)
+// probe returns the member's version of Kubernetes. Anyone may read /version, but a credential that is sent must
+// be good, so this tests the credential too.
+func (c *Connection) probe() (string, error) {
+	ctx, cancel := context.WithTimeout(c.lifetime, probeTimeout)
 	defer cancel()
 	var info version.Info
 	if err := c.read(ctx, "/version", &info); err != nil {
-		return known, err
+		return "", err
 	}
 	return fmt.Sprintf("%.63s", info.GitVersion), nil
 }
@@ -117,9 +133,14 @@ func (c *Connection) Use(ctx context.Context) (_ context.Context, done func(), o
 	default:
 		return nil, nil, false
 	}
-	ctx, cancel := context.WithTimeout(ctx, 45*time.Second)
-	forget := context.AfterFunc(c.life, cancel)
-	return ctx, func() { forget(); cancel(); <-c.users }, true
+	ctx, cancel := context.WithTimeout(ctx, useTimeout)
+	stop := context.AfterFunc(c.lifetime, cancel)
+	done = func() {
+		stop()
+		cancel()
+		<-c.users
+	}
+	return ctx, done, true
 }
 
 // Answers tells a member that is out of reach from one that fails a single request, such as for an aggregated API.
@@ -130,18 +151,18 @@ func (c *Connection) Answers() bool {
 
 // Diagnose asks the member now, and returns what State would say is wrong with it. Both are empty if it answers.
 func (c *Connection) Diagnose() (cause, trouble string) {
-	_, err := c.probe("")
+	_, err := c.probe()
 	if err == nil {
 		return "", ""
 	}
-	c.hurry()
+	c.probeSoon()
 	return diagnose(err)
 }
 
-// hurry brings the next heartbeat forward.
-func (c *Connection) hurry() {
+// probeSoon brings the next heartbeat forward.
+func (c *Connection) probeSoon() {
 	select {
-	case c.doubt <- struct{}{}:
+	case c.probeNow <- struct{}{}:
 	default:
 	}
 }
@@ -152,6 +173,7 @@ type Ref struct {
 	name string
 }
 
+// scope is one kind in one namespace.
 type scope struct {
 	resource  schema.GroupVersionResource
 	namespace string
@@ -163,28 +185,37 @@ func (c *Connection) Resolve(ctx context.Context, kind schema.GroupVersionKind, 
 	c.mu.Lock()
 	resource, known := c.resources[kind]
 	c.mu.Unlock()
-	if known {
-		return Ref{scope{resource, namespace}, name}, nil
+	if !known {
+		var err error
+		resource, err = c.discover(ctx, kind)
+		if err != nil {
+			return Ref{}, err
+		}
+		c.mu.Lock()
+		c.resources[kind] = resource
+		c.mu.Unlock()
 	}
+	return Ref{scope{resource, namespace}, name}, nil
+}
+
+func (c *Connection) discover(ctx context.Context, kind schema.GroupVersionKind) (schema.GroupVersionResource, error) {
 	path := "/apis/" + kind.Group + "/" + kind.Version
 	if kind.Group == "" {
 		path = "/api/" + kind.Version
 	}
 	var served metav1.APIResourceList
 	if err := c.read(ctx, path, &served); err != nil && !apierrors.IsNotFound(err) {
-		return Ref{}, err
+		return schema.GroupVersionResource{}, err
 	}
 	for _, r := range served.APIResources {
-		if r.Kind != kind.Kind || strings.Contains(r.Name, "/") {
+		isSubresource := strings.Contains(r.Name, "/")
+		if r.Kind != kind.Kind || isSubresource {
 			continue
 		}
 		if !r.Namespaced || !slices.Contains(r.Verbs, "patch") || !slices.Contains(r.Verbs, "watch") {
-			return Ref{}, ErrUnfitKind
+			return schema.GroupVersionResource{}, ErrUnfitKind
 		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.resources[kind] = kind.GroupVersion().WithResource(r.Name)
-		return Ref{scope{c.resources[kind], namespace}, name}, nil
+		return kind.GroupVersion().WithResource(r.Name), nil
 	}
-	return Ref{}, ErrUnknownKind
+	return schema.GroupVersionResource{}, ErrUnknownKind
 }

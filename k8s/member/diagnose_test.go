@@ -44,14 +44,14 @@ func TestAnAddressThatIsNotKubernetesHasACause(t *testing.T) {
 		{serve(http.StatusOK, &tls.Config{ClientAuth: tls.RequireAnyClientCert, MaxVersion: tls.VersionTLS12}),
 			causeWrongAnswer, "client certificate"},
 	} {
-		way, err := newRoute(&rest.Config{
+		shared, err := newClients(&rest.Config{
 			Host: "https://" + c.server.Listener.Addr().String(), BearerToken: secret,
 			TLSClientConfig: rest.TLSClientConfig{Insecure: true},
 		})
 		if err != nil {
 			t.Fatal(err)
 		}
-		connection := newConnection(t.Context(), way, nil)
+		connection := newConnection(t.Context(), shared, nil)
 		cause, trouble := connection.Diagnose()
 		connection.close()
 		if cause != c.cause || !strings.Contains(trouble, c.words) || strings.Contains(trouble, secret) {

@@ -49,18 +49,11 @@ func ParseKubeconfig(text []byte) (*rest.Config, error) {
 	if current == nil || file.Clusters[current.Cluster] == nil || file.AuthInfos[current.AuthInfo] == nil {
 		return nil, errors.New("its current-context must name a context that has a cluster and a user")
 	}
-	if server, err := url.Parse(
-		file.Clusters[current.Cluster].Server,
-	); err != nil || server.Scheme != "https" || server.Host == "" || server.User != nil ||
-		server.RawQuery != "" {
+	if !isPlainHTTPS(file.Clusters[current.Cluster].Server) {
 		return nil, errors.New("its server must be an https URL with no user, password or query")
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(
-		*file,
-		file.CurrentContext,
-		&clientcmd.ConfigOverrides{},
-		nil,
-	).ClientConfig()
+	loader := clientcmd.NewNonInteractiveClientConfig(*file, file.CurrentContext, &clientcmd.ConfigOverrides{}, nil)
+	config, err := loader.ClientConfig()
 	if err != nil {
 		return nil, errors.New("its user or its cluster is not valid; try it with kubectl")
 	}
@@ -70,7 +63,12 @@ func ParseKubeconfig(text []byte) (*rest.Config, error) {
 	return config, nil
 }
 
-// notInline looks at every entry, in use or not.
+func isPlainHTTPS(address string) bool {
+	server, err := url.Parse(address)
+	return err == nil && server.Scheme == "https" && server.Host != "" && server.User == nil && server.RawQuery == ""
+}
+
+// notInline names the first field that would run a program or read a file. It looks at every entry, in use or not.
 func notInline(file *clientcmdapi.Config) string {
 	for _, cluster := range file.Clusters {
 		if cluster.CertificateAuthority != "" {

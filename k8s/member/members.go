@@ -1,4 +1,4 @@
-// Package member talks to member clusters: their kubeconfigs, their reachability, and watches on them.
+// Package member keeps the connections to member clusters, through which their objects are read, watched and written.
 package member
 
 import (
@@ -32,13 +32,15 @@ type State struct {
 
 // Members keeps a connection to each registered cluster. The zero value has none.
 type Members struct {
-	mu        sync.Mutex
-	links     map[string]*link
-	listeners []func(cluster string)
-	followers func(types.NamespacedName)
+	mu             sync.Mutex
+	registered     map[string]*registration
+	stateListeners []func(cluster string)
+	objectListener func(follower types.NamespacedName)
 }
 
-type link struct {
+// registration is one cluster with one kubeconfig. The mutex of Members guards its state.
+type registration struct {
+	cluster    string
 	kubeconfig []byte
 	stop       context.CancelFunc
 	state      State
@@ -48,19 +50,19 @@ type link struct {
 func (m *Members) OnChange(listener func(cluster string)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.listeners = append(m.listeners, listener)
+	m.stateListeners = append(m.stateListeners, listener)
 }
 
 // OnObject reports the follower of each object that changes in a member.
 func (m *Members) OnObject(listener func(follower types.NamespacedName)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.followers = listener
+	m.objectListener = listener
 }
 
-func (m *Members) touch(follower types.NamespacedName) {
+func (m *Members) notifyFollower(follower types.NamespacedName) {
 	m.mu.Lock()
-	listener := m.followers
+	listener := m.objectListener
 	m.mu.Unlock()
 	listener(follower)
 }
@@ -69,8 +71,8 @@ func (m *Members) touch(follower types.NamespacedName) {
 func (m *Members) State(cluster string) State {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if l := m.links[cluster]; l != nil {
-		return l.state
+	if r := m.registered[cluster]; r != nil {
+		return r.state
 	}
 	return State{}
 }
@@ -79,64 +81,49 @@ func (m *Members) State(cluster string) State {
 func (m *Members) Register(ctx context.Context, cluster string, kubeconfig []byte) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if old := m.links[cluster]; old != nil && bytes.Equal(old.kubeconfig, kubeconfig) {
-		return
-	} else if old != nil {
+	if old := m.registered[cluster]; old != nil {
+		if bytes.Equal(old.kubeconfig, kubeconfig) {
+			return
+		}
 		old.stop()
-	} else if m.links == nil {
-		m.links = map[string]*link{}
 	}
-	l := &link{kubeconfig: kubeconfig}
-	ctx, l.stop = context.WithCancel(ctx)
-	m.links[cluster] = l
-	go m.keep(ctx, cluster, l)
+	if m.registered == nil {
+		m.registered = map[string]*registration{}
+	}
+	ctx, stop := context.WithCancel(ctx)
+	r := &registration{cluster: cluster, kubeconfig: kubeconfig, stop: stop}
+	m.registered[cluster] = r
+	go m.stayConnected(ctx, r)
 }
 
 // Forget drops a cluster's connection.
 func (m *Members) Forget(cluster string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if l := m.links[cluster]; l != nil {
-		l.stop()
-		delete(m.links, cluster)
+	if r := m.registered[cluster]; r != nil {
+		r.stop()
+		delete(m.registered, cluster)
 	}
 }
 
-// keep makes a new connection after every failure, so that no watch from before it is trusted.
-func (m *Members) keep(ctx context.Context, cluster string, l *link) {
-	config, err := ParseKubeconfig(l.kubeconfig)
-	if len(l.kubeconfig) == 0 {
-		err = errors.New("its Secret is missing, or has no key kubeconfig")
-	}
-	var way *route
-	if err == nil {
-		way, err = newRoute(config)
-	}
+// stayConnected makes a new connection after every failure, so that no watch from before the failure is trusted.
+func (m *Members) stayConnected(ctx context.Context, r *registration) {
+	shared, server, err := clientsFor(r.kubeconfig)
 	if err != nil {
-		m.publish(
-			cluster,
-			l,
-			State{Cause: causeKubeconfig, Trouble: fmt.Sprintf("The kubeconfig cannot be used: %v.", err)},
-		)
+		m.publish(r, State{Cause: causeKubeconfig, Trouble: fmt.Sprintf("The kubeconfig cannot be used: %v.", err)})
 		return
 	}
-	state := State{Server: config.Host}
+	var version string
 	for pause := firstRetry; ; pause = min(2*pause, longestRetry) {
-		connection := newConnection(ctx, way, m.touch)
-		for state.Version, err = connection.probe(state.Version); err == nil; state.Version, err = connection.probe(state.Version) {
-			state.Connection, state.Cause, state.Trouble = connection, "", ""
+		connection := newConnection(ctx, shared, m.notifyFollower)
+		err := connection.runHeartbeat(func(answer string) {
+			version = answer
 			pause = firstRetry
-			m.publish(cluster, l, state)
-			select {
-			case <-time.After(heartbeat):
-			case <-connection.doubt:
-			case <-ctx.Done():
-			}
-		}
+			m.publish(r, State{Connection: connection, Server: server, Version: version})
+		})
 		if ctx.Err() == nil {
-			state.Connection = nil
-			state.Cause, state.Trouble = diagnose(err)
-			m.publish(cluster, l, state)
+			cause, trouble := diagnose(err)
+			m.publish(r, State{Cause: cause, Trouble: trouble, Server: server, Version: version})
 		}
 		connection.close()
 		select {
@@ -147,14 +134,44 @@ func (m *Members) keep(ctx context.Context, cluster string, l *link) {
 	}
 }
 
-func (m *Members) publish(cluster string, l *link, state State) {
-	m.mu.Lock()
-	changed, listeners := l.state != state, m.listeners
-	l.state = state
-	m.mu.Unlock()
-	for _, listener := range listeners {
-		if changed {
-			listener(cluster)
+func clientsFor(kubeconfig []byte) (_ *clients, server string, _ error) {
+	if len(kubeconfig) == 0 {
+		return nil, "", errors.New("its Secret is missing, or has no key kubeconfig")
+	}
+	config, err := ParseKubeconfig(kubeconfig)
+	if err != nil {
+		return nil, "", err
+	}
+	shared, err := newClients(config)
+	return shared, config.Host, err
+}
+
+// runHeartbeat probes the member until a probe fails, and returns that failure. It calls answered after each success.
+func (c *Connection) runHeartbeat(answered func(version string)) error {
+	for {
+		version, err := c.probe()
+		if err != nil {
+			return err
 		}
+		answered(version)
+		select {
+		case <-time.After(heartbeat):
+		case <-c.probeNow:
+		case <-c.lifetime.Done():
+		}
+	}
+}
+
+func (m *Members) publish(r *registration, state State) {
+	m.mu.Lock()
+	changed := r.state != state
+	r.state = state
+	listeners := m.stateListeners
+	m.mu.Unlock()
+	if !changed {
+		return
+	}
+	for _, listener := range listeners {
+		listener(r.cluster)
 	}
 }

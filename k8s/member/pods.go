@@ -27,8 +27,11 @@ func (c *Connection) Pods(namespace string) []*corev1.Pod {
 	var pods []*corev1.Pod
 	for _, item := range w.informer.GetStore().List() {
 		object, ok := item.(*unstructured.Unstructured)
+		if !ok {
+			continue
+		}
 		pod := &corev1.Pod{}
-		if ok && runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, pod) == nil {
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, pod); err == nil {
 			pods = append(pods, pod)
 		}
 	}
