@@ -1,31 +1,23 @@
-// Package webhook injects sidecars into new pods, tries dry runs of rollouts on their targets, and keeps
-// its own certificate and registration.
+// Package webhook adds Tidegate's admission webhook to a manager. The webhook injects sidecars into new pods, and
+// tries dry runs of rollouts on their targets.
 package webhook
 
 import (
 	"context"
-	"errors"
 	"net"
 	"net/url"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"tidegate.dev/tidegate/internal/kube/watch"
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/internal/loop"
-)
-
-const (
-	// name is that of the Secret, the Service and the registration.
-	name           = "tidegate-webhook"
-	keyAuthorities = "authorities.pem"
-	keyToken       = "token"
+	"tidegate.dev/tidegate/k8s/controller/internal/webhook/endpoint"
+	"tidegate.dev/tidegate/k8s/controller/internal/webhook/registrar"
+	"tidegate.dev/tidegate/k8s/controller/internal/webhook/server"
 )
 
 // Options says where the webhook is.
@@ -37,20 +29,9 @@ type Options struct {
 	URL *url.URL
 }
 
-func (o *Options) host() string {
-	if o.URL == nil {
-		return name + "." + o.SystemNamespace + ".svc"
-	}
-	return o.URL.Hostname()
-}
-
-func (o *Options) secret() types.NamespacedName {
-	return types.NamespacedName{Namespace: o.SystemNamespace, Name: name}
-}
-
 // CacheScope keeps a manager's cache to the Secrets of the system namespace, and to the one registration.
 func CacheScope(systemNamespace string) map[client.Object]cache.ByObject {
-	ours := fields.OneTermEqualSelector("metadata.name", name)
+	ours := fields.OneTermEqualSelector("metadata.name", endpoint.Name)
 	return map[client.Object]cache.ByObject{
 		&corev1.Secret{}: {Namespaces: map[string]cache.Config{systemNamespace: {}}},
 		&admissionv1.MutatingWebhookConfiguration{}: {Field: ours},
@@ -60,23 +41,21 @@ func CacheScope(systemNamespace string) map[client.Object]cache.ByObject {
 // Add serves the webhook in every replica, and registers it in the leader. The function that it
 // returns registers it at once, for all the cached sets. Kube must have no cache.
 func Add(
-	ctx context.Context,
-	mgr manager.Manager,
-	kube client.Client,
-	o Options,
+	ctx context.Context, mgr manager.Manager, kube client.Client, o Options,
 ) (register func(context.Context) error, err error) {
-	_, secretErr := mgr.GetCache().GetInformer(ctx, &corev1.Secret{})
-	_, registrationErr := mgr.GetCache().GetInformer(ctx, &admissionv1.MutatingWebhookConfiguration{})
-	r := &registrar{Options: o, cache: mgr.GetCache(), kube: kube}
-	watch := func(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
-		changed(types.NamespacedName{}, 0)
-		return watch.OnChange(ctx, informers, func(client.Object) { changed(types.NamespacedName{}, 0) },
-			&v1alpha1.SidecarSet{}, &corev1.Secret{}, &admissionv1.MutatingWebhookConfiguration{})
+	// Every replica starts these informers with its cache, so that no request has to wait for one.
+	for _, object := range []client.Object{&corev1.Secret{}, &admissionv1.MutatingWebhookConfiguration{}} {
+		if _, err := mgr.GetCache().GetInformer(ctx, object); err != nil {
+			return nil, err
+		}
 	}
-	return r.register, errors.Join(
-		secretErr,
-		registrationErr,
-		mgr.Add(&server{Options: o, cache: mgr.GetCache(), kube: kube}),
-		loop.Add(mgr, "webhook", 1, watch, r),
-	)
+	at := endpoint.Endpoint{SystemNamespace: o.SystemNamespace, URL: o.URL}
+	if err := mgr.Add(server.New(at, o.Listener, mgr.GetCache(), kube)); err != nil {
+		return nil, err
+	}
+	r := registrar.New(at, mgr.GetCache(), kube)
+	if err := loop.Add(mgr, "webhook", 1, registrar.Watch, r); err != nil {
+		return nil, err
+	}
+	return r.Register, nil
 }

@@ -1,4 +1,4 @@
-package webhook
+package registrar
 
 import (
 	"encoding/json"
@@ -29,7 +29,7 @@ type ownTerms map[string][]string
 // selector terms, and fields that we do not set.
 func mergeRegistration(registration *admissionv1.MutatingWebhookConfiguration, wanted []admissionv1.MutatingWebhook) {
 	var before ownTerms
-	if json.Unmarshal([]byte(registration.Annotations[annotationOwnTerms]), &before) != nil {
+	if err := json.Unmarshal([]byte(registration.Annotations[annotationOwnTerms]), &before); err != nil {
 		before = nil
 	}
 
@@ -37,11 +37,8 @@ func mergeRegistration(registration *admissionv1.MutatingWebhookConfiguration, w
 	var ours []admissionv1.MutatingWebhook
 	for _, want := range wanted {
 		var stored admissionv1.MutatingWebhook
-		i := slices.IndexFunc(
-			registration.Webhooks,
-			func(h admissionv1.MutatingWebhook) bool { return h.Name == want.Name },
-		)
-		if i >= 0 {
+		sameName := func(hook admissionv1.MutatingWebhook) bool { return hook.Name == want.Name }
+		if i := slices.IndexFunc(registration.Webhooks, sameName); i >= 0 {
 			stored = registration.Webhooks[i]
 		}
 		ours = append(ours, mergeWebhook(stored, want, before, after))
@@ -120,13 +117,11 @@ func mergeSelector(
 	for _, term := range wanted.MatchExpressions {
 		ours.Insert(revision.Hash(term))
 	}
-	merged.MatchExpressions = slices.DeleteFunc(
-		merged.MatchExpressions,
-		func(term metav1.LabelSelectorRequirement) bool {
-			hash := revision.Hash(term)
-			return !ours.Has(hash) && (written.Has(hash) || editsOurList(term, wanted))
-		},
-	)
+	isOutdated := func(term metav1.LabelSelectorRequirement) bool {
+		hash := revision.Hash(term)
+		return !ours.Has(hash) && (written.Has(hash) || editsOurList(term, wanted))
+	}
+	merged.MatchExpressions = slices.DeleteFunc(merged.MatchExpressions, isOutdated)
 	for _, term := range wanted.MatchExpressions {
 		implied := slices.ContainsFunc(merged.MatchExpressions, func(other metav1.LabelSelectorRequirement) bool {
 			return implies(other, term)

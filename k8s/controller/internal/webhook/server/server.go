@@ -1,11 +1,12 @@
-package webhook
+// Package server answers kube-apiserver's admission requests: for new pods, and for dry runs of Rollouts.
+package server
 
 import (
 	"context"
 	"crypto/subtle"
 	"crypto/tls"
+	"net"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,31 +14,44 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"tidegate.dev/tidegate/k8s/controller/internal/webhook/ca"
+	"tidegate.dev/tidegate/k8s/controller/internal/webhook/endpoint"
 	"tidegate.dev/tidegate/k8s/internal/admitted"
 )
 
 const drainTimeout = 5 * time.Second
 
-// server answers for pods from the cache alone, so a pod costs no call to Kubernetes.
-type server struct {
-	Options
-	cache client.Reader
+// Server answers for pods from the cache alone, so a pod costs no call to Kubernetes.
+type Server struct {
+	endpoint endpoint.Endpoint
+	listener net.Listener
+	cache    client.Reader
 	// kube is for dry runs of rollouts.
 	kube client.Client
 
 	mu          sync.Mutex
-	signedBy    *authority
+	signedBy    *ca.Authority
 	certificate *tls.Certificate
 }
 
-// NeedLeaderElection is for the manager: every replica serves.
-func (s *server) NeedLeaderElection() bool { return false }
+// New returns a Server for a manager to run. Kube must have no cache.
+func New(at endpoint.Endpoint, listener net.Listener, cache client.Reader, kube client.Client) *Server {
+	return &Server{endpoint: at, listener: listener, cache: cache, kube: kube}
+}
 
-func (s *server) Start(ctx context.Context) error {
-	web := &http.Server{Handler: http.HandlerFunc(s.route), ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
-		TLSConfig: &tls.Config{GetCertificate: s.getCertificate, MinVersion: tls.VersionTLS12}}
+// NeedLeaderElection is for the manager: every replica serves.
+func (s *Server) NeedLeaderElection() bool { return false }
+
+// Start serves until ctx ends, and then lets the requests in flight finish.
+func (s *Server) Start(ctx context.Context) error {
+	web := &http.Server{
+		Handler:     http.HandlerFunc(s.serveHTTP),
+		ReadTimeout: 30 * time.Second,
+		IdleTimeout: 2 * time.Minute,
+		TLSConfig:   &tls.Config{GetCertificate: s.getCertificate, MinVersion: tls.VersionTLS12},
+	}
 	failed := make(chan error, 1)
-	go func() { failed <- web.ServeTLS(s.Listener, "", "") }()
+	go func() { failed <- web.ServeTLS(s.listener, "", "") }()
 	select {
 	case err := <-failed:
 		return err
@@ -48,46 +62,54 @@ func (s *server) Start(ctx context.Context) error {
 	return web.Shutdown(drain)
 }
 
-// getCertificate signs one for this replica's own key. Only the authority is shared.
-func (s *server) getCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+// getCertificate signs a certificate for this replica's own key. Only the authority is shared between replicas.
+func (s *Server) getCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 	var secret corev1.Secret
-	if err := s.cache.Get(hello.Context(), s.secret(), &secret); err != nil {
+	if err := s.cache.Get(hello.Context(), s.endpoint.SecretKey(), &secret); err != nil {
 		return nil, err
 	}
-	signer, err := parseAuthorities(secret.Data[keyAuthorities]).signer(time.Now())
+	signer, err := ca.Parse(secret.Data[endpoint.KeyAuthorities]).Signer(time.Now())
 	if err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.certificate == nil || !s.signedBy.certificate.Equal(signer.certificate) {
+	if s.certificate == nil || !s.signedBy.Equal(signer) {
 		s.signedBy = signer
-		s.certificate, err = signer.serve(s.host())
+		s.certificate, err = signer.ServingCertificate(s.endpoint.Host())
 	}
 	return s.certificate, err
 }
 
-// route checks the token in the path, which only the registration has. An answer holds a set's env
-// values, so whoever merely reaches the port must get none.
-func (s *server) route(w http.ResponseWriter, r *http.Request) {
-	_, rest, _ := strings.Cut(r.URL.Path, "/inject/")
-	token, platformSet, _ := strings.Cut(rest, "/")
-	var secret corev1.Secret
-	if err := s.cache.Get(r.Context(), s.secret(), &secret); err != nil || token == "" ||
-		subtle.ConstantTimeCompare([]byte(token), []byte(strings.ToLower(string(secret.Data[keyToken])))) != 1 {
+func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
+	token, platformSet := endpoint.ParsePath(r.URL.Path)
+	if !s.accepts(r.Context(), token) {
 		http.NotFound(w, r)
 		return
 	}
-	(&admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
-		if request.Resource.Resource == rolloutsResource {
-			return s.tryRollout(ctx, &request)
-		}
-		if patch := admitted.TrialPatch(&request.AdmissionRequest); patch != nil {
-			return admission.Patched("", patch...)
-		}
-		return s.inject(ctx, &request, platformSet)
-	}), RecoverPanic: new(false)}).ServeHTTP(
-		w,
-		r,
-	)
+	admit := func(ctx context.Context, request admission.Request) admission.Response {
+		return s.admit(ctx, &request, platformSet)
+	}
+	hook := &admission.Webhook{Handler: admission.HandlerFunc(admit), RecoverPanic: new(false)}
+	hook.ServeHTTP(w, r)
+}
+
+// accepts checks the token in a request's path, which only the registration has. An answer holds a set's env
+// values, so whoever merely reaches the port must get none.
+func (s *Server) accepts(ctx context.Context, token string) bool {
+	var secret corev1.Secret
+	if err := s.cache.Get(ctx, s.endpoint.SecretKey(), &secret); err != nil {
+		return false
+	}
+	return token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(endpoint.Token(&secret))) == 1
+}
+
+func (s *Server) admit(ctx context.Context, request *admission.Request, platformSet string) admission.Response {
+	if request.Resource.Resource == endpoint.RolloutsResource {
+		return s.tryRollout(ctx, request)
+	}
+	if patch := admitted.TrialPatch(&request.AdmissionRequest); patch != nil {
+		return admission.Patched("", patch...)
+	}
+	return s.inject(ctx, request, platformSet)
 }

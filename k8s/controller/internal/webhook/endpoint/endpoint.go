@@ -1,0 +1,60 @@
+// Package endpoint says how kube-apiserver reaches the admission webhook. The server and its registration agree
+// through it.
+package endpoint
+
+import (
+	"net/url"
+	"path"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Name is that of the Secret, the Service and the MutatingWebhookConfiguration.
+const Name = "tidegate-webhook"
+
+// The keys of the Secret.
+const (
+	KeyAuthorities = "authorities.pem"
+	KeyToken       = "token"
+)
+
+// RolloutsResource is the resource of the requests that are about Rollouts. All others are about pods.
+const RolloutsResource = "rollouts"
+
+const pathPrefix = "/inject/"
+
+// Endpoint is where the webhook is.
+type Endpoint struct {
+	SystemNamespace string
+	// URL is nil if the webhook is reached through its Service in the system namespace.
+	URL *url.URL
+}
+
+// Host returns the name that the serving certificate must have.
+func (e Endpoint) Host() string {
+	if e.URL == nil {
+		return Name + "." + e.SystemNamespace + ".svc"
+	}
+	return e.URL.Hostname()
+}
+
+// SecretKey names the Secret that has the certificate authorities and the token.
+func (e Endpoint) SecretKey() types.NamespacedName {
+	return types.NamespacedName{Namespace: e.SystemNamespace, Name: Name}
+}
+
+// Token returns the Secret's token as it stands in a path. A Service reference allows only lower case there.
+func Token(secret *corev1.Secret) string { return strings.ToLower(string(secret.Data[KeyToken])) }
+
+// Path returns the path to call. PlatformSet names a platform-wide SidecarSet, or is empty for the sets of the
+// pod's own namespace.
+func Path(token, platformSet string) string { return path.Join(pathPrefix, token, platformSet) }
+
+// ParsePath is the reverse of Path. It passes over a prefix that the endpoint's URL may have.
+func ParsePath(urlPath string) (token, platformSet string) {
+	_, rest, _ := strings.Cut(urlPath, pathPrefix)
+	token, platformSet, _ = strings.Cut(rest, "/")
+	return token, platformSet
+}
