@@ -69,9 +69,8 @@ func samplesOf(value model.Value) ([]check.Sample, error) {
 		for i, sample := range value {
 			// A native histogram's Value is 0, which would pass any max.
 			if sample == nil || sample.Histogram != nil {
-				return nil, errors.New(
-					"the query returns a histogram; reduce it to a number, such as with histogram_quantile",
-				)
+				return nil, errors.New("the query returns a histogram; " +
+					"reduce it to a number, such as with histogram_quantile")
 			}
 			samples[i].Value = float64(sample.Value)
 			if len(sample.Metric) > 0 {

@@ -47,6 +47,7 @@ type bakeID struct {
 	startedAt int64
 }
 
+// bake has the runs of one bake, by the name of their check.
 type bake struct {
 	id       bakeID
 	inFlight map[string]context.CancelFunc
@@ -89,7 +90,7 @@ func (r *Runner) Start(ctx context.Context, rollout *v1alpha1.Rollout, due []v1a
 	defer r.mu.Unlock()
 	b := r.bakes[key]
 	if b != nil && b.id.uid == id.uid && b.id.batch > id.batch {
-		return // a stale read must not drop the runs of a later batch
+		return // A stale read must not drop the runs of a later batch.
 	}
 	if b == nil || b.id != id {
 		r.drop(key)
@@ -108,11 +109,9 @@ func (r *Runner) Start(ctx context.Context, rollout *v1alpha1.Rollout, due []v1a
 		go func() {
 			defer cancel()
 			result := r.run(ctx, rollout, spec)
-			if r.finish(
-				ctx,
-				b,
-				v1alpha1.CheckStatus{Name: spec.Name, Verdict: result.Verdict, Message: result.Message, At: at},
-			) {
+			run := v1alpha1.CheckStatus{Name: spec.Name, Verdict: result.Verdict, Message: result.Message, At: at}
+			kept := r.finish(ctx, b, run)
+			if kept {
 				r.done(key)
 			}
 		}()
@@ -191,6 +190,7 @@ func (r *Runner) drop(key types.NamespacedName) {
 	}
 }
 
+// unrecorded reports whether a check has a finished run that the rollout's status does not show yet.
 func (b *bake) unrecorded(name string, recorded []v1alpha1.CheckStatus) bool {
 	run, ok := b.finished[name]
 	return ok && !slices.ContainsFunc(recorded, func(last v1alpha1.CheckStatus) bool {

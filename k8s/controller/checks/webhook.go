@@ -52,27 +52,29 @@ func describe(rollout *v1alpha1.Rollout, name string) description {
 	_, record := currentBake(rollout)
 	status := &rollout.Status
 	return description{
-		Check: name, Namespace: rollout.Namespace, Name: rollout.Name, UID: rollout.UID,
-		Target: rollout.Spec.Target, Images: rollout.Spec.Images,
-		Batch: status.CurrentBatch, Replicas: status.Replicas, TargetReplicas: record.TargetReplicas,
-		UpdatedReplicas: status.UpdatedReplicas, UpdatedReadyReplicas: status.UpdatedReadyReplicas,
+		Check:                name,
+		Namespace:            rollout.Namespace,
+		Name:                 rollout.Name,
+		UID:                  rollout.UID,
+		Target:               rollout.Spec.Target,
+		Images:               rollout.Spec.Images,
+		Batch:                status.CurrentBatch,
+		Replicas:             status.Replicas,
+		TargetReplicas:       record.TargetReplicas,
+		UpdatedReplicas:      status.UpdatedReplicas,
+		UpdatedReadyReplicas: status.UpdatedReadyReplicas,
 	}
 }
 
 func (w *webhook) post(ctx context.Context, url string, data description) (check.Result, error) {
 	if w.key == nil {
-		return check.Result{}, errors.New(
-			"this server cannot sign HTTP checks; its operator gives it a key with --check-secret-file",
-		)
+		return check.Result{}, errors.New("this server cannot sign HTTP checks; " +
+			"its operator gives it a key with --check-secret-file")
 	}
 	// Each run has an ID of its own, or a receiver that drops repeats would answer only the first.
-	response, err := w.key.Post(
-		ctx,
-		w.client,
-		url,
-		"msg_"+rand.Text(),
-		signed.Event{Type: "rollout.check", Timestamp: time.Now().UTC().Truncate(time.Second), Data: data},
-	)
+	id := "msg_" + rand.Text()
+	event := signed.Event{Type: "rollout.check", Timestamp: time.Now().UTC().Truncate(time.Second), Data: data}
+	response, err := w.key.Post(ctx, w.client, url, id, event)
 	if err != nil {
 		return check.Result{}, err
 	}

@@ -31,7 +31,8 @@ type reconciler struct {
 	kube            client.Client
 	members         *member.Members
 	systemNamespace string
-	lifetime        context.Context
+	// lifetime is the controller's own, since a connection outlives the reconcile that starts it.
+	lifetime context.Context
 }
 
 // Add runs the controller in the manager, whose cache has the system namespace's Secrets. Kube must have no cache.
@@ -53,11 +54,8 @@ func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed w
 			report(name)
 		}
 		var clusters v1alpha1.ClusterList
-		_ = informers.List(
-			ctx,
-			&clusters,
-			client.UnsafeDisableDeepCopy,
-		) // A cached list fails only while the cache stops.
+		// A cached list fails only while the cache stops.
+		_ = informers.List(ctx, &clusters, client.UnsafeDisableDeepCopy)
 		for i := range clusters.Items {
 			if clusters.Items[i].Spec.SecretName == object.GetName() {
 				report(clusters.Items[i].Name)
@@ -68,54 +66,63 @@ func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed w
 
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var cluster v1alpha1.Cluster
+	var connectErr error
 	err := c.cache.Get(ctx, request.NamespacedName, &cluster)
 	switch {
 	case apierrors.IsNotFound(err):
 		c.members.Forget(request.Name)
-		err = nil
-	case err == nil:
-		err = c.connect(ctx, &cluster)
+	case err != nil:
+		connectErr = err
+	default:
+		connectErr = c.connect(ctx, &cluster)
 	}
-	wakeAt, unswept := c.sweep(ctx, request.Name, &cluster)
-	return loop.Result(wakeAt, errors.Join(loop.Real(err), loop.Real(unswept)))
+	wakeAt, sweepErr := c.sweepSecrets(ctx, request.Name, cluster.Spec.SecretName)
+	return loop.Result(wakeAt, errors.Join(loop.Real(connectErr), loop.Real(sweepErr)))
 }
 
+// connect keeps the member connected with its present kubeconfig, and reports how that goes.
 func (c *reconciler) connect(ctx context.Context, cluster *v1alpha1.Cluster) error {
+	kubeconfig, err := c.readKubeconfig(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	c.members.Register(c.lifetime, cluster.Name, kubeconfig)
+	status := statusOf(cluster, c.members.State(cluster.Name), time.Now())
+	if equality.Semantic.DeepEqual(&cluster.Status, status) {
+		return nil
+	}
+	cluster.Status = *status
+	return c.kube.Status().Update(ctx, cluster)
+}
+
+// readKubeconfig returns nil if the cluster's Secret is missing.
+func (c *reconciler) readKubeconfig(ctx context.Context, cluster *v1alpha1.Cluster) ([]byte, error) {
 	var secret corev1.Secret
 	key := types.NamespacedName{Namespace: c.systemNamespace, Name: cluster.Spec.SecretName}
 	err := c.cache.Get(ctx, key, &secret)
 	if apierrors.IsNotFound(err) {
-		err = c.kube.Get(ctx, key, &secret)
+		err = c.kube.Get(ctx, key, &secret) // The cache may have the Cluster before its Secret.
 	}
-	if client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	c.members.Register(c.lifetime, cluster.Name, secret.Data[v1alpha1.KubeconfigKey])
-	state := c.members.State(cluster.Name)
+	return secret.Data[v1alpha1.KubeconfigKey], client.IgnoreNotFound(err)
+}
+
+// statusOf returns the cluster's status for a member's state. Until the first answer or failure it stays as it is.
+func statusOf(cluster *v1alpha1.Cluster, state member.State, now time.Time) *v1alpha1.ClusterStatus {
+	status := cluster.Status.DeepCopy()
 	if state == (member.State{}) {
-		return nil
+		return status
 	}
-	stored, status, reason := cluster.Status.DeepCopy(), &cluster.Status, "Unreachable"
-	if state.Connection != nil {
+	status.ObservedGeneration = cluster.Generation
+	status.Server = state.Server
+	status.KubernetesVersion = cmp.Or(state.Version, status.KubernetesVersion)
+	status.Cause = state.Cause
+
+	reachable := state.Connection != nil
+	reason := "Unreachable"
+	if reachable {
 		reason = v1alpha1.ConditionReachable
 	}
-	status.ObservedGeneration, status.Server, status.KubernetesVersion = cluster.Generation, state.Server, cmp.Or(
-		state.Version,
-		status.KubernetesVersion,
-	)
-	status.Cause = state.Cause
-	condition.Writer{
-		Into:       &status.Conditions,
-		Generation: cluster.Generation,
-		Now:        time.Now(),
-	}.Set(
-		v1alpha1.ConditionReachable,
-		state.Connection != nil,
-		reason,
-		state.Trouble,
-	)
-	if equality.Semantic.DeepEqual(stored, status) {
-		return nil
-	}
-	return c.kube.Status().Update(ctx, cluster)
+	conditions := condition.Writer{Into: &status.Conditions, Generation: cluster.Generation, Now: now}
+	conditions.Set(v1alpha1.ConditionReachable, reachable, reason, state.Trouble)
+	return status
 }

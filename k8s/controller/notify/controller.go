@@ -23,10 +23,11 @@ import (
 )
 
 const (
-	// annotationTold has the ID of the last news that was delivered, so a new leader goes on from there.
-	annotationTold = "tidegate.dev/notified"
-	// patience also keeps old rollouts from being announced when notifications are first turned on.
-	patience    = time.Hour
+	// annotationNotified has the ID of the last news that was delivered, so a new leader goes on from there.
+	annotationNotified = "tidegate.dev/notified"
+	// maxAge is how long news is tried. It also keeps old rollouts from being announced when notifications are
+	// first turned on.
+	maxAge      = time.Hour
 	longestWait = 5 * time.Minute
 	workers     = 4
 )
@@ -36,133 +37,133 @@ type reconciler struct {
 	receiver *Receiver
 
 	mu sync.Mutex
-	// owed outlives the objects: one that is deleted goes the moment that it has ended.
-	owed map[types.NamespacedName]*debt
+	// backlogs outlive their rollouts, since one that is being deleted goes the moment that it has ended.
+	backlogs map[types.NamespacedName]*backlog
 }
 
-// debt is a rollout that has news. It lasts until the watch shows the annotation, or the news is too old.
-type debt struct {
-	// rollouts has the latest form of each that has had the name, oldest first.
+// backlog is the undelivered news of one rollout's name. It lasts until the watch shows the annotation, or the
+// news is too old.
+type backlog struct {
+	// rollouts has the latest form of each rollout that has had the name, oldest first.
 	rollouts []*v1alpha1.Rollout
-	// delivered is ahead of the annotations. Only the worker uses it and retryAt.
+	// delivered is ahead of the annotations. Only the worker uses it and retryAt, so they need no lock.
 	delivered map[string]bool
 	retryAt   time.Time
 }
 
 // Add runs the controller in the manager. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client, receiver *Receiver) error {
-	c := &reconciler{kube: kube, receiver: receiver, owed: map[types.NamespacedName]*debt{}}
-	return loop.Add(
-		mgr,
-		"notify",
-		workers,
-		func(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
-			return watch.OnChange(ctx, informers, func(object client.Object) {
-				if c.note(object.(*v1alpha1.Rollout)) {
-					changed(client.ObjectKeyFromObject(object), 0)
-				}
-			}, &v1alpha1.Rollout{})
-		},
-		c,
-	)
+	c := &reconciler{kube: kube, receiver: receiver, backlogs: map[types.NamespacedName]*backlog{}}
+	return loop.Add(mgr, "notify", workers, c.watch, c)
+}
+
+func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
+	return watch.OnChange(ctx, informers, func(object client.Object) {
+		hasBacklog := c.remember(object.(*v1alpha1.Rollout))
+		if hasBacklog {
+			changed(client.ObjectKeyFromObject(object), 0)
+		}
+	}, &v1alpha1.Rollout{})
 }
 
 func newsOf(r *v1alpha1.Rollout) []plan.News {
-	return plan.NewsAfter(r, r.Annotations[annotationTold], time.Now().Add(-patience))
+	return plan.NewsAfter(r, r.Annotations[annotationNotified], time.Now().Add(-maxAge))
 }
 
-func (c *reconciler) note(r *v1alpha1.Rollout) (owed bool) {
+// remember puts a rollout's latest form into its name's backlog. Only news starts a backlog.
+func (c *reconciler) remember(r *v1alpha1.Rollout) (hasBacklog bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	key := client.ObjectKeyFromObject(r)
-	switch d := c.owed[key]; {
-	case d == nil && len(newsOf(r)) == 0:
+	b := c.backlogs[key]
+	switch {
+	case b == nil && len(newsOf(r)) == 0:
 		return false
-	case d == nil:
-		c.owed[key] = &debt{rollouts: []*v1alpha1.Rollout{r}, delivered: map[string]bool{}}
-	case d.rollouts[len(d.rollouts)-1].UID == r.UID:
-		d.rollouts[len(d.rollouts)-1] = r
+	case b == nil:
+		c.backlogs[key] = &backlog{rollouts: []*v1alpha1.Rollout{r}, delivered: map[string]bool{}}
+	case b.rollouts[len(b.rollouts)-1].UID == r.UID:
+		b.rollouts[len(b.rollouts)-1] = r
 	default:
-		d.rollouts = append(d.rollouts, r)
+		b.rollouts = append(b.rollouts, r)
 	}
 	return true
 }
 
-// due returns the rollouts that still show news, and forgets the name if none does.
-func (c *reconciler) due(key types.NamespacedName) (d *debt, rollouts []*v1alpha1.Rollout) {
+// pending returns a name's backlog, and those of its rollouts that still show news. If none does, it drops the backlog.
+func (c *reconciler) pending(key types.NamespacedName) (b *backlog, rollouts []*v1alpha1.Rollout) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if d = c.owed[key]; d != nil {
-		for _, r := range d.rollouts {
-			if len(newsOf(r)) > 0 {
-				rollouts = append(rollouts, r)
-			}
+	b = c.backlogs[key]
+	if b == nil {
+		return nil, nil
+	}
+	for _, r := range b.rollouts {
+		if len(newsOf(r)) > 0 {
+			rollouts = append(rollouts, r)
 		}
 	}
 	if len(rollouts) == 0 {
-		delete(c.owed, key)
+		delete(c.backlogs, key)
 	}
-	return d, rollouts
+	return b, rollouts
 }
 
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	d, rollouts := c.due(request.NamespacedName)
+	b, rollouts := c.pending(request.NamespacedName)
 	if len(rollouts) == 0 {
 		return reconcile.Result{}, nil
 	}
 	for _, r := range rollouts {
-		if time.Now().Before(d.retryAt) {
+		if time.Now().Before(b.retryAt) {
 			break
 		}
-		if err := c.tell(ctx, d, r); err != nil {
+		lastID := c.deliver(ctx, b, r)
+		if lastID == "" {
+			continue
+		}
+		if err := c.markNotified(ctx, r, lastID); err != nil {
 			return reconcile.Result{}, err
 		}
 	}
-	if d.retryAt.IsZero() {
-		return reconcile.Result{RequeueAfter: patience}, nil // No annotation comes back for a rollout that is gone.
+	if b.retryAt.IsZero() {
+		// No annotation comes back for a rollout that is gone, so only the age of its news ends its backlog.
+		return reconcile.Result{RequeueAfter: maxAge}, nil
 	}
-	return loop.Result(d.retryAt, nil)
+	return loop.Result(b.retryAt, nil)
 }
 
-// tell delivers in order, and stops at the first failure.
-func (c *reconciler) tell(ctx context.Context, d *debt, r *v1alpha1.Rollout) error {
-	var told string
-	d.retryAt = time.Time{}
+// deliver sends a rollout's news in order, and stops at the first that is to be tried again. It returns the ID of
+// the last that is done with, or "" if there is none.
+func (c *reconciler) deliver(ctx context.Context, b *backlog, r *v1alpha1.Rollout) (lastID string) {
+	b.retryAt = time.Time{}
 	for _, news := range newsOf(r) {
-		if id := string(r.UID) + news.ID; !d.delivered[id] {
+		id := string(r.UID) + news.ID
+		if !b.delivered[id] {
 			wait, err := c.receiver.send(ctx, r, news)
 			if err != nil {
-				slog.WarnContext(
-					ctx,
-					"A notification failed",
-					"namespace",
-					r.Namespace,
-					"name",
-					r.Name,
-					"type",
-					news.Type,
-					"willRetry",
-					wait > 0,
-					"error",
-					err,
-				)
+				slog.WarnContext(ctx, "A notification failed",
+					"namespace", r.Namespace, "name", r.Name, "type", news.Type, "willRetry", wait > 0, "error", err)
 			}
 			if wait > 0 {
-				d.retryAt = time.Now().Add(min(max(wait, time.Since(news.At.Time)/4), longestWait))
-				break
+				b.retryAt = time.Now().Add(retryDelay(wait, time.Since(news.At.Time)))
+				return lastID
 			}
-			d.delivered[id] = true
+			b.delivered[id] = true
 		}
-		told = news.ID
+		lastID = news.ID
 	}
-	if told == "" {
-		return nil
-	}
-	// With its UID, the patch is refused for a later rollout of the same name.
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%q}}}`, r.UID, annotationTold, told)
+	return lastID
+}
+
+// retryDelay backs off with the age of the news, so a restart loses no count of tries. Asked is the least that the
+// receiver wants.
+func retryDelay(asked, age time.Duration) time.Duration { return min(max(asked, age/4), longestWait) }
+
+func (c *reconciler) markNotified(ctx context.Context, r *v1alpha1.Rollout, id string) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%q}}}`, r.UID, annotationNotified, id)
 	err := c.kube.Patch(ctx, r.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
 	if apierrors.IsInvalid(err) {
-		return nil
+		return nil // The UID in the patch differs, so a later rollout has the name.
 	}
 	return loop.Real(err)
 }

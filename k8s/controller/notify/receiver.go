@@ -49,9 +49,8 @@ func NewReceiver(address, format string, secret []byte, dashboard string) (*Rece
 	case format != "json" && format != "slack":
 		return nil, fmt.Errorf("--notify-format is %q; use json or slack", format)
 	case format == "json" && key == nil:
-		return nil, errors.New(
-			`notifications are signed, so --notify-url needs --notify-secret-file; make one with: echo "whsec_$(openssl rand -base64 32)" > FILE`,
-		)
+		return nil, errors.New("notifications are signed, so --notify-url needs --notify-secret-file; " +
+			`make one with: echo "whsec_$(openssl rand -base64 32)" > FILE`)
 	}
 	for _, result := range []string{"delivered", "failed", "refused"} {
 		attempts.WithLabelValues(result) // An increase shows only in a series that was there before.
@@ -81,7 +80,9 @@ func (to *Receiver) send(ctx context.Context, r *v1alpha1.Rollout, news plan.New
 	case status < http.StatusMultipleChoices:
 		attempts.WithLabelValues("delivered").Inc()
 		return 0, nil
-	case status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity:
+	case status == http.StatusBadRequest,
+		status == http.StatusRequestEntityTooLarge,
+		status == http.StatusUnprocessableEntity:
 		// The fault is in this message, which must not hold up the next.
 		attempts.WithLabelValues("refused").Inc()
 	default:
@@ -128,8 +129,13 @@ func (to *Receiver) message(r *v1alpha1.Rollout, news plan.News) any {
 }
 
 var (
-	headlines = map[string]string{"rollout.waiting": "is waiting", "rollout.batch_failed": "has a failed batch",
-		"rollout.succeeded": "has succeeded", "rollout.rolled_back": "was rolled back", "rollout.failed": "has failed"}
+	headlines = map[string]string{
+		"rollout.waiting":      "is waiting",
+		"rollout.batch_failed": "has a failed batch",
+		"rollout.succeeded":    "has succeeded",
+		"rollout.rolled_back":  "was rolled back",
+		"rollout.failed":       "has failed",
+	}
 	// slackText keeps users' text from making a mention or a link.
 	slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 )
@@ -139,14 +145,7 @@ func forSlack(kind string, d description) any {
 	for _, container := range slices.Sorted(maps.Keys(d.Images)) {
 		change = append(change, container+"="+d.Images[container])
 	}
-	text := fmt.Sprintf(
-		"Rollout %s/%s %s (%s)\n%s\n%s",
-		d.Namespace,
-		d.Name,
-		headlines[kind],
-		strings.Join(change, ", "),
-		d.Message,
-		d.URL,
-	)
+	headline := fmt.Sprintf("Rollout %s/%s %s (%s)", d.Namespace, d.Name, headlines[kind], strings.Join(change, ", "))
+	text := headline + "\n" + d.Message + "\n" + d.URL
 	return map[string]any{"text": slackText.Replace(strings.TrimSpace(text)), "mrkdwn": false}
 }

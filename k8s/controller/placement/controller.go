@@ -4,23 +4,18 @@ package placement
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/placements"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/internal/loop"
@@ -34,47 +29,73 @@ type reconciler struct {
 	// kube has no cache.
 	kube      client.Client
 	events    events.EventRecorder
-	revisions archive
+	revisions revisionStore
 }
 
 // Add runs the controller in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client) error {
-	return loop.Add(
-		mgr,
-		"placement",
-		workers,
-		placements.Watch,
-		&reconciler{cache: mgr.GetCache(), kube: kube, events: mgr.GetEventRecorder("tidegate")},
-	)
+	c := &reconciler{cache: mgr.GetCache(), kube: kube, events: mgr.GetEventRecorder("tidegate")}
+	return loop.Add(mgr, "placement", workers, placements.Watch, c)
 }
 
+// Reconcile plans from the cache, which costs no request. Only if that plan calls for writes does it plan again
+// from kube-apiserver, since a cache that is behind would spend the budget twice.
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	fleet, err := c.load(ctx, c.cache, request.NamespacedName)
+	key := request.NamespacedName
+	fleet, err := c.load(ctx, c.cache, key)
 	if apierrors.IsNotFound(err) {
-		return loop.Result(time.Time{}, c.abandon(ctx, request.NamespacedName))
-	} else if err != nil {
+		err = c.releaseOrphans(ctx, key)
+		return loop.Result(time.Time{}, err)
+	}
+	if err != nil {
 		return reconcile.Result{}, err
 	}
 	if fleet.DeletionTimestamp == nil && !controllerutil.ContainsFinalizer(fleet, v1alpha1.PlacementFinalizer) {
-		return loop.Result(time.Time{}, c.setFinalizer(ctx, fleet.Placement, controllerutil.AddFinalizer))
+		err = c.setFinalizer(ctx, fleet.Placement, controllerutil.AddFinalizer)
+		return loop.Result(time.Time{}, err)
 	}
+
 	step := fleet.Plan()
-	var failed error
-	if !step.Idle() || !c.revisions.inStep(fleet) || fleet.DeletionTimestamp != nil {
-		if fleet, step, failed = c.act(ctx, request.NamespacedName); fleet == nil {
-			return loop.Result(time.Time{}, failed)
-		}
+	if needsWrites(fleet, step, c.revisions.stored(fleet)) {
+		return c.reconcileLive(ctx, key)
 	}
-	switch {
-	case fleet.DeletionTimestamp != nil && len(fleet.Bindings) == 0:
-		err = c.setFinalizer(ctx, fleet.Placement, controllerutil.RemoveFinalizer)
-	case !equality.Semantic.DeepEqual(&fleet.Status, &step.Status):
-		fleet.Status = step.Status
-		err = c.kube.Status().Update(ctx, fleet.Placement)
-	}
-	return loop.Result(step.WakeAt, errors.Join(failed, loop.Real(err)))
+	err = c.report(ctx, fleet, step)
+	return loop.Result(step.WakeAt, err)
 }
 
+// needsWrites reports whether there may be more to write than the placement's status.
+func needsWrites(fleet *plan.Fleet, step *plan.Step, storedRevisions sets.Set[string]) bool {
+	return !step.Idle() || fleet.DeletionTimestamp != nil || !storedRevisions.Equal(neededRevisions(fleet))
+}
+
+// reconcileLive plans from kube-apiserver, and makes the writes. When a binding is refused it plans again without
+// that one, so that its turn goes to the next cluster.
+func (c *reconciler) reconcileLive(ctx context.Context, key types.NamespacedName) (reconcile.Result, error) {
+	failed := &writeFailures{refused: map[string]string{}}
+	for {
+		fleet, err := c.loadLive(ctx, key)
+		if err != nil {
+			return loop.Result(time.Time{}, err)
+		}
+		fleet.Refused = failed.refused
+		refusedBefore := len(failed.refused)
+
+		step := fleet.Plan()
+
+		if err := c.revisions.create(ctx, c.kube, fleet); err != nil {
+			return loop.Result(time.Time{}, err)
+		}
+		c.writeBindings(ctx, fleet.Placement, step, failed)
+		if len(failed.refused) > refusedBefore {
+			continue
+		}
+		pruneErr := c.revisions.prune(ctx, c.kube, fleet)
+		reportErr := c.report(ctx, fleet, step)
+		return loop.Result(step.WakeAt, errors.Join(failed.err, pruneErr, loop.Real(reportErr)))
+	}
+}
+
+// load reads the placement and its bindings through reader, and the clusters from the cache.
 func (c *reconciler) load(ctx context.Context, reader client.Reader, key types.NamespacedName) (*plan.Fleet, error) {
 	var p v1alpha1.Placement
 	if err := reader.Get(ctx, key, &p); err != nil {
@@ -83,75 +104,26 @@ func (c *reconciler) load(ctx context.Context, reader client.Reader, key types.N
 	return placements.LoadFleet(ctx, reader, c.cache, &p, time.Now())
 }
 
-// act plans from kube-apiserver, since a cache that is behind would spend the budget twice. After a
-// write that is refused it plans again, so that one binding holds up no other.
-func (c *reconciler) act(
-	ctx context.Context,
-	key types.NamespacedName,
-) (fleet *plan.Fleet, step *plan.Step, failed error) {
-	for refused, known := map[string]string{}, -1; known < len(refused); {
-		var err error
-		if fleet, err = c.load(ctx, c.kube, key); err == nil {
-			err = c.prepare(ctx, fleet)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		fleet.Refused, known = refused, len(refused)
-		step = fleet.Plan()
-		note := func(b *v1alpha1.Binding, err error) {
-			if write.IsRefusal(err) {
-				refused[b.Spec.Cluster] = write.WithoutValues(err)
-			}
-			failed = errors.Join(failed, loop.Real(client.IgnoreAlreadyExists(err)))
-		}
-		for _, b := range step.Write {
-			if b.UID == "" {
-				note(b, c.kube.Create(ctx, b))
-			} else {
-				note(b, c.kube.Update(ctx, b))
-			}
-		}
-		for _, b := range step.Release {
-			note(b, c.release(ctx, b, fleet.Placement))
-		}
+// loadLive gathers all that a plan needs whose writes will be made.
+func (c *reconciler) loadLive(ctx context.Context, key types.NamespacedName) (*plan.Fleet, error) {
+	fleet, err := c.load(ctx, c.kube, key)
+	if err != nil {
+		return nil, err
 	}
-	return fleet, step, errors.Join(failed, c.revisions.sweep(ctx, c.kube, fleet))
+	if fleet.DeletionTimestamp != nil {
+		fleet.Keep, err = c.keepsObjects(ctx, fleet.Placement)
+	}
+	return fleet, err
 }
 
-func (c *reconciler) prepare(ctx context.Context, fleet *plan.Fleet) (err error) {
-	if fleet.DeletionTimestamp == nil {
-		return c.revisions.store(ctx, c.kube, fleet)
+// report writes the placement's status if it has changed, or lets a deleted placement go once it has no bindings.
+func (c *reconciler) report(ctx context.Context, fleet *plan.Fleet, step *plan.Step) error {
+	if fleet.DeletionTimestamp != nil && len(fleet.Bindings) == 0 {
+		return c.setFinalizer(ctx, fleet.Placement, controllerutil.RemoveFinalizer)
 	}
-	fleet.Keep, err = c.keepsObjects(ctx, fleet.Placement)
-	return err
-}
-
-// release deletes a binding, and says what it leaves in its cluster. P is nil if the placement is gone.
-func (c *reconciler) release(ctx context.Context, b *v1alpha1.Binding, p *v1alpha1.Placement) error {
-	if err := c.setFinalizer(ctx, b, controllerutil.RemoveFinalizer); err != nil {
-		return err
+	if equality.Semantic.DeepEqual(&fleet.Status, &step.Status) {
+		return nil
 	}
-	err := client.IgnoreNotFound(c.kube.Delete(ctx, b, client.Preconditions{UID: &b.UID}))
-	left := slices.Concat(b.Status.Kept, b.Status.Objects)
-	if err != nil || len(left) == 0 {
-		return err
-	}
-	var names []string
-	for _, object := range left {
-		names = append(names, object.String())
-	}
-	log.FromContext(ctx).Info("Objects are left behind", "cluster", b.Spec.Cluster, "objects", names)
-	if p != nil {
-		c.events.Eventf(
-			p,
-			b,
-			corev1.EventTypeWarning,
-			"LeftBehind",
-			"Release",
-			"%.1000s",
-			fmt.Sprintf("Cluster %s keeps %s.", b.Spec.Cluster, strings.Join(names, ", ")),
-		)
-	}
-	return nil
+	fleet.Status = step.Status
+	return c.kube.Status().Update(ctx, fleet.Placement)
 }

@@ -23,33 +23,33 @@ func (c *reconciler) keepsObjects(ctx context.Context, p *v1alpha1.Placement) (b
 	return crd.DeletionTimestamp != nil || controllerutil.ContainsFinalizer(p, metav1.FinalizerOrphanDependents), err
 }
 
-// abandon frees the bindings of a placement whose finalizer someone has taken off.
-func (c *reconciler) abandon(ctx context.Context, key types.NamespacedName) error {
-	c.revisions.Delete(key)
+// releaseOrphans frees the bindings of a placement that is gone, because someone has taken its finalizer off.
+func (c *reconciler) releaseOrphans(ctx context.Context, key types.NamespacedName) error {
+	c.revisions.forget(key)
 	var bindings v1alpha1.BindingList
-	err := c.cache.List(
-		ctx,
-		&bindings,
-		client.InNamespace(key.Namespace),
-		client.MatchingLabels{v1alpha1.LabelPlacement: key.Name},
-	)
-	for i := range bindings.Items {
-		// One that the garbage collector has not marked may be ahead of its placement in a restore.
-		if b := &bindings.Items[i]; b.DeletionTimestamp != nil {
-			err = errors.Join(err, loop.Real(c.release(ctx, b, nil)))
-		}
+	ofPlacement := client.MatchingLabels{v1alpha1.LabelPlacement: key.Name}
+	if err := c.cache.List(ctx, &bindings, client.InNamespace(key.Namespace), ofPlacement); err != nil {
+		return err
 	}
-	return err
+	var errs []error
+	for i := range bindings.Items {
+		b := &bindings.Items[i]
+		if b.DeletionTimestamp == nil {
+			continue // A binding that the garbage collector has not marked may be ahead of its placement in a restore.
+		}
+		err := c.release(ctx, b, nil)
+		errs = append(errs, loop.Real(err))
+	}
+	return errors.Join(errs...)
 }
 
 // setFinalizer patches, because an update would rewrite the user's spec in our spelling.
 func (c *reconciler) setFinalizer(
-	ctx context.Context,
-	object client.Object,
-	change func(client.Object, string) bool,
+	ctx context.Context, object client.Object, change func(client.Object, string) bool,
 ) error {
 	before := object.DeepCopyObject().(client.Object)
-	if !change(object, v1alpha1.PlacementFinalizer) {
+	changed := change(object, v1alpha1.PlacementFinalizer)
+	if !changed {
 		return nil
 	}
 	return c.kube.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))

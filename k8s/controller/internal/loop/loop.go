@@ -1,4 +1,4 @@
-// Package loop is what the controllers share: how they are fed, and how a look at an object ends.
+// Package loop runs a reconciler the way that all of Tidegate's controllers are run.
 package loop
 
 import (
@@ -21,6 +21,7 @@ import (
 )
 
 const (
+	firstBackoff = 10 * time.Millisecond
 	// longestBackoff also bounds how late a deadline is noticed while writes fail.
 	longestBackoff = 5 * time.Second
 	// timeout frees a worker whose request to kube-apiserver hangs.
@@ -45,22 +46,23 @@ func AddToEveryReplica(
 func add(
 	mgr manager.Manager, name string, workers int, watch Watch, reconciler reconcile.Reconciler, leaderOnly bool,
 ) error {
-	changes := source.Func(
-		func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-			return watch(ctx, mgr.GetCache(), func(key types.NamespacedName, within time.Duration) {
-				queue.AddAfter(reconcile.Request{NamespacedName: key}, within)
-			})
-		},
-	)
-	return builder.ControllerManagedBy(mgr).Named(name).WatchesRawSource(changes).WithOptions(controller.Options{
+	changes := func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		return watch(ctx, mgr.GetCache(), func(key types.NamespacedName, within time.Duration) {
+			queue.AddAfter(reconcile.Request{NamespacedName: key}, within)
+		})
+	}
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstBackoff, longestBackoff)
+	options := controller.Options{
 		MaxConcurrentReconciles: workers,
 		ReconciliationTimeout:   timeout,
 		NeedLeaderElection:      &leaderOnly,
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](
-			10*time.Millisecond,
-			longestBackoff,
-		),
-	}).Complete(reconciler)
+		RateLimiter:             backoff,
+	}
+	return builder.ControllerManagedBy(mgr).
+		Named(name).
+		WatchesRawSource(source.Func(changes)).
+		WithOptions(options).
+		Complete(reconciler)
 }
 
 // Real returns nil for an error that only says that a read was stale. The watch that delivers the
@@ -72,9 +74,10 @@ func Real(err error) error {
 	return err
 }
 
-// Result asks for another look after an error, or at wakeAt unless that is zero.
+// Result asks for another reconcile after an error, or at wakeAt unless that is zero.
 func Result(wakeAt time.Time, err error) (reconcile.Result, error) {
-	if err = Real(err); err != nil || wakeAt.IsZero() {
+	err = Real(err)
+	if err != nil || wakeAt.IsZero() {
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: max(time.Until(wakeAt), time.Millisecond)}, nil

@@ -39,7 +39,8 @@ func ParseKey(secret []byte) (key Key, err error) {
 	}
 	key = bytes.TrimSpace(bytes.TrimPrefix(secret, []byte("\uFEFF")))
 	if encoded, ok := bytes.CutPrefix(key, []byte("whsec_")); ok {
-		if key, err = base64.StdEncoding.AppendDecode(nil, encoded); err != nil {
+		key, err = base64.StdEncoding.AppendDecode(nil, encoded)
+		if err != nil {
 			return nil, errors.New("what follows whsec_ is not base64; " + makeSecret)
 		}
 	}
@@ -81,7 +82,8 @@ func WithoutURL(err error) error {
 	return err
 }
 
-// IsWebURL gives no cause, because the parser's own would repeat a password.
+// IsWebURL reports whether text is an http or https URL. It gives no cause,
+// because the parser's own would repeat a password.
 func IsWebURL(text string) bool {
 	parsed, err := url.Parse(text)
 	return err == nil && parsed.Host != "" && (parsed.Scheme == "https" || parsed.Scheme == "http")
