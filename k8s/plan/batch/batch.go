@@ -20,6 +20,7 @@ func SetTargets(records []v1alpha1.BatchStatus, size int32) {
 		pods := RoundUp(record.Replicas, size)
 		if then := int64(record.SizeAtStart); record.Replicas.Type == intstr.Int && then > 0 {
 			share := min(int64(pods), then)
+			// This is share * size / then, rounded to the nearest whole pod.
 			pods = max(1, int32((2*share*int64(size)+then)/(2*then)))
 		}
 		highest = max(highest, min(pods, size))

@@ -13,10 +13,17 @@ func TestOnlyURLsBeneathAPrefixAreAllowed(t *testing.T) {
 		t.Fatal(err)
 	}
 	for url, want := range map[string]bool{
-		"https://a.example/ok": true, "https://A.example/ok/web?x=1": true,
-		"https://a.example/okay": false, "http://a.example/ok": false, "https://a.example.test/ok": false, "https://a.example:444/ok": false,
-		"https://a.example@b.example/ok": false, "https://a.example/ok/../admin": false, "https://a.example/ok/%2e%2e/admin": false,
-		"https://a.example/ok/%252e%252e/admin": false, "https://a.example/ok%2Fx": false,
+		"https://a.example/ok":                  true,
+		"https://A.example/ok/web?x=1":          true,
+		"https://a.example/okay":                false,
+		"http://a.example/ok":                   false,
+		"https://a.example.test/ok":             false,
+		"https://a.example:444/ok":              false,
+		"https://a.example@b.example/ok":        false,
+		"https://a.example/ok/../admin":         false,
+		"https://a.example/ok/%2e%2e/admin":     false,
+		"https://a.example/ok/%252e%252e/admin": false,
+		"https://a.example/ok%2Fx":              false,
 	} {
 		if got := policy.allows(url); got != want {
 			t.Errorf("%s: allowed = %t", url, got)
@@ -36,10 +43,8 @@ func TestSamplesPassOnlyIfAllAreWithinBounds(t *testing.T) {
 			for _, value := range values {
 				samples = append(samples, Sample{Value: value})
 			}
-			if got := JudgeSamples(
-				&v1alpha1.PrometheusCheck{Min: new(0.0), Max: new(1.0)},
-				samples,
-			); got.Verdict != want {
+			bounds := &v1alpha1.PrometheusCheck{Min: new(0.0), Max: new(1.0)}
+			if got := JudgeSamples(bounds, samples); got.Verdict != want {
 				t.Errorf("%v: got %+v, want %s", values, got, want)
 			}
 		}

@@ -48,15 +48,11 @@ func (p Policy) Validate(batches []v1alpha1.Batch) field.ErrorList {
 func (p Policy) Allow(path *field.Path, check v1alpha1.Check) *field.Error {
 	switch {
 	case check.Prometheus != nil && !p.prometheus:
-		return field.Forbidden(
-			path.Child("prometheus"),
-			"this server has no Prometheus; its operator sets one with --prometheus-url",
-		)
+		const detail = "this server has no Prometheus; its operator sets one with --prometheus-url"
+		return field.Forbidden(path.Child("prometheus"), detail)
 	case check.HTTP != nil && !p.allows(check.HTTP.URL):
-		return field.Forbidden(
-			path.Child("http", "url"),
-			"this server does not call that URL; its operator allows prefixes with --check-url-prefix",
-		)
+		const detail = "this server does not call that URL; its operator allows prefixes with --check-url-prefix"
+		return field.Forbidden(path.Child("http", "url"), detail)
 	}
 	return nil
 }

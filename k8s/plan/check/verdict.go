@@ -25,10 +25,8 @@ func Failed(cause string) Result { return Result{v1alpha1.VerdictFailed, excerpt
 
 // JudgeReply reads an HTTP check's reply. Only the status decides; the body explains.
 func JudgeReply(status int, body []byte) Result {
-	result := Result{
-		v1alpha1.VerdictFailed,
-		strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))),
-	}
+	summary := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
+	result := Result{v1alpha1.VerdictFailed, summary}
 	switch status {
 	case http.StatusOK, http.StatusNoContent:
 		result.Verdict = v1alpha1.VerdictPassed
@@ -101,10 +99,8 @@ func (s Sample) is(finding string) string {
 
 // excerpt makes a stranger's text fit for etcd, an Event and a terminal: short, on one line, printable.
 func excerpt(text string) string {
-	words := strings.FieldsFunc(
-		text,
-		func(r rune) bool { return r == ' ' || r == unicode.ReplacementChar || !unicode.IsPrint(r) },
-	)
+	isSeparator := func(r rune) bool { return r == ' ' || r == unicode.ReplacementChar || !unicode.IsPrint(r) }
+	words := strings.FieldsFunc(text, isSeparator)
 	runes := []rune(strings.TrimRight(strings.Join(words, " "), ". "))
 	if len(runes) > excerptRunes {
 		return string(runes[:excerptRunes]) + "…"

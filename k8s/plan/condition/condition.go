@@ -43,8 +43,15 @@ func (w Writer) Summary(ready, stalled bool, reason, message string) {
 
 func (w Writer) set(kind string, status metav1.ConditionStatus, reason, message string) {
 	// A stored time has whole seconds, and a finer one would differ from itself.
-	meta.SetStatusCondition(w.Into, metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message,
-		ObservedGeneration: w.Generation, LastTransitionTime: metav1.NewTime(w.Now.Truncate(time.Second))})
+	at := metav1.NewTime(w.Now.Truncate(time.Second))
+	meta.SetStatusCondition(w.Into, metav1.Condition{
+		Type:               kind,
+		Status:             status,
+		Reason:             reason,
+		Message:            message,
+		ObservedGeneration: w.Generation,
+		LastTransitionTime: at,
+	})
 }
 
 // At returns a condition if it was written for that generation, and else the zero value.

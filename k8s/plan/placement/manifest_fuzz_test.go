@@ -8,20 +8,19 @@ import (
 )
 
 func FuzzManifests(f *testing.F) {
-	const config = `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "labels": {"a": "b"}}, "data": {"k": "v"}}`
+	const config = `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "labels": {"a": "b"}}, ` +
+		`"data": {"k": "v"}}`
 	const deployment = `{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "a", "namespace": "shop"},
 		"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "web:v1"}]}}}, "status": {}}`
 	overridden := func(operation string) string {
-		return `{"manifests": [` + deployment + `, ` + config + `], "overrides": [{"target": {"kind": "ConfigMap", "name": "a"}, "patch": [` + operation + `]}]}`
+		return `{"manifests": [` + deployment + `, ` + config + `], ` +
+			`"overrides": [{"target": {"kind": "ConfigMap", "name": "a"}, "patch": [` + operation + `]}]}`
 	}
 	f.Add(overridden(`{"op": "replace", "path": "/data/k", "value": "w"}`))
 	f.Add(overridden(`{"op": "replace", "path": "/metadata", "value": {"name": "a", "namespace": "other"}}`))
 	f.Add(overridden(`{"op": "move", "from": "/kind", "path": "/data/kind"}`))
-	f.Add(
-		overridden(
-			`{"op": "copy", "from": "/data", "path": "/data/again"}, {"op": "test", "path": "/data/x", "value": [null]}`,
-		),
-	)
+	f.Add(overridden(`{"op": "copy", "from": "/data", "path": "/data/again"}, ` +
+		`{"op": "test", "path": "/data/x", "value": [null]}`))
 	f.Add(`{"manifests": [{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}}, "text", null, []]}`)
 
 	f.Fuzz(func(t *testing.T, text string) {

@@ -12,7 +12,8 @@ import (
 )
 
 const web = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
-  spec: {replicas: 2, template: {spec: {containers: [{name: app, image: "web:v1"}], volumes: [{name: tmp, emptyDir: {}}]}}}}`
+  spec: {replicas: 2, template: {spec: {containers: [{name: app, image: "web:v1"}],
+    volumes: [{name: tmp, emptyDir: {}}]}}}}`
 
 func specOf(t *testing.T, text string) *v1alpha1.PlacementSpec {
 	t.Helper()
@@ -24,7 +25,8 @@ func specOf(t *testing.T, text string) *v1alpha1.PlacementSpec {
 }
 
 func patchedWeb(operations string) string {
-	return "{manifests: [" + web + "], overrides: [{target: {kind: Deployment, name: web}, patch: [" + operations + "]}]}"
+	override := "{target: {kind: Deployment, name: web}, patch: [" + operations + "]}"
+	return "{manifests: [" + web + "], overrides: [" + override + "]}"
 }
 
 // Bindings store the hash, so another one would move every placement after an upgrade.
@@ -34,16 +36,9 @@ func TestARevisionsHashIsFixed(t *testing.T) {
 	if got := hash(text); got != "c148192d1ece09b6" {
 		t.Errorf("the hash is %s", got)
 	}
-	if exported := strings.Replace(
-		text,
-		"metadata: {name: web}",
-		`status: {replicas: 2}, metadata: {uid: x, name: web, resourceVersion: "7"}`,
-		1,
-	); hash(
-		exported,
-	) != hash(
-		text,
-	) {
+	const serversFields = `status: {replicas: 2}, metadata: {uid: x, name: web, resourceVersion: "7"}`
+	exported := strings.Replace(text, "metadata: {name: web}", serversFields, 1)
+	if hash(exported) != hash(text) {
 		t.Error("what a server adds changes the hash")
 	}
 	if hash(strings.Replace(text, ", emptyDir: {}", "", 1)) == hash(text) {
@@ -52,12 +47,14 @@ func TestARevisionsHashIsFixed(t *testing.T) {
 }
 
 func TestRenderRefusesWithTheCause(t *testing.T) {
-	for operations, want := range map[string]string{
-		"{op: replace, path: /spec/nothing/here, value: 1}":                                 "/spec/nothing/here",
-		"{op: replace, path: /metadata, value: {name: other}}":                              "cannot change apiVersion, kind or metadata.name",
-		"{op: replace, path: /metadata, value: {name: web, namespace: bank}}":               "metadata.namespace must be shop",
-		"{op: add, path: /metadata/labels, value: {a: 1}}":                                  "must be strings",
-		strings.Repeat("{op: copy, from: /spec, path: /spec/template/spec/volumes/-},", 30): "exceeding the limit",
+	copies := strings.Repeat("{op: copy, from: /spec, path: /spec/template/spec/volumes/-},", 30)
+	for want, operations := range map[string]string{
+		"/spec/nothing/here":                              "{op: replace, path: /spec/nothing/here, value: 1}",
+		"cannot change apiVersion, kind or metadata.name": "{op: replace, path: /metadata, value: {name: other}}",
+
+		"metadata.namespace must be shop": "{op: replace, path: /metadata, value: {name: web, namespace: bank}}",
+		"must be strings":                 "{op: add, path: /metadata/labels, value: {a: 1}}",
+		"exceeding the limit":             copies,
 	} {
 		objects, err := NewRevision(&specOf(t, patchedWeb(operations)).PlacementContent).Render("shop", []int32{0})
 		if objects != nil || err == nil || !strings.Contains(err.Error(), want) {
@@ -67,12 +64,8 @@ func TestRenderRefusesWithTheCause(t *testing.T) {
 }
 
 func TestRenderPutsWorkloadsLast(t *testing.T) {
-	objects, err := NewRevision(
-		&specOf(t, "manifests: ["+web+", {apiVersion: v1, kind: ConfigMap, metadata: {name: web}}]").PlacementContent,
-	).Render(
-		"shop",
-		nil,
-	)
+	spec := specOf(t, "manifests: ["+web+", {apiVersion: v1, kind: ConfigMap, metadata: {name: web}}]")
+	objects, err := NewRevision(&spec.PlacementContent).Render("shop", nil)
 	if err != nil || objects[0].GetKind() != "ConfigMap" || objects[1].GetNamespace() != "shop" {
 		t.Errorf("got %v, %v", objects, err)
 	}
@@ -80,8 +73,10 @@ func TestRenderPutsWorkloadsLast(t *testing.T) {
 
 func TestImagesAreFoundInEveryWorkloadButAJob(t *testing.T) {
 	content := &specOf(t, "manifests: ["+web+`, {apiVersion: batch/v1, kind: CronJob, metadata: {name: mail},
-  spec: {jobTemplate: {spec: {template: {spec: {initContainers: [{name: init, image: a}], containers: [{name: app, image: b}]}}}}}},
-  {apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {template: {spec: {containers: [{name: app, image: d}]}}}}]`).PlacementContent
+  spec: {jobTemplate: {spec: {template: {spec: {initContainers: [{name: init, image: a}],
+    containers: [{name: app, image: b}]}}}}}},
+  {apiVersion: batch/v1, kind: Job, metadata: {name: migrate},
+    spec: {template: {spec: {containers: [{name: app, image: d}]}}}}]`).PlacementContent
 	want := map[string]string{"Deployment/web/app": "web:v1", "CronJob/mail/init": "a", "CronJob/mail/app": "c"}
 	if diff := cmp.Diff(want, Images(WithImages(content, map[string]string{"CronJob/mail/app": "c"}))); diff != "" {
 		t.Error(diff)
@@ -89,13 +84,8 @@ func TestImagesAreFoundInEveryWorkloadButAJob(t *testing.T) {
 }
 
 func TestAJobThatWouldRunForEverIsRefused(t *testing.T) {
-	errs := Validate(
-		specOf(
-			t,
-			"manifests: [{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {ttlSecondsAfterFinished: 0}}]",
-		),
-		"shop",
-	)
+	const job = "{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {ttlSecondsAfterFinished: 0}}"
+	errs := Validate(specOf(t, "manifests: ["+job+"]"), "shop")
 	if len(errs) != 1 || !strings.Contains(errs[0].Error(), "ttlSecondsAfterFinished") {
 		t.Errorf("got %v", errs)
 	}

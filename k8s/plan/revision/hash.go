@@ -1,4 +1,4 @@
-// Package revision names templates.
+// Package revision names a template by a hash of its content.
 package revision
 
 import (
@@ -23,7 +23,8 @@ func prune(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, field := range value {
-			if value[key] = prune(field); value[key] == nil || field == "" {
+			value[key] = prune(field)
+			if value[key] == nil || field == "" {
 				delete(value, key)
 			}
 		}

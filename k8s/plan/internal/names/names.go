@@ -9,7 +9,8 @@ import (
 
 const named = 3
 
-// Few reads "a, b, c and 2 more", in whatever order the names were added. The zero value has none, and a copy is its own.
+// Few reads "a, b, c and 2 more", in whatever order the names were added.
+// The zero value has none, and copies share nothing.
 type Few struct {
 	first [named]string
 	count int
@@ -23,7 +24,7 @@ func Of(all ...string) (few Few) {
 	return few
 }
 
-// With returns one with a further name.
+// With returns a copy with a further name.
 func (f Few) With(name string) Few {
 	sorted := append(slices.Clone(f.first[:min(f.count, named)]), name)
 	slices.Sort(sorted)
