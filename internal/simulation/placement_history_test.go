@@ -188,7 +188,7 @@ func (h *placementHistory) checkBudgets(m *member, before *v1alpha1.Binding, cho
 		harmed := h.countMembers(func(other *member) bool { return other.harmedBy == revision && other.isChosen() })
 		// A cluster that has failed takes any revision. There may be more of those than the budget if one has left
 		// and returned.
-		if harmed > h.budget && !placement.StandingOf(before).Failed {
+		if harmed > h.budget && !placement.HealthOf(before).Failed {
 			h.fail("a never-ready revision has reached %d clusters that served, with a budget of %d", harmed, h.budget)
 		}
 	}
@@ -314,7 +314,7 @@ func (h *placementHistory) isSettled() bool {
 // autoscale makes every cluster unready for a while, and a change may come just then.
 func (h *placementHistory) autoscale() {
 	for _, m := range h.members {
-		if h.serves(m) && m.binding != nil && placement.StandingOf(m.binding).Available {
+		if h.serves(m) && m.binding != nil && placement.HealthOf(m.binding).Available {
 			m.readyAt = h.store.now.Add(time.Duration(5+h.random.IntN(115)) * time.Second)
 			m.generation++
 			h.deliver(m)

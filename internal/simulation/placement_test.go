@@ -40,7 +40,7 @@ func staysAvailable(b *v1alpha1.Binding, obstacle *placement.Obstacle, now time.
 
 func forgetsProof(fleet *placement.Fleet) *placement.Step {
 	for i := range fleet.Bindings {
-		if b := &fleet.Bindings[i]; placement.StandingOf(b).Broken {
+		if b := &fleet.Bindings[i]; placement.HealthOf(b).Broken {
 			b.Status.Proven = nil
 		}
 	}

@@ -114,7 +114,7 @@ func TestAHandMadeBindingIsCheckedToo(t *testing.T) {
 		rig.Eventually(t, "the refusal", func() error {
 			var b v1alpha1.Binding
 			rig.Must(t, s.Kube.Get(t.Context(), in.key(name+"."+s.cluster(0)), &b))
-			if !b.Status.Failed || !strings.Contains(placement.StandingOf(&b).Message, words) {
+			if !b.Status.Failed || !strings.Contains(placement.HealthOf(&b).Message, words) {
 				return fmt.Errorf("its status is %+v", b.Status)
 			}
 			return nil

@@ -135,7 +135,7 @@ func (s *snapshot) runsTwoRevisions(next *plan.Revision) bool {
 		if binding.Spec.State != v1alpha1.BindingBound || binding.Spec.Revision == s.fleet.Stable.Hash {
 			continue
 		}
-		missedAChange := plan.StandingOf(binding).Unreachable && binding.Spec.Revision != next.Hash
+		missedAChange := plan.HealthOf(binding).Unreachable && binding.Spec.Revision != next.Hash
 		if !missedAChange {
 			return true
 		}

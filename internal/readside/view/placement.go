@@ -138,7 +138,7 @@ func manifestNames(manifests []runtime.RawExtension) []store.PlacedObject {
 
 // Binding shows a binding. Its status counts only at its present generation.
 func Binding(b *v1alpha1.Binding) *store.Binding {
-	standing := placement.StandingOf(b)
+	standing := placement.HealthOf(b)
 	view := &store.Binding{
 		Namespace:       b.Namespace,
 		Placement:       b.Spec.Placement,
