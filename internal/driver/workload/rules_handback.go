@@ -52,6 +52,11 @@ func (s *Snapshot) continueHandBack(last write.Result) (write.Write, error) {
 func (s *Snapshot) restoreSpec(keep bool) write.Write {
 	edited := s.Copy()
 	hold := *s.Hold
+	if keep && hold.Reverted && s.hasOurTemplate() {
+		// The success was read from a cache that had yet to show our own write of the previous template.
+		s.Next.DeepCopyInto(edited.Template())
+		hold.Reverted = false
+	}
 	if !keep {
 		unapproved, known := s.hasNewTemplate()
 		switch {
