@@ -18,11 +18,14 @@ import (
 // deploymentTarget is a Deployment under a rollout, with the checks of its budgets.
 type deploymentTarget struct {
 	*workloadHistory
-	original *appsv1.Deployment
+	original        *appsv1.Deployment
+	controllerCache *cache
 	// spareNew and spareTotal are the new pods and all pods that the last scaling left behind.
 	spareNew, spareTotal int32
 	// seenAtHandBack is the controller's cache when it lifted the hold.
 	seenAtHandBack view
+	// tidied has the ReplicaSets that were given their own minReadySeconds after the spec was restored.
+	tidied []string
 }
 
 func newDeploymentTarget(h *workloadHistory, size int32) workloadTarget {
@@ -36,13 +39,18 @@ func newDeploymentTarget(h *workloadHistory, size int32) workloadTarget {
 	d.original.Spec.MinReadySeconds = pick[int32](h.world, 0, 0, 2)
 	d.original.Spec.RevisionHistoryLimit = new(pick[int32](h.world, 10, 10, 0))
 	h.store.create(d.original)
+	d.controllerCache = h.newCache()
 	return d
 }
 
 func (d *deploymentTarget) kind() v1alpha1.TargetKind { return v1alpha1.KindDeployment }
 func (d *deploymentTarget) object() client.Object     { return d.deployment() }
 func (d *deploymentTarget) size() int32               { return *d.deployment().Spec.Replicas }
-func (d *deploymentTarget) settle()                   { d.settleDeployments() }
+
+func (d *deploymentTarget) settle() {
+	d.settleDeployments()
+	d.controllerCache.catchUp(false)
+}
 
 func (d *deploymentTarget) deployment() *appsv1.Deployment {
 	return get[*appsv1.Deployment](d.store, workloadName)
@@ -56,14 +64,19 @@ func (d *deploymentTarget) pods() []*corev1.Pod {
 	})
 }
 
-func (d *deploymentTarget) sync(writesStatus bool) {
+func (d *deploymentTarget) sync(lags bool) {
 	before := d.sets()
+	writesStatus := !lags || d.chance(80)
 	if d.chance(50) {
 		d.syncReplicaSet(pick(d.world, before...), writesStatus)
 		return
 	}
-	d.syncDeployment(d.deployment(), writesStatus)
-	if d.scaled && d.isAtRestSince(before) {
+	// The Deployment controller has a cache too, so it may act on a spec that has been replaced.
+	d.controllerCache.catchUp(lags)
+	cached := d.controllerCache.find(d.original).(*appsv1.Deployment)
+	isCurrent := cached == d.deployment()
+	d.syncDeployment(cached, writesStatus && isCurrent)
+	if d.scaled && isCurrent && d.isAtRestSince(before) {
 		d.scaled = false
 		d.spareNew = d.wantedNew()
 		d.spareTotal = wantedBy(d.sets())
@@ -89,11 +102,15 @@ func (d *deploymentTarget) checkWrite(before, after client.Object) {
 	case *appsv1.Deployment:
 		d.checkValid(&after.Spec)
 		if hasHold(before) && !hasHold(after) {
-			d.seenAtHandBack = maps.Clone(d.run.cache)
+			d.seenAtHandBack = maps.Clone(d.run.cache.view)
 		}
 	case *appsv1.ReplicaSet:
-		if was, existed := before.(*appsv1.ReplicaSet); existed && *was.Spec.Replicas != *after.Spec.Replicas {
+		was, existed := before.(*appsv1.ReplicaSet)
+		if existed && *was.Spec.Replicas != *after.Spec.Replicas {
 			d.checkBudgets(was, after)
+		}
+		if existed && after.Spec.MinReadySeconds < was.Spec.MinReadySeconds && !d.isSteered() {
+			d.tidied = append(d.tidied, after.Name)
 		}
 	}
 }
@@ -154,11 +171,13 @@ func (d *deploymentTarget) checkHandedBack() {
 		return set != nil && *set.Spec.Replicas > 0 && set.Spec.MinReadySeconds != expected.MinReadySeconds
 	}
 	for _, set := range d.sets() {
-		// A hand-back does not wait for Kubernetes, so it misses a ReplicaSet that gets the value at that very moment.
+		// A hand-back does not wait for Kubernetes, so it misses a ReplicaSet that gets the value at that very moment,
+		// for the first time or again.
 		seen, _ := d.seenAtHandBack.find(set).(*appsv1.ReplicaSet)
+		wasKnown := keepsRaisedValue(seen) && !slices.Contains(d.tidied, set.Name)
 		// Kubernetes itself updates the ReplicaSet whose template is in place.
 		isInPlace := imageOf(&set.Spec.Template.Spec) == imageOf(&deployment.Spec.Template.Spec)
-		if !isInPlace && keepsRaisedValue(seen) && keepsRaisedValue(set) {
+		if !isInPlace && wasKnown && keepsRaisedValue(set) {
 			d.fail("ReplicaSet %s has pods, and keeps a minReadySeconds of %d", set.Name, set.Spec.MinReadySeconds)
 		}
 	}

@@ -192,9 +192,9 @@ func (h *placementHistory) checkBudgets(m *member, before *v1alpha1.Binding, cho
 			h.fail("a never-ready revision has reached %d clusters that served, with a budget of %d", harmed, h.budget)
 		}
 	}
-	inUse := h.countMembers(
-		func(other *member) bool { return other.binding != nil && other.binding.Spec.Revision != "" },
-	)
+	inUse := h.countMembers(func(other *member) bool {
+		return other.binding != nil && other.binding.Spec.Revision != ""
+	})
 	if revision == "" && !m.isChosen() && len(before.Status.Objects) > 0 && inUse < chosen-h.budget {
 		h.fail("%s is emptied, which leaves %d clusters for %d", m.cluster.Name, inUse, chosen)
 	}
@@ -263,8 +263,12 @@ func (h *placementHistory) checkStatus(status *v1alpha1.RolloutStatus) {
 // steer runs the rollout controller.
 func (h *placementHistory) steer(faults bool) {
 	h.run.reconcile(faults)
+	status := h.run.status()
+	if !faults && status.Rollback != nil && status.Outcome == nil && !h.fleet().Hold.Reverted {
+		h.fail("it is rolling back, and its hold takes nothing back")
+	}
 	if h.run.hasEnded() {
-		h.ended[h.run.status().Phase]++
+		h.ended[status.Phase]++
 		h.run = nil
 	}
 }

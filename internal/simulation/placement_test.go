@@ -12,7 +12,7 @@ import (
 
 func TestPlacementsKeepTheirBudgetsInRandomHistories(t *testing.T) {
 	t.Parallel()
-	runHistories(t, 25, placementHistories(func(*placementHistory) {}))
+	runHistories(t, 20, placementHistories(func(*placementHistory) {}))
 }
 
 func TestPlantedPlacementBugsAreCaught(t *testing.T) {

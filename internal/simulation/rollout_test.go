@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"context"
-	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -27,7 +26,9 @@ type rolloutRun struct {
 	*world
 	name   string
 	decide decider
-	cache  view
+	cache  *cache
+	// decidedWithLag and decidedFromMix are the cache's isBehind and isMixed in the step that decided the outcome.
+	decidedWithLag, decidedFromMix bool
 	// meanwhile is what others may do between the controller's reads and its writes. It may be nil.
 	meanwhile func()
 	// checkTarget checks a status that has just been stored against the target.
@@ -48,7 +49,7 @@ func (w *world) startRollout(spec v1alpha1.RolloutSpec, checkTarget func(*v1alph
 		world:         w,
 		name:          r.Name,
 		decide:        rollout.Decide,
-		cache:         maps.Clone(w.store.view),
+		cache:         w.newCache(),
 		checkTarget:   checkTarget,
 		approvedGates: map[int32]bool{},
 		arrivedAt:     map[int32]time.Time{},
@@ -92,14 +93,19 @@ func (run *rolloutRun) hasEnded() bool { return run.status().Phase.Ended() }
 
 // reconcile is one step of the controller. With faults its cache may lag, it may crash, and others may get in between.
 func (run *rolloutRun) reconcile(faults bool) {
-	run.catchUp(run.cache, faults && run.chance(55))
+	run.cache.catchUp(faults)
+	if run.status().Outcome == nil {
+		run.decidedWithLag = run.cache.isBehind
+		run.decidedFromMix = run.cache.isMixed
+	}
 	executor := run.newExecutor(faults && run.chance(20))
 	if faults {
 		executor.meanwhile = run.meanwhile
 	}
 	cached := run.cache.find(run.stored()).(*v1alpha1.Rollout)
 	if !cached.Status.Phase.Ended() {
-		run.must(run.step(context.Background(), shallow(cached), executor))
+		step := func() error { return run.step(context.Background(), shallow(cached), executor) }
+		run.must(run.cache.unlessIdle(step))
 	}
 }
 

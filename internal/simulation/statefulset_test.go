@@ -17,6 +17,8 @@ type statefulSetTarget struct {
 	*workloadHistory
 	original          *appsv1.StatefulSet
 	countsUnavailable bool
+	// syncing tells the writes of Kubernetes' controller from Tidegate's.
+	syncing bool
 }
 
 func newStatefulSetTarget(h *workloadHistory, size int32) workloadTarget {
@@ -40,14 +42,16 @@ func newStatefulSetTarget(h *workloadHistory, size int32) workloadTarget {
 func (s *statefulSetTarget) kind() v1alpha1.TargetKind { return v1alpha1.KindStatefulSet }
 func (s *statefulSetTarget) object() client.Object     { return s.set() }
 func (s *statefulSetTarget) size() int32               { return *s.set().Spec.Replicas }
-func (s *statefulSetTarget) settle()                   { s.sync(true) }
+func (s *statefulSetTarget) settle()                   { s.sync(false) }
 
 func (s *statefulSetTarget) set() *appsv1.StatefulSet {
 	return get[*appsv1.StatefulSet](s.store, workloadName)
 }
 
-func (s *statefulSetTarget) sync(writesStatus bool) {
-	s.syncStatefulSet(s.set(), s.countsUnavailable, writesStatus)
+func (s *statefulSetTarget) sync(lags bool) {
+	s.syncing = true
+	s.syncStatefulSet(s.set(), s.countsUnavailable, !lags || s.chance(80))
+	s.syncing = false
 }
 
 func (s *statefulSetTarget) pods() []*corev1.Pod {
@@ -58,13 +62,31 @@ func (s *statefulSetTarget) pods() []*corev1.Pod {
 func (s *statefulSetTarget) checkWrite(before, after client.Object) {
 	switch before := before.(type) {
 	case *appsv1.StatefulSet:
-		if partitionOf(after.(*appsv1.StatefulSet)) < partitionOf(before) {
+		if set := after.(*appsv1.StatefulSet); partitionOf(set) < partitionOf(before) {
+			s.checkLowered(set, partitionOf(before))
 			s.scaled = false // A partition that we lower is ours again, whatever scaling came before.
 		}
 	case *corev1.Pod:
 		if after == nil && ordinalOf(before) < int(s.size()) {
 			s.checkBudgets(before)
 		}
+	}
+}
+
+// checkLowered requires that a lower partition gives Kubernetes a serving pod only while all others are ready.
+// No failure excuses that, since the driver must read the pods again just before it writes.
+func (s *statefulSetTarget) checkLowered(set *appsv1.StatefulSet, from int) {
+	if !s.isSteered() || !isNewSpec(&set.Spec.Template.Spec) {
+		return
+	}
+	isGiven := func(pod *corev1.Pod) bool {
+		ordinal := ordinalOf(pod)
+		return ordinal >= partitionOf(set) && ordinal < from && !isNewPod(pod) && isReady(pod)
+	}
+	given := count(s.pods(), isGiven)
+	ready := count(s.pods(), isReady)
+	if given > 1 || (given == 1 && ready < s.size()) {
+		s.fail("the partition was lowered past %d serving pods with %d of %d ready", given, ready, s.size())
 	}
 }
 
@@ -77,8 +99,12 @@ func (s *statefulSetTarget) checkBudgets(deleted *corev1.Pod) {
 	pods := append(s.pods(), deleted)
 	ready := count(pods, isReady)
 	updated := count(pods, isNewPod)
+	var excused int32
+	if s.syncing {
+		excused = s.failures // A pod may have failed since the partition was lowered.
+	}
 	switch {
-	case isReady(deleted) && ready < size-s.failures:
+	case isReady(deleted) && ready < size-excused:
 		s.fail("a ready pod was deleted with %d of %d ready", ready, size)
 	case !isNewPod(deleted) && updated >= s.approved(size):
 		s.fail("an old pod was replaced with %d new and %d approved", updated, s.approved(size))

@@ -180,6 +180,7 @@ func (s *store) delete(object client.Object) {
 func (s *store) lose(object client.Object) {
 	kind := reflect.TypeOf(object)
 	if i, found := s.search(kind, object.GetName()); found {
+		s.version++
 		s.view[kind] = slices.Delete(slices.Clone(s.view[kind]), i, i+1)
 		s.trace("removed", object)
 	}
@@ -205,14 +206,5 @@ func (s *store) put(object client.Object) {
 func (s *store) notify(before, after client.Object) {
 	for _, watcher := range s.watchers {
 		watcher(before, after)
-	}
-}
-
-// catchUp brings a cache up to date. With lag it may leave some kinds behind, since each has a watch of its own.
-func (w *world) catchUp(cache view, lags bool) {
-	for _, kind := range w.store.kinds {
-		if !lags || w.chance(40) {
-			cache[kind] = w.store.view[kind]
-		}
 	}
 }

@@ -35,8 +35,9 @@ type workloadTarget interface {
 	object() client.Object
 	size() int32
 	pods() []*corev1.Pod
-	// sync runs one of Kubernetes' controllers once, and settle runs them until a new workload has its pods.
-	sync(writesStatus bool)
+	// sync runs one of Kubernetes' controllers once. If it lags, it may leave its status unwritten.
+	sync(lags bool)
+	// settle runs them until a new workload has its pods.
 	settle()
 	// checkWrite is told of every write. checkHandedBack is called when the rollout has ended.
 	checkWrite(before, after client.Object)
@@ -53,7 +54,8 @@ type workloadHistory struct {
 	calm bool
 	// noisy is true if someone annotates the workload all the time.
 	noisy bool
-	// pinsImages is true while an admission policy adds a digest to the workload's images.
+	// pinsImages is true while an admission policy adds a digest to the workload's images, and pinsImagesMidway if that
+	// began after the claim.
 	pinsImages, pinsImagesMidway bool
 	// interfered is true once something has happened that may end the rollout with TargetChanged.
 	interfered bool
@@ -188,7 +190,7 @@ func (h *workloadHistory) step() {
 	case n < 150:
 		h.run.reconcile(true)
 	case n < 330:
-		h.target.sync(h.chance(80))
+		h.target.sync(true)
 	case n < 370:
 		h.tick()
 	case n < 392:
@@ -221,9 +223,11 @@ func (h *workloadHistory) checkStatus(status *v1alpha1.RolloutStatus) {
 	switch {
 	case succeeded && !h.isHealthy() && status.Outcome.Reason != v1alpha1.ReasonScaledToZero:
 		h.fail("it succeeded with pods that are never ready")
-	case succeeded && h.isUndisturbed() && (updatedReady < size || outdated > 0):
+	case succeeded && h.isUndisturbed() && !h.pinsImagesMidway && (updatedReady < size || outdated > 0):
+		// A late policy may rewrite the hand-back itself, and Kubernetes then replaces the pods once more.
 		h.fail("it succeeded with %d of %d new pods ready, and %d old", updatedReady, size, outdated)
-	case status.Phase == v1alpha1.PhaseRolledBack && h.isUndisturbed() && updated > 0:
+	case status.Phase == v1alpha1.PhaseRolledBack && h.isUndisturbed() && !h.run.decidedFromMix && updated > 0:
+		// A cache whose pods are behind its other kinds may miss a new one. Kubernetes removes it all the same.
 		h.fail("it rolled back with %d new pods left", updated)
 	}
 	if !status.Phase.Ended() {
@@ -246,7 +250,7 @@ func (h *workloadHistory) finish(eachRound func()) {
 		}
 		h.run.reconcile(false)
 		for range 4 {
-			h.target.sync(true)
+			h.target.sync(false)
 		}
 		eachRound()
 		h.tick()

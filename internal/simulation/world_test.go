@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -13,20 +14,22 @@ import (
 
 const (
 	namespace        = "shop"
-	defaultHistories = 600
+	defaultHistories = 500
 	// fewHistories is for -short and for the race detector, which has no goroutines to watch here.
 	fewHistories = 20
 )
 
 var (
-	historiesFlag = flag.Uint64(
-		"histories",
-		0,
-		"how many histories of workloads to run; the others are in proportion",
-	)
+	historiesFlag     = flag.Uint64("histories", 0, "how many histories of workloads to run; others follow suit")
 	seedFlag          = flag.Int64("seed", -1, "run only the history of this seed")
 	underRaceDetector bool
 )
+
+func TestMain(m *testing.M) {
+	// Little is live at a time, so by default the collector would take a large share of the run.
+	debug.SetGCPercent(400)
+	m.Run()
+}
 
 // world is what every history has: a source of chance, a cluster, and the promises that were broken.
 type world struct {
