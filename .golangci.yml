@@ -37,7 +37,7 @@ linters:
           deny: [{pkg: tidegate.dev/tidegate}]
         graph:
           list-mode: lax
-          files: ['**/graph/**']
+          files: ['**/graph/**', '**/internal/graphql/**']
           allow:
             - tidegate.dev/tidegate/graph
             - tidegate.dev/tidegate/server/service

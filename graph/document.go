@@ -21,7 +21,7 @@ const (
 	maxRepeats = 100
 	// With more such pairs than this, validation takes a turn.
 	manyPairs = 2000
-	// An alias is repeated for each item of a list.
+	// The response repeats an alias for each item of a list, so a long one would multiply.
 	maxNameBytes = 64
 
 	cachedQueries    = 256
@@ -54,7 +54,7 @@ func (d documents) MutateOperationParameters(ctx context.Context, params *graphq
 	if err != nil {
 		return nil //nolint:nilerr // gqlgen finds the same, and gives it the proper status.
 	}
-	written := census{names: map[string]int{}}
+	written := fieldCount{names: map[string]int{}}
 	for _, operation := range document.Operations {
 		written.add(operation.SelectionSet)
 	}
@@ -73,7 +73,8 @@ func (d documents) MutateOperationParameters(ctx context.Context, params *graphq
 // validationRules returns the standard rules for one query, which together keep only its first errors. A fragment's
 // faults are found again for each operation that uses it, so a short query can have millions.
 func validationRules() *rules.Rules {
-	capped, found := rules.NewDefaultRules(), 0
+	found := 0
+	capped := rules.NewDefaultRules()
 	capped.AddRule("NumbersInRange", numbersInRange)
 	for name, rule := range capped.GetInner() {
 		capped.ReplaceRule(name, func(observers *core.Events, addError core.AddErrFunc) {
@@ -101,29 +102,33 @@ func numbersInRange(observers *core.Events, addError core.AddErrFunc) {
 	})
 }
 
-type census struct {
+// fieldCount counts the fields as they are written in a query, and keeps the last limit that they exceed.
+type fieldCount struct {
 	total int
 	names map[string]int
 	fault error
 }
 
-func (c *census) pairs() (pairs int) {
+// pairs returns how many pairs of fields with the same name validation has to compare.
+func (c *fieldCount) pairs() (pairs int) {
 	for _, count := range c.names {
 		pairs += count * (count - 1) / 2
 	}
 	return pairs
 }
 
-func (c *census) add(selections ast.SelectionSet) {
+func (c *fieldCount) add(selections ast.SelectionSet) {
 	for _, selection := range selections {
-		if c.total++; c.total > maxWritten {
+		c.total++
+		if c.total > maxWritten {
 			c.fault = fmt.Errorf("the query is over the limit of %d written fields and fragments", maxWritten)
 		}
 		switch selection := selection.(type) {
 		case *ast.InlineFragment:
 			c.add(selection.SelectionSet)
 		case *ast.Field:
-			if c.names[selection.Alias]++; c.names[selection.Alias] > maxRepeats {
+			c.names[selection.Alias]++
+			if c.names[selection.Alias] > maxRepeats {
 				c.fault = fmt.Errorf("the query has %.64s over %d times; use a fragment", selection.Alias, maxRepeats)
 			} else if max(len(selection.Alias), len(selection.Name)) > maxNameBytes {
 				c.fault = fmt.Errorf("a name or an alias is over the limit of %d characters", maxNameBytes)

@@ -3,10 +3,8 @@ package graph
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 
 	"github.com/99designs/gqlgen/graphql"
-	"github.com/99designs/gqlgen/graphql/handler/transport"
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
@@ -14,16 +12,16 @@ import (
 	"tidegate.dev/tidegate/server/service"
 )
 
-// The names under which an operation's Stats carry our notes from one stage to the next.
+// The keys under which an operation's Stats carry values from its validation to its execution.
 const (
-	noteTurn        = "tidegate/turn"
-	noteIntrospects = "tidegate/introspects"
+	statsTurn        = "tidegate/turn"
+	statsIntrospects = "tidegate/introspects"
 )
 
 // turnExecutor keeps a request's turn for just as long as its operation needs much memory.
 type turnExecutor struct {
 	graphql.GraphExecutor
-	// claim is called once the request has been read, and returns the turn of that.
+	// claim is called once the request has been read, and returns that request's turn.
 	claim func() *turn.Turn
 }
 
@@ -45,7 +43,7 @@ func (e turnExecutor) CreateOperationContext(
 	}
 	params.Variables = nil
 	if len(errs) == 0 && staysLarge(op) {
-		op.Stats.SetExtension(noteTurn, own)
+		op.Stats.SetExtension(statsTurn, own)
 		kept = true
 	}
 	return op, errs
@@ -54,7 +52,7 @@ func (e turnExecutor) CreateOperationContext(
 func (e turnExecutor) DispatchOperation(
 	ctx context.Context, op *graphql.OperationContext,
 ) (graphql.ResponseHandler, context.Context) {
-	own, _ := op.Stats.GetExtension(noteTurn).(*turn.Turn)
+	own, _ := op.Stats.GetExtension(statsTurn).(*turn.Turn)
 	// The context ends with the request or the socket's operation, even one that panics.
 	context.AfterFunc(ctx, own.End)
 	next, ctx := e.GraphExecutor.DispatchOperation(ctx, op)
@@ -64,29 +62,20 @@ func (e turnExecutor) DispatchOperation(
 	}, ctx
 }
 
-// staysLarge is false for a query whose text alone was long. That may wait for an hour, and must hold nobody up.
+// staysLarge reports whether an operation needs much memory while it runs. A query whose text alone was long does
+// not, and it must give up its turn because it may wait for an hour.
 func staysLarge(op *graphql.OperationContext) bool {
-	if op.Operation.Operation == ast.Mutation || op.Stats.GetExtension(noteIntrospects) != nil {
+	if op.Operation.Operation == ast.Mutation || op.Stats.GetExtension(statsIntrospects) != nil {
 		return true
 	}
 	variables, err := json.Marshal(op.Variables)
 	return err != nil || len(variables) > turn.SmallBytes
 }
 
-// takeTurn is for a small request that is about to need much memory.
+// takeTurn makes a small request wait for its turn, because it is about to need much memory.
 func takeTurn(ctx context.Context) *gqlerror.Error {
 	if err := turn.Of(ctx).Take(ctx); err != nil {
 		return present(ctx, &service.Error{Code: service.RateLimited, Message: err.Error()})
 	}
 	return nil
-}
-
-// postTransport is gqlgen's POST transport, with the turn that the router has given the request.
-type postTransport struct{ transport.POST }
-
-func (t postTransport) Do(w http.ResponseWriter, r *http.Request, executor graphql.GraphExecutor) {
-	t.POST.Do(w, r, turnExecutor{executor, func() *turn.Turn {
-		r.Body = http.NoBody
-		return turn.Of(r.Context())
-	}})
 }

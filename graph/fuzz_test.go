@@ -15,19 +15,17 @@ import (
 // FuzzOperation has no caller, so each resolver refuses once its arguments have been read, and needs no cluster.
 func FuzzOperation(f *testing.F) {
 	f.Add(`{viewer {subject} __type(name: "Rollout") {fields {name}}}`, `null`)
-	f.Add(
-		`query($n: Int! = 3) {rollouts(first: $n) {nodes {...f}}} fragment f on Rollout {pods {totalCount}}`,
-		`{"n": 500}`,
-	)
+	f.Add(`query($n: Int! = 3) {rollouts(first: $n) {nodes {...f}}} fragment f on Rollout {pods {totalCount}}`,
+		`{"n": 500}`)
 	f.Add(`{rollout(namespace: "a", name: "r", waitFor: [Paused], timeoutSeconds: 1) {phase}}`, `{}`)
 	f.Add(
-		`mutation($in: CreateRolloutInput!, $dryRun: Boolean = false) {createRollout(input: $in, dryRun: $dryRun) {name}}`,
-		`{"dryRun": true, "in": {"namespace": "a", "target": {"kind": "Deployment", "name": "web"}, "batches": [{"replicas": "50%"}]}}`,
+		`mutation($in: CreateRolloutInput!, $dryRun: Boolean = false) `+
+			`{createRollout(input: $in, dryRun: $dryRun) {name}}`,
+		`{"dryRun": true, "in": {"namespace": "a", "target": {"kind": "Deployment", "name": "web"}, `+
+			`"batches": [{"replicas": "50%"}]}}`,
 	)
-	f.Add(
-		`mutation {putPlacement(namespace: "a", name: "p", spec: {manifests: [{a: 1.5, b: [null, 7]}]}) {name}}`,
-		`{}`,
-	)
+	f.Add(`mutation {putPlacement(namespace: "a", name: "p", spec: {manifests: [{a: 1.5, b: [null, 7]}]}) {name}}`,
+		`{}`)
 	f.Add(`mutation {putPlacement(namespace: "a", name: "p", spec: {a: 99999999999999999999, b: 1e999}) {name}}`, `{}`)
 	f.Add(`subscription {rolloutChanged {name}}`, `{}`)
 	handler := NewHandler(&service.Service{Options: service.Options{Log: slog.New(slog.DiscardHandler)}}, Sockets{})

@@ -1,4 +1,5 @@
-// Package graph serves the service over GraphQL. Resolvers parse, call and return.
+// Package graph runs GraphQL operations within the server's limits. The fields are resolved in
+// internal/graphql/resolvers.
 package graph
 
 import (
@@ -18,12 +19,14 @@ import (
 
 	"tidegate.dev/tidegate/internal/excerpt"
 	"tidegate.dev/tidegate/internal/graphql/generated"
+	"tidegate.dev/tidegate/internal/graphql/resolvers"
 	"tidegate.dev/tidegate/server/service"
 )
 
 // NewHandler returns the handler of /graphql, for a router that has checked the token of each POST.
 func NewHandler(s *service.Service, sockets Sockets) http.Handler {
-	server := handler.New(generated.NewExecutableSchema(generated.Config{Resolvers: &resolver{s}}))
+	schema := generated.NewExecutableSchema(generated.Config{Resolvers: resolvers.New(s, present)})
+	server := handler.New(schema)
 	server.AddTransport(postTransport{})
 	server.AddTransport(socketTransport{Sockets: sockets, service: s})
 	server.Use(extension.Introspection{})
@@ -42,12 +45,12 @@ func NewHandler(s *service.Service, sockets Sockets) http.Handler {
 	return server
 }
 
-// present takes an error that did not come from the service for a fault in the query or its variables.
+// present gives an error its code, and bounds its size. An error that did not come from the service is a fault in
+// the query or its variables.
 func present(ctx context.Context, err error) *gqlerror.Error {
-	if presented, ok := errors.AsType[*gqlerror.Error](
-		err,
-	); ok &&
-		strings.HasPrefix(presented.Message, "exceeded token limit") {
+	// The parser has no typed error for its token limit.
+	parseErr, ok := errors.AsType[*gqlerror.Error](err)
+	if ok && strings.HasPrefix(parseErr.Message, "exceeded token limit") {
 		err = gqlerror.Errorf("the query is over the limit of %d tokens; ask for less, or use variables", maxTokens)
 	}
 	presented := *graphql.DefaultErrorPresenter(ctx, err)

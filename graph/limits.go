@@ -18,9 +18,10 @@ const (
 	maxFields = 200_000
 	// A subscription makes its nested reads again for every event.
 	maxStreamReads = 3
-	// An operation with more fields of the schema than this takes a turn. They need no read, so nothing else slows them.
+	// An operation with more introspection fields than this takes a turn. They need no read, so nothing else
+	// slows them down.
 	manyIntrospected = 1000
-	// What a list without pages is taken to hold.
+	// The assumed lengths of a list without pages, and of the schema's list of types.
 	usualItems, usualTypes = 5, 60
 )
 
@@ -36,45 +37,48 @@ func (limits) MutateOperationContext(ctx context.Context, op *graphql.OperationC
 	if op.Operation.Operation == ast.Subscription {
 		c.maxReads = maxStreamReads
 	}
-	if passed := c.add(op.Operation.SelectionSet, 1, 1); passed != "" {
-		return present(ctx, fmt.Errorf("the operation could take over %s; ask for less, or lower first", passed))
+	if exceeded := c.add(op.Operation.SelectionSet, 1, 1); exceeded != "" {
+		return present(ctx, fmt.Errorf("the operation could take over %s; ask for less, or lower first", exceeded))
 	}
 	if c.introspected > manyIntrospected {
-		op.Stats.SetExtension(noteIntrospects, true)
+		op.Stats.SetExtension(statsIntrospects, true)
 		return takeTurn(ctx)
 	}
 	return nil
 }
 
+// cost is an estimate of the work that an operation causes.
 type cost struct {
 	variables               map[string]any
 	reads, maxReads, fields int
 	introspected            int
 }
 
-// add counts a selection that is resolved so many times, and names the first limit that it passes.
+// add counts a selection that is resolved so many times, and names the first limit that it exceeds.
 // Stopping there bounds the count itself, however often fragments repeat each other.
-func (c *cost) add(selections ast.SelectionSet, depth, times int) (passed string) {
-	for i := 0; i < len(selections) && passed == ""; i++ {
+func (c *cost) add(selections ast.SelectionSet, depth, times int) (exceeded string) {
+	for i := 0; i < len(selections) && exceeded == ""; i++ {
 		switch selection := selections[i].(type) {
 		case *ast.Field:
-			passed = c.addField(selection, depth, times)
+			exceeded = c.addField(selection, depth, times)
 		case *ast.InlineFragment:
-			passed = c.add(selection.SelectionSet, depth, times)
+			exceeded = c.add(selection.SelectionSet, depth, times)
 		case *ast.FragmentSpread:
-			passed = c.add(selection.Definition.SelectionSet, depth, times)
+			exceeded = c.add(selection.Definition.SelectionSet, depth, times)
 		}
 	}
-	return passed
+	return exceeded
 }
 
-func (c *cost) addField(field *ast.Field, depth, times int) (passed string) {
-	if c.fields += times; !strings.HasPrefix(field.Name, "__") && (depth == 1 || len(field.Definition.Arguments) > 0) &&
-		!strings.HasPrefix(field.ObjectDefinition.Name, "__") {
-		c.reads += times
-	}
-	if strings.HasPrefix(field.ObjectDefinition.Name, "__") {
+func (c *cost) addField(field *ast.Field, depth, times int) (exceeded string) {
+	c.fields += times
+	isMetaField := strings.HasPrefix(field.Name, "__")
+	switch {
+	case strings.HasPrefix(field.ObjectDefinition.Name, "__"):
 		c.introspected += times
+	case !isMetaField && (depth == 1 || len(field.Definition.Arguments) > 0):
+		// Top-level fields and fields with arguments are the ones that call the service.
+		c.reads += times
 	}
 	switch {
 	case depth > maxDepth:

@@ -12,25 +12,27 @@ import (
 	"tidegate.dev/tidegate/server/service"
 )
 
-// operations is what goes around every operation: its rate, its time and its line in the audit log.
+// operations is the gqlgen extension that gives each operation its rate limit, its timeout and its audit line.
 type operations struct{ service *service.Service }
 
+// maxErrors bounds the errors in one response.
 const maxErrors = 100
 
+// beganKey marks the context of an operation that has passed validation and begun to run.
 type beganKey struct{}
 
 func (operations) ExtensionName() string { return "operations" }
 
 func (operations) Validate(graphql.ExecutableSchema) error { return nil }
 
-// MutateOperationParameters counts a socket's operations. The router has counted the others.
+// MutateOperationParameters applies the rate limit to a socket's operations. The router has applied it to a POST.
 func (o operations) MutateOperationParameters(ctx context.Context, params *graphql.RawParams) *gqlerror.Error {
 	graphql.GetOperationContext(ctx).RawQuery = params.Query
 	if ctx.Value(socketKey{}) == nil {
 		return nil
 	}
 	if err := o.service.Admit(ctx); err != nil {
-		return present(ctx, err) // A socket sends it as it is.
+		return present(ctx, err) // The socket transport does not call the presenter itself.
 	}
 	return nil
 }
@@ -49,24 +51,30 @@ func (operations) InterceptOperation(ctx context.Context, next graphql.Operation
 	return next(context.WithValue(ctx, beganKey{}, true))
 }
 
-// InterceptResponse logs a mutation that was refused before any of its fields ran.
+// InterceptResponse bounds a response's errors, and audits a mutation that was refused before any of its fields ran.
 func (o operations) InterceptResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
-	response := orStale(ctx, next)
-	if response != nil && len(response.Errors) > maxErrors {
+	response := respondAllowingStale(ctx, next)
+	if response == nil {
+		return nil
+	}
+	if len(response.Errors) > maxErrors {
 		response.Errors = response.Errors[:maxErrors]
 	}
-	if ctx.Value(beganKey{}) == nil && response != nil && graphql.HasOperationContext(ctx) &&
-		strings.Contains(graphql.GetOperationContext(ctx).RawQuery, "mutation") {
-		o.service.Audit(
-			ctx,
-			&service.Attempt{Transport: "graphql", Operation: "unread", Refusal: codeOf(response.Errors)},
-		)
+	if ctx.Value(beganKey{}) == nil && mayBeMutation(ctx) {
+		attempt := &service.Attempt{Transport: "graphql", Operation: "unread", Refusal: codeOf(response.Errors)}
+		o.service.Audit(ctx, attempt)
 	}
 	return response
 }
 
-// orStale also tells a query that has not asked for staleSince that its answer may be out of date.
-func orStale(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
+// mayBeMutation looks at the text of the query, because a query that was refused may not even parse.
+func mayBeMutation(ctx context.Context) bool {
+	return graphql.HasOperationContext(ctx) && strings.Contains(graphql.GetOperationContext(ctx).RawQuery, "mutation")
+}
+
+// respondAllowingStale lets a query be answered from the cache while Kubernetes is down. The response's extensions
+// then say so, which reaches even a client that has not asked for the field staleSince.
+func respondAllowingStale(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
 	if ctx.Value(beganKey{}) == nil || graphql.GetOperationContext(ctx).Operation.Operation != ast.Query {
 		return next(ctx)
 	}
@@ -78,18 +86,40 @@ func orStale(ctx context.Context, next graphql.ResponseHandler) *graphql.Respons
 	return response
 }
 
+// InterceptRootField gives each top-level field its timeout, and audits each field of a mutation.
 func (o operations) InterceptRootField(ctx context.Context, next graphql.RootResolver) graphql.Marshaler {
-	op, field := graphql.GetOperationContext(ctx), graphql.GetRootFieldContext(ctx).Field
-	arguments, timeout := field.ArgumentMap(op.Variables), service.Timeout
-	if seconds, err := graphql.UnmarshalInt32(arguments["timeoutSeconds"]); err == nil && arguments["waitFor"] != nil {
-		timeout += time.Duration(max(seconds, 0)) * time.Second
+	op := graphql.GetOperationContext(ctx)
+	field := graphql.GetRootFieldContext(ctx).Field
+	arguments := field.ArgumentMap(op.Variables)
+
+	timeout := service.Timeout
+	if wait, waits := requestedWait(arguments); waits {
+		timeout += wait
+		extendWriteDeadline(ctx)
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if op.Operation.Operation != ast.Mutation || field.Name == "__typename" {
 		return next(ctx)
 	}
-	attempt := &service.Attempt{Transport: "graphql", Operation: field.Name}
+	attempt := newAttempt(field.Name, arguments)
+	defer o.service.Audit(ctx, attempt)
+	return next(service.WithAttempt(ctx, attempt))
+}
+
+// requestedWait returns how long a field may wait for a rollout to reach a phase.
+func requestedWait(arguments map[string]any) (_ time.Duration, waits bool) {
+	seconds, err := graphql.UnmarshalInt32(arguments["timeoutSeconds"])
+	if err != nil || arguments["waitFor"] == nil {
+		return 0, false
+	}
+	return time.Duration(max(seconds, 0)) * time.Second, true
+}
+
+// newAttempt returns the audit record of a mutation's field. It starts as refused, because the resolver that records
+// the real outcome never runs if the arguments are bad.
+func newAttempt(field string, arguments map[string]any) *service.Attempt {
+	attempt := &service.Attempt{Transport: "graphql", Operation: field, Refusal: service.Invalid}
 	attempt.DryRun, _ = arguments["dryRun"].(bool)
 	if input, ok := arguments["input"].(map[string]any); ok {
 		attempt.Namespace, _ = input["namespace"].(string)
@@ -97,21 +127,7 @@ func (o operations) InterceptRootField(ctx context.Context, next graphql.RootRes
 		attempt.Namespace, _ = arguments["namespace"].(string)
 		attempt.Name, _ = arguments["name"].(string)
 	}
-	// Bad arguments keep the resolver from running, and so from saying otherwise.
-	attempt.Refusal = service.Invalid
-	defer o.service.Audit(ctx, attempt)
-	return next(service.WithAttempt(ctx, attempt))
-}
-
-// explain also tells the audit log how a write ended. An error among the fields of its result does not undo it.
-func (m mutations) explain(ctx context.Context, err error) error {
-	attempt := service.AttemptOf(ctx)
-	if attempt.Refusal = ""; err == nil {
-		return nil
-	}
-	refusal := m.service.Explain(ctx, err)
-	attempt.Refusal = refusal.Code
-	return refusal
+	return attempt
 }
 
 func codeOf(errs gqlerror.List) service.Code {

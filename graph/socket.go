@@ -31,7 +31,7 @@ const (
 	messageBytes      = 1 << 20
 	// turnPatience is short, because a socket's message is already in memory while it waits.
 	turnPatience = 2 * time.Second
-	// closeBadMessage is graphql-transport-ws's code for that. Clients do not connect again.
+	// closeBadMessage is graphql-transport-ws's code for an invalid message. Clients do not connect again after it.
 	closeBadMessage = 4400
 )
 
@@ -50,13 +50,15 @@ type Sockets struct {
 	Origins []string
 }
 
+// socketKey marks the context of an operation that came over a WebSocket.
 type socketKey struct{}
 
 // socket is one connection. It closes with the reason why its context ended, where gqlgen would say "terminated".
 type socket struct {
 	socketConn
 	accept transport.CoderWebsocketImplementation
-	held   context.Context
+	// ctx has the caller once the first message has been accepted. Its cause says why the socket must close.
+	ctx context.Context
 	// turn is that of the last message, until an operation claims it.
 	turn *turn.Turn
 }
@@ -68,9 +70,7 @@ type socketConn interface {
 }
 
 func (s *socket) Accept(
-	w http.ResponseWriter,
-	r *http.Request,
-	o transport.WebsocketAcceptOptions,
+	w http.ResponseWriter, r *http.Request, o transport.WebsocketAcceptOptions,
 ) (transport.WebsocketConn, error) {
 	conn, err := s.accept.Accept(w, r, o)
 	s.socketConn, _ = conn.(socketConn)
@@ -81,7 +81,7 @@ func (s *socket) Accept(
 func (s *socket) NextReader() (int, io.Reader, error) {
 	// Until the first message has brought a token, there is no turn to take.
 	var own *turn.Turn
-	if first := turn.Of(s.held); first != nil {
+	if first := turn.Of(s.ctx); first != nil {
 		s.turn.End()
 		own = first.Another(turnPatience)
 		s.turn = own
@@ -95,7 +95,7 @@ func (s *socket) NextReader() (int, io.Reader, error) {
 		return kind, nil, err
 	}
 	if message.Len() > turn.SmallBytes {
-		if err := own.Take(s.held); err != nil {
+		if err := own.Take(s.ctx); err != nil {
 			reason := string(service.RateLimited) + ": " + err.Error()
 			return kind, nil, errors.Join(err, s.WriteClose(closeCodes[service.RateLimited], reason))
 		}
@@ -114,8 +114,9 @@ func (s *socket) claimTurn() *turn.Turn {
 }
 
 func (s *socket) WriteClose(code int, reason string) error {
-	if refusal, ok := errors.AsType[*service.Error](context.Cause(s.held)); ok {
-		code, reason = closeCodes[refusal.Code], string(refusal.Code)+": "+refusal.Message
+	if refusal, ok := errors.AsType[*service.Error](context.Cause(s.ctx)); ok {
+		code = closeCodes[refusal.Code]
+		reason = string(refusal.Code) + ": " + refusal.Message
 	}
 	return s.socketConn.WriteClose(code, strings.ToValidUTF8(reason[:min(len(reason), reasonBytes)], ""))
 }
@@ -130,36 +131,32 @@ type socketTransport struct {
 func (t socketTransport) Do(w http.ResponseWriter, r *http.Request, executor graphql.GraphExecutor) {
 	ctx, refuse := context.WithCancelCause(context.WithValue(r.Context(), socketKey{}, true))
 	s := &socket{
-		held: ctx,
+		ctx: ctx,
 		accept: transport.CoderWebsocketImplementation{
 			AcceptOptions: websocket.AcceptOptions{OriginPatterns: t.Origins},
 		},
 	}
 	release := func() {}
-	transport.Websocket{
+	onInit := func(ctx context.Context, first transport.InitPayload) (context.Context, *transport.InitPayload, error) {
+		admitted, releaseStream, err := t.admit(ctx, authorization(first, r))
+		if err != nil {
+			refuse(err)
+			return ctx, nil, err
+		}
+		s.ctx = admitted
+		release = releaseStream
+		s.SetReadLimit(messageBytes)
+		return admitted, nil, nil
+	}
+	connection := transport.Websocket{
 		Implementation:   s,
 		InitTimeout:      initTimeout,
 		PingPongInterval: pingInterval,
 		PayloadReadLimit: new(int64(firstMessageBytes)),
-		InitFunc: func(ctx context.Context, payload transport.InitPayload) (context.Context, *transport.InitPayload, error) {
-			ctx, err := t.Authenticate(ctx, authorization(payload, r))
-			if err == nil {
-				err = t.service.Admit(ctx)
-			}
-			var held context.Context
-			var free func()
-			if err == nil {
-				held, free, err = t.service.Hold(ctx)
-			}
-			if err != nil {
-				refuse(err)
-				return ctx, nil, err
-			}
-			s.held, release = held, free
-			s.SetReadLimit(messageBytes)
-			return held, nil, nil
-		},
-	}.Do(w, r.WithContext(ctx), turnExecutor{executor, s.claimTurn})
+		InitFunc:         onInit,
+	}
+	connection.Do(w, r.WithContext(ctx), turnExecutor{executor, s.claimTurn})
+
 	s.turn.End()
 	refuse(nil)
 	release()
@@ -168,15 +165,23 @@ func (t socketTransport) Do(w http.ResponseWriter, r *http.Request, executor gra
 	}
 }
 
+// admit checks a socket's token and rate, and counts it among its subject's open streams until release is called.
+func (t socketTransport) admit(ctx context.Context, header string) (_ context.Context, release func(), _ error) {
+	ctx, err := t.Authenticate(ctx, header)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := t.service.Admit(ctx); err != nil {
+		return nil, nil, err
+	}
+	return t.service.Hold(ctx)
+}
+
 // authorization takes the token as each of the usual clients sends it.
 func authorization(payload transport.InitPayload, r *http.Request) string {
 	headers, _ := payload["headers"].(map[string]any)
-	value := cmp.Or(
-		payload.Authorization(),
-		transport.InitPayload(headers).Authorization(),
-		payload.GetString("token"),
-		r.Header.Get("Authorization"),
-	)
+	value := cmp.Or(payload.Authorization(), transport.InitPayload(headers).Authorization(), payload.GetString("token"),
+		r.Header.Get("Authorization"))
 	if value != "" && !strings.Contains(value, " ") {
 		return "Bearer " + value
 	}

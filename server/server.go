@@ -1,5 +1,5 @@
-// Package server routes HTTP: probes and the API's description for anyone, REST and GraphQL for the
-// bearer of a token.
+// Package server routes HTTP requests. Anyone may read the probes and the API's description; REST and GraphQL need
+// a token.
 package server
 
 import (
@@ -47,33 +47,14 @@ func New(o Options) (http.Handler, error) {
 		middleware.SetHeader("Cache-Control", "no-store"),
 	)
 	if len(o.Origins) > 0 {
-		router.Use(cors.New(cors.Options{
-			AllowedOrigins: o.Origins,
-			AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete},
-			MaxAge:         600,
-			AllowedHeaders: []string{
-				"Authorization",
-				"Content-Type",
-				"Idempotency-Key",
-				"If-Match",
-				"Last-Event-ID",
-				"X-Request-Id",
-				"traceparent",
-				"tracestate",
-			},
-			ExposedHeaders: []string{"ETag", "Retry-After", "X-Request-Id", "Tidegate-Stale-Since"},
-		}).Handler)
+		router.Use(allowOrigins(o.Origins))
 	}
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		rest.NewProblem(http.StatusNotFound, "there is no such route; /openapi.json lists them").Write(w)
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, _ *http.Request) {
-		rest.NewProblem(
-			http.StatusMethodNotAllowed,
-			"this route takes another method; /openapi.json lists them",
-		).Write(
-			w,
-		)
+		const advice = "this route takes another method; /openapi.json lists them"
+		rest.NewProblem(http.StatusMethodNotAllowed, advice).Write(w)
 	})
 	router.Get("/healthz", probe(func() error { return nil }))
 	router.Get("/readyz", probe(o.Ready))
@@ -81,17 +62,31 @@ func New(o Options) (http.Handler, error) {
 		return router, nil
 	}
 
-	door := door{verifier: o.Verifier, service: o.Service, turns: turn.NewQueue()}
-	description, err := json.Marshal(rest.Mount(router, door.rest, o.Service, o.Version))
+	keeper := gatekeeper{verifier: o.Verifier, service: o.Service, turns: turn.NewQueue()}
+	description, err := json.Marshal(rest.Mount(router, keeper.rest, o.Service, o.Version))
 	router.Get("/openapi.json", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(description)
 	})
-	schema := graph.NewHandler(o.Service, graph.Sockets{Authenticate: door.authenticate, Origins: o.Origins})
-	router.With(door.graphQL).Method(http.MethodPost, "/graphql", schema)
+	schema := graph.NewHandler(o.Service, graph.Sockets{Authenticate: keeper.authenticate, Origins: o.Origins})
+	router.With(keeper.graphQL).Method(http.MethodPost, "/graphql", schema)
 	router.With(onlyUpgrades).Method(http.MethodGet, "/graphql", schema)
 	web.Mount(router, o.SignIn)
 	return router, err
+}
+
+// allowOrigins returns the middleware that lets pages of those origins call the API.
+func allowOrigins(origins []string) func(http.Handler) http.Handler {
+	return cors.New(cors.Options{
+		AllowedOrigins: origins,
+		AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete},
+		MaxAge:         600,
+		AllowedHeaders: []string{
+			"Authorization", "Content-Type", "Idempotency-Key", "If-Match", "Last-Event-ID", "X-Request-Id",
+			"traceparent", "tracestate",
+		},
+		ExposedHeaders: []string{"ETag", "Retry-After", "X-Request-Id", "Tidegate-Stale-Since"},
+	}).Handler
 }
 
 func probe(check func() error) http.HandlerFunc {
@@ -108,12 +103,8 @@ func probe(check func() error) http.HandlerFunc {
 func onlyUpgrades(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-			rest.NewProblem(
-				http.StatusMethodNotAllowed,
-				"POST an operation, or open a WebSocket; /explorer is a page to try it from",
-			).Write(
-				w,
-			)
+			const advice = "POST an operation, or open a WebSocket; /explorer is a page to try it from"
+			rest.NewProblem(http.StatusMethodNotAllowed, advice).Write(w)
 			return
 		}
 		next.ServeHTTP(w, r)

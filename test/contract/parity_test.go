@@ -9,13 +9,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// useCases returns the service's methods that a transport calls, and the commands that it names.
-func useCases(t *testing.T, folder string) map[string]bool {
-	paths, _ := filepath.Glob("../../" + folder + "/*.go")
+var serviceCall = regexp.MustCompile(`\.service\.(\w+)\(|\bservice\.(Pause|Resume|Promote|Retry|Abort)\b`)
+
+// useCases returns the service's methods that a transport's folders call, and the commands that they name.
+func useCases(t *testing.T, folders ...string) map[string]bool {
 	found := map[string]bool{}
-	for _, path := range paths {
-		for _, match := range regexp.MustCompile(`\.service\.(\w+)\(|\bservice\.(Pause|Resume|Promote|Retry|Abort)\b`).FindAllSubmatch(read(t, path), -1) {
-			found[string(match[1])+string(match[2])] = !strings.HasSuffix(path, "_test.go")
+	for _, folder := range folders {
+		paths, _ := filepath.Glob("../../" + folder + "/*.go")
+		for _, path := range paths {
+			for _, match := range serviceCall.FindAllSubmatch(read(t, path), -1) {
+				found[string(match[1])+string(match[2])] = !strings.HasSuffix(path, "_test.go")
+			}
 		}
 	}
 	// The router does these for REST, and only a socket needs its own.
@@ -25,7 +29,8 @@ func useCases(t *testing.T, folder string) map[string]bool {
 }
 
 func TestEveryUseCaseIsInBothTransports(t *testing.T) {
-	rest, graph := useCases(t, "server/rest"), useCases(t, "graph")
+	rest := useCases(t, "server/rest")
+graph := useCases(t, "graph", "internal/graphql/resolvers")
 	if diff := cmp.Diff(rest, graph); diff != "" || !rest["Create"] || !rest["Abort"] {
 		t.Errorf("-only in REST +only in GraphQL:\n%s", diff)
 	}

@@ -1,4 +1,4 @@
-package graph
+package resolvers
 
 import (
 	"cmp"
@@ -19,69 +19,56 @@ func (r *resolver) SidecarSet() generated.SidecarSetResolver { return sidecarSet
 func (r *resolver) PodSidecar() generated.PodSidecarResolver { return podSidecarFields{} }
 
 func (q queries) SidecarSet(ctx context.Context, namespace, name string) (*store.SidecarSet, error) {
-	view, err := q.service.SidecarSet(ctx, service.Ref{Namespace: namespace, Name: name})
+	view, err := q.service.SidecarSet(ctx, ref(namespace, name))
 	return view, q.explain(ctx, err)
 }
 
 func (q queries) SidecarSets(
-	ctx context.Context,
-	namespace *string,
-	first int32,
-	after *string,
+	ctx context.Context, namespace *string, first int32, after *string,
 ) (*model.SidecarSetConnection, error) {
 	page, err := q.service.SidecarSets(ctx, orZero(namespace), paging(first, after))
 	return (*model.SidecarSetConnection)(connection(page, after)), q.explain(ctx, err)
 }
 
-func (q queries) SidecarSetPods(ctx context.Context, namespace, name string, state *store.SidecarState,
-	injected, healthy *bool,
-	manager *store.SidecarManager, first int32, after *string) (*model.PodSidecarConnection, error) {
+func (q queries) SidecarSetPods(
+	ctx context.Context, namespace, name string, state *store.SidecarState, injected, healthy *bool,
+	manager *store.SidecarManager, first int32, after *string,
+) (*model.PodSidecarConnection, error) {
 	filter := service.SidecarFilter{
 		State: orZero(state), Injected: injected, Healthy: healthy, Manager: orZero(manager),
 	}
-	page, err := q.service.SidecarPods(ctx, service.Ref{Namespace: namespace, Name: name}, filter, paging(first, after))
+	page, err := q.service.SidecarPods(ctx, ref(namespace, name), filter, paging(first, after))
 	return (*model.PodSidecarConnection)(connection(page, after)), q.explain(ctx, err)
 }
 
 func (q queries) SidecarSetSpec(ctx context.Context, namespace, name string) (map[string]any, error) {
-	spec, err := q.service.SidecarSetSpec(ctx, service.Ref{Namespace: namespace, Name: name})
+	spec, err := q.service.SidecarSetSpec(ctx, ref(namespace, name))
 	return spec, q.explain(ctx, err)
 }
 
 func (q queries) PodSidecars(ctx context.Context, namespace, name string) ([]store.PodSidecar, error) {
-	views, err := q.service.PodSidecars(ctx, service.Ref{Namespace: namespace, Name: name})
+	views, err := q.service.PodSidecars(ctx, ref(namespace, name))
 	return views, q.explain(ctx, err)
 }
 
 func (m mutations) PutSidecarSet(
-	ctx context.Context,
-	namespace, name string,
-	spec map[string]any,
-	dryRun bool,
-	version *string,
+	ctx context.Context, namespace, name string, spec map[string]any, dryRun bool, version *string,
 ) (*store.SidecarSet, error) {
-	view, _, err := m.service.PutSidecarSet(
-		ctx,
-		service.Ref{Namespace: namespace, Name: name},
-		spec,
-		write(dryRun, version),
-	)
+	view, _, err := m.service.PutSidecarSet(ctx, ref(namespace, name), spec, writeOptions(dryRun, version))
 	return view, m.explain(ctx, err)
 }
 
 func (m mutations) DeleteSidecarSet(
-	ctx context.Context,
-	namespace, name string,
-	dryRun bool,
-	version *string,
+	ctx context.Context, namespace, name string, dryRun bool, version *string,
 ) (*store.SidecarSet, error) {
-	view, err := m.service.DeleteSidecarSet(ctx, service.Ref{Namespace: namespace, Name: name}, write(dryRun, version))
+	view, err := m.service.DeleteSidecarSet(ctx, ref(namespace, name), writeOptions(dryRun, version))
 	return view, m.explain(ctx, err)
 }
 
-func (f sidecarSetFields) Pods(ctx context.Context, set *store.SidecarSet, state *store.SidecarState,
-	injected, healthy *bool,
-	first int32, after *string) (*model.PodSidecarConnection, error) {
+func (f sidecarSetFields) Pods(
+	ctx context.Context, set *store.SidecarSet, state *store.SidecarState, injected, healthy *bool,
+	first int32, after *string,
+) (*model.PodSidecarConnection, error) {
 	namespace := cmp.Or(set.Scope, set.Namespace)
 	return queries(f).SidecarSetPods(ctx, namespace, set.Name, state, injected, healthy, nil, first, after)
 }

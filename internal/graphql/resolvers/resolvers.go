@@ -1,9 +1,12 @@
-package graph
+// Package resolvers translates each field of the GraphQL schema into a call of the service.
+package resolvers
 
 import (
 	"context"
 	"maps"
 	"slices"
+
+	"github.com/99designs/gqlgen/graphql"
 
 	"tidegate.dev/tidegate/graph/model"
 	"tidegate.dev/tidegate/internal/graphql/generated"
@@ -11,7 +14,16 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
-type resolver struct{ service *service.Service }
+// New returns the resolvers of the whole schema. A subscription that fails passes its error through present,
+// because gqlgen applies the server's presenter only to errors that a resolver returns.
+func New(s *service.Service, present graphql.ErrorPresenterFunc) generated.ResolverRoot {
+	return &resolver{service: s, present: present}
+}
+
+type resolver struct {
+	service *service.Service
+	present graphql.ErrorPresenterFunc
+}
 
 type (
 	queries       struct{ *resolver }
@@ -31,13 +43,28 @@ func (r *resolver) Batch() generated.BatchResolver               { return batchF
 func (r *resolver) Check() generated.CheckResolver               { return checkFields{} }
 func (r *resolver) HistoryEntry() generated.HistoryEntryResolver { return historyFields{} }
 
-// explain is the way out for every error of the service.
+// explain turns an error of the service into one that is fit to show to the caller. Every resolver uses it.
 func (r *resolver) explain(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
 	return r.service.Explain(ctx, err)
 }
+
+// explain, for a mutation, also tells the audit log how the write ended. An error that arises later, among the
+// fields of the result, does not undo the write and so is not recorded.
+func (m mutations) explain(ctx context.Context, err error) error {
+	attempt := service.AttemptOf(ctx)
+	if err == nil {
+		attempt.Refusal = ""
+		return nil
+	}
+	refusal := m.service.Explain(ctx, err)
+	attempt.Refusal = refusal.Code
+	return refusal
+}
+
+func ref(namespace, name string) service.Ref { return service.Ref{Namespace: namespace, Name: name} }
 
 func connection[T any](page store.Page[T], after *string) *model.Connection[T] {
 	return &model.Connection[T]{Nodes: page.Items, TotalCount: page.Total, PageInfo: model.PageInfo{
@@ -52,7 +79,7 @@ func paging(first int32, after *string) service.Paging {
 	return service.Paging{Limit: int(first), After: orZero(after)}
 }
 
-func write(dryRun bool, version *string) service.Write {
+func writeOptions(dryRun bool, version *string) service.Write {
 	if version == nil {
 		return service.Write{DryRun: dryRun}
 	}

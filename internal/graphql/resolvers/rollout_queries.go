@@ -1,51 +1,35 @@
-package graph
+package resolvers
 
 import (
 	"context"
 	"time"
 
 	"tidegate.dev/tidegate/graph/model"
-	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
 
 func (q queries) Rollout(
-	ctx context.Context,
-	namespace, name string,
-	waitFor []store.Phase,
-	timeoutSeconds int32,
+	ctx context.Context, namespace, name string, waitFor []store.Phase, timeoutSeconds int32,
 ) (*store.Rollout, error) {
 	if len(waitFor) > 0 {
-		view, err := q.service.Await(
-			ctx,
-			service.Ref{Namespace: namespace, Name: name},
-			waitFor,
-			time.Duration(timeoutSeconds)*time.Second,
-		)
+		view, err := q.service.Await(ctx, ref(namespace, name), waitFor, time.Duration(timeoutSeconds)*time.Second)
 		return view, q.explain(ctx, err)
 	}
-	view, err := q.service.Rollout(ctx, service.Ref{Namespace: namespace, Name: name})
+	view, err := q.service.Rollout(ctx, ref(namespace, name))
 	return view, q.explain(ctx, err)
 }
 
 func (q queries) Rollouts(
-	ctx context.Context,
-	namespace *string,
-	phase *store.Phase,
-	first int32,
-	after *string,
+	ctx context.Context, namespace *string, phase *store.Phase, first int32, after *string,
 ) (*model.RolloutConnection, error) {
 	page, err := q.service.Rollouts(ctx, orZero(namespace), orZero(phase), paging(first, after))
 	return (*model.RolloutConnection)(connection(page, after)), q.explain(ctx, err)
 }
 
 func (f rolloutFields) Pods(
-	ctx context.Context,
-	r *store.Rollout,
-	first int32,
-	after *string,
+	ctx context.Context, r *store.Rollout, first int32, after *string,
 ) (*model.PodConnection, error) {
-	page, err := f.service.Pods(ctx, service.Ref{Namespace: r.Namespace, Name: r.Name}, paging(first, after))
+	page, err := f.service.Pods(ctx, ref(r.Namespace, r.Name), paging(first, after))
 	return (*model.PodConnection)(connection(page, after)), f.explain(ctx, err)
 }
 

@@ -1,4 +1,4 @@
-package graph
+package resolvers
 
 import (
 	"context"
@@ -26,11 +26,7 @@ func (q queries) Clusters(ctx context.Context, first int32, after *string) (*mod
 }
 
 func (m mutations) PutCluster(
-	ctx context.Context,
-	name string,
-	spec model.ClusterSpecInput,
-	dryRun bool,
-	version *string,
+	ctx context.Context, name string, spec model.ClusterSpecInput, dryRun bool, version *string,
 ) (*store.Cluster, error) {
 	input := service.ClusterInput{Namespaces: spec.Namespaces, Kubeconfig: spec.Kubeconfig}
 	if spec.Labels != nil {
@@ -42,17 +38,14 @@ func (m mutations) PutCluster(
 		}
 		input.Labels[label.Key] = label.Value
 	}
-	view, _, err := m.service.PutCluster(ctx, name, input, write(dryRun, version))
+	view, _, err := m.service.PutCluster(ctx, name, input, writeOptions(dryRun, version))
 	return view, m.explain(ctx, err)
 }
 
 func (m mutations) DeleteCluster(
-	ctx context.Context,
-	name string,
-	dryRun bool,
-	version *string,
+	ctx context.Context, name string, dryRun bool, version *string,
 ) (*store.UnregisteredCluster, error) {
-	view, err := m.service.DeleteCluster(ctx, name, write(dryRun, version))
+	view, err := m.service.DeleteCluster(ctx, name, writeOptions(dryRun, version))
 	return view, m.explain(ctx, err)
 }
 

@@ -1,11 +1,10 @@
-package graph
+package resolvers
 
 import (
 	"context"
 
 	"tidegate.dev/tidegate/graph/model"
 	"tidegate.dev/tidegate/internal/graphql/generated"
-	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -24,17 +23,14 @@ func (q queries) Namespaces(ctx context.Context, first int32, after *string) (*m
 }
 
 func (q queries) Workloads(
-	ctx context.Context,
-	namespace *string,
-	first int32,
-	after *string,
+	ctx context.Context, namespace *string, first int32, after *string,
 ) (*model.WorkloadConnection, error) {
 	page, err := q.service.Workloads(ctx, orZero(namespace), paging(first, after))
 	return (*model.WorkloadConnection)(connection(page, after)), q.explain(ctx, err)
 }
 
 func (q queries) Workload(ctx context.Context, namespace, name string, kind store.TargetKind) (*store.Workload, error) {
-	view, err := q.service.Workload(ctx, kind, service.Ref{Namespace: namespace, Name: name})
+	view, err := q.service.Workload(ctx, kind, ref(namespace, name))
 	return view, q.explain(ctx, err)
 }
 

@@ -24,15 +24,15 @@ import (
 // turnPatience is how long a large request waits for its turn. Its body must still arrive within 30 seconds.
 const turnPatience = 10 * time.Second
 
-// door checks a request's token and rate before its body is read, so a stranger costs no parsing.
-type door struct {
+// gatekeeper checks a request's token and rate before its body is read, so that a stranger costs no parsing.
+type gatekeeper struct {
 	verifier *auth.Verifier
 	service  *service.Service
 	turns    *turn.Queue
 }
 
 // authenticate returns a context with the caller that an Authorization header names, and a turn of theirs.
-func (d door) authenticate(ctx context.Context, header string) (context.Context, error) {
+func (g gatekeeper) authenticate(ctx context.Context, header string) (context.Context, error) {
 	scheme, token, _ := strings.Cut(header, " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ctx, &service.Error{
@@ -40,37 +40,47 @@ func (d door) authenticate(ctx context.Context, header string) (context.Context,
 			Message: "send a token in the header Authorization: Bearer",
 		}
 	}
-	switch caller, err := d.verifier.Verify(ctx, strings.TrimSpace(token)); {
-	case errors.Is(err, auth.ErrIssuerDown):
+	caller, err := g.verifier.Verify(ctx, strings.TrimSpace(token))
+	if errors.Is(err, auth.ErrIssuerDown) {
 		return ctx, &service.Error{Code: service.Unavailable, Message: err.Error()}
-	case err != nil:
-		return ctx, &service.Error{Code: service.Unauthenticated, Message: err.Error()}
-	default:
-		service.AttemptOf(ctx).Subject = caller.Subject
-		return turn.With(auth.WithCaller(ctx, caller), d.turns.For(caller.Subject, turnPatience)), nil
 	}
+	if err != nil {
+		return ctx, &service.Error{Code: service.Unauthenticated, Message: err.Error()}
+	}
+	service.AttemptOf(ctx).Subject = caller.Subject
+	ctx = auth.WithCaller(ctx, caller)
+	return turn.With(ctx, g.turns.For(caller.Subject, turnPatience)), nil
 }
 
-func (d door) admit(w http.ResponseWriter, r *http.Request) (*http.Request, *rest.Problem) {
-	ctx, err := d.authenticate(r.Context(), r.Header.Get("Authorization"))
-	if err == nil {
-		err = d.service.Admit(ctx)
+// admit checks the token and the rate limit. The request that it returns names the caller even if the rate limit has
+// refused it, so that the audit log can.
+func (g gatekeeper) admit(w http.ResponseWriter, r *http.Request) (*http.Request, *rest.Problem) {
+	ctx, err := g.authenticate(r.Context(), r.Header.Get("Authorization"))
+	r = r.WithContext(ctx)
+	if err != nil {
+		return r, g.refusal(ctx, w, err)
 	}
-	if err == nil {
-		return r.WithContext(ctx), nil
+	if err := g.service.Admit(ctx); err != nil {
+		return r, g.refusal(ctx, w, err)
 	}
-	problem := rest.ProblemOf(d.service.Explain(ctx, err))
+	return r, nil
+}
+
+// refusal returns the problem for an error of admit, and sets the header that tells the client what to do next.
+func (g gatekeeper) refusal(ctx context.Context, w http.ResponseWriter, err error) *rest.Problem {
+	problem := rest.ProblemOf(g.service.Explain(ctx, err))
 	if problem.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="tidegate"`)
 	} else {
 		w.Header().Set("Retry-After", "1")
 	}
-	return r.WithContext(ctx), problem
+	return problem
 }
 
-func (d door) rest(next http.Handler) http.Handler {
+// rest is the middleware of the REST routes.
+func (g gatekeeper) rest(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r, problem := d.admit(w, r)
+		r, problem := g.admit(w, r)
 		if problem != nil {
 			problem.Write(w)
 			return
@@ -80,37 +90,38 @@ func (d door) rest(next http.Handler) http.Handler {
 	})
 }
 
-// graphQL also applies the body's limit, and lets curl's default content type pass for JSON.
-func (d door) graphQL(next http.Handler) http.Handler {
+// graphQL is the middleware of POST /graphql. It also limits the body, and lets curl's default content type pass
+// for JSON.
+func (g gatekeeper) graphQL(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var body []byte
-		r, problem := d.admit(w, r)
+		r, problem := g.admit(w, r)
 		defer turn.Of(r.Context()).End()
-		if problem == nil {
-			body, problem = rest.ReadBody(w, r)
-		}
-		if problem == nil {
-			problem = checkGraphQL(r.URL.RawQuery, body)
-		}
 		if problem != nil {
-			// Nobody knows whether it was a write.
-			d.service.Audit(
-				r.Context(),
-				&service.Attempt{Transport: "graphql", Operation: "unread", Refusal: problem.Code},
-			)
-			w.Header().Set("Content-Type", "application/json")
-			w.WriteHeader(problem.Status)
-			_ = json.NewEncoder(w).Encode(graph.Refusal(problem.Code, problem.Detail)) // The caller has gone.
+			g.refuseGraphQL(w, r, problem)
+			return
+		}
+		body, problem := rest.ReadBody(w, r)
+		if problem != nil {
+			g.refuseGraphQL(w, r, problem)
+			return
+		}
+		if problem := checkGraphQL(r.URL.RawQuery, body); problem != nil {
+			g.refuseGraphQL(w, r, problem)
 			return
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		r.Header.Set("Content-Type", "application/json")
 		r.Header.Del("Upgrade")
-		if bytes.Contains(body, []byte("waitFor")) {
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(service.MaxWait + 2*service.Timeout))
-		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// refuseGraphQL answers in GraphQL's form. It audits the request, because an unparsed one may have been a mutation.
+func (g gatekeeper) refuseGraphQL(w http.ResponseWriter, r *http.Request, problem *rest.Problem) {
+	g.service.Audit(r.Context(), &service.Attempt{Transport: "graphql", Operation: "unread", Refusal: problem.Code})
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(problem.Status)
+	_ = json.NewEncoder(w).Encode(graph.Refusal(problem.Code, problem.Detail)) // It fails only if the caller has gone.
 }
 
 // checkGraphQL refuses a request of which gqlgen would ignore a part that matters.
@@ -133,7 +144,8 @@ func checkGraphQL(query string, body []byte) *rest.Problem {
 		return rest.NewProblem(http.StatusBadRequest, "the body is "+err.Error())
 	}
 	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(body, &fields); err != nil || fields == nil {
+	err = json.Unmarshal(body, &fields)
+	if err != nil || fields == nil {
 		return rest.NewProblem(http.StatusBadRequest, `the body is not a JSON object such as {"query": "..."}`)
 	}
 	for name := range fields {

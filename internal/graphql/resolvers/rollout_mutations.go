@@ -1,0 +1,90 @@
+package resolvers
+
+import (
+	"context"
+	"fmt"
+
+	"tidegate.dev/tidegate/graph/model"
+	"tidegate.dev/tidegate/server/service"
+	"tidegate.dev/tidegate/store"
+)
+
+func (m mutations) CreateRollout(
+	ctx context.Context, input model.CreateRolloutInput, key *string, dryRun bool,
+) (*store.Rollout, error) {
+	images := map[string]string{}
+	for _, entry := range input.Images {
+		if _, repeated := images[entry.Container]; repeated {
+			return nil, &service.Error{
+				Code:    service.Invalid,
+				Message: fmt.Sprintf("images: container %.63q is listed twice", entry.Container),
+			}
+		}
+		images[entry.Container] = entry.Image
+	}
+	rollout := &service.RolloutInput{
+		Target: input.Target, Images: images, Patch: input.Patch, PlanInput: input.PlanInput,
+	}
+	options := service.CreateOptions{Write: writeOptions(dryRun, nil), IdempotencyKey: orZero(key)}
+	view, _, err := m.service.Create(ctx, input.Namespace, rollout, options)
+	return view, m.explain(ctx, err)
+}
+
+func (m mutations) UndoRollout(
+	ctx context.Context, namespace, name string, plan *service.PlanInput, key *string, dryRun bool, version *string,
+) (*store.Rollout, error) {
+	options := service.CreateOptions{Write: writeOptions(dryRun, version), IdempotencyKey: orZero(key)}
+	view, _, err := m.service.Undo(ctx, ref(namespace, name), orZero(plan), options)
+	return view, m.explain(ctx, err)
+}
+
+func (m mutations) ResizeBatches(
+	ctx context.Context, namespace, name string, batches []service.BatchInput, dryRun bool, version *string,
+) (*store.Rollout, error) {
+	view, err := m.service.Resize(ctx, ref(namespace, name), batches, writeOptions(dryRun, version))
+	return view, m.explain(ctx, err)
+}
+
+func (m mutations) DeleteRollout(
+	ctx context.Context, namespace, name string, dryRun bool, version *string,
+) (*store.Rollout, error) {
+	view, err := m.service.Delete(ctx, ref(namespace, name), writeOptions(dryRun, version))
+	return view, m.explain(ctx, err)
+}
+
+func (m mutations) PauseRollout(
+	ctx context.Context, namespace, name string, dryRun bool, version *string,
+) (*store.Rollout, error) {
+	return m.command(ctx, namespace, name, service.Pause, nil, writeOptions(dryRun, version))
+}
+
+func (m mutations) ResumeRollout(
+	ctx context.Context, namespace, name string, batch *int32, dryRun bool, version *string,
+) (*store.Rollout, error) {
+	return m.command(ctx, namespace, name, service.Resume, batch, writeOptions(dryRun, version))
+}
+
+func (m mutations) PromoteRollout(
+	ctx context.Context, namespace, name string, dryRun bool, version *string,
+) (*store.Rollout, error) {
+	return m.command(ctx, namespace, name, service.Promote, nil, writeOptions(dryRun, version))
+}
+
+func (m mutations) RetryRollout(
+	ctx context.Context, namespace, name string, dryRun bool, version *string,
+) (*store.Rollout, error) {
+	return m.command(ctx, namespace, name, service.Retry, nil, writeOptions(dryRun, version))
+}
+
+func (m mutations) AbortRollout(
+	ctx context.Context, namespace, name string, dryRun bool, version *string,
+) (*store.Rollout, error) {
+	return m.command(ctx, namespace, name, service.Abort, nil, writeOptions(dryRun, version))
+}
+
+func (m mutations) command(
+	ctx context.Context, namespace, name string, action service.Action, batch *int32, w service.Write,
+) (*store.Rollout, error) {
+	view, err := m.service.Command(ctx, ref(namespace, name), action, batch, w)
+	return view, m.explain(ctx, err)
+}
