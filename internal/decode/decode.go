@@ -42,7 +42,8 @@ const (
 	YAML       Format = "YAML"
 )
 
-// SyntaxError is a fault at one place of a text. Like each error of this package, it reads on from "the body is".
+// SyntaxError is a fault at one place of a text. The message of every error of this package completes a sentence
+// that starts with "the body is".
 type SyntaxError struct {
 	Format Format
 	// Line counts from 1.
@@ -108,20 +109,13 @@ func MayExpand(text []byte) bool {
 }
 
 func (l Limits) tooManyValues() error {
-	return fmt.Errorf(
-		"%w: with any aliases expanded, the limits are %d values and %d MiB",
-		ErrTooLarge,
-		l.Values,
-		l.MiB,
-	)
+	const format = "%w: with any aliases expanded, the limits are %d values and %d MiB"
+	return fmt.Errorf(format, ErrTooLarge, l.Values, l.MiB)
 }
 
 func (l Limits) tooManyBytes() error {
-	return fmt.Errorf(
-		"%w: it is over %d MiB once it is turned into JSON and its aliases are expanded",
-		ErrTooLarge,
-		l.MiB,
-	)
+	const format = "%w: it is over %d MiB once it is turned into JSON and its aliases are expanded"
+	return fmt.Errorf(format, ErrTooLarge, l.MiB)
 }
 
 func tooDeep(format Format, line int) error {

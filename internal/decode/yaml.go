@@ -64,6 +64,7 @@ func (l Limits) parseYAML(text []byte) (*yaml.Node, error) {
 		case err != nil:
 			return nil, explainYAML(err, text)
 		case document.Content[0].Kind == yaml.ScalarNode && document.Content[0].ShortTag() == "!!null":
+			// An empty document, such as the one after a final ---, does not count.
 		case root != nil:
 			return nil, &SyntaxError{YAML, document.Line, "there are several YAML documents; give only one"}
 		default:
@@ -91,11 +92,8 @@ func explainYAML(err error, text []byte) error {
 	case fault.Stage == yaml.ScannerStage && isTabAt(text, fault.Mark):
 		return &SyntaxError{YAML, line, "it is indented with a tab; use spaces"}
 	case strings.Contains(fault.Message, "<document start>"):
-		return &SyntaxError{
-			YAML,
-			line,
-			"text goes on after the end of the document; check the indentation and the brackets",
-		}
+		const cause = "text goes on after the end of the document; check the indentation and the brackets"
+		return &SyntaxError{YAML, line, cause}
 	case strings.Contains(fault.Message, "expected ':'"):
 		return &SyntaxError{YAML, fault.ContextMark.Line, fault.Message}
 	case fault.ContextMsg != "" && fault.ContextMark.Line > 0 && fault.ContextMark.Line != line:

@@ -27,7 +27,7 @@ type yamlWalk struct {
 	values, bytes    int
 }
 
-// value takes octal for a node whose field is a file's mode.
+// value builds the value of a node. Octal is true if its field is a file's mode, where a leading zero is no mistake.
 func (w *yamlWalk) value(node *yaml.Node, depth int, octal bool) (any, error) {
 	node = resolved(node)
 	w.values++
@@ -153,11 +153,8 @@ func (w *yamlWalk) scalar(node *yaml.Node, octal bool) (any, error) {
 		return nil, &SyntaxError{YAML, node.Line, fmt.Sprintf("the value is not a %.40s", node.Tag)}
 	}
 	if number, isFloat := value.(float64); isFloat && (math.IsInf(number, 0) || math.IsNaN(number)) {
-		return nil, &SyntaxError{
-			YAML,
-			node.Line,
-			fmt.Sprintf("JSON has no number %.20s; put text in quotes", node.Value),
-		}
+		cause := fmt.Sprintf("JSON has no number %.20s; put text in quotes", node.Value)
+		return nil, &SyntaxError{YAML, node.Line, cause}
 	}
 	return value, nil
 }

@@ -49,7 +49,9 @@ func Wrap(kube client.WithWatch) client.WithWatch {
 		Update: func(ctx context.Context, c client.WithWatch, o client.Object, options ...client.UpdateOption) error {
 			return normalize(c.Update(ctx, o, options...))
 		},
-		Patch: func(ctx context.Context, c client.WithWatch, o client.Object, p client.Patch, options ...client.PatchOption) error {
+		Patch: func(
+			ctx context.Context, c client.WithWatch, o client.Object, p client.Patch, options ...client.PatchOption,
+		) error {
 			return normalize(c.Patch(ctx, o, p, options...))
 		},
 		Delete: func(ctx context.Context, c client.WithWatch, o client.Object, options ...client.DeleteOption) error {
@@ -72,7 +74,8 @@ func normalize(err error) error {
 		Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Type: cause, Message: message}}},
 	}
 	if code := refused.ErrStatus.Code; code == http.StatusBadRequest || code == http.StatusUnprocessableEntity {
-		status.Code, status.Reason = http.StatusUnprocessableEntity, metav1.StatusReasonInvalid
+		status.Code = http.StatusUnprocessableEntity
+		status.Reason = metav1.StatusReasonInvalid
 	}
 	return &apierrors.StatusError{ErrStatus: status}
 }

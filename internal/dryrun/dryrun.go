@@ -1,4 +1,4 @@
-// Package dryrun recognises a wish for a dry run in a place where unknown names are otherwise ignored.
+// Package dryrun recognises a request for a dry run in a place where unknown names are otherwise ignored.
 package dryrun
 
 import "regexp"

@@ -16,11 +16,11 @@ const (
 
 	// places is how many turns run at once. Each subject has at most one, so no subject can shut the others out.
 	places = 2
-	// longest is how long a turn keeps its place. By then the request is parsed, and only waits for others.
-	longest = 15 * time.Second
+	// maxHold is how long a turn keeps its place. By then the request is parsed, and only waits for others.
+	maxHold = 15 * time.Second
 )
 
-// ErrBusy means that a request has waited in vain.
+// ErrBusy means that a request has not got its turn in time.
 var ErrBusy = errors.New("the server is busy with other large requests; wait a moment, and send this one again")
 
 // Queue hands out the turns of one server.
@@ -33,7 +33,9 @@ type Queue struct {
 
 // lane is one subject's queue. It is dropped when no turn uses it.
 type lane struct {
+	// front is a semaphore of one slot, which the turn at the front of the lane holds.
 	front chan struct{}
+	// users counts the turns that hold or wait for it.
 	users int
 }
 
@@ -65,9 +67,9 @@ func (t *Turn) Another(patience time.Duration) *Turn {
 	return t.queue.For(t.subject, patience)
 }
 
-// Lead waits until the subject's earlier turns have ended. A request does that before it reads a large body, and takes
-// a place only afterwards, so that a slow sender delays nobody else.
-func (t *Turn) Lead(ctx context.Context) error {
+// WaitForSubject waits until the subject's earlier turns have ended. A request does that before it reads a large
+// body, and takes a place only afterwards, so that a slow sender delays nobody else.
+func (t *Turn) WaitForSubject(ctx context.Context) error {
 	if t == nil {
 		return nil
 	}
@@ -90,7 +92,10 @@ func (t *Turn) Lead(ctx context.Context) error {
 
 // Take waits for a place, unless the turn has one.
 func (t *Turn) Take(ctx context.Context) error {
-	if err := t.Lead(ctx); err != nil || t == nil {
+	if t == nil {
+		return nil
+	}
+	if err := t.WaitForSubject(ctx); err != nil {
 		return err
 	}
 	t.mu.Lock()
@@ -102,7 +107,7 @@ func (t *Turn) Take(ctx context.Context) error {
 		return err
 	}
 	free := sync.OnceFunc(func() { <-t.queue.places })
-	timer := time.AfterFunc(longest, free)
+	timer := time.AfterFunc(maxHold, free)
 	t.leavePlace = func() {
 		timer.Stop()
 		free()
@@ -126,11 +131,12 @@ func (t *Turn) End() {
 	t.leavePlace, t.leaveLane = nil, nil
 }
 
-func (t *Turn) wait(ctx context.Context, room chan<- struct{}) error {
+// wait takes a slot of a semaphore, or gives up after the turn's patience.
+func (t *Turn) wait(ctx context.Context, semaphore chan<- struct{}) error {
 	ctx, cancel := context.WithTimeout(ctx, t.patience)
 	defer cancel()
 	select {
-	case room <- struct{}{}:
+	case semaphore <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return ErrBusy

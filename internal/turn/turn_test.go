@@ -23,7 +23,7 @@ func TestNoSubjectShutsTheOthersOut(t *testing.T) {
 		want(t, first.Another(time.Second).Take(ctx), ErrBusy)
 
 		slowSender := queue.For("c", time.Second)
-		want(t, slowSender.Lead(ctx), nil)
+		want(t, slowSender.WaitForSubject(ctx), nil)
 		want(t, other.Take(ctx), nil)
 		want(t, slowSender.Take(ctx), ErrBusy)
 		other.End()
@@ -42,10 +42,10 @@ func TestALongRequestLosesItsPlaceButHoldsUpItsOwnSubject(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		queue, ctx := NewQueue(), t.Context()
 		for _, subject := range []string{"a", "b", "c"} {
-			turn := queue.For(subject, 2*longest)
+			turn := queue.For(subject, 2*maxHold)
 			defer turn.End()
 			want(t, turn.Take(ctx), nil)
 		}
-		want(t, queue.For("a", 2*longest).Take(ctx), ErrBusy)
+		want(t, queue.For("a", 2*maxHold).Take(ctx), ErrBusy)
 	})
 }

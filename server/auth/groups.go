@@ -31,7 +31,8 @@ func loadGroupGrants(path string) (groups groupGrants, err error) {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(document))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
+	err = decoder.Decode(&file)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s is not of the form groups: {GROUP: {NAMESPACE: ROLE}}: %w", path, err)
 	}
 	// An editor's half-written file must not take everyone's rights away.

@@ -30,16 +30,7 @@ const (
 )
 
 var issuerAlgorithms = []string{
-	"RS256",
-	"RS384",
-	"RS512",
-	"PS256",
-	"PS384",
-	"PS512",
-	"ES256",
-	"ES384",
-	"ES512",
-	"EdDSA",
+	"RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA",
 }
 
 // ErrIssuerDown means that a token could not be judged, and may be good.
@@ -62,6 +53,8 @@ type Issuer struct {
 	keys    atomic.Pointer[keyfunc.Keyfunc]
 	groups  atomic.Pointer[groupGrants]
 	found   atomic.Pointer[discovery]
+	// lastFailure belongs to refresh, which never runs twice at once.
+	lastFailure string
 }
 
 type discovery struct {
@@ -71,17 +64,18 @@ type discovery struct {
 	Token     string `json:"token_endpoint"`
 }
 
-// Endpoints returns where a browser signs in, and where it gets its token. Both are empty until the issuer has answered.
+// Endpoints returns where a browser signs in, and where it gets its token. Both are empty until the issuer has
+// answered, and if either is not a safe URL.
 func (i *Issuer) Endpoints() (authorize, token string) {
-	if found := i.found.Load(); found != nil && checkIssuerURL(found.Authorize) == nil &&
-		checkIssuerURL(found.Token) == nil {
-		return found.Authorize, found.Token
+	found := i.found.Load()
+	if found == nil || checkIssuerURL(found.Authorize) != nil || checkIssuerURL(found.Token) != nil {
+		return "", ""
 	}
-	return "", ""
+	return found.Authorize, found.Token
 }
 
 // NewIssuer follows the issuer's keys and the grants file until ctx ends. An issuer that is down
-// is no error: tokens signed with the secret must work then above all.
+// is no error, because that is when tokens signed with the secret are needed most.
 func NewIssuer(ctx context.Context, o IssuerOptions, log *slog.Logger) (*Issuer, error) {
 	if err := checkIssuerURL(o.URL); err != nil {
 		return nil, err
@@ -91,30 +85,32 @@ func NewIssuer(ctx context.Context, o IssuerOptions, log *slog.Logger) (*Issuer,
 		return nil, err
 	}
 	i := &Issuer{options: o, parser: jwt.NewParser(
-		jwt.WithValidMethods(
-			issuerAlgorithms,
-		),
+		jwt.WithValidMethods(issuerAlgorithms),
 		jwt.WithIssuer(o.URL),
 		jwt.WithAudience(o.Audience),
 		jwt.WithExpirationRequired(),
 	)}
 	i.groups.Store(&groups)
-	last := i.catchUp(ctx, log, "")
-	go func() {
-		for ticks := time.Tick(recheck); ; {
-			select {
-			case <-ticks:
-				last = i.catchUp(ctx, log, last)
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
+	i.refresh(ctx, log)
+	go i.keepRefreshing(ctx, log)
 	return i, nil
 }
 
-// catchUp logs a trouble unless it is the last one again, and returns it.
-func (i *Issuer) catchUp(ctx context.Context, log *slog.Logger, last string) (trouble string) {
+func (i *Issuer) keepRefreshing(ctx context.Context, log *slog.Logger) {
+	ticks := time.Tick(recheck)
+	for {
+		select {
+		case <-ticks:
+			i.refresh(ctx, log)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// refresh reads the grants file again, and tries discovery if that has not succeeded yet. It logs a failure once,
+// however often it repeats.
+func (i *Issuer) refresh(ctx context.Context, log *slog.Logger) {
 	groups, err := loadGroupGrants(i.options.GrantsFile)
 	if err == nil {
 		i.groups.Store(&groups)
@@ -123,12 +119,13 @@ func (i *Issuer) catchUp(ctx context.Context, log *slog.Logger, last string) (tr
 		err = errors.Join(err, i.discover(ctx, log))
 	}
 	if err == nil {
-		return ""
+		i.lastFailure = ""
+		return
 	}
-	if err.Error() != last {
+	if err.Error() != i.lastFailure {
 		log.Warn("OIDC goes on with the keys and grants that it has", "error", err)
 	}
-	return err.Error()
+	i.lastFailure = err.Error()
 }
 
 // checkIssuerURL refuses plain HTTP across a network: whoever answered could sign any token.
@@ -143,32 +140,33 @@ func checkIssuerURL(address string) error {
 	return fmt.Errorf("%q is not an https URL", address)
 }
 
-func (i *Issuer) discover(ctx context.Context, log *slog.Logger) error {
-	client := &http.Client{Timeout: issuerTimeout}
-	request, err := http.NewRequestWithContext(
-		ctx,
-		http.MethodGet,
-		strings.TrimSuffix(i.options.URL, "/")+"/.well-known/openid-configuration",
-		nil,
-	)
+// fetchDiscovery reads the issuer's OpenID configuration.
+func (i *Issuer) fetchDiscovery(ctx context.Context) (*discovery, error) {
+	address := strings.TrimSuffix(i.options.URL, "/") + "/.well-known/openid-configuration"
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	client := &http.Client{Timeout: issuerTimeout}
 	response, err := client.Do(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
 	var document discovery
-	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&document) != nil ||
-		document.Issuer != i.options.URL {
-		return fmt.Errorf(
-			"%s answers %s and names the issuer %q, which must be exactly %q",
-			request.URL,
-			response.Status,
-			document.Issuer,
-			i.options.URL,
-		)
+	err = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&document)
+	if err != nil || document.Issuer != i.options.URL {
+		return nil, fmt.Errorf("%s answers %s and names the issuer %q, which must be exactly %q",
+			request.URL, response.Status, document.Issuer, i.options.URL)
+	}
+	return &document, nil
+}
+
+// discover finds the issuer's keys, and follows them until ctx ends.
+func (i *Issuer) discover(ctx context.Context, log *slog.Logger) error {
+	document, err := i.fetchDiscovery(ctx)
+	if err != nil {
+		return err
 	}
 	if err := checkIssuerURL(document.Keys); err != nil {
 		return fmt.Errorf("the issuer's jwks_uri: %w", err)
@@ -182,11 +180,12 @@ func (i *Issuer) discover(ctx context.Context, log *slog.Logger) error {
 		RefreshUnknownKID:         rate.NewLimiter(rate.Every(keyFetchGap), 1),
 		RateLimitWaitMax:          issuerTimeout,
 	})
-	if err == nil {
-		i.keys.Store(&keys)
-		i.found.Store(&document)
+	if err != nil {
+		return err
 	}
-	return err
+	i.keys.Store(&keys)
+	i.found.Store(document)
+	return nil
 }
 
 func (i *Issuer) verify(ctx context.Context, token string) (Caller, error) {
@@ -200,7 +199,8 @@ func (i *Issuer) verify(ctx context.Context, token string) (Caller, error) {
 	}
 	expires, _ := payload.GetExpirationTime() // The parser has required it.
 	caller := Caller{Grants: Grants{}, Expires: expires.Time}
-	if caller.Subject, _ = payload[i.options.SubjectClaim].(string); caller.Subject == "" {
+	caller.Subject, _ = payload[i.options.SubjectClaim].(string)
+	if caller.Subject == "" {
 		return Caller{}, fmt.Errorf("the token has no claim %s", i.options.SubjectClaim)
 	}
 	own, _ := payload["grants"].(map[string]any)

@@ -46,7 +46,8 @@ func (f *keySetFilter) RoundTrip(request *http.Request) (*http.Response, error) 
 	if err != nil {
 		return nil, err
 	}
-	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(filtered)), int64(len(filtered))
+	response.Body = io.NopCloser(bytes.NewReader(filtered))
+	response.ContentLength = int64(len(filtered))
 	return response, nil
 }
 
@@ -79,21 +80,25 @@ type publicKey struct {
 // A key for another purpose is left out, and is no fault.
 func signingKeys(entries []json.RawMessage) (keys []jwkset.JWKMarshal, faults error) {
 	for i, entry := range entries {
-		var key publicKey
-		err := json.Unmarshal(entry, &key)
-		if err == nil && !key.isForSignatures() {
-			continue
-		}
-		if err == nil {
-			err = key.validate()
-		}
+		key, err := parseKey(entry)
 		if err != nil {
 			faults = errors.Join(faults, fmt.Errorf("keys[%d], with the kid %.100q: %w", i, key.ID, err))
-			continue
+		} else if key.isForSignatures() {
+			keys = append(keys, key.marshal())
 		}
-		keys = append(keys, key.marshal())
 	}
 	return keys, faults
+}
+
+// parseKey validates only a key that is for signatures. With an error, it returns as much of the key as it has read.
+func parseKey(entry json.RawMessage) (key publicKey, _ error) {
+	if err := json.Unmarshal(entry, &key); err != nil {
+		return key, err
+	}
+	if !key.isForSignatures() {
+		return key, nil
+	}
+	return key, key.validate()
 }
 
 func (k *publicKey) isForSignatures() bool {

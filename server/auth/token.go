@@ -37,12 +37,8 @@ func LoadSecret(path string) ([]byte, error) {
 
 func checkSecret(secret []byte) error {
 	if len(secret) < minSecretBytes {
-		return fmt.Errorf(
-			"the JWT secret has %d bytes and needs at least %d; %s",
-			len(secret),
-			minSecretBytes,
-			makeSecret,
-		)
+		return fmt.Errorf("the JWT secret has %d bytes and needs at least %d; %s", len(secret), minSecretBytes,
+			makeSecret)
 	}
 	return nil
 }
@@ -90,15 +86,12 @@ func NewVerifier(secret []byte, issuer *Issuer) *Verifier {
 // Verify returns the bearer of a token. The error is fit to show to that bearer.
 func (v *Verifier) Verify(ctx context.Context, token string) (Caller, error) {
 	var payload claims
-	parsed, err := v.parser.ParseWithClaims(
-		token,
-		&payload,
-		func(*jwt.Token) (any, error) { return v.secret, checkSecret(v.secret) },
-	)
+	secret := func(*jwt.Token) (any, error) { return v.secret, checkSecret(v.secret) }
+	parsed, err := v.parser.ParseWithClaims(token, &payload, secret)
 	switch {
 	case err == nil:
 		return Caller{Subject: payload.Subject, Grants: payload.Grants, Expires: payload.ExpiresAt.Time}, nil
-	// The two never share an algorithm, so a public key cannot pass for a secret.
+	// The secret and the issuer never share an algorithm, so a public key cannot pass for a secret.
 	case v.issuer != nil && parsed != nil && slices.Contains(issuerAlgorithms, fmt.Sprint(parsed.Header["alg"])):
 		return v.issuer.verify(ctx, token)
 	}

@@ -10,15 +10,18 @@ import (
 	"tidegate.dev/tidegate/server/service"
 )
 
-// audit comes before the token's check, so that it sees every refusal.
+// audit logs every write. It runs before the token is checked, so that it sees every refusal.
 func (a *api) audit(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
 			next.ServeHTTP(w, r)
 			return
 		}
-		attempt := &service.Attempt{Transport: "rest", Operation: a.operationOf(r).OperationID,
-			Ref: service.Ref{Namespace: chi.URLParam(r, "namespace"), Name: chi.URLParam(r, "name")}}
+		attempt := &service.Attempt{
+			Transport: "rest",
+			Operation: a.operationOf(r).OperationID,
+			Ref:       service.Ref{Namespace: chi.URLParam(r, "namespace"), Name: chi.URLParam(r, "name")},
+		}
 		attempt.DryRun, _ = strconv.ParseBool(r.URL.Query().Get("dryRun"))
 		recorded := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
 		next.ServeHTTP(recorded, r.WithContext(service.WithAttempt(r.Context(), attempt)))

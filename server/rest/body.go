@@ -19,37 +19,55 @@ const MaxBodyBytes = 1 << 20
 
 // ReadBody returns a request's body as UTF-8. A large one waits for its turn first.
 func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, *Problem) {
-	var body bytes.Buffer
-	_, err := body.ReadFrom(io.LimitReader(r.Body, turn.SmallBytes+1))
-	large := body.Len() > turn.SmallBytes
-	if err == nil && large {
-		err = turn.Of(r.Context()).Lead(r.Context())
-	}
-	if err == nil && large {
-		_, err = body.ReadFrom(io.LimitReader(r.Body, int64(MaxBodyBytes+1-body.Len())))
-	}
-	if body.Len() > MaxBodyBytes {
+	body, err := readInTurn(r)
+	switch {
+	case errors.Is(err, errBodyTooLarge):
 		discardBody(r)
-		return nil, NewProblem(http.StatusRequestEntityTooLarge, "the body is over 1 MiB")
-	}
-	if err == nil && large {
-		err = turn.Of(r.Context()).Take(r.Context())
-	}
-	if errors.Is(err, turn.ErrBusy) {
+		return nil, NewProblem(http.StatusRequestEntityTooLarge, err.Error())
+	case errors.Is(err, turn.ErrBusy):
 		discardBody(r)
 		return nil, busy(w)
-	}
-	if err != nil {
+	case err != nil:
 		return nil, NewProblem(http.StatusBadRequest, "the body could not be read: "+err.Error())
 	}
-	text, err := Text(body.Bytes())
+	text, err := Text(body)
 	if err != nil {
 		return nil, NewProblem(http.StatusBadRequest, err.Error())
 	}
 	return text, nil
 }
 
-// discardBody lets a client finish sending. Closing on it would reset the connection, and lose it the reply.
+var errBodyTooLarge = errors.New("the body is over 1 MiB")
+
+// readInTurn reads a small body at once. The rest of a large one is read after the subject's earlier large requests
+// have ended, and it takes one of the server's places only when it has arrived, so a slow sender delays nobody else.
+func readInTurn(r *http.Request) ([]byte, error) {
+	var body bytes.Buffer
+	if _, err := body.ReadFrom(io.LimitReader(r.Body, turn.SmallBytes+1)); err != nil {
+		return nil, err
+	}
+	if body.Len() <= turn.SmallBytes {
+		return body.Bytes(), nil
+	}
+	own := turn.Of(r.Context())
+	if err := own.WaitForSubject(r.Context()); err != nil {
+		return nil, err
+	}
+	_, err := body.ReadFrom(io.LimitReader(r.Body, int64(MaxBodyBytes+1-body.Len())))
+	if body.Len() > MaxBodyBytes {
+		return nil, errBodyTooLarge
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := own.Take(r.Context()); err != nil {
+		return nil, err
+	}
+	return body.Bytes(), nil
+}
+
+// discardBody lets a client finish sending. Closing with data unread would reset the connection, and the client
+// would lose the reply.
 func discardBody(r *http.Request) {
 	_, _ = io.CopyN(io.Discard, r.Body, 16*MaxBodyBytes)
 }
@@ -112,7 +130,7 @@ func wasJoined(body []byte, contentType string, err error) bool {
 	return !inBraces && !errors.Is(err, decode.ErrTooLarge)
 }
 
-// asJSON hands every write's body on as JSON.
+// asJSON is the middleware that turns the body of every write into JSON.
 func (a *api) asJSON(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
@@ -120,14 +138,17 @@ func (a *api) asJSON(next http.Handler) http.Handler {
 			return
 		}
 		body, problem := readDocument(w, r)
-		if problem == nil && body != nil {
-			body, problem = a.fitTo(a.operationOf(r), body)
-		}
 		if problem != nil {
 			problem.Write(w)
 			return
 		}
-		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		body, problem = a.fitTo(a.operationOf(r), body)
+		if problem != nil {
+			problem.Write(w)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		r.ContentLength = int64(len(body))
 		r.Header.Set("Content-Type", "application/json")
 		next.ServeHTTP(w, r)
 	})
@@ -158,6 +179,9 @@ func readDocument(w http.ResponseWriter, r *http.Request) ([]byte, *Problem) {
 // fitTo prepares a JSON body for huma, which judges every item of a list however long it is, and ignores a body that
 // the operation does not take.
 func (a *api) fitTo(operation *huma.Operation, body []byte) ([]byte, *Problem) {
+	if body == nil {
+		return nil, nil
+	}
 	value, err := parseKeepingNumbers(body)
 	if err != nil {
 		return nil, NewProblem(http.StatusBadRequest, "the body is not valid JSON: "+err.Error())

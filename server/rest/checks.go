@@ -49,7 +49,7 @@ func (a *api) authorizeWrite(r *http.Request) error {
 	return service.Authorize(r.Context(), namespace, auth.Operator)
 }
 
-// checkQuery refuses a query of which huma would drop a part without a word. That part may be dryRun.
+// checkQuery refuses a query of which huma would silently drop a part. That part may be dryRun.
 func checkQuery(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if problem := queryProblem(r.URL.RawQuery); problem != nil {
@@ -68,10 +68,8 @@ func queryProblem(query string) *Problem {
 	}
 	for name, values := range parameters {
 		if len(slices.Compact(values)) > 1 {
-			return NewProblem(
-				http.StatusBadRequest,
-				fmt.Sprintf("%.63s: the query has two values for it; give one", name),
-			)
+			return NewProblem(http.StatusBadRequest,
+				fmt.Sprintf("%.63s: the query has two values for it; give one", name))
 		}
 	}
 	return nil

@@ -27,10 +27,10 @@ type (
 )
 
 func (a *api) clusters() {
-	operation := tagged("Clusters")
+	operation := operationsTagged("Clusters")
 	route(a, operation("putCluster", http.MethodPut, clusterPath, "Register a cluster, or change its registration"),
 		func(ctx context.Context, r *putClusterRequest) (reply[*store.Cluster], error) {
-			return made(a.service.PutCluster(ctx, r.Name, r.Body, r.write()))
+			return createdOrOK(a.service.PutCluster(ctx, r.Name, r.Body, r.write()))
 		})
 	route(a, operation("listClusters", http.MethodGet, root+"/clusters", "List the clusters"),
 		func(ctx context.Context, r *Paged) (reply[store.Page[*store.Cluster]], error) {
@@ -40,11 +40,9 @@ func (a *api) clusters() {
 		func(ctx context.Context, r *ClusterNamed) (reply[*store.Cluster], error) {
 			return ok(a.service.Cluster(ctx, r.Name))
 		})
-	route(
-		a,
-		operation("deleteCluster", http.MethodDelete, clusterPath, "Unregister a cluster; what was placed there stays"),
+	route(a, operation("deleteCluster", http.MethodDelete, clusterPath,
+		"Unregister a cluster; what was placed there stays"),
 		func(ctx context.Context, r *deleteClusterRequest) (reply[*store.UnregisteredCluster], error) {
 			return ok(a.service.DeleteCluster(ctx, r.Name, r.write()))
-		},
-	)
+		})
 }

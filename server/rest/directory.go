@@ -18,42 +18,28 @@ type (
 )
 
 func (a *api) directory() {
-	operation := tagged("Directory")
+	operation := operationsTagged("Directory")
 	route(a, operation("getViewer", http.MethodGet, root+"/viewer", "Read who you are, and your roles"),
-		func(ctx context.Context, _ *struct{}) (reply[*store.Viewer], error) { return ok(a.service.Viewer(ctx)) })
+		func(ctx context.Context, _ *struct{}) (reply[*store.Viewer], error) {
+			return ok(a.service.Viewer(ctx))
+		})
 	route(a, operation("listNamespaces", http.MethodGet, root+"/namespaces", "List the namespaces that you may see"),
 		func(ctx context.Context, r *Paged) (reply[store.Page[store.Namespace]], error) {
 			return ok(a.service.Namespaces(ctx, service.Paging(*r)))
 		})
-	route(
-		a,
-		operation(
-			"listWorkloads",
-			http.MethodGet,
-			namespaced+"/workloads",
-			"List a namespace's Deployments and StatefulSets",
-		),
+	route(a, operation("listWorkloads", http.MethodGet, namespaced+"/workloads",
+		"List a namespace's Deployments and StatefulSets"),
 		func(ctx context.Context, r *namespacePage) (manyWorkloads, error) {
 			return ok(a.service.Workloads(ctx, r.Namespace, service.Paging(r.Paged)))
-		},
-	)
-	route(
-		a,
-		operation("getWorkload", http.MethodGet, namespaced+"/workloads/{name}", "Read a Deployment or a StatefulSet"),
+		})
+	route(a, operation("getWorkload", http.MethodGet, namespaced+"/workloads/{name}",
+		"Read a Deployment or a StatefulSet"),
 		func(ctx context.Context, r *workloadRequest) (reply[*store.Workload], error) {
 			return ok(a.service.Workload(ctx, r.Kind, r.ref()))
-		},
-	)
-	route(
-		a,
-		operation(
-			"listAllWorkloads",
-			http.MethodGet,
-			root+"/workloads",
-			"List the workloads of every namespace that you may see",
-		),
+		})
+	route(a, operation("listAllWorkloads", http.MethodGet, root+"/workloads",
+		"List the workloads of every namespace that you may see"),
 		func(ctx context.Context, r *Paged) (manyWorkloads, error) {
 			return ok(a.service.Workloads(ctx, "", service.Paging(*r)))
-		},
-	)
+		})
 }

@@ -20,14 +20,17 @@ import (
 
 const (
 	heartbeat = 10 * time.Second
-	// stalled is how long a client may take over one write before it is dropped.
-	stalled = 15 * time.Second
+	// writeTimeout is how long a client may take over one write before it is dropped.
+	writeTimeout = 15 * time.Second
 
-	eventsDescription = "Server-Sent Events. Each is named after a kind, and its data is the view that GET gives. The current state comes first, " +
-		"and ends with the event Synced. The event Deleted names an object that is gone, and Error says why the stream ends."
+	eventsDescription = "Server-Sent Events. Each is named after a kind, " +
+		"and its data is the view that GET gives. " +
+		"The current state comes first, and ends with the event Synced. " +
+		"The event Deleted names an object that is gone, and Error says why the stream ends."
 )
 
-var kinds = map[store.Collection]string{
+// eventNames has the name of the events of each collection.
+var eventNames = map[store.Collection]string{
 	store.Rollouts:    "Rollout",
 	store.SidecarSets: "SidecarSet",
 	store.Pools:       "StandbyPool",
@@ -51,7 +54,7 @@ type (
 
 func (a *api) events() {
 	operation := func(id, path, summary string) huma.Operation {
-		op := tagged("Streams")(id, http.MethodGet, path, summary)
+		op := operationsTagged("Streams")(id, http.MethodGet, path, summary)
 		op.Description = eventsDescription
 		op.Responses = map[string]*huma.Response{
 			"200": {
@@ -73,10 +76,10 @@ func (a *api) events() {
 		})
 }
 
-// stream has the opening state in hand before it answers, so that a failure has its proper status.
+// stream reads the opening state before it answers, so that a failure has its proper status.
 func (a *api) stream(ctx context.Context, ref service.Ref, r *Following) (*huma.StreamResponse, error) {
 	interest := service.Interest{Ref: ref, Resumed: r.LastEventID != ""}
-	for collection, kind := range kinds {
+	for collection, kind := range eventNames {
 		if r.Kind == "" || r.Kind == kind {
 			interest.Collections = append(interest.Collections, collection)
 		}
@@ -95,27 +98,42 @@ func (a *api) stream(ctx context.Context, ref service.Ref, r *Following) (*huma.
 		_, w := humachi.Unwrap(call)
 		w.Header().Set("Content-Type", "text/event-stream")
 		w.Header().Set("X-Accel-Buffering", "no") // nginx would hold events back.
-		out := eventWriter{bufio.NewWriterSize(deadlined{w}, 1024), http.NewResponseController(w)}
-		for out.open(events, r.LastEventID); out.flush() == nil && err == nil; {
-			if events, err = stream.Next(heartbeat); err != nil {
-				problem, _ := json.Marshal(a.problem(ctx, err))
-				out.printf("event: Error\ndata: %s\n\n", problem)
-			} else if out.send(events); len(events) == 0 {
-				out.printf(": heartbeat\n\n")
-			}
-		}
+		out := eventWriter{bufio.NewWriterSize(deadlineWriter{w}, 1024), http.NewResponseController(w)}
+		out.sendOpening(events, r.LastEventID)
+		a.follow(ctx, stream, out)
 	}}, nil
 }
 
-// deadlined gives each write its own time, so a large state reaches a client that is slow but reads.
-type deadlined struct{ http.ResponseWriter }
+// follow sends changes and heartbeats until the client has gone or the stream ends.
+func (a *api) follow(ctx context.Context, stream *service.Stream, out eventWriter) {
+	for {
+		if err := out.flush(); err != nil {
+			return
+		}
+		events, err := stream.Next(heartbeat)
+		switch {
+		case err != nil:
+			problem, _ := json.Marshal(a.problem(ctx, err))
+			out.printf("event: Error\ndata: %s\n\n", problem)
+			_ = out.flush() // The stream ends either way.
+			return
+		case len(events) == 0:
+			out.printf(": heartbeat\n\n")
+		default:
+			out.send(events)
+		}
+	}
+}
 
-func (d deadlined) Write(p []byte) (int, error) {
-	_ = http.NewResponseController(d.ResponseWriter).SetWriteDeadline(time.Now().Add(stalled))
+// deadlineWriter gives each write its own deadline, so that a large state reaches a client that is slow but reads.
+type deadlineWriter struct{ http.ResponseWriter }
+
+func (d deadlineWriter) Write(p []byte) (int, error) {
+	_ = http.NewResponseController(d.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout))
 	return d.ResponseWriter.Write(p)
 }
 
-// eventWriter keeps the first error for flush.
+// eventWriter writes Server-Sent Events. Its buffer keeps the first error, which flush returns.
 type eventWriter struct {
 	buffer  *bufio.Writer
 	control *http.ResponseController
@@ -125,8 +143,9 @@ func (e eventWriter) printf(format string, args ...any) {
 	_, _ = fmt.Fprintf(e.buffer, format, args...)
 }
 
-// open leaves the state out for a client whose last event shows that it has just that.
-func (e eventWriter) open(events []service.Event, lastID string) {
+// sendOpening sends the current state and the event Synced. It leaves the state out if the id of the client's last
+// event shows that the client has it already.
+func (e eventWriter) sendOpening(events []service.Event, lastID string) {
 	var state uint64
 	if n := len(events); n > 0 {
 		state = events[n-1].State
@@ -140,7 +159,8 @@ func (e eventWriter) open(events []service.Event, lastID string) {
 
 func (e eventWriter) send(events []service.Event) {
 	for _, event := range events {
-		name, data := kinds[event.Collection], event.JSON
+		name := eventNames[event.Collection]
+		data := event.JSON
 		if event.Deleted {
 			// These are names in Kubernetes, so Go quotes them as JSON would.
 			parts := strings.Split(event.Key, "/")
@@ -154,7 +174,7 @@ func (e eventWriter) send(events []service.Event) {
 	}
 }
 
-// flush lifts the deadline again: HTTP/2 would end an idle stream at it.
+// flush sends what is buffered. It then lifts the write deadline, at which HTTP/2 would end even an idle stream.
 func (e eventWriter) flush() error {
 	return cmp.Or(e.buffer.Flush(), e.control.Flush(), e.control.SetWriteDeadline(time.Time{}))
 }

@@ -24,16 +24,10 @@ func FuzzCreateRollout(f *testing.F) {
 	f.Add(`{`+change+`, "batches": [{"replicas": "50%", "bakeSeconds": "10"}]}`, "application/json", "dryRun=true")
 	f.Add(`{`+change+`}, "batches": []}`, "application/x-www-form-urlencoded", "")
 	f.Add(`{`+change+`}`, "", "dryRun=true%")
-	f.Add(
-		"target: &t {kind: Deployment, name: web}\npatch: {<<: *t, a: 1}\nmaxSurge: 2.0\n",
-		"application/yaml",
-		"dryRun=1",
-	)
-	f.Add(
-		"batches: [{replicas: 1, checks: [{name: a, prometheus: {query: up, min: 060}}]}]",
-		"application/yaml",
-		"a=b;dryRun",
-	)
+	f.Add("target: &t {kind: Deployment, name: web}\npatch: {<<: *t, a: 1}\nmaxSurge: 2.0\n", "application/yaml",
+		"dryRun=1")
+	f.Add("batches: [{replicas: 1, checks: [{name: a, prometheus: {query: up, min: 060}}]}]", "application/yaml",
+		"a=b;dryRun")
 
 	var attempt *service.Attempt
 	admit := func(next http.Handler) http.Handler {

@@ -21,15 +21,17 @@ func parseKeepingNumbers(body []byte) (value any, err error) {
 // withNumbers reads "10" and 10.0 as 10 where the schema takes a whole number. Templates and
 // spreadsheets write them so. Value is the parsed body.
 func (a *api) withNumbers(body []byte, value any, schema *huma.Schema) []byte {
-	var mended bytes.Buffer
-	encoder := json.NewEncoder(&mended)
+	var rewritten bytes.Buffer
+	encoder := json.NewEncoder(&rewritten)
 	encoder.SetEscapeHTML(false)
-	if encoder.Encode(a.numbers(value, schema)) != nil || mended.Len() > MaxBodyBytes {
+	err := encoder.Encode(a.numbers(value, schema))
+	if err != nil || rewritten.Len() > MaxBodyBytes {
 		return body
 	}
-	return mended.Bytes()
+	return rewritten.Bytes()
 }
 
+// numbers rewrites the whole numbers of a parsed value in place, following its schema.
 func (a *api) numbers(value any, schema *huma.Schema) any {
 	if schema == nil {
 		return value
@@ -53,4 +55,14 @@ func (a *api) numbers(value any, schema *huma.Schema) any {
 		}
 	}
 	return value
+}
+
+// intOrPercent stands in for store.IntOrPercent in the schema.
+type intOrPercent string
+
+func (intOrPercent) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{OneOf: []*huma.Schema{
+		{Type: huma.TypeInteger, Minimum: new(-2e9), Maximum: new(2e9)},
+		{Type: huma.TypeString, Pattern: `^-?[0-9]{1,9} ?%?$`},
+	}}
 }

@@ -26,27 +26,20 @@ type (
 )
 
 func (a *api) placements() {
-	operation := tagged("Placements")
+	operation := operationsTagged("Placements")
 	route(a, operation("putPlacement", http.MethodPut, placementPath, "Create or replace a placement"),
 		func(ctx context.Context, r *putPlacementRequest) (onePlacement, error) {
-			return made(a.service.PutPlacement(ctx, r.ref(), r.Body, r.write()))
+			return createdOrOK(a.service.PutPlacement(ctx, r.ref(), r.Body, r.write()))
 		})
 	route(a, operation("listPlacements", http.MethodGet, placementsPath, "List a namespace's placements"),
 		func(ctx context.Context, r *namespacePage) (manyPlacements, error) {
 			return ok(a.service.Placements(ctx, r.Namespace, service.Paging(r.Paged)))
 		})
-	route(
-		a,
-		operation(
-			"listAllPlacements",
-			http.MethodGet,
-			root+"/placements",
-			"List the placements of every namespace that you may see",
-		),
+	route(a, operation("listAllPlacements", http.MethodGet, root+"/placements",
+		"List the placements of every namespace that you may see"),
 		func(ctx context.Context, r *Paged) (manyPlacements, error) {
 			return ok(a.service.Placements(ctx, "", service.Paging(*r)))
-		},
-	)
+		})
 	route(a, operation("getPlacement", http.MethodGet, placementPath, "Read a placement"),
 		func(ctx context.Context, r *Named) (onePlacement, error) {
 			return ok(a.service.Placement(ctx, r.ref()))
@@ -55,44 +48,23 @@ func (a *api) placements() {
 		func(ctx context.Context, r *Named) (reply[map[string]any], error) {
 			return ok(a.service.PlacementSpec(ctx, r.ref()))
 		})
-	route(
-		a,
-		operation(
-			"deletePlacement",
-			http.MethodDelete,
-			placementPath,
-			"Delete a placement, and its objects in every cluster",
-		),
+	route(a, operation("deletePlacement", http.MethodDelete, placementPath,
+		"Delete a placement, and its objects in every cluster"),
 		func(ctx context.Context, r *deleteRequest) (onePlacement, error) {
 			return ok(a.service.DeletePlacement(ctx, r.ref(), r.write()))
-		},
-	)
-	route(
-		a,
-		operation(
-			"listPlacementBindings",
-			http.MethodGet,
-			placementPath+"/bindings",
-			"List how a placement stands in each cluster",
-		),
+		})
+	route(a, operation("listPlacementBindings", http.MethodGet, placementPath+"/bindings",
+		"List how a placement stands in each cluster"),
 		func(ctx context.Context, r *podsRequest) (manyBindings, error) {
 			return ok(a.service.Bindings(ctx, r.ref(), service.Paging(r.Paged)))
-		},
-	)
+		})
 	route(a, operation("listBindings", http.MethodGet, namespaced+"/bindings", "List a namespace's bindings"),
 		func(ctx context.Context, r *namespacePage) (manyBindings, error) {
 			return ok(a.service.Bindings(ctx, service.Ref{Namespace: r.Namespace}, service.Paging(r.Paged)))
 		})
-	route(
-		a,
-		operation(
-			"listAllBindings",
-			http.MethodGet,
-			root+"/bindings",
-			"List the bindings of every namespace that you may see",
-		),
+	route(a, operation("listAllBindings", http.MethodGet, root+"/bindings",
+		"List the bindings of every namespace that you may see"),
 		func(ctx context.Context, r *Paged) (manyBindings, error) {
 			return ok(a.service.Bindings(ctx, service.Ref{}, service.Paging(*r)))
-		},
-	)
+		})
 }

@@ -32,10 +32,10 @@ type (
 )
 
 func (a *api) pools() {
-	operation := tagged("Standby pools")
+	operation := operationsTagged("Standby pools")
 	route(a, operation("putStandbyPool", http.MethodPut, poolPath, "Create or resize a standby pool"),
 		func(ctx context.Context, r *putPoolRequest) (onePool, error) {
-			return made(a.service.PutPool(ctx, r.ref(), r.Body, r.write()))
+			return createdOrOK(a.service.PutPool(ctx, r.ref(), r.Body, r.write()))
 		})
 	route(a, operation("resizeStandbyPool", http.MethodPut, poolPath+"/scale", "Resize a standby pool"),
 		func(ctx context.Context, r *resizePoolRequest) (onePool, error) {
@@ -45,18 +45,11 @@ func (a *api) pools() {
 		func(ctx context.Context, r *namespacePage) (manyPools, error) {
 			return ok(a.service.Pools(ctx, r.Namespace, service.Paging(r.Paged)))
 		})
-	route(
-		a,
-		operation(
-			"listAllStandbyPools",
-			http.MethodGet,
-			root+"/standbypools",
-			"List the standby pools of every namespace that you may see",
-		),
+	route(a, operation("listAllStandbyPools", http.MethodGet, root+"/standbypools",
+		"List the standby pools of every namespace that you may see"),
 		func(ctx context.Context, r *Paged) (manyPools, error) {
 			return ok(a.service.Pools(ctx, "", service.Paging(*r)))
-		},
-	)
+		})
 	route(a, operation("getStandbyPool", http.MethodGet, poolPath, "Read a standby pool"),
 		func(ctx context.Context, r *Named) (onePool, error) { return ok(a.service.Pool(ctx, r.ref())) })
 	route(a, operation("listStandbyPoolPods", http.MethodGet, poolPath+"/pods", "List a pool's standby pods"),

@@ -44,8 +44,8 @@ func NewProblem(status int, detail string) *Problem {
 	if status >= http.StatusInternalServerError {
 		problem.Code = service.Unavailable
 	}
-	for code, its := range statuses {
-		if its == status {
+	for code, statusOfCode := range statuses {
+		if statusOfCode == status {
 			problem.Code = code
 		}
 	}
@@ -59,17 +59,17 @@ func ProblemOf(refusal *service.Error) *Problem {
 
 func (p *Problem) Error() string { return p.Detail }
 
-// GetStatus is for huma.
+// GetStatus implements huma.StatusError.
 func (p *Problem) GetStatus() int { return p.Status }
 
-// ContentType is for huma.
+// ContentType implements huma.ContentTypeFilter.
 func (p *Problem) ContentType(string) string { return problemType }
 
 // Write sends the problem as the whole response.
 func (p *Problem) Write(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", problemType)
 	w.WriteHeader(p.Status)
-	_ = json.NewEncoder(w).Encode(p) // The caller has gone.
+	_ = json.NewEncoder(w).Encode(p) // It fails only if the caller has gone.
 }
 
 // huma is configured through package variables.
@@ -81,7 +81,7 @@ func init() {
 			if detail, ok := errors.AsType[*huma.ErrorDetail](fault); ok {
 				// The value is left out: for a missing field it is the whole body.
 				_, place, _ := strings.Cut(detail.Location, ".")
-				messages = append(messages, strings.TrimPrefix(place+": "+plainly(detail.Message), ": "))
+				messages = append(messages, strings.TrimPrefix(place+": "+reword(detail.Message), ": "))
 			} else if fault != nil {
 				messages = append(messages, fault.Error())
 			}
@@ -93,7 +93,8 @@ func init() {
 	}
 }
 
-func plainly(message string) string {
+// reword replaces those of huma's messages that would not tell a caller what to do.
+func reword(message string) string {
 	switch {
 	case message == "unexpected property":
 		return "there is no such field; /openapi.json lists them"

@@ -66,72 +66,51 @@ type (
 	}
 )
 
-var operation = tagged("Rollouts")
+var rolloutOperation = operationsTagged("Rollouts")
 
-func creating(op huma.Operation) huma.Operation {
+func withStatusCreated(op huma.Operation) huma.Operation {
 	op.DefaultStatus = http.StatusCreated
 	return op
 }
 
 func (a *api) rollouts() {
-	route(a, creating(operation("createRollout", http.MethodPost, rolloutsPath, "Start a rollout")), a.create)
+	operation := rolloutOperation
+	route(a, withStatusCreated(operation("createRollout", http.MethodPost, rolloutsPath, "Start a rollout")), a.create)
 	route(a, operation("listRollouts", http.MethodGet, rolloutsPath, "List a namespace's rollouts"), a.list)
-	route(
-		a,
-		operation(
-			"listAllRollouts",
-			http.MethodGet,
-			root+"/rollouts",
-			"List the rollouts of every namespace that you may see",
-		),
+	route(a, operation("listAllRollouts", http.MethodGet, root+"/rollouts",
+		"List the rollouts of every namespace that you may see"),
 		func(ctx context.Context, filter *RolloutFilter) (manyRollouts, error) {
 			return a.list(ctx, &listRequest{RolloutFilter: *filter})
-		},
-	)
+		})
 	route(a, operation("getRollout", http.MethodGet, rolloutPath, "Read a rollout, or wait for a phase"), a.get)
 	route(a, operation("listRolloutPods", http.MethodGet, rolloutPath+"/pods", "List the pods of a rollout's target"),
 		func(ctx context.Context, r *podsRequest) (reply[store.Page[store.Pod]], error) {
 			return ok(a.service.Pods(ctx, r.ref(), service.Paging(r.Paged)))
 		})
-	route(
-		a,
-		operation("resizeBatches", http.MethodPut, rolloutPath+"/batches", "Change the batches that have not started"),
+	route(a, operation("resizeBatches", http.MethodPut, rolloutPath+"/batches",
+		"Change the batches that have not started"),
 		func(ctx context.Context, r *resizeRequest) (oneRollout, error) {
 			return ok(a.service.Resize(ctx, r.ref(), r.Body.Batches, r.write()))
-		},
-	)
-	route(
-		a,
-		operation("resumeRollout", http.MethodPost, rolloutPath+"/resume", "Lift a pause, or approve a batch"),
-		a.resume,
-	)
+		})
+	route(a, operation("resumeRollout", http.MethodPost, rolloutPath+"/resume", "Lift a pause, or approve a batch"),
+		a.resume)
 	a.command(service.Pause, "Start no more replacements")
 	a.command(service.Promote, "Skip the remaining gates")
 	a.command(service.Retry, "Run a failed batch's deadline and checks afresh")
 	a.command(service.Abort, "Restore the previous template")
-	route(
-		a,
-		creating(
-			operation(
-				"undoRollout",
-				http.MethodPost,
-				rolloutPath+"/undo",
-				"Start a rollout back to the template that a finished one replaced",
-			),
-		),
-		a.undo,
-	)
-	route(
-		a,
-		operation("deleteRollout", http.MethodDelete, rolloutPath, "Delete a rollout; a live one is aborted first"),
+	route(a, withStatusCreated(operation("undoRollout", http.MethodPost, rolloutPath+"/undo",
+		"Start a rollout back to the template that a finished one replaced")),
+		a.undo)
+	route(a, operation("deleteRollout", http.MethodDelete, rolloutPath,
+		"Delete a rollout; a live one is aborted first"),
 		func(ctx context.Context, r *deleteRequest) (oneRollout, error) {
 			return ok(a.service.Delete(ctx, r.ref(), r.write()))
-		},
-	)
+		})
 }
 
+// command registers the route of an action that takes no arguments.
 func (a *api) command(action service.Action, summary string) {
-	route(a, operation(string(action)+"Rollout", http.MethodPost, rolloutPath+"/"+string(action), summary),
+	route(a, rolloutOperation(string(action)+"Rollout", http.MethodPost, rolloutPath+"/"+string(action), summary),
 		func(ctx context.Context, r *commandRequest) (oneRollout, error) {
 			return ok(a.service.Command(ctx, r.ref(), action, nil, r.write()))
 		})
@@ -150,14 +129,14 @@ func (a *api) list(ctx context.Context, r *listRequest) (manyRollouts, error) {
 }
 
 func (a *api) create(ctx context.Context, r *createRequest) (oneRollout, error) {
-	return made(a.service.Create(ctx, r.Namespace, &r.Body, r.options()))
+	return createdOrOK(a.service.Create(ctx, r.Namespace, &r.Body, r.options()))
 }
 
 func (a *api) undo(ctx context.Context, r *undoRequest) (oneRollout, error) {
 	if r.Body == nil {
 		r.Body = &service.PlanInput{}
 	}
-	return made(a.service.Undo(ctx, r.ref(), *r.Body, r.options()))
+	return createdOrOK(a.service.Undo(ctx, r.ref(), *r.Body, r.options()))
 }
 
 func (c *Creating) options() service.CreateOptions {

@@ -34,35 +34,21 @@ type (
 )
 
 func (a *api) sidecars() {
-	operation := tagged("Sidecars")
+	operation := operationsTagged("Sidecars")
 	route(a, operation("putSidecarSet", http.MethodPut, sidecarSetPath, "Create or replace a sidecar set"),
 		func(ctx context.Context, r *putSidecarSetRequest) (oneSidecarSet, error) {
-			return made(a.service.PutSidecarSet(ctx, r.ref(), r.Body, r.write()))
+			return createdOrOK(a.service.PutSidecarSet(ctx, r.ref(), r.Body, r.write()))
 		})
-	route(
-		a,
-		operation(
-			"listSidecarSets",
-			http.MethodGet,
-			sidecarSetsPath,
-			"List the sidecar sets that apply to a namespace",
-		),
+	route(a, operation("listSidecarSets", http.MethodGet, sidecarSetsPath,
+		"List the sidecar sets that apply to a namespace"),
 		func(ctx context.Context, r *namespacePage) (manySidecarSets, error) {
 			return ok(a.service.SidecarSets(ctx, r.Namespace, service.Paging(r.Paged)))
-		},
-	)
-	route(
-		a,
-		operation(
-			"listAllSidecarSets",
-			http.MethodGet,
-			root+"/sidecarsets",
-			"List the sidecar sets of every namespace that you may see",
-		),
+		})
+	route(a, operation("listAllSidecarSets", http.MethodGet, root+"/sidecarsets",
+		"List the sidecar sets of every namespace that you may see"),
 		func(ctx context.Context, r *Paged) (manySidecarSets, error) {
 			return ok(a.service.SidecarSets(ctx, "", service.Paging(*r)))
-		},
-	)
+		})
 	route(a, operation("getSidecarSet", http.MethodGet, sidecarSetPath, "Read a sidecar set"),
 		func(ctx context.Context, r *Named) (oneSidecarSet, error) {
 			return ok(a.service.SidecarSet(ctx, r.ref()))
@@ -71,36 +57,20 @@ func (a *api) sidecars() {
 		func(ctx context.Context, r *Named) (reply[map[string]any], error) {
 			return ok(a.service.SidecarSetSpec(ctx, r.ref()))
 		})
-	route(
-		a,
-		operation(
-			"listSidecarSetPods",
-			http.MethodGet,
-			sidecarSetPath+"/pods",
-			"List the pods that a sidecar set selects",
-		),
-		a.sidecarPods,
-	)
-	route(
-		a,
-		operation(
-			"deleteSidecarSet",
-			http.MethodDelete,
-			sidecarSetPath,
-			"Delete a sidecar set; its pods keep their sidecars",
-		),
+	route(a, operation("listSidecarSetPods", http.MethodGet, sidecarSetPath+"/pods",
+		"List the pods that a sidecar set selects"),
+		a.sidecarPods)
+	route(a, operation("deleteSidecarSet", http.MethodDelete, sidecarSetPath,
+		"Delete a sidecar set; its pods keep their sidecars"),
 		func(ctx context.Context, r *deleteRequest) (oneSidecarSet, error) {
 			return ok(a.service.DeleteSidecarSet(ctx, r.ref(), r.write()))
-		},
-	)
-	route(
-		a,
-		operation("listPodSidecars", http.MethodGet, namespaced+"/pods/{name}/sidecars", "List one pod's sidecars"),
+		})
+	route(a, operation("listPodSidecars", http.MethodGet, namespaced+"/pods/{name}/sidecars",
+		"List one pod's sidecars"),
 		func(ctx context.Context, r *Named) (podSidecars, error) {
 			views, err := a.service.PodSidecars(ctx, r.ref())
 			return ok(store.Page[store.PodSidecar]{Items: views, Total: int32(len(views))}, err)
-		},
-	)
+		})
 }
 
 func (a *api) sidecarPods(ctx context.Context, r *sidecarPodsRequest) (podSidecars, error) {

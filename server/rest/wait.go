@@ -21,7 +21,7 @@ type getRolloutRequest struct {
 	wait time.Duration
 }
 
-// Resolve is for huma.
+// Resolve is called by huma. It parses the timeout of a wait, and extends the write deadline to outlast it.
 func (r *getRolloutRequest) Resolve(ctx huma.Context) []error {
 	address := ctx.URL()
 	switch values := address.Query()["waitFor"]; {
@@ -35,12 +35,14 @@ func (r *getRolloutRequest) Resolve(ctx huma.Context) []error {
 	if _, err := strconv.Atoi(r.Timeout); err == nil {
 		r.Timeout += "s"
 	}
-	var err error
-	if r.wait, err = time.ParseDuration(r.Timeout); err != nil {
+	wait, err := time.ParseDuration(r.Timeout)
+	if err != nil {
 		return []error{&huma.ErrorDetail{Location: "query.timeout", Message: "must be a duration, such as 90s or 10m"}}
 	}
+	r.wait = wait
 	_, w := humachi.Unwrap(ctx)
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(min(r.wait, service.MaxWait) + 2*service.Timeout))
+	deadline := time.Now().Add(min(wait, service.MaxWait) + 2*service.Timeout)
+	_ = http.NewResponseController(w).SetWriteDeadline(deadline)
 	return nil
 }
 
