@@ -11,7 +11,8 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
-const batchesUsage = "cumulative `steps`, each a count or a percentage with :pause or a bake such as :60s, as in 1:pause,50%:2m,100%"
+const batchesUsage = "cumulative `steps`, each a count or a percentage with :pause or a bake such as :60s, " +
+	"as in 1:pause,50%:2m,100%"
 
 // parseBatches reads "1:pause,50%:2m,100%". Whether the sizes make a plan is for the server to say.
 func parseBatches(text string) (batches []service.BatchInput, err error) {
@@ -26,12 +27,14 @@ func parseBatches(text string) (batches []service.BatchInput, err error) {
 }
 
 func parseBatch(words []string) (batch service.BatchInput, err error) {
-	if batch.Replicas, err = store.ParseIntOrPercent(words[0]); err != nil {
+	batch.Replicas, err = store.ParseIntOrPercent(words[0])
+	if err != nil {
 		return batch, err
 	}
 	for _, word := range words[1:] {
 		word = strings.TrimSpace(word)
-		switch bake, err := time.ParseDuration(word); {
+		bake, err := time.ParseDuration(word)
+		switch {
 		case word == "pause":
 			batch.Pause = true
 		case err != nil || bake <= 0 || bake%time.Second != 0 || bake.Seconds() > math.MaxInt32:
@@ -63,20 +66,18 @@ func keepChecks(batches []service.BatchInput, stored []store.Batch) error {
 		if old.State == store.BatchPending && len(old.Checks) > 0 {
 			return fmt.Errorf("batch %d has checks, which --batches would drop; send the new list with -f", i)
 		}
+		if i >= len(batches) {
+			continue
+		}
 		for _, check := range old.Checks {
-			if i < len(batches) {
-				batches[i].Checks = append(
-					batches[i].Checks,
-					service.CheckInput{
-						Name:             check.Name,
-						HTTP:             check.HTTP,
-						Prometheus:       check.Prometheus,
-						IntervalSeconds:  check.IntervalSeconds,
-						TimeoutSeconds:   check.TimeoutSeconds,
-						FailureThreshold: check.FailureThreshold,
-					},
-				)
-			}
+			batches[i].Checks = append(batches[i].Checks, service.CheckInput{
+				Name:             check.Name,
+				HTTP:             check.HTTP,
+				Prometheus:       check.Prometheus,
+				IntervalSeconds:  check.IntervalSeconds,
+				TimeoutSeconds:   check.TimeoutSeconds,
+				FailureThreshold: check.FailureThreshold,
+			})
 		}
 	}
 	return nil

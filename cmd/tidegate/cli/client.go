@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -27,6 +26,8 @@ const (
 	callTimeout = 30 * time.Second
 )
 
+var errNoNamespace = errors.New("give the namespace with -n, or set TIDEGATE_NAMESPACE")
+
 // request is one call. Its path may have a query.
 type request struct {
 	method, path string
@@ -44,49 +45,66 @@ func (s *session) listPath(collection string) string {
 func (s *session) path(collection, name string) (string, error) {
 	switch {
 	case s.namespace == "" && collection != clusters:
-		return "", errors.New("give the namespace with -n, or set TIDEGATE_NAMESPACE")
+		return "", errNoNamespace
 	case name == "":
 		return "", errors.New("the name is empty")
 	}
 	return s.listPath(collection) + "/" + url.PathEscape(name), nil
 }
 
+// bearer returns the value of the header Authorization.
 func (s *session) bearer() (string, error) {
 	token := s.token
 	if s.tokenFile != "" {
-		text, err := os.ReadFile(s.tokenFile)
-		if err == nil {
-			text, err = rest.Text(text)
-		}
+		text, err := readText(s.tokenFile)
 		if err != nil {
 			return "", fmt.Errorf("--token-file: %w", err)
 		}
 		token = string(text)
 	}
-	if token = strings.TrimSpace(token); token == "" {
+	token = strings.TrimSpace(token)
+	if token == "" {
 		return "", errors.New("set TIDEGATE_TOKEN or --token-file; `tidegate token` makes a token")
 	}
 	return "Bearer " + token, nil
 }
 
+func readText(path string) ([]byte, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return rest.Text(content)
+}
+
 func (s *session) client() (*http.Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	if transport.DisableKeepAlives = true; s.caFile != "" {
-		pem, err := os.ReadFile(s.caFile)
-		if err == nil {
-			pem, err = rest.Text(pem)
+	transport.DisableKeepAlives = true
+	if s.caFile != "" {
+		authorities, err := readAuthorities(s.caFile)
+		if err != nil {
+			return nil, fmt.Errorf("--ca-file: %w", err)
 		}
-		if transport.TLSClientConfig = (&tls.Config{RootCAs: x509.NewCertPool()}); !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(
-			pem,
-		) {
-			return nil, fmt.Errorf("--ca-file: %w", cmp.Or(err, errors.New("it holds no certificate")))
-		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: authorities}
 	}
 	// A redirect would turn a write into a GET, which then seems to succeed.
 	return &http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}, nil
+}
+
+func readAuthorities(path string) (*x509.CertPool, error) {
+	pem, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	authorities := x509.NewCertPool()
+	added := authorities.AppendCertsFromPEM(pem)
+	if !added {
+		return nil, errors.New("it holds no certificate")
+	}
+	return authorities, nil
 }
 
 // open returns the body of a reply that succeeded. A refusal is a *rest.Problem.
@@ -101,7 +119,8 @@ func (s *session) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	}
 	var body []byte
 	if r.body != nil {
-		if body, err = json.Marshal(r.body); err != nil {
+		body, err = json.Marshal(r.body)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -124,11 +143,8 @@ func (s *session) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	problem := rest.NewProblem(response.StatusCode, fmt.Sprintf("%s answers %s", s.url, response.Status))
-	_ = json.NewDecoder(
-		io.LimitReader(response.Body, rest.MaxBodyBytes),
-	).Decode(
-		problem,
-	) // A proxy's refusal has no such body.
+	// A proxy's refusal has no problem in its body, and keeps the detail above.
+	_ = json.NewDecoder(io.LimitReader(response.Body, rest.MaxBodyBytes)).Decode(problem)
 	return nil, problem
 }
 
@@ -166,7 +182,8 @@ func write[T any](ctx context.Context, s *session, r request) (T, error) {
 
 // list reads every page. Filters that are empty are left out.
 func list[T any](ctx context.Context, s *session, path string, filters map[string]string) ([]T, error) {
-	items, query := []T{}, url.Values{"limit": {"500"}}
+	items := []T{}
+	query := url.Values{"limit": {"500"}}
 	for name, value := range filters {
 		if value != "" {
 			query.Set(name, value)
@@ -174,7 +191,8 @@ func list[T any](ctx context.Context, s *session, path string, filters map[strin
 	}
 	for {
 		page, err := get[store.Page[T]](ctx, s, path+"?"+query.Encode())
-		if items = append(items, page.Items...); err != nil || page.Next == "" {
+		items = append(items, page.Items...)
+		if err != nil || page.Next == "" {
 			return items, err
 		}
 		query.Set("after", page.Next)

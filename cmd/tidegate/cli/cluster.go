@@ -19,87 +19,77 @@ import (
 const clusters = "clusters"
 
 func (s *session) clusterCommand() *cobra.Command {
-	unregister := s.writing(
-		s.named(
-			clusters,
-			"unregister NAME",
-			"Forget a cluster; what was placed there stays",
-			0,
-			func(cmd *cobra.Command, path string, _ []string) error {
-				return printer(
-					s,
-					cmd,
-					leftBehind,
-				)(
-					write[*store.UnregisteredCluster](cmd.Context(), s, request{method: http.MethodDelete, path: path}),
-				)
-			},
-		),
-	)
+	unregister := deleteCommand(s, clusters, "Forget a cluster; what was placed there stays", leftBehind)
+	unregister.Use = "unregister NAME"
 	unregister.Aliases = []string{"delete"}
+
 	cmd := &cobra.Command{Use: "cluster", Aliases: []string{clusters}, Short: "See and register member clusters"}
-	cmd.AddCommand(append(readers(s, clusters, "cluster", clusterTable), s.registerCommand(), unregister)...)
+	cmd.AddCommand(
+		listCommand(s, clusters, "List clusters", clusterTable),
+		statusCommand(s, clusters, "Show a cluster", oneRow(clusterTable)),
+		s.registerCommand(),
+		unregister,
+	)
 	return cmd
 }
 
-// registerCommand keeps what no flag names: a label that was lost would move placements away.
+// registration holds the flags of the command register.
+type registration struct {
+	kubeconfigFile         string
+	labelEdits, namespaces []string
+}
+
 func (s *session) registerCommand() *cobra.Command {
-	var file string
-	var pairs, namespaces []string
-	cmd := s.writing(
-		s.named(
-			clusters,
-			"register NAME",
-			"Register a cluster, or change its registration",
-			0,
-			func(cmd *cobra.Command, path string, _ []string) error {
-				input := service.ClusterInput{Labels: map[string]string{}, Namespaces: namespaces}
-				present, err := get[*store.Cluster](cmd.Context(), s, path)
-				if problem, ok := errors.AsType[*rest.Problem](
-					err,
-				); err != nil &&
-					(!ok || problem.Code != service.NotFound) {
-					return err
-				} else if err == nil {
-					if input.Labels = present.Labels; namespaces == nil {
-						input.Namespaces = present.Namespaces
-					}
-				} else if namespaces == nil ||
-					file == "" {
-					return errors.New("a new cluster needs --member-kubeconfig and --allow-namespace")
-				}
-				if input.Kubeconfig, err = readKubeconfig(cmd.InOrStdin(), file); err != nil {
-					return fmt.Errorf("--member-kubeconfig: %w", err)
-				}
-				if err := editLabels(input.Labels, pairs); err != nil {
-					return err
-				}
-				return printer(
-					s,
-					cmd,
-					alone(clusterTable),
-				)(
-					write[*store.Cluster](cmd.Context(), s, request{method: http.MethodPut, path: path, body: input}),
-				)
-			},
-		),
-	)
-	cmd.Example = "  tidegate cluster register eu-1 --member-kubeconfig eu-1.yaml --allow-namespace shop --label region=eu"
-	// Not --kubeconfig: TIDEGATE_KUBECONFIG may be set, and is the hub's.
-	cmd.Flags().StringVar(
-		&file,
-		"member-kubeconfig",
-		"",
-		"the member's kubeconfig `file`, with inline credentials; - is standard input",
-	)
-	cmd.Flags().StringSliceVar(
-		&namespaces,
-		"allow-namespace",
-		nil,
-		"`namespace` whose placements may use it, or *; repeatable, and replaces the present list",
-	)
-	cmd.Flags().StringSliceVar(&pairs, "label", nil, "`KEY=VALUE` to set, or KEY- to remove; repeatable")
+	var flags registration
+	run := func(cmd *cobra.Command, path string, _ []string) error {
+		input, err := flags.input(s, cmd, path)
+		if err != nil {
+			return err
+		}
+		return writeAndPrint(s, cmd, request{method: http.MethodPut, path: path, body: input}, oneRow(clusterTable))
+	}
+	cmd := s.objectCommand(clusters, "register NAME", "Register a cluster, or change its registration", run)
+	cmd.Example = "  tidegate cluster register eu-1 --member-kubeconfig eu-1.yaml " +
+		"--allow-namespace shop --label region=eu"
+	s.addWriteFlags(cmd)
+	// The flag is not called --kubeconfig, because TIDEGATE_KUBECONFIG may be set, and is the hub's.
+	cmd.Flags().StringVar(&flags.kubeconfigFile, "member-kubeconfig", "",
+		"the member's kubeconfig `file`, with inline credentials; - is standard input")
+	cmd.Flags().StringSliceVar(&flags.namespaces, "allow-namespace", nil,
+		"`namespace` whose placements may use it, or *; repeatable, and replaces the present list")
+	cmd.Flags().StringSliceVar(&flags.labelEdits, "label", nil, "`KEY=VALUE` to set, or KEY- to remove; repeatable")
 	return cmd
+}
+
+// input applies the flags to the cluster's present registration. What no flag names is kept, because a lost label
+// would move placements off the cluster.
+func (r *registration) input(s *session, cmd *cobra.Command, path string) (*service.ClusterInput, error) {
+	input := &service.ClusterInput{Labels: map[string]string{}, Namespaces: r.namespaces}
+	present, err := get[*store.Cluster](cmd.Context(), s, path)
+	switch {
+	case err == nil:
+		input.Labels = present.Labels
+		if r.namespaces == nil {
+			input.Namespaces = present.Namespaces
+		}
+	case !isNotFound(err):
+		return nil, err
+	case r.namespaces == nil || r.kubeconfigFile == "":
+		return nil, errors.New("a new cluster needs --member-kubeconfig and --allow-namespace")
+	}
+	input.Kubeconfig, err = readKubeconfig(cmd.InOrStdin(), r.kubeconfigFile)
+	if err != nil {
+		return nil, fmt.Errorf("--member-kubeconfig: %w", err)
+	}
+	if err := editLabels(input.Labels, r.labelEdits); err != nil {
+		return nil, err
+	}
+	return input, nil
+}
+
+func isNotFound(err error) bool {
+	problem, ok := errors.AsType[*rest.Problem](err)
+	return ok && problem.Code == service.NotFound
 }
 
 func readKubeconfig(in io.Reader, path string) (string, error) {
@@ -136,15 +126,8 @@ func editLabels(all map[string]string, pairs []string) error {
 func clusterTable(w io.Writer, views []*store.Cluster) {
 	row(w, "NAME", "REACHABLE", "VERSION", "NAMESPACES", "LABELS", "MESSAGE")
 	for _, c := range views {
-		row(
-			w,
-			c.Name,
-			c.Reachable,
-			c.KubernetesVersion,
-			strings.Join(c.Namespaces, ","),
-			labels.Set(c.Labels),
-			c.Message,
-		)
+		row(w, c.Name, c.Reachable, c.KubernetesVersion, strings.Join(c.Namespaces, ","), labels.Set(c.Labels),
+			c.Message)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,7 +21,7 @@ import (
 
 const fileUsage = "YAML or JSON `file` with the spec, or the whole manifest; - is standard input"
 
-// document is a request's body. Its fields go to the server as they are, which judges them.
+// document is a request's body. The CLI sends its fields as they are, and leaves their validation to the server.
 type document map[string]any
 
 // apiVersion is that of Tidegate's manifests. Other projects have kinds of the same names.
@@ -32,21 +31,9 @@ var (
 	manifestFields = []string{"apiVersion", "kind", "metadata", "spec", "status"}
 	// metadataFields are those of any Kubernetes object. Only the first two are used.
 	metadataFields = []string{
-		"name",
-		"namespace",
-		"generateName",
-		"labels",
-		"annotations",
-		"finalizers",
-		"ownerReferences",
-		"managedFields",
-		"uid",
-		"resourceVersion",
-		"generation",
-		"selfLink",
-		"creationTimestamp",
-		"deletionTimestamp",
-		"deletionGracePeriodSeconds",
+		"name", "namespace", "generateName", "labels", "annotations", "finalizers", "ownerReferences",
+		"managedFields", "uid", "resourceVersion", "generation", "selfLink", "creationTimestamp",
+		"deletionTimestamp", "deletionGracePeriodSeconds",
 	}
 	fileFormats = map[string]decode.Format{".json": decode.JSON, ".yaml": decode.YAML, ".yml": decode.YAML}
 )
@@ -102,7 +89,8 @@ func parseFile(content []byte, format decode.Format, kind string) (manifest, err
 	var fields document
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
-	if err := decoder.Decode(&fields); err != nil || fields == nil {
+	err = decoder.Decode(&fields)
+	if err != nil || fields == nil {
 		return manifest{}, errors.New("the file is empty, or is not a mapping of fields")
 	}
 	// No spec has any of these.
@@ -157,32 +145,4 @@ func metadataText(metadata map[string]any, field string) (string, error) {
 		return "", fmt.Errorf("metadata.%s: expected a string, not %.63s; put it in quotes", field, given)
 	}
 	return text, nil
-}
-
-// put returns a command that creates or replaces an object from a file.
-func put[T any](s *session, collection, kind string, show func(io.Writer, T)) *cobra.Command {
-	var file string
-	cmd := s.writing(
-		&cobra.Command{Use: "apply [NAME] -f FILE", Short: "Create or replace a " + kind, Args: arguments(0, 1),
-			RunE: func(cmd *cobra.Command, args []string) error {
-				spec, name, err := s.readFile(cmd, file, kind)
-				if err != nil {
-					return err
-				}
-				path, err := s.path(collection, cmp.Or(append(args, name)...))
-				if err != nil {
-					return err
-				}
-				return printer(
-					s,
-					cmd,
-					show,
-				)(
-					write[T](cmd.Context(), s, request{method: http.MethodPut, path: path, body: spec}),
-				)
-			}},
-	)
-	cmd.Flags().StringVarP(&file, "file", "f", "", fileUsage)
-	cobra.CheckErr(cmd.MarkFlagRequired("file"))
-	return cmd
 }

@@ -12,37 +12,25 @@ import (
 const placements = "placements"
 
 func (s *session) placementCommand() *cobra.Command {
-	bindings := s.named(
-		placements,
-		"bindings NAME",
-		"Show how a placement stands in each cluster",
-		0,
-		func(cmd *cobra.Command, path string, _ []string) error {
-			return printer(s, cmd, bindingTable)(list[*store.Binding](cmd.Context(), s, path+"/bindings", nil))
-		},
-	)
+	listBindings := func(cmd *cobra.Command, path string, _ []string) error {
+		return printList(s, cmd, path+"/bindings", nil, bindingTable)
+	}
 	cmd := &cobra.Command{Use: "placement", Aliases: []string{placements}, Short: "See and change placements"}
 	cmd.AddCommand(
-		append(
-			basics(s, placements, "placement", placementTable),
-			bindings,
-			put(s, placements, "Placement", alone(placementTable)),
-		)...)
+		listCommand(s, placements, "List placements", placementTable),
+		statusCommand(s, placements, "Show a placement", oneRow(placementTable)),
+		deleteCommand(s, placements, "Delete a placement", oneRow(placementTable)),
+		applyCommand(s, placements, "Placement", oneRow(placementTable)),
+		s.objectCommand(placements, "bindings NAME", "Show how a placement stands in each cluster", listBindings),
+	)
 	return cmd
 }
 
 func placementTable(w io.Writer, views []*store.Placement) {
 	row(w, "NAMESPACE", "NAME", "REVISION", "UP TO DATE", "AVAILABLE", "MESSAGE")
 	for _, p := range views {
-		row(
-			w,
-			p.Namespace,
-			p.Name,
-			p.Revision,
-			fraction(p.UpdatedClusters, p.Clusters),
-			fraction(p.AvailableClusters, p.Clusters),
-			p.Message,
-		)
+		row(w, p.Namespace, p.Name, p.Revision, fraction(p.UpdatedClusters, p.Clusters),
+			fraction(p.AvailableClusters, p.Clusters), p.Message)
 	}
 }
 

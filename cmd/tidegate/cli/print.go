@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -12,24 +11,39 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// printer returns a function that prints a reply as --output asks.
-func printer[T any](s *session, cmd *cobra.Command, show func(io.Writer, T)) func(T, error) error {
-	return func(reply T, err error) error {
-		if err != nil {
-			return err
-		}
-		if s.dryRun {
-			cmd.PrintErrln("This is a dry run; nothing was stored.")
-		}
-		if s.output == "json" {
-			encoder := json.NewEncoder(cmd.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(reply)
-		}
-		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		show(table, reply)
-		return table.Flush()
+// printReply prints a reply as --output asks. Show writes its text form, whose columns are then aligned.
+func printReply[T any](s *session, cmd *cobra.Command, reply T, show func(io.Writer, T)) error {
+	if s.dryRun {
+		cmd.PrintErrln("This is a dry run; nothing was stored.")
 	}
+	if s.output == "json" {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(reply)
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	show(table, reply)
+	return table.Flush()
+}
+
+// printList reads every page of a list, and prints it.
+func printList[T any](
+	s *session, cmd *cobra.Command, path string, filters map[string]string, table func(io.Writer, []T),
+) error {
+	items, err := list[T](cmd.Context(), s, path, filters)
+	if err != nil {
+		return err
+	}
+	return printReply(s, cmd, items, table)
+}
+
+// writeAndPrint makes a write, and prints its reply.
+func writeAndPrint[T any](s *session, cmd *cobra.Command, r request, show func(io.Writer, T)) error {
+	reply, err := write[T](cmd.Context(), s, r)
+	if err != nil {
+		return err
+	}
+	return printReply(s, cmd, reply, show)
 }
 
 // row writes one line of a table.
@@ -41,7 +55,7 @@ func row(w io.Writer, cells ...any) {
 	_, _ = fmt.Fprintln(w, strings.Join(texts, "\t"))
 }
 
-// Plain keeps other people's text from steering the terminal.
+// Plain replaces control characters, so that other people's text cannot send escape sequences to the terminal.
 func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
@@ -53,48 +67,7 @@ func Plain(text string) string {
 
 func fraction(part, whole int32) string { return fmt.Sprintf("%d/%d", part, whole) }
 
-// alone shows one object as a table of one row.
-func alone[T any](table func(io.Writer, []T)) func(io.Writer, T) {
+// oneRow shows one object as a table of one row.
+func oneRow[T any](table func(io.Writer, []T)) func(io.Writer, T) {
 	return func(w io.Writer, item T) { table(w, []T{item}) }
-}
-
-// readers returns the commands list and status of a kind.
-func readers[T any](s *session, collection, noun string, table func(io.Writer, []T)) []*cobra.Command {
-	return []*cobra.Command{
-		{
-			Use:   "list",
-			Short: "List " + noun + "s",
-			Args:  cobra.NoArgs,
-			RunE: func(cmd *cobra.Command, _ []string) error {
-				return printer(s, cmd, table)(list[T](cmd.Context(), s, s.listPath(collection), nil))
-			},
-		},
-		s.named(collection, "status NAME", "Show a "+noun, 0, func(cmd *cobra.Command, path string, _ []string) error {
-			return printer(s, cmd, alone(table))(get[T](cmd.Context(), s, path))
-		}),
-	}
-}
-
-// basics adds delete to them.
-func basics[T any](s *session, collection, noun string, table func(io.Writer, []T)) []*cobra.Command {
-	return append(
-		readers(s, collection, noun, table),
-		s.writing(
-			s.named(
-				collection,
-				"delete NAME",
-				"Delete a "+noun,
-				0,
-				func(cmd *cobra.Command, path string, _ []string) error {
-					return printer(
-						s,
-						cmd,
-						alone(table),
-					)(
-						write[T](cmd.Context(), s, request{method: http.MethodDelete, path: path}),
-					)
-				},
-			),
-		),
-	)
 }

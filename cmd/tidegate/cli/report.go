@@ -19,16 +19,8 @@ const barWidth = 20
 func rolloutTable(w io.Writer, views []*store.Rollout) {
 	row(w, "NAMESPACE", "NAME", "TARGET", "PHASE", "REASON", "READY", "AGE")
 	for _, r := range views {
-		row(
-			w,
-			r.Namespace,
-			r.Name,
-			targetOf(r),
-			r.Phase,
-			r.Reason,
-			readyPods(r),
-			duration.HumanDuration(time.Since(r.CreatedAt)),
-		)
+		row(w, r.Namespace, r.Name, targetOf(r), r.Phase, r.Reason, readyPods(r),
+			duration.HumanDuration(time.Since(r.CreatedAt)))
 	}
 }
 
@@ -39,31 +31,16 @@ func targetOf(r *store.Rollout) string {
 func rolloutReport(w io.Writer, r *store.Rollout) {
 	row(w, fmt.Sprintf("Rollout %s/%s of %s", r.Namespace, r.Name, targetOf(r)))
 	for _, container := range slices.Sorted(maps.Keys(r.Images)) {
-		row(
-			w,
-			fmt.Sprintf("  %s: %s -> %s", container, cmp.Or(r.PreviousImages[container], "none"), r.Images[container]),
-		)
+		previous := cmp.Or(r.PreviousImages[container], "none")
+		row(w, fmt.Sprintf("  %s: %s -> %s", container, previous, r.Images[container]))
 	}
 	for _, batch := range r.Batches {
 		var ready int32
 		if batch.State != store.BatchPending {
 			ready = min(r.UpdatedReadyReplicas, batch.TargetReplicas)
 		}
-		filled := int(ready * barWidth / max(batch.TargetReplicas, 1))
-		row(
-			w,
-			fmt.Sprint("  batch ", batch.Index),
-			formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause),
-			"["+strings.Repeat(
-				"#",
-				filled,
-			)+strings.Repeat(
-				".",
-				barWidth-filled,
-			)+"]",
-			fraction(ready, batch.TargetReplicas),
-			batch.State,
-		)
+		row(w, fmt.Sprint("  batch ", batch.Index), formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause),
+			progressBar(ready, batch.TargetReplicas), fraction(ready, batch.TargetReplicas), batch.State)
 	}
 	for _, pod := range r.Failing {
 		row(w, strings.TrimSpace(fmt.Sprintf("Failing: %s: %s %s", pod.Name, pod.Cause, pod.Message)))
@@ -72,6 +49,11 @@ func rolloutReport(w io.Writer, r *store.Rollout) {
 		row(w, fmt.Sprintf("Failing: %d more", more))
 	}
 	row(w, fmt.Sprintf("%s: %s", r.Phase, r.Message))
+}
+
+func progressBar(part, whole int32) string {
+	filled := int(part * barWidth / max(whole, 1))
+	return "[" + strings.Repeat("#", filled) + strings.Repeat(".", barWidth-filled) + "]"
 }
 
 // readyPods counts the new pods while a rollout is heading for them, and otherwise all of the target's.

@@ -12,124 +12,111 @@ import (
 const rollouts = "rollouts"
 
 func (s *session) rolloutCommand() *cobra.Command {
-	var phase string
-	all := &cobra.Command{
-		Use:   "list",
-		Short: "List rollouts",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return printer(
-				s,
-				cmd,
-				rolloutTable,
-			)(
-				list[*store.Rollout](cmd.Context(), s, s.listPath(rollouts), map[string]string{"phase": phase}),
-			)
-		},
+	read := func(cmd *cobra.Command, path string) (*store.Rollout, error) {
+		return get[*store.Rollout](cmd.Context(), s, path)
 	}
-	all.Flags().StringVar(&phase, "phase", "", "only rollouts in this phase, such as Paused")
 	cmd := &cobra.Command{Use: "rollout", Aliases: []string{"rollouts"}, Short: "Start, follow and steer rollouts"}
 	cmd.AddCommand(
 		s.startCommand(),
-		all,
+		s.listRolloutsCommand(),
 		s.resumeCommand(),
 		s.resizeCommand(),
 		s.undoCommand(),
-		s.onRollout("status", "Show a rollout", func(cmd *cobra.Command, path string) (*store.Rollout, error) {
-			return get[*store.Rollout](cmd.Context(), s, path)
-		}),
-		s.steer("pause", "Start no more replacements"),
-		s.steer("abort", "Restore the previous template"),
-		s.steer("retry", "Run a failed batch's deadline and checks afresh"),
-		s.steer("promote", "Skip the remaining gates"),
-		s.writing(
-			s.named(
-				rollouts,
-				"delete NAME",
-				"Delete a rollout; a live one is aborted first",
-				0,
-				func(cmd *cobra.Command, path string, _ []string) error {
-					return printer(
-						s,
-						cmd,
-						rolloutReport,
-					)(
-						write[*store.Rollout](cmd.Context(), s, request{method: http.MethodDelete, path: path}),
-					)
-				},
-			),
-		),
+		s.watchableCommand("status", "Show a rollout", read),
+		s.actionCommand("pause", "Start no more replacements"),
+		s.actionCommand("abort", "Restore the previous template"),
+		s.actionCommand("retry", "Run a failed batch's deadline and checks afresh"),
+		s.actionCommand("promote", "Skip the remaining gates"),
+		deleteCommand(s, rollouts, "Delete a rollout; a live one is aborted first", rolloutReport),
 	)
 	return cmd
 }
 
-// onRollout returns a command that shows, or watches, the rollout that run returns.
-func (s *session) onRollout(
-	verb, short string,
-	run func(cmd *cobra.Command, path string) (*store.Rollout, error),
-) *cobra.Command {
-	watch := &watch{session: s}
-	return watch.addFlags(
-		s.named(rollouts, verb+" NAME", short, 0, func(cmd *cobra.Command, path string, _ []string) error {
-			view, err := run(cmd, path)
-			return watch.show(cmd, view, err)
-		}),
-	)
+func (s *session) listRolloutsCommand() *cobra.Command {
+	var phase string
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List rollouts",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return printList(s, cmd, s.listPath(rollouts), map[string]string{"phase": phase}, rolloutTable)
+		},
+	}
+	cmd.Flags().StringVar(&phase, "phase", "", "only rollouts in this phase, such as Paused")
+	return cmd
 }
 
-func (s *session) steer(action, short string) *cobra.Command {
-	return s.writing(s.onRollout(action, short, func(cmd *cobra.Command, path string) (*store.Rollout, error) {
-		return write[*store.Rollout](cmd.Context(), s, request{method: http.MethodPost, path: path + "/" + action})
-	}))
+// watchableCommand returns a command that shows the rollout that run returns, or follows it with --watch.
+func (s *session) watchableCommand(
+	verb, short string, run func(cmd *cobra.Command, path string) (*store.Rollout, error),
+) *cobra.Command {
+	watch := &watch{session: s}
+	cmd := s.objectCommand(rollouts, verb+" NAME", short, func(cmd *cobra.Command, path string, _ []string) error {
+		view, err := run(cmd, path)
+		if err != nil {
+			return err
+		}
+		return watch.show(cmd, view)
+	})
+	watch.addFlags(cmd)
+	return cmd
+}
+
+// writeCommand returns a watchable command that sends the request that prepare returns.
+func (s *session) writeCommand(
+	verb, short string, prepare func(cmd *cobra.Command, path string) (request, error),
+) *cobra.Command {
+	cmd := s.watchableCommand(verb, short, func(cmd *cobra.Command, path string) (*store.Rollout, error) {
+		r, err := prepare(cmd, path)
+		if err != nil {
+			return nil, err
+		}
+		return write[*store.Rollout](cmd.Context(), s, r)
+	})
+	s.addWriteFlags(cmd)
+	return cmd
+}
+
+// actionCommand returns the command of an action that takes no arguments.
+func (s *session) actionCommand(action, short string) *cobra.Command {
+	return s.writeCommand(action, short, func(_ *cobra.Command, path string) (request, error) {
+		return request{method: http.MethodPost, path: path + "/" + action}, nil
+	})
 }
 
 func (s *session) resumeCommand() *cobra.Command {
 	var batch int32
-	cmd := s.writing(
-		s.onRollout(
-			"resume",
-			"Lift a pause, or approve a batch",
-			func(cmd *cobra.Command, path string) (*store.Rollout, error) {
-				body := document{}
-				if cmd.Flags().Changed("batch") {
-					body["batch"] = batch
-				}
-				return write[*store.Rollout](
-					cmd.Context(),
-					s,
-					request{method: http.MethodPost, path: path + "/resume", body: body},
-				)
-			},
-		),
-	)
-	cmd.Flags().Int32Var(
-		&batch,
-		"batch",
-		0,
-		"approve only the batch of this `index`, so that a repeat cannot open the next gate",
-	)
+	prepare := func(cmd *cobra.Command, path string) (request, error) {
+		body := document{}
+		if cmd.Flags().Changed("batch") {
+			body["batch"] = batch
+		}
+		return request{method: http.MethodPost, path: path + "/resume", body: body}, nil
+	}
+	cmd := s.writeCommand("resume", "Lift a pause, or approve a batch", prepare)
+	cmd.Flags().Int32Var(&batch, "batch", 0,
+		"approve only the batch of this `index`, so that a repeat cannot open the next gate")
+	return cmd
+}
+
+func (s *session) undoCommand() *cobra.Command {
+	var plan planFlags
+	prepare := func(cmd *cobra.Command, path string) (request, error) {
+		body, err := plan.body(s, cmd)
+		return plan.request(path+"/undo", body), err
+	}
+	cmd := s.writeCommand("undo", "Start a rollout back to the template that a finished one replaced", prepare)
+	plan.addFlags(cmd)
 	return cmd
 }
 
 func (s *session) resizeCommand() *cobra.Command {
 	var file, steps string
-	cmd := s.writing(
-		s.onRollout(
-			"resize",
-			"Change the batches that have not started; give the whole new list",
-			func(cmd *cobra.Command, path string) (*store.Rollout, error) {
-				body, err := s.resizeBody(cmd, path, file, steps)
-				if err != nil {
-					return nil, err
-				}
-				return write[*store.Rollout](
-					cmd.Context(),
-					s,
-					request{method: http.MethodPut, path: path + "/batches", body: body},
-				)
-			},
-		),
-	)
+	prepare := func(cmd *cobra.Command, path string) (request, error) {
+		body, err := s.resizeBody(cmd, path, file, steps)
+		return request{method: http.MethodPut, path: path + "/batches", body: body}, err
+	}
+	cmd := s.writeCommand("resize", "Change the batches that have not started; give the whole new list", prepare)
 	cmd.Flags().StringVar(&steps, "batches", "", batchesUsage)
 	cmd.Flags().StringVarP(&file, "file", "f", "", "YAML or JSON `file` with the field batches; - is standard input")
 	return cmd
@@ -155,5 +142,8 @@ func (s *session) resizeBody(cmd *cobra.Command, path, file, steps string) (docu
 	if err != nil {
 		return nil, err
 	}
-	return document{"batches": batches}, keepChecks(batches, stored.Batches)
+	if err := keepChecks(batches, stored.Batches); err != nil {
+		return nil, err
+	}
+	return document{"batches": batches}, nil
 }

@@ -15,30 +15,30 @@ import (
 const sidecarSets = "sidecarsets"
 
 func (s *session) sidecarsCommand() *cobra.Command {
-	var state string
-	var unhealthy bool
-	pods := s.named(
-		sidecarSets,
-		"pods NAME",
-		"Show each pod's sidecars as Updating or Normal",
-		0,
-		func(cmd *cobra.Command, path string, _ []string) error {
-			filter := map[string]string{"state": state}
-			if unhealthy {
-				filter["healthy"] = "false"
-			}
-			return printer(s, cmd, sidecarPodTable)(list[store.PodSidecar](cmd.Context(), s, path+"/pods", filter))
-		},
-	)
-	pods.Flags().StringVar(&state, "state", "", "only pods that are Updating, or Normal")
-	pods.Flags().BoolVar(&unhealthy, "unhealthy", false, "only pods with a sidecar that is not ready")
 	cmd := &cobra.Command{Use: "sidecars", Aliases: []string{"sidecar"}, Short: "See and change sidecar sets"}
 	cmd.AddCommand(
-		append(
-			basics(s, sidecarSets, "sidecar set", sidecarSetTable),
-			pods,
-			put(s, sidecarSets, "SidecarSet", alone(sidecarSetTable)),
-		)...)
+		listCommand(s, sidecarSets, "List sidecar sets", sidecarSetTable),
+		statusCommand(s, sidecarSets, "Show a sidecar set", oneRow(sidecarSetTable)),
+		deleteCommand(s, sidecarSets, "Delete a sidecar set", oneRow(sidecarSetTable)),
+		applyCommand(s, sidecarSets, "SidecarSet", oneRow(sidecarSetTable)),
+		s.sidecarPodsCommand(),
+	)
+	return cmd
+}
+
+func (s *session) sidecarPodsCommand() *cobra.Command {
+	var state string
+	var unhealthy bool
+	run := func(cmd *cobra.Command, path string, _ []string) error {
+		filters := map[string]string{"state": state}
+		if unhealthy {
+			filters["healthy"] = "false"
+		}
+		return printList(s, cmd, path+"/pods", filters, sidecarPodTable)
+	}
+	cmd := s.objectCommand(sidecarSets, "pods NAME", "Show each pod's sidecars as Updating or Normal", run)
+	cmd.Flags().StringVar(&state, "state", "", "only pods that are Updating, or Normal")
+	cmd.Flags().BoolVar(&unhealthy, "unhealthy", false, "only pods with a sidecar that is not ready")
 	return cmd
 }
 

@@ -1,121 +1,131 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"tidegate.dev/tidegate/internal/kind"
 	"tidegate.dev/tidegate/k8s/plan/placement"
 	"tidegate.dev/tidegate/store"
 )
 
-var targetKinds = map[string]store.TargetKind{
-	"deployment":  store.KindDeployment,
-	"deploy":      store.KindDeployment,
-	"statefulset": store.KindStatefulSet,
-	"sts":         store.KindStatefulSet,
-	"sidecarset":  store.KindSidecarSet,
-	"placement":   store.KindPlacement,
-}
-
-// plan is the flags that say how a change is rolled out. Each replaces its field in the file.
-type plan struct {
-	file, name, batches, maxSurge, maxUnavailable, onFailure, key string
-
-	deadline time.Duration
-	prewarm  bool
-	keepWarm int32
-}
-
-func (p *plan) addFlags(cmd *cobra.Command) *cobra.Command {
-	flags := cmd.Flags()
-	flags.StringVarP(&p.file, "file", "f", "", fileUsage)
-	flags.StringVar(&p.name, "name", "", "the rollout's name, which makes the command safe to repeat")
-	flags.StringVar(
-		&p.key,
-		"idempotency-key",
-		"",
-		"any `text`, such as a build's id, that makes the command safe to repeat",
-	)
-	flags.StringVar(&p.batches, "batches", "", batchesUsage)
-	flags.StringVar(
-		&p.maxSurge,
-		"max-surge",
-		"",
-		"how many pods may exist above the target's size; a count or a percentage",
-	)
-	flags.StringVar(&p.maxUnavailable, "max-unavailable", "", "how far ready pods may fall below it")
-	flags.StringVar(&p.onFailure, "on-failure", "", "Pause or Rollback (default Pause)")
-	flags.DurationVar(&p.deadline, "progress-deadline", 0, "how long a batch may go without progress (default 10m)")
-	flags.BoolVar(&p.prewarm, "prewarm", false, "start the next batch's pods as standby pods while a batch waits")
-	flags.Int32Var(&p.keepWarm, "keep-warm", 0, "how many standby pods of the previous template wait for an abort")
-	return cmd
-}
-
-func (p *plan) request(s *session, cmd *cobra.Command) (r request, body document, err error) {
-	body, name, err := s.readFile(cmd, p.file, "Rollout")
-	if err != nil {
-		return r, nil, err
-	}
-	if name != "" {
-		body["name"] = name
-	}
-	for flag, field := range map[string]struct {
-		name  string
-		value any
-	}{
-		"name": {"name", p.name}, "max-surge": {"maxSurge", p.maxSurge}, "max-unavailable": {"maxUnavailable", p.maxUnavailable},
-		"on-failure": {"onFailure", p.onFailure}, "progress-deadline": {"progressDeadlineSeconds", p.deadline.Seconds()},
-		"prewarm": {"prewarm", p.prewarm}, "keep-warm": {"keepWarm", p.keepWarm},
-	} {
-		if cmd.Flags().Changed(flag) {
-			body[field.name] = field.value
-		}
-	}
-	if cmd.Flags().Changed("batches") {
-		body["batches"], err = parseBatches(p.batches)
-	}
-	return request{method: http.MethodPost, body: body, header: http.Header{"Idempotency-Key": {p.key}}}, body, err
-}
-
 func (s *session) startCommand() *cobra.Command {
-	var p plan
+	var plan planFlags
 	var images []string
 	watch := &watch{session: s}
-	cmd := watch.addFlags(p.addFlags(&cobra.Command{
-		Use:     "start [KIND/NAME]",
-		Short:   "Start a rollout",
-		Args:    arguments(0, 1),
-		Example: "  tidegate rollout start deployment/web -n shop --image app=shop/web:v2 --batches 1:pause,50%,100% --watch\n  tidegate rollout start -f rollout.yaml",
+	cmd := &cobra.Command{
+		Use:   "start [KIND/NAME]",
+		Short: "Start a rollout",
+		Args:  argsBetween(0, 1),
+		Example: "  tidegate rollout start deployment/web -n shop --image app=shop/web:v2 " +
+			"--batches 1:pause,50%,100% --watch\n" +
+			"  tidegate rollout start -f rollout.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r, body, err := p.request(s, cmd)
-			if err == nil {
-				err = setChange(body, args, images)
-			}
-			if err == nil {
-				_, err = s.path(rollouts, "new")
-			}
+			view, err := s.start(cmd, &plan, args, images)
 			if err != nil {
 				return err
 			}
-			r.path = s.listPath(rollouts)
-			view, err := write[*store.Rollout](cmd.Context(), s, r)
-			if err == nil && view.Phase == store.PhaseSucceeded {
-				err = s.stillRuns(cmd, view)
-			}
-			return watch.show(cmd, view, err)
+			return watch.show(cmd, view)
 		},
-	}))
+	}
+	plan.addFlags(cmd)
+	watch.addFlags(cmd)
 	cmd.Flags().StringArrayVar(&images, "image", nil,
 		"`CONTAINER=IMAGE`, or for a placement also WORKLOAD/CONTAINER=IMAGE; repeatable")
 	cmd.Flags().BoolVar(&s.dryRun, "dry-run", false, "show the result, but store nothing")
 	return cmd
+}
+
+// start creates the rollout that the file, the arguments and the flags describe.
+func (s *session) start(cmd *cobra.Command, plan *planFlags, args, images []string) (*store.Rollout, error) {
+	body, err := plan.body(s, cmd)
+	if err != nil {
+		return nil, err
+	}
+	if err := setTarget(body, args); err != nil {
+		return nil, err
+	}
+	if err := setImages(body, images); err != nil {
+		return nil, err
+	}
+	if s.namespace == "" {
+		return nil, errNoNamespace
+	}
+	view, err := write[*store.Rollout](cmd.Context(), s, plan.request(s.listPath(rollouts), body))
+	if err != nil {
+		return nil, err
+	}
+	// A new rollout cannot have succeeded yet, so this one was made by an earlier run of the same request.
+	if view.Phase == store.PhaseSucceeded {
+		if err := s.checkNotReplaced(cmd, view); err != nil {
+			return nil, err
+		}
+	}
+	return view, nil
+}
+
+func setTarget(body document, args []string) error {
+	if len(args) == 0 {
+		if len(body) == 0 {
+			return errors.New("name the target, such as deployment/web, or give a file with -f")
+		}
+		return nil
+	}
+	target, err := parseTarget(args[0])
+	if err != nil {
+		return err
+	}
+	body["target"] = target
+	return nil
+}
+
+// parseTarget reads KIND/NAME. A short name may be in the plural too, as in deploys/web.
+func parseTarget(text string) (store.Target, error) {
+	word, name, _ := strings.Cut(text, "/")
+	k, known := kind.Parse(word)
+	if !known {
+		k, known = kind.Parse(strings.TrimSuffix(strings.ToLower(word), "s"))
+	}
+	if !known || name == "" {
+		return store.Target{}, fmt.Errorf("%q is not %s", text, targetForms())
+	}
+	return store.Target{Kind: store.TargetKind(k.Name), Name: name}, nil
+}
+
+// targetForms lists the forms of a target for a message, as in "deployment/NAME or statefulset/NAME".
+func targetForms() string {
+	var forms []string
+	for _, name := range kind.Names(nil) {
+		forms = append(forms, strings.ToLower(name)+"/NAME")
+	}
+	last := len(forms) - 1
+	return strings.Join(forms[:last], ", ") + " or " + forms[last]
+}
+
+// setImages lays each CONTAINER=IMAGE over the images of the file.
+func setImages(body document, pairs []string) error {
+	if len(pairs) == 0 {
+		return nil
+	}
+	images, inFile := body["images"].(map[string]any)
+	if !inFile {
+		images = map[string]any{}
+	}
+	given := map[string]bool{}
+	for _, pair := range pairs {
+		container, image, ok := strings.Cut(pair, "=")
+		if !ok || given[container] {
+			return fmt.Errorf("--image %q: give each container once, as CONTAINER=IMAGE, such as app=shop/web:v2", pair)
+		}
+		given[container] = true
+		images[container] = image
+	}
+	body["images"] = images
+	return nil
 }
 
 // targetImages is the part of any target's view that says what it runs.
@@ -135,68 +145,24 @@ func (t targetImages) byEveryKey() []store.Container {
 	return all
 }
 
-// stillRuns keeps a job that is run again from reporting the success of a rollout that has since been replaced.
-func (s *session) stillRuns(cmd *cobra.Command, earlier *store.Rollout) error {
-	path := s.listPath("workloads") + "/" + earlier.Target.Name + "?kind=" + string(earlier.Target.Kind)
-	if collection := map[store.TargetKind]string{store.KindSidecarSet: sidecarSets, store.KindPlacement: placements}[earlier.Target.Kind]; collection != "" {
-		path = s.listPath(collection) + "/" + earlier.Target.Name
-	}
-	target, err := get[targetImages](cmd.Context(), s, path)
+// checkNotReplaced fails if the target no longer has the images of an earlier rollout. A job that is run again would
+// otherwise report a success although another version is running.
+func (s *session) checkNotReplaced(cmd *cobra.Command, earlier *store.Rollout) error {
+	target, err := get[targetImages](cmd.Context(), s, s.targetPath(earlier.Target))
 	for _, container := range target.byEveryKey() {
 		if image, changed := earlier.Images[container.Name]; changed && image != container.Image {
-			return fmt.Errorf(
-				"rollout %s has run before, and %s has had %s since; give this one another name or key",
-				earlier.Name,
-				targetOf(earlier),
-				container.Image,
-			)
+			return fmt.Errorf("rollout %s has run before, and %s has had %s since; give this one another name or key",
+				earlier.Name, targetOf(earlier), container.Image)
 		}
 	}
 	cmd.PrintErrln("This request was made before, so nothing new starts.")
 	return err
 }
 
-func setChange(body document, args, images []string) error {
-	if len(args) > 0 {
-		kind, name, _ := strings.Cut(args[0], "/")
-		target := store.Target{Kind: targetKinds[strings.TrimSuffix(strings.ToLower(kind), "s")], Name: name}
-		if target.Kind = cmp.Or(target.Kind, targetKinds[kind]); target.Kind == "" || name == "" {
-			return fmt.Errorf("%q is not deployment/NAME, statefulset/NAME, sidecarset/NAME or placement/NAME", args[0])
-		}
-		body["target"] = target
-	} else if len(body) == 0 {
-		return errors.New("name the target, such as deployment/web, or give a file with -f")
+// targetPath returns the path of a target's view. Workloads share one route, and every other kind has its own.
+func (s *session) targetPath(target store.Target) string {
+	if k, known := kind.Of(target.Kind); known && !k.Workload {
+		return s.listPath(k.Resource) + "/" + target.Name
 	}
-	merged, given := map[string]any{}, map[string]bool{}
-	if inFile, ok := body["images"].(map[string]any); ok {
-		merged = inFile
-	}
-	for _, pair := range images {
-		container, image, ok := strings.Cut(pair, "=")
-		if !ok || given[container] {
-			return fmt.Errorf("--image %q: give each container once, as CONTAINER=IMAGE, such as app=shop/web:v2", pair)
-		}
-		merged[container], given[container], body["images"] = image, true, merged
-	}
-	return nil
-}
-
-func (s *session) undoCommand() *cobra.Command {
-	var p plan
-	return p.addFlags(
-		s.writing(
-			s.onRollout(
-				"undo",
-				"Start a rollout back to the template that a finished one replaced",
-				func(cmd *cobra.Command, path string) (*store.Rollout, error) {
-					r, _, err := p.request(s, cmd)
-					if err != nil {
-						return nil, err
-					}
-					r.path = path + "/undo"
-					return write[*store.Rollout](cmd.Context(), s, r)
-				},
-			),
-		),
-	)
+	return s.listPath("workloads") + "/" + target.Name + "?kind=" + string(target.Kind)
 }

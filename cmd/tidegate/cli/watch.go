@@ -28,80 +28,78 @@ const (
 	exitStalled    = 4
 	exitTimeout    = 5
 
-	// silence is how long a stream may go without even a heartbeat.
-	silence = 35 * time.Second
-	// outage is how long a watch tries to connect again.
-	outage = 5 * time.Minute
+	// maxSilence is how long a stream may go without even a heartbeat.
+	maxSilence = 35 * time.Second
+	// maxOutage is how long a watch tries to connect again.
+	maxOutage = 5 * time.Minute
 )
 
-// errOver stops the reading of a stream.
-var errOver = errors.New("the watch is over")
+// errEnded stops the reading of a stream once the rollout has ended, or a failure has paused it.
+var errEnded = errors.New("the watch is over")
 
 // watch follows a rollout to its end.
 type watch struct {
 	*session
-	on      bool
+	enabled bool
 	timeout time.Duration
 
 	out  io.Writer
 	view *store.Rollout
-	// shown is what was printed last, and rows how many rows of a terminal that took.
-	shown   string
-	rows    int
+	// printed is the last report, and printedRows how many rows of a terminal it took.
+	printed     string
+	printedRows int
+	// heardAt is when the server last sent anything.
 	heardAt time.Time
 }
 
-func (w *watch) addFlags(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().BoolVarP(
-		&w.on,
-		"watch",
-		"w",
-		false,
-		"follow it to its end; exit with 0 if it succeeds, 2 if it rolls back, 3 if it fails, 4 if a failure pauses it",
-	)
-	cmd.Flags().DurationVar(
-		&w.timeout,
-		"timeout",
-		0,
-		"watch, but for at most this long, and then exit with 5; the rollout goes on",
-	)
-	return cmd
+func (w *watch) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&w.enabled, "watch", "w", false,
+		"follow it to its end; exit with 0 if it succeeds, 2 if it rolls back, 3 if it fails, 4 if a failure pauses it")
+	cmd.Flags().DurationVar(&w.timeout, "timeout", 0,
+		"watch, but for at most this long, and then exit with 5; the rollout goes on")
 }
 
-func (w *watch) show(cmd *cobra.Command, view *store.Rollout, err error) error {
-	if err == nil && view.Repeated {
+// show prints a rollout once, or follows it to its end if the flags ask for that.
+func (w *watch) show(cmd *cobra.Command, view *store.Rollout) error {
+	if view.Repeated {
 		cmd.PrintErrln("The same request made this rollout before, so nothing new was started.")
 	}
-	if err != nil || (!w.on && w.timeout == 0) || w.dryRun {
-		return printer(w.session, cmd, rolloutReport)(view, err)
+	if (!w.enabled && w.timeout == 0) || w.dryRun {
+		return printReply(w.session, cmd, view, rolloutReport)
 	}
 	ctx := cmd.Context()
 	if w.timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(
-			ctx,
-			w.timeout,
-			&ExitError{exitTimeout, "the rollout has not ended within --timeout, and goes on"},
-		)
+		timedOut := &ExitError{exitTimeout, "the rollout has not ended within --timeout, and goes on"}
+		ctx, cancel = context.WithTimeoutCause(ctx, w.timeout, timedOut)
 		defer cancel()
 	}
-	w.out, w.heardAt = cmd.OutOrStdout(), time.Now()
-	for err = w.take(view); !errors.Is(err, errOver); {
-		err = w.follow(ctx)
+	w.out = cmd.OutOrStdout()
+	w.heardAt = time.Now()
+	if err := w.update(view); errors.Is(err, errEnded) {
+		return outcome(w.view)
+	}
+	return w.followToEnd(ctx, cmd)
+}
+
+// followToEnd opens a new stream whenever one breaks, unless the server has refused it or has been silent too long.
+func (w *watch) followToEnd(ctx context.Context, cmd *cobra.Command) error {
+	for {
+		err := w.follow(ctx)
 		problem, refused := errors.AsType[*rest.Problem](err)
 		switch {
-		case errors.Is(err, errOver):
+		case errors.Is(err, errEnded):
+			return outcome(w.view)
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case (refused && problem.Status < http.StatusTooManyRequests) || time.Since(w.heardAt) > outage:
+		case refused && problem.Status < http.StatusTooManyRequests, time.Since(w.heardAt) > maxOutage:
 			return err
-		default:
-			cmd.PrintErrln("Connecting again:", Plain(err.Error()))
-			w.shown, w.rows = "", 0
-			time.Sleep(time.Second)
 		}
+		cmd.PrintErrln("Connecting again:", Plain(err.Error()))
+		// The message is now below the last report, so the next one cannot be drawn over that.
+		w.printed, w.printedRows = "", 0
+		time.Sleep(time.Second)
 	}
-	return outcome(w.view)
 }
 
 // outcome is nil for a rollout that has succeeded or goes on.
@@ -121,27 +119,33 @@ func outcome(r *store.Rollout) error {
 func (w *watch) follow(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	dead := time.AfterFunc(silence, cancel)
-	defer dead.Stop()
+	watchdog := time.AfterFunc(maxSilence, cancel)
+	defer watchdog.Stop()
 	// With any Last-Event-ID, the opening state is no older than the reply that the watch began with.
-	body, err := w.open(ctx, request{method: http.MethodGet, header: http.Header{"Last-Event-Id": {"start"}},
-		path: w.listPath("events") + "?kind=Rollout&name=" + url.QueryEscape(w.view.Name)})
+	body, err := w.open(ctx, request{
+		method: http.MethodGet,
+		path:   w.listPath("events") + "?kind=Rollout&name=" + url.QueryEscape(w.view.Name),
+		header: http.Header{"Last-Event-Id": {"start"}},
+	})
 	if err != nil {
 		return err
 	}
 	defer func() { _ = body.Close() }()
 	var event string
 	var found bool
-	for lines := bufio.NewReader(body); ; {
+	lines := bufio.NewReader(body)
+	for {
 		line, err := lines.ReadString('\n')
 		if err != nil {
 			return fmt.Errorf("the stream broke: %w", err)
 		}
-		dead.Reset(silence)
+		watchdog.Reset(maxSilence)
 		w.heardAt = time.Now()
-		switch field, value, _ := strings.Cut(strings.TrimSpace(line), ": "); field {
+		field, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		switch field {
 		case "event":
-			event, found = value, found || value == "Rollout"
+			event = value
+			found = found || event == "Rollout"
 		case "data":
 			if err := w.handle(event, value, found); err != nil {
 				return err
@@ -150,30 +154,42 @@ func (w *watch) follow(ctx context.Context) error {
 	}
 }
 
+// handle acts on one event. Found says whether the stream has had the rollout so far.
 func (w *watch) handle(event, data string, found bool) error {
-	var view store.Rollout
-	var problem rest.Problem
-	switch {
-	case event == "Error" && json.Unmarshal([]byte(data), &problem) == nil:
-		// Not a refusal yet: --token-file may hold a new token by now.
-		return errors.New(problem.Detail)
-	case event == "Rollout" && json.Unmarshal([]byte(data), &view) == nil && view.UID == w.view.UID:
-		return w.take(&view)
-	case event == "Rollout", event == "Deleted", event == "Synced" && !found:
-		return rest.NewProblem(http.StatusNotFound, "rollout "+w.view.Name+" has been deleted")
+	deleted := rest.NewProblem(http.StatusNotFound, "rollout "+w.view.Name+" has been deleted")
+	switch event {
+	case "Error":
+		var problem rest.Problem
+		if err := json.Unmarshal([]byte(data), &problem); err == nil {
+			// A plain error makes the watch connect again: --token-file may hold a new token by now.
+			return errors.New(problem.Detail)
+		}
+	case "Rollout":
+		var view store.Rollout
+		err := json.Unmarshal([]byte(data), &view)
+		if err != nil || view.UID != w.view.UID {
+			return deleted
+		}
+		return w.update(&view)
+	case "Deleted":
+		return deleted
+	case "Synced":
+		if !found {
+			return deleted
+		}
 	}
 	return nil
 }
 
-// take shows a view, and returns errOver if it is the last.
-func (w *watch) take(view *store.Rollout) error {
+// update shows a view, and returns errEnded if it is the last.
+func (w *watch) update(view *store.Rollout) error {
 	if w.view != nil && view.Generation < w.view.Generation {
 		return nil
 	}
 	w.view = view
 	w.draw()
 	if view.Phase.Ended() || outcome(view) != nil {
-		return errOver
+		return errEnded
 	}
 	return nil
 }
@@ -195,17 +211,19 @@ func (w *watch) draw() {
 		rolloutReport(table, w.view)
 		_ = table.Flush()
 	}
-	if text.String() == w.shown {
+	if text.String() == w.printed {
 		return
 	}
-	if w.rows > 0 {
-		_, _ = fmt.Fprintf(w.out, "\x1b[%dA\x1b[J", w.rows)
+	if w.printedRows > 0 {
+		// Move the cursor up to the last report, and erase from there.
+		_, _ = fmt.Fprintf(w.out, "\x1b[%dA\x1b[J", w.printedRows)
 	}
-	w.shown, w.rows = text.String(), 0
-	_, _ = io.WriteString(w.out, w.shown)
-	for line := range strings.Lines(w.shown) {
+	w.printed = text.String()
+	w.printedRows = 0
+	_, _ = io.WriteString(w.out, w.printed)
+	for line := range strings.Lines(w.printed) {
 		if width > 0 {
-			w.rows += max(1, (utf8.RuneCountInString(line)-1+width-1)/width)
+			w.printedRows += max(1, (utf8.RuneCountInString(line)-1+width-1)/width)
 		}
 	}
 }

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// planFlags holds the flags that say how a change is rolled out. Each replaces its field in the file.
+type planFlags struct {
+	file, name, batches, maxSurge, maxUnavailable, onFailure, key string
+
+	deadline time.Duration
+	prewarm  bool
+	keepWarm int32
+}
+
+func (p *planFlags) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVarP(&p.file, "file", "f", "", fileUsage)
+	flags.StringVar(&p.name, "name", "", "the rollout's name, which makes the command safe to repeat")
+	flags.StringVar(&p.key, "idempotency-key", "",
+		"any `text`, such as a build's id, that makes the command safe to repeat")
+	flags.StringVar(&p.batches, "batches", "", batchesUsage)
+	flags.StringVar(&p.maxSurge, "max-surge", "",
+		"how many pods may exist above the target's size; a count or a percentage")
+	flags.StringVar(&p.maxUnavailable, "max-unavailable", "", "how far ready pods may fall below it")
+	flags.StringVar(&p.onFailure, "on-failure", "", "Pause or Rollback (default Pause)")
+	flags.DurationVar(&p.deadline, "progress-deadline", 0, "how long a batch may go without progress (default 10m)")
+	flags.BoolVar(&p.prewarm, "prewarm", false, "start the next batch's pods as standby pods while a batch waits")
+	flags.Int32Var(&p.keepWarm, "keep-warm", 0, "how many standby pods of the previous template wait for an abort")
+}
+
+// body returns the fields of the file, if there is one, with the flags that were given laid over them.
+func (p *planFlags) body(s *session, cmd *cobra.Command) (document, error) {
+	body, name, err := s.readFile(cmd, p.file, "Rollout")
+	if err != nil {
+		return nil, err
+	}
+	if name != "" {
+		body["name"] = name
+	}
+	override := func(flag, field string, value any) {
+		if cmd.Flags().Changed(flag) {
+			body[field] = value
+		}
+	}
+	override("name", "name", p.name)
+	override("max-surge", "maxSurge", p.maxSurge)
+	override("max-unavailable", "maxUnavailable", p.maxUnavailable)
+	override("on-failure", "onFailure", p.onFailure)
+	override("progress-deadline", "progressDeadlineSeconds", p.deadline.Seconds())
+	override("prewarm", "prewarm", p.prewarm)
+	override("keep-warm", "keepWarm", p.keepWarm)
+	if cmd.Flags().Changed("batches") {
+		body["batches"], err = parseBatches(p.batches)
+	}
+	return body, err
+}
+
+// request returns the request that makes a rollout.
+func (p *planFlags) request(path string, body document) request {
+	return request{method: http.MethodPost, path: path, body: body, header: http.Header{"Idempotency-Key": {p.key}}}
+}
