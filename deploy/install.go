@@ -1,4 +1,4 @@
-// Package deploy holds what a cluster needs before Tidegate can run in it, and applies it.
+// Package deploy installs what a cluster needs before Tidegate can run in it.
 package deploy
 
 import (
@@ -24,7 +24,7 @@ var manifests embed.FS
 
 const guard = "guard.yaml"
 
-// listKind spares each start the parsing of thousands of lines.
+// listKind finds that name in a CRD's text, which spares each start the parsing of thousands of lines.
 var listKind = regexp.MustCompile(`\n +listKind: (\w+)`)
 
 // Install applies the system namespace, the admission policy and the CRDs, and returns once the
@@ -43,19 +43,26 @@ func Install(ctx context.Context, kube client.Client, systemNamespace string) er
 		},
 	}
 	for _, object := range append(objects, namespace) {
-		err := keepNamespaceSelector(ctx, kube, object)
-		if err == nil {
-			configuration := client.ApplyConfigurationFromUnstructured(object)
-			err = kube.Apply(ctx, configuration, client.FieldOwner("tidegate"), client.ForceOwnership)
-		}
-		if err == nil && object.GetKind() == "CustomResourceDefinition" {
-			err = awaitServed(ctx, kube, object)
-		}
-		if err != nil {
+		if err := apply(ctx, kube, object); err != nil {
 			return fmt.Errorf("installing %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
 	return nil
+}
+
+// apply creates or updates one object. For a CRD it returns only once that is served.
+func apply(ctx context.Context, kube client.Client, object *unstructured.Unstructured) error {
+	if err := keepNamespaceSelector(ctx, kube, object); err != nil {
+		return err
+	}
+	configuration := client.ApplyConfigurationFromUnstructured(object)
+	if err := kube.Apply(ctx, configuration, client.FieldOwner("tidegate"), client.ForceOwnership); err != nil {
+		return err
+	}
+	if object.GetKind() != "CustomResourceDefinition" {
+		return nil
+	}
+	return awaitServed(ctx, kube, object)
 }
 
 // keepNamespaceSelector copies into a policy the namespaceSelector that the cluster has given it. We set none, but
@@ -98,11 +105,14 @@ func read(paths ...string) (objects []*unstructured.Unstructured, err error) {
 		if err != nil {
 			return nil, err
 		}
-		for documents := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text)); ; {
+		documents := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text))
+		for {
 			object := &unstructured.Unstructured{}
-			if err := documents.Decode(object); errors.Is(err, io.EOF) {
+			err := documents.Decode(object)
+			if errors.Is(err, io.EOF) {
 				break
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", path, err)
 			}
 			objects = append(objects, object)
@@ -115,10 +125,11 @@ func read(paths ...string) (objects []*unstructured.Unstructured, err error) {
 func CheckCRDs(ctx context.Context, kube client.Reader) error {
 	for _, path := range crds() {
 		text, err := manifests.ReadFile(path)
-		if err == nil {
-			err = served(ctx, kube, string(listKind.FindSubmatch(text)[1]))
-		}
 		if err != nil {
+			return err
+		}
+		kind := string(listKind.FindSubmatch(text)[1])
+		if err := served(ctx, kube, kind); err != nil {
 			return err
 		}
 	}
@@ -131,19 +142,14 @@ func served(ctx context.Context, kube client.Reader, kind string) error {
 	return kube.List(ctx, &list, client.Limit(1))
 }
 
-// awaitServed asks again and again, because discovery learns of a CRD after it is established, and cannot be watched.
+// awaitServed polls, because discovery learns of a CRD after it is established, and cannot be watched.
 func awaitServed(ctx context.Context, kube client.Client, crd *unstructured.Unstructured) error {
 	var last error
 	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "listKind")
-	err := wait.PollUntilContextTimeout(
-		ctx,
-		50*time.Millisecond,
-		time.Minute,
-		true,
-		func(ctx context.Context) (bool, error) {
-			last = served(ctx, kube, kind)
-			return last == nil, nil
-		},
-	)
+	isServed := func(ctx context.Context) (bool, error) {
+		last = served(ctx, kube, kind)
+		return last == nil, nil
+	}
+	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, isServed)
 	return errors.Join(err, last)
 }

@@ -17,11 +17,8 @@ import (
 
 func main() {
 	binary := flag.String("tidegate", "bin/tidegate", "path of the tidegate binary")
-	listen := flag.String(
-		"listen",
-		"",
-		"address of the API (default "+preferredAddress+" if it is free, else a free port)",
-	)
+	listen := flag.String("listen", "",
+		"address of the API (default "+preferredAddress+" if it is free, else a free port)")
 	members := flag.Uint("members", 0, "how many member clusters to start, with a sample placement")
 	var cluster sandbox.Options
 	flag.StringVar(&cluster.Kubernetes, "kubernetes", "",
@@ -45,10 +42,12 @@ func main() {
 
 // run returns when ctx ends or tidegate dies, with everything stopped.
 func run(ctx context.Context, binary, listen string, members int, cluster sandbox.Options, out io.Writer) (err error) {
-	if binary, err = exec.LookPath(binary); err != nil {
+	binary, err = exec.LookPath(binary)
+	if err != nil {
 		return fmt.Errorf("%w; run `make build`, or point --tidegate at the binary", err)
 	}
-	cluster.Log, cluster.RedisOptional = out, true
+	cluster.Log = out
+	cluster.RedisOptional = true
 	box, err := sandbox.Start(ctx, cluster)
 	if err != nil {
 		return err
@@ -86,10 +85,11 @@ func run(ctx context.Context, binary, listen string, members int, cluster sandbo
 	if err != nil {
 		return err
 	}
-	if err := welcome.Execute(out, welcomeFacts{
+	facts := welcomeFacts{
 		URL: api.url, Token: token, Log: api.logPath,
 		Kubeconfig: box.Kubeconfig(), Kubectl: kubectl, Cached: box.RedisURL() != "", Members: joined,
-	}); err != nil {
+	}
+	if err := welcome.Execute(out, facts); err != nil {
 		return err
 	}
 	select {

@@ -18,12 +18,12 @@ var samplePlacement string
 // It returns each member's kubeconfig by name.
 func (s *server) join(ctx context.Context, token string, members []*sandbox.Sandbox) (map[string]string, error) {
 	run := func(args ...string) error {
-		cmd := exec.CommandContext(
-			ctx,
-			s.binary,
-			append(args, "--url", s.url, "--namespace", "shop", "--token-file", "")...)
-		cmd.Env, cmd.Stdin = append(os.Environ(), "TIDEGATE_TOKEN="+token), strings.NewReader(samplePlacement)
-		if output, err := cmd.CombinedOutput(); err != nil {
+		args = append(args, "--url", s.url, "--namespace", "shop", "--token-file", "")
+		cmd := exec.CommandContext(ctx, s.binary, args...)
+		cmd.Env = append(os.Environ(), "TIDEGATE_TOKEN="+token)
+		cmd.Stdin = strings.NewReader(samplePlacement)
+		output, err := cmd.CombinedOutput()
+		if err != nil {
 			return fmt.Errorf("tidegate %s %s: %w: %s", args[0], args[1], err, output)
 		}
 		return nil
@@ -33,17 +33,9 @@ func (s *server) join(ctx context.Context, token string, members []*sandbox.Sand
 		region := []string{"eu", "us"}[i%2]
 		name := fmt.Sprintf("%s-%d", region, 1+i/2)
 		kubeconfigs[name] = member.Kubeconfig()
-		if err := run(
-			"cluster",
-			"register",
-			name,
-			"--member-kubeconfig",
-			member.Kubeconfig(),
-			"--allow-namespace",
-			"shop",
-			"--label",
-			"region="+region,
-		); err != nil {
+		err := run("cluster", "register", name,
+			"--member-kubeconfig", member.Kubeconfig(), "--allow-namespace", "shop", "--label", "region="+region)
+		if err != nil {
 			return nil, err
 		}
 	}

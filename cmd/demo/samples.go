@@ -31,11 +31,14 @@ func createSamples(ctx context.Context, config *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	for documents := yaml.NewYAMLToJSONDecoder(strings.NewReader(samples)); ; {
+	documents := yaml.NewYAMLToJSONDecoder(strings.NewReader(samples))
+	for {
 		object := &unstructured.Unstructured{}
-		if err := documents.Decode(object); errors.Is(err, io.EOF) {
+		err := documents.Decode(object)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind()) // right for built-in kinds
@@ -83,11 +86,8 @@ func create(ctx context.Context, objects dynamic.ResourceInterface, object *unst
 	defer changes.Stop()
 	for change := range changes.ResultChan() {
 		if current, ok := change.Object.(*unstructured.Unstructured); ok {
-			if available, _, _ := unstructured.NestedInt64(
-				current.Object,
-				"status",
-				"availableReplicas",
-			); available == replicas {
+			available, _, _ := unstructured.NestedInt64(current.Object, "status", "availableReplicas")
+			if available == replicas {
 				return nil
 			}
 		}

@@ -53,7 +53,8 @@ func startServer(binary, listen string, box *sandbox.Sandbox) (*server, error) {
 	cmd := exec.Command(binary, "serve", "--install", "--kubeconfig", box.Kubeconfig(), "--redis", box.RedisURL(),
 		"--listen", address, "--jwt-secret-file", s.secretFile, "--leader-elect=false")
 	cmd.Stdout, cmd.Stderr = log, log
-	if s.process, err = sandbox.Run(cmd); err != nil {
+	s.process, err = sandbox.Run(cmd)
+	if err != nil {
 		return nil, err
 	}
 	go func() { s.exited <- s.process.Wait() }()
@@ -69,7 +70,8 @@ func chooseAddress(listen string) (string, error) {
 		}
 		return address, nil
 	}
-	if address, err := tryListen(preferredAddress); err == nil {
+	address, err := tryListen(preferredAddress)
+	if err == nil {
 		return address, nil
 	}
 	port, err := sandbox.FreePort()
@@ -93,7 +95,8 @@ func urlOf(address string) string {
 }
 
 func (s *server) awaitReady(ctx context.Context) error {
-	for timeout := time.After(readyTimeout); ; {
+	timeout := time.After(readyTimeout)
+	for {
 		notReady := s.probe(ctx)
 		if notReady == nil {
 			return nil
@@ -128,17 +131,8 @@ func (s *server) probe(ctx context.Context) error {
 
 func (s *server) adminToken(ctx context.Context) (string, error) {
 	var complaint strings.Builder
-	cmd := exec.CommandContext(
-		ctx,
-		s.binary,
-		"token",
-		"--jwt-secret-file",
-		s.secretFile,
-		"--subject",
-		"demo",
-		"--grant",
-		"*=admin",
-	)
+	cmd := exec.CommandContext(ctx, s.binary, "token", "--jwt-secret-file", s.secretFile, "--subject", "demo",
+		"--grant", "*=admin")
 	cmd.Stderr = &complaint
 	token, err := cmd.Output()
 	if err != nil {

@@ -12,12 +12,13 @@ import (
 func main() {
 	code := 0
 	for _, name := range os.Args[1:] {
-		if path, err := sandbox.Program(context.Background(), name, os.Stderr); err == nil {
-			fmt.Println(path)
-		} else {
+		path, err := sandbox.Program(context.Background(), name, os.Stderr)
+		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			code = 1
+			continue
 		}
+		fmt.Println(path)
 	}
 	os.Exit(code)
 }

@@ -28,7 +28,8 @@ func connect(kubeconfig string, wrap transport.WrapperFunc) (*rest.Config, clien
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, nil, errors.New("there is no cluster to talk to; set --kubeconfig")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, nil, fmt.Errorf("--kubeconfig: %w", err)
 	}
 	// kube-apiserver's priority and fairness does the limiting, and knows the load.
@@ -37,8 +38,11 @@ func connect(kubeconfig string, wrap transport.WrapperFunc) (*rest.Config, clien
 	config.Wrap(wrap)
 
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), policyv1.AddToScheme(scheme),
-		networkingv1.AddToScheme(scheme), admissionv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+	groups := runtime.NewSchemeBuilder(
+		corev1.AddToScheme, appsv1.AddToScheme, policyv1.AddToScheme,
+		networkingv1.AddToScheme, admissionv1.AddToScheme, v1alpha1.AddToScheme,
+	)
+	if err := groups.AddToScheme(scheme); err != nil {
 		return nil, nil, err
 	}
 	kube, err := client.NewWithWatch(config, client.Options{Scheme: scheme})

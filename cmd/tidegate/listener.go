@@ -37,7 +37,8 @@ func listen(ctx context.Context, flag, address string) (*listener, error) {
 	return &listener{Listener: open}, nil
 }
 
-func (l *listener) secure(ctx context.Context, certFile, keyFile string) error {
+// useTLS makes the listener serve TLS, with a certificate that is read again whenever its files change.
+func (l *listener) useTLS(ctx context.Context, certFile, keyFile string) error {
 	files, err := certwatcher.New(certFile, keyFile)
 	if err != nil {
 		return fmt.Errorf("--tls-cert-file and --tls-key-file: %w", err)

@@ -1,4 +1,4 @@
-// Command tidegate is Tidegate's server and its command-line tools.
+// Command tidegate wires Tidegate's parts into the subcommands of one program.
 package main
 
 import (
@@ -17,14 +17,18 @@ import (
 	"tidegate.dev/tidegate/server/rest"
 )
 
+const description = `The release API for Kubernetes.
+
+Each flag is also a variable: --jwt-secret-file is TIDEGATE_JWT_SECRET_FILE.`
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal does not wait for the first.
+	context.AfterFunc(ctx, stop) // A second signal ends the process without a clean shutdown.
 	root := &cobra.Command{
 		Use:               "tidegate",
 		Short:             "The release API for Kubernetes",
 		Version:           version,
-		Long:              "The release API for Kubernetes.\n\nEach flag is also a variable: --jwt-secret-file is TIDEGATE_JWT_SECRET_FILE.",
+		Long:              description,
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
@@ -48,14 +52,22 @@ func describe(err error) string {
 }
 
 // readEnvironment sets each flag that the command line left out from its TIDEGATE_* variable.
-func readEnvironment(flags *pflag.FlagSet) (err error) {
+func readEnvironment(flags *pflag.FlagSet) error {
+	var unset []string
 	flags.VisitAll(func(flag *pflag.Flag) {
-		name := "TIDEGATE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if value := os.Getenv(name); value != "" && !flag.Changed && err == nil && flag.Name != "version" {
-			if err = flags.Set(flag.Name, value); err != nil {
-				err = fmt.Errorf("%s: %w", name, err)
-			}
+		if !flag.Changed && flag.Name != "version" {
+			unset = append(unset, flag.Name)
 		}
 	})
-	return err
+	for _, flag := range unset {
+		variable := "TIDEGATE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+		value := os.Getenv(variable)
+		if value == "" {
+			continue
+		}
+		if err := flags.Set(flag, value); err != nil {
+			return fmt.Errorf("%s: %w", variable, err)
+		}
+	}
+	return nil
 }

@@ -16,17 +16,11 @@ import (
 	"tidegate.dev/tidegate/server/service"
 )
 
-// serve checks all that it can before it changes the cluster.
-func (o *serveOptions) serve(ctx context.Context) (err error) {
+// serve runs the roles until ctx ends. It checks the flags and their files before it changes the cluster.
+func (o *serveOptions) serve(ctx context.Context) error {
 	log := telemetry.NewLog(o.logFormat)
-	role := &controllers{serveOptions: o, log: log}
-	if role.checks, err = o.readChecks(); err != nil {
-		return err
-	}
-	if role.receiver, err = o.readReceiver(); err != nil {
-		return err
-	}
-	if role.hook.URL, err = o.readWebhookURL(); err != nil {
+	role, err := o.newControllers(log)
+	if err != nil {
 		return err
 	}
 	if err := o.checkKubeconfig(); err != nil {
@@ -48,21 +42,23 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	front, metrics, err := o.openListeners(ctx)
+	api, metrics, err := o.openListeners(ctx)
 	if err != nil {
 		return err
 	}
-	if role.config, role.kube, err = connect(o.kubeconfig, traces.Transport); err != nil {
+	role.config, role.kube, err = connect(o.kubeconfig, traces.Transport)
+	if err != nil {
 		return err
 	}
 	kube := role.kube
-	if role.views, err = o.cache.open(ctx, kube, log); err != nil {
+	role.views, err = o.cache.open(ctx, kube, log)
+	if err != nil {
 		return err
 	}
 	if role.views != nil {
 		defer func() { _ = role.views.Close() }()
 	}
-	if err := o.prepare(ctx, kube); err != nil {
+	if err := o.prepareCluster(ctx, kube); err != nil {
 		return err
 	}
 
@@ -72,7 +68,8 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 		if err := role.join(ctx); err != nil {
 			return err
 		}
-		web.Ready, census = role.ready, &role.census
+		web.Ready = role.ready
+		census = &role.census
 		group.Go(func() error { return role.run(ctx) })
 	}
 	if o.has(roleAPI) {
@@ -91,44 +88,67 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 	if metrics != nil {
 		group.Go(func() error { return metrics.serve(ctx, telemetry.Metrics(version, role.views, census, o.profiles)) })
 	}
-	log.Info("Serving", "address", front.Addr().String(), "roles", o.roles, "version", version)
-	group.Go(func() error { return front.serve(ctx, traces.Handler(handler)) })
+	log.Info("Serving", "address", api.Addr().String(), "roles", o.roles, "version", version)
+	group.Go(func() error { return api.serve(ctx, traces.Handler(handler)) })
 	return group.Wait()
 }
 
-// openListeners returns nil for metrics if they are off.
-func (o *serveOptions) openListeners(ctx context.Context) (front, metrics *listener, err error) {
-	if front, err = listen(ctx, "--listen", o.listen); err == nil && o.api.certFile != "" {
-		err = front.secure(ctx, o.api.certFile, o.api.keyFile)
+// newControllers returns the controller role with the settings that its flags name. It is not connected yet.
+func (o *serveOptions) newControllers(log *slog.Logger) (role *controllers, err error) {
+	role = &controllers{serveOptions: o, log: log}
+	role.checks, err = o.readChecks()
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && o.metricsListen != "" {
-		metrics, err = listen(ctx, "--metrics-listen", o.metricsListen)
+	role.receiver, err = o.readReceiver()
+	if err != nil {
+		return nil, err
 	}
-	return front, metrics, err
+	role.hook.URL, err = o.readWebhookURL()
+	if err != nil {
+		return nil, err
+	}
+	return role, nil
 }
 
-func (o *serveOptions) prepare(ctx context.Context, kube client.Client) error {
+// openListeners returns nil for metrics if they are off.
+func (o *serveOptions) openListeners(ctx context.Context) (api, metrics *listener, err error) {
+	api, err = listen(ctx, "--listen", o.listen)
+	if err != nil {
+		return nil, nil, err
+	}
+	if o.api.certFile != "" {
+		if err := api.useTLS(ctx, o.api.certFile, o.api.keyFile); err != nil {
+			return nil, nil, err
+		}
+	}
+	if o.metricsListen == "" {
+		return api, nil, nil
+	}
+	metrics, err = listen(ctx, "--metrics-listen", o.metricsListen)
+	return api, metrics, err
+}
+
+// prepareCluster installs the CRDs and the guard policy with --install, and otherwise checks that they are there.
+func (o *serveOptions) prepareCluster(ctx context.Context, kube client.Client) error {
 	if o.install {
 		return deploy.Install(ctx, kube, o.systemNamespace)
 	}
-	switch err := deploy.CheckCRDs(ctx, kube); {
-	case meta.IsNoMatchError(err):
-		return fmt.Errorf(
-			"this cluster lacks one of Tidegate's CRDs; apply deploy/crds, or run once with --install: %w",
-			err,
-		)
-	case err != nil:
+	err := deploy.CheckCRDs(ctx, kube)
+	if meta.IsNoMatchError(err) {
+		const advice = "this cluster lacks one of Tidegate's CRDs; apply deploy/crds, or run once with --install"
+		return fmt.Errorf("%s: %w", advice, err)
+	}
+	if err != nil {
 		return fmt.Errorf("reaching Kubernetes: %w", err)
 	}
-	// Refusing to start would strand the rollouts that are live.
-	if o.has(roleController) {
-		if err := deploy.CheckGuard(ctx, kube); err != nil {
-			slog.Warn(
-				"Nothing may keep others from changing a held workload; apply deploy/guard.yaml, or run once with --install",
-				"error",
-				err,
-			)
-		}
+	if !o.has(roleController) {
+		return nil
+	}
+	// A missing guard is only a warning, because refusing to start would strand the rollouts that are live.
+	if err := deploy.CheckGuard(ctx, kube); err != nil {
+		slog.Warn("Nothing may keep others from changing a held workload; "+
+			"apply deploy/guard.yaml, or run once with --install", "error", err)
 	}
 	return nil
 }

@@ -31,47 +31,25 @@ func (o *apiOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.oidc.Audience, "oidc-audience", "tidegate", "the aud that its tokens must have")
 	flags.StringVar(&o.oidc.SubjectClaim, "oidc-subject-claim", "sub", "the `claim` that names the caller")
 	flags.StringVar(&o.oidc.GroupsClaim, "oidc-groups-claim", "groups", "the `claim` that lists the caller's groups")
-	flags.StringVar(
-		&o.oidc.GrantsFile,
-		"oidc-grants-file",
-		"",
-		"YAML `file` that maps groups to grants; changes take effect by themselves",
-	)
-	flags.StringVar(
-		&o.clientID,
-		"oidc-client-id",
-		"",
-		"`id` of the public client as which the dashboard signs people in",
-	)
+	flags.StringVar(&o.oidc.GrantsFile, "oidc-grants-file", "",
+		"YAML `file` that maps groups to grants; changes take effect by themselves")
+	flags.StringVar(&o.clientID, "oidc-client-id", "",
+		"`id` of the public client as which the dashboard signs people in")
 	flags.StringVar(&o.scopes, "oidc-scopes", "openid profile email", "the `scopes` that it asks for")
-	flags.StringSliceVar(
-		&o.origins,
-		"cors-origin",
-		nil,
-		"`origin` whose pages may call the API, such as https://paas.example.com; repeatable",
-	)
-	flags.StringVar(
-		&o.certFile,
-		"tls-cert-file",
-		"",
-		"PEM `file` with the certificate for --listen; a renewed one is picked up",
-	)
+	flags.StringSliceVar(&o.origins, "cors-origin", nil,
+		"`origin` whose pages may call the API, such as https://paas.example.com; repeatable")
+	flags.StringVar(&o.certFile, "tls-cert-file", "",
+		"PEM `file` with the certificate for --listen; a renewed one is picked up")
 	flags.StringVar(&o.keyFile, "tls-key-file", "", "PEM `file` with its key")
 	flags.Float64Var(&o.rateLimit, "rate-limit", 100, "requests a second for each subject at each replica; 0 is off")
-	flags.IntVar(
-		&o.maxStreams,
-		"max-streams",
-		2500,
-		"open streams for each subject at each replica, which takes four times that in all; 0 is off",
-	)
+	flags.IntVar(&o.maxStreams, "max-streams", 2500,
+		"open streams for each subject at each replica, which takes four times that in all; 0 is off")
 }
 
 func (o *apiOptions) validate() error {
 	for _, origin := range o.origins {
-		if parsed, err := url.Parse(
-			origin,
-		); err != nil || parsed.Host == "" ||
-			origin != parsed.Scheme+"://"+parsed.Host {
+		parsed, err := url.Parse(origin)
+		if err != nil || parsed.Host == "" || origin != parsed.Scheme+"://"+parsed.Host {
 			return fmt.Errorf(
 				"--cors-origin %q is not a scheme and a host with no path, such as https://paas.example.com",
 				origin,
@@ -81,7 +59,7 @@ func (o *apiOptions) validate() error {
 	switch {
 	case o.secretFile == "" && o.oidc.URL == "":
 		return errors.New("set --oidc-issuer, or --jwt-secret-file; make one with: openssl rand -hex 32 > FILE")
-	case o.oidc.URL == "" && o.oidc.GrantsFile+o.clientID != "":
+	case o.oidc.URL == "" && (o.oidc.GrantsFile != "" || o.clientID != ""):
 		return errors.New("--oidc-grants-file and --oidc-client-id need --oidc-issuer")
 	case o.oidc.Audience == "":
 		return errors.New("--oidc-audience cannot be empty: tokens for the issuer's other clients would pass")
@@ -98,16 +76,19 @@ func (o *apiOptions) setUpTokens(ctx context.Context, into *server.Options, log 
 	var secret []byte
 	var issuer *auth.Issuer
 	if o.secretFile != "" {
-		if secret, err = auth.LoadSecret(o.secretFile); err != nil {
+		secret, err = auth.LoadSecret(o.secretFile)
+		if err != nil {
 			return err
 		}
 	}
 	if o.oidc.URL != "" {
-		if issuer, err = auth.NewIssuer(ctx, o.oidc, log); err != nil {
+		issuer, err = auth.NewIssuer(ctx, o.oidc, log)
+		if err != nil {
 			return fmt.Errorf("OIDC: %w", err)
 		}
 	}
-	if into.Verifier = auth.NewVerifier(secret, issuer); o.clientID != "" {
+	into.Verifier = auth.NewVerifier(secret, issuer)
+	if o.clientID != "" {
 		into.SignIn = func() web.SignIn {
 			authorize, token := issuer.Endpoints()
 			return web.SignIn{

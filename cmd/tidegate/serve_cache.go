@@ -25,21 +25,14 @@ func (o *cacheOptions) addFlags(flags *pflag.FlagSet) {
 		&o.url,
 		"redis",
 		"",
-		"`URL` of the cache, such as redis://127.0.0.1:6379; rediss:// is TLS, and ?master_name= makes it a Sentinel's; without it, every read goes to Kubernetes",
+		"`URL` of the cache, such as redis://127.0.0.1:6379; rediss:// is TLS, "+
+			"and ?master_name= makes it a Sentinel's; without it, every read goes to Kubernetes",
 	)
 	flags.StringVar(&o.passwordFile, "redis-password-file", "", "`file` with its password")
-	flags.StringVar(
-		&o.sentinelPasswordFile,
-		"redis-sentinel-password-file",
-		"",
-		"`file` with the password of its Sentinels",
-	)
-	flags.StringVar(
-		&o.caFile,
-		"redis-ca-file",
-		"",
-		"PEM `file` with the authority of its certificate (default: the system's)",
-	)
+	flags.StringVar(&o.sentinelPasswordFile, "redis-sentinel-password-file", "",
+		"`file` with the password of its Sentinels")
+	flags.StringVar(&o.caFile, "redis-ca-file", "",
+		"PEM `file` with the authority of its certificate (default: the system's)")
 }
 
 // open scopes the keys by the cluster's identity, so that two clusters can never show each
@@ -59,23 +52,41 @@ func (o *cacheOptions) open(
 	if err := kube.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &identity); err != nil {
 		return nil, fmt.Errorf("reaching Kubernetes: %w", err)
 	}
-	if cache, err = access.Open(o.url, string(identity.UID), log); err != nil {
+	cache, err = access.Open(o.url, string(identity.UID), log)
+	if err != nil {
 		return nil, fmt.Errorf("--redis: %w", err)
 	}
 	return cache, nil
 }
 
-func (o *cacheOptions) access() (access viewcache.Access, _ error) {
+// access reads the files of the flags, and reports the faults of all of them at once.
+func (o *cacheOptions) access() (viewcache.Access, error) {
 	password, passwordErr := readFlagFile("--redis-password-file", o.passwordFile)
 	sentinel, sentinelErr := readFlagFile("--redis-sentinel-password-file", o.sentinelPasswordFile)
-	authorities, err := readFlagFile("--redis-ca-file", o.caFile)
-	line := func(text []byte) string { return strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n") }
-	if access.Password, access.SentinelPassword = line(password), line(sentinel); authorities != nil {
-		if access.Authorities = x509.NewCertPool(); !access.Authorities.AppendCertsFromPEM([]byte(line(authorities))) {
-			err = errors.New("--redis-ca-file: it holds no certificate in PEM")
-		}
+	authorities, authoritiesErr := o.readAuthorities()
+	access := viewcache.Access{
+		Password: trimFile(password), SentinelPassword: trimFile(sentinel), Authorities: authorities,
 	}
-	return access, errors.Join(passwordErr, sentinelErr, err)
+	return access, errors.Join(passwordErr, sentinelErr, authoritiesErr)
+}
+
+// readAuthorities returns nil, which stands for the system's authorities, if the flag is not set.
+func (o *cacheOptions) readAuthorities() (*x509.CertPool, error) {
+	pem, err := readFlagFile("--redis-ca-file", o.caFile)
+	if pem == nil {
+		return nil, err
+	}
+	authorities := x509.NewCertPool()
+	added := authorities.AppendCertsFromPEM([]byte(trimFile(pem)))
+	if !added {
+		return nil, errors.New("--redis-ca-file: it holds no certificate in PEM")
+	}
+	return authorities, nil
+}
+
+// trimFile removes what an editor adds to a file: a byte order mark, and the line ends at its end.
+func trimFile(text []byte) string {
+	return strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n")
 }
 
 // readFlagFile returns nil if the flag is not set.

@@ -61,62 +61,35 @@ func serveCommand() *cobra.Command {
 	flags.BoolVar(&o.profiles, "profiles", false, "also serve Go's profiles there, under /debug/pprof/")
 	flags.StringVar(&o.logFormat, "log-format", "text", "text or json")
 	flags.BoolVar(&o.logRequests, "log-requests", false, "log every request, and not only writes and failures")
-	flags.StringVar(
-		&o.otlpEndpoint,
-		"otlp-endpoint",
-		"",
-		"`URL` of a collector that takes traces by OTLP over HTTP; off by default",
-	)
+	flags.StringVar(&o.otlpEndpoint, "otlp-endpoint", "",
+		"`URL` of a collector that takes traces by OTLP over HTTP; off by default")
 	flags.BoolVar(&o.install, "install", false, "first apply the CRDs, the system namespace and the admission policy")
 	flags.StringSliceVar(&o.roles, "roles", []string{roleAPI, roleController}, "what this process runs")
-	flags.BoolVar(
-		&o.leaderElect,
-		"leader-elect",
-		true,
-		"run the controller only while it holds the lease; turn it off only for a single process",
-	)
-	flags.DurationVar(
-		&o.leaderLease,
-		"leader-lease",
-		15*time.Second,
-		"how long the others wait for a leader that has gone silent",
-	)
-	flags.StringVar(
-		&o.systemNamespace,
-		"system-namespace",
-		"tidegate-system",
-		"the namespace of Tidegate's own objects",
-	)
+	flags.BoolVar(&o.leaderElect, "leader-elect", true,
+		"run the controller only while it holds the lease; turn it off only for a single process")
+	flags.DurationVar(&o.leaderLease, "leader-lease", 15*time.Second,
+		"how long the others wait for a leader that has gone silent")
+	flags.StringVar(&o.systemNamespace, "system-namespace", "tidegate-system",
+		"the namespace of Tidegate's own objects")
 	flags.StringVar(&o.webhookListen, "webhook-listen", "127.0.0.1:0", "`address` of the webhook that injects sidecars")
 	flags.StringVar(
 		&o.webhookURL,
 		"webhook-url",
 		"",
-		"https `URL` at which kube-apiserver reaches that address (default: the address itself on loopback, else the Service tidegate-webhook)",
+		"https `URL` at which kube-apiserver reaches that address "+
+			"(default: the address itself on loopback, else the Service tidegate-webhook)",
 	)
-	flags.DurationVar(
-		&o.retention,
-		"retention",
-		30*24*time.Hour,
-		"how long a finished rollout is kept, and can be undone; 0 is for ever",
-	)
-	flags.StringSliceVar(
-		&o.checkPrefixes,
-		"check-url-prefix",
-		nil,
-		"`URL` beneath which HTTP checks may post; repeatable, none by default",
-	)
+	flags.DurationVar(&o.retention, "retention", 30*24*time.Hour,
+		"how long a finished rollout is kept, and can be undone; 0 is for ever")
+	flags.StringSliceVar(&o.checkPrefixes, "check-url-prefix", nil,
+		"`URL` beneath which HTTP checks may post; repeatable, none by default")
 	flags.StringVar(&o.checkSecretFile, "check-secret-file", "", "`file` with the key that signs HTTP checks")
 	flags.StringVar(&o.prometheusURL, "prometheus-url", "", "`URL` of the Prometheus that checks query")
 	flags.StringVar(&o.notifyURL, "notify-url", "", "`URL` that is told when a rollout waits, fails or ends")
 	flags.StringVar(&o.notifyFormat, "notify-format", "json", "json or slack")
 	flags.StringVar(&o.notifySecretFile, "notify-secret-file", "", "`file` with the key that signs notifications")
-	flags.StringVar(
-		&o.dashboardURL,
-		"dashboard-url",
-		"",
-		"`URL` at which people reach the dashboard, for links in notifications",
-	)
+	flags.StringVar(&o.dashboardURL, "dashboard-url", "",
+		"`URL` at which people reach the dashboard, for links in notifications")
 	return cmd
 }
 
@@ -130,9 +103,8 @@ func (o *serveOptions) validate() error {
 	case o.logFormat != "text" && o.logFormat != "json":
 		return fmt.Errorf("--log-format is %q; use text or json", o.logFormat)
 	case o.has(roleController) && len(o.checkPrefixes) > 0 && o.checkSecretFile == "":
-		return errors.New(
-			`HTTP checks are signed, so --check-url-prefix needs --check-secret-file; make one with: echo "whsec_$(openssl rand -base64 32)" > FILE`,
-		)
+		return errors.New("HTTP checks are signed, so --check-url-prefix needs --check-secret-file; " +
+			`make one with: echo "whsec_$(openssl rand -base64 32)" > FILE`)
 	case o.profiles && o.metricsListen == "":
 		return errors.New("--profiles needs --metrics-listen")
 	case o.retention < 0:
@@ -145,16 +117,22 @@ func (o *serveOptions) validate() error {
 	return nil
 }
 
-func (o *serveOptions) readChecks() (options checks.Options, err error) {
-	options.PrometheusURL = o.prometheusURL
-	if options.Policy, err = check.NewPolicy(o.checkPrefixes, o.prometheusURL != ""); err != nil {
-		return options, fmt.Errorf("--check-url-prefix: %w", err)
+// readChecks returns the settings of checks. The API needs only their policy; the controller also gets the secret.
+func (o *serveOptions) readChecks() (checks.Options, error) {
+	policy, err := check.NewPolicy(o.checkPrefixes, o.prometheusURL != "")
+	if err != nil {
+		return checks.Options{}, fmt.Errorf("--check-url-prefix: %w", err)
 	}
-	if o.has(roleController) {
-		if options.Secret, err = readFlagFile("--check-secret-file", o.checkSecretFile); err == nil {
-			_, err = checks.NewRunner(options, nil)
-		}
+	options := checks.Options{Policy: policy, PrometheusURL: o.prometheusURL}
+	if !o.has(roleController) {
+		return options, nil
 	}
+	options.Secret, err = readFlagFile("--check-secret-file", o.checkSecretFile)
+	if err != nil {
+		return checks.Options{}, err
+	}
+	// This runner only validates the settings, so that a bad one stops the process before it changes the cluster.
+	_, err = checks.NewRunner(options, nil)
 	return options, err
 }
 

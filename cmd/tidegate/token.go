@@ -30,21 +30,18 @@ func tokenCommand() *cobra.Command {
 				return err
 			}
 			token, err := auth.Sign(secret, subject, parsed, time.Now().Add(life))
-			if err == nil {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
+			if err != nil {
+				return err
 			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
 			return err
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&secretFile, "jwt-secret-file", "", "`file` with the server's signing key")
 	flags.StringVar(&subject, "subject", "", "who bears the token, as rollouts' histories will name them")
-	flags.StringSliceVar(
-		&grants,
-		"grant",
-		nil,
-		"`NAMESPACE=ROLE`, where NAMESPACE may be * and ROLE is viewer, operator or admin; repeatable",
-	)
+	flags.StringSliceVar(&grants, "grant", nil,
+		"`NAMESPACE=ROLE`, where NAMESPACE may be * and ROLE is viewer, operator or admin; repeatable")
 	flags.DurationVar(&life, "ttl", 24*time.Hour, "how long the token is valid")
 	for _, name := range []string{"jwt-secret-file", "subject", "grant"} {
 		cobra.CheckErr(cmd.MarkFlagRequired(name))

@@ -1,4 +1,4 @@
-// Package contract fails on a change that would break a program written against what is on record in testdata.
+// Package contract fails on a change that would break a program written against what was released.
 package contract
 
 import (
@@ -36,20 +36,19 @@ func read(t *testing.T, path string) []byte {
 }
 
 func openAPI(t *testing.T) []byte {
-	text, err := json.MarshalIndent(
-		rest.Mount(chi.NewRouter(), func(next http.Handler) http.Handler { return next }, nil, "0"),
-		"",
-		" ",
-	)
+	document := rest.Mount(chi.NewRouter(), func(next http.Handler) http.Handler { return next }, nil, "0")
+	text, err := json.MarshalIndent(document, "", " ")
 	rig.Must(t, err)
 	return text
 }
 
+// hold compares a document with its record, and with -update records it.
 func hold(t *testing.T, name string, current []byte, compare comparer) {
 	path := filepath.Join("testdata", name+".gz")
 	var recorded []byte
-	if packed, err := os.ReadFile(path); !errors.Is(err, os.ErrNotExist) {
-		reader, err := gzip.NewReader(bytes.NewReader(packed))
+	compressed, err := os.ReadFile(path)
+	if !errors.Is(err, os.ErrNotExist) {
+		reader, err := gzip.NewReader(bytes.NewReader(compressed))
 		rig.Must(t, err)
 		recorded, err = io.ReadAll(reader)
 		rig.Must(t, err)
@@ -67,11 +66,11 @@ func hold(t *testing.T, name string, current []byte, compare comparer) {
 	}
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	_, err := writer.Write(current)
-	rig.Must(
-		t,
-		errors.Join(err, writer.Close(), os.MkdirAll("testdata", 0o755), os.WriteFile(path, packed.Bytes(), 0o644)),
-	)
+	_, err = writer.Write(current)
+	rig.Must(t, err)
+	rig.Must(t, writer.Close())
+	rig.Must(t, os.MkdirAll("testdata", 0o755))
+	rig.Must(t, os.WriteFile(path, packed.Bytes(), 0o644))
 }
 
 func TestNothingOnRecordIsBroken(t *testing.T) {
@@ -86,7 +85,8 @@ func TestNothingOnRecordIsBroken(t *testing.T) {
 }
 
 func TestBreaksAreCaught(t *testing.T) {
-	schema, crd := read(t, "../../schema.graphqls"), read(t, "../../deploy/crds/tidegate.dev_standbypools.yaml")
+	schema := read(t, "../../schema.graphqls")
+	crd := read(t, "../../deploy/crds/tidegate.dev_standbypools.yaml")
 	for _, c := range []struct {
 		document       []byte
 		compare        comparer
@@ -101,12 +101,8 @@ func TestBreaksAreCaught(t *testing.T) {
 		{crd, compareCRDs, "maximum: 1000", "maximum: 2000", ""},
 	} {
 		changed := bytes.ReplaceAll(c.document, []byte(c.from), []byte(c.to))
-		if got := c.compare(
-			t,
-			c.document,
-			changed,
-		); bytes.Equal(changed, c.document) || !strings.Contains(got, c.want) ||
-			(c.want == "" && got != "") {
+		got := c.compare(t, c.document, changed)
+		if bytes.Equal(changed, c.document) || !strings.Contains(got, c.want) || (c.want == "" && got != "") {
 			t.Errorf("%s to %s gives %q, want %q", c.from, c.to, got, c.want)
 		}
 	}
@@ -126,20 +122,18 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 }
 
 func compareSchemas(t *testing.T, before, after []byte) string {
-	const script = `import { buildSchema, findBreakingChanges } from "graphql"; import { readFileSync } from "node:fs";
-		for (const change of findBreakingChanges(...process.argv.slice(1).map((path) => buildSchema(readFileSync(path, "utf8"))))) console.log(change.description);`
-	return output(
-		t,
-		rig.Node(t, "node", append([]string{"--input-type=module", "--eval", script}, files(t, before, after)...)...),
-	)
+	const script = `
+		import { buildSchema, findBreakingChanges } from "graphql";
+		import { readFileSync } from "node:fs";
+		const schemas = process.argv.slice(1).map((path) => buildSchema(readFileSync(path, "utf8")));
+		for (const change of findBreakingChanges(...schemas)) console.log(change.description);`
+	args := append([]string{"--input-type=module", "--eval", script}, files(t, before, after)...)
+	return output(t, rig.Node(t, "node", args...))
 }
 
 func compareOpenAPI(t *testing.T, before, after []byte) (breaks string) {
-	cmd := exec.Command(
-		"go",
-		append(
-			[]string{"tool", "-modfile=tools/go.mod", "oasdiff", "breaking", "--format=json"},
-			files(t, before, after)...)...)
+	args := []string{"tool", "-modfile=tools/go.mod", "oasdiff", "breaking", "--format=json"}
+	cmd := exec.Command("go", append(args, files(t, before, after)...)...)
 	cmd.Dir = "../.."
 	var changes []struct{ ID, Operation, Path, Text string }
 	rig.Must(t, json.Unmarshal([]byte(output(t, cmd)), &changes))

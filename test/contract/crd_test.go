@@ -22,17 +22,15 @@ func compareCRDs(t *testing.T, before, after []byte) string {
 		breaks = append(breaks, "its scope or its kind has changed")
 	}
 	for _, old := range was.Spec.Versions {
-		i := slices.IndexFunc(
-			is.Spec.Versions,
-			func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == old.Name && v.Served },
-		)
+		i := slices.IndexFunc(is.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+			return v.Name == old.Name && v.Served
+		})
 		if i < 0 || !reflect.DeepEqual(old.Subresources, is.Spec.Versions[i].Subresources) {
 			breaks = append(breaks, old.Name+" is not served as it was")
-		} else {
-			breaks = append(
-				breaks,
-				narrowed(old.Name, old.Schema.OpenAPIV3Schema, is.Spec.Versions[i].Schema.OpenAPIV3Schema)...)
+			continue
 		}
+		now := is.Spec.Versions[i]
+		breaks = append(breaks, narrowed(old.Name, old.Schema.OpenAPIV3Schema, now.Schema.OpenAPIV3Schema)...)
 	}
 	return strings.Join(breaks, "\n")
 }
@@ -54,9 +52,11 @@ func narrowed(path string, was, is *apiextensionsv1.JSONSchemaProps) (breaks []s
 		"pattern":  is.Pattern != "" && is.Pattern != was.Pattern,
 		"required": lacks(was.Required, is.Required),
 		"enum":     is.Enum != nil && (was.Enum == nil || lacks(is.Enum, was.Enum)),
-		"maximum":  lowered(was.Maximum, is.Maximum) || lowered(was.MaxLength, is.MaxLength) || lowered(was.MaxItems, is.MaxItems) || lowered(was.MaxProperties, is.MaxProperties),
-		"minimum":  raised(was.Minimum, is.Minimum) || raised(was.MinLength, is.MinLength) || raised(was.MinItems, is.MinItems) || raised(was.MinProperties, is.MinProperties),
-		"pruning":  was.XPreserveUnknownFields != nil && is.XPreserveUnknownFields == nil,
+		"maximum": lowered(was.Maximum, is.Maximum) || lowered(was.MaxLength, is.MaxLength) ||
+			lowered(was.MaxItems, is.MaxItems) || lowered(was.MaxProperties, is.MaxProperties),
+		"minimum": raised(was.Minimum, is.Minimum) || raised(was.MinLength, is.MinLength) ||
+			raised(was.MinItems, is.MinItems) || raised(was.MinProperties, is.MinProperties),
+		"pruning": was.XPreserveUnknownFields != nil && is.XPreserveUnknownFields == nil,
 		// No program can tell whether a new rule refuses an old object.
 		"a CEL rule": lacks(was.XValidations, is.XValidations),
 	} {

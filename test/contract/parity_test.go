@@ -30,7 +30,7 @@ func useCases(t *testing.T, folders ...string) map[string]bool {
 
 func TestEveryUseCaseIsInBothTransports(t *testing.T) {
 	rest := useCases(t, "server/rest")
-graph := useCases(t, "graph", "internal/graphql/resolvers")
+	graph := useCases(t, "graph", "internal/graphql/resolvers")
 	if diff := cmp.Diff(rest, graph); diff != "" || !rest["Create"] || !rest["Abort"] {
 		t.Errorf("-only in REST +only in GraphQL:\n%s", diff)
 	}

@@ -22,12 +22,8 @@ const (
 )
 
 var (
-	leader = prometheus.NewDesc(
-		"tidegate_leader",
-		"1 in the controller that leads. Only that one reports on objects.",
-		nil,
-		nil,
-	)
+	leader = prometheus.NewDesc("tidegate_leader", "1 in the controller that leads. Only that one reports on objects.",
+		nil, nil)
 	rolloutsByPhase = prometheus.NewDesc("tidegate_rollouts", "Stored rollouts.", []string{"phase"}, nil)
 	stuckRollout    = prometheus.NewDesc(
 		"tidegate_rollout_stuck",
@@ -35,25 +31,13 @@ var (
 		[]string{"rollout", "reason"},
 		nil,
 	)
-	standbyPods = prometheus.NewDesc(
-		"tidegate_standby_pods",
-		"The pods of all pools: wanted or ready.",
-		[]string{"state"},
-		nil,
-	)
-	emptyPool = prometheus.NewDesc(
-		"tidegate_standby_pool_empty",
-		"1 for a pool that wants pods and has no ready one.",
-		[]string{"pool"},
-		nil,
-	)
+	standbyPods = prometheus.NewDesc("tidegate_standby_pods", "The pods of all pools: wanted or ready.",
+		[]string{"state"}, nil)
+	emptyPool = prometheus.NewDesc("tidegate_standby_pool_empty", "1 for a pool that wants pods and has no ready one.",
+		[]string{"pool"}, nil)
 	clusters         = prometheus.NewDesc("tidegate_clusters", "Registered member clusters.", nil, nil)
-	unreachedCluster = prometheus.NewDesc(
-		"tidegate_cluster_unreachable",
-		"1 for a member cluster that does not answer.",
-		[]string{"member"},
-		nil,
-	)
+	unreachedCluster = prometheus.NewDesc("tidegate_cluster_unreachable",
+		"1 for a member cluster that does not answer.", []string{"member"}, nil)
 )
 
 // Census reports on the cluster's objects, from the leader's informers at each scrape. The zero value does not lead.
@@ -66,17 +50,19 @@ func (c *Census) Lead(ctx context.Context, informers client.Reader) {
 	c.informers.CompareAndSwap(&informers, nil)
 }
 
-// Describe is for Prometheus.
+// Describe implements prometheus.Collector.
 func (c *Census) Describe(into chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{leader, rolloutsByPhase, stuckRollout, standbyPods, emptyPool, clusters, unreachedCluster} {
+	all := []*prometheus.Desc{leader, rolloutsByPhase, stuckRollout, standbyPods, emptyPool, clusters, unreachedCluster}
+	for _, desc := range all {
 		into <- desc
 	}
 }
 
-// Collect is for Prometheus.
+// Collect implements prometheus.Collector.
 func (c *Census) Collect(into chan<- prometheus.Metric) {
 	informers := c.informers.Load()
-	if into <- flag(leader, informers != nil); informers == nil {
+	into <- flag(leader, informers != nil)
+	if informers == nil {
 		return
 	}
 	var rollouts v1alpha1.RolloutList
@@ -85,7 +71,7 @@ func (c *Census) Collect(into chan<- prometheus.Metric) {
 	list := func(list client.ObjectList) error {
 		return (*informers).List(context.Background(), list, client.UnsafeDisableDeepCopy)
 	}
-	if errors.Join(list(&rollouts), list(&pools), list(&members)) != nil {
+	if err := errors.Join(list(&rollouts), list(&pools), list(&members)); err != nil {
 		return // The informers are stopping.
 	}
 	for _, metric := range slices.Concat(ofRollouts(rollouts.Items), ofPools(pools.Items), ofClusters(members.Items)) {
@@ -110,8 +96,9 @@ func ofRollouts(rollouts []v1alpha1.Rollout) []prometheus.Metric {
 		if phase == "" {
 			phase, reason = v1alpha1.PhasePending, v1alpha1.ReasonStarting
 		}
-		if phases[phase]++; r.Status.Failure != nil || reason == v1alpha1.ReasonHandingBack ||
-			(phase == v1alpha1.PhasePending && time.Since(r.CreationTimestamp.Time) > startWithin) {
+		phases[phase]++
+		cannotStart := phase == v1alpha1.PhasePending && time.Since(r.CreationTimestamp.Time) > startWithin
+		if cannotStart || r.Status.Failure != nil || reason == v1alpha1.ReasonHandingBack {
 			stuck = append(stuck, []string{r.Namespace + "/" + r.Name, reason})
 		}
 	}
@@ -127,12 +114,9 @@ func ofPools(pools []v1alpha1.StandbyPool) []prometheus.Metric {
 	var wanted, ready int
 	for i := range pools {
 		pool := &pools[i]
-		if wanted, ready = wanted+int(
-			pool.Spec.Replicas,
-		), ready+int(
-			pool.Status.Ready,
-		); pool.Spec.Replicas > 0 &&
-			pool.Status.Ready == 0 {
+		wanted += int(pool.Spec.Replicas)
+		ready += int(pool.Status.Ready)
+		if pool.Spec.Replicas > 0 && pool.Status.Ready == 0 {
 			empty = append(empty, []string{pool.Namespace + "/" + pool.Name})
 		}
 	}
@@ -149,7 +133,8 @@ func ofClusters(members []v1alpha1.Cluster) []prometheus.Metric {
 	return append(named(unreachedCluster, unreachable), gauge(clusters, len(members)))
 }
 
-// named takes the same first ones at each scrape, so that their alerts can ripen.
+// named returns a series for each of the first mostNamed objects. It sorts them, so that each scrape has the same
+// ones and an alert can stay pending for its whole duration.
 func named(desc *prometheus.Desc, labels [][]string) (metrics []prometheus.Metric) {
 	slices.SortFunc(labels, slices.Compare)
 	for _, values := range labels[:min(len(labels), mostNamed)] {

@@ -1,4 +1,4 @@
-// Package telemetry is what a server tells its operator: logs, metrics and traces.
+// Package telemetry tells a server's operator what it is doing, through logs, metrics and traces.
 package telemetry
 
 import (

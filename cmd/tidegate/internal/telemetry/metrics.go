@@ -29,14 +29,9 @@ func Metrics(version string, cache *viewcache.Cache, census *Census, profiles bo
 	if census != nil {
 		own.MustRegister(census)
 	}
+	all := prometheus.Gatherers{prometheus.DefaultGatherer, own, prometheus.GathererFunc(ofControllers)}
 	routes := http.NewServeMux()
-	routes.Handle(
-		"GET /metrics",
-		promhttp.HandlerFor(
-			prometheus.Gatherers{prometheus.DefaultGatherer, own, prometheus.GathererFunc(ofControllers)},
-			promhttp.HandlerOpts{},
-		),
-	)
+	routes.Handle("GET /metrics", promhttp.HandlerFor(all, promhttp.HandlerOpts{}))
 	if profiles {
 		// The command line is left out: --redis may hold a password.
 		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
@@ -55,15 +50,11 @@ func ofControllers() ([]*dto.MetricFamily, error) {
 
 var (
 	cacheUp      = prometheus.NewDesc("tidegate_cache_up", "1 if Redis answers this replica.", nil, nil)
-	cacheTrusted = prometheus.NewDesc(
-		"tidegate_cache_trusted",
-		"1 if the leader vouches for the cache, so that reads use it.",
-		nil,
-		nil,
-	)
+	cacheTrusted = prometheus.NewDesc("tidegate_cache_trusted",
+		"1 if the leader vouches for the cache, so that reads use it.", nil, nil)
 )
 
-// cacheHealth asks at each scrape, so an idle replica knows too.
+// cacheHealth asks Redis at each scrape, so that even an idle replica reports the truth.
 type cacheHealth struct{ cache *viewcache.Cache }
 
 func (cacheHealth) Describe(into chan<- *prometheus.Desc) {

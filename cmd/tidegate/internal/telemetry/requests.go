@@ -35,12 +35,10 @@ var (
 		Help:    "How long requests took, apart from streams and REST's waits.",
 		Buckets: []float64{.001, .005, .025, .1, .5, 2.5, 15},
 	}, []string{"method", "route"})
-	inFlight = promauto.NewGauge(
-		prometheus.GaugeOpts{
-			Name: "tidegate_http_requests_in_flight",
-			Help: "Requests that have not ended, streams included.",
-		},
-	)
+	inFlight = promauto.NewGauge(prometheus.GaugeOpts{
+		Name: "tidegate_http_requests_in_flight",
+		Help: "Requests that have not ended, streams included.",
+	})
 )
 
 type requestIDKey struct{}
@@ -58,27 +56,18 @@ func Requests(log *slog.Logger, logEach bool) func(http.Handler) http.Handler {
 				id = rand.Text()
 			}
 			w.Header().Set(requestIDHeader, id)
-			ctx, reply, began := context.WithValue(
-				r.Context(),
-				requestIDKey{},
-				id,
-			), middleware.NewWrapResponseWriter(
-				w,
-				r.ProtoMajor,
-			), time.Now()
+			ctx := context.WithValue(r.Context(), requestIDKey{}, id)
+			reply := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+			began := time.Now()
 			inFlight.Inc()
 			defer inFlight.Dec()
 			next.ServeHTTP(reply, r.WithContext(ctx))
 
-			// Nothing that a caller chooses becomes a label.
-			method, route := "other", cmp.Or(chi.RouteContext(ctx).RoutePattern(), "other")
-			if slices.Contains(methods, r.Method) {
-				method = r.Method
-			}
-			status, took := cmp.Or(reply.Status(), http.StatusOK), time.Since(began)
+			method, route := labelsOf(r)
+			status := cmp.Or(reply.Status(), http.StatusOK)
+			took := time.Since(began)
 			requests.WithLabelValues(method, route, strconv.Itoa(status)).Inc()
-			if status != http.StatusSwitchingProtocols && w.Header().Get("Content-Type") != "text/event-stream" &&
-				!r.URL.Query().Has("waitFor") {
+			if !isLongLived(r, status, w.Header()) {
 				durations.WithLabelValues(method, route).Observe(took.Seconds())
 			}
 			if span := trace.SpanFromContext(ctx); span.IsRecording() {
@@ -86,21 +75,29 @@ func Requests(log *slog.Logger, logEach bool) func(http.Handler) http.Handler {
 				span.SetAttributes(attribute.String("http.route", route), attribute.String("tidegate.request_id", id))
 			}
 			if logEach {
-				log.InfoContext(
-					ctx,
-					"Request",
-					"method",
-					method,
-					"path",
-					fmt.Sprintf("%.256s", r.URL.Path),
-					"status",
-					status,
-					"seconds",
-					took.Seconds(),
-				)
+				log.InfoContext(ctx, "Request", "method", method, "path", fmt.Sprintf("%.256s", r.URL.Path),
+					"status", status, "seconds", took.Seconds())
 			}
 		})
 	}
+}
+
+// labelsOf returns the labels of a request that has been routed. No text that a caller chooses may become one, or the
+// number of series would have no bound.
+func labelsOf(r *http.Request) (method, route string) {
+	method = "other"
+	if slices.Contains(methods, r.Method) {
+		method = r.Method
+	}
+	return method, cmp.Or(chi.RouteContext(r.Context()).RoutePattern(), "other")
+}
+
+// isLongLived reports whether a request was a WebSocket, an event stream or a wait, whose duration says nothing about
+// the server's speed.
+func isLongLived(r *http.Request, status int, reply http.Header) bool {
+	return status == http.StatusSwitchingProtocols ||
+		reply.Get("Content-Type") == "text/event-stream" ||
+		r.URL.Query().Has("waitFor")
 }
 
 func isProbe(r *http.Request) bool { return r.URL.Path == "/healthz" || r.URL.Path == "/readyz" }

@@ -24,7 +24,8 @@ const flushTimeout = 3 * time.Second
 // Traces sends a span for each request, and beneath it one for each call to Kubernetes. A nil one does nothing.
 type Traces struct{ provider *sdktrace.TracerProvider }
 
-// NewTraces returns nil without an endpoint, which is a collector's base URL for OTLP over HTTP. The SDK reads its own OTEL_* variables.
+// NewTraces returns nil without an endpoint, which is a collector's base URL for OTLP over HTTP.
+// The SDK reads its own OTEL_* variables.
 func NewTraces(ctx context.Context, endpoint, version string) (*Traces, error) {
 	if endpoint == "" {
 		return nil, nil
@@ -40,14 +41,12 @@ func NewTraces(ctx context.Context, endpoint, version string) (*Traces, error) {
 	exporter, exportErr := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(address.String()))
 	service, err := resource.New(
 		ctx,
-		resource.WithAttributes(
-			attribute.String("service.name", "tidegate"),
-			attribute.String("service.version", version),
-		),
+		resource.WithAttributes(attribute.String("service.name", "tidegate"),
+			attribute.String("service.version", version)),
 		resource.WithHost(),
 		resource.WithFromEnv(),
 	)
-	if err = errors.Join(exportErr, err); err != nil {
+	if err := errors.Join(exportErr, err); err != nil {
 		return nil, err
 	}
 	return &Traces{sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(service))}, nil
@@ -74,9 +73,8 @@ func (t *Traces) Transport(next http.RoundTripper) http.RoundTripper {
 	if t == nil {
 		return next
 	}
-	return otelhttp.NewTransport(
-		next,
-		t.only(func(r *http.Request) bool { return trace.SpanContextFromContext(r.Context()).IsSampled() })...)
+	isTraced := func(r *http.Request) bool { return trace.SpanContextFromContext(r.Context()).IsSampled() }
+	return otelhttp.NewTransport(next, t.only(isTraced)...)
 }
 
 // Close sends the spans that are left.
