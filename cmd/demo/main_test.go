@@ -45,10 +45,8 @@ func TestTakenAddressIsRefused(t *testing.T) {
 
 func TestWelcomeSaysWhatIsMissingAndQuotesPaths(t *testing.T) {
 	var out strings.Builder
-	if err := welcome.Execute(
-		&out,
-		welcomeFacts{URL: "http://127.0.0.1:1", Token: "a.b.c", Kubeconfig: "/my tmp/config"},
-	); err != nil {
+	facts := welcomeFacts{URL: "http://127.0.0.1:1", Token: "a.b.c", Kubeconfig: "/my tmp/config"}
+	if err := welcome.Execute(&out, facts); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{"uncached", "export KUBECONFIG='/my tmp/config'\n", "'Authorization: Bearer a.b.c'"} {

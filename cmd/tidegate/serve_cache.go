@@ -21,13 +21,9 @@ import (
 type cacheOptions struct{ url, passwordFile, sentinelPasswordFile, caFile string }
 
 func (o *cacheOptions) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(
-		&o.url,
-		"redis",
-		"",
+	flags.StringVar(&o.url, "redis", "",
 		"`URL` of the cache, such as redis://127.0.0.1:6379; rediss:// is TLS, "+
-			"and ?master_name= makes it a Sentinel's; without it, every read goes to Kubernetes",
-	)
+			"and ?master_name= makes it a Sentinel's; without it, every read goes to Kubernetes")
 	flags.StringVar(&o.passwordFile, "redis-password-file", "", "`file` with its password")
 	flags.StringVar(&o.sentinelPasswordFile, "redis-sentinel-password-file", "",
 		"`file` with the password of its Sentinels")

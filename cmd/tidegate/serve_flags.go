@@ -72,13 +72,9 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&o.systemNamespace, "system-namespace", "tidegate-system",
 		"the namespace of Tidegate's own objects")
 	flags.StringVar(&o.webhookListen, "webhook-listen", "127.0.0.1:0", "`address` of the webhook that injects sidecars")
-	flags.StringVar(
-		&o.webhookURL,
-		"webhook-url",
-		"",
+	flags.StringVar(&o.webhookURL, "webhook-url", "",
 		"https `URL` at which kube-apiserver reaches that address "+
-			"(default: the address itself on loopback, else the Service tidegate-webhook)",
-	)
+			"(default: the address itself on loopback, else the Service tidegate-webhook)")
 	flags.DurationVar(&o.retention, "retention", 30*24*time.Hour,
 		"how long a finished rollout is kept, and can be undone; 0 is for ever")
 	flags.StringSliceVar(&o.checkPrefixes, "check-url-prefix", nil,

@@ -43,26 +43,27 @@ var accepted = map[string]string{
 }
 
 var refused = map[string]string{
-	"{\"a\": {}}\n}":                     "JSON: line 2",
-	"{\"a\": 1}\n{\"b\": 2}":             "JSON: line 2",
-	"{\"a\": 1,\n\"\\u0061\": 2}":        `JSON: line 2: duplicate field "a"`,
-	"{a: 1}\nb: 2":                       "line 2",
-	"  a: 1\nb: 2":                       "line 2: text goes on",
-	"a: 1\n---\nb: 2":                    "line 2: there are several",
-	"a: 1\n...\nb: 2":                    "line 3: there are several",
-	"a: 1\n---\n]":                       "line 3",
-	"a: 1\n--- !!null\nb: 2":             "line 2: there are several",
-	"a: 1\n--- !!null\n- b":              "line 2: there are several",
-	"#\n#\n---\na: 1\na: 2":              `line 5: duplicate field "a"`,
-	"1: a\n'1': b":                       `line 2: duplicate field "1"`,
-	"a:\n\tb: 1":                         "line 2: it is indented with a tab",
-	"a:\n  - b: 1\n  \tc: 1":             "line 3: it is indented with a tab",
-	"a:\u00a01\nb: 2":                    "line 1: a no-break space",
-	"a: 1\nb\nc: 1":                      "line 2",
-	"a: [\n1,\n2":                        "from line 1",
-	"a: 1\nb: \x01":                      "line 2",
-	"a: 1\nb: *c":                        "line 2",
-	"a: 1\nb: 060":                       "line 2: 060 is ambiguous, because a leading zero can mean octal; write 60, or 0o60",
+	"{\"a\": {}}\n}":              "JSON: line 2",
+	"{\"a\": 1}\n{\"b\": 2}":      "JSON: line 2",
+	"{\"a\": 1,\n\"\\u0061\": 2}": `JSON: line 2: duplicate field "a"`,
+	"{a: 1}\nb: 2":                "line 2",
+	"  a: 1\nb: 2":                "line 2: text goes on",
+	"a: 1\n---\nb: 2":             "line 2: there are several",
+	"a: 1\n...\nb: 2":             "line 3: there are several",
+	"a: 1\n---\n]":                "line 3",
+	"a: 1\n--- !!null\nb: 2":      "line 2: there are several",
+	"a: 1\n--- !!null\n- b":       "line 2: there are several",
+	"#\n#\n---\na: 1\na: 2":       `line 5: duplicate field "a"`,
+	"1: a\n'1': b":                `line 2: duplicate field "1"`,
+	"a:\n\tb: 1":                  "line 2: it is indented with a tab",
+	"a:\n  - b: 1\n  \tc: 1":      "line 3: it is indented with a tab",
+	"a:\u00a01\nb: 2":             "line 1: a no-break space",
+	"a: 1\nb\nc: 1":               "line 2",
+	"a: [\n1,\n2":                 "from line 1",
+	"a: 1\nb: \x01":               "line 2",
+	"a: 1\nb: *c":                 "line 2",
+	"a: 1\nb: 060": "line 2: 060 is ambiguous, because a leading zero can mean octal; " +
+		"write 60, or 0o60",
 	"mode: &m 0644\nreplicas: *m":        "0644 is ambiguous",
 	"{path: /spec/replicas, value: 010}": "010 is ambiguous",
 	"a: .inf":                            "line 1: JSON has no number",
@@ -151,11 +152,8 @@ func FuzzFile(f *testing.F) {
 			// Nothing after a mapping may be dropped.
 			text, _ := Text(content)
 			longer := string(text) + "\n---\nmore: 1\n"
-			if got, err := Request.Document(
-				[]byte(longer),
-				format,
-			); err == nil &&
-				bytes.HasPrefix(document, []byte("{")) {
+			got, err := Request.Document([]byte(longer), format)
+			if err == nil && bytes.HasPrefix(document, []byte("{")) {
 				t.Fatalf("%q gives %s", longer, got)
 			}
 		}

@@ -32,10 +32,8 @@ var spellings = map[string]string{
 
 func TestBatchesAreReadOrRefusedByName(t *testing.T) {
 	for text, want := range spellings {
-		if batches, err := parseBatches(
-			text,
-		); (err == nil && spell(batches) != want) ||
-			(err != nil && !strings.Contains(err.Error(), want)) {
+		batches, err := parseBatches(text)
+		if (err == nil && spell(batches) != want) || (err != nil && !strings.Contains(err.Error(), want)) {
 			t.Errorf("%q gives %q and %v, want %q", text, spell(batches), err, want)
 		}
 	}
