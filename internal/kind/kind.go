@@ -23,6 +23,13 @@ type Kind struct {
 
 	// Workload is true for a kind that has a pod template, which a rollout may patch.
 	Workload bool
+	// OwnsPodsThrough is the kind that stands between a workload and its pods, with one object for each pod template.
+	// It is empty if the workload owns its pods itself.
+	OwnsPodsThrough string
+	// Surges is true for a workload that may run more pods than it asks for while it replaces them.
+	Surges bool
+	// ReplacesPodsOnceGone is true for a workload that starts a pod's replacement only when the pod no longer exists.
+	ReplacesPodsOnceGone bool
 	// WhyNoPatch tells someone who has sent a patch what to do instead. It is empty for a workload.
 	WhyNoPatch string
 	// OperatorMayRollImages is true if the role operator is enough for a rollout that changes only images.

@@ -9,6 +9,8 @@ var table = []Kind{
 		Resource:              "deployments",
 		Unit:                  "pod",
 		Workload:              true,
+		OwnsPodsThrough:       "ReplicaSet",
+		Surges:                true,
 		OperatorMayRollImages: true,
 		Standby:               true,
 		Guarded:               []string{"template", "strategy", "paused", "minReadySeconds", "progressDeadlineSeconds"},
@@ -20,6 +22,7 @@ var table = []Kind{
 		Resource:              "statefulsets",
 		Unit:                  "pod",
 		Workload:              true,
+		ReplacesPodsOnceGone:  true,
 		OperatorMayRollImages: true,
 		Budgets: Budgets{
 			NoSurge:    true,

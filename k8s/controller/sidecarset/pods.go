@@ -93,7 +93,7 @@ func (c *reconciler) reopen(ctx context.Context, fleet *sidecar.Fleet, step *sid
 					ctx,
 					write.SetConditions{
 						Pod:        m.Pod,
-						Conditions: []corev1.PodCondition{sidecar.OpenGate(fleet.Gate(), fleet.Now)},
+						Conditions: []corev1.PodCondition{fleet.ReopenedGate(step, m)},
 					},
 				).Err,
 			)

@@ -22,8 +22,18 @@ import (
 
 const gateDomain = ".sidecars.tidegate.dev/"
 
-// reasonAlreadyUnready replaces ReasonDraining on the gate of a pod that was not serving anyway.
-const reasonAlreadyUnready = "AlreadyUnready"
+const (
+	// reasonAlreadyUnready replaces ReasonDraining on the gate of a pod that was not serving anyway.
+	reasonAlreadyUnready = "AlreadyUnready"
+	// reasonPostponed is on a gate that was opened again because the budgets no longer allowed the drain.
+	reasonPostponed = "UpgradePostponed"
+	// reasonGatesNotReady is a kubelet's reason for the Ready condition of a pod whose containers are all ready.
+	reasonGatesNotReady = "ReadinessGatesNotReady"
+)
+
+// drainBackoff is how long after a postponed drain no other starts in the same workload. Without it, a pod whose probe
+// comes and goes would take its neighbours in and out of service with it.
+const drainBackoff = 30 * time.Second
 
 // gateOf returns the readiness gate of the set with the given key.
 func gateOf(key string) corev1.PodConditionType {
@@ -33,7 +43,15 @@ func gateOf(key string) corev1.PodConditionType {
 	return corev1.PodConditionType(key + gateDomain + "serving")
 }
 
-func isOurGate(gate corev1.PodConditionType) bool { return strings.Contains(string(gate), gateDomain) }
+// IsGate reports whether a readiness gate is that of a sidecar set. Tidegate opens those even if the set is gone.
+func IsGate(gate corev1.PodConditionType) bool { return strings.Contains(string(gate), gateDomain) }
+
+// hasClosedForeignGate reports whether someone else's readiness gate keeps the pod from being ready.
+func hasClosedForeignGate(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+		return !IsGate(gate.ConditionType) && ConditionOf(pod, gate.ConditionType).Status != corev1.ConditionTrue
+	})
+}
 
 func hasGate(pod *corev1.Pod, gate corev1.PodConditionType) bool {
 	return slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: gate})
@@ -42,7 +60,7 @@ func hasGate(pod *corev1.Pod, gate corev1.PodConditionType) bool {
 // UnopenedGates returns the readiness gates of sidecar sets that keep a pod from being ready.
 func UnopenedGates(pod *corev1.Pod) (gates []corev1.PodConditionType) {
 	for _, gate := range pod.Spec.ReadinessGates {
-		if isOurGate(gate.ConditionType) && ConditionOf(pod, gate.ConditionType).Status != corev1.ConditionTrue {
+		if IsGate(gate.ConditionType) && ConditionOf(pod, gate.ConditionType).Status != corev1.ConditionTrue {
 			gates = append(gates, gate.ConditionType)
 		}
 	}
@@ -128,6 +146,32 @@ func (f *Fleet) Drained(m *Member) *corev1.Pod {
 	return pod
 }
 
+// ReopenedGate returns the condition that opens the gate of a pod in the step's Reopen.
+func (f *Fleet) ReopenedGate(step *Step, m *Member) corev1.PodCondition {
+	open := OpenGate(f.Gate(), f.Now)
+	if step.postponed.Has(m) {
+		open.Reason = reasonPostponed
+		open.Message = "Too many other pods became unavailable, so this one serves until its upgrade starts again."
+	}
+	return open
+}
+
+// drainsResumeAt returns, for each workload in which a drain was postponed, when the next may start.
+func (f *Fleet) drainsResumeAt() map[Workload]time.Time {
+	resumeAt := map[Workload]time.Time{}
+	for i := range f.Members {
+		m := &f.Members[i]
+		if m.gate.Reason != reasonPostponed {
+			continue
+		}
+		workload := WorkloadOf(m.Pod)
+		if at := m.gate.LastTransitionTime.Add(drainBackoff); at.After(resumeAt[workload]) {
+			resumeAt[workload] = at
+		}
+	}
+	return resumeAt
+}
+
 // drainedAt returns when a pod with a closed gate will have been out of service for long enough.
 // That is not known until the kubelet has reported the pod as unready.
 func (f *Fleet) drainedAt(m *Member) (at time.Time, known bool) {
@@ -149,6 +193,6 @@ func awaitsKubelet(pod *corev1.Pod) bool {
 	closed := func(gate corev1.PodReadinessGate) bool {
 		return ConditionOf(pod, gate.ConditionType).Status != corev1.ConditionTrue
 	}
-	return ConditionOf(pod, corev1.PodReady).Reason == "ReadinessGatesNotReady" &&
+	return ConditionOf(pod, corev1.PodReady).Reason == reasonGatesNotReady &&
 		!slices.ContainsFunc(pod.Spec.ReadinessGates, closed)
 }

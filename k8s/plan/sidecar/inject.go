@@ -54,17 +54,22 @@ func Inject(pod *corev1.Pod, set *Set, namespaceLabels map[string]string, now ti
 	return ""
 }
 
-// AsIfNew reports whether a pod has the sidecars that a new one would get, or can reach them in place.
+// AsIfNew reports whether a pod has the sidecars and the gates that a new one would get, or can reach them in place.
 func AsIfNew(pod *corev1.Pod, sets []*Set) bool {
-	records, skipped, due := Records(pod), annotation[string](pod, AnnotationSkipped), 0
+	records := Records(pod)
+	skipped := annotation[string](pod, AnnotationSkipped)
+	expected := 0
 	for _, set := range sets {
-		if set.Selects(pod) && skipped[set.Key()] == "" {
-			if due++; records[set.Key()].Shape != set.Stable.Shape {
-				return false
-			}
+		if !set.Selects(pod) || skipped[set.Key()] != "" {
+			continue
+		}
+		expected++
+		lacksGate := set.drainTime() > 0 && !hasGate(pod, set.Gate())
+		if lacksGate || records[set.Key()].Shape != set.Stable.Shape {
+			return false
 		}
 	}
-	return len(records) == due
+	return len(records) == expected
 }
 
 func (r *Record) fits(pod *corev1.Pod) bool {

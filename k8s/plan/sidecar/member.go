@@ -2,12 +2,9 @@ package sidecar
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // The reasons why a pod is not up to date.
@@ -33,6 +30,8 @@ type Member struct {
 	Fault, Detail string
 
 	sidecarsReady bool
+	// replacing is true from the write that changes the set's images until the new containers are ready.
+	replacing bool
 	// revision is the record's, if the set still knows it.
 	revision *Revision
 	// gate is the condition of the set's readiness gate. lacksGate is true if the set needs one, and the pod has none.
@@ -69,11 +68,15 @@ func newMember(pod *corev1.Pod, key string, oldKubelet bool, now time.Time) Memb
 	}
 	for its, record := range Records(pod) {
 		stuck := oldKubelet && record.hasIgnoredChange(pod)
-		if settled, _ := record.Settled(pod, now); !settled && !stuck {
+		settled, _ := record.Settled(pod, now)
+		replacing := !settled && !stuck
+		if replacing {
 			m.Available = false
 		}
 		if its == key && record.fits(pod) {
-			m.Record, m.stuck = &record, stuck
+			m.Record = &record
+			m.stuck = stuck
+			m.replacing = replacing
 		}
 	}
 	if m.Record == nil {
@@ -144,28 +147,4 @@ func (m *Member) Why(set *Set) (reason, message string) {
 		return ReasonWaiting, ""
 	}
 	return "", ""
-}
-
-const kindDeployment = "Deployment"
-
-// Workload names what owns a pod. The ReplicaSets of a Deployment are one workload.
-type Workload struct{ Namespace, Kind, Name string }
-
-// Surges reports whether the workload may run more pods than it asks for while it replaces them.
-func (w Workload) Surges() bool { return w.Kind == kindDeployment }
-
-// WorkloadOf makes a pod without an owner a workload of its own.
-func WorkloadOf(pod *corev1.Pod) Workload {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	if owner == nil {
-		return Workload{pod.Namespace, "Pod", pod.Name}
-	}
-	if name, ok := strings.CutSuffix(
-		owner.Name,
-		"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey],
-	); ok &&
-		owner.Kind == "ReplicaSet" {
-		return Workload{pod.Namespace, kindDeployment, name}
-	}
-	return Workload{pod.Namespace, owner.Kind, owner.Name}
 }

@@ -131,5 +131,8 @@ func (s *Set) partial() bool {
 	return s.Hold != nil && !s.Hold.Reverted && (!s.Hold.Whole || s.Hold.Frozen)
 }
 
+// aborting is true while a rollout takes every pod back to the stable revision.
+func (s *Set) aborting() bool { return s.Hold != nil && s.Hold.Reverted }
+
 // RevisionName is the name of the ControllerRevision that keeps a template.
 func (s *Set) RevisionName(hash string) string { return "sidecarset-" + s.Name + "-" + hash }

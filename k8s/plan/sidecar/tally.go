@@ -37,7 +37,7 @@ func (f *Fleet) Tally(m *Member) {
 func (t *tally) size(f *Fleet, m *Member) {
 	switch workload := WorkloadOf(m.Pod); {
 	case !f.Counted(m):
-	case workload.Kind != kindDeployment:
+	case !workload.Surges():
 		t.others++
 	case t.deployments == nil:
 		t.deployments = map[Workload]int32{workload: 1}

@@ -2,13 +2,12 @@ package sidecar
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"tidegate.dev/tidegate/k8s/plan/batch"
 	"tidegate.dev/tidegate/k8s/plan/internal/wake"
 )
 
@@ -27,6 +26,9 @@ type Step struct {
 	Blocked string
 	// WakeAt is zero unless time alone will change something.
 	WakeAt time.Time
+
+	// postponed has the pods in Reopen whose drain the budgets no longer allow.
+	postponed sets.Set[*Member]
 }
 
 // Move is one pod and the revision that it gets.
@@ -46,35 +48,7 @@ func (f *Fleet) Plan() (step Step) {
 	if f.Stable == nil {
 		return step
 	}
-	budgets := f.budgets()
-	var spent *allowance
-	var chosen []Move
-	// move gives up to n of the pods the revision, as far as the budgets go.
-	move := func(pods []*Member, to *Revision, n int) {
-		slices.SortFunc(pods, sooner)
-		for _, m := range pods {
-			if n <= 0 {
-				return
-			}
-			if refusal := f.Refused[m.UID]; refusal != "" {
-				step.Blocked = refusal
-				continue
-			}
-			if its := budgets.take(m); its != nil {
-				spent = cmp.Or(spent, its)
-				continue
-			}
-			chosen, n = append(chosen, Move{Member: m, To: to}), n-1
-		}
-	}
-	switch {
-	case f.Spec.UpdateStrategy.Paused:
-	case f.partial():
-		f.planShare(move)
-	default:
-		behind := f.where(func(m *Member) bool { return m.Fits(f.Newest()) && !m.Runs(f.Newest()) })
-		move(behind, f.Newest(), len(f.Members))
-	}
+	chosen, exhausted := f.choose(&step, f.due())
 
 	moving := map[*Member]bool{}
 	inFlight := false
@@ -91,8 +65,8 @@ func (f *Fleet) Plan() (step Step) {
 	}
 	if inFlight {
 		step.Blocked = ""
-	} else if spent != nil {
-		step.Blocked = spent.String()
+	} else if exhausted != nil {
+		step.Blocked = exhausted.String()
 	}
 	return step
 }
@@ -142,56 +116,6 @@ func (s *Step) awaits(at, now time.Time) bool {
 }
 
 func (s *Step) wake(at time.Time) { s.WakeAt = wake.Earliest(s.WakeAt, at) }
-
-// planShare keeps the approved share on the new revision, and every other pod on the stable one.
-func (f *Fleet) planShare(move func([]*Member, *Revision, int)) {
-	updated := f.where(func(m *Member) bool { return m.Runs(f.Next) && f.Counted(m) })
-	// After a scale-down the hold is a moment behind, and its count would be too large a share.
-	size, approved := f.Size(), f.Hold.Replicas
-	if size < f.Hold.Size {
-		approved = int32((int64(approved)*int64(size) + int64(f.Hold.Size) - 1) / int64(f.Hold.Size))
-	}
-	switch surplus := len(updated) - int(approved); {
-	case surplus > 0 && size == f.Hold.Size && !f.Hold.Whole && batch.Spread(size, int32(len(updated)), approved):
-		move(updated, f.Stable, surplus)
-	case !f.Hold.Frozen:
-		// A pod whose application is broken needs no budget, but would show nothing. It waits for all others.
-		waiting := f.where(func(m *Member) bool { return !m.Runs(f.Next) && f.Counted(m) })
-		if telling := slices.DeleteFunc(slices.Clone(waiting), (*Member).brokenApplication); len(telling) > 0 {
-			waiting = telling
-		}
-		move(waiting, f.Next, -surplus)
-	}
-}
-
-// where returns the pods that pass the test.
-func (f *Fleet) where(test func(*Member) bool) (pods []*Member) {
-	for i := range f.Members {
-		if m := &f.Members[i]; test(m) {
-			pods = append(pods, m)
-		}
-	}
-	return pods
-}
-
-// sooner keeps to the pods that are being drained. Then it puts broken sidecars first, since the upgrade may be their
-// fix, and broken applications last, since they would make poor canaries. Among equals the youngest pods come first,
-// which a restart takes last.
-func sooner(a, b *Member) int {
-	rank := func(m *Member) int {
-		switch {
-		case m.Draining():
-			return -1
-		case m.Available:
-			return 1
-		case m.brokenApplication():
-			return 2
-		}
-		return 0
-	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), b.CreationTimestamp.Compare(a.CreationTimestamp.Time),
-		cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))
-}
 
 // Upgraded returns a copy of the pod with the new images and, in the same write, the state Updating.
 func (f *Fleet) Upgraded(move Move) *corev1.Pod {
