@@ -61,7 +61,7 @@ func (t *trials) plan(ctx context.Context, site *plan.Site, began time.Time) *pl
 	wanted := site.Trials()
 	dueAt := t.fill(ctx, site, wanted, time.Time{})
 	step := site.Plan()
-	if !step.Idle() {
+	if !step.Idle() || step.HoldsPodsBack() {
 		notBefore := began.Add(-freshEnough)
 		if len(step.Promote) > 0 {
 			notBefore = began
@@ -70,6 +70,9 @@ func (t *trials) plan(ctx context.Context, site *plan.Site, began time.Time) *pl
 		step = site.Plan()
 	}
 	step.WakeAt = earliest(step.WakeAt, dueAt)
+	if step.HoldsPodsBack() {
+		step.WakeAt = earliest(step.WakeAt, began.Add(latestRetrial))
+	}
 	return step
 }
 
@@ -104,6 +107,7 @@ func (t *trials) run(ctx context.Context, trial plan.Trial, last outcome) outcom
 			DropLabels:  comparison.DropLabels,
 			Images:      comparison.Images,
 			AddedParts:  comparison.AddedParts,
+			Parts:       comparison.Parts,
 		}
 	case !last.askedAt.IsZero() && last.Failure == "":
 		// The last outcome stands. A full quota refuses dry runs just when promotions are of most use.

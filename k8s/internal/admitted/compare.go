@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -22,7 +23,8 @@ type Comparison struct {
 	DropLabels []string
 	// Images are the pod's, by container name.
 	Images map[string]string
-	// AddedParts are the Parts that admission adds to both, in order.
+	// Parts are those that both come out with. AddedParts are the ones among them that admission adds, in order.
+	Parts      sets.Set[string]
 	AddedParts []string
 }
 
@@ -75,11 +77,11 @@ func newComparison(sent, first, second pair) *Comparison {
 	result.Differences = outermost(paths)
 
 	// A part with a random name is in only one of the results.
-	added := Parts(first.pod).Difference(Parts(sent.pod))
+	result.Parts = Parts(first.pod)
 	for _, other := range []*corev1.Pod{first.twin, second.pod, second.twin} {
-		added = added.Intersection(Parts(other))
+		result.Parts = result.Parts.Intersection(Parts(other))
 	}
-	result.AddedParts = slices.Sorted(maps.Keys(added))
+	result.AddedParts = sets.List(result.Parts.Difference(Parts(sent.pod)))
 	return result
 }
 

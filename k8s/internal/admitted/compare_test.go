@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 func TestComparison(t *testing.T) {
@@ -84,12 +85,9 @@ func TestComparison(t *testing.T) {
 			return result
 		}
 		got := newComparison(sent, round(0), round(2))
-		if diff := cmp.Diff(
-			&c.want,
-			got,
-			cmpopts.EquateEmpty(),
-			cmpopts.IgnoreFields(Comparison{}, "Images"),
-		); diff != "" {
+		c.want.Parts = sets.New("spec.containers[app]").Insert(c.want.AddedParts...)
+		diff := cmp.Diff(&c.want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Comparison{}, "Images"))
+		if diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}

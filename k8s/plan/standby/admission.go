@@ -12,10 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/condition"
 	"tidegate.dev/tidegate/k8s/plan/revision"
+	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
 const (
@@ -47,6 +49,8 @@ type Admission struct {
 	Images map[string]string
 	// AddedParts has the paths of the containers, volumes and so on that admission adds to both pods, in order.
 	AddedParts []string
+	// Parts has the paths of all that both pods have, added or not. It is nil if that is not known.
+	Parts sets.Set[string]
 
 	// Failure says why the dry runs have no outcome. The fields above are then empty.
 	Failure string
@@ -76,7 +80,9 @@ func (s *Site) trialKey(w *Wish) string {
 	sidecars := map[string]string{}
 	for _, set := range s.Sidecars {
 		if set.Stable != nil {
-			sidecars[set.Key()] = fmt.Sprint(set.Stable.Shape, " ", set.Selector())
+			// A set that drains gives new pods a readiness gate.
+			drains := set.Spec.UpdateStrategy.DrainSeconds > 0
+			sidecars[set.Key()] = fmt.Sprint(set.Stable.Shape, " ", set.Selector(), " ", drains)
 		}
 	}
 	// fmt prints a map in order of key.
@@ -106,6 +112,39 @@ func (s *Site) missingPart(w *Wish, pod *corev1.Pod) string {
 		if !parts.Has(part) {
 			return part
 		}
+	}
+	return ""
+}
+
+// obsoletePart names something that a standby pod has, and that a new pod would not get: its webhook is gone.
+//
+// If admission has not changed since the pod was created, a part that the dry runs lack has a random name, or comes from
+// a webhook that passes dry runs over. Cold pods get the like, so it does not count. Someone else's readiness gate
+// always does, because a promoted pod whose gate nobody opens would never serve.
+func (s *Site) obsoletePart(w *Wish, m *member) string {
+	if w.admission.Parts == nil {
+		return ""
+	}
+	admissionChanged := m.record.Admission != w.admission.fingerprint()
+	for _, part := range sets.List(s.Parts[m.UID].Difference(w.admission.Parts)) {
+		gate, isGate := strings.CutPrefix(part, "spec.readinessGates[")
+		if isGate && sidecar.IsGate(corev1.PodConditionType(strings.TrimSuffix(gate, "]"))) {
+			continue
+		}
+		if isGate || admissionChanged {
+			return part
+		}
+	}
+	return ""
+}
+
+// unlikeNewPod says in which part a standby pod differs from a new one. It is empty if in none.
+func (s *Site) unlikeNewPod(w *Wish, m *member) string {
+	if part := s.missingPart(w, m.Pod); part != "" {
+		return "no " + part
+	}
+	if part := s.obsoletePart(w, m); part != "" {
+		return "obsolete " + part
 	}
 	return ""
 }

@@ -4,13 +4,82 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
 // writes counts a step's writes.
 type writes struct{ promote, refresh, delete, create int }
+
+func TestWhichExtraPartsKeepAPodFromPromotion(t *testing.T) {
+	const (
+		app     = "spec.containers[app]"
+		proxy   = "spec.containers[proxy]"
+		volume  = "spec.volumes[certs-x7k2p]"
+		gate    = "spec.readinessGates[lb.example/registered]"
+		ownGate = "spec.readinessGates[agent.sidecars.tidegate.dev/serving]"
+	)
+	for name, c := range map[string]struct {
+		extra string
+		// foreseen is true if the dry runs had the part when the pod was created.
+		foreseen bool
+		age      time.Duration
+		want     writes
+	}{
+		"the gate of a webhook that is gone":       {gate, true, time.Minute, writes{delete: 1}},
+		"the container of one":                     {proxy, true, time.Minute, writes{delete: 1}},
+		"a gate that no dry run had, on a new pod": {gate, false, time.Minute, writes{}},
+		"the same on an old pod":                   {gate, false, time.Hour, writes{delete: 1}},
+		"a volume with a random name":              {volume, false, time.Hour, writes{promote: 1}},
+		"the gate of a set that no longer drains":  {ownGate, true, time.Hour, writes{promote: 1}},
+	} {
+		s := scaledOut()
+		pod := s.Standby[0]
+		pod.CreationTimestamp = metav1.NewTime(s.Now.Add(-c.age))
+		if c.foreseen {
+			record := RecordOf(pod)
+			record.Admission = (&Admission{AddedParts: []string{c.extra}}).fingerprint()
+			setJSON(pod, AnnotationRecord, record)
+		}
+		s.Parts = map[types.UID]sets.Set[string]{pod.UID: sets.New(app, c.extra)}
+		s.Admissions = map[string]Admission{s.Trials()[0].Key: {Parts: sets.New(app)}}
+		step := s.Plan()
+		if got := (writes{len(step.Promote), len(step.Refresh), len(step.Delete), len(step.Create)}); got != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+	}
+}
+
+func TestASetThatStartsToDrainOutdatesTheTrialAndThePods(t *testing.T) {
+	setDraining := func(seconds int32) []*sidecar.Set {
+		set := &v1alpha1.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: "agent"}}
+		set.Spec.Selector.MatchLabels = map[string]string{"app": "web"}
+		set.Spec.Containers = []v1alpha1.SidecarContainer{{Container: corev1.Container{Name: "agent", Image: "a:v1"}}}
+		set.Spec.UpdateStrategy.DrainSeconds = seconds
+		sidecar.Accept(set)
+		return []*sidecar.Set{sidecar.NewSet(set)}
+	}
+	s := scaledOut()
+	s.Sidecars = setDraining(0)
+	sidecar.Inject(s.Standby[0], s.Sidecars[0], nil, s.Now)
+	key := s.Trials()[0].Key
+	if step := s.Plan(); len(step.Promote) != 1 {
+		t.Fatalf("without a drain, the step is %+v", step)
+	}
+
+	s.Sidecars = setDraining(5)
+	if s.Trials()[0].Key == key {
+		t.Error("the outcome of the last trial would be used")
+	}
+	if step := s.Plan(); len(step.Promote) != 0 || len(step.Delete) != 1 {
+		t.Errorf("with a drain, the step is %+v", step)
+	}
+}
 
 func TestWhatAnAdmissionAllows(t *testing.T) {
 	const proxy = "spec.containers[proxy]"

@@ -36,6 +36,14 @@ type Change struct{ Before, After *corev1.Pod }
 // Idle reports whether there is nothing to write.
 func (s *Step) Idle() bool { return len(s.Promote)+len(s.Refresh)+len(s.Delete)+len(s.Create) == 0 }
 
+// HoldsPodsBack reports whether a pod keeps its place although it cannot be promoted. The dry runs that show that may be
+// older than the pod.
+func (s *Step) HoldsPodsBack() bool {
+	return slices.ContainsFunc(s.wishes, func(w *Wish) bool {
+		return slices.ContainsFunc(w.members, func(m *member) bool { return m.useless != "" })
+	})
+}
+
 func (s *Step) wake(at time.Time) { s.WakeAt = wake.Earliest(s.WakeAt, at) }
 
 // member is a standby pod of a wish.
@@ -156,14 +164,14 @@ func (s *Site) whyUseless(w *Wish, m *member) (reason string, kept time.Duration
 	if !sidecar.AsIfNew(m.Pod, s.Sidecars) {
 		return "SidecarsDiffer", grace
 	}
-	part := s.missingPart(w, m.Pod)
+	difference := s.unlikeNewPod(w, m)
 	switch {
-	case part == "":
+	case difference == "":
 		return "", 0
 	case m.record.Admission == w.admission.fingerprint():
-		return "no " + part, incompleteGrace
+		return difference, incompleteGrace
 	}
-	return "no " + part, grace
+	return difference, grace
 }
 
 // promote fills the places of a ReplicaSet that are empty or have a cold pod. Taken is how many an
