@@ -3,8 +3,8 @@ package podstatus
 import (
 	"time"
 
+	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
-	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
 // CountEviction adds a new pod that the kubelet has evicted to the observation, as a restart. Its workload has
@@ -40,7 +40,7 @@ func Count(seen *rollout.Observation, pod Pod, now time.Time) (ready bool) {
 	}
 	seen.LastChangeAt = later(seen.LastChangeAt, changedAt)
 
-	crashes := sidecar.Crashes(pod.Pod)
+	crashes := restarts.Crashes(pod.Pod)
 	if pod.Updated {
 		seen.Updated++
 		seen.Restarts += crashes

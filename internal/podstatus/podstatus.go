@@ -9,6 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"tidegate.dev/tidegate/internal/kube/podinfo"
+	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
@@ -52,7 +54,7 @@ func (p Pod) View() View {
 
 // ReadySince returns the last transition of the Ready condition, and whether the pod is ready.
 func (p Pod) ReadySince() (since time.Time, serving bool) {
-	ready := sidecar.ConditionOf(p.Pod, corev1.PodReady)
+	ready := podinfo.Condition(p.Pod, corev1.PodReady)
 	return ready.LastTransitionTime.Time, ready.Status == corev1.ConditionTrue
 }
 
@@ -61,13 +63,13 @@ func (p Pod) ReadySince() (since time.Time, serving bool) {
 func (p Pod) Trouble() rollout.Trouble {
 	since, serving := p.ReadySince()
 	trouble := rollout.Trouble{Pod: p.Name, Updated: p.Updated, Ready: serving}
-	if scheduled := sidecar.ConditionOf(p.Pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
+	if scheduled := podinfo.Condition(p.Pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
 		trouble.Cause = scheduled.Reason
 		trouble.Detail = Shorten(scheduled.Message)
 		return trouble
 	}
 	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
-		cause, detail := sidecar.ContainerFault(p.Pod, &status)
+		cause, detail := restarts.Fault(p.Pod, &status)
 		// A container that is ready is not why its pod is not.
 		if cause == "" || (!serving && status.Ready) {
 			continue

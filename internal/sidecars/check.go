@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/injection"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
 // Refusal says why a spec is not valid.
@@ -75,6 +75,6 @@ func trialTemplate(set *v1alpha1.SidecarSet) *corev1.PodTemplate {
 	application := corev1.Container{Name: "application-" + rand.String(10), Image: "application"}
 	trial := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, GenerateName: "sidecarset-"}}
 	trial.Template.Spec = corev1.PodSpec{Containers: []corev1.Container{application}, Volumes: template.Volumes}
-	sidecar.AddTo(&trial.Template.Spec, template, nil)
+	injection.AddTo(&trial.Template.Spec, template, nil)
 	return trial
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
@@ -89,7 +90,7 @@ func eachSelectedPod(ctx context.Context, from read.Source, set *sidecar.Set, ea
 		scopes = map[string]bool{metav1.NamespaceAll: true}
 	}
 	ifSelected := func(pod *corev1.Pod) {
-		if reached[pod.Namespace] && sidecar.Active(pod) && set.Selects(pod) {
+		if reached[pod.Namespace] && podinfo.Active(pod) && set.Selects(pod) {
 			each(pod)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"tidegate.dev/tidegate/k8s/plan/sidecar"
+	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
@@ -37,7 +37,7 @@ func TestAPromotedPodHasItsSidecars(t *testing.T) {
 	})
 	put("agent:v2")
 	s.awaitStandby("its upgrade", func(standby pods) bool {
-		return len(standby.among(warm).where(has("agent:v2"))) == 1 && sidecar.Restarts(standby[0]) == 1
+		return len(standby.among(warm).where(has("agent:v2"))) == 1 && restarts.Total(standby[0]) == 1
 	})
 	s.scale(2)
 	s.awaitServing(2, 1, warm)

@@ -14,11 +14,11 @@ import (
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/podstatus"
 	plan "tidegate.dev/tidegate/k8s/plan/deployment"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
-	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
 // mechanism implements workload.Mechanism.
@@ -155,7 +155,7 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 		Revision: object.Labels[appsv1.DefaultDeploymentUniqueLabelKey],
 	}
 	m.snapshot.ListPod(pod)
-	if !sidecar.Active(object) {
+	if !podinfo.Active(object) {
 		return
 	}
 	ready := podstatus.Count(&m.snapshot.Seen, pod, m.snapshot.Now)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tidegate.dev/tidegate/internal/podstatus"
+	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
@@ -53,12 +54,12 @@ func (s *snapshot) count(m *sidecar.Member, updated bool) {
 	seen := &s.seen
 	untouched := !updated && !m.Updating()
 	ready := untouched || m.Healthy()
-	var restarts int32
+	var crashes int32
 	if updated && !m.Updating() && !m.Record.WasUnready {
-		restarts = max(0, sidecar.Crashes(m.Pod)-m.Record.Restarts)
+		crashes = max(0, restarts.Crashes(m.Pod)-m.Record.Restarts)
 	}
 
-	seen.Restarts += restarts
+	seen.Restarts += crashes
 	if updated {
 		seen.Updated++
 	} else {
@@ -73,13 +74,13 @@ func (s *snapshot) count(m *sidecar.Member, updated bool) {
 	if at := m.Record.UpdateTimestamp.Time; at.After(seen.LastChangeAt) && (updated || m.WasUpgraded()) {
 		seen.LastChangeAt = at
 	}
-	if !ready || restarts > 0 {
-		seen.Troubles = append(seen.Troubles, troubleOf(m, updated, restarts))
+	if !ready || crashes > 0 {
+		seen.Troubles = append(seen.Troubles, troubleOf(m, updated, crashes))
 	}
 }
 
 // troubleOf says what is wrong with a pod that has had the given restarts since its upgrade.
-func troubleOf(m *sidecar.Member, updated bool, restarts int32) rollout.Trouble {
+func troubleOf(m *sidecar.Member, updated bool, crashes int32) rollout.Trouble {
 	ofSidecar := rollout.Trouble{
 		Pod:     m.Name,
 		Updated: updated,
@@ -91,7 +92,7 @@ func troubleOf(m *sidecar.Member, updated bool, restarts int32) rollout.Trouble 
 		return ofSidecar
 	}
 	pod := podstatus.Pod{Pod: m.Pod, Updated: updated}
-	if restarts > 0 || m.Record.Restarts == 0 {
+	if crashes > 0 || m.Record.Restarts == 0 {
 		return pod.Trouble()
 	}
 	// All of the pod's restarts are from before its upgrade ended, and must not be named as the cause.

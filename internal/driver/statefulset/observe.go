@@ -11,8 +11,8 @@ import (
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/podstatus"
-	"tidegate.dev/tidegate/k8s/plan/sidecar"
 	plan "tidegate.dev/tidegate/k8s/plan/statefulset"
 )
 
@@ -76,7 +76,7 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 	pod := podstatus.Pod{Pod: object, Updated: m.isNew(revision), Revision: revision}
 	m.snapshot.ListPod(pod)
 	slot, inRange := m.slotOf(object)
-	if !inRange || !sidecar.Active(object) {
+	if !inRange || !podinfo.Active(object) {
 		return // The pod is on its way out.
 	}
 	ready := podstatus.Count(&m.snapshot.Seen, pod, m.snapshot.Now)

@@ -5,6 +5,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 	"tidegate.dev/tidegate/k8s/plan/standby"
@@ -17,7 +18,7 @@ const AnnotationDesiredReplicas = "deployment.kubernetes.io/desired-replicas"
 var podAnnotations = []string{
 	sidecar.AnnotationSidecars,
 	sidecar.AnnotationSkipped,
-	sidecar.AnnotationRestarts,
+	restarts.Annotation,
 	standby.AnnotationRecord,
 	standby.AnnotationPromoted,
 	v1alpha1.AnnotationWithheldLabels,

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/readside/entry"
 	"tidegate.dev/tidegate/internal/readside/view"
@@ -26,7 +27,7 @@ func (r *Reader) KruisePods(
 	return livePage[store.PodSidecar](wanted, func(add entry.Sink) error {
 		addIfInjected := func(pod *corev1.Pod) {
 			record, injected := sidecar.KruiseRecords(pod)[name]
-			if injected && sidecar.Active(pod) {
+			if injected && podinfo.Active(pod) {
 				add(entry.SidecarPod(entry.Key(namespace, pod.Name), view.KruiseSidecar(pod, name, record, newest)))
 			}
 		}

@@ -2,7 +2,7 @@ package view
 
 import (
 	"tidegate.dev/tidegate/internal/podstatus"
-	"tidegate.dev/tidegate/k8s/plan/sidecar"
+	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -17,7 +17,7 @@ func Pod(pod podstatus.View, sidecars []store.PodSidecar) store.Pod {
 		Terminating: object.DeletionTimestamp != nil,
 		Revision:    pod.Revision,
 		Images:      pod.Images,
-		Restarts:    sidecar.Restarts(object),
+		Restarts:    restarts.Total(object),
 		Reason:      pod.Reason,
 		Node:        object.Spec.NodeName,
 		CreatedAt:   object.CreationTimestamp.UTC(),

@@ -1,4 +1,4 @@
-// Package sidecarset is the controller of SidecarSets: it accepts a spec, and upgrades pods in place.
+// Package sidecarset is the controller that brings running pods to what their SidecarSets ask for.
 package sidecarset
 
 import (
@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -21,137 +20,136 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	"tidegate.dev/tidegate/k8s/internal/admitted"
-	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
-// countsEvery spares etcd a status write for each pod. The API's counts do not wait for it.
-const countsEvery = 5 * time.Second
+const (
+	// workers is 1, so that two sets never both take a workload's last spare pod. The reconciler's maps rely on it too.
+	workers = 1
+	// countsInterval spares etcd a status write for each pod. The API's counts do not wait for it.
+	countsInterval = 5 * time.Second
+)
 
 type reconciler struct {
 	cache client.Reader
 	// kube has no cache.
 	kube            client.Client
+	executor        write.Executor
+	admission       *admitted.Sidecars
 	systemNamespace string
 	// register makes sure that kube-apiserver calls the webhook for every cached set.
 	register func(context.Context) error
 
-	admission  *admitted.Sidecars
-	written    written
-	settling   chan podWrite
+	pending pendingWrites
+	// settleQueue has the patches that mark pods as Normal.
+	settleQueue chan write.Patch
+	// reportedAt is when each set's status was last written.
 	reportedAt map[types.NamespacedName]time.Time
 }
 
 // Add runs the controller in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client, systemNamespace string, register func(context.Context) error) error {
-	c := &reconciler{cache: mgr.GetCache(), kube: kube, systemNamespace: systemNamespace, register: register,
-		admission: admitted.NewSidecars(kube),
-		written:   written{}, settling: make(chan podWrite, writesPerStep),
-		reportedAt: map[types.NamespacedName]time.Time{}}
-	opener := &gateOpener{cache: mgr.GetCache(), kube: kube}
+	executor := write.NewExecutor(kube)
+	opener := &gateOpener{cache: mgr.GetCache(), executor: executor}
 	if err := loop.AddToEveryReplica(mgr, "sidecargates", gateWorkers, sidecars.WatchGates, opener); err != nil {
 		return err
 	}
-	// There is one worker, so that two sets never both take a workload's last spare pod.
-	return loop.Add(
-		mgr,
-		"sidecarset",
-		1,
-		func(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
-			for range settlers {
-				go c.writeSettled(ctx)
-			}
-			return sidecars.Watch(ctx, informers, changed)
-		},
-		c,
-	)
+	r := &reconciler{
+		cache:           mgr.GetCache(),
+		kube:            kube,
+		executor:        executor,
+		admission:       admitted.NewSidecars(kube),
+		systemNamespace: systemNamespace,
+		register:        register,
+		pending:         pendingWrites{},
+		settleQueue:     make(chan write.Patch, writesPerStep),
+		reportedAt:      map[types.NamespacedName]time.Time{},
+	}
+	return loop.Add(mgr, "sidecarset", workers, r.start, r)
 }
 
-func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+// start runs once, when this replica has become the leader.
+func (r *reconciler) start(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
+	for range settleWriters {
+		go r.writeSettled(ctx)
+	}
+	return sidecars.Watch(ctx, informers, changed)
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var set v1alpha1.SidecarSet
-	if err := c.cache.Get(ctx, request.NamespacedName, &set); err != nil || set.DeletionTimestamp != nil {
-		delete(c.reportedAt, request.NamespacedName)
+	err := r.cache.Get(ctx, request.NamespacedName, &set)
+	if err != nil || set.DeletionTimestamp != nil {
+		delete(r.reportedAt, request.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	return loop.Result(c.step(ctx, &set, time.Now()))
+	return loop.Result(r.step(ctx, &set, time.Now()))
 }
 
-func (c *reconciler) step(ctx context.Context, set *v1alpha1.SidecarSet, now time.Time) (wakeAt time.Time, err error) {
-	stored := *set.Status.DeepCopy()
-	var unadmitted error
-	if set.Status.ObservedGeneration != set.Generation {
-		// New images need no admission, so a fix still arrives.
-		if unadmitted = c.admit(ctx, set); unadmitted != nil {
-			set.Status = *stored.DeepCopy()
-		}
-	} else if set.Status.Refusal == "" && set.Status.AcceptedSettings == nil {
-		c.accept(ctx, set) // An earlier release accepted this spec, and recorded less of it.
+// step takes in a new spec, plans, writes the pods and reports.
+func (r *reconciler) step(ctx context.Context, set *v1alpha1.SidecarSet, now time.Time) (wakeAt time.Time, err error) {
+	stored := set.Status.DeepCopy()
+	// The step goes on after an error here. New images need no acceptance, so a fix still arrives.
+	acceptErr := r.acceptSpec(ctx, set)
+	if acceptErr != nil {
+		set.Status = *stored.DeepCopy()
 	}
-	c.written.expire(now)
-	fleet, err := sidecars.LoadFleetToUpgrade(ctx, read.Cached(c.cache), set, now, c.written.latest)
+
+	r.pending.expire(now)
+	fleet, err := sidecars.LoadFleetToUpgrade(ctx, read.Cached(r.cache), set, now, r.pending.latest)
 	if err != nil {
-		return wakeAt, err
+		return time.Time{}, err
 	}
-	fleet.Refused = c.written.refusals()
+	fleet.Refused = r.pending.refusals()
+
 	step := fleet.Plan()
-	if unadmitted != nil {
+	if acceptErr != nil {
 		step.Blocked = "the controller cannot take the new spec in; see its log"
 	}
-	unopened := c.reopen(ctx, fleet, &step)
-	failed := c.upgrade(ctx, fleet, &step)
-	c.settle(fleet, &step)
-	if errors.Is(failed, write.ErrStale) {
-		return wakeAt, unopened
+
+	reopenErr := r.reopen(ctx, fleet, &step)
+	moveErr := r.move(ctx, fleet, &step)
+	r.settle(fleet, &step)
+	if errors.Is(moveErr, write.ErrStale) {
+		// The set has changed, so its status could not be written either.
+		return time.Time{}, reopenErr
 	}
-	reportAt, err := c.report(ctx, set, &stored, fleet.Report(&step), now)
-	wakeAt = earliest(step.WakeAt, reportAt, c.written.nextExpiry())
-	return wakeAt, errors.Join(unadmitted, unopened, failed, loop.Real(err))
+
+	reportAt, reportErr := r.report(ctx, set, stored, fleet.Report(&step), now)
+	wakeAt = earliest(step.WakeAt, reportAt, r.pending.nextExpiry())
+	return wakeAt, errors.Join(acceptErr, reopenErr, moveErr, loop.Real(reportErr))
 }
 
-// report writes a change of counts alone only every few seconds, and returns when.
-func (c *reconciler) report(
+// report writes the status if it has changed. If only counts have, and the last write was recent, it returns when the
+// write is due instead.
+func (r *reconciler) report(
 	ctx context.Context,
 	set *v1alpha1.SidecarSet,
 	stored *v1alpha1.SidecarSetStatus,
 	status v1alpha1.SidecarSetStatus,
 	now time.Time,
-) (at time.Time, err error) {
+) (dueAt time.Time, err error) {
 	if equality.Semantic.DeepEqual(stored, &status) {
-		return at, nil
+		return time.Time{}, nil
 	}
-	key, probe := client.ObjectKeyFromObject(set), status
-	probe.MatchedPods, probe.UpdatedPods, probe.UpdatingPods = stored.MatchedPods, stored.UpdatedPods, stored.UpdatingPods
-	probe.UnhealthyPods = stored.UnhealthyPods
-	if due := c.reportedAt[key].Add(countsEvery); now.Before(due) && equality.Semantic.DeepEqual(stored, &probe) {
-		return due, nil
+	key := client.ObjectKeyFromObject(set)
+	dueAt = r.reportedAt[key].Add(countsInterval)
+	if now.Before(dueAt) && equality.Semantic.DeepEqual(withoutCounts(*stored), withoutCounts(status)) {
+		return dueAt, nil
 	}
-	set.Status, c.reportedAt[key] = status, now
-	return at, c.kube.Status().Update(ctx, set)
+	r.reportedAt[key] = now
+	set.Status = status
+	return time.Time{}, r.kube.Status().Update(ctx, set)
 }
 
-// admit judges a new spec. The webhook is registered before the status says that the spec was seen,
-// so a pod that is made after that gets its sidecars.
-func (c *reconciler) admit(ctx context.Context, set *v1alpha1.SidecarSet) error {
-	refusal, err := sidecars.Check(ctx, c.kube, set, c.systemNamespace)
-	if err != nil {
-		return err
-	}
-	if refusal != nil {
-		set.Status.Refusal, set.Status.ObservedGeneration = refusal.Fields, set.Generation
-	} else {
-		c.accept(ctx, set)
-	}
-	return c.register(ctx)
+func withoutCounts(status v1alpha1.SidecarSetStatus) v1alpha1.SidecarSetStatus {
+	status.MatchedPods = 0
+	status.UpdatedPods = 0
+	status.UpdatingPods = 0
+	status.UnhealthyPods = 0
+	return status
 }
 
-func (c *reconciler) accept(ctx context.Context, set *v1alpha1.SidecarSet) {
-	sidecar.Accept(set)
-	earlier, err := c.keepRevision(ctx, set)
-	if err != nil {
-		log.FromContext(ctx).Error(err, "The revision is not kept")
-	}
-	set.Status.EarlierShapes = sidecar.EarlierShapes(sidecar.Stable(set), earlier, set.Status.EarlierShapes)
-}
-
+// earliest takes the zero time for never.
 func earliest(times ...time.Time) (first time.Time) {
 	for _, at := range times {
 		if !at.IsZero() && (first.IsZero() || at.Before(first)) {

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/sidecars"
@@ -23,13 +24,14 @@ const gateWorkers = 8
 // It runs in every replica, as the webhook does: whichever gives a pod a gate must be able to open it, also while
 // there is no leader. It works by pod, so that no set's upgrade or failure keeps a new pod unready.
 type gateOpener struct {
-	cache client.Reader
-	kube  client.Client
+	cache    client.Reader
+	executor write.Executor
 }
 
 func (g *gateOpener) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var pod corev1.Pod
-	if err := g.cache.Get(ctx, request.NamespacedName, &pod); err != nil || !sidecar.Active(&pod) {
+	err := g.cache.Get(ctx, request.NamespacedName, &pod)
+	if err != nil || !podinfo.Active(&pod) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	sets, err := sidecars.SetsReaching(ctx, read.Cached(g.cache), pod.Namespace)
@@ -43,7 +45,7 @@ func (g *gateOpener) Reconcile(ctx context.Context, request reconcile.Request) (
 		open = append(open, sidecar.OpenGate(gate, now))
 	}
 	if len(open) > 0 {
-		err = write.NewExecutor(g.kube).Do(ctx, write.SetConditions{Pod: &pod, Conditions: open}).Err
+		err = g.executor.Do(ctx, write.SetConditions{Pod: &pod, Conditions: open}).Err
 	}
 	return loop.Result(wakeAt, err)
 }

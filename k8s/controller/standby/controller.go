@@ -1,5 +1,5 @@
-// Package standby is the controller of standby pods, for pools and for warm rollouts. It works by
-// Deployment, so that the two never fill the same place.
+// Package standby is the controller of standby pods. It works by Deployment, so that a pool and a warm rollout never
+// fill the same place.
 package standby
 
 import (
@@ -28,117 +28,119 @@ const (
 	createsPerStep = 20
 )
 
-// refusedName is the generated name in a refusal. It differs each time, and a new message is a write.
-var refusedName = regexp.MustCompile(`^pods? "[^"]*" is |[a-z0-9.-]{58}[a-z0-9]{5}|[a-z0-9.-]*-standby-[a-z0-9]{5}`)
+// generatedName matches the pod's name in a refusal. The name differs each time, and each new message would cost a
+// status write.
+var generatedName = regexp.MustCompile(`^pods? "[^"]*" is |[a-z0-9.-]{58}[a-z0-9]{5}|[a-z0-9.-]*-standby-[a-z0-9]{5}`)
 
 type reconciler struct {
 	cache client.Reader
 	// kube has no cache.
-	kube   client.Client
-	trials *trials
+	kube     client.Client
+	executor write.Executor
+	trials   *trials
 }
 
 // Add runs the controller in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client) error {
-	c := &reconciler{cache: mgr.GetCache(), kube: kube, trials: newTrials(kube)}
-	return loop.Add(mgr, "standby", workers, site.Watch, c)
+	r := &reconciler{cache: mgr.GetCache(), kube: kube, executor: write.NewExecutor(kube), trials: newTrials(kube)}
+	return loop.Add(mgr, "standby", workers, site.Watch, r)
 }
 
-func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	site, step, err := c.decide(ctx, request.NamespacedName)
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	planned, step, err := r.decide(ctx, request.NamespacedName)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	failed := c.apply(ctx, step)
-	c.trials.forgetParts(step)
-	var refused string
-	if write.IsRefusal(failed) {
-		refused = describe(failed)
+	applyErr := r.apply(ctx, step)
+	r.trials.forgetParts(step)
+
+	var refusal string
+	if write.IsRefusal(applyErr) {
+		refusal = describe(applyErr)
 	}
-	err = c.report(ctx, site, step, refused)
-	return loop.Result(step.WakeAt, errors.Join(loop.Real(failed), err))
+	reportErr := r.report(ctx, planned, step, refusal)
+	return loop.Result(step.WakeAt, errors.Join(loop.Real(applyErr), reportErr))
 }
 
 // decide works from the cache, and again from kube-apiserver if that calls for a write. A cache that is behind
 // would overfill the pool, or promote a pod of the template before.
-func (c *reconciler) decide(ctx context.Context, key types.NamespacedName) (*plan.Site, *plan.Step, error) {
+func (r *reconciler) decide(ctx context.Context, key types.NamespacedName) (*plan.Site, *plan.Step, error) {
 	began := time.Now()
-	cached, err := site.Load(ctx, read.Cached(c.cache), key, began)
+	cached, err := site.Load(ctx, read.Cached(r.cache), key, began)
 	if err != nil {
 		return nil, nil, err
 	}
-	knowsEveryPod := c.trials.recallParts(cached)
-	step := c.trials.plan(ctx, cached, began)
+	knowsEveryPod := r.trials.recallParts(cached)
+	step := r.trials.plan(ctx, cached, began)
 	if step.Idle() && knowsEveryPod {
 		return cached, step, nil
 	}
 
-	live, err := site.Load(ctx, read.Live(c.kube), key, time.Now())
+	live, err := site.Load(ctx, read.Live(r.kube), key, time.Now())
 	if err != nil {
 		return nil, nil, err
 	}
 	live.StarvedNeighbour = cached.StarvedNeighbour
-	c.trials.learnParts(live)
-	return live, c.trials.plan(ctx, live, began), nil
-}
-
-func (c *reconciler) report(ctx context.Context, site *plan.Site, step *plan.Step, refused string) error {
-	var errs []error
-	for i := range site.Pools {
-		pool := &site.Pools[i]
-		status := site.Report(pool, step, refused, podstatus.Cause)
-		if !equality.Semantic.DeepEqual(&pool.Status, &status) {
-			pool.Status = status
-			errs = append(errs, loop.Real(c.kube.Status().Update(ctx, pool)))
-		}
-	}
-	if rollout := site.ReportRollout(step); rollout != nil {
-		errs = append(errs, loop.Real(c.kube.Status().Update(ctx, rollout)))
-	}
-	return errors.Join(errs...)
-}
-
-// describe words the failure to create a pod for a status, which every viewer reads.
-func describe(err error) string {
-	return refusedName.ReplaceAllString(write.WithoutValues(err), "")
+	r.trials.learnParts(live)
+	return live, r.trials.plan(ctx, live, began), nil
 }
 
 // apply stops at the first failure: later promotions are numbered after it, and creates count on the deletes.
-func (c *reconciler) apply(ctx context.Context, step *plan.Step) error {
+func (r *reconciler) apply(ctx context.Context, step *plan.Step) error {
 	for _, change := range step.Promote {
-		if err := write.NewExecutor(c.kube).Do(ctx, write.PodPatch(change.Before, change.After)).Err; err != nil {
+		err := r.executor.Do(ctx, write.PodPatch(change.Before, change.After)).Err
+		if err != nil {
 			return err
 		}
 	}
 	for _, change := range step.Refresh {
-		// Where a policy forbids the change, the pod is made anew.
-		if err := write.NewExecutor(
-			c.kube,
-		).Do(
-			ctx,
-			write.PodPatch(change.Before, change.After),
-		).Err; write.IsRefusal(
-			err,
-		) {
+		err := r.executor.Do(ctx, write.PodPatch(change.Before, change.After)).Err
+		if write.IsRefusal(err) {
+			// Where a policy forbids the change, the pod is made anew.
 			step.Delete = append(step.Delete, change.Before)
 		} else if err != nil {
 			return err
 		}
 	}
 	for _, pod := range step.Delete {
-		// The version shows that the pod has not been promoted since.
-		if err := c.kube.Delete(
-			ctx,
-			pod,
-			client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion},
-		); err != nil {
+		// The write's precondition shows that the pod has not been promoted since.
+		err := r.executor.Do(ctx, write.Delete{Object: pod}).Err
+		if err != nil {
 			return err
 		}
 	}
 	for _, pod := range step.Create[:min(len(step.Create), createsPerStep)] {
-		if err := c.kube.Create(ctx, pod); err != nil {
+		if err := r.kube.Create(ctx, pod); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// report writes the statuses that have changed: those of the site's pools, and one condition of its rollout.
+func (r *reconciler) report(ctx context.Context, planned *plan.Site, step *plan.Step, refusal string) error {
+	var changed []client.Object
+	for i := range planned.Pools {
+		pool := &planned.Pools[i]
+		status := planned.Report(pool, step, refusal, podstatus.Cause)
+		if !equality.Semantic.DeepEqual(&pool.Status, &status) {
+			pool.Status = status
+			changed = append(changed, pool)
+		}
+	}
+	if rollout := planned.ReportRollout(step); rollout != nil {
+		changed = append(changed, rollout)
+	}
+
+	var errs []error
+	for _, object := range changed {
+		err := r.kube.Status().Update(ctx, object)
+		errs = append(errs, loop.Real(err))
+	}
+	return errors.Join(errs...)
+}
+
+// describe words the failure to create a pod for a status, which every viewer reads.
+func describe(err error) string {
+	return generatedName.ReplaceAllString(write.WithoutValues(err), "")
 }

@@ -46,7 +46,10 @@ func Compare(ctx context.Context, kube client.Client, pod, twin *corev1.Pod) (*C
 	return newComparison(sent, first, second), nil
 }
 
+// pair is a pod and its twin, as they are sent or as one round of dry runs returns them.
 type pair struct{ pod, twin *corev1.Pod }
+
+func (p pair) fields() (pod, twin fields) { return fieldsOf(p.pod), fieldsOf(p.twin) }
 
 // dryRun sends both pods at once, since a promotion may be waiting.
 func (p pair) dryRun(ctx context.Context, kube client.Client) (pair, error) {
@@ -87,9 +90,9 @@ func newComparison(sent, first, second pair) *Comparison {
 
 // lastingDifferences returns, in order, the fields that were sent alike and differ in the same way in two rounds.
 func lastingDifferences(sent, first, second pair) []string {
-	sentPod, sentTwin := fieldsOf(sent.pod), fieldsOf(sent.twin)
-	pod, twin := fieldsOf(first.pod), fieldsOf(first.twin)
-	podAgain, twinAgain := fieldsOf(second.pod), fieldsOf(second.twin)
+	sentPod, sentTwin := sent.fields()
+	pod, twin := first.fields()
+	podAgain, twinAgain := second.fields()
 
 	all := maps.Clone(pod)
 	maps.Copy(all, twin)

@@ -38,9 +38,11 @@ func TestComparison(t *testing.T) {
 		"a proxy for both":        {proxy, Comparison{AddedParts: []string{"spec.containers[proxy]"}}},
 		"a proxy for one":         {onlyTwin(proxy), Comparison{Differences: []string{"spec.containers[proxy]"}}},
 		"a random value for both": {randomValue, Comparison{AddedParts: []string{"spec.containers[app].env[ID]"}}},
-		"a random value for one":  {onlyTwin(randomValue), Comparison{Differences: []string{"spec.containers[app].env[ID]"}}},
-		"a random name for both":  {randomName, Comparison{}},
-		"a random name for one":   {onlyTwin(randomName), Comparison{Differences: []string{"spec.volumes[*]"}}},
+		"a random value for one": {
+			onlyTwin(randomValue), Comparison{Differences: []string{"spec.containers[app].env[ID]"}},
+		},
+		"a random name for both": {randomName, Comparison{}},
+		"a random name for one":  {onlyTwin(randomName), Comparison{Differences: []string{"spec.volumes[*]"}}},
 		"a webhook that is passed over once": {
 			func(pod *corev1.Pod, call int) {
 				if call != 0 {

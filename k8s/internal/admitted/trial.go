@@ -28,11 +28,11 @@ func TrialPatch(request *admissionv1.AdmissionRequest) []jsonpatch.Operation {
 		return nil
 	}
 	var pod corev1.Pod
-	if json.Unmarshal(request.Object.Raw, &pod) != nil {
+	if err := json.Unmarshal(request.Object.Raw, &pod); err != nil {
 		return nil
 	}
 	var images map[string]string
-	if json.Unmarshal([]byte(pod.Annotations[annotationTrialImages]), &images) != nil {
+	if err := json.Unmarshal([]byte(pod.Annotations[annotationTrialImages]), &images); err != nil {
 		return nil
 	}
 

@@ -10,21 +10,26 @@ import (
 
 // Accept records that the spec is valid, and that its template makes valid pods.
 func Accept(set *v1alpha1.SidecarSet) {
-	accepted, status := NewRevision(&set.Spec.SidecarTemplate), &set.Status
+	status := &set.Status
+	accepted := NewRevision(&set.Spec.SidecarTemplate)
 	if status.Revision != accepted.Hash {
-		text, _ := json.Marshal(accepted.Template)
+		text, _ := json.Marshal(accepted.Template) // Kubernetes' types always marshal.
 		status.Accepted = &runtime.RawExtension{Raw: text}
 	}
 	if status.Shape != accepted.Shape {
 		status.EarlierShapes = nil
 	}
 	settings := v1alpha1.SidecarSetSettings{
-		Selector: set.Spec.Selector, NamespaceSelector: set.Spec.NamespaceSelector,
-		UpdateStrategy: set.Spec.UpdateStrategy,
+		Selector:          set.Spec.Selector,
+		NamespaceSelector: set.Spec.NamespaceSelector,
+		UpdateStrategy:    set.Spec.UpdateStrategy,
 	}
 	status.AcceptedSettings = settings.DeepCopy()
-	status.Revision, status.Shape, status.Refusal = accepted.Hash, accepted.Shape, ""
-	status.PlatformWide, status.ObservedGeneration = set.Spec.NamespaceSelector != nil, set.Generation
+	status.Revision = accepted.Hash
+	status.Shape = accepted.Shape
+	status.Refusal = ""
+	status.PlatformWide = set.Spec.NamespaceSelector != nil
+	status.ObservedGeneration = set.Generation
 }
 
 // Stable returns the revision that the set stands for, or nil if none was ever accepted.
@@ -37,19 +42,24 @@ func Stable(set *v1alpha1.SidecarSet) *Revision {
 // It does at once if it differs from the accepted one only in what needs no verdict of kube-apiserver: images,
 // selectors and the strategy. Otherwise the accepted one holds until the controller has accepted the next.
 func inForce(set *v1alpha1.SidecarSet) (*v1alpha1.SidecarSet, *Revision) {
-	asked, status := NewRevision(&set.Spec.SidecarTemplate), &set.Status
+	status := &set.Status
+	asked := NewRevision(&set.Spec.SidecarTemplate)
 	refused := status.Refusal != "" && status.ObservedGeneration == set.Generation
 	if asked.Shape == status.Shape && !refused && isWellFormed(set) {
 		return set, asked
 	}
+	if status.Accepted == nil {
+		return set, nil
+	}
 	var template v1alpha1.SidecarTemplate
-	if status.Accepted == nil || json.Unmarshal(status.Accepted.Raw, &template) != nil {
+	if err := json.Unmarshal(status.Accepted.Raw, &template); err != nil {
 		return set, nil
 	}
 	accepted := *set
 	accepted.Spec.SidecarTemplate = template
 	if settings := status.AcceptedSettings; settings != nil {
-		accepted.Spec.Selector, accepted.Spec.UpdateStrategy = settings.Selector, settings.UpdateStrategy
+		accepted.Spec.Selector = settings.Selector
+		accepted.Spec.UpdateStrategy = settings.UpdateStrategy
 		accepted.Spec.NamespaceSelector = settings.NamespaceSelector
 	} else {
 		// An earlier release accepted the template, and did not record whether it was paused.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"tidegate.dev/tidegate/internal/kind"
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 	"tidegate.dev/tidegate/k8s/plan/internal/names"
 )
@@ -84,7 +85,7 @@ func (f *Fleet) workloadBudgets() map[Workload]*budget {
 	expected := maps.Clone(f.Replicas)
 	for _, pod := range f.Others {
 		workload := WorkloadOf(pod)
-		if Active(pod) && expected[workload] > 0 {
+		if podinfo.Active(pod) && expected[workload] > 0 {
 			expected[workload]--
 		}
 		if b := workloads[workload]; b != nil && pod.DeletionTimestamp != nil {
@@ -115,7 +116,7 @@ func (f *Fleet) disruptionBudget(pdb *policyv1.PodDisruptionBudget) *budget {
 		}
 	}
 	for _, pod := range f.Others {
-		if Active(pod) && b.covers(&Member{Pod: pod}) {
+		if podinfo.Active(pod) && b.covers(&Member{Pod: pod}) {
 			b.count(f, new(NewMember(pod, "", f.Now)))
 		}
 	}
@@ -171,8 +172,8 @@ func (b *budget) covers(m *Member) bool {
 
 // hasRoomFor reports whether the budget can meet a pod's need. An unavailable pod is already counted in spare, so for
 // it a spare of 0 is enough: with maxUnavailable 1, the only unready pod may be upgraded, and neither of two may.
-func (b *budget) hasRoomFor(pod need) bool {
-	switch pod {
+func (b *budget) hasRoomFor(n need) bool {
+	switch n {
 	case needsSparePlace:
 		pdbAllows := b.pdb == nil || (b.disruptionsLeft > 0 && !b.pdbRefusesAll())
 		return b.spare > 0 && b.upgradesLeft > 0 && pdbAllows
@@ -198,8 +199,8 @@ func (b *budget) pdbRefusesAll() bool {
 		(status.DisruptionsAllowed == 0 && status.CurrentHealthy > status.DesiredHealthy)
 }
 
-func (b *budget) take(pod need) {
-	switch pod {
+func (b *budget) take(n need) {
+	switch n {
 	case needsSparePlace:
 		b.spare--
 		b.disruptionsLeft--
@@ -239,9 +240,9 @@ func (all *budgets) covering(m *Member) iter.Seq[*budget] {
 }
 
 // exhausted returns a budget that cannot meet the pod's need, or nil if all can.
-func (all *budgets) exhausted(m *Member, pod need) *budget {
+func (all *budgets) exhausted(m *Member, n need) *budget {
 	for b := range all.covering(m) {
-		if !b.hasRoomFor(pod) {
+		if !b.hasRoomFor(n) {
 			return b
 		}
 	}
@@ -249,9 +250,9 @@ func (all *budgets) exhausted(m *Member, pod need) *budget {
 }
 
 // take uses the budgets for one pod.
-func (all *budgets) take(m *Member, pod need) {
+func (all *budgets) take(m *Member, n need) {
 	for b := range all.covering(m) {
-		b.take(pod)
+		b.take(n)
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"tidegate.dev/tidegate/internal/kube/podinfo"
+	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -49,7 +51,7 @@ func appFails(since int) event { return notReady("ContainersNotReady", since) }
 
 func sidecarWaits(reason string) event {
 	return func(pod *corev1.Pod) *corev1.Pod {
-		status := statusOf(pod, "a")
+		status := podinfo.Status(pod, "a")
 		status.Ready = false
 		status.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}
 		return appFails(-2)(pod)
@@ -59,7 +61,7 @@ func sidecarWaits(reason string) event {
 func crashed(restartedAt int) event {
 	return func(pod *corev1.Pod) *corev1.Pod {
 		pod = restart(pod, 1)
-		statusOf(pod, "a").State.Running.StartedAt = after(restartedAt)
+		podinfo.Status(pod, "a").State.Running.StartedAt = after(restartedAt)
 		return pod
 	}
 }
@@ -88,7 +90,7 @@ func gateSet(key string, status corev1.ConditionStatus, reason string, since int
 }
 
 func drainedBy(key string, since int) event {
-	return all(gateSet(key, corev1.ConditionFalse, ReasonDraining, since), notReady(reasonGatesNotReady, since))
+	return all(gateSet(key, corev1.ConditionFalse, ReasonDraining, since), notReady(podinfo.ReasonGatesNotReady, since))
 }
 
 func abort(set *v1alpha1.SidecarSet) {
@@ -104,11 +106,11 @@ func TestWhichPodsTheBudgetsLetThrough(t *testing.T) {
 		fine      = all()
 		blip      = probesFail(-2)
 		sick      = appFails(-600)
-		crashLoop = sidecarWaits(causeCrash)
+		crashLoop = sidecarWaits(restarts.CauseCrash)
 		drained   = drainedBy("s", -5)
-		stuckOnV2 = all(given("a:v2"), sidecarWaits(causePull))
+		stuckOnV2 = all(given("a:v2"), sidecarWaits(restarts.CausePull))
 		onBad     = upgradedTo("a:bad")
-		awaited   = notReady(reasonGatesNotReady, -40)
+		awaited   = notReady(podinfo.ReasonGatesNotReady, -40)
 	)
 	postponed := func(since int) event { return gateSet("s", corev1.ConditionTrue, reasonPostponed, since) }
 
@@ -219,7 +221,7 @@ func TestWhichPodsTheBudgetsLetThrough(t *testing.T) {
 
 // disruptionBudgetOf returns a PodDisruptionBudget over the whole fleet, with a status that is up to date.
 func disruptionBudgetOf(fleet *Fleet, minAvailable int32) policyv1.PodDisruptionBudget {
-	healthy := int32(len(fleet.where(func(m *Member) bool { return isReady(m.Pod) })))
+	healthy := int32(len(fleet.where(func(m *Member) bool { return podinfo.IsReady(m.Pod) })))
 	return policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"},
 		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &fleet.Spec.Selector},

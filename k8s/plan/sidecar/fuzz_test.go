@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -26,7 +27,8 @@ func servingPod(set *v1alpha1.SidecarSet, name string) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, Labels: map[string]string{"app": "web"}},
 	}
-	pod.Spec.NodeName, pod.Spec.Containers = "node", []corev1.Container{{Name: "app", Image: "web:v1"}}
+	pod.Spec.NodeName = "node"
+	pod.Spec.Containers = []corev1.Container{{Name: "app", Image: "web:v1"}}
 	Inject(pod, NewSet(set), nil, after(-100).Time)
 	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 	for _, gate := range pod.Spec.ReadinessGates {
@@ -41,11 +43,8 @@ func servingPod(set *v1alpha1.SidecarSet, name string) *corev1.Pod {
 		}
 		return statuses
 	}
-	pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses = running(
-		pod.Spec.InitContainers,
-	), running(
-		pod.Spec.Containers,
-	)
+	pod.Status.InitContainerStatuses = running(pod.Spec.InitContainers)
+	pod.Status.ContainerStatuses = running(pod.Spec.Containers)
 	return pod
 }
 
@@ -74,11 +73,11 @@ func FuzzPodAnnotations(f *testing.F) {
 	)
 	f.Add(`{"s": {"sidecarList": ["a"], "updateTimestamp": "9999-12-31T23:00:00-05:00"}}`, ``, ``)
 	f.Add(`null`, `null`, `{"a": {"count": -5, "restartCount": -2147483648, "changes": -1}}`)
-	f.Fuzz(func(t *testing.T, sidecars, skipped, restarts string) {
+	f.Fuzz(func(t *testing.T, sidecars, skipped, accounts string) {
 		annotations := map[string]string{
-			AnnotationSidecars: sidecars,
-			AnnotationSkipped:  skipped,
-			AnnotationRestarts: restarts,
+			AnnotationSidecars:  sidecars,
+			AnnotationSkipped:   skipped,
+			restarts.Annotation: accounts,
 		}
 		set := NewSet(acceptedSet("a:v2", 0))
 
@@ -94,7 +93,7 @@ func FuzzPodAnnotations(f *testing.F) {
 		pod := servingPod(before, "p")
 		pod.Annotations = annotations
 		pod.Status.ContainerStatuses[1].RestartCount = 3
-		if crashes := Crashes(pod); crashes < 0 || crashes > 3 {
+		if crashes := restarts.Crashes(pod); crashes < 0 || crashes > 3 {
 			t.Errorf("%d of 3 restarts are crashes", crashes)
 		}
 		for _, record := range Records(pod) {
@@ -127,15 +126,9 @@ func FuzzPodAnnotations(f *testing.F) {
 
 func FuzzHold(f *testing.F) {
 	object := acceptedSet("a:v1", 0)
-	hold, _ := json.Marshal(
-		Hold{
-			Rollout:  "r",
-			Stable:   object.Status.Revision,
-			Images:   map[string]string{"a": "a:v2"},
-			Replicas: 1,
-			Size:     3,
-		},
-	)
+	hold, _ := json.Marshal(Hold{
+		Rollout: "r", Stable: object.Status.Revision, Images: map[string]string{"a": "a:v2"}, Replicas: 1, Size: 3,
+	})
 	f.Add(string(hold))
 	for _, fields := range []string{
 		`"images": {"a": "a:v2", "app": "x"}, "whole": true, "maxUnavailable": "100%"`,
@@ -151,11 +144,8 @@ func FuzzHold(f *testing.F) {
 	f.Add(`null`)
 	f.Fuzz(func(t *testing.T, text string) {
 		held := object.DeepCopy()
-		held.Labels, held.Annotations = map[string]string{
-			v1alpha1.LabelHold: "r",
-		}, map[string]string{
-			v1alpha1.AnnotationHold: text,
-		}
+		held.Labels = map[string]string{v1alpha1.LabelHold: "r"}
+		held.Annotations = map[string]string{v1alpha1.AnnotationHold: text}
 		fleet := &Fleet{Set: NewSet(held), Now: changedAt}
 		for _, name := range []string{"p", "q", "r"} {
 			fleet.Add(servingPod(object, name))

@@ -1,6 +1,10 @@
 package sidecar
 
-import "maps"
+import (
+	"maps"
+
+	"tidegate.dev/tidegate/internal/kube/podinfo"
+)
 
 // Other webhooks may rewrite a new pod's images, such as to a mirror. So a pod's spec does not tell which images
 // its set asked for, and an in-place change, which those webhooks never see, must be rewritten in the same way.
@@ -16,12 +20,12 @@ func (m *Member) AskedImages() map[string]string {
 	return nil
 }
 
-// askedImage falls back on the pod's spec.
+// askedImage returns one of AskedImages, or where that is not known the image in the pod's spec.
 func (m *Member) askedImage(name string) string {
 	if image, known := m.AskedImages()[name]; known {
 		return image
 	}
-	if container := containerOf(m.Pod, name); container != nil {
+	if container := podinfo.Container(m.Pod, name); container != nil {
 		return container.Image
 	}
 	return ""

@@ -5,11 +5,14 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+
+	"tidegate.dev/tidegate/internal/kruise"
 )
 
 // FuzzKruiseAnnotations reads annotations that another project writes, and that any pod's author may.
 func FuzzKruiseAnnotations(f *testing.F) {
-	const inPlace = `{"s": {"updateTimestamp": "2001-09-09T01:46:40Z", "lastContainerStatuses": {"a": {"imageID": "d1"}}}}`
+	const inPlace = `{"s": {"updateTimestamp": "2001-09-09T01:46:40Z", ` +
+		`"lastContainerStatuses": {"a": {"imageID": "d1"}}}}`
 	f.Add(`{"s": {"hash": "h", "updateTimestamp": "2001-09-09T01:46:40Z", "sidecarList": ["a"]}}`, inPlace, true)
 	f.Add(`{"s": "h"}`, inPlace, false)
 	f.Add(`{"s": {"state": "Odd"}, "broken": 7, "none": null}`, `{"s": {"lastContainerStatuses": {"gone": {}}}}`, true)
@@ -22,7 +25,7 @@ func FuzzKruiseAnnotations(f *testing.F) {
 		if hasRestarted {
 			pod = changed(restarted("v2", 0), unreadyAt(1))
 		}
-		pod.Annotations = map[string]string{KruiseHash: hashes, kruiseInPlace: updates}
+		pod.Annotations = map[string]string{KruiseHash: hashes, kruise.AnnotationInPlace: updates}
 		original := pod.DeepCopy()
 
 		records := KruiseRecords(pod)

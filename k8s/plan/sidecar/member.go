@@ -5,6 +5,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 )
 
 // The reasons why a pod is not up to date.
@@ -29,17 +31,20 @@ type Member struct {
 	// Fault and Detail say why a sidecar does not run, such as ImagePullBackOff.
 	Fault, Detail string
 
+	// sidecarsReady is true if all of the record's containers are ready.
 	sidecarsReady bool
 	// replacing is true from the write that changes the set's images until the new containers are ready.
 	replacing bool
 	// revision is the record's, if the set still knows it.
 	revision *Revision
-	// gate is the condition of the set's readiness gate. lacksGate is true if the set needs one, and the pod has none.
-	gate      corev1.PodCondition
+	// gate is the condition of the set's readiness gate.
+	gate corev1.PodCondition
+	// lacksGate is true if the set drains its pods, and this one has no gate.
 	lacksGate bool
-	// oldKubelet is true if the node's kubelet leaves native sidecars running when their image changes,
-	// and stuck if an upgrade waits for it all the same.
-	oldKubelet, stuck bool
+	// oldKubelet is true if the node's kubelet leaves native sidecars running when their image changes.
+	oldKubelet bool
+	// stuck is true if such an image has been changed all the same, so that the upgrade can never end.
+	stuck bool
 }
 
 // NewMember reads a pod's standing in the set with the given key, as far as the pod alone tells. Set.Member knows more.
@@ -62,18 +67,18 @@ func (s *Set) Member(pod *corev1.Pod, kubeletVersion string, now time.Time) Memb
 func newMember(pod *corev1.Pod, key string, oldKubelet bool, now time.Time) Member {
 	m := Member{Pod: pod, Dormant: true, sidecarsReady: true, oldKubelet: oldKubelet}
 	// A gate that has just been closed is not yet part of the Ready condition.
-	m.Available = isReady(pod) && len(UnopenedGates(pod)) == 0
+	m.Available = podinfo.IsReady(pod) && len(UnopenedGates(pod)) == 0
 	if len(pod.Spec.ReadinessGates) > 0 {
-		m.gate = ConditionOf(pod, gateOf(key))
+		m.gate = podinfo.Condition(pod, gateOf(key))
 	}
-	for its, record := range Records(pod) {
+	for recordKey, record := range Records(pod) {
 		stuck := oldKubelet && record.hasIgnoredChange(pod)
 		settled, _ := record.Settled(pod, now)
 		replacing := !settled && !stuck
 		if replacing {
 			m.Available = false
 		}
-		if its == key && record.fits(pod) {
+		if recordKey == key && record.hasContainers(pod) {
 			m.Record = &record
 			m.stuck = stuck
 			m.replacing = replacing
@@ -84,11 +89,14 @@ func newMember(pod *corev1.Pod, key string, oldKubelet bool, now time.Time) Memb
 	}
 	m.Fault, m.Detail = m.Record.fault(pod)
 	for _, name := range m.Record.SidecarList {
-		status := cmp.Or(statusOf(pod, name), &corev1.ContainerStatus{})
+		status := cmp.Or(podinfo.Status(pod, name), &corev1.ContainerStatus{})
 		m.sidecarsReady = m.sidecarsReady && status.Ready
 		// An init container that has done its work says nothing about the sidecars behind it.
-		didItsWork := status.State.Terminated != nil && pod.Status.Phase == corev1.PodPending
-		m.Dormant = m.Dormant && m.Fault == "" && (status.ContainerID == "" || didItsWork)
+		completedInit := status.State.Terminated != nil && pod.Status.Phase == corev1.PodPending
+		hasRun := status.ContainerID != "" && !completedInit
+		if hasRun || m.Fault != "" {
+			m.Dormant = false
+		}
 	}
 	return m
 }
@@ -119,19 +127,19 @@ func (m *Member) brokenApplication() bool {
 	return !m.Available && m.sidecarsReady && !m.Updating()
 }
 
-// Updating is the recorded state.
+// Updating reports whether the pod's record has the state Updating.
 func (m *Member) Updating() bool { return m.Record != nil && m.Record.State == Updating }
 
 // Healthy reports whether the sidecars are ready, and so is the pod unless it was not before.
 func (m *Member) Healthy() bool {
-	return m.Record != nil && !m.Updating() && m.sidecarsReady && (isReady(m.Pod) || m.Record.WasUnready)
+	return m.Record != nil && !m.Updating() && m.sidecarsReady && (podinfo.IsReady(m.Pod) || m.Record.WasUnready)
 }
 
 // Why says what keeps the pod from running the newest revision. Both results are empty if nothing does.
 func (m *Member) Why(set *Set) (reason, message string) {
 	switch {
 	case m.Record == nil:
-		if clash := annotation[string](m.Pod, AnnotationSkipped)[set.Key()]; clash != "" {
+		if clash := podinfo.Entries[string](m.Pod, AnnotationSkipped)[set.Key()]; clash != "" {
 			return ReasonClash, "It has no sidecars because " + clash + "."
 		}
 		return ReasonNotInjected, "It was created before the set, or while the webhook did not answer. Recreate it."

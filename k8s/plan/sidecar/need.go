@@ -6,6 +6,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"tidegate.dev/tidegate/internal/kube/podinfo"
+	"tidegate.dev/tidegate/internal/restarts"
 )
 
 // lastingOutage is how long a pod must have been unready before it is no longer expected back at any moment.
@@ -46,7 +49,7 @@ func (f *Fleet) needOf(m *Member, onTrial bool) (_ need, recheckAt time.Time) {
 	case !unreadyByItself(m.Pod):
 		return needsOwnPlace, recheckAt
 	}
-	lastingAt := ConditionOf(m.Pod, corev1.PodReady).LastTransitionTime.Add(lastingOutage)
+	lastingAt := podinfo.Condition(m.Pod, corev1.PodReady).LastTransitionTime.Add(lastingOutage)
 	// An abort does not wait: the revision that it takes back may be what keeps the pod down.
 	if f.Now.Before(lastingAt) && !f.aborting() {
 		return needsOwnPlace, lastingAt
@@ -56,8 +59,8 @@ func (f *Fleet) needOf(m *Member, onTrial bool) (_ need, recheckAt time.Time) {
 
 // needOfDrained lets a drain go on where opening the gate would not make the pod serve.
 func (f *Fleet) needOfDrained(m *Member) (_ need, recheckAt time.Time) {
-	ready := ConditionOf(m.Pod, corev1.PodReady)
-	heldOnlyByGates := ready.Status == corev1.ConditionTrue || ready.Reason == reasonGatesNotReady
+	ready := podinfo.Condition(m.Pod, corev1.PodReady)
+	heldOnlyByGates := ready.Status == corev1.ConditionTrue || ready.Reason == podinfo.ReasonGatesNotReady
 	// A load balancer may close its own gate because of the drain, so such a gate counts only if it was closed before.
 	heldByOthers := m.gate.Reason == reasonAlreadyUnready && hasClosedForeignGate(m.Pod)
 	if !heldOnlyByGates || heldByOthers {
@@ -98,7 +101,7 @@ func (f *Fleet) keptDownByUpgrade(m *Member) bool {
 		return false
 	case f.aborting():
 		// A pod that is stuck, such as on a lost node, must not keep an abort from the others that are down.
-		overdue := !f.Now.Before(m.Record.UpdateTimestamp.Add(patience))
+		overdue := !f.Now.Before(m.Record.UpdateTimestamp.Add(overdueAfter))
 		if m.replacing {
 			return !overdue
 		}
@@ -117,17 +120,17 @@ func (m *Member) brokenBySidecars() bool {
 // hasLastingFault reports whether a sidecar cannot start, or has ended again after a restart. After a single crash the
 // kubelet restarts it at once.
 func (m *Member) hasLastingFault(container string) bool {
-	status := statusOf(m.Pod, container)
+	status := podinfo.Status(m.Pod, container)
 	if status == nil || status.State.Running != nil {
 		return false
 	}
-	cause, _ := ContainerFault(m.Pod, status)
+	cause, _ := restarts.Fault(m.Pod, status)
 	return cause != "" && (status.State.Waiting != nil || status.RestartCount > 0)
 }
 
 // unreadySinceUpgrade reports whether the pod served before the set's last upgrade of it, and has not since.
 func (m *Member) unreadySinceUpgrade() bool {
-	unreadySince := ConditionOf(m.Pod, corev1.PodReady).LastTransitionTime
+	unreadySince := podinfo.Condition(m.Pod, corev1.PodReady).LastTransitionTime
 	return unreadyByItself(m.Pod) && m.WasUpgraded() && !m.Record.WasUnready &&
 		!unreadySince.After(m.Record.UpdateTimestamp.Time)
 }
@@ -135,9 +138,10 @@ func (m *Member) unreadySinceUpgrade() bool {
 // lastStartAfterCrash returns when a running sidecar last started because it had crashed, or the zero time.
 func (m *Member) lastStartAfterCrash() (last time.Time) {
 	for _, name := range m.Record.SidecarList {
-		status := cmp.Or(statusOf(m.Pod, name), &corev1.ContainerStatus{})
-		cause, _ := ContainerFault(m.Pod, status)
-		if running := status.State.Running; running != nil && cause == causeCrash && running.StartedAt.After(last) {
+		status := cmp.Or(podinfo.Status(m.Pod, name), &corev1.ContainerStatus{})
+		cause, _ := restarts.Fault(m.Pod, status)
+		running := status.State.Running
+		if running != nil && cause == restarts.CauseCrash && running.StartedAt.After(last) {
 			last = running.StartedAt.Time
 		}
 	}
@@ -151,6 +155,7 @@ func (m *Member) returning() bool {
 
 // unreadyByItself reports whether a pod is unready for more than the readiness gates of sidecar sets.
 func unreadyByItself(pod *corev1.Pod) bool {
-	ready := ConditionOf(pod, corev1.PodReady)
-	return ready.Status != corev1.ConditionTrue && (ready.Reason != reasonGatesNotReady || hasClosedForeignGate(pod))
+	ready := podinfo.Condition(pod, corev1.PodReady)
+	onlyOwnGates := ready.Reason == podinfo.ReasonGatesNotReady && !hasClosedForeignGate(pod)
+	return ready.Status != corev1.ConditionTrue && !onlyOwnGates
 }

@@ -2,15 +2,17 @@ package sidecar
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/distribution/reference"
+	lru "github.com/hashicorp/golang-lru/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/lru"
+
+	"tidegate.dev/tidegate/internal/kube/podinfo"
+	"tidegate.dev/tidegate/internal/restarts"
 )
 
 // The annotations of a pod. Each maps a set's key: to its Record, and to why it was left out.
@@ -21,6 +23,9 @@ const (
 
 // settleTime is how long a container must be left running where its status cannot show that it is the right one.
 const settleTime = 10 * time.Second
+
+// keptAbandoned bounds Replaced.Abandoned.
+const keptAbandoned = 4
 
 // State says whether a pod's sidecars are being replaced.
 type State string
@@ -59,51 +64,42 @@ type Replaced struct {
 	Abandoned []string `json:"abandoned,omitempty"`
 }
 
-// parsed remembers annotations by their text. Each look at a set reads all its pods, and few have changed.
-var parsed = lru.New(1 << 15)
+// parsedRecords remembers annotations by their text. Each look at a set reads all its pods, and few have changed.
+// lru.New fails only for a size below 1.
+var parsedRecords, _ = lru.New[string, map[string]Record](1 << 15)
+
+// longestRemembered keeps large annotations, which anyone who creates a pod can write, out of parsedRecords.
+const longestRemembered = 2048
 
 // Records reads a pod's records, which must not be changed. An annotation that is not ours counts as none.
 func Records(pod *corev1.Pod) map[string]Record {
 	text := pod.Annotations[AnnotationSidecars]
-	if known, ok := parsed.Get(text); ok {
-		return known.(map[string]Record)
+	if known, ok := parsedRecords.Get(text); ok {
+		return known
 	}
-	records := annotation[Record](pod, AnnotationSidecars)
+	records := podinfo.Entries[Record](pod, AnnotationSidecars)
 	for key, record := range records {
 		record.dropImpossibleTime()
 		records[key] = record
 	}
-	if len(text) < 2048 {
-		parsed.Add(text, records)
+	if len(text) < longestRemembered {
+		parsedRecords.Add(text, records)
 	}
 	return records
 }
 
-// dropImpossibleTime is needed because a zone's offset can take a time out of the years that JSON can
-// hold. No view with that pod could then be sent.
+// dropImpossibleTime clears a time that its zone's offset takes out of the years that JSON can hold. No view with that
+// pod could otherwise be sent.
 func (r *Record) dropImpossibleTime() {
 	if year := r.UpdateTimestamp.UTC().Year(); year < 0 || year > 9999 {
 		r.UpdateTimestamp = metav1.Time{}
 	}
 }
 
-func annotation[T any](pod *corev1.Pod, name string) (entries map[string]T) {
-	if text := pod.Annotations[name]; text == "" || json.Unmarshal([]byte(text), &entries) != nil {
-		return nil
-	}
-	return entries
-}
-
-func annotate[T any](pod *corev1.Pod, name, key string, entry *T) {
-	entries := map[string]T{}
-	maps.Copy(entries, annotation[T](pod, name))
-	if delete(entries, key); entry != nil {
-		entries[key] = *entry
-	}
-	if delete(pod.Annotations, name); len(entries) > 0 {
-		text, _ := json.Marshal(entries) // Records and strings always marshal.
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, name, string(text))
-	}
+// hasContainers reports whether the pod has the record's containers. A record without them was copied from another pod.
+func (r *Record) hasContainers(pod *corev1.Pod) bool {
+	isMissing := func(name string) bool { return podinfo.Container(pod, name) == nil }
+	return len(r.SidecarList) > 0 && !slices.ContainsFunc(r.SidecarList, isMissing)
 }
 
 // Replace changes a pod's images, and makes the record wait for the new containers.
@@ -113,25 +109,25 @@ func (r *Record) Replace(pod *corev1.Pod, images map[string]string, now time.Tim
 		maps.Copy(replacing, r.Replacing)
 	}
 	for name, image := range images {
-		container := containerOf(pod, name)
+		container := podinfo.Container(pod, name)
 		if container == nil || container.Image == image {
 			continue
 		}
-		old := Replaced{
-			ContainerID: cmp.Or(statusOf(pod, name), &corev1.ContainerStatus{}).ContainerID,
-			Image:       container.Image,
-		}
+		status := cmp.Or(podinfo.Status(pod, name), &corev1.ContainerStatus{})
+		old := Replaced{ContainerID: status.ContainerID, Image: container.Image}
 		if earlier, ok := replacing[name]; ok && earlier.ContainerID == old.ContainerID {
 			// The last change has started nothing yet, so the container is still the one from before it.
-			old.Image, old.Abandoned = earlier.Image, append(
-				slices.Clone(earlier.Abandoned[max(0, len(earlier.Abandoned)-3):]),
-				container.Image,
-			)
+			old.Image = earlier.Image
+			old.Abandoned = append(slices.Clone(earlier.Abandoned), container.Image)
+			old.Abandoned = old.Abandoned[max(0, len(old.Abandoned)-keptAbandoned):]
 		}
-		replacing[name], container.Image = old, image
-		noteChange(pod, name)
+		replacing[name] = old
+		container.Image = image
+		restarts.NoteChange(pod, name)
 	}
-	r.State, r.Replacing, r.UpdateTimestamp = Updating, replacing, metav1.NewTime(now)
+	r.State = Updating
+	r.Replacing = replacing
+	r.UpdateTimestamp = metav1.NewTime(now)
 }
 
 // Settled reports whether the record's containers have all been replaced and are ready. If only
@@ -142,12 +138,12 @@ func (r *Record) Settled(pod *corev1.Pod, now time.Time) (settled bool, wakeAt t
 	}
 	var at time.Time
 	for name, old := range r.Replacing {
-		its, possible := r.settlesAt(pod, name, old)
+		containerAt, possible := r.settlesAt(pod, name, old)
 		if !possible {
 			return false, time.Time{}
 		}
-		if its.After(at) {
-			at = its
+		if containerAt.After(at) {
+			at = containerAt
 		}
 	}
 	if now.Before(at) {
@@ -156,40 +152,46 @@ func (r *Record) Settled(pod *corev1.Pod, now time.Time) (settled bool, wakeAt t
 	return true, time.Time{}
 }
 
-// settlesAt goes by the containerID. The image in a status proves nothing: a runtime may report any
-// tag of the digest.
+// settlesAt returns from when one container counts as replaced, if its status allows that at all. It goes by the
+// containerID. The image in a status proves nothing, since a runtime may report any tag of the digest.
 func (r *Record) settlesAt(pod *corev1.Pod, name string, old Replaced) (at time.Time, possible bool) {
-	status, spec := statusOf(pod, name), containerOf(pod, name)
+	spec := podinfo.Container(pod, name)
+	status := podinfo.Status(pod, name)
+	if spec == nil || status == nil || status.State.Running == nil || !status.Ready {
+		return at, false
+	}
 	// Before Kubernetes 1.34, the kubelet does not say which spec it has seen.
-	saysWhatItSaw := pod.Status.ObservedGeneration > 0
-	if spec == nil || status == nil || status.State.Running == nil || !status.Ready ||
-		(saysWhatItSaw && pod.Status.ObservedGeneration < pod.Generation) {
+	reportsGeneration := pod.Status.ObservedGeneration > 0
+	if reportsGeneration && pod.Status.ObservedGeneration < pod.Generation {
 		return at, false
 	}
 	if status.ContainerID == old.ContainerID {
 		// After a revert, a kubelet that never saw the change leaves the container alone. One that did
 		// may take the whole grace period to stop it, and reports it as ready meanwhile.
 		at = r.UpdateTimestamp.Add(settleTime)
-		if grace := pod.Spec.TerminationGracePeriodSeconds; grace != nil && !saysWhatItSaw {
+		if grace := pod.Spec.TerminationGracePeriodSeconds; grace != nil && !reportsGeneration {
 			at = at.Add(time.Duration(*grace) * time.Second)
 		}
 		return at, spec.Image == old.Image
 	}
 	// The kubelet may have started this one before it saw the change: after a crash, or for an earlier change.
 	reports := func(image string) bool { return sameImage(status.Image, image) }
-	if !reports(spec.Image) &&
-		(slices.ContainsFunc(old.Abandoned, reports) || (reports(old.Image) && !stoppedOnRequest(status))) {
+	mayBeAbandoned := slices.ContainsFunc(old.Abandoned, reports)
+	mayHaveCrashed := reports(old.Image) && !stoppedOnRequest(status)
+	if !reports(spec.Image) && (mayBeAbandoned || mayHaveCrashed) {
 		at = status.State.Running.StartedAt.Add(settleTime)
 	}
 	return at, true
 }
 
+// stoppedOnRequest reports whether a container's previous instance ended as one does that is asked to stop.
 func stoppedOnRequest(status *corev1.ContainerStatus) bool {
-	const terminated = 128 + 15
+	const killedBySIGTERM = 128 + 15
 	last := status.LastTerminationState.Terminated
-	return last != nil && (last.ExitCode == 0 || last.ExitCode == terminated)
+	return last != nil && (last.ExitCode == 0 || last.ExitCode == killedBySIGTERM)
 }
 
+// sameImage compares two images in their fully qualified form, which is how a runtime reports them.
 func sameImage(a, b string) bool {
 	normal := func(image string) string {
 		if named, err := reference.ParseDockerRef(image); err == nil {
@@ -198,56 +200,4 @@ func sameImage(a, b string) bool {
 		return image
 	}
 	return a == b || normal(a) == normal(b)
-}
-
-func containerOf(pod *corev1.Pod, name string) *corev1.Container {
-	for _, list := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
-		for i := range list {
-			if list[i].Name == name {
-				return &list[i]
-			}
-		}
-	}
-	return nil
-}
-
-func statusOf(pod *corev1.Pod, name string) *corev1.ContainerStatus {
-	for _, list := range [][]corev1.ContainerStatus{pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses} {
-		for i := range list {
-			if list[i].Name == name {
-				return &list[i]
-			}
-		}
-	}
-	return nil
-}
-
-// ConditionOf returns the zero condition if the pod has none of the kind.
-func ConditionOf(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return corev1.PodCondition{}
-}
-
-func isReady(pod *corev1.Pod) bool {
-	return ConditionOf(pod, corev1.PodReady).Status == corev1.ConditionTrue
-}
-
-// Active is false for a pod that is terminating, evicted or finished.
-func Active(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodFailed &&
-		pod.Status.Phase != corev1.PodSucceeded
-}
-
-// Restarts returns a pod's total of container restarts.
-func Restarts(pod *corev1.Pod) (n int32) {
-	for _, list := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
-		for i := range list {
-			n += list[i].RestartCount
-		}
-	}
-	return n
 }

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"tidegate.dev/tidegate/internal/kruise"
 )
 
 var changedAt = time.Unix(1e9, 0).UTC()
@@ -38,14 +40,17 @@ func changed(edits ...edit) *corev1.Pod {
 
 func restarted(tag string, exitCode int32) edit {
 	return func(_ *corev1.Pod, status *corev1.ContainerStatus) {
-		status.ContainerID, status.Image, status.State.Running.StartedAt = "new", "docker.io/library/a:"+tag, after(2)
+		status.ContainerID = "new"
+		status.Image = "docker.io/library/a:" + tag
+		status.State.Running.StartedAt = after(2)
 		status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: exitCode}
 	}
 }
 
 func unreadyAt(seconds int) edit {
 	return func(pod *corev1.Pod, status *corev1.ContainerStatus) {
-		status.Ready, pod.Status.Conditions = false, []corev1.PodCondition{
+		status.Ready = false
+		pod.Status.Conditions = []corev1.PodCondition{
 			{Type: corev1.ContainersReady, LastTransitionTime: after(seconds)},
 		}
 	}
@@ -107,7 +112,7 @@ func TestTheStateOfAnOpenKruiseSidecar(t *testing.T) {
 				c.field,
 				changedAt.Format(time.RFC3339),
 			),
-			kruiseInPlace: `{"s": {"lastContainerStatuses": {"a": {"imageID": "d1"}}}}`,
+			kruise.AnnotationInPlace: `{"s": {"lastContainerStatuses": {"a": {"imageID": "d1"}}}}`,
 		}
 		if got := KruiseRecords(pod)["s"].State; got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)

@@ -1,9 +1,7 @@
 package sidecar
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,14 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/plan/revision"
-)
-
-// The limits of status.earlierShapes.
-const (
-	keptShapes = 10
-	keptFields = 10
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 )
 
 // KubeletMatters reports whether the version of a pod's kubelet bears on its upgrades: it has a node and
@@ -53,15 +44,15 @@ func ofJob(pod *corev1.Pod) bool {
 	return owner != nil && owner.Kind == "Job"
 }
 
-// ignoredChange returns the image that a native sidecar still runs, if the pod's spec has another since an upgrade.
-// Under an old kubelet that lasts. Earlier releases of Tidegate made such changes.
+// ignoredChange returns the image that a native sidecar still runs, if an upgrade has put another into the pod's spec.
+// An old kubelet never acts on such a change. Earlier releases of Tidegate made them all the same.
 func (r *Record) ignoredChange(pod *corev1.Pod, name string) (running string, ignored bool) {
 	old, replacing := r.Replacing[name]
-	status := statusOf(pod, name)
+	status := podinfo.Status(pod, name)
 	if r.State != Updating || !replacing || !isInit(pod, name) || status == nil || status.State.Running == nil {
 		return "", false
 	}
-	return old.Image, status.ContainerID == old.ContainerID && containerOf(pod, name).Image != old.Image
+	return old.Image, status.ContainerID == old.ContainerID && podinfo.Container(pod, name).Image != old.Image
 }
 
 func (r *Record) hasIgnoredChange(pod *corev1.Pod) bool {
@@ -112,6 +103,7 @@ func (s *Set) RecreateCause(m *Member, to *Revision) string {
 	return fmt.Sprintf("initContainers[%s].image needs a kubelet of 1.32 or later", m.frozenSidecar(to))
 }
 
+// shapeCause names the fields in which an earlier shape differs from the accepted one, if the status still has them.
 func (s *Set) shapeCause(shape string) string {
 	for _, earlier := range s.Status.EarlierShapes {
 		if earlier.Shape == shape && len(earlier.Fields) > 0 {
@@ -119,73 +111,4 @@ func (s *Set) shapeCause(shape string) string {
 		}
 	}
 	return "more than images has changed"
-}
-
-// EarlierShapes compares the accepted template with earlier ones, which come newest first. Known is the last result
-// for the same shape, and outlasts the templates that it was made from.
-func EarlierShapes(accepted *Revision, earlier []*Revision, known []v1alpha1.EarlierShape) []v1alpha1.EarlierShape {
-	shapes := slices.Clone(known)
-	for _, old := range earlier {
-		listed := slices.ContainsFunc(shapes, func(entry v1alpha1.EarlierShape) bool {
-			return entry.Shape == old.Shape
-		})
-		if old.Shape != accepted.Shape && !listed && len(shapes) < keptShapes {
-			shapes = append(shapes, v1alpha1.EarlierShape{Shape: old.Shape, Fields: differingFields(old, accepted)})
-		}
-	}
-	return shapes
-}
-
-// differingFields returns paths such as containers[agent].env. It leaves out the images that can change in place.
-func differingFields(a, b *Revision) (fields []string) {
-	from, to := listsOf(shapeOf(a.Template)), listsOf(shapeOf(b.Template))
-	for _, list := range keysOf(from, to) {
-		if revision.Hash(from[list]) != revision.Hash(to[list]) {
-			fields = append(fields, differingItems(list, from[list], to[list])...)
-		}
-	}
-	return fields[:min(len(fields), keptFields)]
-}
-
-// item is a container, a volume or a pull secret, as JSON. Each has a name.
-type item = map[string]any
-
-func listsOf(template *v1alpha1.SidecarTemplate) (lists map[string][]item) {
-	text, _ := json.Marshal(template) // Kubernetes' types always marshal.
-	_ = json.Unmarshal(text, &lists)
-	return lists
-}
-
-func differingItems(list string, a, b []item) (fields []string) {
-	byName := func(items []item) map[string]item {
-		named := map[string]item{}
-		for _, one := range items {
-			named[fmt.Sprint(one["name"])] = one
-		}
-		return named
-	}
-	from, to := byName(a), byName(b)
-	for _, name := range keysOf(from, to) {
-		path := fmt.Sprintf("%s[%s]", list, name)
-		if from[name] == nil || to[name] == nil {
-			fields = append(fields, path)
-			continue
-		}
-		for _, field := range keysOf(from[name], to[name]) {
-			if revision.Hash(from[name][field]) != revision.Hash(to[name][field]) {
-				fields = append(fields, path+"."+field)
-			}
-		}
-	}
-	if len(fields) == 0 {
-		return []string{list} // Only the order differs.
-	}
-	return fields
-}
-
-// keysOf returns the keys of either map, in order.
-func keysOf[T any](a, b map[string]T) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }

@@ -1,5 +1,8 @@
-// Package sidecar holds the rules of sidecar sets: what a pod is given, which pod is upgraded next,
-// and when a sidecar is Updating.
+// Package sidecar decides when each pod gets which revision of a sidecar set.
+//
+// A new pod gets one from Inject. A running pod gets one through Fleet.Plan, which works out the moves that are due
+// (choose.go), keeps them within the budgets (budget.go, need.go) and turns them into writes (upgrade.go, drain.go).
+// How far a pod has come is stored in the pod itself, as a Record.
 package sidecar
 
 import (
@@ -20,9 +23,10 @@ func NewRevision(template *v1alpha1.SidecarTemplate) *Revision {
 	return &Revision{Template: template, Hash: revision.Hash(template), Shape: revision.Hash(shapeOf(template))}
 }
 
+// shapeOf returns the template without the images that can change in place.
 func shapeOf(template *v1alpha1.SidecarTemplate) *v1alpha1.SidecarTemplate {
 	shape := template.DeepCopy()
-	for _, container := range running(shape) {
+	for _, container := range longRunning(shape) {
 		container.Image = ""
 	}
 	return shape
@@ -31,7 +35,7 @@ func shapeOf(template *v1alpha1.SidecarTemplate) *v1alpha1.SidecarTemplate {
 // Images returns the images that can change in place, by container name.
 func (r *Revision) Images() map[string]string {
 	images := map[string]string{}
-	for _, container := range running(r.Template) {
+	for _, container := range longRunning(r.Template) {
 		images[container.Name] = container.Image
 	}
 	return images
@@ -40,7 +44,7 @@ func (r *Revision) Images() map[string]string {
 // WithImages returns the revision with other images. Names that Images lacks are passed over.
 func (r *Revision) WithImages(images map[string]string) *Revision {
 	template := r.Template.DeepCopy()
-	for _, container := range running(template) {
+	for _, container := range longRunning(template) {
 		if image, ok := images[container.Name]; ok {
 			container.Image = image
 		}
@@ -48,8 +52,8 @@ func (r *Revision) WithImages(images map[string]string) *Revision {
 	return &Revision{Template: template, Hash: revision.Hash(template), Shape: r.Shape}
 }
 
-// running returns the containers that run beside the application.
-func running(template *v1alpha1.SidecarTemplate) (containers []*v1alpha1.SidecarContainer) {
+// longRunning returns the containers that run beside the application.
+func longRunning(template *v1alpha1.SidecarTemplate) (containers []*v1alpha1.SidecarContainer) {
 	for i := range template.InitContainers {
 		if template.InitContainers[i].IsNative() {
 			containers = append(containers, &template.InitContainers[i])

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -57,16 +58,32 @@ type Set struct {
 func NewSet(object *v1alpha1.SidecarSet) *Set {
 	object, stable := inForce(object)
 	s := &Set{SidecarSet: object, Stable: stable}
-	s.pods, s.namespaces = selector(&object.Spec.Selector), selector(object.Spec.NamespaceSelector)
-	var hold Hold
-	if s.Stable != nil && json.Unmarshal([]byte(object.Annotations[v1alpha1.AnnotationHold]), &hold) == nil &&
-		hold.Rollout != "" && string(hold.Rollout) == object.Labels[v1alpha1.LabelHold] &&
-		hold.Stable == s.Stable.Hash && hold.isWellFormed() {
-		s.Hold, s.Next = &hold, s.Stable.WithImages(hold.Images)
+	s.pods = selector(&object.Spec.Selector)
+	s.namespaces = selector(object.Spec.NamespaceSelector)
+	s.Hold = readHold(object, stable)
+	if s.Hold != nil {
+		s.Next = stable.WithImages(s.Hold.Images)
 	}
 	return s
 }
 
+// readHold returns the set's hold, or nil if it has none that a rollout wrote over the stable revision.
+func readHold(set *v1alpha1.SidecarSet, stable *Revision) *Hold {
+	if stable == nil {
+		return nil
+	}
+	var hold Hold
+	if err := json.Unmarshal([]byte(set.Annotations[v1alpha1.AnnotationHold]), &hold); err != nil {
+		return nil
+	}
+	matchesLabel := hold.Rollout != "" && string(hold.Rollout) == set.Labels[v1alpha1.LabelHold]
+	if !matchesLabel || hold.Stable != stable.Hash || !hold.isWellFormed() {
+		return nil
+	}
+	return &hold
+}
+
+// selector parses a label selector. One that is invalid selects nothing.
 func selector(from *metav1.LabelSelector) labels.Selector {
 	parsed, err := metav1.LabelSelectorAsSelector(from)
 	if err != nil {
@@ -102,7 +119,7 @@ func Labels(pod *corev1.Pod) labels.Set {
 	if !standsBy(pod) {
 		return pod.Labels
 	}
-	return labels.Merge(pod.Labels, annotation[string](pod, v1alpha1.AnnotationWithheldLabels))
+	return labels.Merge(pod.Labels, podinfo.Entries[string](pod, v1alpha1.AnnotationWithheldLabels))
 }
 
 func standsBy(pod *corev1.Pod) bool { return pod.Labels[v1alpha1.LabelStandbyPool] != "" }

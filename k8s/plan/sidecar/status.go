@@ -25,7 +25,8 @@ const (
 // namespace, or with "" of any.
 func (f *Fleet) Summary(namespace string, c Counts) (reason, message string) {
 	waiting := c.Matched - c.Updated - c.Updating - c.NotInjected - c.NeedsRecreate
-	switch faults := f.faults(namespace); {
+	faults := f.describeFaults(namespace)
+	switch {
 	case f.Status.Refusal != "" && namespace == "":
 		return reasonInvalid, "The spec is not applied: " + f.Status.Refusal + "."
 	case f.Stable == nil:
@@ -46,8 +47,8 @@ func (f *Fleet) Summary(namespace string, c Counts) (reason, message string) {
 	return reasonUpToDate, "Every matching pod has the newest revision."
 }
 
-func (f *Fleet) faults(namespace string) string {
-	pods := f.share(namespace).faults
+func (f *Fleet) describeFaults(namespace string) string {
+	pods := f.countsIn(namespace).faults
 	var parts []string
 	for _, fault := range slices.Sorted(maps.Keys(pods)) {
 		parts = append(parts, fault+" in "+pods[fault].String())
@@ -57,12 +58,18 @@ func (f *Fleet) faults(namespace string) string {
 
 // Report returns the set's status with its counts and its conditions, which mean what kstatus expects.
 func (f *Fleet) Report(step *Step) v1alpha1.SidecarSetStatus {
-	f.Status.Blocked = step.Blocked
-	status, c := *f.Status.DeepCopy(), f.Count("")
-	status.MatchedPods, status.UpdatedPods, status.UpdatingPods = c.Matched, c.Updated, c.Updating
+	f.Status.Blocked = step.Blocked // Summary reads it.
+	counts := f.Count("")
+	status := *f.Status.DeepCopy()
+	status.MatchedPods = counts.Matched
+	status.UpdatedPods = counts.Updated
+	status.UpdatingPods = counts.Updating
 	status.UnhealthyPods = f.Unhealthy("")
-	reason, message := f.Summary("", c)
-	condition.Writer{Into: &status.Conditions, Generation: f.Generation, Now: f.Now}.
-		Summary(reason == reasonUpToDate || reason == ReasonNeedsRecreate, reason == reasonInvalid, reason, message)
+
+	reason, message := f.Summary("", counts)
+	ready := reason == reasonUpToDate || reason == ReasonNeedsRecreate
+	stalled := reason == reasonInvalid
+	conditions := condition.Writer{Into: &status.Conditions, Generation: f.Generation, Now: f.Now}
+	conditions.Summary(ready, stalled, reason, message)
 	return status
 }

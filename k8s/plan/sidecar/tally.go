@@ -6,78 +6,85 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/internal/names"
 )
 
-// tally is what a fleet's counts and summary need of its members. It grows with namespaces and Deployments, and not with pods.
+// tally is what a fleet's counts and summary need of its members. Its size depends on the number of namespaces and
+// workloads, and not on that of pods.
 type tally struct {
-	// shares has each namespace's, and under "" that of all.
-	shares map[string]share
-	// These are the members that a rollout counts.
-	deployments map[Workload]int32
-	others      int32
+	// namespaces has the counts of each namespace, and under "" those of all.
+	namespaces map[string]podCounts
+	// surging has the members that a rollout counts for each workload that surges, and others is the rest of them.
+	surging map[Workload]int32
+	others  int32
 }
 
-type share struct {
+// podCounts is how the members in one namespace stand.
+type podCounts struct {
 	Counts
 	unhealthy int32
-	faults    map[string]names.Few
+	// faults names a few of the pods that have each fault.
+	faults map[string]names.Few
 }
 
 // Tally takes a member into Size, Count and Summary without keeping it.
 func (f *Fleet) Tally(m *Member) {
-	if f.tallied.shares == nil {
-		f.tallied.shares = map[string]share{}
+	if f.tallied.namespaces == nil {
+		f.tallied.namespaces = map[string]podCounts{}
 	}
 	for _, namespace := range []string{"", m.Namespace} {
-		s := f.tallied.shares[namespace]
-		s.add(f, m)
-		f.tallied.shares[namespace] = s
+		counts := f.tallied.namespaces[namespace]
+		counts.add(f, m)
+		f.tallied.namespaces[namespace] = counts
 	}
-	f.tallied.size(f, m)
+	f.tallied.addToSize(f, m)
 }
 
-func (t *tally) size(f *Fleet, m *Member) {
-	switch workload := WorkloadOf(m.Pod); {
-	case !f.Counted(m):
-	case !workload.Surges():
+func (t *tally) addToSize(f *Fleet, m *Member) {
+	if !f.Counted(m) {
+		return
+	}
+	workload := WorkloadOf(m.Pod)
+	if !workload.Surges() {
 		t.others++
-	case t.deployments == nil:
-		t.deployments = map[Workload]int32{workload: 1}
-	default:
-		t.deployments[workload]++
+		return
 	}
+	if t.surging == nil {
+		t.surging = map[Workload]int32{}
+	}
+	t.surging[workload]++
 }
 
-// share covers the members in one namespace, or with "" all of them, whether kept or tallied.
-func (f *Fleet) share(namespace string) share {
-	s := f.tallied.shares[namespace]
-	s.faults = maps.Clone(s.faults)
+// countsIn covers the members in one namespace, or with "" all of them, whether kept or tallied.
+func (f *Fleet) countsIn(namespace string) podCounts {
+	counts := f.tallied.namespaces[namespace]
+	counts.faults = maps.Clone(counts.faults)
 	for i := range f.Members {
 		if m := &f.Members[i]; namespace == "" || namespace == m.Namespace {
-			s.add(f, m)
+			counts.add(f, m)
 		}
 	}
-	return s
+	return counts
 }
 
-func (s *share) add(f *Fleet, m *Member) {
-	switch s.Matched++; {
+func (c *podCounts) add(f *Fleet, m *Member) {
+	c.Matched++
+	switch {
 	case m.Record == nil:
-		s.NotInjected++
+		c.NotInjected++
 	case m.stuck:
-		s.NeedsRecreate++
+		c.NeedsRecreate++
 	case m.Updating():
-		s.Updating++
+		c.Updating++
 	case m.Runs(f.Newest()):
-		s.Updated++
+		c.Updated++
 	case !m.Fits(f.Newest()):
-		s.NeedsRecreate++
+		c.NeedsRecreate++
 	}
 	if !m.sidecarsReady {
-		s.unhealthy++
+		c.unhealthy++
 	}
 	if m.Fault != "" && (m.Updating() || m.Runs(f.Newest())) {
-		if s.faults == nil {
-			s.faults = map[string]names.Few{}
+		if c.faults == nil {
+			c.faults = map[string]names.Few{}
 		}
-		s.faults[m.Fault] = s.faults[m.Fault].With(m.Name)
+		c.faults[m.Fault] = c.faults[m.Fault].With(m.Name)
 	}
 }

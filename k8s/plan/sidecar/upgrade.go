@@ -8,11 +8,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"tidegate.dev/tidegate/internal/kube/podinfo"
+	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/k8s/plan/internal/wake"
 )
 
-// patience is how long a pod may be Updating before it is named as being in the way.
-const patience = time.Minute
+// overdueAfter is how long a pod may be Updating, or closed and still ready, before the set says that it is blocked.
+const overdueAfter = time.Minute
 
 // Step is the writes that a set's pods are due.
 type Step struct {
@@ -50,20 +52,20 @@ func (f *Fleet) Plan() (step Step) {
 	}
 	chosen, exhausted := f.choose(&step, f.due())
 
-	moving := map[*Member]bool{}
-	inFlight := false
+	moving := sets.New[*Member]()
+	anyUnderWay := false
 	for _, move := range chosen {
-		moving[move.Member] = true
-		underWay := f.begin(&step, move)
-		inFlight = inFlight || underWay
+		moving.Insert(move.Member)
+		underWay := f.advance(&step, move)
+		anyUnderWay = anyUnderWay || underWay
 	}
 	for i := range f.Members {
-		if m := &f.Members[i]; !moving[m] && (m.Updating() || m.Draining()) {
+		if m := &f.Members[i]; !moving.Has(m) && (m.Updating() || m.Draining()) {
 			underWay := f.finish(&step, m)
-			inFlight = inFlight || underWay
+			anyUnderWay = anyUnderWay || underWay
 		}
 	}
-	if inFlight {
+	if anyUnderWay {
 		step.Blocked = ""
 	} else if exhausted != nil {
 		step.Blocked = exhausted.String()
@@ -71,8 +73,8 @@ func (f *Fleet) Plan() (step Step) {
 	return step
 }
 
-// begin adds the next write towards a move, and reports whether the move is under way and not overdue.
-func (f *Fleet) begin(step *Step, move Move) (underWay bool) {
+// advance adds the next write towards a move, and reports whether the move is under way and not overdue.
+func (f *Fleet) advance(step *Step, move Move) (underWay bool) {
 	if !f.drains(move.Pod) {
 		step.Upgrade = append(step.Upgrade, move)
 		return true
@@ -81,37 +83,44 @@ func (f *Fleet) begin(step *Step, move Move) (underWay bool) {
 		step.Drain = append(step.Drain, move)
 		return true
 	}
-	at, known := f.drainedAt(move.Member)
-	switch {
-	case !known:
-		return step.awaits(move.gate.LastTransitionTime.Add(patience), f.Now)
-	case !step.awaits(at, f.Now):
+	drainedAt, known := f.drainedAt(move.Member)
+	if !known {
+		return f.waitUntil(step, move.gate.LastTransitionTime.Add(overdueAfter))
+	}
+	if f.Now.Before(drainedAt) {
+		step.wake(drainedAt)
+	} else {
 		step.Upgrade = append(step.Upgrade, move)
 	}
 	return true
 }
 
 // finish adds the next write for a pod that is due no move, and reports whether it is on its way back and not overdue.
-// That includes a pod which was drained for a move that a pause or an abort has called off.
+// That includes a pod which was drained for a move that a pause, an abort or a budget has called off.
 func (f *Fleet) finish(step *Step, m *Member) (underWay bool) {
-	settled, at := cmp.Or(m.Record, &Record{}).Settled(m.Pod, f.Now)
-	step.wake(at)
-	switch {
-	case (settled || m.stuck) && m.Draining():
+	settled, settlesAt := cmp.Or(m.Record, &Record{}).Settled(m.Pod, f.Now)
+	step.wake(settlesAt)
+	if m.Draining() && (settled || m.stuck) {
 		step.Reopen = append(step.Reopen, m)
 		return true
-	case settled && (m.gate.Type == "" || !awaitsKubelet(m.Pod)):
+	}
+	// A pod with a gate becomes Normal only when its kubelet has seen the gate open, so that Normal means serving.
+	waitsForKubelet := m.gate.Type != "" && awaitsKubelet(m.Pod)
+	if settled && !waitsForKubelet {
 		step.Settle = append(step.Settle, m)
 	}
-	return !m.Dormant && step.awaits(m.Record.UpdateTimestamp.Add(patience), f.Now)
-}
-
-// awaits reports whether a time is still to come, and if so asks for a step then.
-func (s *Step) awaits(at, now time.Time) bool {
-	if !now.Before(at) {
+	if m.Dormant {
 		return false
 	}
-	s.wake(at)
+	return f.waitUntil(step, m.Record.UpdateTimestamp.Add(overdueAfter))
+}
+
+// waitUntil asks for another step at a deadline, and reports whether that is still to come.
+func (f *Fleet) waitUntil(step *Step, deadline time.Time) (waiting bool) {
+	if !f.Now.Before(deadline) {
+		return false
+	}
+	step.wake(deadline)
 	return true
 }
 
@@ -119,27 +128,40 @@ func (s *Step) wake(at time.Time) { s.WakeAt = wake.Earliest(s.WakeAt, at) }
 
 // Upgraded returns a copy of the pod with the new images and, in the same write, the state Updating.
 func (f *Fleet) Upgraded(move Move) *corev1.Pod {
-	pod, record := move.DeepCopy(), *move.Record
-	if move.Draining() && !move.Updating() {
-		record.WasUnready = move.gate.Reason == reasonAlreadyUnready
-	} else if settled, _ := record.Settled(move.Pod, f.Now); settled && !move.Draining() {
-		record.WasUnready = move.sidecarsReady && !isReady(pod)
-	}
+	pod := move.DeepCopy()
+	record := *move.Record
+	record.WasUnready = f.wasUnready(move.Member)
 	record.Replace(pod, move.images(), f.Now)
-	record.Hash, record.ControllerRevision = move.To.Hash, f.RevisionName(move.To.Hash)
+	record.Hash = move.To.Hash
+	record.ControllerRevision = f.RevisionName(move.To.Hash)
 	record.Images = move.To.Images()
-	annotate(pod, AnnotationSidecars, f.Key(), &record)
+	podinfo.SetEntry(pod, AnnotationSidecars, f.Key(), record)
 	return pod
+}
+
+// wasUnready reports whether the pod's application was unready before the upgrade that is about to change its images.
+func (f *Fleet) wasUnready(m *Member) bool {
+	if m.Draining() && !m.Updating() {
+		return m.gate.Reason == reasonAlreadyUnready
+	}
+	if settled, _ := m.Record.Settled(m.Pod, f.Now); settled && !m.Draining() {
+		return m.sidecarsReady && !podinfo.IsReady(m.Pod)
+	}
+	// An earlier upgrade still keeps the pod down, so what that one found stands.
+	return m.Record.WasUnready
 }
 
 // Settled returns a copy of the pod with the state Normal.
 func (f *Fleet) Settled(m *Member) *corev1.Pod {
-	pod, record := m.DeepCopy(), *m.Record
+	pod := m.DeepCopy()
+	record := *m.Record
 	for _, name := range record.SidecarList {
-		noteSettled(pod, name)
+		restarts.NoteSettled(pod, name)
 	}
-	record.State, record.Replacing = Normal, nil
-	record.Restarts, record.UpdateTimestamp = Crashes(pod), metav1.NewTime(f.Now)
-	annotate(pod, AnnotationSidecars, f.Key(), &record)
+	record.State = Normal
+	record.Replacing = nil
+	record.Restarts = restarts.Crashes(pod)
+	record.UpdateTimestamp = metav1.NewTime(f.Now)
+	podinfo.SetEntry(pod, AnnotationSidecars, f.Key(), record)
 	return pod
 }

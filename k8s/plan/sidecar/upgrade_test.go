@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"tidegate.dev/tidegate/internal/kube/podinfo"
+	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -31,7 +33,7 @@ func settled(pod *corev1.Pod) *corev1.Pod {
 // restart returns the pod with another instance of its sidecar.
 func restart(pod *corev1.Pod, exitCode int32) *corev1.Pod {
 	pod = pod.DeepCopy()
-	status := statusOf(pod, "a")
+	status := podinfo.Status(pod, "a")
 	status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
 		ContainerID: status.ContainerID, ExitCode: exitCode,
 	}
@@ -53,14 +55,16 @@ func TestWhichRestartsAreCrashes(t *testing.T) {
 		},
 		"two changes before any report": {restart(restart(upgraded(upgraded(pod, "a:v2"), "a:v3"), 0), 0), 0, ""},
 		"a crash, then an upgrade":      {restart(upgraded(restart(pod, 1), "a:v2"), 0), 1, ""},
-		"an upgrade, then a crash":      {restart(restart(upgraded(pod, "a:v2"), 0), 1), 1, causeCrash},
+		"an upgrade, then a crash":      {restart(restart(upgraded(pod, "a:v2"), 0), 1), 1, restarts.CauseCrash},
 		"an unseen revert, then a crash": {
-			restart(settled(upgraded(upgraded(pod, "a:v2"), "a:v1")), 1), 1, causeCrash,
+			restart(settled(upgraded(upgraded(pod, "a:v2"), "a:v1")), 1), 1, restarts.CauseCrash,
 		},
-		"an upgrade, then an exit with zero": {restart(settled(restart(upgraded(pod, "a:v2"), 0)), 0), 1, causeCrash},
+		"an upgrade, then an exit with zero": {
+			restart(settled(restart(upgraded(pod, "a:v2"), 0)), 0), 1, restarts.CauseCrash,
+		},
 	} {
-		cause, _ := ContainerFault(c.pod, statusOf(c.pod, "a"))
-		if got := Crashes(c.pod); got != c.crashes || cause != c.lastCause {
+		cause, _ := restarts.Fault(c.pod, podinfo.Status(c.pod, "a"))
+		if got := restarts.Crashes(c.pod); got != c.crashes || cause != c.lastCause {
 			t.Errorf("%s: %d crashes and the cause %q, want %d and %q", name, got, cause, c.crashes, c.lastCause)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
@@ -44,7 +45,7 @@ func TestWhichExtraPartsKeepAPodFromPromotion(t *testing.T) {
 		if c.foreseen {
 			record := RecordOf(pod)
 			record.Admission = (&Admission{AddedParts: []string{c.extra}}).fingerprint()
-			setJSON(pod, AnnotationRecord, record)
+			podinfo.SetJSON(pod, AnnotationRecord, record)
 		}
 		s.Parts = map[types.UID]sets.Set[string]{pod.UID: sets.New(app, c.extra)}
 		s.Admissions = map[string]Admission{s.Trials()[0].Key: {Parts: sets.New(app)}}
@@ -102,7 +103,7 @@ func TestWhatAnAdmissionAllows(t *testing.T) {
 		return func(s *Site) {
 			record := RecordOf(s.Standby[0])
 			record.Admission = adds.fingerprint()
-			setJSON(s.Standby[0], AnnotationRecord, record)
+			podinfo.SetJSON(s.Standby[0], AnnotationRecord, record)
 			s.Standby[0].CreationTimestamp = metav1.NewTime(s.Now.Add(-age))
 		}
 	}

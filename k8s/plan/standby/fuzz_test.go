@@ -68,7 +68,8 @@ func FuzzStandbyAnnotations(f *testing.F) {
 
 // FuzzPromotedAnnotation checks that only a well-formed mark of the pool itself raises its count.
 func FuzzPromotedAnnotation(f *testing.F) {
-	for _, seed := range []string{"pool 7", "pool 2", "other 9", "pool -1", "pool 99999999999", "pool 7 8", "pool", ""} {
+	seeds := []string{"pool 7", "pool 2", "other 9", "pool -1", "pool 99999999999", "pool 7 8", "pool", ""}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, mark string) {

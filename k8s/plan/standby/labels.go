@@ -22,8 +22,8 @@ type Surroundings struct {
 	Policies []networkingv1.NetworkPolicy
 }
 
-// split divides a template's labels into those that a standby pod has, and those that it goes without.
-func (s *Surroundings) split(deployment *appsv1.Deployment, all labels.Set) (kept, withheld labels.Set) {
+// splitLabels divides a template's labels into those that a standby pod has, and those that it goes without.
+func (s *Surroundings) splitLabels(deployment *appsv1.Deployment, all labels.Set) (kept, withheld labels.Set) {
 	selectors := []*metav1.LabelSelector{deployment.Spec.Selector}
 	for i := range s.Services {
 		selectors = append(selectors, &metav1.LabelSelector{MatchLabels: s.Services[i].Spec.Selector})
@@ -31,9 +31,10 @@ func (s *Surroundings) split(deployment *appsv1.Deployment, all labels.Set) (kep
 	for i := range s.Budgets {
 		selectors = append(selectors, s.Budgets[i].Spec.Selector)
 	}
-	kept, withheld = labels.Merge(all, labels.Set{v1alpha1.LabelStandbyPool: deployment.Name}), labels.Set{}
+	kept = labels.Merge(all, labels.Set{v1alpha1.LabelStandbyPool: deployment.Name})
+	withheld = labels.Set{}
 	for _, selector := range selectors {
-		for _, key := range keysOf(selector) {
+		for _, key := range requiredKeys(selector) {
 			if all.Has(key) && matches(selector, all) {
 				withheld[key] = all[key]
 				delete(kept, key)
@@ -46,10 +47,13 @@ func (s *Surroundings) split(deployment *appsv1.Deployment, all labels.Set) (kep
 // Unconfined names a NetworkPolicy that limits the egress of a Deployment's pods, if none would
 // limit that of its standby pods.
 func (s *Surroundings) Unconfined(deployment *appsv1.Deployment) (escaped string) {
-	kept, _ := s.split(deployment, deployment.Spec.Template.Labels)
+	kept, _ := s.splitLabels(deployment, deployment.Spec.Template.Labels)
 	for i := range s.Policies {
-		switch policy := &s.Policies[i]; {
-		case !slices.Contains(policy.Spec.PolicyTypes, networkingv1.PolicyTypeEgress):
+		policy := &s.Policies[i]
+		if !slices.Contains(policy.Spec.PolicyTypes, networkingv1.PolicyTypeEgress) {
+			continue
+		}
+		switch {
 		case matches(&policy.Spec.PodSelector, kept):
 			return ""
 		case matches(&policy.Spec.PodSelector, deployment.Spec.Template.Labels):
@@ -65,12 +69,18 @@ func (s *Surroundings) RulesDiffer(deployment *appsv1.Deployment, template *core
 	if len(found) == 0 {
 		return metav1.Condition{Type: conditionRulesDiffer, Status: metav1.ConditionFalse, Reason: "SameRules"}
 	}
-	return metav1.Condition{Type: conditionRulesDiffer, Status: metav1.ConditionTrue, Reason: "LabelsWithheld",
-		Message: "Standby pods lack some labels, so " + strings.Join(found[:min(len(found), 10)], "; ") + "."}
+	const rulesShown = 10
+	return metav1.Condition{
+		Type:    conditionRulesDiffer,
+		Status:  metav1.ConditionTrue,
+		Reason:  "LabelsWithheld",
+		Message: "Standby pods lack some labels, so " + strings.Join(found[:min(len(found), rulesShown)], "; ") + ".",
+	}
 }
 
+// differences words each rule that misses standby pods, and each PodDisruptionBudget that counts them.
 func (s *Surroundings) differences(deployment *appsv1.Deployment, template *corev1.PodTemplateSpec) (found []string) {
-	kept, _ := s.split(deployment, template.Labels)
+	kept, _ := s.splitLabels(deployment, template.Labels)
 	misses := func(selector *metav1.LabelSelector) bool {
 		return matches(selector, template.Labels) && !matches(selector, kept)
 	}
@@ -84,10 +94,8 @@ func (s *Surroundings) differences(deployment *appsv1.Deployment, template *core
 		for _, weighted := range affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
 			terms = append(terms, weighted.PodAffinityTerm)
 		}
-		if i := slices.IndexFunc(
-			terms,
-			func(term corev1.PodAffinityTerm) bool { return misses(term.LabelSelector) },
-		); i >= 0 {
+		termMisses := func(term corev1.PodAffinityTerm) bool { return misses(term.LabelSelector) }
+		if i := slices.IndexFunc(terms, termMisses); i >= 0 {
 			found = append(found, "the anti-affinity over "+terms[i].TopologyKey+" misses them")
 		}
 	}
@@ -105,7 +113,8 @@ func (s *Surroundings) differences(deployment *appsv1.Deployment, template *core
 	return found
 }
 
-// podSelectors includes the peers: a database that admits only serving pods keeps standby ones from starting.
+// podSelectors returns a policy's own selector and those of its peers. The latter matter because a database that admits
+// only serving pods keeps standby ones from starting.
 func podSelectors(policy *networkingv1.NetworkPolicySpec) []*metav1.LabelSelector {
 	var peers []networkingv1.NetworkPolicyPeer
 	for _, rule := range policy.Ingress {
@@ -118,13 +127,14 @@ func podSelectors(policy *networkingv1.NetworkPolicySpec) []*metav1.LabelSelecto
 	return selectors
 }
 
-func keysOf(selector *metav1.LabelSelector) []string {
+// requiredKeys returns the labels that a pod must have to match the selector.
+func requiredKeys(selector *metav1.LabelSelector) []string {
 	if selector == nil {
 		return nil
 	}
 	keys := slices.Collect(maps.Keys(selector.MatchLabels))
 	for _, expression := range selector.MatchExpressions {
-		// Without such a label, a pod would match all the more.
+		// Under the other operators, a pod that lacks the label matches all the more.
 		if expression.Operator == metav1.LabelSelectorOpIn || expression.Operator == metav1.LabelSelectorOpExists {
 			keys = append(keys, expression.Key)
 		}

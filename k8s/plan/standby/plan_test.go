@@ -24,10 +24,7 @@ func scaledOut() *Site {
 	s := &Site{Deployment: d, Stable: &d.Spec.Template, Pools: []v1alpha1.StandbyPool{pool}, Now: time.Unix(1e9, 0)}
 	s.Standby = s.Plan().Create
 	s.Standby[0].Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{
-		{
-			Type:   corev1.PodReady,
-			Status: corev1.ConditionTrue,
-		},
+		{Type: corev1.PodReady, Status: corev1.ConditionTrue},
 		{Type: corev1.ContainersReady, Status: corev1.ConditionTrue},
 	}}
 	s.Sets = []ReplicaSet{
@@ -49,14 +46,17 @@ func TestWhichPodIsPromoted(t *testing.T) {
 		"terminating": {func(pod *corev1.Pod) { pod.DeletionTimestamp = &metav1.Time{} }, 0},
 		"node lost":   {func(pod *corev1.Pod) { pod.Status.Conditions[0].Status = corev1.ConditionFalse }, 0},
 		"behind a gate": {func(pod *corev1.Pod) {
-			pod.Status.Conditions[0].Status, pod.Status.Conditions[0].Reason = corev1.ConditionFalse, "ReadinessGatesNotReady"
+			pod.Status.Conditions[0].Status = corev1.ConditionFalse
+			pod.Status.Conditions[0].Reason = "ReadinessGatesNotReady"
 		}, 1},
 		"being evicted": {func(pod *corev1.Pod) {
-			pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue})
+			evicted := corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue}
+			pod.Status.Conditions = append(pod.Status.Conditions, evicted)
 		}, 0},
 	} {
 		s := scaledOut()
-		if c.change(s.Standby[0]); len(s.Plan().Promote) != c.promoted {
+		c.change(s.Standby[0])
+		if len(s.Plan().Promote) != c.promoted {
 			t.Errorf("%s: want %d promotions, got %+v", name, c.promoted, s.Plan())
 		}
 	}

@@ -1,4 +1,4 @@
-// Package standby decides which pods stand by for a Deployment, and which are promoted.
+// Package standby decides what becomes of each standby pod of a Deployment, from its creation to its promotion.
 //
 // A standby pod lacks the labels that its Deployment, Services and budgets select on. A promotion
 // gives it those labels and hands it to the ReplicaSet. That then has a pod too many, and deletes
@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/revision"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
@@ -84,45 +85,48 @@ func newTemplate(from *corev1.PodTemplateSpec) *template {
 			t.runOnce.Insert(container.Name)
 		}
 	}
-	t.hash, t.shape = revision.Hash(t.PodTemplateSpec), revision.Hash(shape)
+	t.hash = revision.Hash(t.PodTemplateSpec)
+	t.shape = revision.Hash(shape)
 	return t
 }
 
-func (s *Site) newPod(w *Wish) *corev1.Pod {
-	from := w.template.DeepCopy()
+func (s *Site) newPod(g *Group) *corev1.Pod {
+	from := g.template.DeepCopy()
 	pod := &corev1.Pod{Spec: from.Spec, ObjectMeta: metav1.ObjectMeta{
 		Namespace:       s.Deployment.Namespace,
 		GenerateName:    s.Deployment.Name + "-standby-",
-		OwnerReferences: []metav1.OwnerReference{w.Owner},
-		Labels:          maps.Clone(w.labels),
+		OwnerReferences: []metav1.OwnerReference{g.Owner},
+		Labels:          maps.Clone(g.labels),
 		Annotations:     from.Annotations,
 		Finalizers:      from.Finalizers,
 	}}
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotationSafeToEvict, "true")
-	setJSON(pod, AnnotationRecord, Record{
+	podinfo.SetJSON(pod, AnnotationRecord, Record{
 		Target:    s.Deployment.Name,
-		Hash:      w.template.hash,
-		Shape:     w.template.shape,
-		Admission: w.admission.fingerprint(),
+		Hash:      g.template.hash,
+		Shape:     g.template.shape,
+		Admission: g.admission.fingerprint(),
 	})
-	w.label(pod)
+	g.withholdLabels(pod)
 	return pod
 }
 
-// label only takes labels away. A Service that is deleted and made again must find none to select on.
-func (w *Wish) label(pod *corev1.Pod) {
-	maps.DeleteFunc(pod.Labels, func(key, _ string) bool { return w.withheld.Has(key) })
-	withheld := maps.Clone(w.template.Labels)
+// withholdLabels takes the withheld labels off a pod, and notes in an annotation which it lacks. It never gives one
+// back, because a Service that is deleted and made again must find none to select on.
+func (g *Group) withholdLabels(pod *corev1.Pod) {
+	maps.DeleteFunc(pod.Labels, func(key, _ string) bool { return g.withheld.Has(key) })
+	withheld := maps.Clone(g.template.Labels)
 	maps.DeleteFunc(withheld, func(key, _ string) bool { return labels.Set(pod.Labels).Has(key) })
-	setJSON(pod, v1alpha1.AnnotationWithheldLabels, withheld)
+	podinfo.SetJSON(pod, v1alpha1.AnnotationWithheldLabels, withheld)
 }
 
-// refreshed returns the pod with the wish's labels and images, or nil if it has them.
-func (w *Wish) refreshed(m *member, now time.Time) *corev1.Pod {
-	pod, record := m.DeepCopy(), m.record
-	w.label(pod)
-	images := w.newImages()
-	changesImages := record.Hash != w.template.hash && images != nil
+// refreshed returns the pod with the group's labels and images, or nil if it has them.
+func (g *Group) refreshed(m *member, now time.Time) *corev1.Pod {
+	pod := m.DeepCopy()
+	record := m.record
+	g.withholdLabels(pod)
+	images := g.newImages()
+	changesImages := record.Hash != g.template.hash && images != nil
 	if !changesImages && maps.Equal(pod.Labels, m.Labels) {
 		return nil
 	}
@@ -132,56 +136,52 @@ func (w *Wish) refreshed(m *member, now time.Time) *corev1.Pod {
 			update = *record.Update
 		}
 		update.Replace(pod, images, now)
-		record.Hash, record.Update = w.template.hash, &update
-		setJSON(pod, AnnotationRecord, record)
+		record.Hash = g.template.hash
+		record.Update = &update
+		podinfo.SetJSON(pod, AnnotationRecord, record)
 	}
 	return pod
 }
 
-// promoted changes labels and owner in one write, so the pod is never both or neither.
-func (w *Wish) promoted(m *member, set *appsv1.ReplicaSet, number int32) *corev1.Pod {
+// promoted returns the pod as one of the ReplicaSet's. Labels and owner change in one write, so that the pod never
+// belongs to both or to neither.
+func (g *Group) promoted(m *member, set *appsv1.ReplicaSet, number int32) *corev1.Pod {
 	pod := m.DeepCopy()
-	for _, key := range w.admission.DropLabels {
+	for _, key := range g.admission.DropLabels {
 		delete(pod.Labels, key)
 	}
-	pod.Labels = labels.Merge(pod.Labels, w.admission.SetLabels)
+	pod.Labels = labels.Merge(pod.Labels, g.admission.SetLabels)
 	pod.Labels = labels.Merge(pod.Labels, set.Spec.Template.Labels)
 	delete(pod.Labels, v1alpha1.LabelStandbyPool)
 	for _, name := range []string{AnnotationRecord, v1alpha1.AnnotationWithheldLabels, annotationSafeToEvict} {
 		delete(pod.Annotations, name)
 	}
-	if own, ok := w.template.Annotations[annotationSafeToEvict]; ok {
+	if own, ok := g.template.Annotations[annotationSafeToEvict]; ok {
 		pod.Annotations[annotationSafeToEvict] = own
 	}
-	pod.Annotations[AnnotationPromoted] = fmt.Sprint(w.Owner.UID, " ", number)
+	pod.Annotations[AnnotationPromoted] = fmt.Sprint(g.Owner.UID, " ", number)
 	pod.OwnerReferences = []metav1.OwnerReference{
 		*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet")),
 	}
 	return pod
 }
 
-func setJSON(pod *corev1.Pod, annotation string, value any) {
-	text, _ := json.Marshal(value) // Records and labels always marshal.
-	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotation, string(text))
+// isWarm reports whether a pod has started, and is in order. It passes over a readiness gate, such as a load
+// balancer's, which opens only for a pod that serves. ContainersReady alone would not do: on a lost node it stays true.
+func isWarm(pod *corev1.Pod) bool {
+	ready := podinfo.Condition(pod, corev1.PodReady)
+	readyButForGates := ready.Status == corev1.ConditionTrue || ready.Reason == podinfo.ReasonGatesNotReady
+	return containersReady(pod) && readyButForGates && !podinfo.IsTrue(pod, corev1.DisruptionTarget)
 }
 
-// started passes over a readiness gate, such as a load balancer's, which opens only for a pod that
-// serves. The containers' condition alone would not do: on a node that is lost, it stays true.
-func started(pod *corev1.Pod) bool {
-	ready := sidecar.ConditionOf(pod, corev1.PodReady)
-	return containersReady(pod) && (ready.Status == corev1.ConditionTrue || ready.Reason == "ReadinessGatesNotReady") &&
-		sidecar.ConditionOf(pod, corev1.DisruptionTarget).Status != corev1.ConditionTrue
-}
+func containersReady(pod *corev1.Pod) bool { return podinfo.IsTrue(pod, corev1.ContainersReady) }
 
-func containersReady(pod *corev1.Pod) bool {
-	return sidecar.ConditionOf(pod, corev1.ContainersReady).Status == corev1.ConditionTrue
-}
-
-// cold reports whether a pod of the target has yet to get ready for the first time.
-func cold(pod *corev1.Pod) bool {
+// isCold reports whether a pod of the target has yet to get ready for the first time.
+func isCold(pod *corev1.Pod) bool {
 	if _, promoted := pod.Annotations[AnnotationPromoted]; promoted || containersReady(pod) {
 		return false
 	}
-	unreadySince := sidecar.ConditionOf(pod, corev1.ContainersReady).LastTransitionTime
+	// A pod that has been unready since its start was never ready. Both times are rounded to the second.
+	unreadySince := podinfo.Condition(pod, corev1.ContainersReady).LastTransitionTime
 	return pod.Status.StartTime == nil || !unreadySince.After(pod.Status.StartTime.Add(time.Second))
 }

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
@@ -50,12 +51,9 @@ func TestOnlyASidecarAmongInitContainersChangesInPlace(t *testing.T) {
 		s := withInit(policy)
 		s.Stable.Spec.InitContainers[0].Image = "init:v2"
 		step := s.Plan()
-		if changed, replaced := len(
-			step.Refresh,
-		) == 1, len(
-			step.Delete,
-		) == 1; changed != inPlace ||
-			replaced == inPlace {
+		changed := len(step.Refresh) == 1
+		replaced := len(step.Delete) == 1
+		if changed != inPlace || replaced == inPlace {
 			t.Errorf("restartPolicy %q: changed in place %t, replaced %t", policy, changed, replaced)
 		}
 	}
@@ -74,7 +72,7 @@ func TestAPodThatWaitsForAnInitContainerToRunAgainIsReplaced(t *testing.T) {
 	s := withInit(corev1.ContainerRestartPolicyNever)
 	record := RecordOf(s.Standby[0])
 	record.Update = &sidecar.Record{State: sidecar.Updating, Replacing: map[string]sidecar.Replaced{"init": {}}}
-	setJSON(s.Standby[0], AnnotationRecord, record)
+	podinfo.SetJSON(s.Standby[0], AnnotationRecord, record)
 	if step := s.Plan(); len(step.Delete) != 1 || len(step.Create) != 1 {
 		t.Errorf("got %d deletions and %d creations", len(step.Delete), len(step.Create))
 	}

@@ -5,9 +5,9 @@ import (
 	"reflect"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/kube/write"
@@ -34,20 +34,29 @@ const (
 // a trial belongs to one Deployment, and so to one worker at a time.
 type trials struct {
 	kube client.Client
-	// outcomes has an outcome for each Trial.Key, and parts the admitted.Parts for each standby pod's UID.
-	outcomes, parts *lru.Cache
+	// outcomes has the last outcome for each Trial.Key. An old one is due to be repeated, but does not expire, because
+	// it stands in while dry runs fail.
+	outcomes *lru.Cache[string, outcome]
+	// parts has the admitted.Parts of each standby pod.
+	parts *lru.Cache[types.UID, sets.Set[string]]
 }
 
 type outcome struct {
 	plan.Admission
-	// askedAt is when the last dry runs ended, and since when they have had this result.
-	askedAt, since time.Time
+	// askedAt is when the last dry runs ended.
+	askedAt time.Time
+	// since is when they first had this result.
+	since time.Time
 }
 
 func newTrials(kube client.Client) *trials {
-	return &trials{kube: kube, outcomes: lru.New(rememberedTrials), parts: lru.New(rememberedPods)}
+	// lru.New fails only for a size below 1.
+	outcomes, _ := lru.New[string, outcome](rememberedTrials)
+	parts, _ := lru.New[types.UID, sets.Set[string]](rememberedPods)
+	return &trials{kube: kube, outcomes: outcomes, parts: parts}
 }
 
+// dueAt returns when the trial is to be repeated.
 func (o *outcome) dueAt() time.Time {
 	if o.Failure == "" && len(o.Differences) == 0 {
 		return o.askedAt.Add(routineRetrial)
@@ -81,10 +90,7 @@ func (t *trials) fill(ctx context.Context, site *plan.Site, wanted []plan.Trial,
 	var dueAt time.Time
 	site.Admissions = map[string]plan.Admission{}
 	for _, trial := range wanted {
-		var last outcome
-		if known, ok := t.outcomes.Get(trial.Key); ok {
-			last = known.(outcome)
-		}
+		last, _ := t.outcomes.Get(trial.Key)
 		if last.askedAt.Before(notBefore) || !last.dueAt().After(time.Now()) {
 			last = t.run(ctx, trial, last)
 			t.outcomes.Add(trial.Key, last)
@@ -95,6 +101,7 @@ func (t *trials) fill(ctx context.Context, site *plan.Site, wanted []plan.Trial,
 	return dueAt
 }
 
+// run makes the dry runs of one trial. Last is its previous outcome, or the zero outcome.
 func (t *trials) run(ctx context.Context, trial plan.Trial, last outcome) outcome {
 	comparison, err := admitted.Compare(ctx, t.kube, trial.Standby, trial.Cold)
 	now := time.Now()
@@ -132,7 +139,7 @@ func (t *trials) recallParts(site *plan.Site) bool {
 	knewAll := true
 	for _, pod := range site.Standby {
 		if parts, ok := t.parts.Get(pod.UID); ok {
-			site.Parts[pod.UID] = parts.(sets.Set[string])
+			site.Parts[pod.UID] = parts
 		} else if pod.DeletionTimestamp == nil {
 			knewAll = false
 		}
