@@ -1,116 +1,250 @@
 version: "2"
 linters:
-  enable: [bodyclose, copyloopvar, depguard, errorlint, exhaustive, forbidigo, gocognit, misspell, nilerr, nolintlint, unconvert, unparam, usestdlibvars, wastedassign]
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - exhaustive
+    - forbidigo
+    - gocognit
+    - lll
+    - misspell
+    - nilerr
+    - nolintlint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
   settings:
     exhaustive:
       default-signifies-exhaustive: true
     gocognit:
       min-complexity: 30
+    lll: {line-length: 120, tab-width: 4}
     forbidigo:
       forbid:
-        - {pattern: '^time\.(Now|Since|Until|Sleep|After)$', msg: a plan takes the time as an argument}
+        - {pattern: '^time\.(Now|Since|Until|Sleep|After)$', msg: a rule takes the time as an argument}
     # The layers of docs/architecture.md. Of this module, each may import only what it allows.
     depguard:
       rules:
-        server:
+        leaves:
           list-mode: lax
-          files: ['**/server/*.go', '**/server/rest/**', '**/server/auth/**']
-          allow:
-            - tidegate.dev/tidegate/server
-            - tidegate.dev/tidegate/graph
-            - tidegate.dev/tidegate/store
-            - tidegate.dev/tidegate/web
-            - tidegate.dev/tidegate/internal
-          deny: [{pkg: tidegate.dev/tidegate}]
-        service:
-          list-mode: lax
-          files: ['**/server/service/**']
-          allow:
-            - tidegate.dev/tidegate/server/auth
-            - tidegate.dev/tidegate/store
-            - tidegate.dev/tidegate/k8s/api
-            - tidegate.dev/tidegate/k8s/plan
-            - tidegate.dev/tidegate/k8s/target
-            - tidegate.dev/tidegate/k8s/member
-            - tidegate.dev/tidegate/k8s/progress
-            - tidegate.dev/tidegate/internal/denial
-          deny: [{pkg: tidegate.dev/tidegate}]
-        graph:
-          list-mode: lax
-          files: ['**/graph/**', '**/internal/graphql/**']
-          allow:
-            - tidegate.dev/tidegate/graph
-            - tidegate.dev/tidegate/server/service
-            - tidegate.dev/tidegate/internal
-            - tidegate.dev/tidegate/store
-          deny: [{pkg: tidegate.dev/tidegate}]
-        store:
-          list-mode: lax
-          files: ['**/store/**', '**/web/*.go', '**/deploy/*.go', '!**/test/**']
-          deny: [{pkg: tidegate.dev/tidegate}]
-        input:
-          list-mode: lax
-          files: ['**/internal/decode/**', '**/internal/dryrun/**', '**/internal/excerpt/**', '**/internal/turn/**']
+          files:
+            - '**/internal/kind/**'
+            - '**/internal/decode/**'
+            - '**/internal/dryrun/**'
+            - '**/internal/excerpt/**'
+            - '**/internal/turn/**'
+            - '**/internal/denial/**'
+            - '**/internal/kube/ownership/**'
+            - '**/internal/readside/viewcache/**'
+            - '**/k8s/internal/admitted/**'
+            - '**/web/*.go'
+            - '**/deploy/*.go'
+            - '!$test'
           deny: [{pkg: tidegate.dev/tidegate}]
         api:
           list-mode: lax
-          files: ['**/k8s/api/**']
+          files:
+            - '**/k8s/api/**'
+          allow:
+            - tidegate.dev/tidegate/k8s/api
+            - tidegate.dev/tidegate/internal/kind
           deny: [{pkg: tidegate.dev/tidegate}]
         plan:
           list-mode: lax
-          files: ['**/k8s/plan/**']
+          files:
+            - '**/k8s/plan/**'
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
+            - tidegate.dev/tidegate/internal/kind
           deny: [{pkg: tidegate.dev/tidegate}]
-        controller:
+        kube:
           list-mode: lax
-          files: ['**/k8s/controller/**']
+          files:
+            - '**/internal/kube/**'
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
-            - tidegate.dev/tidegate/k8s/target
+            - tidegate.dev/tidegate/internal/kind
+            - tidegate.dev/tidegate/internal/kube
+          deny: [{pkg: tidegate.dev/tidegate}]
+        reads:
+          list-mode: lax
+          files:
+            - '**/internal/podstatus/**'
+            - '**/internal/pools/**'
+            - '**/internal/sidecars/**'
+            - '**/internal/placements/**'
+          allow:
+            - tidegate.dev/tidegate/k8s/api
+            - tidegate.dev/tidegate/k8s/plan
+            - tidegate.dev/tidegate/internal/kind
+            - tidegate.dev/tidegate/internal/kube
+            - tidegate.dev/tidegate/internal/podstatus
+            - tidegate.dev/tidegate/internal/pools
+            - tidegate.dev/tidegate/internal/sidecars
+            - tidegate.dev/tidegate/internal/placements
+          deny: [{pkg: tidegate.dev/tidegate}]
+        drivers:
+          list-mode: lax
+          files:
+            - '**/internal/driver/**'
+            - '**/internal/drivers/**'
+          allow:
+            - tidegate.dev/tidegate/k8s/api
+            - tidegate.dev/tidegate/k8s/plan
+            - tidegate.dev/tidegate/internal/kind
+            - tidegate.dev/tidegate/internal/kube
+            - tidegate.dev/tidegate/internal/podstatus
+            - tidegate.dev/tidegate/internal/pools
+            - tidegate.dev/tidegate/internal/sidecars
+            - tidegate.dev/tidegate/internal/placements
+            - tidegate.dev/tidegate/internal/driver
+          deny: [{pkg: tidegate.dev/tidegate}]
+        member:
+          list-mode: lax
+          files:
+            - '**/k8s/member/**'
+          allow:
+            - tidegate.dev/tidegate/k8s/api
+            - tidegate.dev/tidegate/internal/decode
+          deny: [{pkg: tidegate.dev/tidegate}]
+        controllers:
+          list-mode: lax
+          files:
+            - '**/k8s/controller/**'
+            - '!**/k8s/controller/loop/**'
+          allow:
+            - tidegate.dev/tidegate/k8s/api
+            - tidegate.dev/tidegate/k8s/plan
+            - tidegate.dev/tidegate/internal/kind
+            - tidegate.dev/tidegate/internal/kube
+            - tidegate.dev/tidegate/internal/podstatus
+            - tidegate.dev/tidegate/internal/pools
+            - tidegate.dev/tidegate/internal/sidecars
+            - tidegate.dev/tidegate/internal/placements
+            - tidegate.dev/tidegate/internal/driver
             - tidegate.dev/tidegate/k8s/member
             - tidegate.dev/tidegate/k8s/controller
             - tidegate.dev/tidegate/k8s/internal/admitted
           deny: [{pkg: tidegate.dev/tidegate}]
-        admitted:
+        store:
           list-mode: lax
-          files: ['**/k8s/internal/admitted/**']
-          deny: [{pkg: tidegate.dev/tidegate}]
-        target:
-          list-mode: lax
-          files: ['**/k8s/target/**']
+          files:
+            - '**/store/*.go'
           allow:
-            - tidegate.dev/tidegate/k8s/internal/ownership
+            - tidegate.dev/tidegate/internal/readside/viewcache
+          deny: [{pkg: tidegate.dev/tidegate}]
+        readside:
+          list-mode: lax
+          files:
+            - '**/internal/readside/**'
+          allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
-          deny: [{pkg: tidegate.dev/tidegate}]
-        member:
-          list-mode: lax
-          files: ['**/k8s/member/**']
-          allow: [tidegate.dev/tidegate/k8s/api, tidegate.dev/tidegate/internal/decode]
-          deny: [{pkg: tidegate.dev/tidegate}]
-        progress:
-          list-mode: lax
-          files: ['**/k8s/progress/**']
-          allow:
+            - tidegate.dev/tidegate/internal/kind
+            - tidegate.dev/tidegate/internal/kube
+            - tidegate.dev/tidegate/internal/podstatus
+            - tidegate.dev/tidegate/internal/pools
+            - tidegate.dev/tidegate/internal/sidecars
+            - tidegate.dev/tidegate/internal/placements
+            - tidegate.dev/tidegate/internal/driver
+            - tidegate.dev/tidegate/internal/readside
             - tidegate.dev/tidegate/store
+          deny: [{pkg: tidegate.dev/tidegate}]
+        service:
+          list-mode: lax
+          files:
+            - '**/server/service/**'
+            - '!**/server/service/deprecated.go'
+          allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
-            - tidegate.dev/tidegate/k8s/target
+            - tidegate.dev/tidegate/internal/kind
+            - tidegate.dev/tidegate/internal/kube
+            - tidegate.dev/tidegate/internal/podstatus
+            - tidegate.dev/tidegate/internal/pools
+            - tidegate.dev/tidegate/internal/sidecars
+            - tidegate.dev/tidegate/internal/placements
+            - tidegate.dev/tidegate/internal/driver
+            - tidegate.dev/tidegate/internal/readside
+            - tidegate.dev/tidegate/internal/denial
+            - tidegate.dev/tidegate/k8s/member
+            - tidegate.dev/tidegate/server/auth
+            - tidegate.dev/tidegate/store
+          deny: [{pkg: tidegate.dev/tidegate}]
+        graphql:
+          list-mode: lax
+          files:
+            - '**/graph/**'
+            - '**/internal/graphql/**'
+          allow:
+            - tidegate.dev/tidegate/internal/decode
+            - tidegate.dev/tidegate/internal/dryrun
+            - tidegate.dev/tidegate/internal/excerpt
+            - tidegate.dev/tidegate/internal/turn
+            - tidegate.dev/tidegate/graph
+            - tidegate.dev/tidegate/internal/graphql
+            - tidegate.dev/tidegate/server/service
+            - tidegate.dev/tidegate/store
+          deny: [{pkg: tidegate.dev/tidegate}]
+        server:
+          list-mode: lax
+          files:
+            - '${base-path}/server/*.go'
+            - '**/server/rest/**'
+            - '**/server/auth/**'
+          allow:
+            - tidegate.dev/tidegate/internal/decode
+            - tidegate.dev/tidegate/internal/dryrun
+            - tidegate.dev/tidegate/internal/excerpt
+            - tidegate.dev/tidegate/internal/turn
+            - tidegate.dev/tidegate/internal/kind
+            - tidegate.dev/tidegate/graph
+            - tidegate.dev/tidegate/server
+            - tidegate.dev/tidegate/store
+            - tidegate.dev/tidegate/web
           deny: [{pkg: tidegate.dev/tidegate}]
         sandbox:
           list-mode: lax
-          files: ['**/k8s/sandbox/**']
+          files:
+            - '**/k8s/sandbox/**'
           allow:
             - tidegate.dev/tidegate/k8s/sandbox
           deny: [{pkg: tidegate.dev/tidegate}]
+        # Rules have no client, no context and, by forbidigo, no clock.
         pure-plans:
           files: ['**/k8s/plan/**']
           deny: [{pkg: context}, {pkg: k8s.io/client-go}, {pkg: sigs.k8s.io/controller-runtime}]
-        redis-in-store:
-          files: ['$all', '!**/store/**', '!**/test/**']
+        pure-drivers:
+          files:
+            - '**/internal/driver/*/object.go'
+            - '**/internal/driver/*/observe*.go'
+            - '**/internal/driver/*/rules*.go'
+          deny: [{pkg: context}, {pkg: k8s.io/client-go}]
+        kinds-only-through-drivers:
+          files: ['$all', '!**/internal/drivers/**', '!$test']
+          deny:
+            - {pkg: tidegate.dev/tidegate/internal/driver/deployment$}
+            - {pkg: tidegate.dev/tidegate/internal/driver/placement}
+            - {pkg: tidegate.dev/tidegate/internal/driver/sidecarset}
+            - {pkg: tidegate.dev/tidegate/internal/driver/statefulset}
+        nothing-deprecated:
+          files:
+            - $all
+            - '!**/k8s/progress/**'
+            - '!**/k8s/controller/loop/**'
+            - '!**/server/service/deprecated.go'
+            - '!**/test/rollouts/forwarders_test.go'
+          deny:
+            - {pkg: tidegate.dev/tidegate/k8s/controller/loop}
+            - {pkg: tidegate.dev/tidegate/k8s/progress}
+            - {pkg: tidegate.dev/tidegate/k8s/target}
+        redis-in-viewcache:
+          files: ['$all', '!**/internal/readside/viewcache/**', '!**/test/**']
           deny: [{pkg: github.com/redis/go-redis}]
         no-sandbox-in-the-product:
           files: ['**/cmd/tidegate/**', '**/deploy/**']
@@ -120,7 +254,9 @@ linters:
   exclusions:
     generated: strict
     rules:
-      - {linters: [forbidigo], path-except: k8s/plan/}
+      - {linters: [forbidigo], path-except: 'k8s/plan/|internal/driver/.*/(object|observe|rules)'}
+      # No formatter can break a struct tag or a marker.
+      - {linters: [lll], source: '`[a-z]+:".*"`$|// \+kubebuilder:'}
 formatters:
   enable: [gofmt, golines]
   settings:
