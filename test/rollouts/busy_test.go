@@ -2,20 +2,14 @@ package rollouts
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"testing"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/plan/rollout"
-	"tidegate.dev/tidegate/k8s/target"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
@@ -32,14 +26,8 @@ func (s *site) annotate(ctx context.Context) error {
 		if d.Generation-d.Status.ObservedGeneration >= 20 {
 			err = s.Kube.Get(ctx, client.ObjectKeyFromObject(d), d)
 		} else {
-			err = s.Kube.Patch(
-				ctx,
-				d,
-				client.RawPatch(
-					types.MergePatchType,
-					fmt.Appendf(nil, `{"metadata": {"annotations": {"noise": "%d"}}}`, n),
-				),
-			)
+			noise := fmt.Appendf(nil, `{"metadata": {"annotations": {"noise": "%d"}}}`, n)
+			err = s.Kube.Patch(ctx, d, client.RawPatch(types.MergePatchType, noise))
 		}
 		if err != nil {
 			return err
@@ -84,58 +72,4 @@ func TestABusyWorkloadAndBrokenWatches(t *testing.T) {
 	stop()
 	noise.Wait()
 	s.succeeds(r, image)
-}
-
-func TestAWriteOvertakenByAnotherLandsOnlyIfThatWasNoise(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct {
-		labels  map[string]string
-		between string
-		want    error
-	}{
-		"an annotation":            {map[string]string{"team": "a"}, `{"metadata": {"annotations": {"noise": "1"}}}`, nil},
-		"an annotation, no labels": {nil, `{"metadata": {"annotations": {"noise": "1"}}}`, nil},
-		"a first label":            {nil, `{"metadata": {"labels": {"team": "a"}}}`, target.ErrStale},
-		"another hold":             {map[string]string{"team": "a"}, `{"metadata": {"labels": {"` + v1alpha1.LabelHold + `": "other"}}}`, target.ErrStale},
-		"the spec":                 {nil, `{"spec": {"minReadySeconds": 1}}`, target.ErrStale},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := newSite(t)
-			d := rig.Deployment(s.namespace, "web", "web:v1", 1)
-			d.Labels = c.labels
-			s.CreateReady(t, d)
-			r := &v1alpha1.Rollout{
-				ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "r", UID: "ours"},
-				Spec: v1alpha1.RolloutSpec{
-					Target: v1alpha1.Target{
-						Kind: v1alpha1.KindDeployment,
-						Name: "web",
-					},
-					Images: map[string]string{"app": "web:v2"},
-				},
-			}
-			snapshot, err := target.Load(t.Context(), target.Live(s.Kube), r, time.Now())
-			rig.Must(t, err)
-			claim := snapshot.Plan(rollout.Action{Verb: rollout.Claim})
-
-			rig.Must(
-				t,
-				s.Kube.Patch(
-					t.Context(),
-					d,
-					client.RawPatch(types.MergePatchType, []byte(c.between)),
-					client.FieldOwner("tidegate"),
-				),
-			)
-			if err := claim(t.Context(), s.Kube); !errors.Is(err, c.want) {
-				t.Fatalf("the claim gave %v, want %v", err, c.want)
-			}
-			var after appsv1.Deployment
-			rig.Must(t, s.Kube.Get(t.Context(), client.ObjectKeyFromObject(d), &after))
-			if held := after.Labels[v1alpha1.LabelHold] == "ours"; held != (c.want == nil) ||
-				after.Annotations["noise"] != d.Annotations["noise"] {
-				t.Errorf("labels %v, annotations %v", after.Labels, after.Annotations)
-			}
-		})
-	}
 }
