@@ -30,7 +30,7 @@ type placementHistory struct {
 	hub
 	// plan is Fleet.Plan, unless a bug is planted.
 	plan func(*placement.Fleet) *placement.Step
-	// A calm history has only good revisions and members that stay up, and changes its clusters only when it has settled.
+	// A calm history has only good revisions and members that stay up, and its clusters change only once it is settled.
 	calm          bool
 	edits         int
 	budget, surge int

@@ -18,10 +18,18 @@ func TestPlacementsKeepTheirBudgetsInRandomHistories(t *testing.T) {
 func TestPlantedPlacementBugsAreCaught(t *testing.T) {
 	t.Parallel()
 	for name, plant := range map[string]func(*placementHistory){
-		"a failed override does not count as failed":               func(h *placementHistory) { h.report = neverFails },
-		"a spec that changes nothing gets no fresh conditions":     func(h *placementHistory) { h.report = staysAvailable },
-		"a cluster that scales counts as one that never got ready": func(h *placementHistory) { h.plan = forgetsProof },
-		"an earlier generation's conditions count":                 func(h *placementHistory) { h.plan = ignoresGenerations },
+		"a failed override does not count as failed": func(h *placementHistory) {
+			h.report = neverFails
+		},
+		"a spec that changes nothing gets no fresh conditions": func(h *placementHistory) {
+			h.report = staysAvailable
+		},
+		"a cluster that scales counts as one that never got ready": func(h *placementHistory) {
+			h.plan = forgetsProof
+		},
+		"an earlier generation's conditions count": func(h *placementHistory) {
+			h.plan = ignoresGenerations
+		},
 	} {
 		expectCaught(t, name, placementHistories(plant))
 	}
