@@ -63,7 +63,7 @@ func (c *sidecarController) step(ctx context.Context, executor *executor) error 
 
 	var writes []write.Write
 	for _, m := range step.Reopen {
-		writes = append(writes, setCondition(m.Pod, sidecar.OpenGate(fleet.Gate(), fleet.Now)))
+		writes = append(writes, setCondition(m.Pod, fleet.ReopenedGate(&step, m)))
 	}
 	// A pause or an abort that the cache has yet to see must not be overrun.
 	if _, err := c.store.current(cached, write.SameVersion); err == nil {
