@@ -17,7 +17,8 @@ type Executor interface {
 // Apply makes the write that the planner has for an action, and those that must follow it at once. It uses the
 // planner up. Kube must not read from a cache.
 //
-// It returns write.ErrStale if the plan was made from something that has changed since, or if there is no write.
+// Call it only if the planner has a write. It returns write.ErrStale if that was planned from something that has
+// changed since.
 func Apply(ctx context.Context, kube client.Reader, executor Executor, planner Planner, action rollout.Action) error {
 	if confirmer, ok := planner.(Confirmer); ok {
 		confirmed, err := confirmer.Confirm(ctx, kube, action)
@@ -28,6 +29,7 @@ func Apply(ctx context.Context, kube client.Reader, executor Executor, planner P
 	}
 	next := planner.Plan(action)
 	if next == nil {
+		// What Confirm has read no longer calls for the write.
 		return write.ErrStale
 	}
 	followUpper, followsUp := planner.(FollowUpper)

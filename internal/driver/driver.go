@@ -1,7 +1,8 @@
 // Package driver is the contract between a rollout and the kind of target that it drives.
 //
-// One step of a rollout has four stages. A driver gathers a Snapshot of the target. From its observation,
-// rollout.Decide picks an action. The snapshot plans a write towards that action. Apply has that write made.
+// One step of a rollout has five stages. A driver gathers a Snapshot of the target. From its observation,
+// rollout.Decide picks a status and an action. The controller reports the status. The snapshot plans a write towards
+// the action. Apply has that write made.
 //
 // Each kind has a folder below this one. There gather.go has all the reads, observe.go makes an observation of what
 // was read, and rules.go plans the writes. The last two use no client and no clock.

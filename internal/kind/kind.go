@@ -26,7 +26,8 @@ type Kind struct {
 	// OwnsPodsThrough is the kind that stands between a workload and its pods, with one object for each pod template.
 	// It is empty if the workload owns its pods itself.
 	OwnsPodsThrough string
-	// Surges is true for a workload that may run more pods than it asks for while it replaces them.
+	// Surges is true for a workload that may run more pods than it asks for while it replaces them. The budgets
+	// of sidecar upgrades then need its size, so readReplicas in internal/sidecars must know how to read that.
 	Surges bool
 	// ReplacesPodsOnceGone is true for a workload that starts a pod's replacement only when the pod no longer exists.
 	ReplacesPodsOnceGone bool

@@ -115,6 +115,7 @@ func (s *Snapshot) setHold(hold Hold) {
 	s.Previous = &hold.Previous
 	s.Seen.Held = true
 	if s.claimed != nil {
+		// The claim has the value that was settled on below, when the workload was taken.
 		hold.Original.MinReadySeconds = s.claimed.Original.MinReadySeconds
 		return
 	}
@@ -122,6 +123,7 @@ func (s *Snapshot) setHold(hold Hold) {
 	// or a policy has added.
 	s.Next = s.Object.Template()
 	if hold.Applied != nil && hold.Applied.MinReadySeconds == 0 {
+		// We left the field unset, so whatever it has now is a policy's default, and the value to judge pods by.
 		hold.Original.MinReadySeconds = s.Object.Borrowed().MinReadySeconds
 	}
 	s.Seen.Claim = s.Templates.Claim(s.Object.GetUID(), hold.Unready)

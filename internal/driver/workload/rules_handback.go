@@ -20,6 +20,10 @@ func (s *Snapshot) handBack(keep bool) write.Write {
 	if !s.Hold.HandedBack {
 		return s.restoreSpec(keep)
 	}
+	return s.tidyOrLift()
+}
+
+func (s *Snapshot) tidyOrLift() write.Write {
 	if tidy := s.mechanism.Tidy(); s.tidied < len(tidy) {
 		return tidy[s.tidied]
 	}
@@ -37,14 +41,14 @@ func (s *Snapshot) continueHandBack(last write.Result) (write.Write, error) {
 		}
 		s.Object = s.kind.Wrap(last.Stored)
 		s.Hold = ReadHold(patch.After, s.Hold.Rollout)
-		return s.handBack(false), nil
+		return s.tidyOrLift(), nil
 	}
 	// A workload must not stay held because something else cannot be tidied.
 	if last.Err != nil && !errors.Is(last.Err, write.ErrStale) && !write.IsRefusal(last.Err) {
 		return nil, last.Err
 	}
 	s.tidied++
-	return s.handBack(false), nil
+	return s.tidyOrLift(), nil
 }
 
 // restoreSpec never leaves an unapproved template behind: with its own strategy back, the workload would roll it out.

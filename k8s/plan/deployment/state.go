@@ -3,8 +3,9 @@
 // A held Deployment is parked or moving. Parked, it is paused and scales both ReplicaSets in
 // proportion. Moving, it is blind: minReadySeconds is so high that no arriving pod counts as
 // available, so Kubernetes never removes a leaving one. It only fills the arriving ReplicaSet up to
-// size + maxSurge, and we shrink the leaving one as pods become ready. Since maxUnavailable stays at 0
-// (1 if maxSurge is 0), a Deployment that is abandoned in either state keeps its pods.
+// size + maxSurge, and we shrink the leaving one as pods become ready. A Deployment that is abandoned in
+// either state keeps its pods: a parked one is paused, and a moving one has a maxUnavailable of 0 (1 if maxSurge is 0).
+// docs/architecture.md traces one batch, write by write.
 package deployment
 
 import (

@@ -38,7 +38,8 @@ type Observation struct {
 	Current bool
 	// Parked is true when the target stands still on the new template and reports its true availability.
 	Parked bool
-	// Reverting is true while the previous template is in place, and Restored once all pods are on it.
+	// Reverting is true while the previous template is in place: in a rollback, at size 0, and while a spread is
+	// repaired. Restored is true once all pods are on it.
 	Reverting, Restored bool
 
 	// LastChangeAt is when a pod was last created or became ready.
@@ -88,7 +89,8 @@ const (
 	Claim
 	// Advance replaces pods until Replicas of them are new.
 	Advance
-	// Hold starts no replacement, except to take back new pods beyond Replicas.
+	// Hold stands still: it starts no replacement, except to take back new pods beyond Replicas. It has nothing to do
+	// with the hold on a target, which Claim puts there and Release lifts.
 	Hold
 	// Withdraw puts the previous template back in a target that is scaled to 0, until an Advance or a
 	// Hold. Otherwise Kubernetes would bring every pod up on the new one.

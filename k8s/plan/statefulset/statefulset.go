@@ -150,8 +150,9 @@ func (s *State) hold() Move {
 }
 
 // takeBack deletes one new pod among the first n slots: a broken one at once, a serving one only
-// while all others are ready. Those go from the top, as in Kubernetes' own update: if that has to take
-// over, it halts at a replacement that is broken.
+// while all others are ready. Serving pods go from the highest ordinal down, in Kubernetes' own order. If the
+// rollback gets stuck on a broken replacement and the set is handed back, Kubernetes then halts at that same pod,
+// and takes no further one down.
 func (s *State) takeBack(n int) Move {
 	if i := slices.IndexFunc(s.Slots[:n], func(slot Slot) bool { return slot.Updated && !slot.Serving }); i >= 0 {
 		return Move{Delete: &i}

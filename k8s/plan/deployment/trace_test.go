@@ -1,0 +1,39 @@
+package deployment
+
+import (
+	"testing"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"tidegate.dev/tidegate/k8s/plan/rollout"
+)
+
+// This is the table in docs/architecture.md: from 2 to 4 new pods of 10, with a surge of 2 and gates on both sides.
+func TestTheWritesOfABatchBetweenTwoGates(t *testing.T) {
+	zero, one, two := intstr.FromInt32(0), intstr.FromInt32(1), intstr.FromInt32(2)
+	parked := Steering{Paused: true, MaxSurge: zero, MaxUnavailable: one}
+	s := &State{
+		Steering: parked, Size: 10, Observed: true, Available: 10, Surge: two,
+		Old: Side{Want: 8, Pods: 8, Ready: 8, Available: 8},
+		New: Side{Want: 2, Pods: 2, Ready: 2, Available: 2},
+	}
+	next := func() Move { return Next(s, rollout.Action{Verb: rollout.Advance, Replicas: 4, Park: true}) }
+	steers := func(want Steering) {
+		t.Helper()
+		if got := next(); got.Steer == nil || *got.Steer != want {
+			t.Fatalf("got %+v, want %+v", got.Steer, want)
+		}
+		s.Steering = want
+	}
+
+	steers(Steering{Blind: true, MaxSurge: two})
+	s.New, s.Available = Side{Want: 4, Pods: 4, Ready: 4, Blind: true}, 8
+
+	steers(Steering{Blind: true, MaxSurge: zero, MaxUnavailable: one})
+	if got := next(); got.ShrinkTo == nil || *got.ShrinkTo != 6 {
+		t.Fatalf("got %+v, want a shrink to 6", got)
+	}
+	s.Old, s.Available = Side{Want: 6, Pods: 6, Ready: 6, Available: 6}, 6
+
+	steers(parked)
+}
