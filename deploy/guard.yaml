@@ -27,18 +27,25 @@ spec:
     - name: written-by-someone-else
       expression: "!has(dyn(request.options).fieldManager) || dyn(request.options).fieldManager != 'tidegate'"
   variables:
+    # Each resource above needs its kind here. A test holds both against the table in internal/kind.
     - name: fields
       expression: >-
-        request.kind.kind == 'Deployment'
-        ? ['template', 'strategy', 'paused', 'minReadySeconds', 'progressDeadlineSeconds']
-        : request.kind.kind == 'StatefulSet' ? ['template', 'updateStrategy']
-        : request.kind.kind == 'Placement' ? ['manifests', 'overrides', 'clusterSelector', 'applyStrategy', 'strategy']
-        : ['selector', 'namespaceSelector', 'containers', 'initContainers', 'volumes', 'imagePullSecrets', 'updateStrategy']
+        {
+        'Deployment': ['template', 'strategy', 'paused', 'minReadySeconds', 'progressDeadlineSeconds'],
+        'StatefulSet': ['template', 'updateStrategy'],
+        'SidecarSet': ['selector', 'namespaceSelector', 'containers', 'initContainers', 'volumes', 'imagePullSecrets',
+        'updateStrategy'],
+        'Placement': ['manifests', 'overrides', 'clusterSelector', 'applyStrategy', 'strategy']
+        }[request.kind.kind]
     - name: changed
       expression: >-
         variables.fields.filter(f, dyn(object.spec)[?f] != dyn(oldObject.spec)[?f]).map(f, 'spec.' + f) +
-        ['tidegate.dev/hold'].filter(k, object.metadata.?labels[?k] != oldObject.metadata.?labels[?k]).map(k, 'the label ' + k) +
-        ['tidegate.dev/hold', 'tidegate.dev/held-by'].filter(k, object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k]).map(k, 'the annotation ' + k)
+        ['tidegate.dev/hold']
+        .filter(k, object.metadata.?labels[?k] != oldObject.metadata.?labels[?k])
+        .map(k, 'the label ' + k) +
+        ['tidegate.dev/hold', 'tidegate.dev/held-by']
+        .filter(k, object.metadata.?annotations[?k] != oldObject.metadata.?annotations[?k])
+        .map(k, 'the annotation ' + k)
   validations:
     - expression: size(variables.changed) == 0
       reason: Forbidden

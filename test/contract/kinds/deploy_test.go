@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +18,36 @@ import (
 
 // renderedChart spares these tests Helm. `make check-generated` fails if it differs from the templates.
 const renderedChart = "deploy/manifests/tidegate.yaml"
+
+func TestTheGuardCoversEveryKind(t *testing.T) {
+	guard := policy(t, "deploy/guard.yaml", "tidegate-hold")
+
+	var matched, resources []string
+	for _, rule := range guard.MatchConstraints.ResourceRules {
+		wantSame(t, "the operations of a rule", rule.Operations, []string{"UPDATE"})
+		for _, group := range rule.APIGroups {
+			for _, resource := range rule.Resources {
+				matched = append(matched, resource+"."+group)
+			}
+		}
+	}
+	for _, k := range kind.All() {
+		resources = append(resources, k.Resource+"."+k.Group)
+	}
+	wantSame(t, "the guard's resources", matched, resources)
+
+	// A CEL literal of a map of lists of strings is YAML too.
+	literal, isLookup := strings.CutSuffix(variable(t, guard, "fields"), "[request.kind.kind]")
+	if !isLookup {
+		t.Fatalf("the variable fields is not a map that the request's kind indexes: %s", literal)
+	}
+	var fields map[string][]string
+	must(t, yaml.UnmarshalStrict([]byte(literal), &fields))
+	wantSame(t, "the guard's kinds", slices.Collect(maps.Keys(fields)), kind.Names(nil))
+	for _, k := range kind.All() {
+		wantSame(t, "the guarded fields of "+k.Name, fields[k.Name], k.Guarded)
+	}
+}
 
 // The guard compares optional values, so it would pass every change to a field whose name is misspelt.
 func TestTheGuardedFieldsOfOurOwnKindsExist(t *testing.T) {
