@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -100,7 +101,22 @@ func meets(required write.Precondition, was, live client.Object) bool {
 	panic(fmt.Sprint("the simulation lacks precondition ", required))
 }
 
+// movesPodsUnguarded reports whether a patch could start or stop pods though the spec that it was planned from has
+// changed. The race that would show this is too narrow for the histories to meet it often.
+func movesPodsUnguarded(p write.Patch) bool {
+	if p.DryRun || p.If == write.SameVersion || p.If == write.SameGeneration || p.If == write.SameSpecAndHold {
+		return false
+	}
+	if before, isReplicaSet := p.Before.(*appsv1.ReplicaSet); isReplicaSet {
+		return *before.Spec.Replicas != *p.After.(*appsv1.ReplicaSet).Spec.Replicas
+	}
+	return !hasSameSpec(p.Before, p.After)
+}
+
 func (e *executor) patch(p write.Patch) (client.Object, error) {
+	if movesPodsUnguarded(p) {
+		panic(fmt.Sprintf("a patch changes the spec of a %T with no precondition on that spec", p.Before))
+	}
 	live, err := e.store.current(p.Before, p.If)
 	if err != nil {
 		return nil, err
