@@ -23,7 +23,7 @@ const calm = 1500 * time.Millisecond
 
 var (
 	shared *rig.Server
-	spare  = rig.NewPool(2)
+	spare  = rig.NewPool(3)
 )
 
 func TestMain(m *testing.M) {
