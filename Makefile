@@ -28,11 +28,11 @@ LINTER = linter=$$(go run ./cmd/program golangci-lint) && "$$linter"
 UNIT = $(or $(shell go list -e -test -f '{{.ImportPath}} {{join .Deps " "}}' ./... | \
   awk '$$1 ~ /\.test$$/ && !/tidegate\/k8s\/sandbox( |$$)/ { sub(/\.test$$/, "", $$1); print $$1 }'), \
   $(error go list found no tests))
-# The race detector needs cgo, and so a second compile of every dependency. Without optimisation, inlining or debug
-# data that takes far less time. The standard library stays optimised, since tests spend most of their time in it.
-RACE := -race -gcflags='all=-N -l -dwarf=false' -gcflags='std=-dwarf=false'
+# The race detector needs cgo, and so a second compile of every dependency. Without inlining and debug data that
+# is quicker. The standard library keeps its inlining, since the tests spend much of their time in it.
+RACE := -race -gcflags='all=-l -dwarf=false' -gcflags='std=-dwarf=false'
 
-.PHONY: build dist image demo unit test test-versions race race-build fuzz bench
+.PHONY: pages programs build dist image demo unit test test-versions race race-build fuzz bench
 .PHONY: format lint generate check-generated contract has-go
 
 web/node_modules/.package-lock.json: web/package-lock.json | has-go
@@ -40,6 +40,12 @@ web/node_modules/.package-lock.json: web/package-lock.json | has-go
 
 $(PAGES): web/node_modules/.package-lock.json schema.graphqls $(wildcard web/*.html web/*.ts) $(shell find web/src -type f -not -path '*/generated/*')
 	$(NPM) run --silent build
+
+pages: $(PAGES)
+
+# The programs that the tests run.
+programs: has-go
+	go run ./cmd/program etcd kube-apiserver kube-controller-manager kubectl redis-server prometheus promtool helm >/dev/null
 
 build: has-go
 	@$(MAKE) --no-print-directory $(PAGES) || echo 'The pages could not be built, so the binary serves only the API.'
@@ -73,8 +79,7 @@ unit: has-go
 	@go test -vet=off $(UNIT)
 
 # One package at a time: each starts control planes of its own. Tests mostly wait, so several run at once. Vet is lint's job.
-test: $(PAGES) build
-	go run ./cmd/program etcd kube-apiserver kube-controller-manager kubectl redis-server prometheus promtool helm >/dev/null
+test: $(PAGES) build programs
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum -- -vet=off -count=1 -p 1 -parallel 6 -timeout 20m ./...
 
 # `make test` has only the oldest and the newest.
