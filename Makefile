@@ -89,7 +89,7 @@ test-versions: build
 
 # In the journey only the server has the race detector. The rig fails a test whose server has reported a race.
 race: race-build
-	@CGO_ENABLED=1 go test $(RACE) -vet=off $(UNIT)
+	@CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test $(RACE) -vet=off $(UNIT)
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate-race' \
 	  go test -vet=off -count=1 -parallel 6 ./test/operations -run '^TestEveryPartFailsUnderLoad$$'
 
