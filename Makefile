@@ -116,9 +116,9 @@ format: web/node_modules/.package-lock.json
 	$(LINTER) fmt
 	$(NPM) run --silent format
 
-# golangci-lint includes go vet's analyzers.
 lint: web/node_modules/.package-lock.json
 	$(NPM) run --silent lint
+	go vet ./...
 	$(LINTER) run --timeout 25m
 
 generate: has-go
