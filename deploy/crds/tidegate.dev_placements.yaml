@@ -262,9 +262,9 @@ spec:
                     anyOf:
                     - type: integer
                     - type: string
-                    description: MaxUnavailable is how many clusters may be changing
-                      or broken at once. It defaults to 1, and rounds down to at least
-                      that.
+                    description: |-
+                      MaxUnavailable is how many clusters may be changing or broken at once. It defaults to 1, and rounds down to at
+                      least that.
                     maxLength: 4
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:

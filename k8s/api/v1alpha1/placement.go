@@ -131,7 +131,8 @@ type ApplyStrategy struct {
 
 // PlacementStrategy paces a change.
 type PlacementStrategy struct {
-	// MaxUnavailable is how many clusters may be changing or broken at once. It defaults to 1, and rounds down to at least that.
+	// MaxUnavailable is how many clusters may be changing or broken at once. It defaults to 1, and rounds down to at
+	// least that.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=4
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 1 && self <= 1000000 : self.matches('^(100|[1-9][0-9]?)%$')",message="must be a count from 1 to 1000000, or a percentage from 1% to 100%"
