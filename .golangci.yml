@@ -56,9 +56,17 @@ linters:
           list-mode: lax
           files:
             - '**/k8s/plan/**'
+            - '**/internal/injection/**'
+            - '**/internal/kruise/**'
+            - '**/internal/restarts/**'
+            - '**/internal/kube/podinfo/**'
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
+            - tidegate.dev/tidegate/internal/injection
+            - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
           deny: [{pkg: tidegate.dev/tidegate}]
         kube:
@@ -68,6 +76,10 @@ linters:
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
+            - tidegate.dev/tidegate/internal/injection
+            - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
           deny: [{pkg: tidegate.dev/tidegate}]
@@ -81,6 +93,10 @@ linters:
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
+            - tidegate.dev/tidegate/internal/injection
+            - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -96,6 +112,10 @@ linters:
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
+            - tidegate.dev/tidegate/internal/injection
+            - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -120,6 +140,10 @@ linters:
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
+            - tidegate.dev/tidegate/internal/injection
+            - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -145,6 +169,10 @@ linters:
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
+            - tidegate.dev/tidegate/internal/injection
+            - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -163,6 +191,10 @@ linters:
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/k8s/plan
+            - tidegate.dev/tidegate/internal/injection
+            - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -217,7 +249,12 @@ linters:
           deny: [{pkg: tidegate.dev/tidegate}]
         # Rules have no client, no context and, by forbidigo, no clock.
         pure-plans:
-          files: ['**/k8s/plan/**']
+          files:
+            - '**/k8s/plan/**'
+            - '**/internal/injection/**'
+            - '**/internal/kruise/**'
+            - '**/internal/restarts/**'
+            - '**/internal/kube/podinfo/**'
           deny: [{pkg: context}, {pkg: k8s.io/client-go}, {pkg: sigs.k8s.io/controller-runtime}]
         pure-drivers:
           files:
@@ -254,7 +291,7 @@ linters:
   exclusions:
     generated: strict
     rules:
-      - {linters: [forbidigo], path-except: 'k8s/plan/|internal/driver/.*/(object|observe|rules)'}
+      - {linters: [forbidigo], path-except: 'k8s/plan/|internal/(injection|kruise|restarts)/|internal/driver/.*/(object|observe|rules)'}
       # No formatter can break a struct tag or a marker.
       - {linters: [lll], source: '`[a-z]+:".*"`$|// \+kubebuilder:'}
 formatters:

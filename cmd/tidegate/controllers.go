@@ -160,7 +160,7 @@ func (c *controllers) run(ctx context.Context) error {
 		}
 		c.rejoin(ctx, err)
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // Being told to stop is no failure, and rejoin has logged why the term ended.
 		}
 	}
 }

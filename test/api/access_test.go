@@ -366,6 +366,16 @@ func (s *site) awaitListed(entry string) {
 	})
 }
 
+func (s *site) refusesTokens(t *testing.T, entry string, tokens map[string]string) {
+	for kind, token := range tokens {
+		reply := s.call(server.As(token), entry, false)
+		wantRefusal(t, reply, "UNAUTHENTICATED")
+		if reply.Status != http.StatusUnauthorized {
+			t.Errorf("token %q: %s", kind, reply)
+		}
+	}
+}
+
 func TestEveryRouteAndFieldChecksItsCaller(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -380,13 +390,7 @@ func TestEveryRouteAndFieldChecksItsCaller(t *testing.T) {
 	stranger := server.As(s.Token("stranger", s.Namespace(t)+"=admin"))
 	for name, entry := range entries {
 		t.Run(name, func(t *testing.T) {
-			for kind, token := range badTokens {
-				reply := s.call(server.As(token), name, false)
-				wantRefusal(t, reply, "UNAUTHENTICATED")
-				if reply.Status != http.StatusUnauthorized {
-					t.Errorf("token %q: %s", kind, reply)
-				}
-			}
+			s.refusesTokens(t, name, badTokens)
 			toStranger := s.call(stranger, name, false)
 			if entry.need != anyToken {
 				wantRefusal(t, toStranger, "FORBIDDEN")

@@ -53,7 +53,7 @@ func (s *snapshot) observe(undone *v1alpha1.Rollout) {
 	}
 	s.fleet.Observe(next.Hash, seen)
 	if seen.Held && s.Rollout.Status.Claim == nil && s.Next != nil {
-		seen.Claim = s.Templates.Claim(s.fleet.UID, seen.Size-seen.Ready)
+		seen.Claim = s.Claim(s.fleet.UID, seen.Size-seen.Ready)
 	}
 	s.judge(next)
 }

@@ -74,7 +74,7 @@ func (s *snapshot) findTemplates(undone *v1alpha1.Rollout) {
 	s.Previous = driver.ImagesTemplate(s.fleet.Stable.Images())
 	if s.seen.Held && s.fleet.Hold != nil {
 		s.Next = driver.ImagesTemplate(s.fleet.Next.Images())
-		s.seen.Claim = s.Templates.Claim(s.set.UID, 0)
+		s.seen.Claim = s.Claim(s.set.UID, 0)
 		return
 	}
 	s.Next, s.seen.Obstacle = s.nextImages(undone)

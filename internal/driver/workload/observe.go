@@ -126,7 +126,7 @@ func (s *Snapshot) setHold(hold Hold) {
 		// We left the field unset, so whatever it has now is a policy's default, and the value to judge pods by.
 		hold.Original.MinReadySeconds = s.Object.Borrowed().MinReadySeconds
 	}
-	s.Seen.Claim = s.Templates.Claim(s.Object.GetUID(), hold.Unready)
+	s.Seen.Claim = s.Claim(s.Object.GetUID(), hold.Unready)
 	s.Seen.Claim.Borrowed = driver.Encode(&hold.Original)
 }
 

@@ -47,6 +47,8 @@ func (s *syncer) remove(ctx context.Context, record v1alpha1.PlacedObject) (*v1a
 	}
 	kept := &v1alpha1.PlacedObject{APIVersion: record.APIVersion, Kind: record.Kind, Name: record.Name}
 	switch plan.RemovalOf(live) {
+	case plan.RemovalDelete:
+		// Nothing keeps it.
 	case plan.RemovalKeep:
 		return kept, nil
 	case plan.RemovalKeepIfItOwnsClaims:

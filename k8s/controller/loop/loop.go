@@ -13,7 +13,7 @@ import (
 
 	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/k8s/controller/internal/loop"
-	"tidegate.dev/tidegate/k8s/target"
+	"tidegate.dev/tidegate/k8s/target" //nolint:staticcheck // The released signature of Watch names it.
 )
 
 // Watch starts to report changes. It is called before the first reconcile, and only where the controller runs.
