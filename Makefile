@@ -32,7 +32,7 @@ UNIT = $(or $(shell go list -e -test -f '{{.ImportPath}} {{join .Deps " "}}' ./.
 # is quicker. The standard library keeps its inlining, since the tests spend much of their time in it.
 RACE := -race -gcflags='all=-l -dwarf=false' -gcflags='std=-dwarf=false'
 
-.PHONY: pages programs build dist image demo unit test test-versions race race-build fuzz bench
+.PHONY: pages installer dependencies programs build dist image demo unit test test-versions race race-build fuzz bench
 .PHONY: format lint generate check-generated contract has-go
 
 web/node_modules/.package-lock.json: web/package-lock.json | has-go
@@ -42,6 +42,13 @@ $(PAGES): web/node_modules/.package-lock.json schema.graphqls $(wildcard web/*.h
 	$(NPM) run --silent build
 
 pages: $(PAGES)
+
+# These two only fill the build cache, with the flags of every other target, so that CI can do that while it waits.
+installer: has-go
+	go build -o /dev/null ./cmd/program
+
+dependencies: has-go
+	go list -e -deps -test -f '{{if and .Module (not .Module.Main)}}{{.ImportPath}}{{end}}' ./... | xargs go build
 
 # The programs that the tests run.
 programs: has-go
