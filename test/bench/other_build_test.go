@@ -1,0 +1,38 @@
+package bench
+
+import (
+	"cmp"
+	"os"
+	"testing"
+
+	"tidegate.dev/tidegate/test/internal/rig"
+)
+
+// BenchmarkBesideAnotherBuild has this build and the binary in OTHER_BUILD take turns at 100 rollouts in one cluster.
+// Without that variable both are this build, and the ratios show how much a run varies.
+func BenchmarkBesideAnotherBuild(b *testing.B) {
+	this, err := rig.Binary()
+	rig.Must(b, err)
+	other := cmp.Or(os.Getenv("OTHER_BUILD"), this)
+	d := &deployments{Rig: rig.New(b), pods: 10, surge: 2}
+	d.growTo(b, 100)
+	releaseWith := func(binary string) figures {
+		b.Setenv("TIDEGATE_TEST_BINARY", binary)
+		return release(b, d, 5, 0)
+	}
+	medians(b, func(round int) figures {
+		// Each release leaves ReplicaSets behind that slow the next, so neither build always goes first.
+		var ours, theirs figures
+		if round%2 == 0 {
+			theirs = releaseWith(other)
+			ours = releaseWith(this)
+		} else {
+			ours = releaseWith(this)
+			theirs = releaseWith(other)
+		}
+		for unit, value := range theirs {
+			ours["x-other-"+unit] = ours[unit] / value
+		}
+		return ours
+	})
+}
