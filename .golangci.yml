@@ -26,6 +26,7 @@ linters:
       forbid:
         - {pattern: '^time\.(Now|Since|Until|Sleep|After)$', msg: a rule takes the time as an argument}
     # The layers of docs/architecture.md. Of this module, each may import only what it allows.
+    # No entry of a list may be a prefix of another: depguard would match only the longer one.
     depguard:
       rules:
         leaves:
@@ -79,7 +80,6 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
-            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
           deny: [{pkg: tidegate.dev/tidegate}]
@@ -96,7 +96,6 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
-            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -115,7 +114,6 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
-            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -143,7 +141,6 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
-            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -172,7 +169,6 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
-            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -194,7 +190,6 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
-            - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
