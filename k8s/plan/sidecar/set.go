@@ -60,9 +60,15 @@ func NewSet(object *v1alpha1.SidecarSet) *Set {
 	s := &Set{SidecarSet: object, Stable: stable}
 	s.pods = selector(&object.Spec.Selector)
 	s.namespaces = selector(object.Spec.NamespaceSelector)
-	s.Hold = readHold(object, stable)
-	if s.Hold != nil {
-		s.Next = stable.WithImages(s.Hold.Images)
+	hold := readHold(object, stable)
+	if hold == nil {
+		return s
+	}
+	// No rollout writes a hold that changes no image. Under one, every pod would count as new, and be moved back to
+	// the revision that it already runs.
+	if next := stable.WithImages(hold.Images); next.Hash != stable.Hash {
+		s.Hold = hold
+		s.Next = next
 	}
 	return s
 }
