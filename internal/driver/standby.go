@@ -1,16 +1,23 @@
 package driver
 
 import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/standby"
 )
 
-// StandbyHost is a Driver of a kind of workload that can have standby pods. Its methods take an object of that kind.
+// StandbyHost is a Driver of a kind of workload that can have standby pods. Each workload is of that kind.
 type StandbyHost interface {
 	// WhyNoStandby returns why this workload cannot have standby pods, as the rest of a sentence about it, or "".
 	WhyNoStandby(workload client.Object) string
 	// EscapedPolicy names a NetworkPolicy that limits the egress of the workload's pods, if none would limit that of
 	// its standby pods. Otherwise it returns "".
 	EscapedPolicy(workload client.Object, around *standby.Surroundings) string
+	// StandbyConditions returns a rollout's conditions about its standby pods. A rollout without any has none.
+	StandbyConditions(ctx context.Context, from read.Source, r *v1alpha1.Rollout) ([]metav1.Condition, error)
 }

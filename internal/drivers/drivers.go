@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
@@ -46,6 +47,16 @@ func WorkloadOf(name v1alpha1.TargetKind) (_ workload.Driver, isWorkload bool) {
 		return workload.Driver{}, false
 	}
 	return shared.Workload(), true
+}
+
+// StandbyConditions returns a rollout's conditions about its standby pods, if its kind of target can have any.
+func StandbyConditions(ctx context.Context, from read.Source, r *v1alpha1.Rollout) ([]metav1.Condition, error) {
+	d, _ := Of(r.Spec.Target.Kind) // An unknown kind has no standby pods.
+	host, isHost := d.(driver.StandbyHost)
+	if !isHost {
+		return nil, nil
+	}
+	return host.StandbyConditions(ctx, from, r)
 }
 
 // Load reads a rollout's target. The rollout need not be stored. A target that is missing or

@@ -1,9 +1,15 @@
 package deployment
 
 import (
+	"context"
+
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/driver/deployment/site"
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/standby"
 )
 
@@ -15,4 +21,11 @@ func (Driver) WhyNoStandby(workload client.Object) string {
 // EscapedPolicy implements driver.StandbyHost.
 func (Driver) EscapedPolicy(workload client.Object, around *standby.Surroundings) string {
 	return around.Unconfined(workload.(*appsv1.Deployment))
+}
+
+// StandbyConditions implements driver.StandbyHost.
+func (Driver) StandbyConditions(
+	ctx context.Context, from read.Source, r *v1alpha1.Rollout,
+) ([]metav1.Condition, error) {
+	return site.WarmRules(ctx, from, r)
 }

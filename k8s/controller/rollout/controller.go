@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tidegate.dev/tidegate/internal/driver"
-	"tidegate.dev/tidegate/internal/driver/deployment/site"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
@@ -135,7 +134,7 @@ func (c *reconciler) observe(
 	if err != nil {
 		return nil, err
 	}
-	conditions, err := site.WarmRules(ctx, read.Cached(c.cache), r)
+	conditions, err := drivers.StandbyConditions(ctx, read.Cached(c.cache), r)
 	if err != nil {
 		return nil, err
 	}
