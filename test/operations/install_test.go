@@ -109,6 +109,10 @@ func TestInstallUpgradeAndUninstallWithRolloutsInFlight(t *testing.T) {
 	if strings.Contains(left, "tidegate") {
 		t.Errorf("something is left among:\n%s", left)
 	}
+	owners := kubectl(t, r, "get pods,controllerrevisions -A -o jsonpath={..ownerReferences[*].apiVersion}")
+	if strings.Contains(owners, "tidegate") {
+		t.Errorf("something of ours is left without its owner; the owners' groups are %s", owners)
+	}
 }
 
 func TestThePlainManifestsRunARollout(t *testing.T) {
