@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/test/internal/rig"
@@ -95,12 +96,17 @@ func each(b *testing.B, n int, do func(i int) error) {
 	rig.Must(b, group.Wait())
 }
 
-// watchUntil returns once n objects of the list's kind have each been done.
+// watchUntil returns once n objects of the list's kind have each been done. It may first be shown an older
+// version of an object, so done must not hold for one.
 func watchUntil[T client.Object](
 	b *testing.B, r *rig.Rig, list client.ObjectList, n int, done func(T) bool, options ...client.ListOption,
 ) {
 	ctx, cancel := context.WithTimeout(b.Context(), patience)
 	defer cancel()
+	// Without a resourceVersion, a watch first waits for kube-apiserver's cache to catch up with etcd. For a kind that
+	// is not being written, that takes seconds, which would count as Tidegate's.
+	fromCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	options = append(options, fromCache)
 	// kube-apiserver ends a watch that falls behind.
 	for finished := map[client.ObjectKey]bool{}; len(finished) < n; {
 		events, err := r.Kube.Watch(ctx, list, options...)

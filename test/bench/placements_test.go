@@ -35,13 +35,18 @@ func byScript(b *testing.B, members []*rig.Rig, image string) time.Duration {
 }
 
 func byPlacement(b *testing.B, hub *rig.Rig, api *rig.Client, namespace, image string) time.Duration {
+	var before v1alpha1.Placement
+	err := hub.Kube.Get(b.Context(), client.ObjectKey{Namespace: namespace, Name: "web"}, &before)
+	rig.Must(b, client.IgnoreNotFound(err))
+
 	begin := time.Now()
 	reply := api.Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/placements/web",
 		`{"manifests": [`+rig.Manifest("web", image, placedPods)+`]}`)
 	reply.WantPut(b)
 	watchUntil(b, hub, &v1alpha1.PlacementList{}, 1, func(p *v1alpha1.Placement) bool {
-		return p.Status.ObservedGeneration == p.Generation && p.Status.UpdatedClusters == 3
-	})
+		isNew := p.Generation > before.Generation
+		return isNew && p.Status.ObservedGeneration == p.Generation && p.Status.UpdatedClusters == 3
+	}, client.InNamespace(namespace))
 	return time.Since(begin)
 }
 
