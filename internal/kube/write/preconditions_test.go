@@ -53,15 +53,15 @@ func patched(t *testing.T, live *appsv1.Deployment, operations []jsonpatch.Opera
 func TestAPreconditionFailsForTheChangesThatItNames(t *testing.T) {
 	type change = func(*appsv1.Deployment)
 	var (
-		newStatus  change = func(d *appsv1.Deployment) { d.Status.Replicas++ }
-		newSpec    change = func(d *appsv1.Deployment) { d.Generation++ }
-		recreated  change = func(d *appsv1.Deployment) { d.UID = "another" }
-		newHold    change = func(d *appsv1.Deployment) { d.Annotations[v1alpha1.AnnotationHold] = "{}" }
-		noHold     change = func(d *appsv1.Deployment) { delete(d.Annotations, v1alpha1.AnnotationHold) }
-		taken      change = func(d *appsv1.Deployment) { d.Labels = map[string]string{v1alpha1.LabelHold: "second"} }
-		annotated  change = func(d *appsv1.Deployment) { metav1.SetMetaDataAnnotation(&d.ObjectMeta, "note", "x") }
-		onlyOurs   change = func(d *appsv1.Deployment) { delete(d.Annotations, "team") }
-		unlabelled change = func(d *appsv1.Deployment) {
+		newStatus  = func(d *appsv1.Deployment) { d.Status.Replicas++ }
+		newSpec    = func(d *appsv1.Deployment) { d.Generation++ }
+		recreated  = func(d *appsv1.Deployment) { d.UID = "another" }
+		newHold    = func(d *appsv1.Deployment) { d.Annotations[v1alpha1.AnnotationHold] = "{}" }
+		noHold     = func(d *appsv1.Deployment) { delete(d.Annotations, v1alpha1.AnnotationHold) }
+		taken      = func(d *appsv1.Deployment) { d.Labels = map[string]string{v1alpha1.LabelHold: "second"} }
+		annotated  = func(d *appsv1.Deployment) { metav1.SetMetaDataAnnotation(&d.ObjectMeta, "note", "x") }
+		onlyOurs   = func(d *appsv1.Deployment) { delete(d.Annotations, "team") }
+		unlabelled = func(d *appsv1.Deployment) {
 			d.Labels = nil
 			d.Annotations = map[string]string{"team": "shop"}
 		}
