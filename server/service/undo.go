@@ -80,6 +80,10 @@ func (s *Service) latestIfInEffect(ctx context.Context, latest *v1alpha1.Rollout
 	if latest == nil || latest.Status.Phase != v1alpha1.PhaseSucceeded {
 		return unused, nil
 	}
+	// A rollout that was stored a moment ago has yet to change the template, which would pass for the undo's.
+	if err := s.checkNoLiveRollout(ctx, latest.Namespace, latest.Spec.Target); err != nil {
+		return "", err
+	}
 	inEffect, err := drivers.UndoStands(ctx, s.kube, latest, time.Now())
 	if inEffect {
 		return latest.Name, nil

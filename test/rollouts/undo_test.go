@@ -48,3 +48,18 @@ func TestAnUndoIsARepeatOnlyWhileItStands(t *testing.T) {
 		t.Error("a read is marked as a repeat")
 	}
 }
+
+func TestAnUndoIsNoRepeatOnceAnotherRolloutIsStored(t *testing.T) {
+	s := ownSite(t)
+	s.deployment("web:v1", 1)
+	first := s.start("web:v2", `[]`)
+	s.succeeds(first, "web:v2")
+	undo := first.Try("undo").View(t, http.StatusCreated)
+	s.api.Rollout(t, s.namespace, undo.Name).Await(store.PhaseSucceeded, "Completed")
+
+	// Without a controller the next rollout never takes its target, which keeps the undo's template.
+	s.server.Kill()
+	s.api = serve(t, s.Rig, "--roles", "api").As(s.Token("ci", "*=admin"))
+	again := s.post("", "images: {app: web:v2}").View(t, http.StatusCreated)
+	rig.WantRefused(t, s.api.Rollout(t, s.namespace, "r").Try("undo"), http.StatusConflict, again.Name)
+}
