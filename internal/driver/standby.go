@@ -11,7 +11,8 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/standby"
 )
 
-// StandbyHost is a Driver of a kind of workload that can have standby pods. Each workload is of that kind.
+// StandbyHost is a Driver of a kind of workload that can have standby pods.
+// The workload that a method is given must be of the driver's kind.
 type StandbyHost interface {
 	// WhyNoStandby returns why this workload cannot have standby pods, as the rest of a sentence about it, or "".
 	WhyNoStandby(workload client.Object) string

@@ -49,10 +49,16 @@ func WorkloadOf(name v1alpha1.TargetKind) (_ workload.Driver, isWorkload bool) {
 	return shared.Workload(), true
 }
 
+// StandbyHostOf returns the driver of a kind that can have standby pods.
+func StandbyHostOf(name v1alpha1.TargetKind) (_ driver.StandbyHost, isHost bool) {
+	d, _ := Of(name) // An unknown kind has no standby pods.
+	host, isHost := d.(driver.StandbyHost)
+	return host, isHost
+}
+
 // StandbyConditions returns a rollout's conditions about its standby pods, if its kind of target can have any.
 func StandbyConditions(ctx context.Context, from read.Source, r *v1alpha1.Rollout) ([]metav1.Condition, error) {
-	d, _ := Of(r.Spec.Target.Kind) // An unknown kind has no standby pods.
-	host, isHost := d.(driver.StandbyHost)
+	host, isHost := StandbyHostOf(r.Spec.Target.Kind)
 	if !isHost {
 		return nil, nil
 	}

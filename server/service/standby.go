@@ -5,7 +5,6 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kind"
 	"tidegate.dev/tidegate/internal/kube/read"
@@ -16,10 +15,12 @@ import (
 // admitStandby refuses standby pods for a target that cannot have them, or for which the caller may not ask. A target
 // that does not exist yet passes.
 func (s *Service) admitStandby(ctx context.Context, namespace string, target v1alpha1.Target) error {
-	host, object, ok := standbyHostOf(target.Kind)
-	if !ok {
+	host, isHost := drivers.StandbyHostOf(target.Kind)
+	workload, isWorkload := drivers.WorkloadOf(target.Kind)
+	if !isHost || !isWorkload {
 		return refuse(Invalid, "target: only a %s can have standby pods", kind.Either(kind.HasStandby))
 	}
+	object := workload.Type.New()
 	if err := s.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: target.Name}, object); err != nil {
 		return client.IgnoreNotFound(err)
 	}
@@ -40,15 +41,4 @@ func (s *Service) admitStandby(ctx context.Context, namespace string, target v1a
 		return refuse(Forbidden, format, policy, namespace)
 	}
 	return nil
-}
-
-// standbyHostOf returns the driver of a kind that can have standby pods, and an empty object of that kind.
-func standbyHostOf(name v1alpha1.TargetKind) (_ driver.StandbyHost, _ client.Object, ok bool) {
-	d, _ := drivers.Of(name) // An unknown kind is no host.
-	host, isHost := d.(driver.StandbyHost)
-	workload, isWorkload := drivers.WorkloadOf(name)
-	if !isHost || !isWorkload {
-		return nil, nil, false
-	}
-	return host, workload.Type.New(), true
 }
