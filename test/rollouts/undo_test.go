@@ -59,7 +59,9 @@ func TestAnUndoIsNoRepeatOnceAnotherRolloutIsStored(t *testing.T) {
 
 	// Without a controller the next rollout never takes its target, which keeps the undo's template.
 	s.server.Kill()
-	s.api = serve(t, s.Rig, "--roles", "api").As(s.Token("ci", "*=admin"))
+	api, err := s.Run("api")
+	rig.Must(t, err)
+	s.api = api.As(s.Token("ci", "*=admin"))
 	again := s.post("", "images: {app: web:v2}").View(t, http.StatusCreated)
 	rig.WantRefused(t, s.api.Rollout(t, s.namespace, "r").Try("undo"), http.StatusConflict, again.Name)
 }
