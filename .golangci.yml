@@ -88,6 +88,7 @@ linters:
           files:
             - '**/internal/podstatus/**'
             - '**/internal/pools/**'
+            - '**/internal/policies/**'
             - '**/internal/sidecars/**'
             - '**/internal/placements/**'
           allow:
@@ -100,6 +101,7 @@ linters:
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
             - tidegate.dev/tidegate/internal/pools
+            - tidegate.dev/tidegate/internal/policies
             - tidegate.dev/tidegate/internal/sidecars
             - tidegate.dev/tidegate/internal/placements
           deny: [{pkg: tidegate.dev/tidegate}]
@@ -118,6 +120,7 @@ linters:
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
             - tidegate.dev/tidegate/internal/pools
+            - tidegate.dev/tidegate/internal/policies
             - tidegate.dev/tidegate/internal/sidecars
             - tidegate.dev/tidegate/internal/placements
             - tidegate.dev/tidegate/internal/driver
@@ -145,6 +148,7 @@ linters:
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
             - tidegate.dev/tidegate/internal/pools
+            - tidegate.dev/tidegate/internal/policies
             - tidegate.dev/tidegate/internal/sidecars
             - tidegate.dev/tidegate/internal/placements
             - tidegate.dev/tidegate/internal/driver
@@ -173,6 +177,7 @@ linters:
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
             - tidegate.dev/tidegate/internal/pools
+            - tidegate.dev/tidegate/internal/policies
             - tidegate.dev/tidegate/internal/sidecars
             - tidegate.dev/tidegate/internal/placements
             - tidegate.dev/tidegate/internal/driver
@@ -194,6 +199,7 @@ linters:
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
             - tidegate.dev/tidegate/internal/pools
+            - tidegate.dev/tidegate/internal/policies
             - tidegate.dev/tidegate/internal/sidecars
             - tidegate.dev/tidegate/internal/placements
             - tidegate.dev/tidegate/internal/driver

@@ -266,6 +266,10 @@ spec:
                 x-kubernetes-validations:
                 - message: images is immutable; abort this rollout and start another
                   rule: self == oldSelf
+              imagesOnly:
+                description: ImagesOnly takes only the images from the template that
+                  undoOf or toRevision names.
+                type: boolean
               keepWarm:
                 description: KeepWarm is how many standby pods of the previous template
                   wait for an abort.
@@ -324,6 +328,23 @@ spec:
                 format: int32
                 minimum: 1
                 type: integer
+              restart:
+                description: Restart replaces every pod of a workload, with the same
+                  images.
+                type: boolean
+              retryOf:
+                description: RetryOf names the Rollout that left a rejected template
+                  in the workload. That template is tried again.
+                maxLength: 253
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: retryOf is immutable
+                  rule: self == oldSelf
+              supersede:
+                description: Supersede takes a workload over from its live rollout,
+                  if it has one.
+                type: boolean
               target:
                 description: Target is the object to change, in the Rollout's namespace.
                 properties:
@@ -347,6 +368,24 @@ spec:
                 x-kubernetes-validations:
                 - message: target is immutable
                   rule: self == oldSelf
+              templateChange:
+                description: TemplateChange identifies the intercepted change that
+                  this rollout carries out. Only Tidegate sets it.
+                maxLength: 63
+                pattern: ^[a-z0-9]+$
+                type: string
+                x-kubernetes-validations:
+                - message: templateChange is immutable
+                  rule: self == oldSelf
+              toRevision:
+                description: ToRevision is the number of one of a workload's revisions,
+                  whose template is the new one.
+                format: int64
+                minimum: 1
+                type: integer
+                x-kubernetes-validations:
+                - message: toRevision is immutable
+                  rule: self == oldSelf
               undoOf:
                 description: UndoOf names a finished Rollout of the same target. The
                   new template is the one that it replaced.
@@ -361,8 +400,30 @@ spec:
             - target
             type: object
             x-kubernetes-validations:
-            - message: set images, patch or both
-              rule: has(self.images) || has(self.patch) || has(self.undoOf)
+            - message: set images, patch or both, or else restart or toRevision
+              rule: has(self.images) || has(self.patch) || has(self.undoOf) || has(self.toRevision)
+                || has(self.retryOf) || has(self.templateChange) || (has(self.restart)
+                && self.restart)
+            - message: restart, toRevision, retryOf and templateChange each stand
+                alone, without images, patch or undoOf
+              rule: '[has(self.images) || has(self.patch) || has(self.undoOf), has(self.toRevision),
+                has(self.retryOf), has(self.templateChange), has(self.restart) &&
+                self.restart].filter(given, given).size() <= 1'
+            - message: imagesOnly needs undoOf or toRevision
+              rule: '!(has(self.imagesOnly) && self.imagesOnly) || has(self.undoOf)
+                || has(self.toRevision)'
+            - message: restart, toRevision, retryOf and supersede are only for a workload
+              rule: '!(self.target.kind in [''SidecarSet'', ''Placement'']) || !(has(self.toRevision)
+                || has(self.retryOf) || has(self.templateChange) || (has(self.restart)
+                && self.restart) || (has(self.supersede) && self.supersede))'
+            - message: restart, toRevision, retryOf, templateChange, imagesOnly and
+                supersede are immutable
+              rule: has(self.toRevision) == has(oldSelf.toRevision) && has(self.retryOf)
+                == has(oldSelf.retryOf) && has(self.templateChange) == has(oldSelf.templateChange)
+                && (has(self.restart) && self.restart) == (has(oldSelf.restart) &&
+                oldSelf.restart) && (has(self.imagesOnly) && self.imagesOnly) == (has(oldSelf.imagesOnly)
+                && oldSelf.imagesOnly) && (has(self.supersede) && self.supersede)
+                == (has(oldSelf.supersede) && oldSelf.supersede)
             - message: undoOf cannot stand beside images or patch
               rule: '!has(self.undoOf) || !(has(self.images) || has(self.patch))'
             - message: images, patch and undoOf are immutable; abort this rollout
@@ -523,6 +584,10 @@ spec:
                     description: Previous is the template that the rollout replaces.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  stableRevision:
+                    description: StableRevision is the value of the revision label
+                      on the pods of Previous, if the target is a workload.
+                    type: string
                   targetUID:
                     type: string
                   unready:
@@ -757,6 +822,10 @@ spec:
                 type: object
               startedAt:
                 format: date-time
+                type: string
+              supersededBy:
+                description: SupersededBy names the rollout that took the target over
+                  from this one.
                 type: string
               updatedReadyReplicas:
                 format: int32

@@ -79,7 +79,7 @@ metadata:
     app.kubernetes.io/component: people
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
-  - {apiGroups: [tidegate.dev], resources: [placements], verbs: [create, update, patch, delete, deletecollection]}
+  - {apiGroups: [tidegate.dev], resources: [placements, rolloutpolicies], verbs: [create, update, patch, delete, deletecollection]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -101,7 +101,7 @@ metadata:
     app.kubernetes.io/component: people
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
-  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, standbypools/scale, placements, bindings], verbs: [get, list, watch]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, standbypools/scale, placements, bindings], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -111,11 +111,11 @@ metadata:
     app.kubernetes.io/name: tidegate
     app.kubernetes.io/component: api
 rules:
-  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, placements, clusters], verbs: [get, list, create, update, delete]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, placements, clusters], verbs: [get, list, create, update, delete]}
   - {apiGroups: [tidegate.dev], resources: [sidecarsets], verbs: [watch]}
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [list]}
   # Without the cache, views are made from these.
-  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets, controllerrevisions], verbs: [get, list]}
   - {apiGroups: [""], resources: [pods, namespaces, nodes], verbs: [get, list]}
   - {apiGroups: [""], resources: [services, events], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
@@ -132,12 +132,14 @@ metadata:
     app.kubernetes.io/name: tidegate
     app.kubernetes.io/component: controller
 rules:
-  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, placements, bindings, clusters], verbs: [get, list, watch]}
-  - {apiGroups: [tidegate.dev], resources: [rollouts/status, sidecarsets/status, standbypools/status, placements/status, bindings/status, clusters/status], verbs: [update]}
-  - {apiGroups: [tidegate.dev], resources: [rollouts], verbs: [update, patch, delete]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, placements, bindings, clusters], verbs: [get, list, watch]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts/status, rolloutpolicies/status, sidecarsets/status, standbypools/status, placements/status, bindings/status, clusters/status], verbs: [update]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts], verbs: [create, update, patch, delete]}
   - {apiGroups: [tidegate.dev], resources: [sidecarsets, placements], verbs: [patch]}
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [create, update, patch, delete]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list, watch, patch]}
+  # Only the empty ReplicaSet of a rejected template, which Kubernetes would fill after a scale to 0.
+  - {apiGroups: [apps], resources: [replicasets], verbs: [delete]}
   - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
   # Where owner references are enforced, this lets a standby pod be given to its ReplicaSet.
   - {apiGroups: [apps], resources: [replicasets/finalizers], verbs: [update]}

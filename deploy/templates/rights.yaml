@@ -6,11 +6,11 @@ kind: ClusterRole
 metadata:
   {{- include "tidegate.metadata" (merge (dict "clusterWide" true) $api) | nindent 2 }}
 rules:
-  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, placements, clusters], verbs: [get, list, create, update, delete]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, placements, clusters], verbs: [get, list, create, update, delete]}
   - {apiGroups: [tidegate.dev], resources: [sidecarsets], verbs: [watch]}
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [list]}
   # Without the cache, views are made from these.
-  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets, controllerrevisions], verbs: [get, list]}
   - {apiGroups: [""], resources: [pods, namespaces, nodes], verbs: [get, list]}
   - {apiGroups: [""], resources: [services, events], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
@@ -32,12 +32,14 @@ kind: ClusterRole
 metadata:
   {{- include "tidegate.metadata" (merge (dict "clusterWide" true) $controller) | nindent 2 }}
 rules:
-  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, placements, bindings, clusters], verbs: [get, list, watch]}
-  - {apiGroups: [tidegate.dev], resources: [rollouts/status, sidecarsets/status, standbypools/status, placements/status, bindings/status, clusters/status], verbs: [update]}
-  - {apiGroups: [tidegate.dev], resources: [rollouts], verbs: [update, patch, delete]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, placements, bindings, clusters], verbs: [get, list, watch]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts/status, rolloutpolicies/status, sidecarsets/status, standbypools/status, placements/status, bindings/status, clusters/status], verbs: [update]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts], verbs: [create, update, patch, delete]}
   - {apiGroups: [tidegate.dev], resources: [sidecarsets, placements], verbs: [patch]}
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [create, update, patch, delete]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list, watch, patch]}
+  # Only the empty ReplicaSet of a rejected template, which Kubernetes would fill after a scale to 0.
+  - {apiGroups: [apps], resources: [replicasets], verbs: [delete]}
   - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
   # Where owner references are enforced, this lets a standby pod be given to its ReplicaSet.
   - {apiGroups: [apps], resources: [replicasets/finalizers], verbs: [update]}

@@ -19,6 +19,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		GroupVersion,
 		&Rollout{},
 		&RolloutList{},
+		&RolloutPolicy{},
+		&RolloutPolicyList{},
 		&SidecarSet{},
 		&SidecarSetList{},
 		&StandbyPool{},

@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -22,13 +23,33 @@ const (
 	AnnotationResizes   = "tidegate.dev/resizes"
 )
 
-// The marks on a held target, which deploy/guard.yaml protects. The label has the Rollout's UID, and
+// AnnotationPolicy names the policy whose plan a Rollout has copied, as namespace/name.
+const AnnotationPolicy = "tidegate.dev/policy"
+
+// AnnotationSupersedes lists, with commas between them, the HoldID of each rollout that was live when a Rollout with
+// spec.supersede was created. It covers one that has yet to take the target.
+const AnnotationSupersedes = "tidegate.dev/supersedes"
+
+// The marks on a held target, which deploy/guard.yaml protects. The label has the Rollout's HoldID, and
 // decides who holds it: Kubernetes copies a Deployment's annotations to its ReplicaSets, and
 // `kubectl rollout undo` brings old ones back.
 const (
 	LabelHold        = "tidegate.dev/hold"
 	AnnotationHeldBy = "tidegate.dev/held-by"
 	AnnotationHold   = "tidegate.dev/hold"
+)
+
+// The further marks on a held workload whose template belongs to whoever applies it. The label makes kube-apiserver
+// call the webhook for it. The annotation has the true status.observedGeneration while the webhook holds that back.
+const (
+	LabelIntercept               = "tidegate.dev/intercept"
+	AnnotationObservedGeneration = "tidegate.dev/observed-generation"
+)
+
+// The values of LabelIntercept.
+const (
+	InterceptLive     = "live"
+	InterceptRejected = "rejected"
 )
 
 // Rollout moves one workload, sidecar set or placement to a new revision in batches.
@@ -58,6 +79,15 @@ type Rollout struct {
 	Status RolloutStatus `json:"status,omitzero"`
 }
 
+// HoldID is what a target's label says while this rollout holds it. That is the UID, except for a template change,
+// whose hold is older than its Rollout. It is empty for a rollout that is not stored.
+func (r *Rollout) HoldID() types.UID {
+	if r.Spec.TemplateChange != "" {
+		return types.UID(r.Spec.TemplateChange)
+	}
+	return r.UID
+}
+
 // RolloutList is a list of Rollouts.
 //
 // +kubebuilder:object:root=true
@@ -69,7 +99,11 @@ type RolloutList struct {
 
 // RolloutSpec says what changes and in which batches.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.images) || has(self.patch) || has(self.undoOf)",message="set images, patch or both"
+// +kubebuilder:validation:XValidation:rule="has(self.images) || has(self.patch) || has(self.undoOf) || has(self.toRevision) || has(self.retryOf) || has(self.templateChange) || (has(self.restart) && self.restart)",message="set images, patch or both, or else restart or toRevision"
+// +kubebuilder:validation:XValidation:rule="[has(self.images) || has(self.patch) || has(self.undoOf), has(self.toRevision), has(self.retryOf), has(self.templateChange), has(self.restart) && self.restart].filter(given, given).size() <= 1",message="restart, toRevision, retryOf and templateChange each stand alone, without images, patch or undoOf"
+// +kubebuilder:validation:XValidation:rule="!(has(self.imagesOnly) && self.imagesOnly) || has(self.undoOf) || has(self.toRevision)",message="imagesOnly needs undoOf or toRevision"
+// +kubebuilder:validation:XValidation:rule="!(self.target.kind in ['SidecarSet', 'Placement']) || !(has(self.toRevision) || has(self.retryOf) || has(self.templateChange) || (has(self.restart) && self.restart) || (has(self.supersede) && self.supersede))",message="restart, toRevision, retryOf and supersede are only for a workload"
+// +kubebuilder:validation:XValidation:rule="has(self.toRevision) == has(oldSelf.toRevision) && has(self.retryOf) == has(oldSelf.retryOf) && has(self.templateChange) == has(oldSelf.templateChange) && (has(self.restart) && self.restart) == (has(oldSelf.restart) && oldSelf.restart) && (has(self.imagesOnly) && self.imagesOnly) == (has(oldSelf.imagesOnly) && oldSelf.imagesOnly) && (has(self.supersede) && self.supersede) == (has(oldSelf.supersede) && oldSelf.supersede)",message="restart, toRevision, retryOf, templateChange, imagesOnly and supersede are immutable"
 // +kubebuilder:validation:XValidation:rule="!has(self.undoOf) || !(has(self.images) || has(self.patch))",message="undoOf cannot stand beside images or patch"
 // +kubebuilder:validation:XValidation:rule="has(self.images) == has(oldSelf.images) && has(self.patch) == has(oldSelf.patch) && has(self.undoOf) == has(oldSelf.undoOf)",message="images, patch and undoOf are immutable; abort this rollout and start another"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.commands) || has(self.commands)",message="commands can only be appended to"
@@ -102,6 +136,38 @@ type RolloutSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="undoOf is immutable"
 	// +optional
 	UndoOf string `json:"undoOf,omitempty"`
+
+	// ToRevision is the number of one of a workload's revisions, whose template is the new one.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="toRevision is immutable"
+	// +optional
+	ToRevision int64 `json:"toRevision,omitempty"`
+
+	// ImagesOnly takes only the images from the template that undoOf or toRevision names.
+	// +optional
+	ImagesOnly bool `json:"imagesOnly,omitempty"`
+
+	// Restart replaces every pod of a workload, with the same images.
+	// +optional
+	Restart bool `json:"restart,omitempty"`
+
+	// RetryOf names the Rollout that left a rejected template in the workload. That template is tried again.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="retryOf is immutable"
+	// +optional
+	RetryOf string `json:"retryOf,omitempty"`
+
+	// TemplateChange identifies the intercepted change that this rollout carries out. Only Tidegate sets it.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]+$`
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="templateChange is immutable"
+	// +optional
+	TemplateChange string `json:"templateChange,omitempty"`
+
+	// Supersede takes a workload over from its live rollout, if it has one.
+	// +optional
+	Supersede bool `json:"supersede,omitempty"`
 
 	// Before 1.34, kube-apiserver ignores the maxLength of an int-or-string when it estimates a rule's cost.
 	// For one in a list, it refuses a CRD that uses matches(), replace() or even `type(self) == int`. So these

@@ -88,11 +88,13 @@ const (
 	ReasonScaledToZero    = "ScaledToZero"
 
 	ReasonAborted          = "Aborted"
+	ReasonTemplateReverted = "TemplateReverted"
 	ReasonDeadlineExceeded = "ProgressDeadlineExceeded"
 	ReasonCheckFailed      = "CheckFailed"
 	ReasonPodsUnhealthy    = "PodsUnhealthy"
 	ReasonRollbackStuck    = "RollbackStuck"
 
+	ReasonSuperseded        = "Superseded"
 	ReasonTargetNotFound    = "TargetNotFound"
 	ReasonTargetDeleted     = "TargetDeleted"
 	ReasonTargetChanged     = "TargetChanged"
@@ -168,6 +170,9 @@ type RolloutStatus struct {
 	// Outcome is the end that has been decided. Phase takes it once the target is handed back.
 	// +optional
 	Outcome *Outcome `json:"outcome,omitempty"`
+	// SupersededBy names the rollout that took the target over from this one.
+	// +optional
+	SupersededBy string `json:"supersededBy,omitempty"`
 	// Progress is the clock of the deadline. It is absent while the deadline does not run.
 	// +optional
 	Progress *Progress `json:"progress,omitempty"`
@@ -281,6 +286,9 @@ type Claim struct {
 	// Borrowed holds the original values of the fields that the rollout steers.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Borrowed runtime.RawExtension `json:"borrowed"`
+	// StableRevision is the value of the revision label on the pods of Previous, if the target is a workload.
+	// +optional
+	StableRevision string `json:"stableRevision,omitempty"`
 	// Unready is how many pods were not ready before the rollout. A rollback need not do better.
 	// +optional
 	Unready int32 `json:"unready,omitempty"`

@@ -35,6 +35,7 @@ var percentPattern = regexp.MustCompile(`^(0|[1-9][0-9]{0,2})%$`)
 func (s *RolloutSpec) Validate() field.ErrorList {
 	errs := s.Target.validate(field.NewPath("target"))
 	errs = append(errs, s.validateChange()...)
+	errs = append(errs, s.validateWorkloadChange()...)
 	errs = append(errs, ValidateBatches(s.Batches)...)
 	errs = append(errs, s.validateBudgets()...)
 	errs = append(errs, validateStandby("keepWarm", s.KeepWarm)...)
@@ -78,8 +79,8 @@ func (s *RolloutSpec) validateChange() field.ErrorList {
 	switch {
 	case s.UndoOf != "" && changes:
 		return field.ErrorList{field.Forbidden(field.NewPath("undoOf"), "cannot stand beside images or patch")}
-	case s.UndoOf == "" && !changes:
-		return field.ErrorList{field.Required(path, "set images, patch or both")}
+	case s.UndoOf == "" && !changes && len(s.workloadChanges()) == 0:
+		return field.ErrorList{field.Required(path, "set images, patch or both, or else restart or toRevision")}
 	case s.Patch != nil && whyNoPatch != "":
 		return field.ErrorList{field.Forbidden(field.NewPath("patch"), whyNoPatch)}
 	case len(s.Images) > maxImages:
@@ -90,6 +91,42 @@ func (s *RolloutSpec) validateChange() field.ErrorList {
 		if err := ValidateImage(path.Key(container), s.Images[container]); err != nil {
 			errs = append(errs, err)
 		}
+	}
+	return errs
+}
+
+// workloadChanges names the fields that are set among those that stand in the place of images, patch and undoOf.
+func (s *RolloutSpec) workloadChanges() []string {
+	given := map[string]bool{
+		"restart":        s.Restart,
+		"retryOf":        s.RetryOf != "",
+		"templateChange": s.TemplateChange != "",
+		"toRevision":     s.ToRevision != 0,
+	}
+	maps.DeleteFunc(given, func(_ string, isGiven bool) bool { return !isGiven })
+	return slices.Sorted(maps.Keys(given))
+}
+
+// validateWorkloadChange checks the fields that only a workload takes.
+func (s *RolloutSpec) validateWorkloadChange() field.ErrorList {
+	var errs field.ErrorList
+	names := s.workloadChanges()
+	hasOtherChange := len(s.Images) > 0 || s.Patch != nil || s.UndoOf != ""
+	if len(names) > 1 || (len(names) == 1 && hasOtherChange) {
+		const detail = "cannot stand beside another change, such as images, patch, restart or toRevision"
+		errs = append(errs, field.Forbidden(field.NewPath(names[0]), detail))
+	}
+	if s.Supersede {
+		names = append(names, "supersede")
+	}
+	if row := s.Target.facts(); len(names) > 0 && row.Name != "" && !row.Workload {
+		errs = append(errs, field.Forbidden(field.NewPath(names[0]), "is only for a "+kind.Either(kind.IsWorkload)))
+	}
+	if s.ToRevision < 0 {
+		errs = append(errs, field.Invalid(field.NewPath("toRevision"), s.ToRevision, "must be at least 1"))
+	}
+	if s.ImagesOnly && s.UndoOf == "" && s.ToRevision == 0 {
+		errs = append(errs, field.Forbidden(field.NewPath("imagesOnly"), "is only for an undo or toRevision"))
 	}
 	return errs
 }
