@@ -137,6 +137,7 @@ linters:
           list-mode: lax
           files:
             - '**/k8s/controller/**'
+            - '**/internal/controller/**'
             - '!**/k8s/controller/loop/**'
           allow:
             - tidegate.dev/tidegate/k8s/api
@@ -154,6 +155,7 @@ linters:
             - tidegate.dev/tidegate/internal/driver
             - tidegate.dev/tidegate/k8s/member
             - tidegate.dev/tidegate/k8s/controller
+            - tidegate.dev/tidegate/internal/controller
             - tidegate.dev/tidegate/k8s/internal/admitted
           deny: [{pkg: tidegate.dev/tidegate}]
         store:

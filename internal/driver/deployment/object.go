@@ -36,6 +36,16 @@ func (o object) Selector() *metav1.LabelSelector   { return o.Spec.Selector }
 func (o object) Replicas() (desired, ready int32)  { return *o.Spec.Replicas, o.Status.ReadyReplicas }
 func (o object) AddImpliedVolumes(*corev1.PodSpec) {}
 
+func (o object) WhyNoBatches() string {
+	switch {
+	case o.Spec.Strategy.Type != appsv1.RollingUpdateDeploymentStrategyType:
+		return "has the strategy Recreate, which cannot go in batches; change it to RollingUpdate"
+	case o.Spec.Paused:
+		return "is paused; run `kubectl rollout resume` first"
+	}
+	return ""
+}
+
 func (o object) BorrowedFields() []string {
 	return []string{"paused", "minReadySeconds", "progressDeadlineSeconds", "strategy", "revisionHistoryLimit"}
 }

@@ -24,6 +24,13 @@ func (o object) Selector() *metav1.LabelSelector   { return o.Spec.Selector }
 func (o object) Replicas() (desired, ready int32)  { return *o.Spec.Replicas, o.Status.ReadyReplicas }
 func (o object) BorrowedFields() []string          { return []string{"updateStrategy"} }
 
+func (o object) WhyNoBatches() string {
+	if o.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+		return "has the update strategy OnDelete, which cannot go in batches; change it to RollingUpdate"
+	}
+	return ""
+}
+
 // AddImpliedVolumes adds a volume for each of the volumeClaimTemplates, as the StatefulSet controller does.
 func (o object) AddImpliedVolumes(pod *corev1.PodSpec) {
 	for i := range o.Spec.VolumeClaimTemplates {

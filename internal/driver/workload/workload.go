@@ -41,6 +41,9 @@ type Object interface {
 	Replicas() (desired, ready int32)
 	// AddImpliedVolumes adds the volumes that Kubernetes gives each pod though the template does not list them.
 	AddImpliedVolumes(*corev1.PodSpec)
+	// WhyNoBatches completes a sentence on why a workload that no rollout holds cannot go in batches. It is empty if
+	// it can.
+	WhyNoBatches() string
 
 	// BorrowedFields names the fields of the spec that a rollout may write, besides the template.
 	BorrowedFields() []string

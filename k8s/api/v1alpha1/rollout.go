@@ -1,6 +1,10 @@
 package v1alpha1
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,6 +26,9 @@ const (
 	AnnotationCreatedBy = "tidegate.dev/created-by"
 	AnnotationResizes   = "tidegate.dev/resizes"
 )
+
+// LabelTarget has the Digest of the target of a Rollout that Tidegate made.
+const LabelTarget = "tidegate.dev/target"
 
 // AnnotationPolicy names the policy whose plan a Rollout has copied, as namespace/name.
 const AnnotationPolicy = "tidegate.dev/policy"
@@ -249,6 +256,13 @@ type Target struct {
 
 // String returns the target as people write it, such as "Deployment web".
 func (t Target) String() string { return string(t.Kind) + " " + t.Name }
+
+// Digest identifies the target in a form that fits a label.
+func (t Target) Digest() string {
+	text, _ := json.Marshal(t) // Strings always marshal.
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:16])
+}
 
 // FailurePolicy is what a rollout does when a batch fails.
 //

@@ -17,11 +17,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/internal/placements"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	"tidegate.dev/tidegate/k8s/member"
 	plan "tidegate.dev/tidegate/k8s/plan/placement"
 )

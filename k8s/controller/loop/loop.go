@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/internal/kube/watch"
-	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	"tidegate.dev/tidegate/k8s/target" //nolint:staticcheck // The released signature of Watch names it.
 )
 

@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
 )
 

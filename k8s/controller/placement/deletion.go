@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 )
 
 // keepsObjects is true after `kubectl delete --cascade=orphan`, and for a placement that only goes

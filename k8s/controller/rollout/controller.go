@@ -14,13 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/checks"
-	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
 )
 

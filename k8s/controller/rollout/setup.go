@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/checks"
-	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
 )
 

@@ -13,12 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/sidecars"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	"tidegate.dev/tidegate/k8s/internal/admitted"
 )
 

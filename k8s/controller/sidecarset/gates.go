@@ -8,11 +8,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/sidecars"
-	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 

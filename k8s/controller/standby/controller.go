@@ -14,11 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/internal/driver/deployment/site"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/podstatus"
-	"tidegate.dev/tidegate/k8s/controller/internal/loop"
 	plan "tidegate.dev/tidegate/k8s/plan/standby"
 )
 

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"tidegate.dev/tidegate/k8s/controller/internal/loop"
+	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/k8s/controller/internal/webhook/endpoint"
 	"tidegate.dev/tidegate/k8s/controller/internal/webhook/registrar"
 	"tidegate.dev/tidegate/k8s/controller/internal/webhook/server"
