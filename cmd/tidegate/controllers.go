@@ -20,6 +20,7 @@ import (
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"tidegate.dev/tidegate/cmd/tidegate/internal/telemetry"
+	"tidegate.dev/tidegate/internal/controller/policy"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/readside/publish"
@@ -106,6 +107,7 @@ func (c *controllers) addControllers(ctx context.Context, mgr manager.Manager, w
 		webhookErr,
 		rollout.Add(mgr, c.kube, rollout.Options{Checks: c.checks, Retention: c.retention}),
 		sidecarset.Add(mgr, c.kube, c.systemNamespace, register),
+		policy.Add(mgr, c.kube, c.systemNamespace, register),
 		standby.Add(mgr, c.kube),
 		cluster.Add(mgr, c.kube, members, c.systemNamespace),
 		placement.Add(mgr, c.kube),
