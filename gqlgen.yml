@@ -23,7 +23,15 @@ models:
   PrometheusCheckInput: {model: tidegate.dev/tidegate/store.PrometheusCheck}
   # A view's empty string is absent in REST, and so null here.
   Rollout:
-    fields: {images: {resolver: true}, previousImages: {resolver: true}, undoOf: {resolver: true}}
+    fields:
+      images: {resolver: true}
+      previousImages: {resolver: true}
+      undoOf: {resolver: true}
+      retryOf: {resolver: true}
+      policy: {resolver: true}
+      policyNamespace: {resolver: true}
+      supersededBy: {resolver: true}
+      stableRevision: {resolver: true}
   Pod:
     fields: {images: {resolver: true}, reason: {resolver: true}, node: {resolver: true}}
   Batch:
@@ -37,7 +45,12 @@ models:
   PodSidecar:
     fields: {images: {resolver: true}}
   Workload:
-    fields: {rollout: {resolver: true}, standbyPool: {resolver: true}}
+    fields:
+      rollout: {resolver: true}
+      standbyPool: {resolver: true}
+      policy: {resolver: true}
+      policyNamespace: {resolver: true}
+      rejectedBy: {resolver: true}
   Cluster:
     fields: {labels: {resolver: true}}
   Placement:

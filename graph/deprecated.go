@@ -12,7 +12,8 @@ import (
 )
 
 // This file keeps the generated names that were released, for programs that bring resolvers of their own.
-// When the schema changes one of the aliased interfaces, spell out its released form here and adapt it below.
+// When the schema changes one of the aliased interfaces, spell out its released form here, and adapt it in
+// deprecated_adapters.go.
 
 // NewExecutableSchema returns the schema with the given resolvers.
 //
@@ -33,14 +34,10 @@ type (
 	CheckResolver        = generated.CheckResolver
 	ClusterResolver      = generated.ClusterResolver
 	HistoryEntryResolver = generated.HistoryEntryResolver
-	MutationResolver     = generated.MutationResolver
 	PlacementResolver    = generated.PlacementResolver
 	PodResolver          = generated.PodResolver
 	PodSidecarResolver   = generated.PodSidecarResolver
-	RolloutResolver      = generated.RolloutResolver
 	StandbyPoolResolver  = generated.StandbyPoolResolver
-	SubscriptionResolver = generated.SubscriptionResolver
-	WorkloadResolver     = generated.WorkloadResolver
 )
 
 // These functions read an input object during a request.
@@ -128,37 +125,94 @@ type SidecarSetResolver interface {
 	) (*model.PodSidecarConnection, error)
 }
 
-// The adapters present released resolvers as current ones. They refuse an argument that they cannot pass on.
-type (
-	rootAdapter       struct{ ResolverRoot }
-	queryAdapter      struct{ QueryResolver }
-	sidecarSetAdapter struct{ SidecarSetResolver }
-)
-
-var errNoHealthFilter = &service.Error{Code: service.Invalid, Message: "healthy: this server cannot filter by it"}
-
-func (a rootAdapter) Query() generated.QueryResolver { return queryAdapter{a.ResolverRoot.Query()} }
-
-func (a rootAdapter) SidecarSet() generated.SidecarSetResolver {
-	return sidecarSetAdapter{a.ResolverRoot.SidecarSet()}
+// MutationResolver resolves the fields of Mutation.
+//
+// Deprecated: Use NewHandler.
+type MutationResolver interface {
+	CreateRollout(
+		ctx context.Context, input model.CreateRolloutInput, idempotencyKey *string, dryRun bool,
+	) (*store.Rollout, error)
+	PauseRollout(
+		ctx context.Context, namespace, name string, dryRun bool, resourceVersion *string,
+	) (*store.Rollout, error)
+	ResumeRollout(
+		ctx context.Context, namespace, name string, batch *int32, dryRun bool, resourceVersion *string,
+	) (*store.Rollout, error)
+	PromoteRollout(
+		ctx context.Context, namespace, name string, dryRun bool, resourceVersion *string,
+	) (*store.Rollout, error)
+	RetryRollout(
+		ctx context.Context, namespace, name string, dryRun bool, resourceVersion *string,
+	) (*store.Rollout, error)
+	AbortRollout(
+		ctx context.Context, namespace, name string, dryRun bool, resourceVersion *string,
+	) (*store.Rollout, error)
+	ResizeBatches(
+		ctx context.Context, namespace, name string, batches []service.BatchInput, dryRun bool, resourceVersion *string,
+	) (*store.Rollout, error)
+	UndoRollout(
+		ctx context.Context, namespace, name string, plan *service.PlanInput, idempotencyKey *string, dryRun bool, resourceVersion *string,
+	) (*store.Rollout, error)
+	DeleteRollout(
+		ctx context.Context, namespace, name string, dryRun bool, resourceVersion *string,
+	) (*store.Rollout, error)
+	PutSidecarSet(
+		ctx context.Context, namespace, name string, spec map[string]any, dryRun bool, resourceVersion *string,
+	) (*store.SidecarSet, error)
+	DeleteSidecarSet(
+		ctx context.Context, namespace, name string, dryRun bool, resourceVersion *string,
+	) (*store.SidecarSet, error)
+	PutStandbyPool(
+		ctx context.Context, namespace, name string, spec service.StandbyPoolInput, dryRun bool, resourceVersion *string,
+	) (*store.StandbyPool, error)
+	ResizeStandbyPool(
+		ctx context.Context, namespace, name string, replicas int32, dryRun bool, resourceVersion *string,
+	) (*store.StandbyPool, error)
+	DeleteStandbyPool(
+		ctx context.Context, namespace, name string, dryRun bool, resourceVersion *string,
+	) (*store.StandbyPool, error)
+	PutCluster(
+		ctx context.Context, name string, spec model.ClusterSpecInput, dryRun bool, resourceVersion *string,
+	) (*store.Cluster, error)
+	DeleteCluster(
+		ctx context.Context, name string, dryRun bool, resourceVersion *string,
+	) (*store.UnregisteredCluster, error)
+	PutPlacement(
+		ctx context.Context, namespace, name string, spec map[string]any, dryRun bool, resourceVersion *string,
+	) (*store.Placement, error)
+	DeletePlacement(
+		ctx context.Context, namespace, name string, dryRun bool, resourceVersion *string,
+	) (*store.Placement, error)
 }
 
-func (a queryAdapter) SidecarSetPods(
-	ctx context.Context, namespace, name string, state *store.SidecarState, injected, healthy *bool,
-	manager *store.SidecarManager, first int32, after *string,
-) (*model.PodSidecarConnection, error) {
-	if healthy != nil {
-		return nil, errNoHealthFilter
-	}
-	return a.QueryResolver.SidecarSetPods(ctx, namespace, name, state, injected, manager, first, after)
+// SubscriptionResolver resolves the fields of Subscription.
+//
+// Deprecated: Use NewHandler.
+type SubscriptionResolver interface {
+	RolloutChanged(ctx context.Context, namespace, name *string) (<-chan *store.Rollout, error)
+	SidecarSetChanged(ctx context.Context, namespace, name *string) (<-chan *store.SidecarSet, error)
+	StandbyPoolChanged(ctx context.Context, namespace, name *string) (<-chan *store.StandbyPool, error)
+	ClusterChanged(ctx context.Context, name *string) (<-chan *store.Cluster, error)
+	PlacementChanged(ctx context.Context, namespace, name *string) (<-chan *store.Placement, error)
+	BindingChanged(ctx context.Context, namespace *string, placement *string) (<-chan *store.Binding, error)
 }
 
-func (a sidecarSetAdapter) Pods(
-	ctx context.Context, set *store.SidecarSet, state *store.SidecarState, injected, healthy *bool,
-	first int32, after *string,
-) (*model.PodSidecarConnection, error) {
-	if healthy != nil {
-		return nil, errNoHealthFilter
-	}
-	return a.SidecarSetResolver.Pods(ctx, set, state, injected, first, after)
+// RolloutResolver resolves the fields of Rollout.
+//
+// Deprecated: Use NewHandler.
+type RolloutResolver interface {
+	Images(ctx context.Context, obj *store.Rollout) ([]model.ContainerImage, error)
+	PreviousImages(ctx context.Context, obj *store.Rollout) ([]model.ContainerImage, error)
+
+	UndoOf(ctx context.Context, obj *store.Rollout) (*string, error)
+
+	Pods(ctx context.Context, obj *store.Rollout, first int32, after *string) (*model.PodConnection, error)
+}
+
+// WorkloadResolver resolves the fields of Workload.
+//
+// Deprecated: Use NewHandler.
+type WorkloadResolver interface {
+	Rollout(ctx context.Context, obj *store.Workload) (*string, error)
+	StandbyPool(ctx context.Context, obj *store.Workload) (*string, error)
 }

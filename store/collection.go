@@ -9,6 +9,7 @@ type Collection = viewcache.Collection
 const (
 	Rollouts    = viewcache.Rollouts
 	RolloutPods = viewcache.RolloutPods
+	Policies    = viewcache.Policies
 	SidecarSets = viewcache.SidecarSets
 	SidecarPods = viewcache.SidecarPods
 	Pools       = viewcache.Pools
@@ -18,4 +19,5 @@ const (
 	Bindings    = viewcache.Bindings
 	Namespaces  = viewcache.Namespaces
 	Workloads   = viewcache.Workloads
+	Revisions   = viewcache.Revisions
 )

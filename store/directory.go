@@ -31,9 +31,16 @@ type Workload struct {
 	Name          string      `json:"name" doc:"Its name."`
 	Replicas      int32       `json:"replicas" doc:"Its size."`
 	ReadyReplicas int32       `json:"readyReplicas" doc:"How many of its pods are ready."`
-	Containers    []Container `json:"containers" nullable:"false" doc:"The containers of its template, init containers last."`
+	Containers    []Container `json:"containers" nullable:"false" doc:"The containers of its template, init containers last. While that is rejected, those of the stable one, which its pods run."`
 	Rollout       string      `json:"rollout,omitempty" doc:"The live rollout that holds it."`
 	StandbyPool   string      `json:"standbyPool,omitempty" doc:"The pool that serves it."`
+
+	Policy          string `json:"policy,omitempty" doc:"The rollout policy whose plan applies to it."`
+	PolicyNamespace string `json:"policyNamespace,omitempty" doc:"That policy's namespace, which for a platform-wide one is Tidegate's own."`
+
+	RejectedRevision   *int64      `json:"rejectedRevision,omitempty" doc:"Present while its spec has a template that was rolled back, and that starts no pod: that revision's number, or 0 if Kubernetes never gave it one."`
+	RejectedBy         string      `json:"rejectedBy,omitempty" doc:"The ended rollout that left that template. A retry of it tries the template again."`
+	RejectedContainers []Container `json:"rejectedContainers,omitempty" nullable:"false" doc:"The containers of that template."`
 }
 
 // Container is one of a workload's.

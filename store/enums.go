@@ -17,6 +17,15 @@ const (
 // Ended reports whether the rollout is over and its target is free.
 func (p Phase) Ended() bool { return p == PhaseSucceeded || p == PhaseRolledBack || p == PhaseFailed }
 
+// Source is what started a rollout.
+type Source string
+
+// The sources.
+const (
+	SourceAPI            Source = "API"
+	SourceTemplateChange Source = "TemplateChange"
+)
+
 // BatchState is where one batch stands.
 type BatchState string
 

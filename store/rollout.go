@@ -12,13 +12,24 @@ type Rollout struct {
 	// Deleted is set only on the last view that a subscription sends.
 	Deleted bool `json:"-"`
 	Staleness
-	Repeated bool `json:"repeated" doc:"True only in the reply to a create or an undo that started nothing, because the same request had made this rollout before."`
+	Repeated bool `json:"repeated" doc:"True only in the reply to a create, an undo or a retry that started nothing, because the same request had made this rollout before."`
+	// Changes is the one list that may be nil.
+	Changes []FieldChange `json:"changes,omitzero" required:"false" nullable:"false" doc:"Only in the reply to a dry run that would make a rollout: every field of the stable template that it would change."`
+
+	Source          Source `json:"source" enum:"API,TemplateChange" doc:"What started it: a request or a Rollout object, or a change of the pod template under a policy."`
+	Policy          string `json:"policy,omitempty" doc:"The policy whose plan it has copied."`
+	PolicyNamespace string `json:"policyNamespace,omitempty" doc:"That policy's namespace, which for a platform-wide one is Tidegate's own."`
 
 	Target                  Target            `json:"target" doc:"What the rollout changes."`
 	Images                  map[string]string `json:"images" doc:"The images that the rollout moves to, by container name."`
 	PreviousImages          map[string]string `json:"previousImages" doc:"The images that those containers had before, by container name."`
 	HasPatch                bool              `json:"hasPatch" doc:"Whether the rollout patches the pod template. The patch itself is never shown."`
 	UndoOf                  string            `json:"undoOf,omitempty" doc:"The rollout that this one undoes."`
+	ToRevision              *int64            `json:"toRevision,omitempty" doc:"The number that the revision that it moves to had when the rollout was created."`
+	ImagesOnly              bool              `json:"imagesOnly" doc:"Whether it takes only the images of the template that undoOf or toRevision names."`
+	Restart                 bool              `json:"restart" doc:"Whether it replaces every pod with the same images."`
+	RetryOf                 string            `json:"retryOf,omitempty" doc:"The rollout whose rejected template this one tries again."`
+	Supersede               bool              `json:"supersede" doc:"Whether it was asked to take over from the target's live rollout."`
 	MaxSurge                *IntOrPercent     `json:"maxSurge,omitempty" doc:"How many pods may exist above the target's size. If absent, the target's own setting holds."`
 	MaxUnavailable          *IntOrPercent     `json:"maxUnavailable,omitempty" doc:"How far ready pods may fall below the target's size. If absent, the target's own setting holds."`
 	ProgressDeadlineSeconds int32             `json:"progressDeadlineSeconds" doc:"How long a batch or a rollback may go without progress."`
@@ -37,6 +48,8 @@ type Rollout struct {
 	UpdatedReadyReplicas int32  `json:"updatedReadyReplicas" doc:"How many of those are ready."`
 	ObservedSpecHash     string `json:"observedSpecHash" doc:"Identifies the plan that batches describes."`
 	Promoted             bool   `json:"promoted" doc:"Whether the remaining gates are skipped."`
+	SupersededBy         string `json:"supersededBy,omitempty" doc:"The rollout that took the target over from this one."`
+	StableRevision       string `json:"stableRevision,omitempty" doc:"The hash of the workload's revision that an abort returns to. It is absent until the rollout holds a workload."`
 
 	ReadyReplicas   *int32       `json:"readyReplicas,omitempty" doc:"How many of the target's pods are ready, on any template; once the rollout has ended, as of its end. It is absent where that is not known."`
 	FailingReplicas int32        `json:"failingReplicas" doc:"How many of the target's pods are failing now. A pod that is only starting is not one."`

@@ -16,10 +16,12 @@ type ContainerImage struct{ Container, Image string }
 
 // CreateRolloutInput is a service.RolloutInput with its namespace, and its images as a list.
 type CreateRolloutInput struct {
-	Namespace string
-	Target    store.Target
-	Images    []ContainerImage
-	Patch     map[string]any
+	Namespace  string
+	Target     store.Target
+	Images     []ContainerImage
+	Patch      map[string]any
+	Restart    bool
+	ToRevision *int64
 	service.PlanInput
 }
 
@@ -42,16 +44,18 @@ type Connection[T any] struct {
 
 // The connections.
 type (
-	RolloutConnection     Connection[*store.Rollout]
-	SidecarSetConnection  Connection[*store.SidecarSet]
-	StandbyPoolConnection Connection[*store.StandbyPool]
-	ClusterConnection     Connection[*store.Cluster]
-	PlacementConnection   Connection[*store.Placement]
-	BindingConnection     Connection[*store.Binding]
-	PodSidecarConnection  Connection[store.PodSidecar]
-	NamespaceConnection   Connection[store.Namespace]
-	WorkloadConnection    Connection[store.Workload]
-	PodConnection         Connection[store.Pod]
+	RolloutConnection       Connection[*store.Rollout]
+	RolloutPolicyConnection Connection[*store.RolloutPolicy]
+	RevisionConnection      Connection[store.Revision]
+	SidecarSetConnection    Connection[*store.SidecarSet]
+	StandbyPoolConnection   Connection[*store.StandbyPool]
+	ClusterConnection       Connection[*store.Cluster]
+	PlacementConnection     Connection[*store.Placement]
+	BindingConnection       Connection[*store.Binding]
+	PodSidecarConnection    Connection[store.PodSidecar]
+	NamespaceConnection     Connection[store.Namespace]
+	WorkloadConnection      Connection[store.Workload]
+	PodConnection           Connection[store.Pod]
 )
 
 // PageInfo says where a page stands in its list.

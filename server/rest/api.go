@@ -39,7 +39,7 @@ func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.
 	}
 	config.Security = []map[string][]string{{"token": {}}}
 
-	config.Info.Description = "Rollouts in batches, sidecar sets, standby pools and placements. " +
+	config.Info.Description = "Rollouts in batches, their policies, sidecar sets, standby pools and placements. " +
 		"Bodies are JSON or YAML."
 
 	a := &api{service: s, operations: map[string]*huma.Operation{}}
@@ -51,6 +51,7 @@ func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.
 	a.directory()
 	a.events()
 	a.rollouts()
+	a.policies()
 	a.sidecars()
 	a.pools()
 	a.clusters()

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -43,7 +44,7 @@ func (a *api) authorizeWrite(r *http.Request) error {
 	switch a.operationOf(r).Path {
 	case clusterPath:
 		return service.AuthorizeClusters(r.Context())
-	case sidecarSetPath, placementPath:
+	case policyPath, sidecarSetPath, placementPath:
 		return service.Authorize(r.Context(), namespace, auth.Admin)
 	}
 	return service.Authorize(r.Context(), namespace, auth.Operator)
@@ -77,11 +78,16 @@ func queryProblem(query string) *Problem {
 
 // checkCounts refuses a plan for its length, before any of its items is judged.
 func checkCounts(body map[string]any) *Problem {
+	policyPlan, _ := body["plan"].(map[string]any)
+	return cmp.Or(checkPlanCounts("", body), checkPlanCounts("plan.", policyPlan))
+}
+
+func checkPlanCounts(prefix string, plan map[string]any) *Problem {
 	tooMany := func(path string, count, limit int) *Problem {
-		detail := fmt.Sprintf("%s: Too many: %d: must have at most %d items", path, count, limit)
+		detail := fmt.Sprintf("%s%s: Too many: %d: must have at most %d items", prefix, path, count, limit)
 		return NewProblem(http.StatusUnprocessableEntity, detail)
 	}
-	batches, _ := body["batches"].([]any)
+	batches, _ := plan["batches"].([]any)
 	if len(batches) > service.MaxBatches {
 		return tooMany("batches", len(batches), service.MaxBatches)
 	}

@@ -96,7 +96,10 @@ func (a *api) rollouts() {
 		a.resume)
 	a.command(service.Pause, "Start no more replacements")
 	a.command(service.Promote, "Skip the remaining gates")
-	a.command(service.Retry, "Run a failed batch's deadline and checks afresh")
+	a.command(
+		service.Retry,
+		"Run a failed batch afresh, or start a rollout of the template that an ended one left rejected",
+	)
 	a.command(service.Abort, "Restore the previous template")
 	route(a, withStatusCreated(operation("undoRollout", http.MethodPost, rolloutPath+"/undo",
 		"Start a rollout back to the template that a finished one replaced")),

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kind"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/server/auth"
@@ -129,6 +130,12 @@ func TestTheRoleForOtherObjects(t *testing.T) {
 		{"delete a pool", auth.Operator, NotFound, func(ctx context.Context) error {
 			return errOf(s.DeletePool(ctx, ref, Write{}))
 		}},
+		{"put a policy", auth.Admin, Invalid, func(ctx context.Context) error {
+			return errOfPut(s.PutPolicy(ctx, ref, &RolloutPolicyInput{}, Write{}))
+		}},
+		{"delete a policy", auth.Admin, NotFound, func(ctx context.Context) error {
+			return errOf(s.DeletePolicy(ctx, ref, Write{}))
+		}},
 		{"put a sidecar set", auth.Admin, Invalid, func(ctx context.Context) error {
 			return errOfPut(s.PutSidecarSet(ctx, ref, nil, Write{}))
 		}},
@@ -175,7 +182,7 @@ func TestACallerWithoutGrantsListsNoNamespace(t *testing.T) {
 
 func TestTheKindsWithStandbyAreThoseWhoseDriversHostIt(t *testing.T) {
 	for _, k := range kind.All() {
-		if _, _, isHost := standbyHostOf(v1alpha1.TargetKind(k.Name)); isHost != k.Standby {
+		if _, isHost := drivers.StandbyHostOf(v1alpha1.TargetKind(k.Name)); isHost != k.Standby {
 			t.Errorf("the table and the driver disagree on whether a %s can have standby pods", k.Name)
 		}
 	}

@@ -51,19 +51,32 @@ func (s *Service) Create(
 	if err != nil {
 		return nil, false, err
 	}
-	r := newRollout(Ref{namespace, input.Name}, &spec, actorOf(ctx), o.IdempotencyKey)
+	r, err := newRollout(ctx, Ref{namespace, input.Name}, spec, o.IdempotencyKey)
+	if err != nil {
+		return nil, false, err
+	}
+	// The request's hash is taken by now, so a repeat is one whatever has become of the policy.
+	if len(input.Batches) == 0 {
+		if err := s.takePolicyPlan(ctx, r, spec); err != nil {
+			return s.repeatOrRefuse(ctx, r, err)
+		}
+	}
 	return s.create(ctx, r, o.Write)
 }
 
-func newRollout(ref Ref, spec *v1alpha1.RolloutSpec, actor, idempotencyKey string) *v1alpha1.Rollout {
+// newRollout returns the object that a request asks for. Without a name in ref, it picks one.
+func newRollout(
+	ctx context.Context, ref Ref, spec *v1alpha1.RolloutSpec, idempotencyKey string,
+) (*v1alpha1.Rollout, error) {
+	spec = withDefaults(spec)
 	r := &v1alpha1.Rollout{Spec: *spec, ObjectMeta: metav1.ObjectMeta{
 		Namespace:  ref.Namespace,
 		Name:       ref.Name,
 		Finalizers: []string{v1alpha1.RolloutFinalizer},
 		Labels:     map[string]string{labelTarget: digest(spec.Target)},
 		Annotations: map[string]string{
-			v1alpha1.AnnotationCreatedBy: actor,
-			annotationRequest:            digest([]any{ref.Name, spec}),
+			v1alpha1.AnnotationCreatedBy: actorOf(ctx),
+			annotationRequest:            requestHash(ref.Name, spec),
 		},
 	}}
 	suffix := rand.String(8)
@@ -73,17 +86,21 @@ func newRollout(ref Ref, spec *v1alpha1.RolloutSpec, actor, idempotencyKey strin
 		suffix = r.Labels[labelIdempotencyKey][:10]
 	}
 	r.Name = cmp.Or(r.Name, withSuffix(spec.Target.Name, suffix))
-	return r
+	if len(validation.IsDNS1123Subdomain(r.Name)) > 0 {
+		const format = "name: %.63q must be up to 253 lower-case letters, digits, '-' and '.'"
+		return nil, refuse(Invalid, format, r.Name)
+	}
+	auditRolloutName(ctx, r.Name)
+	return r, nil
 }
+
+// requestHash identifies a request by the name that it gave and its spec with defaults. Stored rollouts have it, so it
+// must stay as it is for every request that a release has taken.
+func requestHash(name string, spec *v1alpha1.RolloutSpec) string { return digest([]any{name, spec}) }
 
 // create stores a new rollout, unless an earlier copy of the request has. That copy is looked for after each check
 // that it would make fail, and not first, so that one that races this request is found too.
 func (s *Service) create(ctx context.Context, r *v1alpha1.Rollout, w Write) (*store.Rollout, bool, error) {
-	if len(validation.IsDNS1123Subdomain(r.Name)) > 0 {
-		const format = "name: %.63q must be up to 253 lower-case letters, digits, '-' and '.'"
-		return nil, false, refuse(Invalid, format, r.Name)
-	}
-	auditRolloutName(ctx, r.Name)
 	snapshot, err := s.admitRollout(ctx, r)
 	if err != nil {
 		return s.repeatOrRefuse(ctx, r, err)
@@ -99,12 +116,16 @@ func (s *Service) create(ctx context.Context, r *v1alpha1.Rollout, w Write) (*st
 		return s.repeatOrRefuse(ctx, r, err)
 	}
 	s.recordStored(w, r)
-	return view.Rollout(r, snapshot, time.Now()), true, nil
+	reply := view.Rollout(r, snapshot, time.Now())
+	if w.DryRun {
+		reply.Changes = fieldChanges(ctx, r.Namespace, snapshot)
+	}
+	return reply, true, nil
 }
 
 // admitRollout refuses a rollout that the controller would fail at once, or whose change the caller may not make.
 func (s *Service) admitRollout(ctx context.Context, r *v1alpha1.Rollout) (driver.Snapshot, error) {
-	if err := s.checkNoLiveRollout(ctx, r.Namespace, r.Spec.Target); err != nil {
+	if err := s.admitBesideLiveRollouts(ctx, r); err != nil {
 		return nil, err
 	}
 	snapshot, err := drivers.Scan(ctx, s.kube, r, time.Now(), nil)
@@ -123,7 +144,7 @@ func (s *Service) admitRollout(ctx context.Context, r *v1alpha1.Rollout) (driver
 			return nil, err
 		}
 	}
-	if err := authorizeChange(ctx, r.Namespace, snapshot.Change()); err != nil {
+	if err := authorizeNewChange(ctx, r, snapshot); err != nil {
 		return nil, err
 	}
 	faults, err := drivers.CheckPatch(ctx, s.kube, snapshot)
@@ -134,6 +155,14 @@ func (s *Service) admitRollout(ctx context.Context, r *v1alpha1.Rollout) (driver
 		return nil, refuse(Invalid, "%s", JoinFaults(faults))
 	}
 	return snapshot, nil
+}
+
+// admitBesideLiveRollouts refuses a rollout whose target has a live one, unless it may supersede that.
+func (s *Service) admitBesideLiveRollouts(ctx context.Context, r *v1alpha1.Rollout) error {
+	if r.Spec.Supersede {
+		return s.markSuperseded(ctx, r)
+	}
+	return s.checkNoLiveRollout(ctx, r.Namespace, r.Spec.Target)
 }
 
 // repeatOrRefuse answers a create that has failed: with the rollout that the same request made before, or else with

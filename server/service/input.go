@@ -18,22 +18,26 @@ const (
 
 // RolloutInput asks for a rollout. Apart from the name, its JSON is that of the CRD's spec.
 type RolloutInput struct {
-	Target store.Target      `json:"target" doc:"The workload, sidecar set or placement to change."`
-	Images map[string]string `json:"images,omitempty" doc:"The new images, by container name. For a placement, a key may also be workload/container."`
-	Patch  map[string]any    `json:"patch,omitempty" doc:"A strategic merge into the pod template, applied before images. It needs the role admin."`
+	Target     store.Target      `json:"target" doc:"The workload, sidecar set or placement to change."`
+	Images     map[string]string `json:"images,omitempty" doc:"The new images, by container name. For a placement, a key may also be workload/container."`
+	Patch      map[string]any    `json:"patch,omitempty" doc:"A strategic merge into the pod template, applied before images. It needs the role admin."`
+	Restart    bool              `json:"restart,omitempty" doc:"Replaces every pod of a workload, with the same images. It stands in the place of images and patch."`
+	ToRevision *int64            `json:"toRevision,omitempty" doc:"The number of one of a workload's revisions to move to. It stands in the place of images and patch."`
 	PlanInput
 }
 
 // PlanInput says how a change is rolled out.
 type PlanInput struct {
 	Name                    string              `json:"name,omitempty" doc:"The rollout's name. Without one, the server picks it."`
-	Batches                 []BatchInput        `json:"batches,omitempty" doc:"The cumulative steps. A last one of 100% is added if it is missing."`
+	Batches                 []BatchInput        `json:"batches,omitempty" doc:"The cumulative steps. A last one of 100% is added if it is missing. Without any, a create takes the plan of the workload's policy."`
 	MaxSurge                *store.IntOrPercent `json:"maxSurge,omitempty" doc:"How many pods may exist above the target's size. It defaults to the target's own."`
 	MaxUnavailable          *store.IntOrPercent `json:"maxUnavailable,omitempty" doc:"How far ready pods may fall below the target's size. It defaults to the target's own."`
 	ProgressDeadlineSeconds *int32              `json:"progressDeadlineSeconds,omitempty" doc:"How long a batch or a rollback may go without progress. It defaults to 600."`
 	OnFailure               store.FailurePolicy `json:"onFailure,omitempty" enum:"Pause,Rollback" doc:"What follows a missed deadline or a failed check. It defaults to Pause."`
 	Prewarm                 bool                `json:"prewarm,omitempty" doc:"Whether the next batch's pods start as standby pods while a batch waits."`
 	KeepWarm                int32               `json:"keepWarm,omitempty" doc:"How many standby pods of the previous template wait for an abort."`
+	Supersede               bool                `json:"supersede,omitempty" doc:"Takes a workload over from its live rollout, which you must have the right to abort."`
+	ImagesOnly              bool                `json:"imagesOnly,omitempty" doc:"For an undo or toRevision, takes only the images of the earlier template."`
 }
 
 // BatchInput is one step of a plan.
@@ -54,21 +58,41 @@ type CheckInput struct {
 	FailureThreshold int32                  `json:"failureThreshold,omitempty" doc:"How many failed runs in one bake fail the batch. It defaults to 3."`
 }
 
-// parseSpec validates the input, and returns it as it would be stored.
-func (s *Service) parseSpec(input *RolloutInput, undoOf string) (spec v1alpha1.RolloutSpec, err error) {
-	if err := checkCounts(input.Batches); err != nil {
-		return spec, err
+// parseSpec validates the input. It returns it without defaults, so that a policy's plan can still fill it in.
+func (s *Service) parseSpec(input *RolloutInput, undoOf string) (*v1alpha1.RolloutSpec, error) {
+	if err := checkCounts(field.NewPath("batches"), input.Batches); err != nil {
+		return nil, err
 	}
+	if number := input.ToRevision; number != nil && *number == 0 {
+		return nil, invalid(field.ErrorList{field.Invalid(field.NewPath("toRevision"), 0, "must be at least 1")})
+	}
+	var spec v1alpha1.RolloutSpec
 	if err := convert(input, &spec); err != nil {
-		return spec, err
+		return nil, err
 	}
 	spec.UndoOf = undoOf
+	faults := append(s.validateSpec(withDefaults(&spec)), validateDeadline(input.ProgressDeadlineSeconds)...)
+	return &spec, invalid(faults)
+}
+
+// withDefaults returns a copy of a spec as it would be stored.
+func withDefaults(spec *v1alpha1.RolloutSpec) *v1alpha1.RolloutSpec {
+	spec = spec.DeepCopy()
 	spec.Default()
-	faults := append(spec.Validate(), s.Checks.Validate(spec.Batches)...)
-	if seconds := input.ProgressDeadlineSeconds; seconds != nil && *seconds == 0 {
-		faults = append(faults, field.Invalid(field.NewPath("progressDeadlineSeconds"), 0, "must be at least 1"))
+	return spec
+}
+
+// validateSpec checks a spec that has its defaults.
+func (s *Service) validateSpec(spec *v1alpha1.RolloutSpec) field.ErrorList {
+	return append(spec.Validate(), s.Checks.Validate(spec.Batches)...)
+}
+
+// validateDeadline refuses a deadline of 0, which a spec cannot tell from none.
+func validateDeadline(seconds *int32) field.ErrorList {
+	if seconds != nil && *seconds == 0 {
+		return field.ErrorList{field.Invalid(field.NewPath("progressDeadlineSeconds"), 0, "must be at least 1")}
 	}
-	return spec, invalid(faults)
+	return nil
 }
 
 // parseBatches validates the batches, and returns them as they would be stored.
@@ -76,7 +100,7 @@ func (s *Service) parseBatches(input []BatchInput) (plan []v1alpha1.Batch, err e
 	if len(input) == 0 {
 		return nil, refuse(Invalid, "batches: send the whole new list, with the batches that have started as they are")
 	}
-	if err := checkCounts(input); err != nil {
+	if err := checkCounts(field.NewPath("batches"), input); err != nil {
 		return nil, err
 	}
 	if err := convert(input, &plan); err != nil {
@@ -87,8 +111,7 @@ func (s *Service) parseBatches(input []BatchInput) (plan []v1alpha1.Batch, err e
 }
 
 // checkCounts refuses a plan for its length, before any of its items is copied or judged.
-func checkCounts(batches []BatchInput) error {
-	path := field.NewPath("batches")
+func checkCounts(path *field.Path, batches []BatchInput) error {
 	if len(batches) > MaxBatches {
 		return invalid(field.ErrorList{field.TooMany(path, len(batches), MaxBatches)})
 	}
@@ -115,7 +138,7 @@ func convert(from, to any) error {
 
 // decodeStrictly is convert for a spec that is too large to describe to the transports. They cannot refuse its unknown
 // fields, so this does.
-func decodeStrictly(from map[string]any, to any) error {
+func decodeStrictly(from, to any) error {
 	var text json.RawMessage
 	if err := convert(from, &text); err != nil {
 		return err

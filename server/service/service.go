@@ -45,7 +45,7 @@ func NewWithReader(ctx context.Context, kube client.WithWatch, reader *query.Rea
 	return &Service{
 		Options: o,
 		kube:    kube,
-		reader:  reader,
+		reader:  query.WithSystemNamespace(reader, o.SystemNamespace),
 		feed:    stream.NewFeed(ctx, reader),
 		running: ctx,
 		limits:  newLimits(),

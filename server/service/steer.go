@@ -124,10 +124,10 @@ func (s *Service) getToSteer(ctx context.Context, ref Ref, w Write) (*v1alpha1.R
 	return &r, nil
 }
 
-// changeOf returns what a stored rollout changes. An undo's spec does not say, so until the undo has claimed its
-// target, that must be read.
+// changeOf returns what a stored rollout changes. The spec of one that goes back to an earlier template does not
+// say, so until it has claimed its target, that must be read.
 func (s *Service) changeOf(ctx context.Context, r *v1alpha1.Rollout) (driver.Change, error) {
-	if r.Spec.UndoOf == "" || r.Status.Claim != nil {
+	if !goesBack(&r.Spec) || r.Status.Claim != nil {
 		return driver.RecordedChange(r), nil
 	}
 	snapshot, err := drivers.Scan(ctx, s.kube, r, time.Now(), nil)
@@ -136,6 +136,8 @@ func (s *Service) changeOf(ctx context.Context, r *v1alpha1.Rollout) (driver.Cha
 	}
 	return snapshot.Change(), nil
 }
+
+func goesBack(spec *v1alpha1.RolloutSpec) bool { return spec.UndoOf != "" || spec.ToRevision != 0 }
 
 // rolloutReply shows a rollout that has just been written. The write stands even if the target cannot be read, so
 // then the counts are those of the rollout's status.

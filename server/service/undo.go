@@ -5,9 +5,6 @@ import (
 	"context"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/readside/view"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -35,12 +32,15 @@ func (s *Service) Undo(
 	}
 	name := plan.Name
 	if name == "" && o.IdempotencyKey == "" {
-		name, err = s.undoName(ctx, undone)
+		name, err = s.undoName(ctx, undone, spec)
 		if err != nil {
 			return nil, false, err
 		}
 	}
-	r := newRollout(Ref{ref.Namespace, name}, &spec, actorOf(ctx), o.IdempotencyKey)
+	r, err := newRollout(ctx, Ref{ref.Namespace, name}, spec, o.IdempotencyKey)
+	if err != nil {
+		return nil, false, err
+	}
 	return s.create(ctx, r, o.Write)
 }
 
@@ -57,36 +57,38 @@ func undoInput(undone *v1alpha1.Rollout, plan PlanInput) *RolloutInput {
 
 // undoName picks the name of an undo, so that a double click is a repeat of the first request.
 //
-// The undos of one rollout take their names from a fixed series. The result is the name of the latest of them if that
-// is live, or if it has succeeded and the target still has its template. Otherwise it is the first unused name.
-func (s *Service) undoName(ctx context.Context, undone *v1alpha1.Rollout) (string, error) {
-	var latest *v1alpha1.Rollout
-	for attempt := 0; ; attempt++ {
-		name := withSuffix(undone.Name, "undo-"+digest([]any{undone.UID, attempt})[:5])
-		var undo v1alpha1.Rollout
-		err := s.kube.Get(ctx, client.ObjectKey{Namespace: undone.Namespace, Name: name}, &undo)
-		if apierrors.IsNotFound(err) {
-			return s.latestIfInEffect(ctx, latest, name)
-		}
-		if err != nil || !undo.Status.Phase.Ended() {
-			return name, err
-		}
-		latest = &undo
+// The result is the name of the rollout's latest undo if that is live, or if it has succeeded and the target still has
+// its template. Otherwise it is an unused name.
+func (s *Service) undoName(ctx context.Context, undone *v1alpha1.Rollout, spec *v1alpha1.RolloutSpec) (string, error) {
+	latest, unused, err := s.latestInSeries(ctx, undone.Namespace, func(attempt int) string {
+		return withSuffix(undone.Name, "undo-"+digest([]any{undone.UID, attempt})[:5])
+	})
+	if latest == nil || err != nil {
+		return unused, err
 	}
-}
-
-// latestIfInEffect returns the name of the latest undo if the target is as that left it, or else the unused name.
-func (s *Service) latestIfInEffect(ctx context.Context, latest *v1alpha1.Rollout, unused string) (string, error) {
-	if latest == nil || latest.Status.Phase != v1alpha1.PhaseSucceeded {
+	isRepeat := latest.Annotations[annotationRequest] == requestHash(latest.Name, withDefaults(spec))
+	switch {
+	case !isRepeat && (spec.Supersede || spec.ImagesOnly != latest.Spec.ImagesOnly):
+		// It takes over from the latest undo, or brings back something else.
+		return unused, nil
+	case !latest.Status.Phase.Ended():
+		return latest.Name, nil
+	case latest.Status.Phase != v1alpha1.PhaseSucceeded:
 		return unused, nil
 	}
-	// A rollout that was stored a moment ago has yet to change the template, which would pass for the undo's.
-	if err := s.checkNoLiveRollout(ctx, latest.Namespace, latest.Spec.Target); err != nil {
-		return "", err
-	}
-	inEffect, err := drivers.UndoStands(ctx, s.kube, latest, time.Now())
+	inEffect, err := s.undoIsInEffect(ctx, latest)
 	if inEffect {
 		return latest.Name, nil
 	}
 	return unused, err
+}
+
+// undoIsInEffect reports whether the target is as an undo that has succeeded left it.
+func (s *Service) undoIsInEffect(ctx context.Context, undo *v1alpha1.Rollout) (bool, error) {
+	// A rollout that was stored a moment ago has yet to change the template, which would pass for the undo's.
+	live, err := s.liveRollout(ctx, undo.Namespace, undo.Spec.Target)
+	if live != nil || err != nil {
+		return false, err
+	}
+	return drivers.UndoStands(ctx, s.kube, undo, time.Now())
 }

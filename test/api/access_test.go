@@ -52,12 +52,29 @@ const (
 	routePlacement = "/api/v1/namespaces/{namespace}/placements/{name}"
 	placed         = `{"manifests": [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, ` +
 		`"data": {"KEY": "hunter2"}}]}`
-	named = `namespace: "{namespace}", name: "r"`
+	routePolicies = "/api/v1/namespaces/{namespace}/rolloutpolicies"
+	routePolicy   = routePolicies + "/{name}"
+	policyOfNone  = `{"selector": {"matchLabels": {"app": "none"}}}`
+	named         = `namespace: "{namespace}", name: "r"`
 	// otherTarget is free, so that only a caller's rights stand in a create's way.
 	otherTarget = `target: {kind: Deployment, name: "other"}`
 )
 
 var entries = map[string]entry{
+	"GET /api/v1/rolloutpolicies":              {anyToken, ""},
+	"GET " + routePolicies:                     {viewer, ""},
+	"GET " + routePolicy:                       {viewer, ""},
+	"GET " + routePolicy + "/spec":             {adminRead, ""},
+	"PUT " + routePolicy:                       {admin, `{"selector": {}}`},
+	"DELETE " + routePolicy:                    {admin, ""},
+	"query rolloutPolicies":                    {anyToken, `{nodes {namespace}}`},
+	"query rolloutPolicy":                      {viewer, `(` + named + `) {namespace}`},
+	"query rolloutPolicySpec":                  {adminRead, `(` + named + `)`},
+	"mutation putRolloutPolicy":                {admin, `(` + named + `, spec: {selector: {}}{dry}) {name}`},
+	"mutation deleteRolloutPolicy":             {admin, `(` + named + `{dry}) {name}`},
+	"subscription rolloutPolicyChanged":        {anyToken, `{namespace}`},
+	"subscription rolloutPolicyChanged of one": {viewer, `(` + named + `) {namespace}`},
+
 	"GET /api/v1/clusters":           {platform, ""},
 	"GET /api/v1/clusters/{name}":    {platform, ""},
 	"PUT /api/v1/clusters/{name}":    {platform, `{"namespaces": ["*"]}`},
@@ -386,6 +403,7 @@ func TestEveryRouteAndFieldChecksItsCaller(t *testing.T) {
 	s.admin.Do(http.MethodPut, "/api/v1/namespaces/"+s.namespace+"/standbypools/r", pool).Want(t, http.StatusCreated)
 	s.awaitListed("GET " + routePool + "/pods")
 	s.addPlacement("r")
+	s.putPolicy("r", policyOfNone)
 	before, badTokens := s.stored(), s.badTokens()
 	stranger := server.As(s.Token("stranger", s.Namespace(t)+"=admin"))
 	for name, entry := range entries {

@@ -169,6 +169,8 @@ func TestGraphQLHasEveryRESTFieldAndDescribesItsOwn(t *testing.T) {
 	documented := []string{
 		"Rollout", "Batch", "Check", "Pod", "HistoryEntry", "Condition", "StandbyPool", "StandbyPoolInput",
 		"SidecarSet", "Sidecar", "PodSidecar", "RolloutInput", "PlanInput", "BatchInput", "CheckInput",
+		"RolloutPolicy", "RolloutPolicyInput", "RolloutPlan", "RolloutPlanInput", "PlannedBatch", "PlannedCheck",
+		"UnservedWorkload", "Workload", "FieldChange",
 	}
 	for _, name := range documented {
 		properties := slices.Collect(maps.Keys(description.Components.Schemas[name].Properties))

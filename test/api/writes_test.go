@@ -18,6 +18,7 @@ func TestAWriteFromAStaleReadIsAConflict(t *testing.T) {
 	s.admin.Do(http.MethodPut, base+"/standbypools/r", pool).Want(t, http.StatusCreated)
 	s.admin.Do(http.MethodPut, base+"/sidecarsets/r", agent).Want(t, http.StatusCreated)
 	s.admin.Do(http.MethodPut, base+"/placements/r", placed).Want(t, http.StatusCreated)
+	s.putPolicy("r", policyOfNone)
 	plan := func(n int) string {
 		return fmt.Sprintf(`{"batches": [{"replicas": 1, "pause": true}, {"replicas": %d}]}`, n)
 	}

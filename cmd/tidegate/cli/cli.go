@@ -28,6 +28,7 @@ func Commands() []*cobra.Command {
 	s := &session{}
 	groups := []*cobra.Command{
 		s.rolloutCommand(),
+		s.policyCommand(),
 		s.sidecarsCommand(),
 		s.poolCommand(),
 		s.clusterCommand(),

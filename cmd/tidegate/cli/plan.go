@@ -11,9 +11,9 @@ import (
 type planFlags struct {
 	file, name, batches, maxSurge, maxUnavailable, onFailure, key string
 
-	deadline time.Duration
-	prewarm  bool
-	keepWarm int32
+	deadline                       time.Duration
+	prewarm, supersede, imagesOnly bool
+	keepWarm                       int32
 }
 
 func (p *planFlags) addFlags(cmd *cobra.Command) {
@@ -30,6 +30,12 @@ func (p *planFlags) addFlags(cmd *cobra.Command) {
 	flags.DurationVar(&p.deadline, "progress-deadline", 0, "how long a batch may go without progress (default 10m)")
 	flags.BoolVar(&p.prewarm, "prewarm", false, "start the next batch's pods as standby pods while a batch waits")
 	flags.Int32Var(&p.keepWarm, "keep-warm", 0, "how many standby pods of the previous template wait for an abort")
+	flags.BoolVar(&p.supersede, "supersede", false, "take the workload over from its live rollout, which then ends")
+}
+
+// addImagesOnlyFlag is for a command that can go back to an earlier template.
+func (p *planFlags) addImagesOnlyFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&p.imagesOnly, "images-only", false, "take only the images of the earlier template")
 }
 
 // body returns the fields of the file, if there is one, with the flags that were given laid over them.
@@ -53,6 +59,8 @@ func (p *planFlags) body(s *session, cmd *cobra.Command) (document, error) {
 	override("progress-deadline", "progressDeadlineSeconds", p.deadline.Seconds())
 	override("prewarm", "prewarm", p.prewarm)
 	override("keep-warm", "keepWarm", p.keepWarm)
+	override("supersede", "supersede", p.supersede)
+	override("images-only", "imagesOnly", p.imagesOnly)
 	if cmd.Flags().Changed("batches") {
 		body["batches"], err = parseBatches(p.batches)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -30,6 +31,9 @@ func targetOf(r *store.Rollout) string {
 
 func rolloutReport(w io.Writer, r *store.Rollout) {
 	row(w, fmt.Sprintf("Rollout %s/%s of %s", r.Namespace, r.Name, targetOf(r)))
+	if origin := originOf(r); origin != "" {
+		row(w, "  "+origin)
+	}
 	for _, container := range slices.Sorted(maps.Keys(r.Images)) {
 		previous := cmp.Or(r.PreviousImages[container], "none")
 		row(w, fmt.Sprintf("  %s: %s -> %s", container, previous, r.Images[container]))
@@ -49,6 +53,50 @@ func rolloutReport(w io.Writer, r *store.Rollout) {
 		row(w, fmt.Sprintf("Failing: %d more", more))
 	}
 	row(w, fmt.Sprintf("%s: %s", r.Phase, r.Message))
+	if r.Changes != nil {
+		changeReport(w, r.Changes)
+	}
+}
+
+// originOf says what a rollout's images do not: where its template and its plan come from. It may be empty.
+func originOf(r *store.Rollout) string {
+	var sentences []string
+	switch {
+	case r.Source == store.SourceTemplateChange:
+		sentences = append(sentences, "A change of the pod template started it.")
+	case r.Restart:
+		sentences = append(sentences, "It restarts the pods.")
+	case r.ToRevision != nil:
+		sentences = append(sentences, fmt.Sprintf("It moves to revision %d.", *r.ToRevision))
+	case r.RetryOf != "":
+		sentences = append(sentences, "It tries the template of "+r.RetryOf+" again.")
+	}
+	if r.Policy != "" {
+		sentences = append(sentences, "Its plan is from policy "+r.PolicyNamespace+"/"+r.Policy+".")
+	}
+	return strings.Join(sentences, " ")
+}
+
+// changeReport lists the fields that a dry run would change. Only an admin is sent their values.
+func changeReport(w io.Writer, changes []store.FieldChange) {
+	if len(changes) == 0 {
+		row(w, "No field would change.")
+		return
+	}
+	row(w, "These fields would change:")
+	for _, change := range changes {
+		var values []string
+		for _, value := range []*string{change.From, change.To} {
+			if value != nil {
+				values = append(values, strconv.Quote(*value))
+			}
+		}
+		line := fmt.Sprintf("  %-7s %s", strings.ToLower(string(change.Action)), change.Path)
+		if len(values) > 0 {
+			line += ": " + strings.Join(values, " -> ")
+		}
+		row(w, line)
+	}
 }
 
 func progressBar(part, whole int32) string {

@@ -18,6 +18,8 @@ func (s *session) rolloutCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "rollout", Aliases: []string{"rollouts"}, Short: "Start, follow and steer rollouts"}
 	cmd.AddCommand(
 		s.startCommand(),
+		s.restartCommand(),
+		s.watchCommand(),
 		s.listRolloutsCommand(),
 		s.resumeCommand(),
 		s.resizeCommand(),
@@ -25,7 +27,7 @@ func (s *session) rolloutCommand() *cobra.Command {
 		s.watchableCommand("status", "Show a rollout", read),
 		s.actionCommand("pause", "Start no more replacements"),
 		s.actionCommand("abort", "Restore the previous template"),
-		s.actionCommand("retry", "Run a failed batch's deadline and checks afresh"),
+		s.actionCommand("retry", "Run a failed batch afresh, or try the template that an ended rollout left rejected"),
 		s.actionCommand("promote", "Skip the remaining gates"),
 		deleteCommand(s, rollouts, "Delete a rollout; a live one is aborted first", rolloutReport),
 	)
@@ -107,6 +109,7 @@ func (s *session) undoCommand() *cobra.Command {
 	}
 	cmd := s.writeCommand("undo", "Start a rollout back to the template that a finished one replaced", prepare)
 	plan.addFlags(cmd)
+	plan.addImagesOnlyFlag(cmd)
 	return cmd
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -16,42 +17,71 @@ import (
 func (s *session) startCommand() *cobra.Command {
 	var plan planFlags
 	var images []string
-	watch := &watch{session: s}
-	cmd := &cobra.Command{
-		Use:   "start [KIND/NAME]",
-		Short: "Start a rollout",
-		Args:  argsBetween(0, 1),
-		Example: "  tidegate rollout start deployment/web -n shop --image app=shop/web:v2 " +
-			"--batches 1:pause,50%,100% --watch\n" +
-			"  tidegate rollout start -f rollout.yaml",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			view, err := s.start(cmd, &plan, args, images)
-			if err != nil {
-				return err
-			}
-			return watch.show(cmd, view)
-		},
-	}
-	plan.addFlags(cmd)
-	watch.addFlags(cmd)
+	var revision int64
+	cmd := s.createCommand(&plan, func(cmd *cobra.Command, body document) error {
+		if cmd.Flags().Changed("to-revision") {
+			body["toRevision"] = revision
+		}
+		return setImages(body, images)
+	})
+	cmd.Use = "start [KIND/NAME]"
+	cmd.Short = "Start a rollout"
+	cmd.Example = "  tidegate rollout start deployment/web -n shop --image app=shop/web:v2 " +
+		"--batches 1:pause,50%,100% --watch\n" +
+		"  tidegate rollout start deployment/web -n shop --to-revision 3 --images-only --supersede\n" +
+		"  tidegate rollout start -f rollout.yaml"
 	cmd.Flags().StringArrayVar(&images, "image", nil,
 		"`CONTAINER=IMAGE`, or for a placement also WORKLOAD/CONTAINER=IMAGE; repeatable")
-	cmd.Flags().BoolVar(&s.dryRun, "dry-run", false, "show the result, but store nothing")
+	cmd.Flags().Int64Var(&revision, "to-revision", 0, "the `number` of one of the workload's revisions to move to")
+	plan.addImagesOnlyFlag(cmd)
 	return cmd
 }
 
-// start creates the rollout that the file, the arguments and the flags describe.
-func (s *session) start(cmd *cobra.Command, plan *planFlags, args, images []string) (*store.Rollout, error) {
-	body, err := plan.body(s, cmd)
-	if err != nil {
-		return nil, err
+func (s *session) restartCommand() *cobra.Command {
+	cmd := s.createCommand(&planFlags{}, func(_ *cobra.Command, body document) error {
+		body["restart"] = true
+		return nil
+	})
+	cmd.Use = "restart KIND/NAME"
+	cmd.Short = "Start a rollout that replaces every pod of a workload, with the same images"
+	cmd.Example = "  tidegate rollout restart deployment/web -n shop --supersede --batches 1,100% --watch"
+	return cmd
+}
+
+// createCommand returns a command that creates a rollout of the target in its argument or its file. SetChange adds
+// what is to change to the request.
+func (s *session) createCommand(plan *planFlags, setChange func(*cobra.Command, document) error) *cobra.Command {
+	watch := &watch{session: s}
+	cmd := &cobra.Command{Args: argsBetween(0, 1)}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		body, err := plan.body(s, cmd)
+		if err != nil {
+			return err
+		}
+		if err := setTarget(body, args); err != nil {
+			return err
+		}
+		if err := setChange(cmd, body); err != nil {
+			return err
+		}
+		view, err := s.create(cmd, plan, body)
+		if err != nil {
+			return err
+		}
+		return watch.show(cmd, view)
 	}
-	if err := setTarget(body, args); err != nil {
-		return nil, err
-	}
-	if err := setImages(body, images); err != nil {
-		return nil, err
-	}
+	plan.addFlags(cmd)
+	watch.addFlags(cmd)
+	cmd.Flags().BoolVar(
+		&s.dryRun,
+		"dry-run",
+		false,
+		"show the result and the fields that would change, but store nothing",
+	)
+	return cmd
+}
+
+func (s *session) create(cmd *cobra.Command, plan *planFlags, body document) (*store.Rollout, error) {
 	if s.namespace == "" {
 		return nil, errNoNamespace
 	}
@@ -161,8 +191,9 @@ func (s *session) checkNotReplaced(cmd *cobra.Command, earlier *store.Rollout) e
 
 // targetPath returns the path of a target's view. Workloads share one route, and every other kind has its own.
 func (s *session) targetPath(target store.Target) string {
+	name := url.PathEscape(target.Name)
 	if k, known := kind.Of(target.Kind); known && !k.Workload {
-		return s.listPath(k.Resource) + "/" + target.Name
+		return s.listPath(k.Resource) + "/" + name
 	}
-	return s.listPath("workloads") + "/" + target.Name + "?kind=" + string(target.Kind)
+	return s.listPath("workloads") + "/" + name + "?kind=" + string(target.Kind)
 }

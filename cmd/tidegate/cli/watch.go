@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -27,20 +27,13 @@ const (
 	exitFailed     = 3
 	exitStalled    = 4
 	exitTimeout    = 5
-
-	// maxSilence is how long a stream may go without even a heartbeat.
-	maxSilence = 35 * time.Second
-	// maxOutage is how long a watch tries to connect again.
-	maxOutage = 5 * time.Minute
 )
 
-// errEnded stops the reading of a stream once the rollout has ended, or a failure has paused it.
-var errEnded = errors.New("the watch is over")
-
-// watch follows a rollout to its end.
+// watch follows a rollout to its end, or to a gate.
 type watch struct {
 	*session
 	enabled bool
+	until   until
 	timeout time.Duration
 
 	out  io.Writer
@@ -52,54 +45,76 @@ type watch struct {
 	heardAt time.Time
 }
 
+// until is the value of --until, or empty.
+type until string
+
+const (
+	untilGate until = "gate"
+	untilEnd  until = "end"
+)
+
+func (u *until) String() string { return string(*u) }
+func (*until) Type() string     { return "point" }
+
+func (u *until) Set(value string) error {
+	if until(value) != untilGate && until(value) != untilEnd {
+		return errors.New("use gate or end")
+	}
+	*u = until(value)
+	return nil
+}
+
 func (w *watch) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&w.enabled, "watch", "w", false,
 		"follow it to its end; exit with 0 if it succeeds, 2 if it rolls back, 3 if it fails, 4 if a failure pauses it")
+	w.addLimitFlags(cmd)
+}
+
+// addLimitFlags adds the flags that end a watch early.
+func (w *watch) addLimitFlags(cmd *cobra.Command) {
+	cmd.Flags().Var(
+		&w.until,
+		"until",
+		"watch until gate or end; with gate, also exit with 0 once it waits for approval",
+	)
+	points := cobra.FixedCompletions([]string{string(untilGate), string(untilEnd)}, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("until", points))
 	cmd.Flags().DurationVar(&w.timeout, "timeout", 0,
 		"watch, but for at most this long, and then exit with 5; the rollout goes on")
 }
 
-// show prints a rollout once, or follows it to its end if the flags ask for that.
+// show prints a rollout once, or follows it if the flags ask for that.
 func (w *watch) show(cmd *cobra.Command, view *store.Rollout) error {
 	if view.Repeated {
 		cmd.PrintErrln("The same request made this rollout before, so nothing new was started.")
 	}
-	if (!w.enabled && w.timeout == 0) || w.dryRun {
+	if (!w.enabled && w.until == "" && w.timeout == 0) || w.dryRun {
 		return printReply(w.session, cmd, view, rolloutReport)
 	}
-	ctx := cmd.Context()
-	if w.timeout > 0 {
-		var cancel context.CancelFunc
-		timedOut := &ExitError{exitTimeout, "the rollout has not ended within --timeout, and goes on"}
-		ctx, cancel = context.WithTimeoutCause(ctx, w.timeout, timedOut)
-		defer cancel()
+	ctx, cancel := w.withTimeout(cmd.Context())
+	defer cancel()
+	return w.followToEnd(ctx, cmd, view)
+}
+
+// withTimeout applies --timeout.
+func (w *watch) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if w.timeout <= 0 {
+		return context.WithCancel(ctx)
 	}
+	timedOut := &ExitError{exitTimeout, "the rollout has not ended within --timeout, and goes on"}
+	return context.WithTimeoutCause(ctx, w.timeout, timedOut)
+}
+
+// followToEnd shows a rollout from the given view on, and returns its outcome.
+func (w *watch) followToEnd(ctx context.Context, cmd *cobra.Command, view *store.Rollout) error {
 	w.out = cmd.OutOrStdout()
-	w.heardAt = time.Now()
 	if err := w.update(view); errors.Is(err, errEnded) {
 		return outcome(w.view)
 	}
-	return w.followToEnd(ctx, cmd)
-}
-
-// followToEnd opens a new stream whenever one breaks, unless the server has refused it or has been silent too long.
-func (w *watch) followToEnd(ctx context.Context, cmd *cobra.Command) error {
-	for {
-		err := w.follow(ctx)
-		problem, refused := errors.AsType[*rest.Problem](err)
-		switch {
-		case errors.Is(err, errEnded):
-			return outcome(w.view)
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case refused && problem.Status < http.StatusTooManyRequests, time.Since(w.heardAt) > maxOutage:
-			return err
-		}
-		cmd.PrintErrln("Connecting again:", Plain(err.Error()))
-		// The message is now below the last report, so the next one cannot be drawn over that.
-		w.printed, w.printedRows = "", 0
-		time.Sleep(time.Second)
+	if err := w.reconnecting(ctx, cmd, w.follow); err != nil {
+		return err
 	}
+	return outcome(w.view)
 }
 
 // outcome is nil for a rollout that has succeeded or goes on.
@@ -107,6 +122,8 @@ func outcome(r *store.Rollout) error {
 	switch {
 	case r.Phase == store.PhaseRolledBack:
 		return &ExitError{exitRolledBack, "the rollout was rolled back"}
+	case r.Phase == store.PhaseFailed && r.SupersededBy != "":
+		return &ExitError{exitFailed, "the rollout was superseded by " + r.SupersededBy}
 	case r.Phase == store.PhaseFailed:
 		return &ExitError{exitFailed, "the rollout has failed"}
 	case r.Phase == store.PhasePaused && condition(r.Conditions, "Stalled").Status == store.ConditionTrue:
@@ -115,55 +132,26 @@ func outcome(r *store.Rollout) error {
 	return nil
 }
 
+func awaitsApproval(r *store.Rollout) bool {
+	atGate := func(batch store.Batch) bool {
+		return batch.State == store.BatchWaiting && batch.Gate == store.GateApproval
+	}
+	return r.Phase == store.PhasePaused && slices.ContainsFunc(r.Batches, atGate)
+}
+
 // follow reads one stream, and always returns an error.
 func (w *watch) follow(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	watchdog := time.AfterFunc(maxSilence, cancel)
-	defer watchdog.Stop()
-	// With any Last-Event-ID, the opening state is no older than the reply that the watch began with.
-	body, err := w.open(ctx, request{
-		method: http.MethodGet,
-		path:   w.listPath("events") + "?kind=Rollout&name=" + url.QueryEscape(w.view.Name),
-		header: http.Header{"Last-Event-Id": {"start"}},
-	})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = body.Close() }()
-	var event string
 	var found bool
-	lines := bufio.NewReader(body)
-	for {
-		line, err := lines.ReadString('\n')
-		if err != nil {
-			return fmt.Errorf("the stream broke: %w", err)
-		}
-		watchdog.Reset(maxSilence)
-		w.heardAt = time.Now()
-		field, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		switch field {
-		case "event":
-			event = value
-			found = found || event == "Rollout"
-		case "data":
-			if err := w.handle(event, value, found); err != nil {
-				return err
-			}
-		}
-	}
+	return w.readEvents(ctx, "kind=Rollout&name="+url.QueryEscape(w.view.Name), func(event, data string) error {
+		found = found || event == "Rollout"
+		return w.handle(event, data, found)
+	})
 }
 
 // handle acts on one event. Found says whether the stream has had the rollout so far.
 func (w *watch) handle(event, data string, found bool) error {
 	deleted := rest.NewProblem(http.StatusNotFound, "rollout "+w.view.Name+" has been deleted")
 	switch event {
-	case "Error":
-		var problem rest.Problem
-		if err := json.Unmarshal([]byte(data), &problem); err == nil {
-			// A plain error makes the watch connect again: --token-file may hold a new token by now.
-			return errors.New(problem.Detail)
-		}
 	case "Rollout":
 		var view store.Rollout
 		err := json.Unmarshal([]byte(data), &view)
@@ -188,7 +176,7 @@ func (w *watch) update(view *store.Rollout) error {
 	}
 	w.view = view
 	w.draw()
-	if view.Phase.Ended() || outcome(view) != nil {
+	if view.Phase.Ended() || outcome(view) != nil || (w.until == untilGate && awaitsApproval(view)) {
 		return errEnded
 	}
 	return nil

@@ -80,6 +80,8 @@ type MutationResolver interface {
 	ResizeBatches(ctx context.Context, namespace string, name string, batches []service.BatchInput, dryRun bool, resourceVersion *string) (*store.Rollout, error)
 	UndoRollout(ctx context.Context, namespace string, name string, plan *service.PlanInput, idempotencyKey *string, dryRun bool, resourceVersion *string) (*store.Rollout, error)
 	DeleteRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string) (*store.Rollout, error)
+	PutRolloutPolicy(ctx context.Context, namespace string, name string, spec service.RolloutPolicyInput, dryRun bool, resourceVersion *string) (*store.RolloutPolicy, error)
+	DeleteRolloutPolicy(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string) (*store.RolloutPolicy, error)
 	PutSidecarSet(ctx context.Context, namespace string, name string, spec map[string]any, dryRun bool, resourceVersion *string) (*store.SidecarSet, error)
 	DeleteSidecarSet(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string) (*store.SidecarSet, error)
 	PutStandbyPool(ctx context.Context, namespace string, name string, spec service.StandbyPoolInput, dryRun bool, resourceVersion *string) (*store.StandbyPool, error)
@@ -111,6 +113,9 @@ type QueryResolver interface {
 	Workload(ctx context.Context, namespace string, name string, kind store.TargetKind) (*store.Workload, error)
 	Rollout(ctx context.Context, namespace string, name string, waitFor []store.Phase, timeoutSeconds int32) (*store.Rollout, error)
 	Rollouts(ctx context.Context, namespace *string, phase *store.Phase, first int32, after *string) (*model.RolloutConnection, error)
+	RolloutPolicy(ctx context.Context, namespace string, name string) (*store.RolloutPolicy, error)
+	RolloutPolicies(ctx context.Context, namespace *string, first int32, after *string) (*model.RolloutPolicyConnection, error)
+	RolloutPolicySpec(ctx context.Context, namespace string, name string) (map[string]any, error)
 	SidecarSet(ctx context.Context, namespace string, name string) (*store.SidecarSet, error)
 	SidecarSets(ctx context.Context, namespace *string, first int32, after *string) (*model.SidecarSetConnection, error)
 	SidecarSetPods(ctx context.Context, namespace string, name string, state *store.SidecarState, injected *bool, healthy *bool, manager *store.SidecarManager, first int32, after *string) (*model.PodSidecarConnection, error)
@@ -126,10 +131,18 @@ type QueryResolver interface {
 	Bindings(ctx context.Context, namespace *string, placement *string, first int32, after *string) (*model.BindingConnection, error)
 }
 type RolloutResolver interface {
+	Policy(ctx context.Context, obj *store.Rollout) (*string, error)
+	PolicyNamespace(ctx context.Context, obj *store.Rollout) (*string, error)
+
 	Images(ctx context.Context, obj *store.Rollout) ([]model.ContainerImage, error)
 	PreviousImages(ctx context.Context, obj *store.Rollout) ([]model.ContainerImage, error)
 
 	UndoOf(ctx context.Context, obj *store.Rollout) (*string, error)
+
+	RetryOf(ctx context.Context, obj *store.Rollout) (*string, error)
+
+	SupersededBy(ctx context.Context, obj *store.Rollout) (*string, error)
+	StableRevision(ctx context.Context, obj *store.Rollout) (*string, error)
 
 	Pods(ctx context.Context, obj *store.Rollout, first int32, after *string) (*model.PodConnection, error)
 }
@@ -145,6 +158,7 @@ type StandbyPoolResolver interface {
 }
 type SubscriptionResolver interface {
 	RolloutChanged(ctx context.Context, namespace *string, name *string) (<-chan *store.Rollout, error)
+	RolloutPolicyChanged(ctx context.Context, namespace *string, name *string) (<-chan *store.RolloutPolicy, error)
 	SidecarSetChanged(ctx context.Context, namespace *string, name *string) (<-chan *store.SidecarSet, error)
 	StandbyPoolChanged(ctx context.Context, namespace *string, name *string) (<-chan *store.StandbyPool, error)
 	ClusterChanged(ctx context.Context, name *string) (<-chan *store.Cluster, error)
@@ -154,6 +168,10 @@ type SubscriptionResolver interface {
 type WorkloadResolver interface {
 	Rollout(ctx context.Context, obj *store.Workload) (*string, error)
 	StandbyPool(ctx context.Context, obj *store.Workload) (*string, error)
+	Policy(ctx context.Context, obj *store.Workload) (*string, error)
+	PolicyNamespace(ctx context.Context, obj *store.Workload) (*string, error)
+
+	RejectedBy(ctx context.Context, obj *store.Workload) (*string, error)
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -189,6 +207,8 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("LabelInput", ec.unmarshalInputLabelInput),
 			graphql.NewInputUnmarshaler("PlanInput", ec.unmarshalInputPlanInput),
 			graphql.NewInputUnmarshaler("PrometheusCheckInput", ec.unmarshalInputPrometheusCheckInput),
+			graphql.NewInputUnmarshaler("RolloutPlanInput", ec.unmarshalInputRolloutPlanInput),
+			graphql.NewInputUnmarshaler("RolloutPolicyInput", ec.unmarshalInputRolloutPolicyInput),
 			graphql.NewInputUnmarshaler("StandbyPoolInput", ec.unmarshalInputStandbyPoolInput),
 			graphql.NewInputUnmarshaler("TargetInput", ec.unmarshalInputTargetInput),
 		)
@@ -305,6 +325,12 @@ type Query {
   rollout(namespace: String!, name: String!, waitFor: [Phase!], timeoutSeconds: Int! = 60): Rollout
   "A namespace's rollouts, or without one those of every namespace that you may see. In order of namespace and name."
   rollouts(namespace: String, phase: Phase, first: Int! = 100, after: String): RolloutConnection!
+  "One rollout policy."
+  rolloutPolicy(namespace: String!, name: String!): RolloutPolicy
+  "A namespace's own rollout policies, or without one those of every namespace that you may see."
+  rolloutPolicies(namespace: String, first: Int! = 100, after: String): RolloutPolicyConnection!
+  "A rollout policy's spec, as putRolloutPolicy takes it. It needs the role admin."
+  rolloutPolicySpec(namespace: String!, name: String!): Map
   "The namespace's own sidecar set of that name, or else its share of a platform-wide one."
   sidecarSet(namespace: String!, name: String!): SidecarSet
   "The sidecar sets that apply to a namespace, or without one those of every namespace that you may see."
@@ -333,7 +359,7 @@ type Query {
   bindings(namespace: String, placement: String, first: Int! = 100, after: String): BindingConnection!
 }
 
-"Writes need the role operator in the namespace, or admin for sidecar sets, for placements and for a rollout that changes more than a workload's images. With dryRun, they show their result and store nothing. With resourceVersion, they are a CONFLICT if the object has changed since."
+"Writes need the role operator in the namespace, or admin for policies, for sidecar sets, for placements and for a rollout that changes more than a workload's images. With dryRun, they show their result and store nothing. With resourceVersion, they are a CONFLICT if the object has changed since."
 type Mutation {
   "Starts a rollout. A repeat with the same name or idempotencyKey, and the same input, returns the first."
   createRollout(input: CreateRolloutInput!, idempotencyKey: String, dryRun: Boolean! = false): Rollout!
@@ -343,7 +369,7 @@ type Mutation {
   resumeRollout(namespace: String!, name: String!, batch: Int, dryRun: Boolean! = false, resourceVersion: String): Rollout!
   "Skips the remaining gates, but never readiness or budgets."
   promoteRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String): Rollout!
-  "Runs a failed batch's deadline and checks afresh."
+  "Runs a failed batch's deadline and checks afresh. For an ended rollout that left a rejected template, it starts a rollout of that, and returns the new one."
   retryRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String): Rollout!
   "Restores the previous template."
   abortRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String): Rollout!
@@ -353,6 +379,10 @@ type Mutation {
   undoRollout(namespace: String!, name: String!, plan: PlanInput, idempotencyKey: String, dryRun: Boolean! = false, resourceVersion: String): Rollout!
   "Deletes a rollout. A live one is aborted, and stays until its target is handed back."
   deleteRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String): Rollout!
+  "Creates or replaces a rollout policy. Live rollouts keep the plan that they have copied."
+  putRolloutPolicy(namespace: String!, name: String!, spec: RolloutPolicyInput!, dryRun: Boolean! = false, resourceVersion: String): RolloutPolicy!
+  "Deletes a rollout policy. Live rollouts go on."
+  deleteRolloutPolicy(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String): RolloutPolicy!
   "Creates or replaces a sidecar set. The spec is that of the CRD."
   putSidecarSet(namespace: String!, name: String!, spec: Map!, dryRun: Boolean! = false, resourceVersion: String): SidecarSet!
   "Deletes a sidecar set. Its pods keep their sidecars until they are recreated."
@@ -377,6 +407,8 @@ type Mutation {
 type Subscription {
   "Follows rollouts."
   rolloutChanged(namespace: String, name: String): Rollout
+  "Follows rollout policies."
+  rolloutPolicyChanged(namespace: String, name: String): RolloutPolicy
   "Follows sidecar sets."
   sidecarSetChanged(namespace: String, name: String): SidecarSet
   "Follows standby pools."
@@ -405,8 +437,16 @@ type Rollout {
   deleted: Boolean!
   "Null unless Kubernetes is down. Then this comes from the cache, and may have been out of date since that time."
   staleSince: Time
-  "True only in the reply to a create or an undo that started nothing, because the same request had made this rollout before."
+  "True only in the reply to a create, an undo or a retry that started nothing, because the same request had made this rollout before."
   repeated: Boolean!
+  "Null except in the reply to a dry run that would make a rollout: every field of the stable template that it would change."
+  changes: [FieldChange!]
+  "What started it."
+  source: Source!
+  "The policy whose plan it has copied."
+  policy: String
+  "That policy's namespace, which for a platform-wide one is Tidegate's own."
+  policyNamespace: String
   "What the rollout changes."
   target: Target!
   "The images that the rollout moves to."
@@ -417,6 +457,16 @@ type Rollout {
   hasPatch: Boolean!
   "The rollout that this one undoes."
   undoOf: String
+  "The number that the revision that it moves to had when the rollout was created."
+  toRevision: Int
+  "Whether it takes only the images of the template that undoOf or toRevision names."
+  imagesOnly: Boolean!
+  "Whether it replaces every pod with the same images."
+  restart: Boolean!
+  "The rollout whose rejected template this one tries again."
+  retryOf: String
+  "Whether it was asked to take over from the target's live rollout."
+  supersede: Boolean!
   "How many pods may exist above the target's size. If null, the target's own setting holds."
   maxSurge: IntOrPercent
   "How far ready pods may fall below the target's size. If null, the target's own setting holds."
@@ -461,6 +511,10 @@ type Rollout {
   observedSpecHash: String!
   "Whether the remaining gates are skipped."
   promoted: Boolean!
+  "The rollout that took the target over from this one."
+  supersededBy: String
+  "The hash of the workload's revision that an abort returns to. It is null until the rollout holds a workload."
+  stableRevision: String
   "The plan, with each batch's progress."
   batches: [Batch!]!
   "Who did what, oldest first."
@@ -475,6 +529,36 @@ type Rollout {
   finishedAt: Time
   "The target's pods, in order of name. It is null, with an error, for a rollout that is not stored."
   pods(first: Int! = 100, after: String): PodConnection
+}
+
+"What started a rollout."
+enum Source {
+  "A request, or a Rollout object."
+  API
+  "A change of the pod template, under a policy."
+  TemplateChange
+}
+
+"One field that a rollout would change."
+type FieldChange {
+  "Where the field is in the workload, such as spec.template.spec.containers[app].image. For another kind of target it is images[KEY]."
+  path: String!
+  "What happens to it."
+  action: FieldAction!
+  "Its stable value, as text. It is null for a field that is added, and unless you are an admin."
+  from: String
+  "Its new value, as text. It is null for a field that is removed, and unless you are an admin."
+  to: String
+}
+
+"What happens to a field."
+enum FieldAction {
+  "The stable template lacks it."
+  Added
+  "It gets another value."
+  Changed
+  "The new template lacks it."
+  Removed
 }
 
 "A pod that cannot start, has crashed, or is no longer ready."
@@ -679,7 +763,15 @@ input CreateRolloutInput {
   images: [ContainerImageInput!]
   "A strategic merge into the pod template, applied before images. It needs the role admin."
   patch: Map
-  "The cumulative steps. A last one of 100% is added if it is missing."
+  "Replaces every pod of a workload, with the same images. It stands in the place of images and patch."
+  restart: Boolean
+  "The number of one of a workload's revisions to move to. It stands in the place of images and patch."
+  toRevision: Int
+  "With toRevision, takes only the images of that revision."
+  imagesOnly: Boolean
+  "Takes a workload over from its live rollout, which you must have the right to abort."
+  supersede: Boolean
+  "The cumulative steps. A last one of 100% is added if it is missing. Without any, it takes the plan of the workload's policy."
   batches: [BatchInput!]
   "How many pods may exist above the target's size. It defaults to the target's own."
   maxSurge: IntOrPercent
@@ -699,6 +791,10 @@ input CreateRolloutInput {
 input PlanInput {
   "The new rollout's name. Without one, the server picks it."
   name: String
+  "Takes only the images of the earlier template."
+  imagesOnly: Boolean
+  "Takes a workload over from its live rollout, which you must have the right to abort."
+  supersede: Boolean
   "The cumulative steps. It defaults to one of 100%."
   batches: [BatchInput!]
   "How many pods may exist above the target's size. Without either budget, those of the undone rollout hold."
@@ -789,7 +885,7 @@ enum Phase {
   RollingBack
   "Every pod runs the previous template again."
   RolledBack
-  "It could neither finish nor roll back. The target is free."
+  "It could neither finish nor roll back, or another rollout has superseded it. It no longer holds its target."
   Failed
 }
 
@@ -1005,6 +1101,152 @@ enum SidecarKind {
   Native
   "Once, before the application."
   Init
+}
+
+"How the workloads that it selects are released."
+type RolloutPolicy {
+  "The policy's own namespace."
+  namespace: String!
+  "The policy's name."
+  name: String!
+  "Tells this policy from an earlier one of the same name."
+  uid: String!
+  "The version of the RolloutPolicy object in Kubernetes."
+  resourceVersion: String!
+  "Grows with every change of the spec."
+  generation: Int!
+  "True only on the last view that a subscription sends of it."
+  deleted: Boolean!
+  "Null unless Kubernetes is down. Then this comes from the cache, and may have been out of date since that time."
+  staleSince: Time
+  "The selector of its workloads, as kubectl writes one. It is empty for all."
+  selector: String!
+  "Whether the policy covers namespaces other than its own."
+  platformWide: Boolean!
+  "The selector of those namespaces. It is empty for all, and for a policy that is not platform-wide."
+  namespaceSelector: String!
+  "What a rollout without batches of its own copies."
+  plan: RolloutPlan!
+  "What happens when anyone but Tidegate changes a selected workload's pod template."
+  onTemplateChange: TemplateChangePolicy!
+  "How many workloads have this policy's plan."
+  workloads: Int!
+  "How many of those cannot go in batches."
+  unservedWorkloads: Int!
+  "The first 20 of those."
+  unserved: [UnservedWorkload!]!
+  "Its Kubernetes conditions at the present generation. While there are none, the counts are of an earlier spec."
+  conditions: [Condition!]!
+  "When the policy was created."
+  createdAt: Time!
+}
+
+"A page of rollout policies."
+type RolloutPolicyConnection {
+  "The items of this page."
+  nodes: [RolloutPolicy!]!
+  "How to get the next page."
+  pageInfo: PageInfo!
+  "How many items the whole list has."
+  totalCount: Int!
+}
+
+"How a change goes out, with the defaults that a rollout would get."
+type RolloutPlan {
+  "The cumulative steps. The last is 100%."
+  batches: [PlannedBatch!]!
+  "How many pods may exist above a workload's size. If null, the workload's own setting holds."
+  maxSurge: IntOrPercent
+  "How far ready pods may fall below a workload's size. If null, the workload's own setting holds."
+  maxUnavailable: IntOrPercent
+  "How long a batch or a rollback may go without progress."
+  progressDeadlineSeconds: Int!
+  "What follows a missed deadline or a failed check."
+  onFailure: FailurePolicy!
+  "Whether the next batch's pods start as standby pods while a batch waits."
+  prewarm: Boolean!
+  "How many standby pods of the previous template wait for an abort."
+  keepWarm: Int!
+}
+
+"One step of a policy's plan."
+type PlannedBatch {
+  "How many pods run the new template once this batch is done."
+  replicas: IntOrPercent!
+  "Whether a rollout waits for approval after this batch."
+  pause: Boolean!
+  "How long the batch must stay healthy."
+  bakeSeconds: Int!
+  "The checks that run while the batch bakes."
+  checks: [PlannedCheck!]!
+}
+
+"One of a planned batch's checks."
+type PlannedCheck {
+  "The check's name within its batch."
+  name: String!
+  "Set if the check calls a URL."
+  http: HTTPCheck
+  "Set if the check queries Prometheus."
+  prometheus: PrometheusCheck
+  "The time between two runs."
+  intervalSeconds: Int!
+  "How long one run may take."
+  timeoutSeconds: Int!
+  "How many failed runs in one bake fail the batch."
+  failureThreshold: Int!
+}
+
+"A workload that cannot go in batches."
+type UnservedWorkload {
+  "The workload's namespace."
+  namespace: String!
+  "Its kind."
+  kind: TargetKind!
+  "Its name."
+  name: String!
+  "Why it cannot, and what to change."
+  message: String!
+}
+
+"What a policy does about a change of a pod template."
+enum TemplateChangePolicy {
+  "Kubernetes rolls it out as usual."
+  Allow
+  "The write is refused."
+  Refuse
+  "It is accepted, and goes out by the plan."
+  Rollout
+}
+
+"A policy's spec."
+input RolloutPolicyInput {
+  "A label selector, with matchLabels or matchExpressions, for the workloads' own labels. {} matches all."
+  selector: Map!
+  "A label selector for namespaces. A policy in Tidegate's own namespace needs one, and no other may have one."
+  namespaceSelector: Map
+  "What a rollout without batches of its own copies."
+  plan: RolloutPlanInput
+  "What happens when anyone but Tidegate changes a selected workload's pod template. It defaults to Allow."
+  onTemplateChange: TemplateChangePolicy
+}
+
+"A policy's plan."
+input RolloutPlanInput {
+  "The cumulative steps. A rollout gets a last one of 100% if that is missing."
+  batches: [BatchInput!]
+  "How many pods may exist above a workload's size. It defaults to the workload's own."
+  maxSurge: IntOrPercent
+  "How far ready pods may fall below a workload's size. It defaults to the workload's own."
+  maxUnavailable: IntOrPercent
+  "How long a batch or a rollback may go without progress. It defaults to 600."
+  progressDeadlineSeconds: Int
+  "What follows a missed deadline or a failed check. It defaults to Pause."
+  onFailure: FailurePolicy
+  "Whether the next batch's pods start as standby pods while a batch waits."
+  prewarm: Boolean
+  "How many standby pods of the previous template wait for an abort."
+  keepWarm: Int
 }
 
 "A pool of started pods that wait for a scale-out."
@@ -1383,12 +1625,22 @@ type Workload {
   replicas: Int!
   "How many of its pods are ready."
   readyReplicas: Int!
-  "The containers of its template, init containers last."
+  "The containers of its template, init containers last. While that is rejected, those of the stable one, which its pods run."
   containers: [Container!]!
   "The name of the live rollout that holds it."
   rollout: String
   "The name of the pool that serves it."
   standbyPool: String
+  "The rollout policy whose plan applies to it."
+  policy: String
+  "That policy's namespace, which for a platform-wide one is Tidegate's own."
+  policyNamespace: String
+  "Null unless its spec has a template that was rolled back, and that starts no pod: that revision's number, or 0 if Kubernetes never gave it one."
+  rejectedRevision: Int
+  "The ended rollout that left that template. A retry of it tries the template again."
+  rejectedBy: String
+  "The containers of that template."
+  rejectedContainers: [Container!]
 }
 
 "One of a workload's containers."
@@ -1662,6 +1914,20 @@ func (ec *executionContext) childFields_FailingPod(ctx context.Context, field gr
 	return nil, fmt.Errorf("no field named %q was found under type FailingPod", field.Name)
 }
 
+func (ec *executionContext) childFields_FieldChange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "path":
+		return ec.fieldContext_FieldChange_path(ctx, field)
+	case "action":
+		return ec.fieldContext_FieldChange_action(ctx, field)
+	case "from":
+		return ec.fieldContext_FieldChange_from(ctx, field)
+	case "to":
+		return ec.fieldContext_FieldChange_to(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FieldChange", field.Name)
+}
+
 func (ec *executionContext) childFields_Grant(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "namespace":
@@ -1862,6 +2128,38 @@ func (ec *executionContext) childFields_PlacementStrategy(ctx context.Context, f
 	return nil, fmt.Errorf("no field named %q was found under type PlacementStrategy", field.Name)
 }
 
+func (ec *executionContext) childFields_PlannedBatch(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "replicas":
+		return ec.fieldContext_PlannedBatch_replicas(ctx, field)
+	case "pause":
+		return ec.fieldContext_PlannedBatch_pause(ctx, field)
+	case "bakeSeconds":
+		return ec.fieldContext_PlannedBatch_bakeSeconds(ctx, field)
+	case "checks":
+		return ec.fieldContext_PlannedBatch_checks(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PlannedBatch", field.Name)
+}
+
+func (ec *executionContext) childFields_PlannedCheck(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_PlannedCheck_name(ctx, field)
+	case "http":
+		return ec.fieldContext_PlannedCheck_http(ctx, field)
+	case "prometheus":
+		return ec.fieldContext_PlannedCheck_prometheus(ctx, field)
+	case "intervalSeconds":
+		return ec.fieldContext_PlannedCheck_intervalSeconds(ctx, field)
+	case "timeoutSeconds":
+		return ec.fieldContext_PlannedCheck_timeoutSeconds(ctx, field)
+	case "failureThreshold":
+		return ec.fieldContext_PlannedCheck_failureThreshold(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PlannedCheck", field.Name)
+}
+
 func (ec *executionContext) childFields_Pod(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "namespace":
@@ -1982,6 +2280,14 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_staleSince(ctx, field)
 	case "repeated":
 		return ec.fieldContext_Rollout_repeated(ctx, field)
+	case "changes":
+		return ec.fieldContext_Rollout_changes(ctx, field)
+	case "source":
+		return ec.fieldContext_Rollout_source(ctx, field)
+	case "policy":
+		return ec.fieldContext_Rollout_policy(ctx, field)
+	case "policyNamespace":
+		return ec.fieldContext_Rollout_policyNamespace(ctx, field)
 	case "target":
 		return ec.fieldContext_Rollout_target(ctx, field)
 	case "images":
@@ -1992,6 +2298,16 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_hasPatch(ctx, field)
 	case "undoOf":
 		return ec.fieldContext_Rollout_undoOf(ctx, field)
+	case "toRevision":
+		return ec.fieldContext_Rollout_toRevision(ctx, field)
+	case "imagesOnly":
+		return ec.fieldContext_Rollout_imagesOnly(ctx, field)
+	case "restart":
+		return ec.fieldContext_Rollout_restart(ctx, field)
+	case "retryOf":
+		return ec.fieldContext_Rollout_retryOf(ctx, field)
+	case "supersede":
+		return ec.fieldContext_Rollout_supersede(ctx, field)
 	case "maxSurge":
 		return ec.fieldContext_Rollout_maxSurge(ctx, field)
 	case "maxUnavailable":
@@ -2036,6 +2352,10 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_observedSpecHash(ctx, field)
 	case "promoted":
 		return ec.fieldContext_Rollout_promoted(ctx, field)
+	case "supersededBy":
+		return ec.fieldContext_Rollout_supersededBy(ctx, field)
+	case "stableRevision":
+		return ec.fieldContext_Rollout_stableRevision(ctx, field)
 	case "batches":
 		return ec.fieldContext_Rollout_batches(ctx, field)
 	case "history":
@@ -2064,6 +2384,78 @@ func (ec *executionContext) childFields_RolloutConnection(ctx context.Context, f
 		return ec.fieldContext_RolloutConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RolloutConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_RolloutPlan(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "batches":
+		return ec.fieldContext_RolloutPlan_batches(ctx, field)
+	case "maxSurge":
+		return ec.fieldContext_RolloutPlan_maxSurge(ctx, field)
+	case "maxUnavailable":
+		return ec.fieldContext_RolloutPlan_maxUnavailable(ctx, field)
+	case "progressDeadlineSeconds":
+		return ec.fieldContext_RolloutPlan_progressDeadlineSeconds(ctx, field)
+	case "onFailure":
+		return ec.fieldContext_RolloutPlan_onFailure(ctx, field)
+	case "prewarm":
+		return ec.fieldContext_RolloutPlan_prewarm(ctx, field)
+	case "keepWarm":
+		return ec.fieldContext_RolloutPlan_keepWarm(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RolloutPlan", field.Name)
+}
+
+func (ec *executionContext) childFields_RolloutPolicy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "namespace":
+		return ec.fieldContext_RolloutPolicy_namespace(ctx, field)
+	case "name":
+		return ec.fieldContext_RolloutPolicy_name(ctx, field)
+	case "uid":
+		return ec.fieldContext_RolloutPolicy_uid(ctx, field)
+	case "resourceVersion":
+		return ec.fieldContext_RolloutPolicy_resourceVersion(ctx, field)
+	case "generation":
+		return ec.fieldContext_RolloutPolicy_generation(ctx, field)
+	case "deleted":
+		return ec.fieldContext_RolloutPolicy_deleted(ctx, field)
+	case "staleSince":
+		return ec.fieldContext_RolloutPolicy_staleSince(ctx, field)
+	case "selector":
+		return ec.fieldContext_RolloutPolicy_selector(ctx, field)
+	case "platformWide":
+		return ec.fieldContext_RolloutPolicy_platformWide(ctx, field)
+	case "namespaceSelector":
+		return ec.fieldContext_RolloutPolicy_namespaceSelector(ctx, field)
+	case "plan":
+		return ec.fieldContext_RolloutPolicy_plan(ctx, field)
+	case "onTemplateChange":
+		return ec.fieldContext_RolloutPolicy_onTemplateChange(ctx, field)
+	case "workloads":
+		return ec.fieldContext_RolloutPolicy_workloads(ctx, field)
+	case "unservedWorkloads":
+		return ec.fieldContext_RolloutPolicy_unservedWorkloads(ctx, field)
+	case "unserved":
+		return ec.fieldContext_RolloutPolicy_unserved(ctx, field)
+	case "conditions":
+		return ec.fieldContext_RolloutPolicy_conditions(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_RolloutPolicy_createdAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RolloutPolicy", field.Name)
+}
+
+func (ec *executionContext) childFields_RolloutPolicyConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_RolloutPolicyConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_RolloutPolicyConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_RolloutPolicyConnection_totalCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RolloutPolicyConnection", field.Name)
 }
 
 func (ec *executionContext) childFields_Sidecar(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2214,6 +2606,20 @@ func (ec *executionContext) childFields_UnregisteredCluster(ctx context.Context,
 	return nil, fmt.Errorf("no field named %q was found under type UnregisteredCluster", field.Name)
 }
 
+func (ec *executionContext) childFields_UnservedWorkload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "namespace":
+		return ec.fieldContext_UnservedWorkload_namespace(ctx, field)
+	case "kind":
+		return ec.fieldContext_UnservedWorkload_kind(ctx, field)
+	case "name":
+		return ec.fieldContext_UnservedWorkload_name(ctx, field)
+	case "message":
+		return ec.fieldContext_UnservedWorkload_message(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type UnservedWorkload", field.Name)
+}
+
 func (ec *executionContext) childFields_UpdateStrategy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "maxUnavailable":
@@ -2256,6 +2662,16 @@ func (ec *executionContext) childFields_Workload(ctx context.Context, field grap
 		return ec.fieldContext_Workload_rollout(ctx, field)
 	case "standbyPool":
 		return ec.fieldContext_Workload_standbyPool(ctx, field)
+	case "policy":
+		return ec.fieldContext_Workload_policy(ctx, field)
+	case "policyNamespace":
+		return ec.fieldContext_Workload_policyNamespace(ctx, field)
+	case "rejectedRevision":
+		return ec.fieldContext_Workload_rejectedRevision(ctx, field)
+	case "rejectedBy":
+		return ec.fieldContext_Workload_rejectedBy(ctx, field)
+	case "rejectedContainers":
+		return ec.fieldContext_Workload_rejectedContainers(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Workload", field.Name)
 }
@@ -2503,6 +2919,44 @@ func (ec *executionContext) field_Mutation_deleteCluster_args(ctx context.Contex
 }
 
 func (ec *executionContext) field_Mutation_deletePlacement_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "dryRun",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dryRun"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "resourceVersion",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resourceVersion"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_deleteRolloutPolicy_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
@@ -2790,6 +3244,52 @@ func (ec *executionContext) field_Mutation_putPlacement_args(ctx context.Context
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "spec",
 		func(ctx context.Context, v any) (map[string]any, error) {
 			return ec.unmarshalNMap2map(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["spec"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "dryRun",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dryRun"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "resourceVersion",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resourceVersion"] = arg4
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_putRolloutPolicy_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "spec",
+		func(ctx context.Context, v any) (service.RolloutPolicyInput, error) {
+			return ec.unmarshalNRolloutPolicyInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐRolloutPolicyInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -3364,6 +3864,80 @@ func (ec *executionContext) field_Query_podSidecars_args(ctx context.Context, ra
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_rolloutPolicies_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int32, error) {
+			return ec.unmarshalNInt2int32(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_rolloutPolicySpec_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_rolloutPolicy_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_rollout_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3845,6 +4419,28 @@ func (ec *executionContext) field_Subscription_placementChanged_args(ctx context
 }
 
 func (ec *executionContext) field_Subscription_rolloutChanged_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Subscription_rolloutPolicyChanged_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
@@ -5955,6 +6551,98 @@ func (ec *executionContext) fieldContext_FailingPod_message(_ context.Context, f
 	return graphql.NewScalarFieldContext("FailingPod", field, false, false, "String")
 }
 
+func (ec *executionContext) _FieldChange_path(ctx context.Context, field graphql.CollectedField, obj *store.FieldChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FieldChange_path(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Path, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FieldChange_path(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FieldChange", field, false, false, "String")
+}
+
+func (ec *executionContext) _FieldChange_action(ctx context.Context, field graphql.CollectedField, obj *store.FieldChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FieldChange_action(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Action, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.FieldAction) graphql.Marshaler {
+			return ec.marshalNFieldAction2tidegateᚗdevᚋtidegateᚋstoreᚐFieldAction(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FieldChange_action(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FieldChange", field, false, false, "FieldAction")
+}
+
+func (ec *executionContext) _FieldChange_from(ctx context.Context, field graphql.CollectedField, obj *store.FieldChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FieldChange_from(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.From, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_FieldChange_from(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FieldChange", field, false, false, "String")
+}
+
+func (ec *executionContext) _FieldChange_to(ctx context.Context, field graphql.CollectedField, obj *store.FieldChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FieldChange_to(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.To, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_FieldChange_to(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FieldChange", field, false, false, "String")
+}
+
 func (ec *executionContext) _Grant_namespace(ctx context.Context, field graphql.CollectedField, obj *store.Grant) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -6736,6 +7424,94 @@ func (ec *executionContext) fieldContext_Mutation_deleteRollout(ctx context.Cont
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_deleteRollout_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_putRolloutPolicy(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_putRolloutPolicy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().PutRolloutPolicy(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["spec"].(service.RolloutPolicyInput), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutPolicy) graphql.Marshaler {
+			return ec.marshalNRolloutPolicy2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutPolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_putRolloutPolicy(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutPolicy(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_putRolloutPolicy_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_deleteRolloutPolicy(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_deleteRolloutPolicy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().DeleteRolloutPolicy(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutPolicy) graphql.Marshaler {
+			return ec.marshalNRolloutPolicy2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutPolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_deleteRolloutPolicy(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutPolicy(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_deleteRolloutPolicy_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -8261,6 +9037,263 @@ func (ec *executionContext) fieldContext_PlacementStrategy_orderBy(_ context.Con
 	return graphql.NewScalarFieldContext("PlacementStrategy", field, false, false, "String")
 }
 
+func (ec *executionContext) _PlannedBatch_replicas(ctx context.Context, field graphql.CollectedField, obj *store.PlannedBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedBatch_replicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Replicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.IntOrPercent) graphql.Marshaler {
+			return ec.marshalNIntOrPercent2tidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedBatch_replicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PlannedBatch", field, false, false, "IntOrPercent")
+}
+
+func (ec *executionContext) _PlannedBatch_pause(ctx context.Context, field graphql.CollectedField, obj *store.PlannedBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedBatch_pause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedBatch_pause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PlannedBatch", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _PlannedBatch_bakeSeconds(ctx context.Context, field graphql.CollectedField, obj *store.PlannedBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedBatch_bakeSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BakeSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedBatch_bakeSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PlannedBatch", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PlannedBatch_checks(ctx context.Context, field graphql.CollectedField, obj *store.PlannedBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedBatch_checks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Checks, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.PlannedCheck) graphql.Marshaler {
+			return ec.marshalNPlannedCheck2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐPlannedCheckᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedBatch_checks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PlannedBatch",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PlannedCheck(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PlannedCheck_name(ctx context.Context, field graphql.CollectedField, obj *store.PlannedCheck) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedCheck_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedCheck_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PlannedCheck", field, false, false, "String")
+}
+
+func (ec *executionContext) _PlannedCheck_http(ctx context.Context, field graphql.CollectedField, obj *store.PlannedCheck) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedCheck_http(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HTTP, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.HTTPCheck) graphql.Marshaler {
+			return ec.marshalOHTTPCheck2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐHTTPCheck(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedCheck_http(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PlannedCheck",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HTTPCheck(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PlannedCheck_prometheus(ctx context.Context, field graphql.CollectedField, obj *store.PlannedCheck) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedCheck_prometheus(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Prometheus, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.PrometheusCheck) graphql.Marshaler {
+			return ec.marshalOPrometheusCheck2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐPrometheusCheck(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedCheck_prometheus(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PlannedCheck",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PrometheusCheck(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PlannedCheck_intervalSeconds(ctx context.Context, field graphql.CollectedField, obj *store.PlannedCheck) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedCheck_intervalSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IntervalSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedCheck_intervalSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PlannedCheck", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PlannedCheck_timeoutSeconds(ctx context.Context, field graphql.CollectedField, obj *store.PlannedCheck) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedCheck_timeoutSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TimeoutSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedCheck_timeoutSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PlannedCheck", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PlannedCheck_failureThreshold(ctx context.Context, field graphql.CollectedField, obj *store.PlannedCheck) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedCheck_failureThreshold(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FailureThreshold, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedCheck_failureThreshold(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PlannedCheck", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Pod_namespace(ctx context.Context, field graphql.CollectedField, obj *store.Pod) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9404,6 +10437,138 @@ func (ec *executionContext) fieldContext_Query_rollouts(ctx context.Context, fie
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_rolloutPolicy(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_rolloutPolicy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().RolloutPolicy(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutPolicy) graphql.Marshaler {
+			return ec.marshalORolloutPolicy2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutPolicy(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_rolloutPolicy(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutPolicy(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_rolloutPolicy_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_rolloutPolicies(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_rolloutPolicies(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().RolloutPolicies(ctx, fc.Args["namespace"].(*string), fc.Args["first"].(int32), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RolloutPolicyConnection) graphql.Marshaler {
+			return ec.marshalNRolloutPolicyConnection2ᚖtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐRolloutPolicyConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_rolloutPolicies(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutPolicyConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_rolloutPolicies_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_rolloutPolicySpec(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_rolloutPolicySpec(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().RolloutPolicySpec(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v map[string]any) graphql.Marshaler {
+			return ec.marshalOMap2map(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_rolloutPolicySpec(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("field of type Map does not have child fields")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_rolloutPolicySpec_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_sidecarSet(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10236,6 +11401,107 @@ func (ec *executionContext) fieldContext_Rollout_repeated(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Rollout_changes(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_changes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Changes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.FieldChange) graphql.Marshaler {
+			return ec.marshalOFieldChange2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐFieldChangeᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_changes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Rollout",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FieldChange(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Rollout_source(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_source(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Source, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.Source) graphql.Marshaler {
+			return ec.marshalNSource2tidegateᚗdevᚋtidegateᚋstoreᚐSource(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_source(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Source")
+}
+
+func (ec *executionContext) _Rollout_policy(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_policy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rollout().Policy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_policy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, true, true, "String")
+}
+
+func (ec *executionContext) _Rollout_policyNamespace(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_policyNamespace(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rollout().PolicyNamespace(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_policyNamespace(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, true, true, "String")
+}
+
 func (ec *executionContext) _Rollout_target(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10376,6 +11642,121 @@ func (ec *executionContext) _Rollout_undoOf(ctx context.Context, field graphql.C
 }
 func (ec *executionContext) fieldContext_Rollout_undoOf(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Rollout", field, true, true, "String")
+}
+
+func (ec *executionContext) _Rollout_toRevision(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_toRevision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ToRevision, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_toRevision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Rollout_imagesOnly(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_imagesOnly(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ImagesOnly, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_imagesOnly(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Rollout_restart(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_restart(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Restart, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_restart(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Rollout_retryOf(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_retryOf(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rollout().RetryOf(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_retryOf(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, true, true, "String")
+}
+
+func (ec *executionContext) _Rollout_supersede(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_supersede(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Supersede, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_supersede(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Rollout_maxSurge(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
@@ -10902,6 +12283,52 @@ func (ec *executionContext) fieldContext_Rollout_promoted(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Rollout_supersededBy(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_supersededBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rollout().SupersededBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_supersededBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, true, true, "String")
+}
+
+func (ec *executionContext) _Rollout_stableRevision(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_stableRevision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rollout().StableRevision(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_stableRevision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, true, true, "String")
+}
+
 func (ec *executionContext) _Rollout_batches(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11196,6 +12623,681 @@ func (ec *executionContext) _RolloutConnection_totalCount(ctx context.Context, f
 }
 func (ec *executionContext) fieldContext_RolloutConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RolloutConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutPlan_batches(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPlan) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPlan_batches(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Batches, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.PlannedBatch) graphql.Marshaler {
+			return ec.marshalNPlannedBatch2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐPlannedBatchᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPlan_batches(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutPlan",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PlannedBatch(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutPlan_maxSurge(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPlan) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPlan_maxSurge(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MaxSurge, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.IntOrPercent) graphql.Marshaler {
+			return ec.marshalOIntOrPercent2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPlan_maxSurge(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPlan", field, false, false, "IntOrPercent")
+}
+
+func (ec *executionContext) _RolloutPlan_maxUnavailable(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPlan) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPlan_maxUnavailable(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MaxUnavailable, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.IntOrPercent) graphql.Marshaler {
+			return ec.marshalOIntOrPercent2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPlan_maxUnavailable(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPlan", field, false, false, "IntOrPercent")
+}
+
+func (ec *executionContext) _RolloutPlan_progressDeadlineSeconds(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPlan) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPlan_progressDeadlineSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ProgressDeadlineSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPlan_progressDeadlineSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPlan", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutPlan_onFailure(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPlan) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPlan_onFailure(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OnFailure, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.FailurePolicy) graphql.Marshaler {
+			return ec.marshalNFailurePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐFailurePolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPlan_onFailure(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPlan", field, false, false, "FailurePolicy")
+}
+
+func (ec *executionContext) _RolloutPlan_prewarm(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPlan) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPlan_prewarm(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Prewarm, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPlan_prewarm(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPlan", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _RolloutPlan_keepWarm(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPlan) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPlan_keepWarm(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.KeepWarm, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPlan_keepWarm(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPlan", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutPolicy_namespace(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_namespace(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Namespace, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_namespace(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutPolicy_name(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutPolicy_uid(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_uid(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_uid(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutPolicy_resourceVersion(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_resourceVersion(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ResourceVersion, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_resourceVersion(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutPolicy_generation(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_generation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Generation, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_generation(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutPolicy_deleted(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_deleted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Deleted, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_deleted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _RolloutPolicy_staleSince(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_staleSince(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StaleSince, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_staleSince(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "Time")
+}
+
+func (ec *executionContext) _RolloutPolicy_selector(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_selector(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Selector, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_selector(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutPolicy_platformWide(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_platformWide(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PlatformWide, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_platformWide(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _RolloutPolicy_namespaceSelector(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_namespaceSelector(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NamespaceSelector, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_namespaceSelector(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutPolicy_plan(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_plan(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Plan, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.RolloutPlan) graphql.Marshaler {
+			return ec.marshalNRolloutPlan2tidegateᚗdevᚋtidegateᚋstoreᚐRolloutPlan(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_plan(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutPolicy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutPlan(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutPolicy_onTemplateChange(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_onTemplateChange(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OnTemplateChange, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.TemplateChangePolicy) graphql.Marshaler {
+			return ec.marshalNTemplateChangePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐTemplateChangePolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_onTemplateChange(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "TemplateChangePolicy")
+}
+
+func (ec *executionContext) _RolloutPolicy_workloads(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_workloads(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Workloads, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_workloads(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutPolicy_unservedWorkloads(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_unservedWorkloads(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UnservedWorkloads, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_unservedWorkloads(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutPolicy_unserved(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_unserved(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Unserved, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.UnservedWorkload) graphql.Marshaler {
+			return ec.marshalNUnservedWorkload2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐUnservedWorkloadᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_unserved(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutPolicy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UnservedWorkload(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutPolicy_conditions(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_conditions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Conditions, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.Condition) graphql.Marshaler {
+			return ec.marshalNCondition2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐConditionᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_conditions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutPolicy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Condition(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutPolicy_createdAt(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_createdAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "Time")
+}
+
+func (ec *executionContext) _RolloutPolicyConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.RolloutPolicyConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicyConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*store.RolloutPolicy) graphql.Marshaler {
+			return ec.marshalNRolloutPolicy2ᚕᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutPolicyᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicyConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutPolicyConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutPolicy(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutPolicyConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.RolloutPolicyConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicyConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicyConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutPolicyConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutPolicyConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.RolloutPolicyConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicyConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicyConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicyConnection", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Sidecar_name(ctx context.Context, field graphql.CollectedField, obj *store.Sidecar) (ret graphql.Marshaler) {
@@ -12483,6 +14585,50 @@ func (ec *executionContext) fieldContext_Subscription_rolloutChanged(ctx context
 	return fc, nil
 }
 
+func (ec *executionContext) _Subscription_rolloutPolicyChanged(ctx context.Context, field graphql.CollectedField) (ret func(ctx context.Context) graphql.Marshaler) {
+	return graphql.ResolveFieldStream(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subscription_rolloutPolicyChanged(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Subscription().RolloutPolicyChanged(ctx, fc.Args["namespace"].(*string), fc.Args["name"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutPolicy) graphql.Marshaler {
+			return ec.marshalORolloutPolicy2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutPolicy(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Subscription_rolloutPolicyChanged(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subscription",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutPolicy(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Subscription_rolloutPolicyChanged_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Subscription_sidecarSetChanged(ctx context.Context, field graphql.CollectedField) (ret func(ctx context.Context) graphql.Marshaler) {
 	return graphql.ResolveFieldStream(
 		ctx,
@@ -12811,6 +14957,98 @@ func (ec *executionContext) fieldContext_UnregisteredCluster_leftBehind(_ contex
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _UnservedWorkload_namespace(ctx context.Context, field graphql.CollectedField, obj *store.UnservedWorkload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UnservedWorkload_namespace(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Namespace, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UnservedWorkload_namespace(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UnservedWorkload", field, false, false, "String")
+}
+
+func (ec *executionContext) _UnservedWorkload_kind(ctx context.Context, field graphql.CollectedField, obj *store.UnservedWorkload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UnservedWorkload_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.TargetKind) graphql.Marshaler {
+			return ec.marshalNTargetKind2tidegateᚗdevᚋtidegateᚋstoreᚐTargetKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UnservedWorkload_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UnservedWorkload", field, false, false, "TargetKind")
+}
+
+func (ec *executionContext) _UnservedWorkload_name(ctx context.Context, field graphql.CollectedField, obj *store.UnservedWorkload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UnservedWorkload_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UnservedWorkload_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UnservedWorkload", field, false, false, "String")
+}
+
+func (ec *executionContext) _UnservedWorkload_message(ctx context.Context, field graphql.CollectedField, obj *store.UnservedWorkload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UnservedWorkload_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Message, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UnservedWorkload_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UnservedWorkload", field, false, false, "String")
 }
 
 func (ec *executionContext) _UpdateStrategy_maxUnavailable(ctx context.Context, field graphql.CollectedField, obj *store.UpdateStrategy) (ret graphql.Marshaler) {
@@ -13151,6 +15389,130 @@ func (ec *executionContext) _Workload_standbyPool(ctx context.Context, field gra
 }
 func (ec *executionContext) fieldContext_Workload_standbyPool(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Workload", field, true, true, "String")
+}
+
+func (ec *executionContext) _Workload_policy(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_policy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Workload().Policy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_policy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Workload", field, true, true, "String")
+}
+
+func (ec *executionContext) _Workload_policyNamespace(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_policyNamespace(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Workload().PolicyNamespace(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_policyNamespace(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Workload", field, true, true, "String")
+}
+
+func (ec *executionContext) _Workload_rejectedRevision(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_rejectedRevision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RejectedRevision, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_rejectedRevision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Workload", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Workload_rejectedBy(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_rejectedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Workload().RejectedBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_rejectedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Workload", field, true, true, "String")
+}
+
+func (ec *executionContext) _Workload_rejectedContainers(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_rejectedContainers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RejectedContainers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.Container) graphql.Marshaler {
+			return ec.marshalOContainer2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐContainerᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_rejectedContainers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Workload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Container(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _WorkloadConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.WorkloadConnection) (ret graphql.Marshaler) {
@@ -14684,7 +17046,7 @@ func (ec *executionContext) unmarshalInputCreateRolloutInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"namespace", "name", "target", "images", "patch", "batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm"}
+	fieldsInOrder := [...]string{"namespace", "name", "target", "images", "patch", "restart", "toRevision", "imagesOnly", "supersede", "batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -14726,6 +17088,34 @@ func (ec *executionContext) unmarshalInputCreateRolloutInput(ctx context.Context
 				return it, err
 			}
 			it.Patch = data
+		case "restart":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("restart"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Restart = data
+		case "toRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("toRevision"))
+			data, err := ec.unmarshalOInt2ᚖint64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ToRevision = data
+		case "imagesOnly":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("imagesOnly"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ImagesOnly = data
+		case "supersede":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("supersede"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Supersede = data
 		case "batches":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("batches"))
 			data, err := ec.unmarshalOBatchInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐBatchInputᚄ(ctx, v)
@@ -14894,7 +17284,7 @@ func (ec *executionContext) unmarshalInputPlanInput(ctx context.Context, obj any
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm"}
+	fieldsInOrder := [...]string{"name", "imagesOnly", "supersede", "batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -14908,6 +17298,20 @@ func (ec *executionContext) unmarshalInputPlanInput(ctx context.Context, obj any
 				return it, err
 			}
 			it.Name = data
+		case "imagesOnly":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("imagesOnly"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ImagesOnly = data
+		case "supersede":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("supersede"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Supersede = data
 		case "batches":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("batches"))
 			data, err := ec.unmarshalOBatchInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐBatchInputᚄ(ctx, v)
@@ -15027,6 +17431,153 @@ func (ec *executionContext) unmarshalInputPrometheusCheckInput(ctx context.Conte
 func UnmarshalPrometheusCheckInput(ctx context.Context, raw any) (store.PrometheusCheck, error) {
 	var out store.PrometheusCheck
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "PrometheusCheckInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRolloutPlanInput(ctx context.Context, obj any) (service.RolloutPlanInput, error) {
+	var it service.RolloutPlanInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "batches":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("batches"))
+			data, err := ec.unmarshalOBatchInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐBatchInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Batches = data
+		case "maxSurge":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxSurge"))
+			data, err := ec.unmarshalOIntOrPercent2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxSurge = data
+		case "maxUnavailable":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxUnavailable"))
+			data, err := ec.unmarshalOIntOrPercent2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxUnavailable = data
+		case "progressDeadlineSeconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("progressDeadlineSeconds"))
+			data, err := ec.unmarshalOInt2ᚖint32(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ProgressDeadlineSeconds = data
+		case "onFailure":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("onFailure"))
+			data, err := ec.unmarshalOFailurePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐFailurePolicy(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.OnFailure = data
+		case "prewarm":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("prewarm"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Prewarm = data
+		case "keepWarm":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("keepWarm"))
+			data, err := ec.unmarshalOInt2int32(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.KeepWarm = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRolloutPlanInput unmarshals raw into the RolloutPlanInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRolloutPlanInput(ctx context.Context, raw any) (service.RolloutPlanInput, error) {
+	var out service.RolloutPlanInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RolloutPlanInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRolloutPolicyInput(ctx context.Context, obj any) (service.RolloutPolicyInput, error) {
+	var it service.RolloutPolicyInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"selector", "namespaceSelector", "plan", "onTemplateChange"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "selector":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("selector"))
+			data, err := ec.unmarshalNMap2map(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Selector = data
+		case "namespaceSelector":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("namespaceSelector"))
+			data, err := ec.unmarshalOMap2map(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NamespaceSelector = data
+		case "plan":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("plan"))
+			data, err := ec.unmarshalORolloutPlanInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐRolloutPlanInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Plan = data
+		case "onTemplateChange":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("onTemplateChange"))
+			data, err := ec.unmarshalOTemplateChangePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐTemplateChangePolicy(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.OnTemplateChange = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRolloutPolicyInput unmarshals raw into the RolloutPolicyInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRolloutPolicyInput(ctx context.Context, raw any) (service.RolloutPolicyInput, error) {
+	var out service.RolloutPolicyInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RolloutPolicyInput", raw, &out)
 	return out, err
 }
 
@@ -15881,6 +18432,54 @@ func (ec *executionContext) _FailingPod(ctx context.Context, sel ast.SelectionSe
 	return out
 }
 
+var fieldChangeImplementors = []string{"FieldChange"}
+
+func (ec *executionContext) _FieldChange(ctx context.Context, sel ast.SelectionSet, obj *store.FieldChange) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, fieldChangeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FieldChange")
+		case "path":
+			out.Values[i] = ec._FieldChange_path(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "action":
+			out.Values[i] = ec._FieldChange_action(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "from":
+			out.Values[i] = ec._FieldChange_from(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "to":
+			out.Values[i] = ec._FieldChange_to(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var grantImplementors = []string{"Grant"}
 
 func (ec *executionContext) _Grant(ctx context.Context, sel ast.SelectionSet, obj *store.Grant) graphql.Marshaler {
@@ -16213,6 +18812,20 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "deleteRollout":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_deleteRollout(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "putRolloutPolicy":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_putRolloutPolicy(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "deleteRolloutPolicy":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_deleteRolloutPolicy(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -16715,6 +19328,112 @@ func (ec *executionContext) _PlacementStrategy(ctx context.Context, sel ast.Sele
 	return out
 }
 
+var plannedBatchImplementors = []string{"PlannedBatch"}
+
+func (ec *executionContext) _PlannedBatch(ctx context.Context, sel ast.SelectionSet, obj *store.PlannedBatch) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, plannedBatchImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PlannedBatch")
+		case "replicas":
+			out.Values[i] = ec._PlannedBatch_replicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pause":
+			out.Values[i] = ec._PlannedBatch_pause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "bakeSeconds":
+			out.Values[i] = ec._PlannedBatch_bakeSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "checks":
+			out.Values[i] = ec._PlannedBatch_checks(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var plannedCheckImplementors = []string{"PlannedCheck"}
+
+func (ec *executionContext) _PlannedCheck(ctx context.Context, sel ast.SelectionSet, obj *store.PlannedCheck) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, plannedCheckImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PlannedCheck")
+		case "name":
+			out.Values[i] = ec._PlannedCheck_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "http":
+			out.Values[i] = ec._PlannedCheck_http(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "prometheus":
+			out.Values[i] = ec._PlannedCheck_prometheus(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "intervalSeconds":
+			out.Values[i] = ec._PlannedCheck_intervalSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "timeoutSeconds":
+			out.Values[i] = ec._PlannedCheck_timeoutSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "failureThreshold":
+			out.Values[i] = ec._PlannedCheck_failureThreshold(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var podImplementors = []string{"Pod"}
 
 func (ec *executionContext) _Pod(ctx context.Context, sel ast.SelectionSet, obj *store.Pod) graphql.Marshaler {
@@ -17094,6 +19813,24 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_rollouts(ctx, field)
 				})
+		case "rolloutPolicy":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_rolloutPolicy(ctx, field)
+				})
+		case "rolloutPolicies":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_rolloutPolicies(ctx, field)
+				})
+		case "rolloutPolicySpec":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_rolloutPolicySpec(ctx, field)
+				})
 		case "sidecarSet":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, false,
@@ -17254,6 +19991,28 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "changes":
+			out.Values[i] = ec._Rollout_changes(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "source":
+			out.Values[i] = ec._Rollout_source(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "policy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_policy(ctx, field, obj)
+				})
+		case "policyNamespace":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_policyNamespace(ctx, field, obj)
+				})
 		case "target":
 			out.Values[i] = ec._Rollout_target(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -17282,6 +20041,32 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Rollout_undoOf(ctx, field, obj)
 				})
+		case "toRevision":
+			out.Values[i] = ec._Rollout_toRevision(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "imagesOnly":
+			out.Values[i] = ec._Rollout_imagesOnly(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "restart":
+			out.Values[i] = ec._Rollout_restart(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "retryOf":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_retryOf(ctx, field, obj)
+				})
+		case "supersede":
+			out.Values[i] = ec._Rollout_supersede(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "maxSurge":
 			out.Values[i] = ec._Rollout_maxSurge(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -17392,6 +20177,18 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "supersededBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_supersededBy(ctx, field, obj)
+				})
+		case "stableRevision":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_stableRevision(ctx, field, obj)
+				})
 		case "batches":
 			out.Values[i] = ec._Rollout_batches(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -17468,6 +20265,225 @@ func (ec *executionContext) _RolloutConnection(ctx context.Context, sel ast.Sele
 			}
 		case "totalCount":
 			out.Values[i] = ec._RolloutConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rolloutPlanImplementors = []string{"RolloutPlan"}
+
+func (ec *executionContext) _RolloutPlan(ctx context.Context, sel ast.SelectionSet, obj *store.RolloutPlan) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutPlanImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RolloutPlan")
+		case "batches":
+			out.Values[i] = ec._RolloutPlan_batches(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "maxSurge":
+			out.Values[i] = ec._RolloutPlan_maxSurge(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "maxUnavailable":
+			out.Values[i] = ec._RolloutPlan_maxUnavailable(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "progressDeadlineSeconds":
+			out.Values[i] = ec._RolloutPlan_progressDeadlineSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "onFailure":
+			out.Values[i] = ec._RolloutPlan_onFailure(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "prewarm":
+			out.Values[i] = ec._RolloutPlan_prewarm(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "keepWarm":
+			out.Values[i] = ec._RolloutPlan_keepWarm(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rolloutPolicyImplementors = []string{"RolloutPolicy"}
+
+func (ec *executionContext) _RolloutPolicy(ctx context.Context, sel ast.SelectionSet, obj *store.RolloutPolicy) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutPolicyImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RolloutPolicy")
+		case "namespace":
+			out.Values[i] = ec._RolloutPolicy_namespace(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "name":
+			out.Values[i] = ec._RolloutPolicy_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "uid":
+			out.Values[i] = ec._RolloutPolicy_uid(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "resourceVersion":
+			out.Values[i] = ec._RolloutPolicy_resourceVersion(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "generation":
+			out.Values[i] = ec._RolloutPolicy_generation(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "deleted":
+			out.Values[i] = ec._RolloutPolicy_deleted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "staleSince":
+			out.Values[i] = ec._RolloutPolicy_staleSince(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "selector":
+			out.Values[i] = ec._RolloutPolicy_selector(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "platformWide":
+			out.Values[i] = ec._RolloutPolicy_platformWide(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "namespaceSelector":
+			out.Values[i] = ec._RolloutPolicy_namespaceSelector(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "plan":
+			out.Values[i] = ec._RolloutPolicy_plan(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "onTemplateChange":
+			out.Values[i] = ec._RolloutPolicy_onTemplateChange(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "workloads":
+			out.Values[i] = ec._RolloutPolicy_workloads(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "unservedWorkloads":
+			out.Values[i] = ec._RolloutPolicy_unservedWorkloads(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "unserved":
+			out.Values[i] = ec._RolloutPolicy_unserved(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "conditions":
+			out.Values[i] = ec._RolloutPolicy_conditions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "createdAt":
+			out.Values[i] = ec._RolloutPolicy_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rolloutPolicyConnectionImplementors = []string{"RolloutPolicyConnection"}
+
+func (ec *executionContext) _RolloutPolicyConnection(ctx context.Context, sel ast.SelectionSet, obj *model.RolloutPolicyConnection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutPolicyConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RolloutPolicyConnection")
+		case "nodes":
+			out.Values[i] = ec._RolloutPolicyConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._RolloutPolicyConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "totalCount":
+			out.Values[i] = ec._RolloutPolicyConnection_totalCount(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -17892,6 +20908,8 @@ func (ec *executionContext) _Subscription(ctx context.Context, sel ast.Selection
 	switch fields[0].Name {
 	case "rolloutChanged":
 		return ec._Subscription_rolloutChanged(ctx, fields[0])
+	case "rolloutPolicyChanged":
+		return ec._Subscription_rolloutPolicyChanged(ctx, fields[0])
 	case "sidecarSetChanged":
 		return ec._Subscription_sidecarSetChanged(ctx, fields[0])
 	case "standbyPoolChanged":
@@ -17963,6 +20981,54 @@ func (ec *executionContext) _UnregisteredCluster(ctx context.Context, sel ast.Se
 			}
 		case "leftBehind":
 			out.Values[i] = ec._UnregisteredCluster_leftBehind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var unservedWorkloadImplementors = []string{"UnservedWorkload"}
+
+func (ec *executionContext) _UnservedWorkload(ctx context.Context, sel ast.SelectionSet, obj *store.UnservedWorkload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, unservedWorkloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("UnservedWorkload")
+		case "namespace":
+			out.Values[i] = ec._UnservedWorkload_namespace(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "kind":
+			out.Values[i] = ec._UnservedWorkload_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "name":
+			out.Values[i] = ec._UnservedWorkload_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "message":
+			out.Values[i] = ec._UnservedWorkload_message(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -18122,6 +21188,34 @@ func (ec *executionContext) _Workload(ctx context.Context, sel ast.SelectionSet,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Workload_standbyPool(ctx, field, obj)
 				})
+		case "policy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_policy(ctx, field, obj)
+				})
+		case "policyNamespace":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_policyNamespace(ctx, field, obj)
+				})
+		case "rejectedRevision":
+			out.Values[i] = ec._Workload_rejectedRevision(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "rejectedBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_rejectedBy(ctx, field, obj)
+				})
+		case "rejectedContainers":
+			out.Values[i] = ec._Workload_rejectedContainers(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -18922,6 +22016,25 @@ func (ec *executionContext) marshalNFailurePolicy2tidegateᚗdevᚋtidegateᚋst
 	return res
 }
 
+func (ec *executionContext) unmarshalNFieldAction2tidegateᚗdevᚋtidegateᚋstoreᚐFieldAction(ctx context.Context, v any) (store.FieldAction, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := store.FieldAction(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNFieldAction2tidegateᚗdevᚋtidegateᚋstoreᚐFieldAction(ctx context.Context, sel ast.SelectionSet, v store.FieldAction) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "FieldAction!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNFieldChange2tidegateᚗdevᚋtidegateᚋstoreᚐFieldChange(ctx context.Context, sel ast.SelectionSet, v store.FieldChange) graphql.Marshaler {
+	return ec._FieldChange(ctx, sel, &v)
+}
+
 func (ec *executionContext) marshalNGrant2tidegateᚗdevᚋtidegateᚋstoreᚐGrant(ctx context.Context, sel ast.SelectionSet, v store.Grant) graphql.Marshaler {
 	return ec._Grant(ctx, sel, &v)
 }
@@ -19199,6 +22312,46 @@ func (ec *executionContext) marshalNPlacementStrategy2tidegateᚗdevᚋtidegate�
 	return ec._PlacementStrategy(ctx, sel, &v)
 }
 
+func (ec *executionContext) marshalNPlannedBatch2tidegateᚗdevᚋtidegateᚋstoreᚐPlannedBatch(ctx context.Context, sel ast.SelectionSet, v store.PlannedBatch) graphql.Marshaler {
+	return ec._PlannedBatch(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNPlannedBatch2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐPlannedBatchᚄ(ctx context.Context, sel ast.SelectionSet, v []store.PlannedBatch) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPlannedBatch2tidegateᚗdevᚋtidegateᚋstoreᚐPlannedBatch(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNPlannedCheck2tidegateᚗdevᚋtidegateᚋstoreᚐPlannedCheck(ctx context.Context, sel ast.SelectionSet, v store.PlannedCheck) graphql.Marshaler {
+	return ec._PlannedCheck(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNPlannedCheck2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐPlannedCheckᚄ(ctx context.Context, sel ast.SelectionSet, v []store.PlannedCheck) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPlannedCheck2tidegateᚗdevᚋtidegateᚋstoreᚐPlannedCheck(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNPod2tidegateᚗdevᚋtidegateᚋstoreᚐPod(ctx context.Context, sel ast.SelectionSet, v store.Pod) graphql.Marshaler {
 	return ec._Pod(ctx, sel, &v)
 }
@@ -19294,6 +22447,47 @@ func (ec *executionContext) marshalNRolloutConnection2ᚖtidegateᚗdevᚋtidega
 	return ec._RolloutConnection(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNRolloutPlan2tidegateᚗdevᚋtidegateᚋstoreᚐRolloutPlan(ctx context.Context, sel ast.SelectionSet, v store.RolloutPlan) graphql.Marshaler {
+	return ec._RolloutPlan(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNRolloutPolicy2ᚕᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutPolicyᚄ(ctx context.Context, sel ast.SelectionSet, v []*store.RolloutPolicy) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRolloutPolicy2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutPolicy(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNRolloutPolicy2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutPolicy(ctx context.Context, sel ast.SelectionSet, v *store.RolloutPolicy) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RolloutPolicy!")
+		return graphql.Null
+	}
+	return ec._RolloutPolicy(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNRolloutPolicyConnection2ᚖtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐRolloutPolicyConnection(ctx context.Context, sel ast.SelectionSet, v *model.RolloutPolicyConnection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RolloutPolicyConnection!")
+		return graphql.Null
+	}
+	return ec._RolloutPolicyConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNRolloutPolicyInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐRolloutPolicyInput(ctx context.Context, v any) (service.RolloutPolicyInput, error) {
+	res, err := ec.unmarshalInputRolloutPolicyInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNSidecar2tidegateᚗdevᚋtidegateᚋstoreᚐSidecar(ctx context.Context, sel ast.SelectionSet, v store.Sidecar) graphql.Marshaler {
 	return ec._Sidecar(ctx, sel, &v)
 }
@@ -19387,6 +22581,21 @@ func (ec *executionContext) marshalNSidecarState2tidegateᚗdevᚋtidegateᚋsto
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "SidecarState!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNSource2tidegateᚗdevᚋtidegateᚋstoreᚐSource(ctx context.Context, v any) (store.Source, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := store.Source(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNSource2tidegateᚗdevᚋtidegateᚋstoreᚐSource(ctx context.Context, sel ast.SelectionSet, v store.Source) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Source!")
 	}
 	return res
 }
@@ -19495,6 +22704,21 @@ func (ec *executionContext) marshalNTargetKind2tidegateᚗdevᚋtidegateᚋstore
 	return res
 }
 
+func (ec *executionContext) unmarshalNTemplateChangePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐTemplateChangePolicy(ctx context.Context, v any) (store.TemplateChangePolicy, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := store.TemplateChangePolicy(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNTemplateChangePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐTemplateChangePolicy(ctx context.Context, sel ast.SelectionSet, v store.TemplateChangePolicy) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "TemplateChangePolicy!")
+	}
+	return res
+}
+
 func (ec *executionContext) unmarshalNTime2timeᚐTime(ctx context.Context, v any) (time.Time, error) {
 	res, err := graphql.UnmarshalTime(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -19515,6 +22739,26 @@ func (ec *executionContext) marshalNUnregisteredCluster2ᚖtidegateᚗdevᚋtide
 		return graphql.Null
 	}
 	return ec._UnregisteredCluster(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNUnservedWorkload2tidegateᚗdevᚋtidegateᚋstoreᚐUnservedWorkload(ctx context.Context, sel ast.SelectionSet, v store.UnservedWorkload) graphql.Marshaler {
+	return ec._UnservedWorkload(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNUnservedWorkload2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐUnservedWorkloadᚄ(ctx context.Context, sel ast.SelectionSet, v []store.UnservedWorkload) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNUnservedWorkload2tidegateᚗdevᚋtidegateᚋstoreᚐUnservedWorkload(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNUpdateStrategy2tidegateᚗdevᚋtidegateᚋstoreᚐUpdateStrategy(ctx context.Context, sel ast.SelectionSet, v store.UpdateStrategy) graphql.Marshaler {
@@ -19797,6 +23041,25 @@ func (ec *executionContext) marshalOCluster2ᚖtidegateᚗdevᚋtidegateᚋstore
 	return ec._Cluster(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalOContainer2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐContainerᚄ(ctx context.Context, sel ast.SelectionSet, v []store.Container) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNContainer2tidegateᚗdevᚋtidegateᚋstoreᚐContainer(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) unmarshalOContainerImageInput2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐContainerImageᚄ(ctx context.Context, v any) ([]model.ContainerImage, error) {
 	if v == nil {
 		return nil, nil
@@ -19825,6 +23088,25 @@ func (ec *executionContext) marshalOFailurePolicy2tidegateᚗdevᚋtidegateᚋst
 	_ = ctx
 	res := graphql.MarshalString(string(v))
 	return res
+}
+
+func (ec *executionContext) marshalOFieldChange2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐFieldChangeᚄ(ctx context.Context, sel ast.SelectionSet, v []store.FieldChange) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFieldChange2tidegateᚗdevᚋtidegateᚋstoreᚐFieldChange(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalOFloat2ᚖfloat64(ctx context.Context, v any) (*float64, error) {
@@ -19905,6 +23187,24 @@ func (ec *executionContext) marshalOInt2ᚖint32(ctx context.Context, sel ast.Se
 	_ = sel
 	_ = ctx
 	res := graphql.MarshalInt32(*v)
+	return res
+}
+
+func (ec *executionContext) unmarshalOInt2ᚖint64(ctx context.Context, v any) (*int64, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := graphql.UnmarshalInt64(v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOInt2ᚖint64(ctx context.Context, sel ast.SelectionSet, v *int64) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalInt64(*v)
 	return res
 }
 
@@ -20093,6 +23393,21 @@ func (ec *executionContext) marshalORollout2ᚖtidegateᚗdevᚋtidegateᚋstore
 	return ec._Rollout(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalORolloutPlanInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐRolloutPlanInput(ctx context.Context, v any) (*service.RolloutPlanInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputRolloutPlanInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalORolloutPolicy2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutPolicy(ctx context.Context, sel ast.SelectionSet, v *store.RolloutPolicy) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._RolloutPolicy(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOSidecarManager2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐSidecarManager(ctx context.Context, v any) (*store.SidecarManager, error) {
 	if v == nil {
 		return nil, nil
@@ -20172,6 +23487,19 @@ func (ec *executionContext) marshalOString2ᚖstring(ctx context.Context, sel as
 	_ = sel
 	_ = ctx
 	res := graphql.MarshalString(*v)
+	return res
+}
+
+func (ec *executionContext) unmarshalOTemplateChangePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐTemplateChangePolicy(ctx context.Context, v any) (store.TemplateChangePolicy, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := store.TemplateChangePolicy(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOTemplateChangePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐTemplateChangePolicy(ctx context.Context, sel ast.SelectionSet, v store.TemplateChangePolicy) graphql.Marshaler {
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(v))
 	return res
 }
 

@@ -41,3 +41,15 @@ func (workloadFields) Rollout(_ context.Context, w *store.Workload) (*string, er
 func (workloadFields) StandbyPool(_ context.Context, w *store.Workload) (*string, error) {
 	return orNull(w.StandbyPool), nil
 }
+
+func (workloadFields) Policy(_ context.Context, w *store.Workload) (*string, error) {
+	return orNull(w.Policy), nil
+}
+
+func (workloadFields) PolicyNamespace(_ context.Context, w *store.Workload) (*string, error) {
+	return orNull(w.PolicyNamespace), nil
+}
+
+func (workloadFields) RejectedBy(_ context.Context, w *store.Workload) (*string, error) {
+	return orNull(w.RejectedBy), nil
+}

@@ -23,7 +23,12 @@ func (m mutations) CreateRollout(
 		images[entry.Container] = entry.Image
 	}
 	rollout := &service.RolloutInput{
-		Target: input.Target, Images: images, Patch: input.Patch, PlanInput: input.PlanInput,
+		Target:     input.Target,
+		Images:     images,
+		Patch:      input.Patch,
+		Restart:    input.Restart,
+		ToRevision: input.ToRevision,
+		PlanInput:  input.PlanInput,
 	}
 	options := service.CreateOptions{Write: writeOptions(dryRun, nil), IdempotencyKey: orZero(key)}
 	view, _, err := m.service.Create(ctx, input.Namespace, rollout, options)

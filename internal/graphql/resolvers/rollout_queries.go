@@ -45,6 +45,26 @@ func (rolloutFields) UndoOf(_ context.Context, r *store.Rollout) (*string, error
 	return orNull(r.UndoOf), nil
 }
 
+func (rolloutFields) RetryOf(_ context.Context, r *store.Rollout) (*string, error) {
+	return orNull(r.RetryOf), nil
+}
+
+func (rolloutFields) Policy(_ context.Context, r *store.Rollout) (*string, error) {
+	return orNull(r.Policy), nil
+}
+
+func (rolloutFields) PolicyNamespace(_ context.Context, r *store.Rollout) (*string, error) {
+	return orNull(r.PolicyNamespace), nil
+}
+
+func (rolloutFields) SupersededBy(_ context.Context, r *store.Rollout) (*string, error) {
+	return orNull(r.SupersededBy), nil
+}
+
+func (rolloutFields) StableRevision(_ context.Context, r *store.Rollout) (*string, error) {
+	return orNull(r.StableRevision), nil
+}
+
 func (podFields) Images(_ context.Context, p *store.Pod) ([]model.ContainerImage, error) {
 	return imageList(p.Images)
 }

@@ -19,6 +19,13 @@ func (s subscriptions) RolloutChanged(ctx context.Context, namespace, name *stri
 	return follow(ctx, s.resolver, store.Rollouts, namespace, name, markDeleted)
 }
 
+func (s subscriptions) RolloutPolicyChanged(
+	ctx context.Context, namespace, name *string,
+) (<-chan *store.RolloutPolicy, error) {
+	markDeleted := func(view *store.RolloutPolicy) { view.Deleted = true }
+	return follow(ctx, s.resolver, store.Policies, namespace, name, markDeleted)
+}
+
 func (s subscriptions) SidecarSetChanged(
 	ctx context.Context, namespace, name *string,
 ) (<-chan *store.SidecarSet, error) {

@@ -18,6 +18,7 @@ var resources = map[store.Collection]struct {
 	list   client.ObjectList
 }{
 	store.Rollouts:    {&v1alpha1.Rollout{}, &v1alpha1.RolloutList{}},
+	store.Policies:    {&v1alpha1.RolloutPolicy{}, &v1alpha1.RolloutPolicyList{}},
 	store.SidecarSets: {&v1alpha1.SidecarSet{}, &v1alpha1.SidecarSetList{}},
 	store.Pools:       {&v1alpha1.StandbyPool{}, &v1alpha1.StandbyPoolList{}},
 	store.Clusters:    {&v1alpha1.Cluster{}, &v1alpha1.ClusterList{}},
@@ -42,6 +43,8 @@ func NewList(collection store.Collection) client.ObjectList {
 func NameOf(object client.Object) Name {
 	key := Key(object.GetNamespace(), object.GetName())
 	switch object := object.(type) {
+	case *v1alpha1.RolloutPolicy:
+		return Name{store.Policies, key}
 	case *v1alpha1.SidecarSet:
 		return Name{store.SidecarSets, key}
 	case *v1alpha1.StandbyPool:
@@ -56,10 +59,12 @@ func NameOf(object client.Object) Name {
 	return Name{store.Rollouts, key}
 }
 
-// SimpleView returns the view of a simple object: a pool, a cluster, a placement or a binding. Unlike a rollout or a
-// sidecar set, such an object is shown without reading any other.
+// SimpleView returns the view of a simple object: a policy, a pool, a cluster, a placement or a binding. Unlike a
+// rollout or a sidecar set, such an object is shown without reading any other.
 func SimpleView(object client.Object) any {
 	switch object := object.(type) {
+	case *v1alpha1.RolloutPolicy:
+		return view.Policy(object)
 	case *v1alpha1.StandbyPool:
 		return view.Pool(object)
 	case *v1alpha1.Cluster:

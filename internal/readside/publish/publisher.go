@@ -110,7 +110,9 @@ func (p *publisher) watchSources(ctx context.Context, informers cache.Cache) err
 	markIn := func(collection store.Collection) watch.Changed {
 		return func(key types.NamespacedName, _ time.Duration) { p.mark(objectKey{collection, key}) }
 	}
-	simpleTypes := []client.Object{&v1alpha1.Cluster{}, &v1alpha1.Placement{}, &v1alpha1.Binding{}}
+	simpleTypes := []client.Object{
+		&v1alpha1.RolloutPolicy{}, &v1alpha1.Cluster{}, &v1alpha1.Placement{}, &v1alpha1.Binding{},
+	}
 	return errors.Join(
 		drivers.WatchRollouts(ctx, informers, markIn(store.Rollouts)),
 		sidecars.Watch(ctx, informers, markIn(store.SidecarSets)),

@@ -58,6 +58,10 @@ func (r *Reader) eachWorkload(ctx context.Context, namespace string, add entry.S
 	if err := r.kube.List(ctx, &pools, client.InNamespace(namespace)); err != nil {
 		return err
 	}
+	scopes, err := r.policyScopes(ctx, namespace)
+	if err != nil {
+		return err
+	}
 	for _, k := range kind.All() {
 		kindName := v1alpha1.TargetKind(k.Name)
 		driver, isWorkload := drivers.WorkloadOf(kindName)
@@ -69,7 +73,8 @@ func (r *Reader) eachWorkload(ctx context.Context, namespace string, add entry.S
 			return err
 		}
 		err := meta.EachListItem(list, func(item runtime.Object) error {
-			workload := view.Workload(kindName, driver.Type.Wrap(item.(client.Object)), pools.Items)
+			object := driver.Type.Wrap(item.(client.Object))
+			workload := view.Workload(kindName, object, pools.Items, scopes[object.GetNamespace()])
 			add(entry.New(store.Workloads, entry.Key(workload.Namespace, workload.Name+" "+k.Name), 0, workload))
 			return nil
 		})
@@ -97,5 +102,9 @@ func (r *Reader) Workload(ctx context.Context, of store.TargetKind, key client.O
 			return nil, err
 		}
 	}
-	return new(view.Workload(kindName, driver.Type.Wrap(object), pools.Items)), nil
+	scopes, err := r.policyScopes(ctx, key.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	return new(view.Workload(kindName, driver.Type.Wrap(object), pools.Items, scopes[key.Namespace])), nil
 }

@@ -23,6 +23,8 @@ const liveTimeout = 10 * time.Second
 // other callers, and must not be changed.
 type Reader struct {
 	kube client.Reader
+	// systemNamespace holds the platform-wide policies.
+	systemNamespace string
 	// cache is nil if there is no Redis. Then none of the fields below is used.
 	cache   *viewcache.Cache
 	decoded *lru.Cache[entry.Name, decodedView]
@@ -52,6 +54,13 @@ func NewReader(kube client.Client, cache *viewcache.Cache) *Reader {
 		r.versions[collection] = watermark.NewVersions()
 	}
 	return r
+}
+
+// WithSystemNamespace returns a reader that shares r's cache and marks, and finds platform-wide policies there.
+func WithSystemNamespace(r *Reader, namespace string) *Reader {
+	with := *r
+	with.systemNamespace = namespace
+	return &with
 }
 
 // Batched returns a context in which reads from Kubernetes share their calls: the pods of a hundred rollouts cost one

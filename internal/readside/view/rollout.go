@@ -1,6 +1,7 @@
 package view
 
 import (
+	"strings"
 	"time"
 
 	"tidegate.dev/tidegate/internal/driver"
@@ -42,6 +43,10 @@ func Rollout(r *v1alpha1.Rollout, target Target, now time.Time) *store.Rollout {
 		PreviousImages:          change.PreviousImages,
 		HasPatch:                spec.Patch != nil,
 		UndoOf:                  spec.UndoOf,
+		ImagesOnly:              spec.ImagesOnly,
+		Restart:                 spec.Restart,
+		RetryOf:                 spec.RetryOf,
+		Supersede:               spec.Supersede,
 		MaxSurge:                intOrPercent(spec.MaxSurge),
 		MaxUnavailable:          intOrPercent(spec.MaxUnavailable),
 		ProgressDeadlineSeconds: spec.ProgressDeadlineSeconds,
@@ -59,6 +64,7 @@ func Rollout(r *v1alpha1.Rollout, target Target, now time.Time) *store.Rollout {
 		UpdatedReadyReplicas:    status.UpdatedReadyReplicas,
 		ObservedSpecHash:        status.ObservedSpecHash,
 		Promoted:                status.Promoted,
+		SupersededBy:            status.SupersededBy,
 		Batches:                 []store.Batch{},
 		History:                 []store.HistoryEntry{},
 		Conditions:              conditions(status.Conditions),
@@ -66,6 +72,7 @@ func Rollout(r *v1alpha1.Rollout, target Target, now time.Time) *store.Rollout {
 		StartedAt:               utc(status.StartedAt),
 		FinishedAt:              utc(status.FinishedAt),
 	}
+	addOrigin(view, r)
 	addHealth(view, &status, seen, now)
 	for i := range min(len(status.Batches), len(spec.Batches)) {
 		view.Batches = append(view.Batches, batch(&spec.Batches[i], &status.Batches[i]))
@@ -76,6 +83,24 @@ func Rollout(r *v1alpha1.Rollout, target Target, now time.Time) *store.Rollout {
 		})
 	}
 	return view
+}
+
+// addOrigin fills in where the rollout, its plan and its two templates come from.
+func addOrigin(view *store.Rollout, r *v1alpha1.Rollout) {
+	view.Source = store.SourceAPI
+	if r.Spec.TemplateChange != "" {
+		view.Source = store.SourceTemplateChange
+	}
+	if namespace, name, isKey := strings.Cut(r.Annotations[v1alpha1.AnnotationPolicy], "/"); isKey {
+		view.Policy = name
+		view.PolicyNamespace = namespace
+	}
+	if r.Spec.ToRevision != 0 {
+		view.ToRevision = new(r.Spec.ToRevision)
+	}
+	if claim := r.Status.Claim; claim != nil {
+		view.StableRevision = claim.StableRevision
+	}
 }
 
 // addHealth fills in how the target's pods are doing. Seen is nil if the target was not read.

@@ -34,7 +34,7 @@ func TestAWorkloadsPoolHasItsNamespaceKindAndName(t *testing.T) {
 		{v1alpha1.KindDeployment, "other", "web", ""},
 	} {
 		object := &anyWorkload{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: c.name}}
-		if got := Workload(c.kind, object, []v1alpha1.StandbyPool{pool}).StandbyPool; got != c.want {
+		if got := Workload(c.kind, object, []v1alpha1.StandbyPool{pool}, nil).StandbyPool; got != c.want {
 			t.Errorf("%s %s/%s has the pool %q, want %q", c.kind, c.namespace, c.name, got, c.want)
 		}
 	}
@@ -46,7 +46,7 @@ func TestAWorkloadListsInitContainersLast(t *testing.T) {
 		Containers:     []corev1.Container{{Name: "app", Image: "web:1"}},
 	}}}
 	want := []store.Container{{Name: "app", Image: "web:1"}, {Name: "migrate", Image: "db:1", Init: true}}
-	wantEqual(t, want, Workload(v1alpha1.KindDeployment, object, nil).Containers)
+	wantEqual(t, want, Workload(v1alpha1.KindDeployment, object, nil, nil).Containers)
 }
 
 func TestAHolderIsNamedOnlyWhileTheHoldsLabelIsThere(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/policies"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/standby"
 	"tidegate.dev/tidegate/store"
@@ -17,7 +18,10 @@ type WorkloadObject interface {
 }
 
 // Workload shows a workload. Of the pools, only those in its namespace that name both its kind and its name count.
-func Workload(kind v1alpha1.TargetKind, object WorkloadObject, pools []v1alpha1.StandbyPool) store.Workload {
+// Scope is the policies that cover its namespace.
+func Workload(
+	kind v1alpha1.TargetKind, object WorkloadObject, pools []v1alpha1.StandbyPool, scope policies.Scope,
+) store.Workload {
 	view := store.Workload{
 		Namespace: object.GetNamespace(),
 		Kind:      store.TargetKind(kind),
@@ -33,6 +37,10 @@ func Workload(kind v1alpha1.TargetKind, object WorkloadObject, pools []v1alpha1.
 		view.Containers = append(view.Containers, store.Container{Name: c.Name, Image: c.Image, Init: true})
 	}
 	view.StandbyPool = servingPool(pools, view.Namespace, v1alpha1.Target{Kind: kind, Name: view.Name})
+	if policy := scope.For(object.GetLabels()); policy != nil {
+		view.Policy = policy.Name
+		view.PolicyNamespace = policy.Namespace
+	}
 	return view
 }
 

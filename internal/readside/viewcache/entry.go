@@ -1,6 +1,7 @@
 package viewcache
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,6 +13,7 @@ type Collection string
 const (
 	Rollouts    Collection = "rollouts"
 	RolloutPods Collection = "rollout-pods"
+	Policies    Collection = "policies"
 	SidecarSets Collection = "sidecarsets"
 	SidecarPods Collection = "sidecar-pods"
 	Pools       Collection = "pools"
@@ -20,14 +22,15 @@ const (
 	// A cluster's key is /name, and a binding's namespace/placement/cluster.
 	Clusters Collection = "clusters"
 	Bindings Collection = "bindings"
-	// Namespaces and Workloads are never cached.
+	// Namespaces, Workloads and Revisions are never cached.
 	Namespaces Collection = "namespaces"
 	Workloads  Collection = "workloads"
+	Revisions  Collection = "revisions"
 )
 
 // Streamed reports whether the collection holds objects' own views, and not their pods.
 func (c Collection) Streamed() bool {
-	return c != RolloutPods && c != SidecarPods && c != PoolPods && c != Namespaces && c != Workloads
+	return !slices.Contains([]Collection{RolloutPods, SidecarPods, PoolPods, Namespaces, Workloads, Revisions}, c)
 }
 
 // Entry is one cached view.

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tidegate.dev/tidegate/store"
+)
+
+const policies = "rolloutpolicies"
+
+func (s *session) policyCommand() *cobra.Command {
+	status := statusCommand(s, policies, "Show a rollout policy, and the workloads that it cannot serve", policyReport)
+	status.Aliases = []string{"get"}
+	apply := applyCommand(s, policies, "RolloutPolicy", policyReport)
+	apply.Aliases = []string{"put"}
+
+	cmd := &cobra.Command{Use: "policy", Aliases: []string{"policies"}, Short: "See and change rollout policies"}
+	cmd.AddCommand(
+		listCommand(s, policies, "List rollout policies", policyTable),
+		status,
+		apply,
+		deleteCommand(s, policies, "Delete a rollout policy; live rollouts go on", oneRow(policyTable)),
+	)
+	return cmd
+}
+
+func policyTable(w io.Writer, views []*store.RolloutPolicy) {
+	row(w, "NAMESPACE", "NAME", "SELECTOR", "ON CHANGE", "BATCHES", "WORKLOADS", "UNSERVED")
+	for _, p := range views {
+		var steps []string
+		for _, batch := range p.Plan.Batches {
+			steps = append(steps, formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause))
+		}
+		// Without conditions, the controller has yet to count for this spec.
+		var workloads, unserved any = "?", "?"
+		if len(p.Conditions) > 0 {
+			workloads, unserved = p.Workloads, p.UnservedWorkloads
+		}
+		row(w, p.Namespace, p.Name, cmp.Or(p.Selector, "<all>"), p.OnTemplateChange, strings.Join(steps, ","),
+			workloads, unserved)
+	}
+}
+
+func policyReport(w io.Writer, p *store.RolloutPolicy) {
+	oneRow(policyTable)(w, p)
+	if p.PlatformWide {
+		row(w, "Namespaces: "+cmp.Or(p.NamespaceSelector, "<all>"))
+	}
+	if len(p.Conditions) == 0 {
+		return
+	}
+	if ready := condition(p.Conditions, "Ready"); ready.Status == store.ConditionFalse {
+		row(w, "Not ready: "+ready.Message)
+	}
+	if overlap := condition(p.Conditions, "Overlap"); overlap.Status == store.ConditionTrue {
+		row(w, "Overlap: "+overlap.Message)
+	}
+	for _, workload := range p.Unserved {
+		row(
+			w,
+			fmt.Sprintf("Unserved: %s %s/%s: %s", workload.Kind, workload.Namespace, workload.Name, workload.Message),
+		)
+	}
+	if more := int(p.UnservedWorkloads) - len(p.Unserved); more > 0 {
+		row(w, fmt.Sprintf("Unserved: %d more", more))
+	}
+}

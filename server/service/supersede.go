@@ -1,0 +1,39 @@
+package service
+
+import (
+	"context"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+)
+
+// markSuperseded records on a new rollout which live ones it takes over from. That ends them, so the caller needs the
+// right to abort each.
+func (s *Service) markSuperseded(ctx context.Context, r *v1alpha1.Rollout) error {
+	// The whole namespace is listed, because a rollout that kubectl made lacks the label of its target.
+	var rollouts v1alpha1.RolloutList
+	if err := s.kube.List(ctx, &rollouts, client.InNamespace(r.Namespace)); err != nil {
+		return err
+	}
+	var ids []string
+	for i := range rollouts.Items {
+		live := &rollouts.Items[i]
+		if live.Spec.Target != r.Spec.Target || live.Status.Phase.Ended() {
+			continue
+		}
+		change, err := s.changeOf(ctx, live)
+		if err != nil {
+			return err
+		}
+		if err := authorizeChange(ctx, r.Namespace, change); err != nil {
+			return refuse(Forbidden, "supersede: you may not abort rollout %s: %v", live.Name, err)
+		}
+		ids = append(ids, string(live.HoldID()))
+	}
+	if len(ids) > 0 {
+		r.Annotations[v1alpha1.AnnotationSupersedes] = strings.Join(ids, ",")
+	}
+	return nil
+}
