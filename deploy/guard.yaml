@@ -26,6 +26,12 @@ spec:
     # This stops accidents, not people: whoever may write the workload may also use this name.
     - name: written-by-someone-else
       expression: "!has(dyn(request.options).fieldManager) || dyn(request.options).fieldManager != 'tidegate'"
+    # The webhook has made a rollout of the write, or noted it for the hand-back.
+    - name: not-intercepted
+      expression: >-
+        !object.metadata.?labels[?'tidegate.dev/intercept'].hasValue() ||
+        !object.metadata.?annotations[?'tidegate.dev/hold'].hasValue() ||
+        object.metadata.annotations[?'tidegate.dev/hold'] == oldObject.metadata.?annotations[?'tidegate.dev/hold']
   variables:
     # Each resource above needs its kind here. A test holds both against the table in internal/kind.
     - name: fields

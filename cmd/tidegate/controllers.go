@@ -20,6 +20,7 @@ import (
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"tidegate.dev/tidegate/cmd/tidegate/internal/telemetry"
+	"tidegate.dev/tidegate/internal/controller/intercept"
 	"tidegate.dev/tidegate/internal/controller/policy"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/read"
@@ -105,7 +106,12 @@ func (c *controllers) addControllers(ctx context.Context, mgr manager.Manager, w
 	members := &member.Members{}
 	errs := []error{
 		webhookErr,
-		rollout.Add(mgr, c.kube, rollout.Options{Checks: c.checks, Retention: c.retention}),
+		rollout.Add(
+			mgr,
+			c.kube,
+			rollout.Options{Checks: c.checks, Retention: c.retention, SystemNamespace: c.systemNamespace},
+		),
+		intercept.Add(mgr, c.kube),
 		sidecarset.Add(mgr, c.kube, c.systemNamespace, register),
 		policy.Add(mgr, c.kube, c.systemNamespace, register),
 		standby.Add(mgr, c.kube),

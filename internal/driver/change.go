@@ -46,8 +46,8 @@ func (t Templates) Change(r *v1alpha1.Rollout) Change {
 			change.PreviousImages[name] = before[name]
 		}
 	}
-	if r.Spec.UndoOf != "" && !change.BeyondImages {
-		// An undo brings back a whole template, which may differ in more than its images.
+	if (r.Spec.UndoOf != "" || r.Spec.ToRevision != 0) && !change.BeyondImages {
+		// Going back brings a whole template, which may differ in more than its images.
 		onlyImages := t.Previous.DeepCopy()
 		err := setImages(&onlyImages.Spec, change.Images)
 		change.BeyondImages = err != nil || !Equal(onlyImages, t.Next)

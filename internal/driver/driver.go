@@ -47,6 +47,8 @@ type Query struct {
 	CountOnly bool
 	// EachPod, if set, is shown the pods of a CountOnly query as they are read.
 	EachPod func(podstatus.View)
+	// Intercepted is true if a policy leaves the workload's template to whoever applies it. It only bears on a Claim.
+	Intercepted bool
 }
 
 // Snapshot is a target as one rollout found it at one moment.

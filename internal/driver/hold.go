@@ -9,10 +9,10 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// Mark puts a rollout's hold on a target: a label with the rollout's UID, which turns the guard on, an annotation with
+// Mark puts a rollout's hold on a target: a label with the rollout's HoldID, which turns the guard on, an annotation with
 // its name, and one with the driver's own record.
 func Mark(target metav1.Object, by *v1alpha1.Rollout, record any) {
-	target.SetLabels(labels.Merge(target.GetLabels(), labels.Set{v1alpha1.LabelHold: string(by.UID)}))
+	target.SetLabels(labels.Merge(target.GetLabels(), labels.Set{v1alpha1.LabelHold: string(by.HoldID())}))
 	target.SetAnnotations(labels.Merge(target.GetAnnotations(), labels.Set{
 		v1alpha1.AnnotationHeldBy: by.Name,
 		v1alpha1.AnnotationHold:   string(Encode(record).Raw),
@@ -28,7 +28,7 @@ func Unmark(target metav1.Object) {
 
 // IsHeldBy reports whether a target has the label of that rollout. A rollout that is not stored holds nothing.
 func IsHeldBy(target metav1.Object, r *v1alpha1.Rollout) bool {
-	return r.UID != "" && target.GetLabels()[v1alpha1.LabelHold] == string(r.UID)
+	return r.HoldID() != "" && target.GetLabels()[v1alpha1.LabelHold] == string(r.HoldID())
 }
 
 // SetHold returns the write that gives a target a rollout's hold with that record, or nil if it has just that.

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -48,10 +49,34 @@ func NextTemplate(
 	if err != nil {
 		return nil, InvalidChange(err)
 	}
+	return FitTemplate(r, next, current, selector)
+}
+
+// FitTemplate checks a template that a rollout has found, and returns it or, for imagesOnly, the current one with its
+// images.
+func FitTemplate(
+	r *v1alpha1.Rollout, found, current *corev1.PodTemplateSpec, selector *metav1.LabelSelector,
+) (next *corev1.PodTemplateSpec, invalid *v1alpha1.Cause) {
+	next = found
+	if r.Spec.ImagesOnly {
+		next = withImagesOf(current, found)
+	}
 	if err := checkTemplate(next, current, selector); err != nil {
 		return nil, InvalidChange(err)
 	}
 	return next, nil
+}
+
+// withImagesOf returns a copy of a template in which each container has the image of its namesake in another.
+func withImagesOf(template, other *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
+	next := template.DeepCopy()
+	images := podstatus.Images(&other.Spec)
+	for _, list := range [][]corev1.Container{next.Spec.InitContainers, next.Spec.Containers} {
+		for i := range list {
+			list[i].Image = cmp.Or(images[list[i].Name], list[i].Image)
+		}
+	}
+	return next
 }
 
 // replacedBy returns the template that the undone rollout replaced.

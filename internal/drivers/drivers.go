@@ -65,6 +65,21 @@ func StandbyConditions(ctx context.Context, from read.Source, r *v1alpha1.Rollou
 	return host.StandbyConditions(ctx, from, r)
 }
 
+// Revisions reads a workload's revisions from kube-apiserver, the lowest number first.
+func Revisions(
+	ctx context.Context, kube client.Reader, namespace string, target v1alpha1.Target,
+) ([]workload.Revision, error) {
+	d, isWorkload := WorkloadOf(target.Kind)
+	if !isWorkload {
+		return nil, fmt.Errorf("only a %s has revisions", kind.Either(kind.IsWorkload))
+	}
+	object := d.Type.New()
+	if err := kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: target.Name}, object); err != nil {
+		return nil, err
+	}
+	return d.Revisions(ctx, kube, d.Type.Wrap(object))
+}
+
 // Load reads a rollout's target. The rollout need not be stored. A target that is missing or
 // unfit is no error: its observation has an obstacle.
 func Load(ctx context.Context, from read.Source, r *v1alpha1.Rollout, now time.Time) (driver.Snapshot, error) {
@@ -109,7 +124,11 @@ func ScanAll(
 		return nil, err
 	}
 	for i, partial := range partials {
-		snapshots[places[i]] = partial.Finish(ctx, from)
+		snapshot, err := partial.Finish(ctx, from)
+		if err != nil {
+			return nil, unread(rollouts[places[i]], err)
+		}
+		snapshots[places[i]] = snapshot
 	}
 	return snapshots, nil
 }

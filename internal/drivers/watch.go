@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +35,7 @@ func Index(ctx context.Context, informers cache.Cache) error {
 	return errors.Join(
 		read.IndexOwners(ctx, informers),
 		pools.Index(ctx, informers),
+		read.Inform(ctx, informers, &v1alpha1.RolloutPolicy{}, &corev1.Namespace{}),
 		informers.IndexField(ctx, &v1alpha1.Rollout{}, liveTargetIndex, byLiveTarget),
 	)
 }

@@ -65,6 +65,11 @@ func IsInForce(policy *v1alpha1.RolloutPolicy, systemNamespace string) bool {
 	return policy.DeletionTimestamp == nil && len(policy.Spec.ValidateScope(policy.Namespace, systemNamespace)) == 0
 }
 
+// Guards reports whether a policy, which may be nil, has a say in changes of pod templates.
+func Guards(policy *v1alpha1.RolloutPolicy) bool {
+	return policy != nil && policy.Spec.OnTemplateChange != v1alpha1.TemplateChangeAllow
+}
+
 // With returns the scope with one more policy, of which the caller knows that it covers the namespace.
 func (s Scope) With(policy *v1alpha1.RolloutPolicy) Scope {
 	if slices.ContainsFunc(s, func(other *v1alpha1.RolloutPolicy) bool { return other.UID == policy.UID }) {

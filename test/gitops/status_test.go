@@ -49,7 +49,8 @@ func TestAPolicysStatusFollowsItsWorkloadsAndOtherPolicies(t *testing.T) {
 	r.Scale(t, web, 3)
 	rig.Consistently(t, "the statuses are not written", 1500*time.Millisecond, func() error {
 		for _, request := range r.Requests("tidegate") {
-			isOurs := request.Resource == "rolloutpolicies" && (request.Namespace == namespace || request.Name == platform)
+			isOurs := request.Resource == "rolloutpolicies" &&
+				(request.Namespace == namespace || request.Name == platform)
 			if isOurs && request.Writes() && request.At.After(restingSince) {
 				return fmt.Errorf("there is a write: %+v", request)
 			}

@@ -36,6 +36,10 @@ func (o object) Selector() *metav1.LabelSelector   { return o.Spec.Selector }
 func (o object) Replicas() (desired, ready int32)  { return *o.Spec.Replicas, o.Status.ReadyReplicas }
 func (o object) AddImpliedVolumes(*corev1.PodSpec) {}
 
+func (o object) observedGeneration() int64 {
+	return workload.ObservedGeneration(o, o.Status.ObservedGeneration)
+}
+
 func (o object) WhyNoBatches() string {
 	switch {
 	case o.Spec.Strategy.Type != appsv1.RollingUpdateDeploymentStrategyType:
@@ -68,10 +72,25 @@ func (o object) steer(to plan.Steering, hold *workload.Hold) {
 	if to.Blind {
 		o.Spec.MinReadySeconds = neverAvailable
 	}
-	o.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
-		MaxSurge:       &to.MaxSurge,
-		MaxUnavailable: &to.MaxUnavailable,
+	o.Spec.Strategy = appsv1.DeploymentStrategy{
+		Type:          appsv1.RollingUpdateDeploymentStrategyType,
+		RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: &to.MaxSurge, MaxUnavailable: &to.MaxUnavailable},
 	}
+}
+
+// keepHistory is part of taking a Deployment. Without history, Kubernetes deletes the previous ReplicaSet of one that
+// is scaled to 0, at times just after filling it again. A paused Deployment makes no other, so it would have no pods.
+func (o object) keepHistory() {
+	if o.Borrowed().NoHistory {
+		o.Spec.RevisionHistoryLimit = new(leastHistory)
+	}
+}
+
+// steering returns what steer has set, apart from Reverted.
+func (o object) steering() plan.Steering {
+	steering := plan.Steering{Paused: o.Spec.Paused, Blind: o.Spec.MinReadySeconds == neverAvailable}
+	steering.MaxSurge, steering.MaxUnavailable = budgetsOf(&o.Spec.Strategy)
+	return steering
 }
 
 func (o object) IsSteeredBy(hold *workload.Hold) bool {

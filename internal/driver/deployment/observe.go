@@ -28,8 +28,18 @@ type mechanism struct {
 	// arriving is the ReplicaSet of the template in place, if there is one. leaving is all others that ask for pods.
 	arriving *appsv1.ReplicaSet
 	leaving  []*appsv1.ReplicaSet
-	// isNew tells by a ReplicaSet's UID whether it has the rollout's new template.
-	isNew map[types.UID]bool
+	// owned has each of the Deployment's ReplicaSets by its UID.
+	owned map[types.UID]*ownedSet
+}
+
+// ownedSet is a ReplicaSet, with what its pods show.
+type ownedSet struct {
+	*appsv1.ReplicaSet
+	// side is the one of the state that it counts towards.
+	side        *plan.Side
+	pods, ready int32
+	// oldestPod is zero if it has no pod.
+	oldestPod time.Time
 }
 
 func (m *mechanism) deployment() *appsv1.Deployment { return m.snapshot.Object.(object).Deployment }
@@ -41,9 +51,18 @@ func (m *mechanism) replicaSets() []*appsv1.ReplicaSet {
 	return append([]*appsv1.ReplicaSet{m.arriving}, m.leaving...)
 }
 
-func (m *mechanism) sideOf(replicaSet types.UID) *plan.Side {
-	if m.isNew[replicaSet] {
+// sideOf tells strays apart only for a rollout that may have found some. For any other, a further ReplicaSet is the
+// previous template in the form that admission gave it.
+func (m *mechanism) sideOf(set *appsv1.ReplicaSet) *plan.Side {
+	s := m.snapshot
+	isMixed := s.Hold != nil && s.Hold.Mixed
+	switch {
+	case isMixed && hasTemplate(set, s.Previous):
+		return &m.state.Old
+	case hasTemplate(set, s.Next):
 		return &m.state.New
+	case isMixed:
+		return &m.state.Stray
 	}
 	return &m.state.Old
 }
@@ -52,22 +71,27 @@ func (m *mechanism) observeDeployment() {
 	deployment := m.deployment()
 	state := &m.state
 
+	state.Steering = object{deployment}.steering()
+
 	// The Deployment's own settings are in the hold while it is held.
 	own := m.snapshot.Object.Borrowed()
 	awaitedGeneration := deployment.Generation
-	if hold := m.snapshot.Hold; hold != nil {
+	if hold := m.snapshot.HoldInPlace(); hold != nil {
 		own = hold.Original
+		awaitedGeneration = min(hold.Generation, awaitedGeneration)
+	}
+	if hold := m.snapshot.Hold; hold != nil {
 		awaitedGeneration = hold.Generation
 		state.Reverted = hold.Reverted
+		state.KeepStrays = hold.StableBroken
 	}
 
 	state.Size = *deployment.Spec.Replicas
-	state.Paused = deployment.Spec.Paused
-	state.Blind = deployment.Spec.MinReadySeconds == neverAvailable
-	state.MaxSurge, state.MaxUnavailable = budgetsOf(&deployment.Spec.Strategy)
-	state.Observed = deployment.Status.ObservedGeneration >= awaitedGeneration
+	state.Observed = object{deployment}.observedGeneration() >= awaitedGeneration
 	state.Available = deployment.Status.AvailableReplicas
-	m.resolveBudgets(own.Strategy)
+	asked := &m.snapshot.Rollout.Spec
+	state.Surge, state.Unavailable = resolveBudgets(asked.MaxSurge, asked.MaxUnavailable, own.Strategy)
+	_, state.OwnUnavailable = budgetsOf(own.Strategy)
 
 	m.snapshot.Seen.Size = state.Size
 	m.snapshot.Seen.MinReady = time.Duration(own.MinReadySeconds) * time.Second
@@ -75,21 +99,19 @@ func (m *mechanism) observeDeployment() {
 
 // resolveBudgets takes each budget from the rollout, or else from the Deployment. If that makes two zeros, the one
 // that the rollout left open becomes 1.
-func (m *mechanism) resolveBudgets(own *appsv1.DeploymentStrategy) {
-	state := &m.state
-	asked := &m.snapshot.Rollout.Spec
+func resolveBudgets(
+	askedSurge, askedUnavailable *intstr.IntOrString, own *appsv1.DeploymentStrategy,
+) (surge, unavailable intstr.IntOrString) {
 	ownSurge, ownUnavailable := budgetsOf(own)
-	state.Surge = ptr.Deref(asked.MaxSurge, ownSurge)
-	state.Unavailable = ptr.Deref(asked.MaxUnavailable, ownUnavailable)
-	state.OwnUnavailable = ownUnavailable
-	if !areBothZero(state.Surge, state.Unavailable) {
-		return
+	surge = ptr.Deref(askedSurge, ownSurge)
+	unavailable = ptr.Deref(askedUnavailable, ownUnavailable)
+	switch {
+	case !areBothZero(surge, unavailable):
+		return surge, unavailable
+	case askedSurge == nil:
+		return intstr.FromInt32(1), unavailable
 	}
-	if asked.MaxSurge == nil {
-		state.Surge = intstr.FromInt32(1)
-	} else {
-		state.Unavailable = intstr.FromInt32(1)
-	}
+	return surge, intstr.FromInt32(1)
 }
 
 // statusTellsAll is true if only counts are asked for, and the Deployment is at rest on a template that is not the
@@ -101,32 +123,33 @@ func (m *mechanism) statusTellsAll() bool {
 	onlyCounts := s.CountOnly && s.EachPod == nil
 	atRest := m.state.Observed &&
 		status.Replicas == size && status.UpdatedReplicas == size && status.AvailableReplicas == size
-	return onlyCounts && atRest && s.Hold == nil && s.Next != nil && !driver.Equal(s.Object.Template(), s.Next)
+	isFree := s.HoldInPlace() == nil
+	return onlyCounts && atRest && isFree && s.Next != nil && !driver.Equal(s.Object.Template(), s.Next)
 }
 
 func (m *mechanism) observeAtRest() { m.snapshot.Seen.Ready = m.state.Size }
 
 // observeReplicaSets takes in those that are the Deployment's, and returns their UIDs.
 func (m *mechanism) observeReplicaSets(sets []appsv1.ReplicaSet) (owned []types.UID) {
-	m.isNew = map[types.UID]bool{}
+	m.owned = map[types.UID]*ownedSet{}
 	for i := range sets {
 		if set := &sets[i]; read.OwnerOf(set) == m.deployment().UID {
 			m.observeReplicaSet(set)
 			owned = append(owned, set.UID)
 		}
 	}
-	if m.snapshot.Hold == nil && !m.state.Observed {
+	m.state.SeveralLeave = len(m.leaving) > 1
+	if m.snapshot.HoldInPlace() == nil && !m.state.Observed {
 		// Other people's annotations can keep observedGeneration behind for ever. One ReplicaSet that has the whole
 		// size shows just as well that Kubernetes has acted on the spec.
 		m.state.Observed = m.arriving != nil && *m.arriving.Spec.Replicas == m.state.Size && len(m.leaving) == 0
-		m.leaving = nil // It is too early to say that there are two revisions.
 	}
 	return owned
 }
 
 func (m *mechanism) observeReplicaSet(set *appsv1.ReplicaSet) {
-	m.isNew[set.UID] = hasTemplate(set, m.snapshot.Next)
-	side := m.sideOf(set.UID)
+	side := m.sideOf(set)
+	m.owned[set.UID] = &ownedSet{ReplicaSet: set, side: side}
 	want := *set.Spec.Replicas
 	side.Want += want
 	side.Available += set.Status.AvailableReplicas
@@ -148,10 +171,10 @@ func (m *mechanism) observeReplicaSet(set *appsv1.ReplicaSet) {
 }
 
 func (m *mechanism) AddPod(object *corev1.Pod) {
-	owner := read.OwnerOf(object)
+	owner := m.owned[read.OwnerOf(object)]
 	pod := podstatus.Pod{
 		Pod:      object,
-		Updated:  m.isNew[owner],
+		Updated:  owner.side == &m.state.New,
 		Revision: object.Labels[appsv1.DefaultDeploymentUniqueLabelKey],
 	}
 	m.snapshot.ListPod(pod)
@@ -159,35 +182,24 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 		return
 	}
 	ready := podstatus.Count(&m.snapshot.Seen, pod, m.snapshot.Now)
-	side := m.sideOf(owner)
-	side.Pods++
+	owner.pods++
+	owner.side.Pods++
 	if ready {
-		side.Ready++
+		owner.ready++
+		owner.side.Ready++
+	}
+	if created := object.CreationTimestamp.Time; owner.oldestPod.IsZero() || created.Before(owner.oldestPod) {
+		owner.oldestPod = created
 	}
 }
+
+func (m *mechanism) IsObserved() bool { return m.state.Observed }
 
 func (m *mechanism) Describe() {
 	seen := &m.snapshot.Seen
-	if m.snapshot.Hold == nil {
-		seen.Current = m.state.Observed
-		return
-	}
 	isUnschedulable := func(trouble rollout.Trouble) bool { return trouble.Cause == corev1.PodReasonUnschedulable }
 	m.state.Starved = seen.Blocked != "" || slices.ContainsFunc(seen.Troubles, isUnschedulable)
 	m.state.Describe(seen)
-}
-
-func (m *mechanism) Unfit() string {
-	spec := &m.deployment().Spec
-	switch {
-	case spec.Strategy.Type != appsv1.RollingUpdateDeploymentStrategyType:
-		return "has the strategy Recreate, which cannot go in batches; change it to RollingUpdate"
-	case spec.Paused:
-		return "is paused; run `kubectl rollout resume` first"
-	case len(m.leaving) > 0:
-		return "is already running two revisions; let its own update finish, or run `kubectl rollout undo`"
-	}
-	return ""
 }
 
 // LooksSteered goes by the deadline, which a rollout turns off. After a proper hand-back that stays off only if

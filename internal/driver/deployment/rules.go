@@ -13,30 +13,47 @@ import (
 func (m *mechanism) Take(hold *workload.Hold) workload.Object {
 	edited := m.snapshot.Copy().(object)
 	_, ownUnavailable := budgetsOf(hold.Original.Strategy)
-	edited.steer(plan.Claimed(ownUnavailable), hold)
-	// Without history, Kubernetes deletes the previous ReplicaSet of a Deployment that is scaled to 0,
-	// at times just after filling it again. A paused Deployment makes no other, so it would have no pods.
-	if hold.Original.NoHistory {
-		edited.Spec.RevisionHistoryLimit = new(leastHistory)
+	parked := plan.Claimed(ownUnavailable)
+	hasOneRevision := len(m.leaving) == 0 || (m.arriving == nil && len(m.leaving) == 1)
+	if !hasOneRevision {
+		parked = plan.Frozen(m.state.MaxSurge, ownUnavailable)
 	}
+	edited.steer(parked, hold)
+	edited.keepHistory()
 	return edited
 }
 
 // Move either changes the Deployment's borrowed fields, or shrinks the ReplicaSet that pods are moved from.
 func (m *mechanism) Move(action rollout.Action) write.Write {
+	hold := m.snapshot.Hold
+	tidy := m.Tidy()
+	if len(tidy) > 0 && m.state.Observed && (hold.Mixed || hold.Rejected) {
+		// A superseded rollout has left them, and no move may rest on pods that only seem unavailable.
+		return tidy[0]
+	}
 	move := plan.Next(&m.state, action)
-	shrinking := m.shrinking()
 	switch {
 	case move.Steer != nil:
 		return m.steer(*move.Steer)
-	case move.ShrinkTo != nil && shrinking != nil:
-		return m.shrink(shrinking, *move.ShrinkTo)
-	case m.state.Reverted && m.state.Observed:
-		if tidy := m.Tidy(); len(tidy) > 0 {
-			return tidy[0]
-		}
+	case move.ShrinkTo != nil:
+		return m.shrink(*move.ShrinkTo)
+	case len(tidy) > 0 && m.state.Reverted && m.state.Observed:
+		return tidy[0]
+	case hold.Rejected:
+		return m.deleteRejected()
 	}
 	return nil
+}
+
+// deleteRejected deletes the empty ReplicaSet of a rejected template. A Deployment that is scaled up from 0 would fill
+// it, even while Tidegate is down. A paused one makes no other.
+func (m *mechanism) deleteRejected() write.Write {
+	state := &m.state
+	isEmpty := m.arriving != nil && state.New == (plan.Side{Blind: state.New.Blind})
+	if !isEmpty || !state.Paused || state.Reverted || !state.Observed || state.Old.Want == 0 {
+		return nil
+	}
+	return write.Delete{Object: m.arriving}
 }
 
 func (m *mechanism) steer(to plan.Steering) write.Write {
@@ -47,25 +64,44 @@ func (m *mechanism) steer(to plan.Steering) write.Write {
 	return m.snapshot.Steer(edited, hold)
 }
 
-// shrinking returns a ReplicaSet of the side that pods are moved from, or nil. Not every leaving ReplicaSet is on that
-// side: if admission has rewritten the previous template, the old ReplicaSet is leaving even during a rollback.
-func (m *mechanism) shrinking() *appsv1.ReplicaSet {
-	for _, set := range m.leaving {
-		// Going forward an old ReplicaSet shrinks, and going back the new one.
-		if m.isNew[set.UID] == m.state.Reverted {
-			return set
-		}
+// shrink takes pods from one ReplicaSet, towards the given size of all that pods are moved from.
+func (m *mechanism) shrink(sideSize int32) write.Write {
+	set, most := m.shrinking()
+	if set == nil {
+		return nil
 	}
-	return nil
+	_, leaving := m.state.Sides()
+	shrunk := set.DeepCopy()
+	shrunk.Spec.Replicas = new(*set.Spec.Replicas - min(most, leaving.Want-sideSize))
+	return write.Patch{Before: set, After: shrunk, If: write.SameGeneration}
 }
 
-// shrink takes as many pods from one ReplicaSet as bring its whole side down to the given size.
-func (m *mechanism) shrink(set *appsv1.ReplicaSet, sideSize int32) write.Write {
-	_, leaving := m.state.Sides()
-	surplus := leaving.Want - sideSize
-	shrunk := set.DeepCopy()
-	shrunk.Spec.Replicas = new(max(0, *set.Spec.Replicas-surplus))
-	return write.Patch{Before: set, After: shrunk, If: write.SameGeneration}
+// shrinking returns the ReplicaSet that loses pods next, and how many at most. Strays go first. But the budget counts
+// on pods that are not ready going before any that is, as they do within one ReplicaSet.
+func (m *mechanism) shrinking() (_ *appsv1.ReplicaSet, most int32) {
+	// Not every leaving ReplicaSet qualifies: if admission has rewritten the previous template, the old ReplicaSet is
+	// leaving even during a rollback.
+	from := &m.state.Old
+	if m.state.Reverted {
+		from = &m.state.New
+	}
+	var candidates []*ownedSet
+	for _, side := range []*plan.Side{&m.state.Stray, from} {
+		for _, set := range m.leaving {
+			if owned := m.owned[set.UID]; owned.side == side {
+				candidates = append(candidates, owned)
+			}
+		}
+	}
+	if len(candidates) == 0 {
+		return nil, 0
+	}
+	for _, set := range candidates {
+		if unready := *set.Spec.Replicas - set.ready; unready > 0 && len(candidates) > 1 {
+			return set.ReplicaSet, unready
+		}
+	}
+	return candidates[0].ReplicaSet, *candidates[0].Spec.Replicas
 }
 
 // Tidy gives ReplicaSets their real minReadySeconds back. Kubernetes updates that field only in the ReplicaSet whose

@@ -10,6 +10,7 @@ import (
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
@@ -41,7 +42,8 @@ func (m *mechanism) Confirm(ctx context.Context, kube client.Reader, _ rollout.A
 	if err != nil {
 		return nil, err
 	}
-	if live.Seen.Obstacle != nil || live.Object.GetGeneration() != m.set().Generation {
+	hasSameHold := live.Object.GetAnnotations()[v1alpha1.AnnotationHold] == m.set().Annotations[v1alpha1.AnnotationHold]
+	if live.Seen.Obstacle != nil || live.Object.GetGeneration() != m.set().Generation || !hasSameHold {
 		return nil, write.ErrStale
 	}
 	return live, nil

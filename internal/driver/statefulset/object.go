@@ -24,6 +24,10 @@ func (o object) Selector() *metav1.LabelSelector   { return o.Spec.Selector }
 func (o object) Replicas() (desired, ready int32)  { return *o.Spec.Replicas, o.Status.ReadyReplicas }
 func (o object) BorrowedFields() []string          { return []string{"updateStrategy"} }
 
+func (o object) isObserved() bool {
+	return workload.ObservedGeneration(o, o.Status.ObservedGeneration) == o.Generation
+}
+
 func (o object) WhyNoBatches() string {
 	if o.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
 		return "has the update strategy OnDelete, which cannot go in batches; change it to RollingUpdate"

@@ -24,8 +24,14 @@ type mechanism struct {
 	pods []*corev1.Pod
 	// isNew tells whether a pod's revision is of the rollout's new template.
 	isNew func(revision string) bool
-	// hasOtherRevisions is true if some pod is not of the template in place.
-	hasOtherRevisions bool
+	// running has each revision that has pods, by its name.
+	running map[string]*runningRevision
+}
+
+// runningRevision is what the pods of one revision show.
+type runningRevision struct {
+	pods, ready int32
+	oldestPod   time.Time
 }
 
 func (m *mechanism) set() *appsv1.StatefulSet { return m.snapshot.Object.(object).StatefulSet }
@@ -40,11 +46,13 @@ func (m *mechanism) observeStatefulSet() {
 			OnDelete:  set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType,
 			Partition: partitionOf(&set.Spec.UpdateStrategy),
 		},
-		Slots:    make([]plan.Slot, size),
-		Observed: set.Status.ObservedGeneration == set.Generation,
-		Ordered:  set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement,
-		Adopted:  set.Status.CurrentRevision == set.Status.UpdateRevision,
+		Slots:      make([]plan.Slot, size),
+		Observed:   object{set}.isObserved(),
+		Ordered:    set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement,
+		Adopted:    set.Status.CurrentRevision == set.Status.UpdateRevision,
+		KeepStrays: hold != nil && hold.StableBroken,
 	}
+	m.running = map[string]*runningRevision{}
 	m.pods = make([]*corev1.Pod, size)
 	m.isNew = m.newRevisionTest()
 	m.snapshot.Seen.Size = size
@@ -60,11 +68,11 @@ func (m *mechanism) newRevisionTest() func(revision string) bool {
 	switch {
 	case s.Hold != nil && s.Hold.PreviousRevision != "" && !m.state.Observed:
 		return func(revision string) bool { return revision != s.Hold.PreviousRevision }
-	case driver.Equal(template, s.Next):
-		return func(revision string) bool { return revision == inPlace }
-	case s.Hold != nil && driver.Equal(template, s.Previous):
+	case s.Hold != nil && driver.Equal(template, s.Previous) && (s.Hold.Reverted || !driver.Equal(template, s.Next)):
 		// The previous template has two revisions if admission rewrote it when it was put back.
 		return func(revision string) bool { return revision != inPlace && revision != s.Hold.PreviousRevision }
+	case driver.Equal(template, s.Next):
+		return func(revision string) bool { return revision == inPlace }
 	case s.Rollout.Status.Claim != nil && driver.Equal(template, s.Previous):
 		return func(revision string) bool { return revision != inPlace }
 	}
@@ -81,12 +89,27 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 	}
 	ready := podstatus.Count(&m.snapshot.Seen, pod, m.snapshot.Now)
 	_, serving := pod.ReadySince()
-	m.state.Slots[slot] = plan.Slot{Exists: true, Updated: pod.Updated, Serving: serving, Ready: ready}
-	if revision != m.set().Status.UpdateRevision {
-		m.hasOtherRevisions = true
-	}
+	hold := m.snapshot.Hold
+	isStray := hold != nil && hold.Mixed && !hold.Reverted && !pod.Updated && revision != hold.PreviousRevision
+	m.state.Slots[slot] = plan.Slot{Exists: true, Updated: pod.Updated, Stray: isStray, Serving: serving, Ready: ready}
+	m.countRunning(revision, object, ready)
 	if !m.snapshot.CountOnly {
 		m.pods[slot] = object
+	}
+}
+
+func (m *mechanism) countRunning(revision string, pod *corev1.Pod, ready bool) {
+	running := m.running[revision]
+	if running == nil {
+		running = &runningRevision{oldestPod: pod.CreationTimestamp.Time}
+		m.running[revision] = running
+	}
+	running.pods++
+	if ready {
+		running.ready++
+	}
+	if pod.CreationTimestamp.Time.Before(running.oldestPod) {
+		running.oldestPod = pod.CreationTimestamp.Time
 	}
 }
 
@@ -101,23 +124,9 @@ func (m *mechanism) slotOf(pod *corev1.Pod) (slot int, inRange bool) {
 
 func (m *mechanism) lacksPods() bool { return slices.Contains(m.state.Slots, plan.Slot{}) }
 
-func (m *mechanism) Describe() {
-	if m.snapshot.Hold == nil {
-		m.snapshot.Seen.Current = m.state.Observed
-		return
-	}
-	m.state.Describe(&m.snapshot.Seen)
-}
+func (m *mechanism) IsObserved() bool { return m.state.Observed }
 
-func (m *mechanism) Unfit() string {
-	switch {
-	case m.state.OnDelete:
-		return "has the update strategy OnDelete, which cannot go in batches; change it to RollingUpdate"
-	case m.hasOtherRevisions && m.state.Observed:
-		return "is already running two revisions; let its own update finish, or run `kubectl rollout undo`"
-	}
-	return ""
-}
+func (m *mechanism) Describe() { m.state.Describe(&m.snapshot.Seen) }
 
 // LooksSteered is true for OnDelete during a rollback, and for a partition that fits the rollout's current batch.
 func (m *mechanism) LooksSteered(original *workload.Borrowed) bool {

@@ -9,7 +9,7 @@ import (
 
 // Take raises the partition above every pod.
 func (m *mechanism) Take(hold *workload.Hold) workload.Object {
-	hold.PreviousRevision = m.set().Status.UpdateRevision
+	m.followPreviousRevision(hold)
 	edited := m.snapshot.Copy().(object)
 	edited.steer(plan.Claimed())
 	return edited
@@ -33,13 +33,18 @@ func (m *mechanism) Move(action rollout.Action) write.Write {
 func (m *mechanism) steer(to plan.Steering) write.Write {
 	hold := *m.snapshot.Hold
 	hold.Reverted = to.Reverted
-	if m.state.Reverted && m.state.Observed {
-		// If admission has rewritten the previous template, Kubernetes has a new name for it.
-		hold.PreviousRevision = m.set().Status.UpdateRevision
-	}
+	m.followPreviousRevision(&hold)
 	edited := m.snapshot.Copy().(object)
 	edited.steer(to)
 	return m.snapshot.Steer(edited, hold)
+}
+
+// followPreviousRevision notes Kubernetes' name for the previous template while that is in place. It is a new one if
+// admission has rewritten the template.
+func (m *mechanism) followPreviousRevision(hold *workload.Hold) {
+	if m.state.Reverted && m.state.Observed {
+		hold.PreviousRevision = m.set().Status.UpdateRevision
+	}
 }
 
 // hasOutdatedCurrentRevision is true if status.currentRevision is older than the revision that the rollout found

@@ -8,6 +8,7 @@ import (
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
@@ -31,7 +32,7 @@ func (d Driver) GatherSnapshot(ctx context.Context, from read.Source, query driv
 	if err := partial.gatherPods(ctx, from); err != nil {
 		return nil, err
 	}
-	return partial.Finish(ctx, from), nil
+	return partial.Finish(ctx, from)
 }
 
 // Partial is a snapshot that lacks its pods. The pods of many workloads can then be read in one pass.
@@ -55,11 +56,17 @@ func (d Driver) Begin(ctx context.Context, from read.Source, query driver.Query)
 	if s.Seen.Obstacle != nil {
 		return &Partial{snapshot: s}, nil
 	}
-	undone, err := driver.GetUndone(ctx, from, query.Rollout)
+	s.undone, err = driver.GetUndone(ctx, from, query.Rollout)
 	if err != nil {
 		return nil, err
 	}
-	s.setObject(object, undone)
+	wrapped := d.Type.Wrap(object)
+	if query.Rollout.Spec.ToRevision != 0 && s.IsAboutToTake() && from.Uncached != nil {
+		if err := s.gatherRevisions(ctx, from.Uncached, wrapped); err != nil {
+			return nil, err
+		}
+	}
+	s.setObject(wrapped)
 	owners, err := s.mechanism.GatherOwners(ctx, from)
 	if err != nil {
 		return nil, err
@@ -76,24 +83,67 @@ func (p *Partial) gatherPods(ctx context.Context, from read.Source) error {
 }
 
 // Finish completes the snapshot, once it has been given its pods.
-func (p *Partial) Finish(ctx context.Context, from read.Source) *Snapshot {
+func (p *Partial) Finish(ctx context.Context, from read.Source) (*Snapshot, error) {
 	s := p.snapshot
 	if s.Object == nil {
-		return s
+		return s, nil
 	}
 	if blocked := s.mechanism.GatherBlocked(ctx, from); blocked != "" {
 		s.Seen.Blocked = blocked
 	}
-	s.mechanism.Describe()
+	if s.IsAboutToTake() {
+		if err := s.gatherStable(ctx, from); err != nil {
+			return nil, err
+		}
+	}
+	if s.Hold == nil || s.Hold.Pending {
+		s.Seen.Current = s.mechanism.IsObserved()
+	} else {
+		s.mechanism.Describe()
+	}
 	s.judge()
-	return s
+	return s, nil
 }
 
-// Confirm implements driver.Confirmer. Taking and handing back depend only on the workload, so there the
-// precondition of the write is enough.
+func (s *Snapshot) gatherStable(ctx context.Context, from read.Source) error {
+	hold := s.HoldInPlace()
+	isKnown := hold != nil && (hold.Inherited || !hold.Pending)
+	stable, err := s.mechanism.GatherStable(ctx, from, isKnown)
+	if err != nil {
+		return err
+	}
+	s.setStable(stable)
+	return nil
+}
+
+func (s *Snapshot) gatherRevisions(ctx context.Context, kube client.Reader, workload Object) (err error) {
+	s.revisions, err = Driver{s.kind}.Revisions(ctx, kube, workload)
+	s.hasRevisions = err == nil
+	return err
+}
+
+// Confirm implements driver.Confirmer. To take a workload that has one revision, or to hand one back, depends only on
+// the workload, so there the precondition of the write is enough.
 func (s *Snapshot) Confirm(ctx context.Context, kube client.Reader, action rollout.Action) (driver.Planner, error) {
-	if action.Verb == rollout.Claim || action.Verb == rollout.Release || s.lacksGeneration() {
+	switch {
+	case action.Verb == rollout.Claim && (s.HoldInPlace() != nil || s.stable.Mixed):
+		return s.gatherAgain(ctx, kube)
+	case action.Verb == rollout.Release && s.rejects(action.Keep):
+		return s, s.gatherRevisions(ctx, kube, s.Object)
+	case action.Verb == rollout.Claim || action.Verb == rollout.Release || s.lacksGeneration():
 		return s, nil
 	}
 	return s.mechanism.Confirm(ctx, kube, action)
+}
+
+// gatherAgain reads everything from kube-apiserver, because the pods decide which revision is the stable one.
+func (s *Snapshot) gatherAgain(ctx context.Context, kube client.Reader) (*Snapshot, error) {
+	live, err := Driver{s.kind}.GatherSnapshot(ctx, read.Live(kube), s.Query)
+	if err != nil {
+		return nil, err
+	}
+	if live.Seen.Obstacle != nil || live.Seen.NoChange || !live.IsAboutToTake() {
+		return nil, write.ErrStale
+	}
+	return live, nil
 }

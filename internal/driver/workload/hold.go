@@ -3,11 +3,14 @@ package workload
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/kube/ownership"
@@ -17,6 +20,9 @@ import (
 // unknownGeneration stands in a hold whose write could not know which generation it would make. No status counts as
 // current until noteGeneration has replaced it.
 const unknownGeneration = math.MaxInt64
+
+// maxSuperseded bounds Hold.Superseded. A rollout that looks later than that still ends, as TargetChanged.
+const maxSuperseded = 16
 
 // Borrowed is the fields of a workload's spec that a rollout steers, under their own names. Each kind uses some.
 // It is stored, in holds and in claims.
@@ -30,12 +36,20 @@ type Borrowed struct {
 	NoHistory bool `json:"noHistory,omitempty"`
 }
 
+// IsBudget reports whether kube-apiserver takes a value as a count or a percentage.
+func IsBudget(value intstr.IntOrString) bool {
+	if value.Type == intstr.String {
+		return len(validation.IsValidPercent(value.StrVal)) == 0
+	}
+	return value.IntVal >= 0
+}
+
 // Hold is the record in a held workload's annotation. It is enough to hand the workload back without its Rollout.
 type Hold struct {
 	Rollout types.UID `json:"rollout"`
 	// Previous is the template to go back to. Once it has been put back, it is as kube-apiserver stored it then.
 	Previous corev1.PodTemplateSpec `json:"previous"`
-	// PreviousRevision is a StatefulSet's name for Previous.
+	// PreviousRevision is the value of the revision label on the pods of Previous.
 	PreviousRevision string `json:"previousRevision,omitempty"`
 	// Original is the values to hand back.
 	Original Borrowed `json:"original"`
@@ -55,6 +69,88 @@ type Hold struct {
 	Rewritten bool `json:"rewritten,omitempty"`
 	// HandedBack is true once the spec is the workload's own again, and only its ownership is left to restore.
 	HandedBack bool `json:"handedBack,omitempty"`
+
+	// Superseded has the IDs of the latest holds that this one has replaced.
+	Superseded []types.UID `json:"superseded,omitempty"`
+	// Mixed is true if the rollout may have found strays: pods of neither its template nor the previous one.
+	Mixed bool `json:"mixed,omitempty"`
+	// StableBroken is true if it found that the previous template cannot run, so that no stray is sent back to it.
+	StableBroken bool `json:"stableBroken,omitempty"`
+
+	Interception
+}
+
+// Interception is the part of a hold for a workload whose template belongs to whoever applies it.
+type Interception struct {
+	// Plan is set for every such hold. A newer template goes out by it if the workload has lost its policy.
+	Plan *v1alpha1.RolloutPlan `json:"plan,omitempty"`
+	// Wanted is the template that was last applied, unless that is Previous.
+	Wanted *corev1.PodTemplateSpec `json:"wanted,omitempty"`
+	// Change is set if the webhook made the hold. A controller then makes the Rollout from it.
+	Change *Change `json:"change,omitempty"`
+	// Pending is true until that Rollout has completed the hold with what the webhook could not know.
+	Pending bool `json:"pending,omitempty"`
+	// Inherited is true if Previous comes from a hold that was complete.
+	Inherited bool `json:"inherited,omitempty"`
+	// Withdrawn is true once Previous has been applied again.
+	Withdrawn bool `json:"withdrawn,omitempty"`
+	// Rejected is true once the rollout has been rolled back. The hold then outlasts it, to keep Wanted from starting.
+	Rejected bool `json:"rejected,omitempty"`
+	// RejectedRevision is the number that Kubernetes gave Wanted, if it gave it one.
+	RejectedRevision int64 `json:"rejectedRevision,omitempty"`
+	// Admitted is the resourceVersion that the webhook last changed the hold at. By it the webhook knows its own work
+	// when kube-apiserver calls it twice for one write.
+	Admitted string `json:"admitted,omitempty"`
+}
+
+// Change says where an intercepted template came from.
+type Change struct {
+	// User is the Kubernetes user who wrote it.
+	User string `json:"user"`
+	// Policy is the namespace and name of the policy whose plan it takes. It is empty for the plan of an earlier hold.
+	Policy string `json:"policy,omitempty"`
+}
+
+// IsIntercepted reports whether others may write the held workload, through the webhook.
+func (h *Hold) IsIntercepted() bool { return h.Plan != nil }
+
+// Rejects reports whether a rollback leaves Wanted in the spec.
+func (h *Hold) Rejects() bool { return h.Wanted != nil && !h.Withdrawn }
+
+// Successor returns the hold of a rollout that takes the workload over, with all that describes the stable state.
+func (h *Hold) Successor(id types.UID) Hold {
+	superseded := append(slices.Clone(h.Superseded), h.Rollout)
+	return Hold{
+		Rollout:          id,
+		Previous:         h.Previous,
+		PreviousRevision: h.PreviousRevision,
+		Original:         h.Original,
+		Unready:          h.Unready,
+		Owners:           h.Owners,
+		Superseded:       superseded[max(0, len(superseded)-maxSuperseded):],
+		Mixed:            true,
+		Interception:     Interception{Inherited: h.Inherited || !h.Pending},
+	}
+}
+
+// Mark puts a hold on a workload, in the name of a rollout.
+func Mark(workload metav1.Object, rollout string, hold *Hold) {
+	driver.Mark(workload, &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Name: rollout, UID: hold.Rollout}}, hold)
+	switch {
+	case hold.Rejected:
+		workload.GetLabels()[v1alpha1.LabelIntercept] = v1alpha1.InterceptRejected
+	case hold.IsIntercepted():
+		workload.GetLabels()[v1alpha1.LabelIntercept] = v1alpha1.InterceptLive
+	}
+}
+
+// HoldOf returns the hold that a workload's label names, or nil. It must not be changed.
+func HoldOf(workload metav1.Object) *Hold {
+	holder := workload.GetLabels()[v1alpha1.LabelHold]
+	if holder == "" {
+		return nil
+	}
+	return ReadHold(workload, types.UID(holder))
 }
 
 // ReadHold returns a workload's hold, or nil unless that is whole and of the given rollout. It must not be changed.
@@ -76,5 +172,5 @@ func holdFromClaim(r *v1alpha1.Rollout, claimed driver.Templates) (*Hold, error)
 	if err != nil {
 		return nil, fmt.Errorf("status.claim: %w", err)
 	}
-	return &Hold{Rollout: r.UID, Previous: *claimed.Previous, Original: *original, Unready: claim.Unready}, nil
+	return &Hold{Rollout: r.HoldID(), Previous: *claimed.Previous, Original: *original, Unready: claim.Unready}, nil
 }

@@ -1,10 +1,11 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/podstatus"
@@ -27,6 +28,17 @@ type Snapshot struct {
 	// claimed is the hold as the rollout's status records it, or nil before the claim.
 	claimed *Hold
 	pods    []podstatus.Pod
+	// predecessor is the hold that the rollout may take over, if it has yet to take the workload.
+	predecessor *Hold
+	// stable is set only while the rollout is about to take the workload.
+	stable Stable
+	// undone is the rollout that an undo takes back.
+	undone *v1alpha1.Rollout
+	// revisions are read only where they are needed, and hasRevisions says whether they were.
+	revisions    []Revision
+	hasRevisions bool
+	// freesAll is true where a hand-back must leave no rejected template behind.
+	freesAll bool
 	// admitted is what dry runs have shown during this step.
 	admitted admitted
 	// tidied is how many of the mechanism's Tidy writes have been tried during this step.
@@ -73,25 +85,57 @@ func (s *Snapshot) ListPod(pod podstatus.Pod) {
 }
 
 // setObject takes in the workload, and works out the hold and the two templates.
-func (s *Snapshot) setObject(object client.Object, undone *v1alpha1.Rollout) {
-	s.Object = s.kind.Wrap(object)
+func (s *Snapshot) setObject(object Object) {
+	s.Object = object
 	if hold := s.findHold(); hold != nil {
 		s.setHold(*hold)
 	}
-	if s.Next == nil && !s.Rollout.Status.Phase.Ended() {
-		s.Previous = s.Object.Template()
-		s.Next, s.Seen.Obstacle = driver.NextTemplate(s.Rollout, undone, s.Previous, s.Object.Selector())
+	if s.Next != nil || s.Rollout.Status.Phase.Ended() {
+		return
+	}
+	s.Previous = s.Object.Template()
+	if other := HoldOf(object); other != nil && (s.Rollout.Spec.Supersede || other.Rejected) {
+		s.predecessor = other
+		s.Previous = &other.Previous
+	}
+	s.Next, s.Seen.Obstacle = s.nextTemplate()
+}
+
+// IsAboutToTake reports whether the rollout's next write takes the workload, or completes the webhook's hold.
+func (s *Snapshot) IsAboutToTake() bool {
+	if s.Hold != nil {
+		return s.Hold.Pending
+	}
+	return s.claimed == nil && !s.Rollout.Status.Phase.Ended()
+}
+
+// HoldInPlace returns the hold that has the workload's own settings: this rollout's, or the one that it takes over.
+func (s *Snapshot) HoldInPlace() *Hold { return cmp.Or(s.Hold, s.predecessor) }
+
+// setStable takes in the last revision that was complete. Every change is made to that.
+func (s *Snapshot) setStable(stable Stable) {
+	s.stable = stable
+	if stable.Template == nil {
+		return
+	}
+	s.Previous = stable.Template
+	if s.Hold == nil {
+		s.Next, s.Seen.Obstacle = s.nextTemplate()
 	}
 }
 
 // findHold returns this rollout's hold. If someone has removed or damaged the annotation, that is the claim's copy.
 func (s *Snapshot) findHold() *Hold {
-	ours := s.Rollout.UID
+	ours := s.Rollout.HoldID()
 	holder := types.UID(s.Object.GetLabels()[v1alpha1.LabelHold])
 	if ours == "" || s.Rollout.Status.Phase.Ended() || (holder != "" && holder != ours) {
 		return nil
 	}
-	if hold := ReadHold(s.Object, ours); hold != nil {
+	hold := ReadHold(s.Object, ours)
+	if hold != nil && hold.Rejected && s.Rollout.Status.Outcome != nil {
+		return nil // The rollout has done its part, and the hold stays without it.
+	}
+	if hold != nil {
 		return hold
 	}
 	if holder == ours || s.lostOnlyItsMarks() {
@@ -114,45 +158,93 @@ func (s *Snapshot) setHold(hold Hold) {
 	s.Hold = &hold
 	s.Previous = &hold.Previous
 	s.Seen.Held = true
+	s.Seen.TemplateReverted = hold.Withdrawn
+	s.Seen.Rejects = hold.Rejects()
 	if s.claimed != nil {
-		// The claim has the value that was settled on below, when the workload was taken.
-		hold.Original.MinReadySeconds = s.claimed.Original.MinReadySeconds
+		if !hold.IsIntercepted() {
+			// The claim has the value that was settled on below, when the workload was taken.
+			hold.Original.MinReadySeconds = s.claimed.Original.MinReadySeconds
+		}
 		return
 	}
 	// The workload has just been taken. The claim records what kube-apiserver stored then, with the defaults that it
 	// or a policy has added.
 	s.Next = s.Object.Template()
+	if hold.Rejected || (hold.Change != nil && hold.Reverted) {
+		s.Next = hold.Wanted
+	}
+	if hold.Pending {
+		return
+	}
 	if hold.Applied != nil && hold.Applied.MinReadySeconds == 0 {
 		// We left the field unset, so whatever it has now is a policy's default, and the value to judge pods by.
 		hold.Original.MinReadySeconds = s.Object.Borrowed().MinReadySeconds
 	}
 	s.Seen.Claim = s.Claim(s.Object.GetUID(), hold.Unready)
 	s.Seen.Claim.Borrowed = driver.Encode(&hold.Original)
+	s.Seen.Claim.StableRevision = hold.PreviousRevision
 }
 
 // judge finds what keeps the rollout from taking the workload, or from going on with it.
 func (s *Snapshot) judge() {
 	seen := &s.Seen
 	target := s.Rollout.Spec.Target
+	if s.isSuperseded() {
+		seen.SupersededBy = s.Object.GetAnnotations()[v1alpha1.AnnotationHeldBy]
+		seen.Obstacle = driver.Obstacle(v1alpha1.ReasonSuperseded,
+			"Rollout %s has taken %s over.", seen.SupersededBy, target)
+		return
+	}
 	claimed := seen.Held || s.claimed != nil
-	if occupied := driver.Occupied(s.Object, target, claimed); occupied != nil {
+	if occupied := driver.Occupied(s.Object, target, claimed || s.predecessor != nil); occupied != nil {
 		seen.Obstacle = occupied
 		return
 	}
 	switch {
 	case claimed:
-		seen.Obstacle = s.interference()
-		// kube-apiserver's defaults may have undone the whole change.
-		seen.NoChange = seen.Claim != nil && driver.Equal(s.Previous, s.Next)
+		s.judgeHeld()
 	case seen.Obstacle != nil:
 		// The rollout's change does not fit the template.
-	case s.mechanism.Unfit() != "":
-		seen.Obstacle = driver.Unsupported(target, s.mechanism.Unfit())
+	case s.whyNoBatches() != "":
+		seen.Obstacle = driver.Unsupported(target, s.whyNoBatches())
+	case s.predecessor != nil && s.predecessor.HandedBack:
+		seen.Current = false
+		seen.Blocked = fmt.Sprintf("%s is still being handed back", target)
 	case !seen.Current:
 		seen.Blocked = fmt.Sprintf("Kubernetes has not acted on the latest spec of %s", target)
 	default:
-		seen.NoChange = driver.Equal(s.Previous, s.Next)
+		seen.NoChange = s.predecessor == nil && !s.stable.Mixed && driver.Equal(s.Previous, s.Next)
 	}
+}
+
+func (s *Snapshot) judgeHeld() {
+	seen := &s.Seen
+	seen.Obstacle = s.interference()
+	switch {
+	case s.Hold == nil || s.Hold.Pending:
+	case s.Hold.Mixed:
+		seen.BackToStable = driver.Equal(s.Previous, s.Next)
+	default:
+		// kube-apiserver's defaults may have undone the whole change.
+		seen.NoChange = seen.Claim != nil && driver.Equal(s.Previous, s.Next)
+	}
+}
+
+// isSuperseded reports whether the workload has a hold that has replaced this rollout's.
+func (s *Snapshot) isSuperseded() bool {
+	ours := s.Rollout.HoldID()
+	other := HoldOf(s.Object)
+	return other != nil && other.Rollout != ours && slices.Contains(other.Superseded, ours)
+}
+
+// whyNoBatches judges the workload's own settings, also while another rollout has borrowed them.
+func (s *Snapshot) whyNoBatches() string {
+	if s.predecessor == nil {
+		return s.Object.WhyNoBatches()
+	}
+	own := s.Copy()
+	own.SetBorrowed(s.predecessor.Original)
+	return own.WhyNoBatches()
 }
 
 // interference returns an obstacle if a claimed workload is not as the rollout left it.

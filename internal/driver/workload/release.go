@@ -39,17 +39,17 @@ func (d Driver) gatherHolder(
 	if err := kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: target.Name}, object); err != nil {
 		return nil, err
 	}
-	holder := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Target: target}}
-	holder.Namespace = namespace
-	holder.Name = object.GetAnnotations()[v1alpha1.AnnotationHeldBy]
-	holder.UID = types.UID(object.GetLabels()[v1alpha1.LabelHold])
+	holder := standIn(target.Kind, object)
 	if holder.UID == "" {
 		return nil, driver.ErrNotHeld
+	}
+	if hold := HoldOf(object); hold != nil && hold.Rejected {
+		return holder, nil // Its rollout has ended, and may have had another template.
 	}
 	var stored v1alpha1.RolloutList
 	_ = kube.List(ctx, &stored, client.InNamespace(namespace)) // The CRD itself may have been removed.
 	for i := range stored.Items {
-		if r := &stored.Items[i]; r.UID == holder.UID && r.Spec.Target == target {
+		if r := &stored.Items[i]; r.HoldID() == holder.UID && r.Spec.Target == target {
 			holder.Name = r.Name
 			holder.Status.Claim = r.Status.Claim
 		}
@@ -57,19 +57,29 @@ func (d Driver) gatherHolder(
 	return holder, nil
 }
 
+// standIn returns a Rollout that has only what a held workload's marks say of the real one.
+func standIn(kind v1alpha1.TargetKind, workload client.Object) *v1alpha1.Rollout {
+	r := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: kind, Name: workload.GetName()}}}
+	r.Namespace = workload.GetNamespace()
+	r.Name = workload.GetAnnotations()[v1alpha1.AnnotationHeldBy]
+	r.UID = types.UID(workload.GetLabels()[v1alpha1.LabelHold])
+	return r
+}
+
 func (s *Snapshot) describeRelease(keep bool) (*driver.Release, error) {
 	if s.Hold == nil {
 		return nil, fmt.Errorf("its record of the previous template is lost, and so is rollout %s; "+
 			"restore its spec by hand, with `kubectl replace --field-manager=%s`", s.Rollout.Name, write.FieldManager)
 	}
+	s.freesAll = true
 	release := &driver.Release{Rollout: s.Rollout.Name, Size: s.Seen.Updated + s.Seen.Outdated, Planner: s, Keep: keep}
 	stays := s.Object.Template()
 	switch {
 	case s.Hold.HandedBack:
 		// Only the hold is left to lift.
-	case keep && s.Hold.Reverted:
+	case keep && (s.Hold.Reverted || s.Hold.Withdrawn):
 		return nil, errors.New("its previous template is back in place, so there is no new one to keep")
-	case s.Hold.Reverted && s.claimed == nil:
+	case s.Hold.Reverted && driver.Equal(stays, s.Next):
 		// Without the Rollout, the snapshot has taken the template in place for the new one.
 		release.Outdated = s.Seen.Outdated
 	case !driver.Equal(stays, s.Next) && !driver.Equal(stays, s.Previous):
@@ -79,7 +89,7 @@ func (s *Snapshot) describeRelease(keep bool) (*driver.Release, error) {
 		release.Outdated = s.Seen.Outdated
 	default:
 		stays = s.Previous
-		release.Outdated = s.Seen.Updated
+		release.Outdated = s.Seen.Updated + s.Seen.Strays
 	}
 	release.Images = podstatus.Images(&stays.Spec)
 	release.Consequence = fmt.Sprintf("Kubernetes replaces %d of its %d pods by the workload's own strategy.",

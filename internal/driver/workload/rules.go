@@ -48,24 +48,6 @@ func (s *Snapshot) copyOf(object Object) Object {
 	return s.kind.Wrap(object.Unwrap().DeepCopyObject().(client.Object))
 }
 
-// take puts the new template and the hold in place with one write, in a state that starts no pod. Of two rollouts
-// that race for a workload, one therefore loses having touched nothing.
-func (s *Snapshot) take() write.Write {
-	if !s.Seen.Current {
-		// Until Kubernetes has acted on the spec, a second revision may be about to start.
-		return nil
-	}
-	hold := Hold{
-		Rollout:  s.Rollout.UID,
-		Previous: *s.Previous,
-		Original: s.Object.Borrowed(),
-		Unready:  max(0, s.Seen.Size-s.Seen.Ready),
-		Owners:   s.writer().Record(s.Object.GetManagedFields(), s.Previous, s.Next),
-	}
-	edited := s.mechanism.Take(&hold)
-	return s.store(edited, hold, write.SameVersion)
-}
-
 // Steer returns the write that stores a copy of the workload whose borrowed fields have been edited, with the hold.
 // The hold's Reverted picks the template.
 func (s *Snapshot) Steer(edited Object, hold Hold) write.Write {
@@ -86,6 +68,9 @@ func (s *Snapshot) Steer(edited Object, hold Hold) write.Write {
 // new generation, so a controller that annotates it often enough would otherwise stall its rollout.
 func (s *Snapshot) store(edited Object, hold Hold, required write.Precondition) write.Write {
 	template := s.Next
+	if hold.Rejected {
+		template = hold.Wanted
+	}
 	if hold.Reverted {
 		template = &hold.Previous
 	}
@@ -95,7 +80,7 @@ func (s *Snapshot) store(edited Object, hold Hold, required write.Precondition) 
 	withGeneration := func(generation int64) client.Object {
 		marked := s.copyOf(edited)
 		hold.Generation = generation
-		driver.Mark(marked, s.Rollout, &hold)
+		Mark(marked, s.Rollout.Name, &hold)
 		return marked.Unwrap()
 	}
 	before := s.Object.Unwrap()

@@ -53,7 +53,7 @@ func (s *Snapshot) noteIfRewritten(last write.Result) write.Write {
 	if driver.Equal(stored.Template(), s.kind.Wrap(patch.After).Template()) {
 		return nil
 	}
-	storedHold := ReadHold(stored, s.Rollout.UID)
+	storedHold := ReadHold(stored, s.Rollout.HoldID())
 	if storedHold == nil {
 		return nil
 	}

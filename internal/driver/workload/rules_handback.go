@@ -16,9 +16,13 @@ import (
 //     a writer every field that it changes.
 //
 // The hold goes last, so a crash between them loses nothing. With keep, the new template stays in place.
+// A rejection takes the place of all three.
 func (s *Snapshot) handBack(keep bool) write.Write {
+	if s.rejects(keep) {
+		return s.reject()
+	}
 	if !s.Hold.HandedBack {
-		return s.restoreSpec(keep)
+		return s.restoreSpec(keep && !s.Hold.Withdrawn)
 	}
 	return s.tidyOrLift()
 }
@@ -41,6 +45,9 @@ func (s *Snapshot) continueHandBack(last write.Result) (write.Write, error) {
 		}
 		s.Object = s.kind.Wrap(last.Stored)
 		s.Hold = ReadHold(patch.After, s.Hold.Rollout)
+		if !s.Hold.HandedBack {
+			return nil, nil // The write was a rejection.
+		}
 		return s.tidyOrLift(), nil
 	}
 	// A workload must not stay held because something else cannot be tidied.
@@ -77,9 +84,14 @@ func (s *Snapshot) restoreSpec(keep bool) write.Write {
 	if s.isAsWeWroteIt() {
 		hold.Applied = nil // Whatever admission has made of our values is ours too.
 	}
-	edited.HandBack(&hold)
+	if hold.IsIntercepted() && (hold.Applied == nil || s.Object.IsSteeredBy(&hold)) {
+		// Whatever others have asked for meanwhile is in the hold.
+		edited.SetBorrowed(hold.Original)
+	} else {
+		edited.HandBack(&hold)
+	}
 	hold.HandedBack = true
-	driver.Mark(edited, s.Rollout, &hold)
+	Mark(edited, s.Rollout.Name, &hold)
 
 	before, after := s.Object.Unwrap(), edited.Unwrap()
 	return write.Patch{
@@ -115,10 +127,11 @@ func (s *Snapshot) liftHold() write.Write {
 	return write.LiftHold{
 		Object: s.Object.Unwrap(),
 		Owners: ownership.HandBack{
-			Writer:   s.writer(),
-			Record:   s.Hold.Owners,
-			Previous: &s.Hold.Previous,
-			Current:  s.Object.Template(),
+			Writer:       s.writer(),
+			Record:       s.Hold.Owners,
+			Previous:     &s.Hold.Previous,
+			Current:      s.Object.Template(),
+			KeepsNothing: s.Hold.IsIntercepted(),
 		},
 	}
 }

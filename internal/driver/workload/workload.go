@@ -6,12 +6,14 @@ package workload
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/ownership"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
@@ -26,6 +28,8 @@ type Type interface {
 	Wrap(client.Object) Object
 	// NewMechanism returns the kind's part of a snapshot.
 	NewMechanism(*Snapshot) Mechanism
+	// ListRevisions reads the templates that Kubernetes has kept for a workload, in any order.
+	ListRevisions(ctx context.Context, kube client.Reader, workload Object) ([]Revision, error)
 }
 
 // Object gives access to a workload's fields, whatever its kind.
@@ -54,6 +58,29 @@ type Object interface {
 	IsSteeredBy(*Hold) bool
 	// HandBack restores each borrowed field that nobody else has changed.
 	HandBack(*Hold)
+
+	Interceptable
+}
+
+// Interceptable is what the webhook does to a workload that someone else writes. Stored is the one in kube-apiserver.
+type Interceptable interface {
+	// NoteWishes copies the borrowed fields that the writer has set into the values to hand back.
+	NoteWishes(original *Borrowed, stored Object, applied ownership.Applied)
+	// SetBorrowed gives each borrowed field its value.
+	SetBorrowed(Borrowed)
+	// CheckBorrowed returns why kube-apiserver would refuse those values. It does not get to see them until the
+	// hand-back, which must not fail.
+	CheckBorrowed() error
+
+	// KeepSteering puts the stored values of the borrowed fields back.
+	KeepSteering(stored Object, hold *Hold)
+	// SteerArrival sets them so that the new template starts at most one pod. It may add to the hold.
+	SteerArrival(stored Object, hold *Hold)
+	// SteerReturn sets them so that Kubernetes rolls back, and reports whether that is safe without a look at the pods.
+	SteerReturn(stored Object, hold *Hold) bool
+
+	// ShowHold edits a status that Kubernetes writes, so that a tool that waits for the workload waits for the rollout.
+	ShowHold(stored Object, hold *Hold, now time.Time)
 }
 
 // Mechanism is how one kind of workload is made to go in batches. It belongs to one Snapshot.
@@ -69,6 +96,9 @@ type Gatherer interface {
 	GatherOwners(ctx context.Context, from read.Source) ([]types.UID, error)
 	// GatherBlocked returns why pods cannot be created, if only a further read can tell. It comes after the pods.
 	GatherBlocked(ctx context.Context, from read.Source) string
+	// GatherStable finds the last revision that was complete, for a rollout that is about to take the workload. It
+	// comes after the pods. With isKnown, it is the one that the hold in place names.
+	GatherStable(ctx context.Context, from read.Source, isKnown bool) (Stable, error)
 	// Confirm is driver.Confirmer's, for the actions that Move plans.
 	Confirm(ctx context.Context, kube client.Reader, action rollout.Action) (*Snapshot, error)
 }
@@ -77,10 +107,10 @@ type Gatherer interface {
 type Observer interface {
 	// AddPod is called with each pod of the owners.
 	AddPod(*corev1.Pod)
-	// Describe is called after the last pod.
+	// Describe is called after the last pod, if the rollout has taken the workload.
 	Describe()
-	// Unfit completes a sentence on why the workload cannot go in batches. It is empty if it can.
-	Unfit() string
+	// IsObserved reports whether Kubernetes has seen the spec.
+	IsObserved() bool
 	// LooksSteered reports whether a workload that has lost its hold still has values that only its rollout would set.
 	LooksSteered(original *Borrowed) bool
 }
@@ -88,7 +118,7 @@ type Observer interface {
 // Rules is how a Mechanism plans writes.
 type Rules interface {
 	// Take returns a copy of the workload whose borrowed fields keep a new template from starting any pod.
-	// It may add to the hold.
+	// It may add to the hold. It also serves to reject a template.
 	Take(*Hold) Object
 	// Move plans an Advance, a Hold, a Withdraw or a Revert.
 	Move(rollout.Action) write.Write

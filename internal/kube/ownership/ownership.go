@@ -66,6 +66,11 @@ func (w Writer) Restore(entries, record Entries, previous, current *corev1.PodTe
 	return slices.DeleteFunc(restored, func(entry metav1.ManagedFieldsEntry) bool { return fieldsOf(entry).Empty() })
 }
 
+// Without returns all entries but the writer's.
+func (w Writer) Without(entries Entries) Entries {
+	return slices.DeleteFunc(slices.Clone(entries), w.is)
+}
+
 // give adds fields to the entry of the manager that before describes. A manager that has lost all
 // its fields has no entry left, and gets its old one back.
 func give(entries Entries, before metav1.ManagedFieldsEntry, fields *fieldpath.Set) Entries {
@@ -103,9 +108,14 @@ type HandBack struct {
 	// Record is what Writer.Record returned when the rollout began.
 	Record            Entries
 	Previous, Current *corev1.PodTemplateSpec
+	// KeepsNothing is true where the others have kept their fields all along, and the writer is to own none.
+	KeepsNothing bool
 }
 
 // Entries returns what the live entries should become.
 func (h HandBack) Entries(live Entries) Entries {
+	if h.KeepsNothing {
+		return h.Writer.Without(live)
+	}
 	return h.Writer.Restore(live, h.Record, h.Previous, h.Current)
 }

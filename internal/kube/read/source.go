@@ -22,10 +22,14 @@ type Source struct {
 	Targets, Dependents client.Reader
 	// Indexed is true if Dependents is a cache that drivers.Index has prepared.
 	Indexed bool
+	// Uncached reads from kube-apiserver what no cache has. It is nil where only a cache may be read.
+	Uncached client.Reader
 }
 
 // Live reads from kube-apiserver.
-func Live(reader client.Reader) Source { return Source{Targets: reader, Dependents: reader} }
+func Live(reader client.Reader) Source {
+	return Source{Targets: reader, Dependents: reader, Uncached: reader}
+}
 
 // Cached reads from a cache that drivers.Index has prepared.
 func Cached(informers client.Reader) Source {
@@ -35,6 +39,7 @@ func Cached(informers client.Reader) Source {
 // WithLiveTarget reads the target itself from kube-apiserver, and the rest as before.
 func (s Source) WithLiveTarget(reader client.Reader) Source {
 	s.Targets = reader
+	s.Uncached = reader
 	return s
 }
 

@@ -14,6 +14,9 @@ import (
 // AnnotationDesiredReplicas is the size of its Deployment that a ReplicaSet was last scaled for.
 const AnnotationDesiredReplicas = "deployment.kubernetes.io/desired-replicas"
 
+// AnnotationRevision is a ReplicaSet's number in the history of its Deployment.
+const AnnotationRevision = "deployment.kubernetes.io/revision"
+
 // podAnnotations are the ones that Tidegate reads from a cached pod.
 var podAnnotations = []string{
 	sidecar.AnnotationSidecars,
@@ -32,7 +35,7 @@ func Trim(item any) (any, error) {
 	}
 	switch object := item.(type) {
 	case *appsv1.ReplicaSet:
-		object.Annotations = only(object.Annotations, AnnotationDesiredReplicas)
+		object.Annotations = only(object.Annotations, AnnotationDesiredReplicas, AnnotationRevision)
 	case *corev1.Service:
 		object.Annotations = nil
 		object.Spec = corev1.ServiceSpec{Selector: object.Spec.Selector}

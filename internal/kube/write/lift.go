@@ -52,11 +52,15 @@ func (l LiftHold) Operations(live client.Object) []jsonpatch.Operation {
 		test(holdPath, l.Object.GetAnnotations()[v1alpha1.AnnotationHold]),
 		remove(holdPath),
 	}
-	if _, ok := live.GetAnnotations()[v1alpha1.AnnotationHeldBy]; ok {
-		operations = append(operations, remove(metadataPath("annotations", v1alpha1.AnnotationHeldBy)))
+	for _, key := range []string{v1alpha1.AnnotationHeldBy, v1alpha1.AnnotationObservedGeneration} {
+		if _, ok := live.GetAnnotations()[key]; ok {
+			operations = append(operations, remove(metadataPath("annotations", key)))
+		}
 	}
-	if _, ok := live.GetLabels()[v1alpha1.LabelHold]; ok {
-		operations = append(operations, remove(metadataPath("labels", v1alpha1.LabelHold)))
+	for _, key := range []string{v1alpha1.LabelHold, v1alpha1.LabelIntercept} {
+		if _, ok := live.GetLabels()[key]; ok {
+			operations = append(operations, remove(metadataPath("labels", key)))
+		}
 	}
 	entries := live.GetManagedFields()
 	return append(operations, replaceEntries(entries, l.Owners.Entries(entries))...)

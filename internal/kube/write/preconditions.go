@@ -25,10 +25,16 @@ func (e Executor) tests(ctx context.Context, required Precondition, was client.O
 		keepVersion := jsonpatch.NewOperation("replace", "/metadata/resourceVersion", was.GetResourceVersion())
 		return []jsonpatch.Operation{keepVersion}, nil
 	case SameGeneration:
-		return []jsonpatch.Operation{
+		tests := []jsonpatch.Operation{
 			test("/metadata/uid", was.GetUID()),
 			test("/metadata/generation", was.GetGeneration()),
-		}, nil
+		}
+		hold, hasHold := was.GetAnnotations()[v1alpha1.AnnotationHold]
+		if hasHold && was.GetLabels()[v1alpha1.LabelHold] != "" {
+			// The webhook may have changed the hold alone, which gives a StatefulSet no new generation.
+			tests = append(tests, test(holdPath, hold))
+		}
+		return tests, nil
 	case SameSpecAndHold:
 		spec, err := e.wholeSpec(ctx, was)
 		if err != nil {

@@ -33,6 +33,8 @@ type reconciler struct {
 	refusals  refusals
 	ownWrites ownWrites
 	retention time.Duration
+	// systemNamespace is where the platform's policies are.
+	systemNamespace string
 
 	// lifetime ends with the controller, and startedAt is when it began to lead.
 	lifetime  context.Context
@@ -132,6 +134,9 @@ func (c *reconciler) observe(
 ) (driver.Snapshot, error) {
 	snapshot, err := drivers.Load(ctx, from, r, now)
 	if err != nil {
+		return nil, err
+	}
+	if err := drivers.NotePolicy(ctx, c.cache, snapshot, c.systemNamespace); err != nil {
 		return nil, err
 	}
 	conditions, err := drivers.StandbyConditions(ctx, read.Cached(c.cache), r)

@@ -30,6 +30,8 @@ type Options struct {
 	Checks checks.Options
 	// Retention is how long a rollout is kept after it has ended. 0 keeps it for ever.
 	Retention time.Duration
+	// SystemNamespace is where the platform's policies are.
+	SystemNamespace string
 }
 
 // Add runs the controller in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
@@ -41,11 +43,12 @@ func Add(mgr manager.Manager, kube client.Client, o Options) error {
 		return err
 	}
 	c := &reconciler{
-		cache:     mgr.GetCache(),
-		kube:      kube,
-		events:    mgr.GetEventRecorder("tidegate"),
-		checks:    runner,
-		retention: o.Retention,
+		cache:           mgr.GetCache(),
+		kube:            kube,
+		events:          mgr.GetEventRecorder("tidegate"),
+		checks:          runner,
+		retention:       o.Retention,
+		systemNamespace: o.SystemNamespace,
 	}
 	start := func(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
 		c.lifetime = ctx

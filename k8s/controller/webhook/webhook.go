@@ -1,5 +1,5 @@
-// Package webhook adds Tidegate's admission webhook to a manager. The webhook injects sidecars into new pods, and
-// tries dry runs of rollouts on their targets.
+// Package webhook adds Tidegate's admission webhook to a manager. The webhook injects sidecars into new pods,
+// intercepts changes of pod templates, and tries dry runs of rollouts on their targets.
 package webhook
 
 import (
@@ -39,7 +39,7 @@ func CacheScope(systemNamespace string) map[client.Object]cache.ByObject {
 }
 
 // Add serves the webhook in every replica, and registers it in the leader. The function that it
-// returns registers it at once, for all the cached sets. Kube must have no cache.
+// returns registers it at once, for all the cached sets and policies. Kube must have no cache.
 func Add(
 	ctx context.Context, mgr manager.Manager, kube client.Client, o Options,
 ) (register func(context.Context) error, err error) {

@@ -19,26 +19,43 @@ func Claimed(ownUnavailable intstr.IntOrString) Steering {
 	return (&State{OwnUnavailable: ownUnavailable}).parked()
 }
 
+// Frozen is how a Deployment with several revisions stands when a rollout takes it. It keeps its maxSurge: with a lower
+// one, a paused Deployment would remove pods whether they are ready or not.
+func Frozen(maxSurge, ownUnavailable intstr.IntOrString) Steering {
+	frozen := Claimed(ownUnavailable)
+	frozen.MaxSurge = maxSurge
+	return frozen
+}
+
+// OneAtATime is the least that an unpaused Deployment can be allowed, within a rollout's surge: one pod more, or else
+// one pod fewer.
+func OneAtATime(surge intstr.IntOrString) Steering {
+	if batch.RoundUp(surge, 100) > 0 {
+		return Steering{MaxSurge: intstr.FromInt32(1)}
+	}
+	return Steering{MaxUnavailable: intstr.FromInt32(1)}
+}
+
 // Next returns the next write towards an Advance, a Hold, a Withdraw or a Revert.
 func Next(s *State, action rollout.Action) Move {
 	// A paused Deployment makes no ReplicaSet, and at size 0 it may have lost its last to revisionHistoryLimit.
 	// Only unpausing it on the previous template brings its pods back.
-	hasNoReplicaSet := s.Paused && s.Size > 0 && s.New.Want+s.Old.Want == 0
+	hasNoReplicaSet := s.Paused && s.Size > 0 && s.all().Want == 0
 	revert := action.Verb == rollout.Revert || action.Verb == rollout.Withdraw || hasNoReplicaSet
 	// Neither parked nor moving: Kubernetes is rolling it back by itself, after an earlier revert.
-	isRollingBack := !s.Paused && !s.Blind && s.New.Want > 0
+	isRollingBack := !s.Paused && !s.Blind && s.New.Want+s.Stray.Want > 0
 	switch {
-	case s.overcounted() && (revert || s.Paused):
+	case (s.overcounted() || s.undercounted()) && (revert || s.Paused):
 		return Move{}
 	case revert:
 		// A rollback has no gates, so Kubernetes can make it alone, within the rollout's budgets.
 		return s.steer(Steering{Reverted: true, MaxSurge: s.Surge, MaxUnavailable: s.Unavailable})
 	case !s.settled() || isRollingBack:
 		return Move{}
-	case s.Reverted && s.New.Want > action.Replicas:
-		// A spread is being repaired: the same moves, with the previous template as the arriving one.
-		return s.advance(s.Size-action.Replicas, thenStay)
-	case s.Reverted || batch.Spread(s.Size, s.New.Want, action.Replicas):
+	case s.Reverted && (s.New.Want > action.Replicas || s.returnsStrays(action)):
+		// A spread is being repaired, or strays go back: the same moves, with the previous template as the arriving one.
+		return s.advance(s.Size-min(action.Replicas, s.New.Want), thenStay)
+	case s.Reverted || batch.Spread(s.Size, s.New.Want, action.Replicas) || s.returnsStrays(action):
 		return s.swapTemplates()
 	case action.Verb == rollout.Hold:
 		return s.park()
@@ -51,6 +68,13 @@ func Next(s *State, action rollout.Action) Move {
 		return s.advance(goal, thenNextBatch)
 	}
 	return s.advance(goal, thenStay)
+}
+
+// returnsStrays reports whether the strays that a batch has not replaced are to go back to the previous template. That
+// comes after the batch's own pods, and only before a gate: otherwise the next batch replaces them.
+func (s *State) returnsStrays(action rollout.Action) bool {
+	batchIsOut := min(s.New.Want, s.New.Ready) >= action.Replicas && s.all().Want <= s.Size
+	return action.Park && s.hasStraysToReturn() && (s.Reverted || batchIsOut)
 }
 
 // onArrival is what follows once an advance has reached its goal.
@@ -152,7 +176,7 @@ func (s *State) park() Move {
 // parked sets maxSurge to the pods now above size, since a paused Deployment scales to size + maxSurge.
 // maxUnavailable then only decides the Available condition, so it is the Deployment's own.
 func (s *State) parked() Steering {
-	above := s.New.Want + s.Old.Want - s.Size
+	above := s.all().Want - s.Size
 	parked := Steering{Reverted: s.Reverted, Paused: true, MaxSurge: s.surge(above), MaxUnavailable: s.OwnUnavailable}
 	if above <= 0 && batch.RoundUp(s.OwnUnavailable, 100) == 0 {
 		parked.MaxUnavailable = intstr.FromInt32(1)

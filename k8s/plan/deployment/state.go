@@ -37,6 +37,12 @@ type State struct {
 	Steering
 	Size     int32
 	New, Old Side
+	// Stray is the pods of any further template, such as a superseded rollout's. They leave first, in both directions.
+	Stray Side
+	// KeepStrays is true if the previous template cannot run, so that strays can only wait for later batches.
+	KeepStrays bool
+	// SeveralLeave is true if more than one ReplicaSet of a template that is not in place asks for pods.
+	SeveralLeave bool
 	// Observed is true when the Deployment controller has seen this steering and scaled for this size.
 	Observed bool
 	// Starved is true while a quota or the scheduler has no room for a pod.
@@ -51,18 +57,32 @@ type State struct {
 // Describe fills in what a rollout's decision needs to know of the mechanism.
 func (s *State) Describe(seen *rollout.Observation) {
 	// Pods that a ReplicaSet is about to delete would pass for progress, or for a spread.
-	seen.Current = s.settled() && s.New.Pods <= s.New.Want && s.Old.Pods <= s.Old.Want
-	seen.Parked = !s.Reverted && s.resting() && s.Available >= s.New.Ready+s.Old.Ready
+	seen.Current = s.settled() && s.New.Pods <= s.New.Want && s.Old.Pods <= s.Old.Want && s.Stray.Pods <= s.Stray.Want
+	seen.Parked = !s.Reverted && s.resting() && s.Available >= s.all().Ready && !s.hasStraysToReturn()
 	seen.Reverting = s.Reverted
-	seen.Restored = s.Reverted && s.New.Want == 0 && s.New.Pods == 0
+	_, leaving := s.Sides()
+	seen.Restored = s.Reverted && leaving.Want == 0 && leaving.Pods == 0
+	seen.Strays = s.Stray.Pods
 }
 
-// Sides returns the side of the template that is in place, and the other.
+// Sides returns the side of the template that is in place, and all other pods.
 func (s *State) Sides() (arriving, leaving Side) {
 	if s.Reverted {
-		return s.Old, s.New
+		return s.Old, s.New.plus(s.Stray)
 	}
-	return s.New, s.Old
+	return s.New, s.Old.plus(s.Stray)
+}
+
+func (s *State) all() Side { return s.New.plus(s.Old).plus(s.Stray) }
+
+func (s *State) hasStraysToReturn() bool { return s.Stray.Want > 0 && !s.KeepStrays }
+
+func (s Side) plus(other Side) Side {
+	s.Want += other.Want
+	s.Pods += other.Pods
+	s.Ready += other.Ready
+	s.Available += other.Available
+	return s
 }
 
 // settled reports whether the Deployment controller has nothing left to do. A move that was worked
@@ -76,7 +96,7 @@ func (s *State) settled() bool {
 		return false
 	case s.Size == 0:
 		return total == 0
-	case s.Paused && (arriving.Want == 0 || leaving.Want == 0):
+	case s.Paused && (leaving.Want == 0 || (arriving.Want == 0 && !s.SeveralLeave)):
 		return total == s.Size
 	case s.Paused:
 		return total == s.Size+inSpec.Surge
@@ -92,8 +112,12 @@ func (s *State) settled() bool {
 // Deployment were unpaused or reverted then, Kubernetes would remove as many real pods on the other side.
 func (s *State) overcounted() bool {
 	over := func(side Side) bool { return max(side.Available, side.Pods) > side.Want }
-	return over(s.New) || over(s.Old) || s.Available > s.New.Available+s.Old.Available
+	return over(s.New) || over(s.Old) || over(s.Stray) || s.Available > s.all().Available
 }
+
+// undercounted is true while strays that are ready do not count as available yet, since their rollout was moving when
+// it was superseded. If the Deployment were unpaused or reverted then, Kubernetes would take them for broken ones.
+func (s *State) undercounted() bool { return s.Stray.Available < min(s.Stray.Ready, s.Stray.Want) }
 
 // resting is true once a parked Deployment's ReplicaSet has its own minReadySeconds back.
 func (s *State) resting() bool {

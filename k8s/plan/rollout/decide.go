@@ -40,6 +40,9 @@ func Decide(rollout *v1alpha1.Rollout, seen *Observation, now time.Time) Step {
 		d.claim()
 	}
 	if status.Outcome == nil && status.Claim != nil && status.Rollback == nil {
+		d.followTemplate()
+	}
+	if status.Outcome == nil && status.Claim != nil && status.Rollback == nil {
 		d.rollForward()
 	}
 	if status.Outcome == nil && status.Claim != nil && status.Rollback != nil {
@@ -115,12 +118,13 @@ func (d *decision) claim() {
 		message := status.Rollback.Message + " No " + unit(d.spec) + " was changed."
 		d.end(v1alpha1.PhaseRolledBack, status.Rollback.Reason, message)
 	case seen.Obstacle != nil:
+		status.SupersededBy = seen.SupersededBy
 		d.end(v1alpha1.PhaseFailed, seen.Obstacle.Reason, seen.Obstacle.Message)
 	case status.Claim != nil:
 		// The target is ours, and that is on record.
 	case seen.NoChange:
 		d.succeedUnchanged()
-	case seen.Held:
+	case seen.Held && seen.Claim != nil:
 		// The last step's write has taken the target.
 		status.Claim = seen.Claim
 		status.StartedAt = stamp(d.now)
@@ -146,13 +150,17 @@ func (d *decision) askForTarget() {
 }
 
 func (d *decision) succeedUnchanged() {
+	message := fmt.Sprintf("%s already has this template, so no %s was changed.", d.spec.Target, unit(d.spec))
+	d.succeedWithoutBatches(v1alpha1.ReasonNoChange, message)
+}
+
+func (d *decision) succeedWithoutBatches(reason, message string) {
 	status := &d.Status
 	for i := range status.Batches {
 		status.Batches[i].State = v1alpha1.BatchSucceeded
 	}
 	status.CurrentBatch = int32(len(status.Batches) - 1)
-	message := fmt.Sprintf("%s already has this template, so no %s was changed.", d.spec.Target, unit(d.spec))
-	d.end(v1alpha1.PhaseSucceeded, v1alpha1.ReasonNoChange, message)
+	d.end(v1alpha1.PhaseSucceeded, reason, message)
 }
 
 // end records the outcome. It is stored before the target is handed back: otherwise a crash after the

@@ -50,7 +50,8 @@ func describeSpread(
 	conditions condition.Writer, spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus, seen *Observation,
 ) {
 	goesForward := status.Claim != nil && status.Outcome == nil && status.Rollback == nil
-	isBeingRepaired := seen.Reverting && seen.Updated > 0 && seen.Size > 0
+	// The previous template is also in place while strays go back to it, and the new pods are then within the batch.
+	isBeingRepaired := seen.Reverting && seen.Updated > approved(status) && seen.Size > 0
 	isSpread := seen.Current && batch.Spread(seen.Size, seen.Updated, approved(status))
 	if goesForward && (isBeingRepaired || isSpread) {
 		message := fmt.Sprintf(

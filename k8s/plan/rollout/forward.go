@@ -91,7 +91,7 @@ func (d *decision) replacePods() bool {
 		d.reach(gate)
 		return true
 	}
-	overdue := d.runDeadline(seen.Updated + seen.UpdatedReady)
+	overdue := d.runDeadline(seen.Updated + seen.UpdatedReady - seen.Strays)
 	if overdue {
 		message := fmt.Sprintf("Batch %d made no progress for %s, with %d of %d new %ss ready: %s.",
 			record.Index, d.deadline(), seen.UpdatedReady, record.TargetReplicas, unit(d.spec), explainStall(seen))

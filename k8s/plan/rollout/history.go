@@ -49,6 +49,12 @@ func recordCreation(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus) {
 	if rollout.Spec.UndoOf != "" {
 		entry.Message = "Undoes " + rollout.Spec.UndoOf + "."
 	}
+	if rollout.Spec.RetryOf != "" {
+		entry.Message = "Tries the template again that " + rollout.Spec.RetryOf + " rejected."
+	}
+	if rollout.Spec.TemplateChange != "" {
+		entry.Message = "Changed the pod template."
+	}
 	record(status, entry)
 }
 

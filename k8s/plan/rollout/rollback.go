@@ -14,6 +14,21 @@ func startRollback(status *v1alpha1.RolloutStatus, cause *v1alpha1.Cause, now ti
 	stop(status, now)
 }
 
+// followTemplate starts a rollback if the stable template is what has been asked for. That needs no gates.
+func (d *decision) followTemplate() {
+	cause := &v1alpha1.Cause{Reason: v1alpha1.ReasonTemplateReverted}
+	switch {
+	case d.seen.TemplateReverted:
+		cause.Message = "The stable template was applied again."
+	case d.seen.BackToStable:
+		cause.Message = "The rollout asks for the stable template."
+	default:
+		return
+	}
+	startRollback(&d.Status, cause, d.now)
+	d.note(actionRollBack, nil, cause.Message)
+}
+
 // rollBack asks for the previous template, and ends the rollout once every pod is on it. It does not wait for more pods
 // to be ready than were when the rollout began.
 func (d *decision) rollBack() {
@@ -22,18 +37,37 @@ func (d *decision) rollBack() {
 	d.Action = Action{Verb: Revert}
 	d.Checks = nil
 	d.wake(seen.NextReadyAt)
-	if seen.Current && seen.Restored && seen.Ready >= seen.Size-status.Claim.Unready {
+	isRestored := seen.Current && seen.Restored && seen.Ready >= seen.Size-status.Claim.Unready
+	if isRestored && seen.BackToStable {
+		message := fmt.Sprintf("Every pod of %s runs the stable template.", d.spec.Target)
+		d.succeedWithoutBatches(v1alpha1.ReasonCompleted, message)
+		return
+	}
+	if isRestored {
 		message := status.Rollback.Message + " The previous template is restored."
+		if seen.Rejects {
+			message = status.Rollback.Message + " The pods are stable again, and the applied template is rejected."
+		}
 		d.end(v1alpha1.PhaseRolledBack, status.Rollback.Reason, message)
 		return
 	}
-	// An old pod that appears or gets ready is progress, and so is a new one that goes.
+	// An old pod that appears or gets ready is progress, and so is a new one that goes. A stray counts as
+	// outdated, so its going must make up for that.
 	oldReady := seen.Ready - seen.UpdatedReady
-	overdue := d.runDeadline(seen.Outdated + oldReady - seen.Updated)
-	if overdue {
-		d.end(v1alpha1.PhaseFailed, v1alpha1.ReasonRollbackStuck, fmt.Sprintf(
-			"The rollback made no progress for %s: %s. %s is handed back with the previous template, "+
-				"and goes on by its own strategy; if that template cannot run, give it one that can with kubectl.",
-			d.deadline(), explain(seen, isUnready), d.spec.Target))
+	overdue := d.runDeadline(seen.Outdated + oldReady - seen.Updated - 2*seen.Strays)
+	if !overdue {
+		return
 	}
+	next := "is handed back with the previous template, and goes on by its own strategy; " +
+		"if that template cannot run, start a rollout to one that can"
+	if seen.Rejects {
+		next = "keeps its pods, and the applied template is rejected; apply one that can run"
+	}
+	d.end(v1alpha1.PhaseFailed, v1alpha1.ReasonRollbackStuck, fmt.Sprintf(
+		"The rollback made no progress for %s: %s. %s %s.",
+		d.deadline(),
+		explain(seen, isUnready),
+		d.spec.Target,
+		next,
+	))
 }

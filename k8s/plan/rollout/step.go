@@ -17,16 +17,27 @@ type Observation struct {
 	Obstacle *v1alpha1.Cause
 	// Held is true while the target carries anything of this rollout that must be handed back.
 	Held bool
-	// Claim is the record to keep. It is set when the target is held and the status has none yet.
+	// Claim is the record to keep. It is set when the target is held and the status has none yet. The hold of an
+	// intercepted change gives none until a Claim action has completed it.
 	Claim *v1alpha1.Claim
 	// NoChange is true when the new template equals the previous one.
 	NoChange bool
+	// BackToStable takes its place where pods of other revisions may be left.
+	BackToStable bool
+	// TemplateReverted is true once whoever owns the template has applied the previous one again.
+	TemplateReverted bool
+	// Rejects is true if a rollback leaves an applied template in the spec, where it starts nothing.
+	Rejects bool
+	// SupersededBy names the rollout that has taken the target over. There is an Obstacle too.
+	SupersededBy string
 
 	// Size is the number of pods that the target asks for.
 	Size int32
 	// Updated and Outdated count the pods on the new template and on any other. Pods that are
 	// terminating or finished count nowhere.
 	Updated, Outdated int32
+	// Strays counts the outdated pods that are not on the previous template either, such as a superseded rollout's.
+	Strays int32
 	// Ready counts the pods that have been ready for MinReady, and UpdatedReady the new ones among them.
 	Ready, UpdatedReady int32
 	MinReady            time.Duration

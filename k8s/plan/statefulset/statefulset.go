@@ -28,6 +28,8 @@ func Claimed() Steering { return Steering{Partition: math.MaxInt32} }
 // Slot is one ordinal. The zero Slot has no pod, or one that is terminating.
 type Slot struct {
 	Exists, Updated bool
+	// Stray is true for a pod of neither template, such as a superseded rollout's. In a revert it counts as updated.
+	Stray bool
 	// Serving is the pod's Ready condition. Ready also needs minReadySeconds to have passed.
 	Serving, Ready bool
 }
@@ -44,6 +46,8 @@ type State struct {
 	// Adopted is true when the template in place is the current revision too. Pods below the
 	// partition are then made from it. That happens once every pod runs it, so also at size 0.
 	Adopted bool
+	// KeepStrays is true if the previous template cannot run, so that strays can only wait for later batches.
+	KeepStrays bool
 }
 
 // Move is at most one write. The zero Move waits.
@@ -57,6 +61,8 @@ type Move struct {
 func (s *State) Describe(seen *rollout.Observation) {
 	seen.Current = s.Observed
 	seen.Parked = s.Observed && !s.Reverted && !slices.ContainsFunc(s.Slots[s.front():], isOld)
+	seen.Parked = seen.Parked && (s.KeepStrays || s.strays() == 0)
+	seen.Strays = s.strays()
 	seen.Reverting = s.Reverted
 	seen.Restored = s.Reverted && s.updated() == 0
 }
@@ -88,7 +94,29 @@ func Next(s *State, action rollout.Action) Move {
 	case action.Verb == rollout.Hold:
 		return s.hold()
 	}
-	return s.advance(action.Replicas)
+	if move := s.advance(action.Replicas); move != (Move{}) {
+		return move
+	}
+	return s.returnStrays(action)
+}
+
+// returnStrays deletes a stray below the partition, which Kubernetes then makes from the previous template. A broken
+// one goes at once, since it holds up all others. A serving one goes after the batch's own pods, and only before a
+// gate: otherwise the next batch replaces it.
+func (s *State) returnStrays(action rollout.Action) Move {
+	below := s.Slots[:s.front()]
+	if i := slices.IndexFunc(below, func(slot Slot) bool { return slot.Stray && !slot.Serving }); i >= 0 {
+		return Move{Delete: &i}
+	}
+	if !action.Park || s.KeepStrays || s.updated() < action.Replicas || s.hold() != (Move{}) {
+		return Move{}
+	}
+	for i, slot := range slices.Backward(below) {
+		if slot.Stray && s.othersReady(i) {
+			return Move{Delete: &i}
+		}
+	}
+	return Move{}
 }
 
 // advance lowers the partition past at most one serving pod, and past any that serve nobody.
@@ -184,6 +212,15 @@ func (s *State) front() int { return min(int(s.Partition), len(s.Slots)) }
 func (s *State) updated() (n int32) {
 	for _, slot := range s.Slots {
 		if slot.Updated {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *State) strays() (n int32) {
+	for _, slot := range s.Slots {
+		if slot.Stray {
 			n++
 		}
 	}

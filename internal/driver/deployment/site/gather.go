@@ -88,7 +88,7 @@ func isWarm(r *v1alpha1.Rollout) bool { return r.Spec.Prewarm || r.Spec.KeepWarm
 func addDeployment(ctx context.Context, from read.Source, site *standby.Site, deployment *appsv1.Deployment) error {
 	site.Deployment = deployment
 	site.Stable = &deployment.Spec.Template
-	if hold := workload.ReadHold(deployment, types.UID(deployment.Labels[v1alpha1.LabelHold])); hold != nil {
+	if hold := workload.HoldOf(deployment); hold != nil {
 		site.Stable = &hold.Previous
 	}
 	var err error

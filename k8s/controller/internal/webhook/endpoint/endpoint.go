@@ -20,7 +20,7 @@ const (
 	KeyToken       = "token"
 )
 
-// RolloutsResource is the resource of the requests that are about Rollouts. All others are about pods.
+// RolloutsResource is the resource of the requests that are about Rollouts.
 const RolloutsResource = "rollouts"
 
 const pathPrefix = "/inject/"
@@ -48,13 +48,13 @@ func (e Endpoint) SecretKey() types.NamespacedName {
 // Token returns the Secret's token as it stands in a path. A Service reference allows only lower case there.
 func Token(secret *corev1.Secret) string { return strings.ToLower(string(secret.Data[KeyToken])) }
 
-// Path returns the path to call. PlatformSet names a platform-wide SidecarSet, or is empty for the sets of the
-// pod's own namespace.
-func Path(token, platformSet string) string { return path.Join(pathPrefix, token, platformSet) }
+// Path returns the path to call. PlatformName names a platform-wide SidecarSet or RolloutPolicy, or is empty for
+// those of the object's own namespace.
+func Path(token, platformName string) string { return path.Join(pathPrefix, token, platformName) }
 
 // ParsePath is the reverse of Path. It passes over a prefix that the endpoint's URL may have.
-func ParsePath(urlPath string) (token, platformSet string) {
+func ParsePath(urlPath string) (token, platformName string) {
 	_, rest, _ := strings.Cut(urlPath, pathPrefix)
-	token, platformSet, _ = strings.Cut(rest, "/")
-	return token, platformSet
+	token, platformName, _ = strings.Cut(rest, "/")
+	return token, platformName
 }

@@ -47,8 +47,15 @@ func Watch(ctx context.Context, informers cache.Cache, changed watch.Changed) er
 	// There is only one registration, so all changes share the empty key.
 	enqueue := func(client.Object) { changed(types.NamespacedName{}, 0) }
 	enqueue(nil)
-	return watch.OnChange(ctx, informers, enqueue,
-		&v1alpha1.SidecarSet{}, &corev1.Secret{}, &admissionv1.MutatingWebhookConfiguration{})
+	return watch.OnChange(
+		ctx,
+		informers,
+		enqueue,
+		&v1alpha1.SidecarSet{},
+		&v1alpha1.RolloutPolicy{},
+		&corev1.Secret{},
+		&admissionv1.MutatingWebhookConfiguration{},
+	)
 }
 
 // Reconcile calls Register, and asks to be called again in time to renew the certificate authority.
@@ -59,7 +66,8 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 	return reconcile.Result{RequeueAfter: renewalInterval}, nil
 }
 
-// Register brings the Secret up to date, and then the registration, for all the cached SidecarSets.
+// Register brings the Secret up to date, and then the registration, for all the cached SidecarSets and
+// RolloutPolicies.
 func (r *Registrar) Register(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -72,8 +80,12 @@ func (r *Registrar) Register(ctx context.Context) error {
 	if err := r.cache.List(ctx, &sets); err != nil {
 		return err
 	}
+	var policies v1alpha1.RolloutPolicyList
+	if err := r.cache.List(ctx, &policies); err != nil {
+		return err
+	}
 
-	wanted := webhookBuilder{endpoint: r.endpoint, secret: secret}.all(sets.Items)
+	wanted := webhookBuilder{endpoint: r.endpoint, secret: secret}.all(sets.Items, policies.Items)
 
 	registration := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: endpoint.Name}}
 	registration, err = createOrPatch(ctx, r, registration, func(c *admissionv1.MutatingWebhookConfiguration) error {

@@ -15,7 +15,7 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
-// timeoutSeconds is how long a hung webhook delays a matching pod, which then starts without its sidecars.
+// timeoutSeconds is how long a hung webhook delays a write. A pod then starts without its sidecars.
 const timeoutSeconds = 3
 
 // webhookBuilder makes the entries of the registration. It does no I/O.
@@ -24,9 +24,17 @@ type webhookBuilder struct {
 	secret   *corev1.Secret
 }
 
-// all returns two entries for each platform-wide set, one for the namespaces that have sets of their own, and one for
-// dry runs of rollouts. kube-apiserver then judges a pod's namespace, also one that is too new for our cache.
-func (b webhookBuilder) all(sets []v1alpha1.SidecarSet) []admissionv1.MutatingWebhook {
+// all returns every entry.
+func (b webhookBuilder) all(
+	sets []v1alpha1.SidecarSet, policies []v1alpha1.RolloutPolicy,
+) []admissionv1.MutatingWebhook {
+	forRollouts := []admissionv1.MutatingWebhook{b.forPlans(), b.forDryRuns()}
+	return slices.Concat(b.forSets(sets), forRollouts, b.forWorkloads(policies))
+}
+
+// forSets returns two entries for each platform-wide set, and one for the namespaces that have sets of their own.
+// kube-apiserver then judges a pod's namespace, also one that is too new for our cache.
+func (b webhookBuilder) forSets(sets []v1alpha1.SidecarSet) []admissionv1.MutatingWebhook {
 	slices.SortFunc(sets, func(x, y v1alpha1.SidecarSet) int { return strings.Compare(x.Name, y.Name) })
 	var hooks []admissionv1.MutatingWebhook
 	var tenants []string
@@ -44,15 +52,13 @@ func (b webhookBuilder) all(sets []v1alpha1.SidecarSet) []admissionv1.MutatingWe
 	if len(tenants) > 0 {
 		hooks = append(hooks, b.forTenants(tenants))
 	}
-	return append(hooks, b.forDryRuns())
+	return hooks
 }
 
 func (b webhookBuilder) forPlatformSet(
 	name string, namespaces, pods *metav1.LabelSelector,
 ) []admissionv1.MutatingWebhook {
-	notSystem := namespaceNames(metav1.LabelSelectorOpNotIn, metav1.NamespaceSystem, b.endpoint.SystemNamespace)
-	namespaces = namespaces.DeepCopy()
-	namespaces.MatchExpressions = append(namespaces.MatchExpressions, notSystem)
+	namespaces = b.withoutSystem(namespaces)
 	// Standby pods lack the labels that a set selects on, so they need an entry of their own.
 	standbyPods := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 		{Key: v1alpha1.LabelStandbyPool, Operator: metav1.LabelSelectorOpExists},
@@ -64,10 +70,7 @@ func (b webhookBuilder) forPlatformSet(
 }
 
 func (b webhookBuilder) forTenants(names []string) admissionv1.MutatingWebhook {
-	slices.Sort(names)
-	isTenant := namespaceNames(metav1.LabelSelectorOpIn, slices.Compact(names)...)
-	namespaces := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{isTenant}}
-	return b.forPods("tenants", "", namespaces, &metav1.LabelSelector{})
+	return b.forPods("tenants", "", onlyNamespaces(names), &metav1.LabelSelector{})
 }
 
 func (b webhookBuilder) forPods(
@@ -83,29 +86,39 @@ func (b webhookBuilder) forPods(
 // run meets the policies that guard the target, as the controller: the API may not write a workload.
 func (b webhookBuilder) forDryRuns() admissionv1.MutatingWebhook {
 	hook := b.onCreate("dry-runs.rollouts", v1alpha1.GroupVersion.WithResource(endpoint.RolloutsResource), "")
-	hook.MatchConditions = []admissionv1.MatchCondition{{Name: "dry-run", Expression: "request.?dryRun.orValue(false)"}}
+	hook.MatchConditions = condition("dry-run", "request.?dryRun.orValue(false)")
 	return hook
 }
 
-// onCreate returns a webhook for every new object of a resource. It sets each field that has a default, so that
-// the webhook equals its stored form.
+// onCreate returns a webhook for every new object of a resource.
 func (b webhookBuilder) onCreate(
 	name string, resource schema.GroupVersionResource, platformSet string,
 ) admissionv1.MutatingWebhook {
+	return b.webhook(name, platformSet, rule(admissionv1.Create, resource.Group, resource.Version, resource.Resource))
+}
+
+func rule(operation admissionv1.OperationType, group, version, resource string) admissionv1.RuleWithOperations {
+	return admissionv1.RuleWithOperations{
+		Operations: []admissionv1.OperationType{operation},
+		Rule: admissionv1.Rule{
+			APIGroups:   []string{group},
+			APIVersions: []string{version},
+			Resources:   []string{resource},
+			Scope:       new(admissionv1.NamespacedScope),
+		},
+	}
+}
+
+// webhook sets each field that has a default, so that the entry equals its stored form.
+func (b webhookBuilder) webhook(
+	name, platformName string, rules ...admissionv1.RuleWithOperations,
+) admissionv1.MutatingWebhook {
 	return admissionv1.MutatingWebhook{
-		Name:              name + hookSuffix,
-		ClientConfig:      b.clientConfig(platformSet),
-		NamespaceSelector: &metav1.LabelSelector{},
-		ObjectSelector:    &metav1.LabelSelector{},
-		Rules: []admissionv1.RuleWithOperations{{
-			Operations: []admissionv1.OperationType{admissionv1.Create},
-			Rule: admissionv1.Rule{
-				APIGroups:   []string{resource.Group},
-				APIVersions: []string{resource.Version},
-				Resources:   []string{resource.Resource},
-				Scope:       new(admissionv1.NamespacedScope),
-			},
-		}},
+		Name:                    name + hookSuffix,
+		ClientConfig:            b.clientConfig(platformName),
+		NamespaceSelector:       &metav1.LabelSelector{},
+		ObjectSelector:          &metav1.LabelSelector{},
+		Rules:                   rules,
 		FailurePolicy:           new(admissionv1.Ignore),
 		TimeoutSeconds:          new(int32(timeoutSeconds)),
 		MatchPolicy:             new(admissionv1.Equivalent),
@@ -115,8 +128,8 @@ func (b webhookBuilder) onCreate(
 	}
 }
 
-func (b webhookBuilder) clientConfig(platformSet string) admissionv1.WebhookClientConfig {
-	path := endpoint.Path(endpoint.Token(b.secret), platformSet)
+func (b webhookBuilder) clientConfig(platformName string) admissionv1.WebhookClientConfig {
+	path := endpoint.Path(endpoint.Token(b.secret), platformName)
 	config := admissionv1.WebhookClientConfig{CABundle: ca.Parse(b.secret.Data[endpoint.KeyAuthorities]).Bundle()}
 	if b.endpoint.URL != nil {
 		config.URL = new(b.endpoint.URL.JoinPath(path).String())
@@ -129,6 +142,19 @@ func (b webhookBuilder) clientConfig(platformSet string) admissionv1.WebhookClie
 		Port:      new(int32(443)),
 	}
 	return config
+}
+
+// withoutSystem narrows a selector to the namespaces that Tidegate may touch.
+func (b webhookBuilder) withoutSystem(namespaces *metav1.LabelSelector) *metav1.LabelSelector {
+	notSystem := namespaceNames(metav1.LabelSelectorOpNotIn, metav1.NamespaceSystem, b.endpoint.SystemNamespace)
+	namespaces = namespaces.DeepCopy()
+	namespaces.MatchExpressions = append(namespaces.MatchExpressions, notSystem)
+	return namespaces
+}
+
+func onlyNamespaces(names []string) *metav1.LabelSelector {
+	isListed := namespaceNames(metav1.LabelSelectorOpIn, slices.Compact(slices.Sorted(slices.Values(names)))...)
+	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{isListed}}
 }
 
 func namespaceNames(operator metav1.LabelSelectorOperator, names ...string) metav1.LabelSelectorRequirement {

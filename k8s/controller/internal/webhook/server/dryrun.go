@@ -15,18 +15,26 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// tryRollout denies a dry run of a Rollout if kube-apiserver would refuse its first write to the target.
-func (s *Server) tryRollout(ctx context.Context, request *admission.Request) admission.Response {
-	if request.DryRun == nil || !*request.DryRun {
-		return admission.Allowed("")
-	}
+// admitRollout answers for a new Rollout that has no batches, or is a dry run.
+func (s *Server) admitRollout(ctx context.Context, request *admission.Request) admission.Response {
 	var r v1alpha1.Rollout
 	if err := json.Unmarshal(request.Object.Raw, &r); err != nil {
 		// The schema is checked after this webhook, and has the better words for a malformed Rollout.
 		return admission.Allowed("")
 	}
 	r.Namespace = request.Namespace
-	refusal := drivers.TryClaim(ctx, s.kube, &r, time.Now())
+	switch {
+	case r.Spec.Batches == nil:
+		return s.takePlan(ctx, &r)
+	case request.DryRun != nil && *request.DryRun:
+		return s.tryRollout(ctx, &r)
+	}
+	return admission.Allowed("")
+}
+
+// tryRollout denies a dry run of a Rollout if kube-apiserver would refuse its first write to the target.
+func (s *Server) tryRollout(ctx context.Context, r *v1alpha1.Rollout) admission.Response {
+	refusal := drivers.TryClaim(ctx, s.kube, r, time.Now())
 	if refusal == nil {
 		return admission.Allowed("")
 	}

@@ -1,4 +1,5 @@
-// Package server answers kube-apiserver's admission requests: for new pods, and for dry runs of Rollouts.
+// Package server answers kube-apiserver's admission requests: for new pods, for new Rollouts, and for updates of
+// workloads that a policy guards.
 package server
 
 import (
@@ -14,6 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/internal/webhook/ca"
 	"tidegate.dev/tidegate/k8s/controller/internal/webhook/endpoint"
 	"tidegate.dev/tidegate/k8s/internal/admitted"
@@ -21,7 +24,7 @@ import (
 
 const drainTimeout = 5 * time.Second
 
-// Server answers for pods from the cache alone, so a pod costs no call to Kubernetes.
+// Server answers for pods and workloads from the cache alone, so they cost no call to Kubernetes.
 type Server struct {
 	endpoint endpoint.Endpoint
 	listener net.Listener
@@ -82,13 +85,13 @@ func (s *Server) getCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, e
 }
 
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
-	token, platformSet := endpoint.ParsePath(r.URL.Path)
+	token, platformName := endpoint.ParsePath(r.URL.Path)
 	if !s.accepts(r.Context(), token) {
 		http.NotFound(w, r)
 		return
 	}
 	admit := func(ctx context.Context, request admission.Request) admission.Response {
-		return s.admit(ctx, &request, platformSet)
+		return s.admit(ctx, &request, platformName)
 	}
 	hook := &admission.Webhook{Handler: admission.HandlerFunc(admit), RecoverPanic: new(false)}
 	hook.ServeHTTP(w, r)
@@ -104,12 +107,15 @@ func (s *Server) accepts(ctx context.Context, token string) bool {
 	return token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(endpoint.Token(&secret))) == 1
 }
 
-func (s *Server) admit(ctx context.Context, request *admission.Request, platformSet string) admission.Response {
+func (s *Server) admit(ctx context.Context, request *admission.Request, platformName string) admission.Response {
 	if request.Resource.Resource == endpoint.RolloutsResource {
-		return s.tryRollout(ctx, request)
+		return s.admitRollout(ctx, request)
+	}
+	if d, isWorkload := drivers.WorkloadOf(v1alpha1.TargetKind(request.Kind.Kind)); isWorkload {
+		return s.admitWorkload(ctx, request, d, platformName)
 	}
 	if patch := admitted.TrialPatch(&request.AdmissionRequest); patch != nil {
 		return admission.Patched("", patch...)
 	}
-	return s.inject(ctx, request, platformSet)
+	return s.inject(ctx, request, platformName)
 }

@@ -1,0 +1,91 @@
+package deployment
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kube/read"
+)
+
+// ListRevisions reads the Deployment's ReplicaSets.
+func (objectType) ListRevisions(
+	ctx context.Context, kube client.Reader, deployment workload.Object,
+) ([]workload.Revision, error) {
+	var sets appsv1.ReplicaSetList
+	if err := read.Live(kube).ListOwned(ctx, &sets, deployment, deployment.Selector()); err != nil {
+		return nil, err
+	}
+	var revisions []workload.Revision
+	for i := range sets.Items {
+		if set := &sets.Items[i]; read.OwnerOf(set) == deployment.GetUID() {
+			revisions = append(revisions, workload.Revision{
+				Number:    numberOf(set),
+				Label:     labelOf(set),
+				Template:  withoutHash(set.Spec.Template),
+				CreatedAt: set.CreationTimestamp.Time,
+			})
+		}
+	}
+	return revisions, nil
+}
+
+// GatherStable reads nothing more. Kubernetes does not record which revision was last complete, but at that time all
+// pods were its own, so it is the one that has the oldest pod.
+func (m *mechanism) GatherStable(_ context.Context, _ read.Source, isKnown bool) (workload.Stable, error) {
+	s := m.snapshot
+	var assumed *ownedSet
+	var running []*ownedSet
+	for _, set := range m.owned {
+		isAssumed := hasTemplate(set.ReplicaSet, s.Previous)
+		if isAssumed {
+			assumed = set
+		}
+		isIntercepted := s.Hold != nil && set.side == &m.state.New
+		if *set.Spec.Replicas > 0 && (isAssumed || !isIntercepted) {
+			running = append(running, set)
+		}
+	}
+	stable := assumed
+	if !isKnown && len(running) > 0 {
+		stable = slices.MinFunc(running, byOldestPod)
+	}
+	found := workload.Stable{Mixed: slices.ContainsFunc(running, func(set *ownedSet) bool { return set != stable })}
+	if stable == nil {
+		return found, nil
+	}
+	found.Label = labelOf(stable.ReplicaSet)
+	found.Pods = stable.pods
+	found.Ready = stable.ready
+	if stable != assumed {
+		// The template in place may have no pod yet, and counts as another revision all the same.
+		found.Template = withoutHash(stable.Spec.Template)
+		found.Mixed = true
+	}
+	return found, nil
+}
+
+// byOldestPod puts a ReplicaSet without pods last. Pod times are whole seconds, so the revisions' numbers break a tie.
+func byOldestPod(a, b *ownedSet) int {
+	return cmp.Or(
+		cmp.Compare(min(b.pods, 1), min(a.pods, 1)),
+		a.oldestPod.Compare(b.oldestPod),
+		cmp.Compare(numberOf(a.ReplicaSet), numberOf(b.ReplicaSet)),
+		cmp.Compare(a.Name, b.Name),
+	)
+}
+
+// numberOf returns 0 for a ReplicaSet that Kubernetes has yet to number.
+func numberOf(set *appsv1.ReplicaSet) int64 {
+	number, _ := strconv.ParseInt(set.Annotations[read.AnnotationRevision], 10, 64)
+	return number
+}
+
+func labelOf(set *appsv1.ReplicaSet) string {
+	return set.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+}

@@ -1,0 +1,129 @@
+package intercept
+
+import (
+	"fmt"
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/workload"
+)
+
+// templateChange is what a write means for the template.
+type templateChange int
+
+const (
+	// noChange is a write that leaves the template alone, or applies the latest one again.
+	noChange templateChange = iota
+	stableReturns
+	newTemplate
+)
+
+// classify compares the sent template with the one that was last applied. That is not always the stored one: a
+// rollback, a scale to 0 and a rollout through the API each put another in its place.
+func (a *admission) classify() templateChange {
+	sent := a.Sent.Template()
+	isStored := driver.Equal(sent, a.Stored.Template())
+	last := a.last
+	switch {
+	case last == nil && isStored:
+		return noChange
+	case last == nil:
+		return newTemplate
+	case last.Withdrawn && (isStored || a.isMergeOf(&last.Previous)):
+		return noChange
+	case isStored && a.returnsUnseen():
+		return stableReturns
+	case isStored:
+		return noChange
+	case driver.Equal(sent, &last.Previous):
+		return stableReturns
+	case last.Rejects() && a.isMergeOf(last.Wanted):
+		return noChange
+	}
+	return newTemplate
+}
+
+// returnsUnseen reports whether a write that does not change the template has applied the stable one all the same.
+// Either that is in place already, or the first call for this write has put the stored one back.
+func (a *admission) returnsUnseen() bool {
+	if a.firstPass != nil {
+		return a.firstPass.Rollout == a.last.Rollout && (a.firstPass.Withdrawn || a.firstPass.HandedBack)
+	}
+	if !a.last.Reverted || !a.last.Rejects() {
+		return false
+	}
+	replacesAll := workload.HoldOf(a.Sent) == nil
+	return replacesAll || a.changesLastApplied() || a.applied.HasChangeBetween(&a.last.Previous, a.last.Wanted)
+}
+
+// isMergeOf reports whether the sent template is what comes of applying a given one to the stored one. An apply keeps
+// the fields that its manifest does not name, unless it knows that they were its own.
+func (a *admission) isMergeOf(applied *corev1.PodTemplateSpec) bool {
+	switch {
+	case driver.Equal(a.Sent.Template(), applied):
+		return true
+	case driver.Equal(a.Stored.Template(), applied):
+		return false
+	}
+	sent := leavesOf(a.Sent.Template())
+	wanted := leavesOf(applied)
+	kept := leavesOf(a.Stored.Template())
+	if a.applied.Any() {
+		// A server-side apply does know of the stable template's fields: see ownership.ReturnLeftovers.
+		for path := range leavesOf(&a.last.Previous) {
+			delete(kept, path)
+		}
+	}
+	for path, value := range wanted {
+		if !reflect.DeepEqual(sent[path], value) {
+			return false
+		}
+	}
+	for path, value := range sent {
+		if _, isWanted := wanted[path]; !isWanted && !reflect.DeepEqual(kept[path], value) {
+			return false
+		}
+	}
+	return true
+}
+
+// listKeys are the fields by which an apply merges the items of a template's lists. The first that an item has counts.
+var listKeys = []string{"mountPath", "devicePath", "containerPort", "name", "ip", "topologyKey"}
+
+// leavesOf returns a template's values by their paths. A list whose items have no key is one value.
+func leavesOf(template *corev1.PodTemplateSpec) map[string]any {
+	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(template) // Kubernetes' types always convert.
+	leaves := map[string]any{}
+	addLeaves(leaves, "", tree)
+	return leaves
+}
+
+func addLeaves(leaves map[string]any, path string, node any) {
+	if fields, isObject := node.(map[string]any); isObject {
+		for name, child := range fields {
+			addLeaves(leaves, fmt.Sprintf("%s.%q", path, name), child)
+		}
+		return
+	}
+	items, _ := node.([]any)
+	if len(items) == 0 || keyOf(items[0]) == nil {
+		leaves[path] = node
+		return
+	}
+	for _, item := range items {
+		addLeaves(leaves, fmt.Sprintf("%s[%#v]", path, keyOf(item)), item)
+	}
+}
+
+func keyOf(item any) any {
+	fields, _ := item.(map[string]any)
+	for _, key := range listKeys {
+		if value, ok := fields[key]; ok {
+			return value
+		}
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package statefulset
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kube/ownership"
+	"tidegate.dev/tidegate/k8s/plan/batch"
+	plan "tidegate.dev/tidegate/k8s/plan/statefulset"
+)
+
+// conditionStalled is the one by which kstatus knows a failed object of any kind.
+const conditionStalled appsv1.StatefulSetConditionType = "Stalled"
+
+// NoteWishes takes each part of the update strategy that differs from the stored one for a wish.
+func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, _ ownership.Applied) {
+	sent := o.Borrowed().UpdateStrategy
+	ours := stored.Borrowed().UpdateStrategy
+	if driver.Equal(sent, ours) {
+		return
+	}
+	wished := original.UpdateStrategy.DeepCopy()
+	if sent.Type != appsv1.RollingUpdateStatefulSetStrategyType || sent.RollingUpdate == nil {
+		original.UpdateStrategy = sent
+		return
+	}
+	wished.Type = sent.Type
+	rolling := ptr.Deref(wished.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+	ourRolling := ptr.Deref(ours.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+	if !ptr.Equal(sent.RollingUpdate.Partition, ourRolling.Partition) {
+		rolling.Partition = sent.RollingUpdate.Partition
+	}
+	if !ptr.Equal(sent.RollingUpdate.MaxUnavailable, ourRolling.MaxUnavailable) {
+		rolling.MaxUnavailable = sent.RollingUpdate.MaxUnavailable
+	}
+	wished.RollingUpdate = &rolling
+	original.UpdateStrategy = wished
+}
+
+func (o object) SetBorrowed(values workload.Borrowed) {
+	values.UpdateStrategy.DeepCopyInto(&o.Spec.UpdateStrategy)
+}
+
+func (o object) CheckBorrowed() error {
+	strategy := &o.Spec.UpdateStrategy
+	isRolling := strategy.Type == appsv1.RollingUpdateStatefulSetStrategyType
+	switch {
+	case !isRolling && strategy.Type != appsv1.OnDeleteStatefulSetStrategyType:
+		return errors.New("spec.updateStrategy.type must be RollingUpdate or OnDelete")
+	case strategy.RollingUpdate == nil:
+		return nil
+	case !isRolling:
+		return errors.New("spec.updateStrategy.rollingUpdate may not be set when the type is OnDelete")
+	case partitionOf(strategy) < 0:
+		return errors.New("spec.updateStrategy.rollingUpdate.partition cannot be negative")
+	}
+	unavailable := ptr.Deref(strategy.RollingUpdate.MaxUnavailable, intstr.FromInt32(1))
+	ofHundred := batch.RoundUp(unavailable, 100)
+	if !workload.IsBudget(unavailable) || ofHundred == 0 || (unavailable.Type == intstr.String && ofHundred > 100) {
+		return errors.New("spec.updateStrategy.rollingUpdate.maxUnavailable must be at least 1, or from 1% to 100%")
+	}
+	return nil
+}
+
+func (o object) KeepSteering(stored workload.Object, _ *workload.Hold) {
+	o.SetBorrowed(stored.Borrowed())
+}
+
+// SteerArrival raises the partition above every pod.
+func (o object) SteerArrival(stored workload.Object, hold *workload.Hold) {
+	if before := stored.(object); len(hold.Superseded) == 0 && before.isObserved() {
+		hold.PreviousRevision = before.Status.UpdateRevision
+	}
+	o.steer(plan.Claimed())
+}
+
+// SteerReturn leaves that to the controller. Every tool waits for it, since ShowHold holds the generation back.
+func (o object) SteerReturn(workload.Object, *workload.Hold) bool { return false }
+
+// ShowHold marks a rejected template as a failure, and keeps a live rollout from reading as complete, as it would
+// whenever the pods above the partition are ready.
+func (o object) ShowHold(stored workload.Object, hold *workload.Hold, now time.Time) {
+	status := &o.Status
+	isFailure := func(condition appsv1.StatefulSetCondition) bool { return condition.Type == conditionStalled }
+	status.Conditions = slices.DeleteFunc(status.Conditions, isFailure)
+	switch {
+	case hold.HandedBack:
+	case hold.Rejected:
+		failure := appsv1.StatefulSetCondition{
+			Type:               conditionStalled,
+			Status:             corev1.ConditionTrue,
+			Reason:             "TemplateRejected",
+			Message:            workload.RejectionMessage(stored),
+			LastTransitionTime: metav1.NewTime(now),
+		}
+		earlier := stored.(object).Status.Conditions
+		if i := slices.IndexFunc(earlier, isFailure); i >= 0 {
+			failure = earlier[i]
+		}
+		status.Conditions = append(status.Conditions, failure)
+	default:
+		workload.HoldBackGeneration(o, &status.ObservedGeneration)
+	}
+	if hold.Rejected && !hold.HandedBack && !hold.Reverted && hold.PreviousRevision != "" {
+		// At size 0, Kubernetes makes the template in place the current revision. New pods would then start on it.
+		status.CurrentRevision = hold.PreviousRevision
+	}
+}

@@ -1,0 +1,98 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"tidegate.dev/tidegate/internal/kube/ownership"
+	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+)
+
+// take puts the new template and the hold in place with one write, in a state that starts no pod. Of two rollouts
+// that race for a workload, one therefore loses having touched nothing.
+func (s *Snapshot) take() write.Write {
+	if !s.Seen.Current {
+		// Until Kubernetes has acted on the spec, a second revision may be about to start.
+		return nil
+	}
+	if s.Hold != nil {
+		return s.completeHold()
+	}
+	hold := s.newHold()
+	s.noteStable(&hold)
+	edited := s.mechanism.Take(&hold)
+	return s.store(edited, hold, write.SameVersion)
+}
+
+// completeHold adds what the pods show to a hold that the webhook has made. The workload is steered already.
+func (s *Snapshot) completeHold() write.Write {
+	if tidy := s.mechanism.Tidy(); len(tidy) > 0 {
+		// Once the hold is complete, the webhook counts on nothing being left of the superseded rollout's steering.
+		return tidy[0]
+	}
+	hold := *s.Hold
+	hold.Pending = false
+	// A webhook after ours may have rewritten the template.
+	hold.Wanted = s.Next
+	s.noteStable(&hold)
+	return s.store(s.Copy(), hold, write.SameVersion)
+}
+
+func (s *Snapshot) newHold() Hold {
+	hold := Hold{
+		Rollout:  s.Rollout.HoldID(),
+		Original: s.Object.Borrowed(),
+		Unready:  max(0, s.Seen.Size-s.Seen.Ready),
+	}
+	last := s.predecessor
+	if last != nil {
+		hold = last.Successor(s.Rollout.HoldID())
+		if last.Rejects() {
+			hold.Wanted = last.Wanted
+		}
+	}
+	if s.Rollout.Spec.Supersede {
+		for id := range strings.FieldsFuncSeq(s.Rollout.Annotations[v1alpha1.AnnotationSupersedes], isComma) {
+			hold.Superseded = append(hold.Superseded, types.UID(id))
+		}
+	}
+	if s.Intercepted || (last != nil && last.IsIntercepted()) {
+		hold.Plan = s.Rollout.Spec.Plan()
+	}
+	hold.Owners = s.recordOwners(&hold)
+	return hold
+}
+
+// recordOwners returns who is to get fields back at the hand-back, or while the webhook lets others write.
+func (s *Snapshot) recordOwners(hold *Hold) ownership.Entries {
+	entries := s.Object.GetManagedFields()
+	switch {
+	case hold.IsIntercepted() && s.predecessor == nil:
+		return ownership.TemplateAppliers(entries)
+	case s.predecessor == nil:
+		return s.writer().Record(entries, s.Previous, s.Next)
+	case hold.IsIntercepted() || hold.Owners == nil:
+		return hold.Owners
+	}
+	// What Tidegate owns now comes from the superseded rollout, whose record has who owned it before.
+	others := s.writer().Without(entries)
+	return slices.Concat(hold.Owners, s.writer().Record(others, s.Previous, s.Next))
+}
+
+// noteStable records the stable revision, and what the rollout found beside it.
+func (s *Snapshot) noteStable(hold *Hold) {
+	stable := s.stable
+	hold.Previous = *s.Previous
+	hold.PreviousRevision = cmp.Or(stable.Label, hold.PreviousRevision)
+	hold.Mixed = hold.Mixed || stable.Mixed
+	// A stable pod that is not ready may only be starting, so it counts if it was like that before, or if all are.
+	hasBrokenPods := stable.Ready < stable.Pods && (stable.Ready == 0 || hold.Unready > 0)
+	hadOnlyBrokenPods := stable.Pods == 0 && hold.Unready > 0 && hold.Unready >= s.Seen.Size
+	hold.StableBroken = hold.Mixed && (hasBrokenPods || hadOnlyBrokenPods)
+}
+
+func isComma(r rune) bool { return r == ',' }

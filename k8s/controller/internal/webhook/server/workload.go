@@ -1,0 +1,135 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"time"
+
+	"gomodules.xyz/jsonpatch/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/intercept"
+	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/internal/policies"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+)
+
+// admitWorkload answers for an update of a workload or of its status, from the cache alone. PlatformPolicy names the
+// policy whose namespaceSelector kube-apiserver has matched, if any.
+func (s *Server) admitWorkload(
+	ctx context.Context, request *admission.Request, d workload.Driver, platformPolicy string,
+) admission.Response {
+	w, err := decodeWrite(request, d.Type)
+	if err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
+	if request.SubResource != "" {
+		return patched(w.Sent, intercept.AdmitStatus(w, time.Now()))
+	}
+	w.Policy, err = s.policyOf(ctx, w, platformPolicy)
+	if err != nil {
+		return admission.Errored(http.StatusServiceUnavailable, fmt.Errorf("reading RolloutPolicies: %w", err))
+	}
+	if err := checkKnownFields(request, w); err != nil {
+		return admission.Denied(err.Error())
+	}
+	verdict, err := intercept.Admit(w)
+	if err != nil {
+		return admission.Denied(err.Error())
+	}
+	response := patched(w.Sent, verdict.Object)
+	if verdict.Warning != "" {
+		response = response.WithWarnings(verdict.Warning)
+	}
+	return response
+}
+
+func decodeWrite(request *admission.Request, kind workload.Type) (intercept.Write, error) {
+	stored, sent := kind.New(), kind.New()
+	var options metav1.UpdateOptions
+	err := errors.Join(
+		json.Unmarshal(request.OldObject.Raw, stored),
+		json.Unmarshal(request.Object.Raw, sent),
+		json.Unmarshal(request.Options.Raw, &options),
+	)
+	return intercept.Write{
+		Kind:    v1alpha1.TargetKind(request.Kind.Kind),
+		Type:    kind,
+		Stored:  kind.Wrap(stored),
+		Sent:    kind.Wrap(sent),
+		User:    request.UserInfo.Username,
+		Manager: options.FieldManager,
+	}, err
+}
+
+// policyOf goes by the workload's stored labels, or else by its new ones. So a write that drops a label together with
+// its change of the template is still held to the policy.
+func (s *Server) policyOf(
+	ctx context.Context,
+	w intercept.Write,
+	platformPolicy string,
+) (*v1alpha1.RolloutPolicy, error) {
+	scope, err := policies.Load(ctx, s.cache, w.Stored.GetNamespace(), s.endpoint.SystemNamespace)
+	if err != nil {
+		return nil, err
+	}
+	if platformPolicy != "" {
+		// kube-apiserver knows the namespace's labels better than the cache does.
+		var matched v1alpha1.RolloutPolicy
+		err := s.cache.Get(ctx, client.ObjectKey{Namespace: s.endpoint.SystemNamespace, Name: platformPolicy}, &matched)
+		if client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		if err == nil && policies.IsInForce(&matched, s.endpoint.SystemNamespace) {
+			scope = scope.With(&matched)
+		}
+	}
+	if policy := scope.For(w.Stored.GetLabels()); policies.Guards(policy) {
+		return policy, nil
+	}
+	return scope.For(w.Sent.GetLabels()), nil
+}
+
+// checkKnownFields refuses a change of the template that lies only in fields of a newer Kubernetes. Our types drop
+// those, so it would pass for no change, and go out without gates.
+func checkKnownFields(request *admission.Request, w intercept.Write) error {
+	isGuarded := policies.Guards(w.Policy) || workload.HoldOf(w.Stored) != nil
+	if !isGuarded || w.Manager == write.FieldManager || !driver.Equal(w.Stored.Template(), w.Sent.Template()) {
+		return nil
+	}
+	var stored, sent struct {
+		Spec struct {
+			Template any `json:"template"`
+		} `json:"spec"`
+	}
+	err := errors.Join(json.Unmarshal(request.OldObject.Raw, &stored), json.Unmarshal(request.Object.Raw, &sent))
+	if err != nil || reflect.DeepEqual(stored, sent) {
+		return err
+	}
+	return errors.New("the pod template changes only in fields that this version of Tidegate does not know, so it " +
+		"cannot tell the revisions apart; change an annotation of the template too")
+}
+
+// patched returns the answer that turns one workload into another.
+func patched(sent, result workload.Object) admission.Response {
+	var operations []jsonpatch.Operation
+	if owners := result.GetManagedFields(); !driver.Equal(owners, sent.GetManagedFields()) {
+		operations = append(operations, jsonpatch.NewOperation("add", "/metadata/managedFields", owners))
+	}
+	// The entries would be most of the work of the diff.
+	sent.SetManagedFields(nil)
+	result.SetManagedFields(nil)
+	changes, err := jsonpatch.CreatePatch(driver.Encode(sent.Unwrap()).Raw, driver.Encode(result.Unwrap()).Raw)
+	if err != nil {
+		return admission.Errored(http.StatusInternalServerError, err)
+	}
+	return admission.Patched("", append(operations, changes...)...)
+}
