@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kube/ownership"
 	"tidegate.dev/tidegate/k8s/plan/batch"
@@ -39,6 +40,9 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 	}
 	if sent.Strategy.Type != ours.Strategy.Type {
 		original.Strategy = sent.Strategy
+		if driver.Equal(sent.Strategy.RollingUpdate, ours.Strategy.RollingUpdate) {
+			original.Strategy.RollingUpdate = nil // The budgets are ours, which an apply does not remove.
+		}
 		return
 	}
 

@@ -3,6 +3,7 @@ package intercept
 import (
 	"fmt"
 	"reflect"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -78,7 +79,9 @@ func (a *admission) isMergeOf(applied *corev1.PodTemplateSpec) bool {
 		}
 	}
 	for path, value := range wanted {
-		if !reflect.DeepEqual(sent[path], value) {
+		// A tool that reloads secrets annotates the template, and no manifest brings that annotation back.
+		isOthersAnnotation := sent[path] == nil && strings.HasPrefix(path, annotationsPath)
+		if !isOthersAnnotation && !reflect.DeepEqual(sent[path], value) {
 			return false
 		}
 	}
@@ -89,6 +92,9 @@ func (a *admission) isMergeOf(applied *corev1.PodTemplateSpec) bool {
 	}
 	return true
 }
+
+// annotationsPath begins the path of each annotation, as leavesOf writes it.
+const annotationsPath = `."metadata"."annotations".`
 
 // listKeys are the fields by which an apply merges the items of a template's lists. The first that an item has counts.
 var listKeys = []string{"mountPath", "devicePath", "containerPort", "name", "ip", "topologyKey"}

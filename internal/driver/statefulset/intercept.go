@@ -25,15 +25,21 @@ const conditionStalled appsv1.StatefulSetConditionType = "Stalled"
 func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, _ ownership.Applied) {
 	sent := o.Borrowed().UpdateStrategy
 	ours := stored.Borrowed().UpdateStrategy
-	if driver.Equal(sent, ours) {
-		return
-	}
 	wished := original.UpdateStrategy.DeepCopy()
-	if sent.Type != appsv1.RollingUpdateStatefulSetStrategyType || sent.RollingUpdate == nil {
-		original.UpdateStrategy = sent
+	original.UpdateStrategy = wished
+	if sent.Type != ours.Type {
+		wished.Type = sent.Type
+	}
+	if driver.Equal(sent.RollingUpdate, ours.RollingUpdate) {
+		if wished.Type != appsv1.RollingUpdateStatefulSetStrategyType {
+			wished.RollingUpdate = nil // The one that was sent is ours, which an apply does not remove.
+		}
 		return
 	}
-	wished.Type = sent.Type
+	if sent.RollingUpdate == nil {
+		wished.RollingUpdate = nil
+		return
+	}
 	rolling := ptr.Deref(wished.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
 	ourRolling := ptr.Deref(ours.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
 	if !ptr.Equal(sent.RollingUpdate.Partition, ourRolling.Partition) {
@@ -43,7 +49,6 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 		rolling.MaxUnavailable = sent.RollingUpdate.MaxUnavailable
 	}
 	wished.RollingUpdate = &rolling
-	original.UpdateStrategy = wished
 }
 
 func (o object) SetBorrowed(values workload.Borrowed) {
