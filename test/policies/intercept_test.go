@@ -22,7 +22,6 @@ func TestAnAppliedTemplateGoesOutByThePlanWithNoDrift(t *testing.T) {
 		s.wantNoDrift()
 
 		r := s.ship("web:v2")
-		s.wantNoDrift()
 		view := r.AwaitGate(0)
 		if view.Source != "TemplateChange" || view.History[0].Actor == "kubernetes" || view.Images["app"] != "web:v2" {
 			t.Errorf("the rollout does not say where it came from: %+v", view)
@@ -204,7 +203,6 @@ func TestTheStableTemplateComingBackIsARollbackWithoutGates(t *testing.T) {
 		r := s.ship("web:v2")
 		r.AwaitGate(0)
 		rig.WantWords(t, s.apply(stable), "rolls", "back")
-		s.wantNoDrift()
 		r.Await(store.PhaseRolledBack, "TemplateReverted")
 		s.awaitPods("web:v1", 4)
 		s.awaitFree()

@@ -208,7 +208,8 @@ func (s *site) wantRollouts(n int) {
 	}
 }
 
-// wantNoDrift asks kubectl whether an apply of the last manifest would change anything.
+// wantNoDrift asks kubectl whether an apply of the last manifest would change anything. It reads twice, so the
+// workload must be at rest.
 func (s *site) wantNoDrift() {
 	s.t.Helper()
 	output, err := s.try(s.last, "diff", "--server-side", "--field-manager=chart")
