@@ -52,7 +52,7 @@ dependencies: has-go
 
 # The programs that the tests run.
 programs: has-go
-	go run ./cmd/program etcd kube-apiserver kube-controller-manager kubectl redis-server prometheus promtool helm >/dev/null
+	go run ./cmd/program etcd kube-apiserver kube-controller-manager kubectl redis-server prometheus promtool helm helm3 helm4 >/dev/null
 
 build: has-go
 	@$(MAKE) --no-print-directory $(PAGES) || echo 'The pages could not be built, so the binary serves only the API.'

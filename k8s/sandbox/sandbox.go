@@ -113,8 +113,8 @@ func StartMembers(ctx context.Context, n int, o Options) ([]*Sandbox, error) {
 }
 
 // Program returns the path of etcd, kube-apiserver, kube-controller-manager, kubectl, redis-server,
-// prometheus, promtool, helm, npm or golangci-lint. One that is not on PATH is installed into the cache folder, with
-// messages to log, which may be nil. If that fails, the error says what to install.
+// prometheus, promtool, helm, helm3, helm4, npm or golangci-lint. One that is not on PATH is installed into the cache
+// folder, with messages to log, which may be nil. If that fails, the error says what to install.
 func Program(ctx context.Context, name string, log io.Writer) (path string, err error) {
 	return programs.Find(ctx, name, log)
 }

@@ -29,7 +29,12 @@ const (
 
 // Helm runs helm as an administrator in the system namespace, from the root of the source tree.
 func (r *Rig) Helm(args ...string) (output string, err error) {
-	path, err := sandbox.Program(context.Background(), "helm", nil)
+	return r.RunHelm(context.Background(), "helm", args...)
+}
+
+// RunHelm is Helm with a choice of program, such as helm3 or helm4. It kills the process if ctx ends.
+func (r *Rig) RunHelm(ctx context.Context, program string, args ...string) (output string, err error) {
+	path, err := sandbox.Program(ctx, program, nil)
 	if err != nil {
 		return "", err
 	}
@@ -37,7 +42,7 @@ func (r *Rig) Helm(args ...string) (output string, err error) {
 	if err != nil {
 		return "", err
 	}
-	cmd := exec.Command(path, "--kubeconfig", r.Sandbox.Kubeconfig(), "--namespace", System)
+	cmd := exec.CommandContext(ctx, path, "--kubeconfig", r.Sandbox.Kubeconfig(), "--namespace", System)
 	cmd.Args = append(cmd.Args, args...)
 	cmd.Dir = root
 	cmd.Env = append(os.Environ(), "KUBECACHEDIR="+filepath.Join(r.Sandbox.Dir(), "helm-cache"))

@@ -39,3 +39,18 @@ func (r *Rig) Policy(t testing.TB, namespace, name string) *v1alpha1.RolloutPoli
 	Must(t, r.Kube.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, &policy))
 	return &policy
 }
+
+// Holder returns the name of the rollout that holds a workload such as deployment/web, once that rollout is stored.
+func (r *Rig) Holder(t testing.TB, namespace, workload string) string {
+	t.Helper()
+	const heldBy = `jsonpath={.metadata.annotations.tidegate\.dev/held-by}`
+	name, err := r.Kubectl("get", workload, "--namespace", namespace, "--output", heldBy)
+	Must(t, err)
+	if name == "" {
+		t.Fatalf("no rollout holds %s", workload)
+	}
+	Eventually(t, "rollout "+name, func() error {
+		return r.Kube.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, &v1alpha1.Rollout{})
+	})
+	return name
+}

@@ -1,8 +1,9 @@
 package programs
 
 const (
-	etcdVersion = "3.4.16"
-	helmVersion = "4.2.0"
+	etcdVersion  = "3.4.16"
+	helmVersion  = "4.2.0"
+	helm3Version = "3.19.0"
 )
 
 // program says where one program can be installed from.
@@ -11,6 +12,8 @@ type program struct {
 	commands []string
 	// conda is its conda-forge package.
 	conda string
+	// packagedAs is the executable's name in that package, where that is none of the commands.
+	packagedAs string
 	// debian is its Debian package, where conda-forge has none.
 	debian string
 	// release locates its makers' download. It is nil where the sandbox uses none.
@@ -50,6 +53,8 @@ var catalog = map[string]program{
 		release:  helmRelease,
 		byHand:   "Helm 3.17 or later (https://helm.sh/docs/intro/install/)",
 	},
+	"helm3": helmOfMajor("3", helm3Version),
+	"helm4": helmOfMajor("4", helmVersion),
 	"npm": {
 		commands: []string{"npm"},
 		conda:    "nodejs=22",
@@ -60,4 +65,22 @@ var catalog = map[string]program{
 		conda:    "golangci-lint=2.12.2",
 		byHand:   "golangci-lint 2.12 (https://golangci-lint.run)",
 	},
+}
+
+// helmOfMajor is for tests of how one major version behaves. They cannot take whichever helm is on PATH.
+func helmOfMajor(major, version string) program {
+	return program{
+		commands:   []string{"helm" + major},
+		conda:      "kubernetes-helm=" + version,
+		packagedAs: "helm",
+		byHand:     "Helm " + major + " (https://helm.sh/docs/intro/install/) under the name helm" + major,
+	}
+}
+
+// packagedNames returns the names that the executable may have in its conda-forge package.
+func (p program) packagedNames() []string {
+	if p.packagedAs != "" {
+		return []string{p.packagedAs}
+	}
+	return p.commands
 }

@@ -24,7 +24,7 @@ func (f *finder) condaInstalled(p program) string {
 	if _, err := os.Stat(filepath.Join(f.condaPrefix(p), completeFile)); err != nil {
 		return ""
 	}
-	return firstExecutable(filepath.Join(f.condaPrefix(p), "bin"), p.commands)
+	return firstExecutable(filepath.Join(f.condaPrefix(p), "bin"), p.packagedNames())
 }
 
 func (f *finder) installFromConda(ctx context.Context, p program, lock *os.File) (string, error) {
@@ -46,9 +46,9 @@ func (f *finder) installFromConda(ctx context.Context, p program, lock *os.File)
 		output = bytes.TrimSpace(output[max(0, len(output)-2000):])
 		return "", fmt.Errorf("%s: %w: %s", filepath.Base(installer), err, output)
 	}
-	path := firstExecutable(filepath.Join(prefix, "bin"), p.commands)
+	path := firstExecutable(filepath.Join(prefix, "bin"), p.packagedNames())
 	if path == "" {
-		return "", fmt.Errorf("the package %s holds no %s", p.conda, p.commands[0])
+		return "", fmt.Errorf("the package %s holds no %s", p.conda, p.packagedNames()[0])
 	}
 	return path, os.WriteFile(filepath.Join(prefix, completeFile), nil, 0o644)
 }
