@@ -25,22 +25,26 @@ func rulesOfTheCRDs(s *site) {
 	}
 	// An empty refusal stands for a manifest that is accepted.
 	refusals := map[string]string{
-		rolloutManifest("", percentages...):           "",
-		rolloutManifest("", "9%", "3", "9%", "10%"):   "",
-		rolloutManifest("", "1", "100%", "1000000"):   "",
-		rolloutManifest("maxSurge: 0%, "):             "",
-		rolloutManifest("", "9%", "8%"):               ordered,
-		rolloutManifest("", "10%", "9%"):              ordered,
-		rolloutManifest("", "21%", "5", "20%"):        ordered,
-		rolloutManifest("", "100%", "99%"):            ordered,
-		rolloutManifest("", "3", "50%", "2"):          "a count cannot be lower than an earlier one",
-		rolloutManifest("maxSurge: 101%, "):           fromZero,
-		rolloutManifest("maxUnavailable: -1, "):       fromZero,
-		placementManifest("maxSurge: 1x%"):            fromZero,
-		placementManifest("maxUnavailable: 0%"):       fromOne,
-		placementManifest("maxUnavailable: 100%"):     "",
-		sidecarSetManifest("maxUnavailable: 101%"):    fromOne,
-		sidecarSetManifest("maxUnavailable: 1000000"): "",
+		rolloutManifest("", percentages...):                          "",
+		rolloutManifest("", "9%", "3", "9%", "10%"):                  "",
+		rolloutManifest("", "1", "100%", "1000000"):                  "",
+		rolloutManifest("maxSurge: 0%, "):                            "",
+		rolloutManifest("", "9%", "8%"):                              ordered,
+		rolloutManifest("", "10%", "9%"):                             ordered,
+		rolloutManifest("", "21%", "5", "20%"):                       ordered,
+		rolloutManifest("", "100%", "99%"):                           ordered,
+		rolloutManifest("", "3", "50%", "2"):                         "a count cannot be lower than an earlier one",
+		rolloutManifest("maxSurge: 101%, "):                          fromZero,
+		rolloutManifest("maxUnavailable: -1, "):                      fromZero,
+		placementManifest("maxSurge: 1x%"):                           fromZero,
+		placementManifest("maxUnavailable: 0%"):                      fromOne,
+		placementManifest("maxUnavailable: 100%"):                    "",
+		policyManifest("batches: [{replicas: 1}, {replicas: 50%}]"):  "",
+		policyManifest("batches: [{replicas: 10%}, {replicas: 9%}]"): ordered,
+		policyManifest("maxSurge: 101%"):                             fromZero,
+		policyManifest("maxSurge: 0, maxUnavailable: 0%"):            "cannot both be 0",
+		sidecarSetManifest("maxUnavailable: 101%"):                   fromOne,
+		sidecarSetManifest("maxUnavailable: 1000000"):                "",
 	}
 	for _, bad := range strings.Fields("0 -1 1000001 0% 01% 101% 1x% 1.5% -5% 5%% '5' '%' ''") {
 		refusals[rolloutManifest("", bad)] = fromOne
@@ -77,6 +81,10 @@ func placementManifest(strategy string) string {
 func sidecarSetManifest(strategy string) string {
 	return manifest("SidecarSet", "selector: {matchLabels: {app: web}}, containers: [{name: a, image: a}], "+
 		"updateStrategy: {"+strategy+"}")
+}
+
+func policyManifest(plan string) string {
+	return manifest("RolloutPolicy", "selector: {}, plan: {"+plan+"}")
 }
 
 func manifest(kind, spec string) string {

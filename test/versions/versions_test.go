@@ -45,6 +45,8 @@ var journeys = []struct {
 	{"Helm release", helmRelease},
 	{"Deployment", deploymentRollout},
 	{"StatefulSet", statefulSetRolloutAndAbort},
+	{"intercepted Deployment", interceptedDeployment},
+	{"intercepted StatefulSet", interceptedStatefulSet},
 	{"sidecars", sidecarInjectionAndUpgrade},
 	{"standby", standbyPromotion},
 	{"placement", placementAndItsRollout},
