@@ -22,10 +22,10 @@ import (
 var record = flag.String("record", "", "first add a fixture of this `name`, with what this build stores")
 
 // fixture is the content of two clusters. Live lists the rollouts that wait for approval, and Moving
-// those in the middle of a batch whose pod never gets ready.
+// those in the middle of a batch whose pod never gets ready. Rejected lists the workloads whose template is.
 type fixture struct {
-	Hub, Member  []unstructured.Unstructured
-	Live, Moving []string
+	Hub, Member            []unstructured.Unstructured
+	Live, Moving, Rejected []string
 }
 
 func dump(t *testing.T, r *rig.Rig, kinds string) []unstructured.Unstructured {
@@ -101,16 +101,18 @@ func addFixture(t *testing.T, name string) {
 			`images: {app: "web:v2-never-ready"}, progressDeadlineSeconds: 2000000000, `+gate)
 		moving.Until("the new pod", func(view *store.Rollout) bool { return view.UpdatedReplicas == 1 })
 	}
+	intercepted, rejected := intercept(t, hub, api)
 	time.Sleep(calm)
 	server.Stop()
 
 	var packed bytes.Buffer
 	zipped := gzip.NewWriter(&packed)
 	rig.Must(t, json.NewEncoder(zipped).Encode(fixture{
-		Hub:    dump(t, hub, workloads+","+ours),
-		Member: dump(t, member, workloads),
-		Live:   []string{"web", "db", "agent", "far"},
-		Moving: []string{"moving", "moving-db"},
+		Hub:      dump(t, hub, workloads+","+ours),
+		Member:   dump(t, member, workloads),
+		Live:     append(intercepted, "web", "db", "agent", "far"),
+		Rejected: rejected,
+		Moving:   []string{"moving", "moving-db"},
 	}))
 	rig.Must(t, zipped.Close())
 	file, err := os.OpenFile("testdata/"+name+".json.gz", os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
@@ -118,4 +120,28 @@ func addFixture(t *testing.T, name string) {
 	_, err = packed.WriteTo(file)
 	rig.Must(t, err)
 	rig.Must(t, file.Close())
+}
+
+// intercept adds a policy, and of each kind a workload that waits at a gate and one whose template is rejected.
+func intercept(t *testing.T, hub *rig.Rig, api *rig.Client) (liveRollouts, rejectedWorkloads []string) {
+	hub.ApplyPolicy(t, namespace, "gated", "{selector: {matchExpressions: [{key: app, operator: In, "+
+		"values: [applied, rejected]}]}, onTemplateChange: Rollout, plan: {batches: [{replicas: 1, pause: true}]}}")
+	for _, name := range []string{"applied", "rejected"} {
+		hub.CreateReady(t, rig.Deployment(namespace, name, "web:v1", 2))
+		hub.CreateReady(t, rig.StatefulSet(namespace, name, "web:v1", 2))
+		for _, workload := range []string{"deployment/" + name, "statefulset/" + name} {
+			_, err := hub.Kubectl("set", "image", workload, "app=web:v2", "-n", namespace)
+			rig.Must(t, err)
+			rollout := api.Rollout(t, namespace, hub.Holder(t, namespace, workload))
+			view := rollout.AwaitGate(0)
+			if name == "applied" {
+				liveRollouts = append(liveRollouts, view.Name)
+				continue
+			}
+			rollout.Do("abort")
+			rollout.Await(store.PhaseRolledBack, "Aborted")
+			rejectedWorkloads = append(rejectedWorkloads, workload)
+		}
+	}
+	return liveRollouts, rejectedWorkloads
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -31,7 +32,7 @@ import (
 const (
 	namespace = "shop"
 	workloads = "deployments,statefulsets,replicasets,controllerrevisions,pods"
-	ours      = "rollouts,sidecarsets,standbypools,placements,bindings.tidegate.dev,clusters"
+	ours      = "rollouts,rolloutpolicies,sidecarsets,standbypools,placements,bindings.tidegate.dev,clusters"
 	// calm is how long something that must not happen is given to happen.
 	calm = 3 * time.Second
 )
@@ -51,7 +52,7 @@ func clusters(t *testing.T) (hub, member *rig.Rig) {
 func restore(t *testing.T, r *rig.Rig, objects []unstructured.Unstructured) {
 	rig.Must(t, r.Sandbox.ControllerManager().Kill())
 	for _, object := range objects {
-		stored, folder := object.DeepCopy(), strings.ToLower(object.GetKind())+"s"
+		stored, folder := object.DeepCopy(), resourceOf(&object)
 		stored.SetResourceVersion("")
 		if object.GroupVersionKind().Group == "tidegate.dev" {
 			folder = "tidegate.dev/" + folder
@@ -73,6 +74,11 @@ func restore(t *testing.T, r *rig.Rig, objects []unstructured.Unstructured) {
 		}
 	}
 	rig.Must(t, r.Sandbox.ControllerManager().Restart(t.Context()))
+}
+
+func resourceOf(object *unstructured.Unstructured) string {
+	plural, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+	return plural.Resource
 }
 
 // wantWhole reads an object of ours through this build's CRD and Go type. Either would drop a field that it
@@ -196,9 +202,9 @@ func open(t *testing.T, stored fixture) {
 	})
 	for _, object := range stored.Hub {
 		kind := object.GetKind()
-		if slices.Contains([]string{"Rollout", "SidecarSet", "StandbyPool", "Placement"}, kind) {
+		if slices.Contains([]string{"Rollout", "RolloutPolicy", "SidecarSet", "StandbyPool", "Placement"}, kind) {
 			reply := api.Do(http.MethodGet,
-				path.Join("/api/v1/namespaces", namespace, strings.ToLower(kind)+"s", object.GetName()), nil)
+				path.Join("/api/v1/namespaces", namespace, resourceOf(&object), object.GetName()), nil)
 			rig.WantWords(t, reply.String(), "200 {", string(object.GetUID()))
 		}
 	}
@@ -222,6 +228,25 @@ func open(t *testing.T, stored fixture) {
 	for _, name := range aborted {
 		api.Rollout(t, namespace, name).Await(store.PhaseRolledBack, "Aborted")
 	}
+	for _, workload := range stored.Rejected {
+		_, err := hub.Kubectl("set", "image", workload, "app=web:v1", "-n", namespace)
+		rig.Must(t, err)
+	}
+	rig.Eventually(t, "the end of every hold", func() error {
+		held, err := hub.Kubectl(
+			"get",
+			"deployments,statefulsets",
+			"-n",
+			namespace,
+			"-l",
+			"tidegate.dev/hold",
+			"-o=name",
+		)
+		if held != "" {
+			return fmt.Errorf("these are held: %s", held)
+		}
+		return err
+	})
 	wantHandedBack(t, dump(t, hub, "deployments,statefulsets"))
 }
 
