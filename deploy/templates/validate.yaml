@@ -29,6 +29,11 @@
 {{- if ne (toJson .spec.versions) (toJson $ours.spec.versions) }}
 {{- fail (print "the cluster's CRD " .metadata.name " is of another release. To upgrade, first run: kubectl apply --server-side --force-conflicts -f deploy/crds. To go back to an older release, keep the newer CRDs and set checkCRDs=false") }}
 {{- end }}
+{{- else }}
+{{- /* Only an install adds CRDs. With no cluster to ask, as in helm template, every lookup is empty. */}}
+{{- if and $.Release.IsUpgrade (lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "rollouts.tidegate.dev") }}
+{{- fail (print "the cluster lacks the CRD " $ours.metadata.name ". First run: kubectl apply --server-side --force-conflicts -f deploy/crds") }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
