@@ -4,6 +4,22 @@ metadata:
   name: shop
 ---
 apiVersion: tidegate.dev/v1alpha1
+kind: RolloutPolicy
+metadata:
+  name: gated
+  namespace: shop
+spec:
+  selector:
+    matchLabels: {release: gated}
+  onTemplateChange: Rollout
+  plan:
+    batches:
+      - {replicas: 1, pause: true}
+      - {replicas: 50%, bakeSeconds: 10}
+      - {replicas: 100%}
+    onFailure: Rollback
+---
+apiVersion: tidegate.dev/v1alpha1
 kind: SidecarSet
 metadata:
   name: log-agent
@@ -69,6 +85,7 @@ kind: Deployment
 metadata:
   name: checkout
   namespace: shop
+  labels: {release: gated}
 spec:
   replicas: 4
   selector:
@@ -99,6 +116,7 @@ kind: StatefulSet
 metadata:
   name: cart
   namespace: shop
+  labels: {release: gated}
 spec:
   replicas: 3
   serviceName: cart

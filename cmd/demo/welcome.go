@@ -2,6 +2,7 @@ package main
 
 import (
 	_ "embed"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"text/template"
@@ -10,7 +11,10 @@ import (
 //go:embed welcome.txt
 var welcomeText string
 
-var welcome = template.Must(template.New("welcome").Funcs(template.FuncMap{"sh": shellWord}).Parse(welcomeText))
+var (
+	functions = template.FuncMap{"sh": shellWord, "dir": filepath.Dir}
+	welcome   = template.Must(template.New("welcome").Funcs(functions).Parse(welcomeText))
+)
 
 // welcomeFacts fills welcome.txt. Kubectl is empty if there is none.
 type welcomeFacts struct {

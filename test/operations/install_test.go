@@ -2,6 +2,7 @@ package operations
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -52,6 +53,7 @@ func TestInstallUpgradeAndUninstallWithRolloutsInFlight(t *testing.T) {
 		return view.UpdatedReplicas == 1
 	})
 	awaitPods(t, r, waiting, "web:v1:4 web:v2:1")
+	underPolicies := selectedInEveryState(t, r, api)
 
 	kept := func() string {
 		getGenerated := "get -n " + rig.System + " secret/tidegate-jwt secret/tidegate-redis " +
@@ -100,6 +102,9 @@ func TestInstallUpgradeAndUninstallWithRolloutsInFlight(t *testing.T) {
 	rig.WantWords(t, refusal, "tidegate release "+moving+"/Deployment/web")
 
 	followDocs(t, r, "Free what was held")
+	for _, workload := range underPolicies {
+		workload.wantFree()
+	}
 	awaitPods(t, r, waiting, "web:v1:6")
 	awaitPods(t, r, moving, "web:v1:3")
 	kubectl(t, r, "set image deployment/web app=web:v3 -n "+moving)
@@ -167,6 +172,16 @@ func TestAnArchiveRunsARolloutAndTheChartTakesOver(t *testing.T) {
 		Rollout(t, namespace, "web")
 	rollout.Do("resume")
 	rollout.Await(store.PhaseSucceeded, "Completed")
+}
+
+func TestAnUpgradeIsRefusedUntilANewCRDIsThere(t *testing.T) {
+	t.Parallel()
+	r := spare.Borrow(t)
+	rig.Must(t, r.Install())
+	kubectl(t, r, "delete crd rolloutpolicies.tidegate.dev")
+	rig.WantWords(t, fmt.Sprint(r.Install()), "lacks the CRD rolloutpolicies.tidegate.dev", "kubectl apply")
+	kubectl(t, r, "apply --server-side --force-conflicts -f "+root+"/deploy/crds")
+	rig.Must(t, r.Install())
 }
 
 func TestValues(t *testing.T) {

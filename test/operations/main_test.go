@@ -80,14 +80,13 @@ func kubectl(t *testing.T, r *rig.Rig, args string) string {
 	return output
 }
 
-// followDocs runs the shell blocks of one section of the manual, from the root of the source tree.
-func followDocs(t *testing.T, r *rig.Rig, heading string, variables ...string) string {
+// shellBlocks returns the commands of one section of a page.
+func shellBlocks(t *testing.T, page, heading string) (script string) {
 	t.Helper()
-	manual, err := os.ReadFile(root + "/docs/operations.md")
+	manual, err := os.ReadFile(filepath.Join(root, page))
 	rig.Must(t, err)
 	_, section, _ := strings.Cut(string(manual), "# "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n##")
-	var script string
 	for _, block := range strings.Split(section, "```sh\n")[1:] {
 		block, _, _ = strings.Cut(block, "```")
 		script += block
@@ -95,6 +94,17 @@ func followDocs(t *testing.T, r *rig.Rig, heading string, variables ...string) s
 	if script == "" {
 		t.Fatalf("the section %q has no commands", heading)
 	}
+	return script
+}
+
+// followDocs runs the commands of one section of the manual, from the root of the source tree.
+func followDocs(t *testing.T, r *rig.Rig, heading string, variables ...string) string {
+	t.Helper()
+	return runScript(t, r, shellBlocks(t, "docs/operations.md", heading), variables...)
+}
+
+func runScript(t *testing.T, r *rig.Rig, script string, variables ...string) string {
+	t.Helper()
 	tools := t.TempDir()
 	programs := map[string]string{"helm": program(t, "helm"), "kubectl": program(t, "kubectl"), "tidegate": binary(t)}
 	for name, path := range programs {
