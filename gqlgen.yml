@@ -51,6 +51,8 @@ models:
       policy: {resolver: true}
       policyNamespace: {resolver: true}
       rejectedBy: {resolver: true}
+  Revision:
+    fields: {images: {resolver: true}, rollout: {resolver: true}}
   Cluster:
     fields: {labels: {resolver: true}}
   Placement:

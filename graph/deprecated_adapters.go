@@ -130,6 +130,13 @@ func (workloadAdapter) RejectedBy(_ context.Context, w *store.Workload) (*string
 	return orNull(w.RejectedBy), nil
 }
 
+func (workloadAdapter) Revisions(context.Context, *store.Workload, int32, *string) (*model.RevisionConnection, error) {
+	return nil, &service.Error{Code: service.Invalid, Message: "this server does not serve revisions"}
+}
+
+// Revision is never called, because no adapter returns a revision.
+func (rootAdapter) Revision() generated.RevisionResolver { return nil }
+
 func orNull(text string) *string {
 	if text == "" {
 		return nil

@@ -11,9 +11,14 @@ import (
 type (
 	manyWorkloads = reply[store.Page[store.Workload]]
 
-	workloadRequest struct {
+	// NamedWorkload names a workload.
+	NamedWorkload struct {
 		Named
 		Kind store.TargetKind `query:"kind" enum:"Deployment,StatefulSet" default:"Deployment" doc:"The workload's kind."`
+	}
+	revisionsRequest struct {
+		NamedWorkload
+		Paged
 	}
 )
 
@@ -34,8 +39,13 @@ func (a *api) directory() {
 		})
 	route(a, operation("getWorkload", http.MethodGet, namespaced+"/workloads/{name}",
 		"Read a Deployment or a StatefulSet"),
-		func(ctx context.Context, r *workloadRequest) (reply[*store.Workload], error) {
+		func(ctx context.Context, r *NamedWorkload) (reply[*store.Workload], error) {
 			return ok(a.service.Workload(ctx, r.Kind, r.ref()))
+		})
+	route(a, operation("listWorkloadRevisions", http.MethodGet, namespaced+"/workloads/{name}/revisions",
+		"List a workload's revisions, oldest first"),
+		func(ctx context.Context, r *revisionsRequest) (reply[store.Page[store.Revision]], error) {
+			return ok(a.service.Revisions(ctx, r.Kind, r.ref(), service.Paging(r.Paged)))
 		})
 	route(a, operation("listAllWorkloads", http.MethodGet, root+"/workloads",
 		"List the workloads of every namespace that you may see"),

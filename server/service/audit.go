@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"tidegate.dev/tidegate/server/auth"
 )
@@ -18,7 +19,7 @@ type Attempt struct {
 	// Refusal is empty if the write was allowed.
 	Refusal Code
 
-	// newRollout is the rollout that a create or an undo asked for.
+	// newRollout is the rollout that a create, an undo or a retry asked for.
 	newRollout string
 }
 
@@ -35,7 +36,7 @@ func AttemptOf(ctx context.Context) *Attempt {
 	return cmp.Or(attempt, &Attempt{})
 }
 
-// auditRolloutName tells the audit log which rollout a create or an undo asks for.
+// auditRolloutName tells the audit log which rollout a create, an undo or a retry asks for.
 func auditRolloutName(ctx context.Context, name string) { AttemptOf(ctx).newRollout = name }
 
 // Audit logs an attempt. It leaves out bodies and messages, which may quote an env value.
@@ -52,7 +53,8 @@ func (s *Service) Audit(ctx context.Context, a *Attempt) {
 		"allowed", a.Refusal == "",
 	}
 	if a.Name != "" && a.newRollout != "" {
-		fields = append(fields, "undo", short(a.newRollout))
+		// The operation is undoRollout or retryRollout.
+		fields = append(fields, strings.TrimSuffix(a.Operation, "Rollout"), short(a.newRollout))
 	}
 	if a.Refusal != "" {
 		fields = append(fields, "code", a.Refusal)

@@ -38,7 +38,7 @@ func (s *Service) liveRollout(
 	target v1alpha1.Target,
 ) (*v1alpha1.Rollout, error) {
 	var rollouts v1alpha1.RolloutList
-	ofTarget := client.MatchingLabels{labelTarget: digest(target)}
+	ofTarget := client.MatchingLabels{v1alpha1.LabelTarget: target.Digest()}
 	if err := s.kube.List(ctx, &rollouts, client.InNamespace(namespace), ofTarget); err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func fieldChanges(ctx context.Context, namespace string, snapshot driver.Snapsho
 // else that holds, so the refusal names the fields.
 func authorizeNewChange(ctx context.Context, r *v1alpha1.Rollout, snapshot driver.Snapshot) error {
 	err := authorizeChange(ctx, r.Namespace, snapshot.Change())
-	if err == nil || !goesBack(&r.Spec) {
+	if err == nil || !goesBack(&r.Spec) || r.Spec.ImagesOnly {
 		return err
 	}
 	var paths []string

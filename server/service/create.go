@@ -25,7 +25,6 @@ import (
 
 // The marks on a Rollout that the API made. Each value is a hash, so any text fits.
 const (
-	labelTarget         = "tidegate.dev/target"
 	labelIdempotencyKey = "tidegate.dev/idempotency-key"
 	annotationRequest   = "tidegate.dev/request"
 )
@@ -73,7 +72,7 @@ func newRollout(
 		Namespace:  ref.Namespace,
 		Name:       ref.Name,
 		Finalizers: []string{v1alpha1.RolloutFinalizer},
-		Labels:     map[string]string{labelTarget: digest(spec.Target)},
+		Labels:     map[string]string{v1alpha1.LabelTarget: spec.Target.Digest()},
 		Annotations: map[string]string{
 			v1alpha1.AnnotationCreatedBy: actorOf(ctx),
 			annotationRequest:            requestHash(ref.Name, spec),

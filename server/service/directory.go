@@ -49,12 +49,35 @@ func (s *Service) Workloads(ctx context.Context, namespace string, paging Paging
 
 // Workload returns one workload, such as a Deployment.
 func (s *Service) Workload(ctx context.Context, of store.TargetKind, ref Ref) (*store.Workload, error) {
-	if err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
+	if err := authorizeWorkload(ctx, of, ref); err != nil {
 		return nil, err
-	}
-	if k, _ := kind.Of(of); !k.Workload {
-		return nil, refuse(Invalid, "kind: a workload is a %s", strings.Join(kind.Names(kind.IsWorkload), " or a "))
 	}
 	workload, err := s.reader.Workload(ctx, of, types.NamespacedName(ref))
 	return workload, explainNotFound(err, string(of), ref)
+}
+
+// Revisions lists the pod templates that Kubernetes keeps for a workload, oldest first.
+func (s *Service) Revisions(
+	ctx context.Context, of store.TargetKind, ref Ref, paging Paging,
+) (page store.Page[store.Revision], err error) {
+	if err := authorizeWorkload(ctx, of, ref); err != nil {
+		return page, err
+	}
+	q, err := authorizePage(ctx, ref.Namespace, paging)
+	if err != nil {
+		return page, err
+	}
+	page, err = s.reader.Revisions(ctx, of, types.NamespacedName(ref), q)
+	return page, explainNotFound(err, string(of), ref)
+}
+
+// authorizeWorkload is authorizeOn for a viewer of a workload. It refuses a kind that is none.
+func authorizeWorkload(ctx context.Context, of store.TargetKind, ref Ref) error {
+	if err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
+		return err
+	}
+	if k, _ := kind.Of(of); !k.Workload {
+		return refuse(Invalid, "kind: a workload is a %s", strings.Join(kind.Names(kind.IsWorkload), " or a "))
+	}
+	return nil
 }

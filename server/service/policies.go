@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/policies"
@@ -114,7 +113,7 @@ func (s *Service) parsePolicy(namespace string, input *RolloutPolicyInput) (*v1a
 // takePolicyPlan gives a new rollout the plan of its workload's policy, if there is one. Requested is the spec as it
 // was sent, without defaults: the fields that it sets win over the plan's.
 func (s *Service) takePolicyPlan(ctx context.Context, r *v1alpha1.Rollout, requested *v1alpha1.RolloutSpec) error {
-	policy, err := s.policyOf(ctx, r.Namespace, r.Spec.Target)
+	policy, err := drivers.PolicyOf(ctx, s.kube, r.Namespace, r.Spec.Target, s.SystemNamespace)
 	if policy == nil || err != nil {
 		return err
 	}
@@ -127,23 +126,4 @@ func (s *Service) takePolicyPlan(ctx context.Context, r *v1alpha1.Rollout, reque
 		return refuse(Invalid, "the plan of policy %s cannot be used: %v", policies.Key(policy), err)
 	}
 	return nil
-}
-
-// policyOf returns the policy whose plan applies to a target. It is nil unless that is a workload, and exists.
-func (s *Service) policyOf(
-	ctx context.Context, namespace string, target v1alpha1.Target,
-) (*v1alpha1.RolloutPolicy, error) {
-	workload, isWorkload := drivers.WorkloadOf(target.Kind)
-	if !isWorkload {
-		return nil, nil
-	}
-	scope, err := policies.Load(ctx, s.kube, namespace, s.SystemNamespace)
-	if len(scope) == 0 || err != nil {
-		return nil, err
-	}
-	object := workload.Type.New()
-	if err := s.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: target.Name}, object); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return scope.For(object.GetLabels()), nil
 }

@@ -28,7 +28,8 @@ const (
 	Abort   = v1alpha1.ActionAbort
 )
 
-// Command steers a rollout. Batch is nil except for a resume of one gate.
+// Command steers a rollout. Batch is nil except for a resume of one gate. A retry of a rollout that has left a rejected
+// template returns the new rollout that tries it again.
 func (s *Service) Command(ctx context.Context, ref Ref, action Action, batch *int32, w Write) (*store.Rollout, error) {
 	command := v1alpha1.Command{Action: action, Actor: actorOf(ctx), Batch: batch}
 	r, err := s.editRollout(ctx, ref, w, func(r *v1alpha1.Rollout) (bool, error) {
@@ -38,6 +39,9 @@ func (s *Service) Command(ctx context.Context, ref Ref, action Action, batch *in
 		added, err := rollout.AddCommand(r, command, time.Now())
 		return added, asConflict(err)
 	})
+	if action == Retry && r != nil && r.Status.Phase.Ended() {
+		return s.retryRejected(ctx, r, w, err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +106,8 @@ func (s *Service) editRollout(
 	return r, err
 }
 
-// getToSteer returns the stored rollout, if the caller may steer or undo it and the write's precondition holds.
-func (s *Service) getToSteer(ctx context.Context, ref Ref, w Write) (*v1alpha1.Rollout, error) {
+// getAsOperator returns the stored rollout to an operator of its namespace.
+func (s *Service) getAsOperator(ctx context.Context, ref Ref) (*v1alpha1.Rollout, error) {
 	if err := authorizeOn(ctx, ref, auth.Operator); err != nil {
 		return nil, err
 	}
@@ -111,17 +115,26 @@ func (s *Service) getToSteer(ctx context.Context, ref Ref, w Write) (*v1alpha1.R
 	if err := s.kube.Get(ctx, client.ObjectKey(ref), &r); err != nil {
 		return nil, explainNotFound(err, nounRollout, ref)
 	}
-	change, err := s.changeOf(ctx, &r)
+	return &r, nil
+}
+
+// getToSteer returns the stored rollout, if the caller may steer or undo it and the write's precondition holds.
+func (s *Service) getToSteer(ctx context.Context, ref Ref, w Write) (*v1alpha1.Rollout, error) {
+	r, err := s.getAsOperator(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	change, err := s.changeOf(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	if err := authorizeChange(ctx, r.Namespace, change); err != nil {
 		return nil, err
 	}
-	if err := w.checkPrecondition(&r); err != nil {
+	if err := w.checkPrecondition(r); err != nil {
 		return nil, err
 	}
-	return &r, nil
+	return r, nil
 }
 
 // changeOf returns what a stored rollout changes. The spec of one that goes back to an earlier template does not

@@ -16,7 +16,7 @@ import (
 func (s *Service) Undo(
 	ctx context.Context, ref Ref, plan PlanInput, o CreateOptions,
 ) (_ *store.Rollout, created bool, err error) {
-	undone, err := s.getToSteer(ctx, ref, o.Write)
+	undone, err := s.getToUndo(ctx, ref, plan.ImagesOnly, o.Write)
 	if err != nil {
 		return nil, false, err
 	}
@@ -42,6 +42,18 @@ func (s *Service) Undo(
 		return nil, false, err
 	}
 	return s.create(ctx, r, o.Write)
+}
+
+// getToUndo is getToSteer, except that whatever else a rollout has changed, an undo of its images leaves that alone.
+func (s *Service) getToUndo(ctx context.Context, ref Ref, imagesOnly bool, w Write) (*v1alpha1.Rollout, error) {
+	if !imagesOnly {
+		return s.getToSteer(ctx, ref, w)
+	}
+	r, err := s.getAsOperator(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return r, w.checkPrecondition(r)
 }
 
 // undoInput fills in what a plan leaves out from the rollout that it undoes.

@@ -122,7 +122,12 @@ var entries = map[string]entry{
 		viewer,
 		`(namespace: "{namespace}", placement: "r") {namespace}`,
 	},
-	"GET /api/v1/namespaces/{namespace}/workloads/{name}": {viewer, ""},
+	"GET /api/v1/namespaces/{namespace}/workloads/{name}":           {viewer, ""},
+	"GET /api/v1/namespaces/{namespace}/workloads/{name}/revisions": {viewer, ""},
+	"query workload with its revisions": {
+		viewer,
+		`(` + named + `) {namespace revisions {nodes {hash}}}`,
+	},
 	"query workload":                               {viewer, `(` + named + `) {namespace}`},
 	"GET /api/v1/viewer":                           {anyToken, ""},
 	"GET /api/v1/namespaces":                       {anyToken, ""},
@@ -397,7 +402,7 @@ func TestEveryRouteAndFieldChecksItsCaller(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.CreateReady(t, rig.Deployment(s.namespace, "other", "web:v1", 1))
-	s.Create(t, rig.Deployment(s.namespace, "r", "web:v1", 0))
+	s.Create(t, rig.Deployment(s.namespace, "r", "web-r:v1", 0))
 	s.admin.Start(t, s.namespace, gated).AwaitGate(0)
 	s.addSidecars()
 	s.admin.Do(http.MethodPut, "/api/v1/namespaces/"+s.namespace+"/standbypools/r", pool).Want(t, http.StatusCreated)

@@ -110,15 +110,8 @@ func TestTargetsThatCannotGoInBatchesAreRefused(t *testing.T) {
 	s.Create(t, recreate)
 	s.Create(t, paused)
 	s.Create(t, manual)
-	s.CreateReady(t, rig.StatefulSet(s.namespace, "web", "web:v1", 2))
-	_, err := s.Kubectl("set", "image", "--namespace", s.namespace, "deployment/web", "statefulset/web",
-		"app=web:never-ready")
-	if err != nil {
-		t.Fatal(err)
-	}
 	for target, want := range map[string]string{
 		"Deployment recreate": "Recreate", "Deployment paused": "is paused", "StatefulSet manual": "OnDelete",
-		"Deployment web": "two revisions", "StatefulSet web": "two revisions",
 	} {
 		kind, name, _ := strings.Cut(target, " ")
 		body := fmt.Sprintf(`{"target": {"kind": %q, "name": %q}, "images": {"app": "web:v2"}}`, kind, name)

@@ -170,7 +170,7 @@ func TestGraphQLHasEveryRESTFieldAndDescribesItsOwn(t *testing.T) {
 		"Rollout", "Batch", "Check", "Pod", "HistoryEntry", "Condition", "StandbyPool", "StandbyPoolInput",
 		"SidecarSet", "Sidecar", "PodSidecar", "RolloutInput", "PlanInput", "BatchInput", "CheckInput",
 		"RolloutPolicy", "RolloutPolicyInput", "RolloutPlan", "RolloutPlanInput", "PlannedBatch", "PlannedCheck",
-		"UnservedWorkload", "Workload", "FieldChange",
+		"UnservedWorkload", "Workload", "FieldChange", "Revision",
 	}
 	for _, name := range documented {
 		properties := slices.Collect(maps.Keys(description.Components.Schemas[name].Properties))

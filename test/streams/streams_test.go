@@ -39,6 +39,21 @@ func TestAStreamOpensWithTheStateAndFollowsEachKind(t *testing.T) {
 	})
 }
 
+func TestAStreamFollowsPolicies(t *testing.T) {
+	eachReplica(t, func(t *testing.T, s *site, replica *rig.Client) {
+		events := replica.Follow(t, s.path+"events?kind=RolloutPolicy")
+		socket := replica.Subscribe(t, `subscription {rolloutPolicyChanged {name workloads deleted}}`)
+		socket.Until(`{"rolloutPolicyChanged":null}`)
+
+		s.api.Do(http.MethodPut, s.path+"rolloutpolicies/p", `{"selector": {}}`).Want(t, http.StatusCreated)
+		events.Until("RolloutPolicy", `"workloads":1`)
+		socket.Until(`{"name":"p","workloads":1,"deleted":false}`)
+		s.api.Do(http.MethodDelete, s.path+"rolloutpolicies/p", nil).Want(t, http.StatusOK)
+		events.Until("Deleted", fmt.Sprintf(`{"kind":"RolloutPolicy","namespace":%q,"name":"p"}`, s.namespace))
+		socket.Until(`{"name":"p","workloads":1,"deleted":true}`)
+	})
+}
+
 func TestAClientThatComesBackGetsWhatItMissed(t *testing.T) {
 	eachReplica(t, func(t *testing.T, s *site, replica *rig.Client) {
 		s.api.Do(http.MethodPut, s.path+"standbypools/warm", pool).Want(t, http.StatusCreated)

@@ -20,6 +20,7 @@ func (s *session) rolloutCommand() *cobra.Command {
 		s.startCommand(),
 		s.restartCommand(),
 		s.watchCommand(),
+		s.revisionsCommand(),
 		s.listRolloutsCommand(),
 		s.resumeCommand(),
 		s.resizeCommand(),

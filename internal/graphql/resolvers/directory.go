@@ -8,9 +8,13 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
-type workloadFields struct{}
+type (
+	workloadFields struct{ *resolver }
+	revisionFields struct{}
+)
 
-func (r *resolver) Workload() generated.WorkloadResolver { return workloadFields{} }
+func (r *resolver) Workload() generated.WorkloadResolver { return workloadFields{r} }
+func (r *resolver) Revision() generated.RevisionResolver { return revisionFields{} }
 
 func (q queries) Viewer(ctx context.Context) (*store.Viewer, error) {
 	view, err := q.service.Viewer(ctx)
@@ -52,4 +56,19 @@ func (workloadFields) PolicyNamespace(_ context.Context, w *store.Workload) (*st
 
 func (workloadFields) RejectedBy(_ context.Context, w *store.Workload) (*string, error) {
 	return orNull(w.RejectedBy), nil
+}
+
+func (f workloadFields) Revisions(
+	ctx context.Context, w *store.Workload, first int32, after *string,
+) (*model.RevisionConnection, error) {
+	page, err := f.service.Revisions(ctx, w.Kind, ref(w.Namespace, w.Name), paging(first, after))
+	return (*model.RevisionConnection)(connection(page, after)), f.explain(ctx, err)
+}
+
+func (revisionFields) Images(_ context.Context, r *store.Revision) ([]model.ContainerImage, error) {
+	return imageList(r.Images)
+}
+
+func (revisionFields) Rollout(_ context.Context, r *store.Revision) (*string, error) {
+	return orNull(r.Rollout), nil
 }

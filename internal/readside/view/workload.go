@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/policies"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/standby"
@@ -29,12 +30,14 @@ func Workload(
 		Rollout:   heldBy(object),
 	}
 	view.Replicas, view.ReadyReplicas = object.Replicas()
-	pod := &object.Template().Spec
-	for _, c := range pod.Containers {
-		view.Containers = append(view.Containers, store.Container{Name: c.Name, Image: c.Image})
-	}
-	for _, c := range pod.InitContainers {
-		view.Containers = append(view.Containers, store.Container{Name: c.Name, Image: c.Image, Init: true})
+	view.Containers = containersOf(object.Template())
+	// The rollout that such a hold names has ended, and the pods run the template from before it.
+	if hold := workload.HoldOf(object); hold != nil && hold.Rejected {
+		view.Rollout = ""
+		view.RejectedBy = heldBy(object)
+		view.RejectedRevision = new(hold.RejectedRevision)
+		view.RejectedContainers = containersOf(hold.Wanted)
+		view.Containers = containersOf(&hold.Previous)
 	}
 	view.StandbyPool = servingPool(pools, view.Namespace, v1alpha1.Target{Kind: kind, Name: view.Name})
 	if policy := scope.For(object.GetLabels()); policy != nil {
@@ -42,6 +45,16 @@ func Workload(
 		view.PolicyNamespace = policy.Namespace
 	}
 	return view
+}
+
+func containersOf(template *corev1.PodTemplateSpec) (views []store.Container) {
+	for _, c := range template.Spec.Containers {
+		views = append(views, store.Container{Name: c.Name, Image: c.Image})
+	}
+	for _, c := range template.Spec.InitContainers {
+		views = append(views, store.Container{Name: c.Name, Image: c.Image, Init: true})
+	}
+	return views
 }
 
 // servingPool returns the name of the pool that serves a target, or "".
