@@ -90,9 +90,22 @@ func TestTheDashboard(t *testing.T) {
 		}
 		return nil
 	})
-	for name, size := range map[string]int32{"web": 6, "cart": 3, "logged": 2} {
+	for name, size := range map[string]int32{"web": 6, "cart": 3, "logged": 2, "git": 2} {
 		r.CreateReady(t, rig.Deployment(namespace, name, "shop/"+name+":v1", size))
 	}
+	r.ApplyPolicy(
+		t,
+		namespace,
+		"gated",
+		`{selector: {matchLabels: {app: git}}, onTemplateChange: Rollout, plan: {batches: [{replicas: 1, pause: true}]}}`,
+	)
+	// The browser's test changes that Deployment's template through this.
+	issuer.Routes.HandleFunc("/apply", func(_ http.ResponseWriter, request *http.Request) {
+		image := "app=" + request.FormValue("image")
+		if _, err := r.Kubectl("set", "image", "deployment/git", image, "--namespace", namespace); err != nil {
+			t.Error(err)
+		}
+	})
 	r.Create(t, rig.Deployment(namespace, "odd", markup, 0))
 	pool := `{"target": {"kind": "Deployment", "name": "cart"}, "replicas": 1}`
 	admin.Do(http.MethodPut, path+"/standbypools/cart", pool).Want(t, http.StatusCreated)

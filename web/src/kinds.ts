@@ -12,6 +12,10 @@ export function unitOf(target: { kind: string }): string {
   return find(target.kind)?.unit ?? "pod";
 }
 
+export function isWorkload(target: { kind: string }): boolean {
+  return find(target.kind)?.workload ?? false;
+}
+
 /** Returns the role that may start or steer a rollout. As on the server, an unknown kind needs admin. */
 export function roleFor(rollout: { hasPatch?: boolean; target: { kind: string } }): Role {
   const operatorMay = !rollout.hasPatch && find(rollout.target.kind)?.operatorMayRollImages;

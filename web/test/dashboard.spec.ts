@@ -303,3 +303,32 @@ test("markup stays text, under a strict policy", async ({ page, request }) => {
   await expect(region(page, "Status")).toContainText(`Aborted by ${env("MARKUP")}`);
   await expect(page.getByRole("main").locator("img")).toHaveCount(0);
 });
+
+test("template changes, restarts and their endings read as what they are", async ({ page, request }) => {
+  const apply = (image: string) => request.post(`${env("ISSUER")}/apply?image=${image}`);
+  const waiting = region(page, "Needs attention").getByRole("listitem");
+  const finished = region(page, "Finished").getByRole("listitem");
+  await page.goto(`/?search=git#token=${env("TOKEN")}`);
+  await apply("shop/git:v2");
+  await expect(waiting).toHaveText([/Needs approval shop\/git:v2/]);
+  await apply("shop/git:v1");
+  await expect(finished).toHaveText([/Rolled back shop\/git:v2/]);
+
+  await api(request, "POST", "rollouts", { name: "fresh", target: { kind: "Deployment", name: "git" }, restart: true });
+  await expect(waiting).toHaveText([/fresh.*Needs approval It restarts the pods/]);
+  await apply("shop/git:v3");
+  await expect(waiting).toHaveText([/Needs approval shop\/git:v3/]);
+  await expect(finished.filter({ hasText: "fresh" })).toContainText("Superseded");
+  await page.getByRole("link", { name: "fresh" }).click();
+  await expect(page.getByRole("main")).toContainText(/superseded by git-\w+ · plan of policy gated/);
+  await page.getByRole("link", { name: /^git-/ }).click();
+  await expect(region(page, "Status")).toContainText("A change of the pod template started it.");
+
+  await button(page, "Abort").click();
+  await confirm(page, "Abort");
+  const notice = "still has the rejected template (shop/git:v3) in its spec, and its pods run shop/git:v1";
+  await expect(region(page, "Status")).toContainText(notice);
+  await page.goto(`/new?namespace=${namespace}&target=Deployment/git`);
+  await expect(region(page, "Target")).toContainText(notice);
+  await expect(page.getByLabel("Image of app")).toHaveValue("shop/git:v1");
+});

@@ -1,9 +1,10 @@
 import { useApiQuery } from "../api/query";
 import { everyPage, request } from "../api/request";
-import { anyKindInWords } from "../kinds";
+import { anyKindInWords, isWorkload } from "../kinds";
 import { useParameter } from "../parts/Filters";
 import { Card, Empty, Page, ErrorNotice, Loading } from "../parts/Page";
 import * as api from "./queries";
+import { Rejected } from "./Rejected";
 import { RolloutForm } from "./RolloutForm";
 import { idOf, listTargets, type Target } from "./targets";
 
@@ -56,6 +57,7 @@ export function NewRolloutPage(): React.JSX.Element {
           <Loading error={namespaces.error} />
         )}
         <ErrorNotice error={targets.error} />
+        {target && isWorkload(target) && <Rejected namespace={namespace} target={target} />}
         {namespace && targets.data?.length === 0 && (
           <Empty>
             {namespace} has no {anyKindInWords()}.

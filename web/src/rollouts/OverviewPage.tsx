@@ -8,6 +8,7 @@ import { Ago, useNow } from "../parts/time";
 import { NoneShown, Page } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 import { Controls } from "./Controls";
+import { originOf } from "./Images";
 import { messageOf } from "./message";
 import { allRollouts } from "./queries";
 import { hasEnded, pathOf, RolloutBadge, statusOf } from "./status";
@@ -103,7 +104,12 @@ function Row({ rollout, showMessage }: { rollout: SummaryFragment; showMessage: 
         </p>
       </div>
       <div>
-        <RolloutBadge rollout={rollout} /> <code>{imageList(rollout.images)}</code>
+        <RolloutBadge rollout={rollout} />{" "}
+        {rollout.images.length > 0 ? (
+          <code>{imageList(rollout.images)}</code>
+        ) : (
+          <span className="muted small">{originOf(rollout)}</span>
+        )}
         {showMessage && <p className="small">{messageOf(rollout)}</p>}
       </div>
       <Bar

@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { useLive } from "../api/live";
 import { useMissingRole } from "../api/rights";
 import type { DetailsFragment } from "../generated/graphql";
-import { roleFor, unitOf } from "../kinds";
+import { isWorkload, roleFor, unitOf } from "../kinds";
 import { Bar } from "../parts/Marks";
 import { Ago } from "../parts/time";
 import { Card, MissingPage, Page } from "../parts/Page";
@@ -13,6 +13,7 @@ import { Images } from "./Images";
 import { explainCause, messageOf } from "./message";
 import { PodGrid } from "./PodGrid";
 import { oneRollout } from "./queries";
+import { Rejected } from "./Rejected";
 import { Resize } from "./Resize";
 import { hasEnded, pathOf, RolloutBadge, statusOf } from "./status";
 import { Timeline } from "./Timeline";
@@ -32,6 +33,13 @@ export function RolloutPage(ref: { namespace: string; name: string }): React.JSX
           · undoes <Link href={pathOf({ ...ref, name: rollout.undoOf })}>{rollout.undoOf}</Link>
         </>
       )}
+      {rollout.supersededBy && (
+        <>
+          {" "}
+          · superseded by <Link href={pathOf({ ...ref, name: rollout.supersededBy })}>{rollout.supersededBy}</Link>
+        </>
+      )}
+      {rollout.policy && ` · plan of policy ${rollout.policy}`}
     </>
   );
   const countsClusters = unitOf(rollout.target) === "cluster";
@@ -51,6 +59,7 @@ export function RolloutPage(ref: { namespace: string; name: string }): React.JSX
             {message}
           </p>
         ))}
+        {hasEnded(rollout) && isWorkload(rollout.target) && <Rejected {...rollout} />}
         <Images rollout={rollout} />
         <Bar
           done={rollout.updatedReadyReplicas}

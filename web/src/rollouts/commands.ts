@@ -40,7 +40,7 @@ function proceed(shown: SummaryFragment, inList: boolean): Command {
         const confirmed = await confirm(
           label,
           shown,
-          `This lets ${targetOf(shown)} go on to ${imagesOf(shown.images)}.`,
+          `This lets ${targetOf(shown)} go on ${shown.restart ? "restarting" : `to ${imagesOf(shown.images)}`}.`,
         );
         if (!confirmed) return;
       }
@@ -83,7 +83,7 @@ function abort(shown: SummaryFragment): Command {
     stops: true,
     async run() {
       const warning =
-        `This moves ${targetOf(shown)} back to ${imagesOf(shown.previousImages)}. ` +
+        `This moves ${targetOf(shown)} back to ${imageList(shown.previousImages) || "its stable template"}. ` +
         "An aborted rollout cannot be resumed.";
       const confirmed = await confirm("Abort", shown, warning);
       if (confirmed) await request(api.abort, refOf(shown));

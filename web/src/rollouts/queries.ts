@@ -10,7 +10,12 @@ graphql(`
       name
     }
     hasPatch
+    source
     undoOf
+    restart
+    toRevision
+    retryOf
+    supersededBy
     images {
       container
       image
@@ -79,6 +84,7 @@ graphql(`
     ...Summary
     uid
     resourceVersion
+    policy
     batches {
       ...Step
     }

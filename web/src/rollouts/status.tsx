@@ -16,6 +16,9 @@ export function isStalled(rollout: SummaryFragment): boolean {
   );
 }
 
+/** The reasons of a rollback that someone has asked for, and that so needs no attention. */
+const wantedRollbacks = ["Aborted", "TemplateReverted"];
+
 export function statusOf(rollout: SummaryFragment): { tone: Tone; label: string } {
   switch (rollout.phase) {
     case "Paused":
@@ -26,10 +29,11 @@ export function statusOf(rollout: SummaryFragment): { tone: Tone; label: string 
     case "RollingBack":
       return { tone: "warn", label: "Rolling back" };
     case "RolledBack":
-      return { tone: rollout.reason === "Aborted" ? "idle" : "bad", label: "Rolled back" };
+      return { tone: wantedRollbacks.includes(rollout.reason) ? "idle" : "bad", label: "Rolled back" };
     case "Succeeded":
       return { tone: "good", label: "Succeeded" };
     case "Failed":
+      if (rollout.reason === "Superseded") return { tone: "idle", label: "Superseded" };
       return { tone: "bad", label: "Failed" };
     default:
       return { tone: "idle", label: rollout.phase };
