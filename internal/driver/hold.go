@@ -9,8 +9,8 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// Mark puts a rollout's hold on a target: a label with the rollout's HoldID, which turns the guard on, an annotation with
-// its name, and one with the driver's own record.
+// Mark puts a rollout's hold on a target: a label with the rollout's HoldID, which turns the guard on, an annotation
+// with its name, and one with the driver's own record.
 func Mark(target metav1.Object, by *v1alpha1.Rollout, record any) {
 	target.SetLabels(labels.Merge(target.GetLabels(), labels.Set{v1alpha1.LabelHold: string(by.HoldID())}))
 	target.SetAnnotations(labels.Merge(target.GetAnnotations(), labels.Set{

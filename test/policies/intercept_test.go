@@ -116,9 +116,10 @@ func (s *site) keepApplying(command []string) (stop func()) {
 	go func() {
 		defer close(done)
 		for ctx.Err() == nil {
-			// A replace reads the resourceVersion first, and so loses to any write of the status, also without Tidegate.
+			// A replace reads the resourceVersion first, so it can lose to Kubernetes' own writes.
 			_, err := s.try(s.last, command...)
-			if err != nil && (command[0] != "replace" || !strings.Contains(err.Error(), "the object has been modified")) {
+			if err != nil &&
+				(command[0] != "replace" || !strings.Contains(err.Error(), "the object has been modified")) {
 				s.t.Errorf("a re-apply failed: %v", err)
 			}
 			time.Sleep(200 * time.Millisecond)
@@ -184,7 +185,10 @@ func TestTheBatchKeepsItsProportionWhenAnApplyScales(t *testing.T) {
 		s.last.replicas = 8
 		s.apply(s.last)
 		rig.Eventually(t, "half of the pods, give or take one", func() error {
-			if byImage, ready := census(s.Pods(t, s.namespace)); ready != 8 || byImage["web:v2"] < 4 || byImage["web:v2"] > 5 {
+			if byImage, ready := census(
+				s.Pods(t, s.namespace),
+			); ready != 8 || byImage["web:v2"] < 4 ||
+				byImage["web:v2"] > 5 {
 				return fmt.Errorf("the pods are %v, with %d ready", byImage, ready)
 			}
 			return nil

@@ -97,7 +97,12 @@ func (s *site) install(flags ...string) {
 // govern gives the namespace a policy, and waits until kube-apiserver has loaded its webhook.
 func (s *site) govern(onChange, plan string) {
 	s.t.Helper()
-	s.ApplyPolicy(s.t, s.namespace, "all", fmt.Sprintf("{selector: {}, onTemplateChange: %s, plan: %s}", onChange, plan))
+	s.ApplyPolicy(
+		s.t,
+		s.namespace,
+		"all",
+		fmt.Sprintf("{selector: {}, onTemplateChange: %s, plan: %s}", onChange, plan),
+	)
 	s.awaitWebhook()
 }
 

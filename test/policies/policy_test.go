@@ -85,7 +85,12 @@ func TestANamespacesPlanComesBeforeThePlatforms(t *testing.T) {
 func TestDroppingTheLabelWithTheChangeIsNoWayRound(t *testing.T) {
 	s := newSite(t, "Deployment")
 	s.install()
-	s.ApplyPolicy(t, s.namespace, "web", "{selector: {matchLabels: {tier: web}}, onTemplateChange: Rollout, plan: "+gated+"}")
+	s.ApplyPolicy(
+		t,
+		s.namespace,
+		"web",
+		"{selector: {matchLabels: {tier: web}}, onTemplateChange: Rollout, plan: "+gated+"}",
+	)
 	s.awaitWebhook()
 	const patch = `{"metadata": {"labels": {"tier": null}},
 		"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "web:v2"}]}}}}`
@@ -101,10 +106,22 @@ func TestARolloutAppliedWithoutBatchesTakesThePlan(t *testing.T) {
 	output, _ := s.KubectlStdin(rollout, "apply", "--namespace", s.namespace, "-f", "-")
 	rig.WantWords(t, output, "spec.batches: Required value")
 
-	s.ApplyPolicy(t, s.namespace, "all", "{selector: {}, plan: {batches: [{replicas: 2, pause: true}], onFailure: Rollback}}")
+	s.ApplyPolicy(
+		t,
+		s.namespace,
+		"all",
+		"{selector: {}, plan: {batches: [{replicas: 2, pause: true}], onFailure: Rollback}}",
+	)
 	_, err := s.KubectlStdin(rollout, "apply", "--namespace", s.namespace, "-f", "-")
 	rig.Must(t, err)
-	if view := s.api.Rollout(t, s.namespace, "r").AwaitGate(0); view.UpdatedReplicas != 2 || view.OnFailure != "Rollback" {
+	if view := s.api.Rollout(
+		t,
+		s.namespace,
+		"r",
+	).AwaitGate(
+		0,
+	); view.UpdatedReplicas != 2 ||
+		view.OnFailure != "Rollback" {
 		t.Errorf("the rollout did not take the plan: %+v", view)
 	}
 }

@@ -28,7 +28,7 @@ func TestARejectedTemplateStaysAndStartsNothing(t *testing.T) {
 		s.runsAtMost("web:v2", 0)
 		s.wantField(".spec.template.spec.containers[0].image", "web:v2")
 		s.wantNoDrift()
-		s.apply(s.last)
+		rig.WantWords(t, s.apply(s.last), "was rejected in Tidegate's rollout")
 
 		live := s.workload()
 		s.Scale(t, live.DeepCopyObject().(client.Object), 6)

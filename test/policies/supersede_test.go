@@ -224,12 +224,20 @@ func TestRestartAndGoingBack(t *testing.T) {
 				}
 			}
 		}
-		finish("images: {app: web:v2}\npatch: {spec: {containers: [{name: app, env: [{name: NEW, value: z}]}]}}", "web:v2")
+		finish(
+			"images: {app: web:v2}\npatch: {spec: {containers: [{name: app, env: [{name: NEW, value: z}]}]}}",
+			"web:v2",
+		)
 		finish("restart: true", "web:v2")
 		finish("toRevision: 1\nimagesOnly: true", "web:v1")
 		s.wantField(env, "NEW MODE OLD")
 		finish("toRevision: 1", "web:v1")
 		s.wantField(env, "MODE OLD")
-		rig.WantRefused(t, s.post("toRevision: 1"), http.StatusUnprocessableEntity, "has no revision 1; it has 2, 3, 4, 5")
+		rig.WantRefused(
+			t,
+			s.post("toRevision: 1"),
+			http.StatusUnprocessableEntity,
+			"has no revision 1; it has 2, 3, 4, 5",
+		)
 	})
 }

@@ -8,13 +8,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kube/ownership"
-	"tidegate.dev/tidegate/k8s/plan/batch"
 	plan "tidegate.dev/tidegate/k8s/plan/deployment"
 )
 
@@ -55,7 +53,7 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 	if !setsSurge && !setsUnavailable {
 		return
 	}
-	hadBudgets := original.Strategy.RollingUpdate != nil
+	hadBudgets := original.Strategy != nil && original.Strategy.RollingUpdate != nil
 	if setsSurge || !hadBudgets {
 		surge = sentSurge
 	}
@@ -76,7 +74,7 @@ func (o object) SetBorrowed(values workload.Borrowed) {
 	o.Spec.Paused = values.Paused
 	o.Spec.MinReadySeconds = values.MinReadySeconds
 	o.Spec.ProgressDeadlineSeconds = values.ProgressDeadlineSeconds
-	values.Strategy.DeepCopyInto(&o.Spec.Strategy)
+	o.Spec.Strategy = ptr.Deref(values.Strategy.DeepCopy(), o.Spec.Strategy)
 	if values.NoHistory {
 		o.Spec.RevisionHistoryLimit = new(int32(0))
 	}
@@ -99,7 +97,7 @@ func (o object) CheckBorrowed() error {
 		return nil
 	case !workload.IsBudget(surge):
 		return errors.New("spec.strategy.rollingUpdate.maxSurge must be a count or a percentage")
-	case !workload.IsBudget(unavailable) || (unavailable.Type == intstr.String && batch.RoundUp(unavailable, 100) > 100):
+	case !workload.IsBudget(unavailable) || workload.IsAboveAll(unavailable):
 		return errors.New("spec.strategy.rollingUpdate.maxUnavailable must be a count, or a percentage up to 100%")
 	case areBothZero(surge, unavailable):
 		return errors.New("spec.strategy.rollingUpdate.maxUnavailable may not be 0 when maxSurge is 0")

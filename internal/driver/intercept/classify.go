@@ -60,6 +60,11 @@ func (a *admission) returnsUnseen() bool {
 	return replacesAll || a.changesLastApplied() || a.applied.HasChangeBetween(&a.last.Previous, a.last.Wanted)
 }
 
+func (a *admission) changesLastApplied() bool {
+	const key = corev1.LastAppliedConfigAnnotation
+	return a.Sent.GetAnnotations()[key] != a.Stored.GetAnnotations()[key]
+}
+
 // isMergeOf reports whether the sent template is what comes of applying a given one to the stored one. An apply keeps
 // the fields that its manifest does not name, unless it knows that they were its own.
 func (a *admission) isMergeOf(applied *corev1.PodTemplateSpec) bool {

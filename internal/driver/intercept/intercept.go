@@ -3,14 +3,9 @@
 package intercept
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
@@ -108,15 +103,6 @@ func (a *admission) admit() error {
 	return nil
 }
 
-// restoreMarks gives the workload the stored marks. A replace drops them, and `kubectl rollout undo` brings old ones.
-func (a *admission) restoreMarks() {
-	a.Object.SetLabels(
-		withKeysOf(a.Object.GetLabels(), a.Stored.GetLabels(), v1alpha1.LabelHold, v1alpha1.LabelIntercept),
-	)
-	a.Object.SetAnnotations(withKeysOf(a.Object.GetAnnotations(), a.Stored.GetAnnotations(),
-		v1alpha1.AnnotationHold, v1alpha1.AnnotationHeldBy, v1alpha1.AnnotationObservedGeneration))
-}
-
 // noteWishes works out the workload's own values of the borrowed fields, and puts them into the result for now.
 func (a *admission) noteWishes() error {
 	switch {
@@ -137,11 +123,23 @@ func (a *admission) noteWishes() error {
 
 // letThrough is for a write that is none of the webhook's business. If a rollout holds the workload, the guard judges.
 func (a *admission) letThrough() {
-	if a.firstPass == nil {
-		a.Object.SetBorrowed(a.Sent.Borrowed())
-	} else if a.last != nil {
+	stored := workload.HoldOf(a.Stored)
+	switch {
+	case a.last != nil && a.firstPass != nil:
 		a.Object.KeepSteering(a.Stored, a.last)
+	case a.last != nil:
+		a.Object.SetBorrowed(a.Sent.Borrowed())
+	case stored != nil && stored.IsIntercepted() && a.changesGuardedFields():
+		// The workload has been handed back, and only the hold is left to lift. The guard goes by a change of that.
+		hold := *stored
+		hold.Original = a.original
+		a.mark(a.holder(), &hold)
 	}
+}
+
+func (a *admission) changesGuardedFields() bool {
+	return !driver.Equal(a.Object.Borrowed(), a.Stored.Borrowed()) ||
+		!driver.Equal(a.Object.Template(), a.Stored.Template())
 }
 
 // keepHold makes the write change neither the template nor the steering.
@@ -150,7 +148,12 @@ func (a *admission) keepHold() {
 	hold.Original = a.original
 	a.Stored.Template().DeepCopyInto(a.Object.Template())
 	a.Object.KeepSteering(a.Stored, &hold)
-	if a.Stored.Borrowed().Paused && !a.Sent.Borrowed().Paused && workload.HoldOf(a.Sent) != nil {
+	resumes := a.Stored.Borrowed().Paused && !a.Sent.Borrowed().Paused && workload.HoldOf(a.Sent) != nil
+	switch {
+	case hold.Rejected:
+		a.Warning = fmt.Sprintf("the template of %s was rejected in Tidegate's rollout %s, and starts no pod; "+
+			"retry that rollout, or apply another template", a.target(), a.holder())
+	case resumes:
 		a.Warning = fmt.Sprintf("%s stays paused: it is held by Tidegate's rollout %s", a.target(), a.holder())
 	}
 	a.mark(a.holder(), &hold)
@@ -227,81 +230,12 @@ func (a *admission) firstHold(id types.UID) workload.Hold {
 	}
 }
 
-// newID is the same for every try of one write, so that its warning names the rollout that appears.
-func (a *admission) newID() types.UID {
-	stored := a.Stored
-	sum := sha256.Sum256(
-		fmt.Appendln(nil, stored.GetUID(), stored.GetGeneration(), stored.GetLabels()[v1alpha1.LabelHold]),
-	)
-	return types.UID(hex.EncodeToString(sum[:16]))
-}
-
-// mark puts the hold on the result. One that has not changed stays as it is stored, so that a re-apply writes nothing.
-func (a *admission) mark(rollout string, hold *workload.Hold) {
-	if hold.Rollout != a.lastID() || !driver.Equal(a.Object.Borrowed(), a.Stored.Borrowed()) {
-		hold.Applied = new(a.Object.Borrowed())
-	}
-	if !driver.Equal(hold, a.last) {
-		hold.Admitted = a.Stored.GetResourceVersion()
-		workload.Mark(a.Object, rollout, hold)
-	}
-	a.setOwners(a.Sent.GetManagedFields(), hold)
-}
-
-// admitOwnWrite leaves every field with its manager. kube-apiserver has just given Tidegate those that it changes, and
-// their owner would meet a conflict at its next apply.
-func (a *admission) admitOwnWrite() {
-	a.setOwners(a.Stored.GetManagedFields(), workload.HoldOf(a.Sent))
-}
-
-func (a *admission) setOwners(entries ownership.Entries, hold *workload.Hold) {
-	entries = ownership.Writer{Manager: write.FieldManager}.Without(entries)
-	if hold != nil && hold.Rejects() {
-		entries = ownership.ReturnLeftovers(entries, hold.Owners, a.Object.Template(), hold.Wanted)
-	}
-	a.Object.SetManagedFields(entries)
-}
-
-func (a *admission) lastID() types.UID {
-	if a.last == nil {
-		return ""
-	}
-	return a.last.Rollout
-}
-
 func (a *admission) holder() string { return a.Stored.GetAnnotations()[v1alpha1.AnnotationHeldBy] }
 
 func (a *admission) target() v1alpha1.Target {
 	return v1alpha1.Target{Kind: a.Kind, Name: a.Stored.GetName()}
 }
 
-func (a *admission) changesLastApplied() bool {
-	const key = corev1.LastAppliedConfigAnnotation
-	return a.Sent.GetAnnotations()[key] != a.Stored.GetAnnotations()[key]
-}
-
-func rolloutName(workloadName string, id types.UID) string {
-	suffix := "-" + string(id[:8])
-	room := validation.DNS1123SubdomainMaxLength - len(suffix)
-	return strings.TrimRight(workloadName[:min(len(workloadName), room)], ".-") + suffix
-}
-
 func copyOf(kind workload.Type, object workload.Object) workload.Object {
 	return kind.Wrap(object.Unwrap().DeepCopyObject().(client.Object))
-}
-
-// withKeysOf makes some keys of a map as they are in another, present or not.
-func withKeysOf(into, from map[string]string, keys ...string) map[string]string {
-	for _, key := range keys {
-		value, present := from[key]
-		switch {
-		case !present:
-			delete(into, key)
-		case into == nil:
-			into = map[string]string{key: value}
-		default:
-			into[key] = value
-		}
-	}
-	return into
 }

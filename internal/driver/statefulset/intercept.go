@@ -1,6 +1,7 @@
 package statefulset
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -25,7 +26,7 @@ const conditionStalled appsv1.StatefulSetConditionType = "Stalled"
 func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, _ ownership.Applied) {
 	sent := o.Borrowed().UpdateStrategy
 	ours := stored.Borrowed().UpdateStrategy
-	wished := original.UpdateStrategy.DeepCopy()
+	wished := cmp.Or(original.UpdateStrategy, sent).DeepCopy()
 	original.UpdateStrategy = wished
 	if sent.Type != ours.Type {
 		wished.Type = sent.Type
@@ -52,7 +53,7 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 }
 
 func (o object) SetBorrowed(values workload.Borrowed) {
-	values.UpdateStrategy.DeepCopyInto(&o.Spec.UpdateStrategy)
+	o.Spec.UpdateStrategy = ptr.Deref(values.UpdateStrategy.DeepCopy(), o.Spec.UpdateStrategy)
 }
 
 func (o object) CheckBorrowed() error {
@@ -69,8 +70,7 @@ func (o object) CheckBorrowed() error {
 		return errors.New("spec.updateStrategy.rollingUpdate.partition cannot be negative")
 	}
 	unavailable := ptr.Deref(strategy.RollingUpdate.MaxUnavailable, intstr.FromInt32(1))
-	ofHundred := batch.RoundUp(unavailable, 100)
-	if !workload.IsBudget(unavailable) || ofHundred == 0 || (unavailable.Type == intstr.String && ofHundred > 100) {
+	if !workload.IsBudget(unavailable) || workload.IsAboveAll(unavailable) || batch.RoundUp(unavailable, 100) == 0 {
 		return errors.New("spec.updateStrategy.rollingUpdate.maxUnavailable must be at least 1, or from 1% to 100%")
 	}
 	return nil

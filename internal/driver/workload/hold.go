@@ -9,8 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/kube/ownership"
@@ -34,14 +32,6 @@ type Borrowed struct {
 	UpdateStrategy          *appsv1.StatefulSetUpdateStrategy `json:"updateStrategy,omitempty"`
 	// NoHistory is true for a Deployment whose revisionHistoryLimit is 0.
 	NoHistory bool `json:"noHistory,omitempty"`
-}
-
-// IsBudget reports whether kube-apiserver takes a value as a count or a percentage.
-func IsBudget(value intstr.IntOrString) bool {
-	if value.Type == intstr.String {
-		return len(validation.IsValidPercent(value.StrVal)) == 0
-	}
-	return value.IntVal >= 0
 }
 
 // Hold is the record in a held workload's annotation. It is enough to hand the workload back without its Rollout.
@@ -156,10 +146,18 @@ func HoldOf(workload metav1.Object) *Hold {
 // ReadHold returns a workload's hold, or nil unless that is whole and of the given rollout. It must not be changed.
 func ReadHold(workload metav1.Object, rollout types.UID) *Hold {
 	hold, err := driver.Decode[Hold](workload.GetAnnotations()[v1alpha1.AnnotationHold])
-	if err != nil || hold.Rollout != rollout {
+	if err != nil || hold.Rollout != rollout || !hold.isWhole() {
 		return nil
 	}
 	return hold
+}
+
+// isWhole is false for an intercepted hold that lacks a part. Whoever creates a workload can write any annotation.
+func (h *Hold) isWhole() bool {
+	if (h.Rejected || h.Change != nil) && h.Wanted == nil {
+		return false
+	}
+	return h.IsIntercepted() || (h.Wanted == nil && !h.Pending)
 }
 
 // holdFromClaim rebuilds a hold from the copy in the rollout's status. It returns nil if there is no claim.

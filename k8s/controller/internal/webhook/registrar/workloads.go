@@ -34,7 +34,8 @@ const (
 )
 
 // forWorkloads returns the entries for intercepted workloads, and then those for the template changes that policies
-// guard. In this order a write is sent to one of them: the label that a policy's entry adds comes too late for the others.
+// guard. In this order a write is sent to one of them: the label that a policy's entry adds comes too late for the
+// others.
 func (b webhookBuilder) forWorkloads(all []v1alpha1.RolloutPolicy) []admissionv1.MutatingWebhook {
 	return slices.Concat(b.forIntercepted(), b.forPolicies(all))
 }
