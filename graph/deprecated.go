@@ -151,7 +151,8 @@ type MutationResolver interface {
 		ctx context.Context, namespace, name string, batches []service.BatchInput, dryRun bool, resourceVersion *string,
 	) (*store.Rollout, error)
 	UndoRollout(
-		ctx context.Context, namespace, name string, plan *service.PlanInput, idempotencyKey *string, dryRun bool, resourceVersion *string,
+		ctx context.Context, namespace, name string, plan *service.PlanInput, idempotencyKey *string,
+		dryRun bool, resourceVersion *string,
 	) (*store.Rollout, error)
 	DeleteRollout(
 		ctx context.Context, namespace, name string, dryRun bool, resourceVersion *string,
@@ -163,7 +164,8 @@ type MutationResolver interface {
 		ctx context.Context, namespace, name string, dryRun bool, resourceVersion *string,
 	) (*store.SidecarSet, error)
 	PutStandbyPool(
-		ctx context.Context, namespace, name string, spec service.StandbyPoolInput, dryRun bool, resourceVersion *string,
+		ctx context.Context, namespace, name string, spec service.StandbyPoolInput,
+		dryRun bool, resourceVersion *string,
 	) (*store.StandbyPool, error)
 	ResizeStandbyPool(
 		ctx context.Context, namespace, name string, replicas int32, dryRun bool, resourceVersion *string,

@@ -8,6 +8,7 @@ import (
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/readside/view"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
 )
@@ -61,7 +62,7 @@ func (s *Service) retryName(ctx context.Context, ended *v1alpha1.Rollout) (strin
 	switch {
 	case latest != nil && (!latest.Status.Phase.Ended() || hasSucceededOn(object, latest)):
 		return latest.Name, nil
-	case hold != nil && hold.Rejected && hold.Rollout == ended.HoldID():
+	case view.KeepsRejected(hold) && hold.Rollout == ended.HoldID():
 		return unused, nil
 	}
 	return "", nil

@@ -27,10 +27,10 @@ func (s *site) post(role, path, body string) rig.Reply {
 	return s.as(role).Do(http.MethodPost, s.path+path, body, "Content-Type", yamlType)
 }
 
-// revisions takes a workload's name, and a query that may be empty.
-func (s *site) revisions(name, query string) (page store.Page[store.Revision]) {
+// revisions lists those of the workload web. The query may be empty.
+func (s *site) revisions(query string) (page store.Page[store.Revision]) {
 	s.t.Helper()
-	reply := s.as("viewer").Do(http.MethodGet, s.at("workloads/"+name+"/revisions?"+query), nil)
+	reply := s.as("viewer").Do(http.MethodGet, s.at("workloads/web/revisions?"+query), nil)
 	reply.Want(s.t, http.StatusOK)
 	reply.Decode(s.t, &page)
 	return page
@@ -42,7 +42,7 @@ func (s *site) awaitRevisions(kind string, want ...string) {
 	s.t.Helper()
 	rig.Eventually(s.t, "the revisions", func() error {
 		var got []string
-		for _, r := range s.revisions("web", "kind="+kind).Items {
+		for _, r := range s.revisions("kind=" + kind).Items {
 			text := fmt.Sprintf("%s %d/%d by %q", r.Images["app"], r.ReadyReplicas, r.Replicas, r.Rollout)
 			if r.Stable {
 				text += " stable"
@@ -79,7 +79,7 @@ func TestASupersedeNeedsTheRightToAbortTheLiveRollout(t *testing.T) {
 	atGate := second.AwaitGate(0)
 	wantEqual(t, true, atGate.Supersede)
 	wantEqual(t, stable, atGate.StableRevision)
-	for _, revision := range s.revisions("web", "").Items {
+	for _, revision := range s.revisions("").Items {
 		wantEqual(t, revision.Hash == stable, revision.Stable)
 	}
 	wantEqual(t, true, s.post("admin", "", fix).View(t, http.StatusOK).Repeated)
@@ -114,7 +114,7 @@ func TestAnOperatorGoesBackToAnEarlierRevisionsImages(t *testing.T) {
 	v3.AwaitGate(0)
 	s.awaitRevisions("Deployment", `web:v1 0/0 by ""`, `web:v2 2/2 by "v2" stable`, `web:v3 1/1 by "v3"`)
 	s.awaitRevisions("StatefulSet", `db:v1 1/1 by "" stable`)
-	last := s.revisions("web", "limit=2&after="+s.revisions("web", "limit=2").Next)
+	last := s.revisions("limit=2&after=" + s.revisions("limit=2").Next)
 	if last.Total != 3 || len(last.Items) != 1 || last.Items[0].Revision != 3 {
 		t.Errorf("the second page is %+v", last)
 	}
@@ -129,7 +129,8 @@ func TestAnOperatorGoesBackToAnEarlierRevisionsImages(t *testing.T) {
 	v3.Await(store.PhaseSucceeded, "Completed")
 
 	// The earlier templates lack the env, which is not an operator's to take away.
-	for _, reply := range []rig.Reply{s.post("operator", "", ofWeb("toRevision: 1")), s.post("operator", "/v2/undo", "")} {
+	for path, body := range map[string]string{"": ofWeb("toRevision: 1"), "/v2/undo": ""} {
+		reply := s.post("operator", path, body)
 		wantRefusal(t, reply, "FORBIDDEN", "imagesOnly", envPath)
 		if strings.Contains(reply.String(), "hunter2") {
 			t.Errorf("an operator is shown a value: %s", reply)
@@ -170,7 +171,7 @@ func TestAWorkloadThatIsStuckBetweenRevisionsNamesItsStableOne(t *testing.T) {
 	s.awaitRevisions("Deployment", `web:v1 3/3 by "" stable`, `web:never-ready 0/1 by ""`)
 	s.awaitRevisions("StatefulSet", `web:v1 1/1 by "" stable`, `web:never-ready 0/1 by ""`)
 	for _, kind := range []string{"Deployment", "StatefulSet"} {
-		stable := s.revisions("web", "kind="+kind).Items[0].Hash
+		stable := s.revisions("kind=" + kind).Items[0].Hash
 		fix := s.as("operator").Start(t, s.namespace, `{target: {kind: `+kind+`, name: web}, images: {app: "web:v3"}}`)
 		view := fix.Await(store.PhaseSucceeded, "Completed")
 		wantEqual(t, stable, view.StableRevision)

@@ -85,7 +85,8 @@ func TestAPolicyIsWrittenReadAndDeleted(t *testing.T) {
 	var put struct{ PutRolloutPolicy store.RolloutPolicy }
 	query(t, s.admin, fmt.Sprintf(`mutation {putRolloutPolicy(namespace: %q, name: "zoo", spec: {
 		selector: {matchExpressions: [{key: "tier", operator: "In", values: ["a", "b"]}]}, onTemplateChange: Refuse,
-		plan: {batches: [{replicas: "10%%", bakeSeconds: 5}]}}) {selector onTemplateChange plan {batches {bakeSeconds}}}}`,
+		plan: {batches: [{replicas: "10%%", bakeSeconds: 5}]}})
+		{selector onTemplateChange plan {batches {bakeSeconds}}}}`,
 		s.namespace), nil, &put)
 	zoo := put.PutRolloutPolicy
 	wantEqual(t, "tier in (a,b) Refuse 5",

@@ -110,7 +110,7 @@ func (s *site) wantRejected(kind, rollout string) {
 	rig.WantWords(s.t, overGraphQL.String(),
 		`{"rollout":null,"rejectedBy":"`+rollout+`","rejectedContainers":[{"image":"web:v2"}]}`)
 	// A Deployment's rejected revision is deleted with its ReplicaSet.
-	for _, revision := range s.revisions("web", "kind="+kind).Items {
+	for _, revision := range s.revisions("kind=" + kind).Items {
 		if isOld := revision.Images["app"] == "web:v1"; revision.Stable != isOld || revision.Rejected == isOld {
 			s.t.Errorf("a revision is %+v", revision)
 		}
@@ -138,6 +138,22 @@ func TestARetryIsAConflictOnceTheTemplateHasGone(t *testing.T) {
 	fix.Await(store.PhaseSucceeded, "Completed")
 	wantRefusal(t, first.Try("retry"), "CONFLICT", "nothing to retry")
 	wantRefusal(t, fix.Try("retry"), "CONFLICT", "has ended")
+}
+
+func TestTheStableTemplateEndsARejectionAtOnce(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.ApplyPolicy(t, s.namespace, "p", intercepting)
+	r := s.admin.Rollout(t, s.namespace, s.applied("Deployment", "image", "app=web:v2").Name)
+	r.Do("abort")
+	r.Await(store.PhaseRolledBack, "Aborted")
+	_, err := s.Kubectl("set", "image", "deployment/web", "app=web:v1", "--namespace", s.namespace)
+	rig.Must(t, err)
+	if w := s.workload("web"); w.RejectedBy != "" || w.Rollout != "" {
+		t.Errorf("the workload is %+v", w)
+	}
+	s.cli(0, "no live rollout", "rollout watch deploy/web")
+	wantRefusal(t, r.Try("retry"), "CONFLICT", "nothing to retry")
 }
 
 func TestAPipelineWaitsForARolloutThatIsNotCreatedYet(t *testing.T) {

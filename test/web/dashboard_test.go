@@ -93,12 +93,8 @@ func TestTheDashboard(t *testing.T) {
 	for name, size := range map[string]int32{"web": 6, "cart": 3, "logged": 2, "git": 2} {
 		r.CreateReady(t, rig.Deployment(namespace, name, "shop/"+name+":v1", size))
 	}
-	r.ApplyPolicy(
-		t,
-		namespace,
-		"gated",
-		`{selector: {matchLabels: {app: git}}, onTemplateChange: Rollout, plan: {batches: [{replicas: 1, pause: true}]}}`,
-	)
+	r.ApplyPolicy(t, namespace, "gated", `{selector: {matchLabels: {app: git}}, onTemplateChange: Rollout, `+
+		`plan: {batches: [{replicas: 1, pause: true}]}}`)
 	// The browser's test changes that Deployment's template through this.
 	issuer.Routes.HandleFunc("/apply", func(_ http.ResponseWriter, request *http.Request) {
 		image := "app=" + request.FormValue("image")

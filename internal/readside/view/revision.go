@@ -48,7 +48,7 @@ func Revision(revision workload.Revision, history *History) store.Revision {
 		Replicas:      history.Pods[revision.Label].all,
 		ReadyReplicas: history.Pods[revision.Label].ready,
 		Stable:        driver.Equal(revision.Template, history.Stable),
-		Rejected:      hold != nil && hold.Rejected && driver.Equal(revision.Template, hold.Wanted),
+		Rejected:      KeepsRejected(hold) && driver.Equal(revision.Template, hold.Wanted),
 		Rollout:       latestRolloutTo(revision.Template, history.Rollouts),
 		CreatedAt:     revision.CreatedAt.UTC(),
 	}

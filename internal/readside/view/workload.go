@@ -31,9 +31,11 @@ func Workload(
 	}
 	view.Replicas, view.ReadyReplicas = object.Replicas()
 	view.Containers = containersOf(object.Template())
-	// The rollout that such a hold names has ended, and the pods run the template from before it.
-	if hold := workload.HoldOf(object); hold != nil && hold.Rejected {
-		view.Rollout = ""
+	hold := workload.HoldOf(object)
+	if hold != nil && hold.Rejected {
+		view.Rollout = "" // Such a hold outlasts its rollout.
+	}
+	if KeepsRejected(hold) {
 		view.RejectedBy = heldBy(object)
 		view.RejectedRevision = new(hold.RejectedRevision)
 		view.RejectedContainers = containersOf(hold.Wanted)
@@ -45,6 +47,12 @@ func Workload(
 		view.PolicyNamespace = policy.Namespace
 	}
 	return view
+}
+
+// KeepsRejected reports whether a hold, which may be nil, keeps a rejected template from starting. One that is handed
+// back stays for a moment after another template has been applied.
+func KeepsRejected(hold *workload.Hold) bool {
+	return hold != nil && hold.Rejected && hold.Rejects() && !hold.HandedBack
 }
 
 func containersOf(template *corev1.PodTemplateSpec) (views []store.Container) {
