@@ -25,13 +25,10 @@ func TestAHeldWorkloadNamesOnlyALiveRollout(t *testing.T) {
 			Rollout:      "id",
 			Previous:     *stable,
 			HandedBack:   c.handedBack,
-			Interception: workload.Interception{Wanted: applied, Rejected: c.rejected},
+			Interception: workload.Interception{Plan: &v1alpha1.RolloutPlan{}, Wanted: applied, Rejected: c.rejected},
 		})
 		w := Workload(v1alpha1.KindDeployment, object, nil, nil)
-		wantEqual(
-			t,
-			c.want,
-			fmt.Sprintf("%s, rollout %q, rejected by %q", w.Containers[0].Image, w.Rollout, w.RejectedBy),
-		)
+		got := fmt.Sprintf("%s, rollout %q, rejected by %q", w.Containers[0].Image, w.Rollout, w.RejectedBy)
+		wantEqual(t, c.want, got)
 	}
 }
