@@ -28,10 +28,10 @@ func TestAnAppliedTemplateGoesOutByThePlanWithNoDrift(t *testing.T) {
 		}
 		s.holdsAt("web:v1", 3, "web:v2", 1)
 		s.wantNoDrift()
-		before := s.workload().GetGeneration()
+		before := s.workload().GetResourceVersion()
 		s.apply(s.last)
-		if after := s.workload().GetGeneration(); after != before {
-			t.Errorf("the same manifest raised the generation from %d to %d", before, after)
+		if after := s.workload().GetResourceVersion(); after != before {
+			t.Errorf("the same manifest was stored again: version %s, then %s", before, after)
 		}
 
 		s.finish(r, "web:v2")

@@ -86,13 +86,13 @@ func TestTheStableTemplateFreesARejectedWorkload(t *testing.T) {
 func TestRetryTriesTheRejectedTemplateAsANewRollout(t *testing.T) {
 	eachKind(t, func(t *testing.T, s *site) {
 		first := s.reject()
-		again := s.api.Rollout(t, s.namespace, first.Try("retry").View(t, http.StatusCreated).Name)
+		again := s.api.Rollout(t, s.namespace, first.Do("retry").Name)
 		again.AwaitGate(0)
 		s.wantNoDrift()
 		s.abort(again)
 		s.wantNoDrift()
 
-		last := s.api.Rollout(t, s.namespace, again.Try("retry").View(t, http.StatusCreated).Name)
+		last := s.api.Rollout(t, s.namespace, again.Do("retry").Name)
 		last.AwaitGate(0)
 		s.finish(last, "web:v2")
 		s.awaitFree()
