@@ -1,7 +1,6 @@
 package policies
 
 import (
-	"net/http"
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
