@@ -59,8 +59,11 @@ func TestFluxWaitsThroughGatesFailsWithTheRolloutAndSeesNoDrift(t *testing.T) {
 		f.wantApply(ssa.UnchangedAction)
 		s.usePlan(oneAtTheGate)
 
-		health = f.commit("v3")
-		rollout = s.nextGate(pods{"v2": 3, "v3": 1})
+		f.commit("v3")
+		superseded := s.nextGate(pods{"v2": 3, "v3": 1})
+		health = f.commit("v4")
+		rollout = s.nextGate(pods{"v2": 3, "v4": 1})
+		superseded.Await(store.PhaseFailed, "Superseded")
 		health.wantWaiting()
 		rollout.Do("abort")
 		health.wantFailure("failed early due to stalled resources")
