@@ -586,6 +586,29 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: tidegate-intercepts
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [apps], apiVersions: [v1], operations: [DELETE], resources: [replicasets]}
+      - {apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [CREATE], resources: [rollouts]}
+  matchConditions:
+    - name: ours
+      expression: request.userInfo.username == 'system:serviceaccount:tidegate-system:tidegate-controller'
+  validations:
+    - expression: object != null || oldObject.spec.replicas == 0
+      reason: Forbidden
+      message: Tidegate deletes only ReplicaSets that ask for no pod.
+    - expression: object == null || has(object.spec.templateChange)
+      reason: Forbidden
+      message: Tidegate's controller makes Rollouts only for intercepted changes.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: tidegate-placement-rollouts
   labels:
     app.kubernetes.io/name: tidegate
@@ -626,6 +649,15 @@ metadata:
     app.kubernetes.io/name: tidegate
     app.kubernetes.io/component: limits
 spec: {policyName: tidegate-kubeconfigs, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tidegate-intercepts
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec: {policyName: tidegate-intercepts, validationActions: [Deny]}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -43,6 +43,23 @@ spec:
       reason: Forbidden
       message: The only Secrets that Tidegate's API makes are members' kubeconfigs.
 
+{{- include "tidegate.policy" (dict "root" . "name" "tidegate-intercepts") }}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [apps], apiVersions: [v1], operations: [DELETE], resources: [replicasets]}
+      - {apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [CREATE], resources: [rollouts]}
+  matchConditions:
+    - name: ours
+      expression: request.userInfo.username == '{{ $account }}controller'
+  validations:
+    - expression: object != null || oldObject.spec.replicas == 0
+      reason: Forbidden
+      message: Tidegate deletes only ReplicaSets that ask for no pod.
+    - expression: object == null || has(object.spec.templateChange)
+      reason: Forbidden
+      message: Tidegate's controller makes Rollouts only for intercepted changes.
+
 {{- include "tidegate.policy" (dict "root" . "name" "tidegate-placement-rollouts") }}
 spec:
   matchConstraints:

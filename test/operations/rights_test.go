@@ -57,7 +57,8 @@ func TestEachAccountHasOnlyItsRights(t *testing.T) {
 		{"api", template, "only in dry runs"},
 		{"controller", "get secrets", refused},
 		{"controller", "delete deployment web", refused},
-		{"controller", example + "rollout.yaml", refused},
+		{"controller", example + "rollout.yaml", "only for intercepted changes"},
+		{"controller", "delete replicasets --all --dry-run=server", "that ask for no pod"},
 		{"controller", template, "only in dry runs"},
 	} {
 		// Aggregation and policies take effect a moment after the install.
