@@ -35,14 +35,16 @@ func TestEachAccountHasOnlyItsRights(t *testing.T) {
 	const refused, system = "orbidden", " -n " + rig.System
 	for _, c := range []struct{ role, command, want string }{
 		{"admin", example + "placement.yaml", "created"},
+		{"admin", example + "rolloutpolicy.yaml", "created"},
 		{"admin", ofPlacement, "created"},
 		{"admin", "get clusters.tidegate.dev", refused},
 		{"edit", example + "rollout.yaml", "created"},
 		{"edit", example + "placement.yaml", refused},
+		{"edit", example + "rolloutpolicy.yaml", refused},
 		{"edit", ofPlacement, "the right to update that Placement"},
 		{"edit", "delete rollout a --dry-run=server", "the right to update that Placement"},
 		{"admin", "delete rollout a", "deleted"},
-		{"view", "get rollouts,bindings.tidegate.dev", "No resources"},
+		{"view", "get rollouts,rolloutpolicies,bindings.tidegate.dev", "No resources"},
 		{"view", example + "standbypool.yaml", refused},
 		{"api", "scale deployment/web --replicas 0", refused},
 		{"api", "set image deployment/web app=web:v2", refused},
