@@ -35,15 +35,16 @@ func (m *mechanism) GatherOwners(ctx context.Context, from read.Source) ([]types
 func (m *mechanism) GatherBlocked(context.Context, read.Source) string { return "" }
 
 // Confirm checks the specs that a move was worked out from. A change of the Deployment's steering depends on the
-// sizes of the ReplicaSets, and the shrinking of a ReplicaSet depends on the Deployment.
+// sizes of the ReplicaSets, and any write to a ReplicaSet depends on the Deployment. A shrink also depends on
+// the sizes of the others that pods are moved from.
 func (m *mechanism) Confirm(
 	ctx context.Context, kube client.Reader, action rollout.Action,
 ) (*workload.Snapshot, error) {
 	move := plan.Next(&m.state, action)
-	if move == (plan.Move{}) {
+	if move == (plan.Move{}) && len(m.Tidy()) == 0 {
 		return m.snapshot, nil
 	}
-	if move.Steer != nil {
+	if move.Steer != nil || len(m.leaving) > 1 {
 		if err := m.confirmReplicaSets(ctx, kube); err != nil {
 			return nil, err
 		}

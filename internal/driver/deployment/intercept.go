@@ -47,8 +47,11 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 	surge, unavailable := budgetsOf(original.Strategy)
 	sentSurge, sentUnavailable := budgetsOf(sent.Strategy)
 	ourSurge, ourUnavailable := budgetsOf(ours.Strategy)
-	setsSurge := sentSurge != ourSurge || applied.Has("spec", "strategy", "rollingUpdate", "maxSurge")
+	named := workload.NamedSpec(o, stored, &o.Spec).Strategy.RollingUpdate
+	setsSurge := sentSurge != ourSurge || (named != nil && ptr.Equal(named.MaxSurge, &sentSurge)) ||
+		applied.Has("spec", "strategy", "rollingUpdate", "maxSurge")
 	setsUnavailable := sentUnavailable != ourUnavailable ||
+		(named != nil && ptr.Equal(named.MaxUnavailable, &sentUnavailable)) ||
 		applied.Has("spec", "strategy", "rollingUpdate", "maxUnavailable")
 	if !setsSurge && !setsUnavailable {
 		return
@@ -117,14 +120,20 @@ func (o object) SteerArrival(stored workload.Object, hold *workload.Hold) {
 	last := workload.HoldOf(before)
 	steering := oneAtATime(hold)
 	steering.Blind = true
+	was := before.steering()
 	switch {
-	case *before.Spec.Replicas == 0 && *o.Spec.Replicas > 0:
-		// Kubernetes would bring every pod up on the new template.
-		steering = plan.Claimed(ownUnavailable)
-	case last != nil && last.Pending && last.Inherited && last.Mixed:
-		// The last change came while a rollout was moving, whose pods may still seem unavailable. Kubernetes would
+	case *o.Spec.Replicas > 0 && (*before.Spec.Replicas == 0 || before.Status.Replicas == 0):
+		// Kubernetes would bring every pod up on the new template. Paused, it would on its youngest ReplicaSet.
+		hold.Reverted = true
+		hold.Inherited = true // No pod can show that another revision is the stable one.
+		hold.Previous.DeepCopyInto(o.Template())
+		steering.Blind = false
+	case last == nil || (!was.Paused && before.observedGeneration() < last.Generation):
+		// Until Kubernetes has acted on the stored maxSurge, that says nothing of how many pods there are.
+	case (last.Pending && last.Inherited) || (last.Reverted && was.Blind):
+		// Ready pods may seem unavailable, in a ReplicaSet that is older than one of broken pods. Kubernetes would
 		// remove those and keep the broken ones.
-		steering = plan.Frozen(before.steering().MaxSurge, ownUnavailable)
+		steering = plan.Frozen(was.MaxSurge, ownUnavailable)
 	}
 	o.steer(steering, hold)
 	o.keepHistory()
@@ -137,11 +146,15 @@ func (o object) SteerReturn(stored workload.Object, hold *workload.Hold) bool {
 	size := *before.Spec.Replicas
 	isAtRest := was.Paused && !was.Blind && before.observedGeneration() == before.Generation &&
 		before.Status.Replicas <= size && *o.Spec.Replicas == size
-	if isAtRest {
-		o.steer(oneAtATime(hold), hold)
-		o.keepHistory()
+	// A rollout through the API reads its template from the Deployment, until it has recorded its claim. Its first pod
+	// comes after that.
+	isOnRecord := hold.Change != nil || (!hold.Mixed && before.Status.UpdatedReplicas > 0)
+	if !isAtRest || !isOnRecord {
+		return false
 	}
-	return isAtRest
+	o.steer(oneAtATime(hold), hold)
+	o.keepHistory()
+	return true
 }
 
 func oneAtATime(hold *workload.Hold) plan.Steering {

@@ -2,6 +2,7 @@ package deployment
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -81,7 +82,10 @@ func (m *mechanism) observeDeployment() {
 		awaitedGeneration = min(hold.Generation, awaitedGeneration)
 	}
 	if hold := m.snapshot.Hold; hold != nil {
-		awaitedGeneration = hold.Generation
+		if hold.Generation == math.MaxInt64 {
+			// It is not known yet. Any other that is ahead of the Deployment's is from before a restore.
+			awaitedGeneration = hold.Generation
+		}
 		state.Reverted = hold.Reverted
 		state.KeepStrays = hold.StableBroken
 	}
@@ -138,11 +142,18 @@ func (m *mechanism) observeReplicaSets(sets []appsv1.ReplicaSet) (owned []types.
 			owned = append(owned, set.UID)
 		}
 	}
-	m.state.SeveralLeave = len(m.leaving) > 1
+	var inPlace int32
+	if m.arriving != nil {
+		inPlace = *m.arriving.Spec.Replicas
+	}
+	m.state.SeveralRun = len(m.leaving) > 1 || (len(m.leaving) == 1 && inPlace > 0)
 	if m.snapshot.HoldInPlace() == nil && !m.state.Observed {
 		// Other people's annotations can keep observedGeneration behind for ever. One ReplicaSet that has the whole
 		// size shows just as well that Kubernetes has acted on the spec.
-		m.state.Observed = m.arriving != nil && *m.arriving.Spec.Replicas == m.state.Size && len(m.leaving) == 0
+		m.state.Observed = m.arriving != nil && inPlace == m.state.Size && len(m.leaving) == 0
+	}
+	if m.snapshot.Hold == nil && m.state.IsFilling(inPlace) {
+		m.state.Observed = false
 	}
 	return owned
 }

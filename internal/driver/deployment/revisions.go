@@ -51,6 +51,9 @@ func (m *mechanism) GatherStable(_ context.Context, _ read.Source, isKnown bool)
 			running = append(running, set)
 		}
 	}
+	if !isKnown && m.returnsToRunning(assumed, running) {
+		running = append(running, m.owned[m.arriving.UID])
+	}
 	stable := assumed
 	if !isKnown && len(running) > 0 {
 		stable = slices.MinFunc(running, byOldestPod)
@@ -68,6 +71,17 @@ func (m *mechanism) GatherStable(_ context.Context, _ read.Source, isKnown bool)
 		found.Mixed = true
 	}
 	return found, nil
+}
+
+// returnsToRunning reports whether an intercepted template is that of an earlier revision that has kept a pod, as when
+// someone undoes an update that is stuck. The pod that the interception itself starts is too young for that.
+func (m *mechanism) returnsToRunning(assumed *ownedSet, others []*ownedSet) bool {
+	if m.arriving == nil || assumed == nil {
+		return false
+	}
+	set := m.owned[m.arriving.UID]
+	hasKeptAPod := set.pods > 0 && set.oldestPod.Before(assumed.CreationTimestamp.Time)
+	return hasKeptAPod && *set.Spec.Replicas > 0 && !slices.Contains(others, set)
 }
 
 // byOldestPod puts a ReplicaSet without pods last. Pod times are whole seconds, so the revisions' numbers break a tie.

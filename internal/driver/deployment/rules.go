@@ -12,13 +12,7 @@ import (
 // Take parks the Deployment.
 func (m *mechanism) Take(hold *workload.Hold) workload.Object {
 	edited := m.snapshot.Copy().(object)
-	_, ownUnavailable := budgetsOf(hold.Original.Strategy)
-	parked := plan.Claimed(ownUnavailable)
-	hasOneRevision := len(m.leaving) == 0 || (m.arriving == nil && len(m.leaving) == 1)
-	if !hasOneRevision {
-		parked = plan.Frozen(m.state.MaxSurge, ownUnavailable)
-	}
-	edited.steer(parked, hold)
+	edited.steer(m.state.Taken(), hold)
 	edited.keepHistory()
 	return edited
 }
@@ -49,7 +43,8 @@ func (m *mechanism) Move(action rollout.Action) write.Write {
 // it, even while Tidegate is down. A paused one makes no other.
 func (m *mechanism) deleteRejected() write.Write {
 	state := &m.state
-	isEmpty := m.arriving != nil && state.New == (plan.Side{Blind: state.New.Blind})
+	isRejected := m.arriving != nil && m.owned[m.arriving.UID].side == &state.New
+	isEmpty := isRejected && state.New == (plan.Side{Blind: state.New.Blind})
 	if !isEmpty || !state.Paused || state.Reverted || !state.Observed || state.Old.Want == 0 {
 		return nil
 	}

@@ -33,6 +33,8 @@ func (a *admission) classify() templateChange {
 		return noChange
 	case last == nil:
 		return newTemplate
+	case last.Withdrawn && isStored && !driver.Equal(sent, &last.Previous) && a.appliesAgain():
+		return newTemplate
 	case last.Withdrawn && (isStored || a.isMergeOf(&last.Previous)):
 		return noChange
 	case isStored && a.returnsUnseen():
@@ -56,8 +58,22 @@ func (a *admission) returnsUnseen() bool {
 	if !a.last.Reverted || !a.last.Rejects() {
 		return false
 	}
+	return a.namesChangeBetween(&a.last.Previous, a.last.Wanted)
+}
+
+// appliesAgain reports whether a write has applied a template that was withdrawn, and is still in place.
+func (a *admission) appliesAgain() bool {
+	if a.firstPass != nil {
+		return a.firstPass.Rollout != a.last.Rollout
+	}
+	return a.namesChangeBetween(&a.last.Previous, a.Stored.Template())
+}
+
+// namesChangeBetween reports whether the writer has sent the fields in which two templates differ, and not just left
+// them alone.
+func (a *admission) namesChangeBetween(one, other *corev1.PodTemplateSpec) bool {
 	replacesAll := workload.HoldOf(a.Sent) == nil
-	return replacesAll || a.changesLastApplied() || a.applied.HasChangeBetween(&a.last.Previous, a.last.Wanted)
+	return replacesAll || a.changesLastApplied() || a.applied.HasChangeBetween(one, other)
 }
 
 func (a *admission) changesLastApplied() bool {

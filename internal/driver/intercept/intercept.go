@@ -63,7 +63,7 @@ func Admit(w Write) (Verdict, error) {
 		a.last = hold
 	}
 	if hold := workload.HoldOf(w.Sent); hold != nil && hold.Admitted == w.Stored.GetResourceVersion() {
-		a.firstPass = hold
+		a.resume(hold)
 	}
 	a.restoreMarks()
 	if err := a.noteWishes(); err != nil {
@@ -71,6 +71,17 @@ func Admit(w Write) (Verdict, error) {
 	}
 	err := a.admit()
 	return a.Verdict, err
+}
+
+// resume takes in the hold that an earlier call for this write has left.
+func (a *admission) resume(hold *workload.Hold) {
+	a.firstPass = hold
+	if hold.Pending && hold.Reverted && hold.Rollout != a.lastID() {
+		// That call has put the previous template in the place of the sent one.
+		a.Sent = copyOf(a.Type, a.Sent)
+		hold.Wanted.DeepCopyInto(a.Sent.Template())
+		hold.Wanted.DeepCopyInto(a.Object.Template())
+	}
 }
 
 func (a *admission) admit() error {
@@ -209,7 +220,7 @@ func (a *admission) startRollout(plan *v1alpha1.RolloutPlan, policy string) erro
 	hold.Original = a.original
 	hold.Generation = a.Stored.GetGeneration() + 1
 	hold.Plan = plan
-	hold.Wanted = a.Object.Template()
+	hold.Wanted = a.Object.Template().DeepCopy()
 	hold.Change = &workload.Change{User: a.User, Policy: policy}
 	hold.Pending = true
 	a.Object.SteerArrival(a.Stored, &hold)

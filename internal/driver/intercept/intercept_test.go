@@ -33,6 +33,7 @@ func stable() *appsv1.Deployment {
 				{Name: "app", Image: "web:v1", Env: []corev1.EnvVar{{Name: "OLD", Value: "x"}}},
 			}}},
 		},
+		Status: appsv1.DeploymentStatus{Replicas: 4},
 	}
 }
 
@@ -88,6 +89,8 @@ func rollingBack(d *appsv1.Deployment, hold *workload.Hold) {
 	hold.Reverted = true
 }
 
+func withdrawn(_ *appsv1.Deployment, hold *workload.Hold) { hold.Withdrawn = true }
+
 func rejected(_ *appsv1.Deployment, hold *workload.Hold) { hold.Rejected = true }
 
 func outcome(stored, result *appsv1.Deployment) string {
@@ -132,6 +135,9 @@ func TestWhatAWriteToAHeldWorkloadDoes(t *testing.T) {
 		"a fix during the rollback":      {rollingBack, rolls, v3, "roll web:v1 to web:v3"},
 		"other fields in the rollback":   {rollingBack, rolls, []edit{ownBudgets}, "nothing"},
 		"a replace with the stable one":  {rollingBack, rolls, []edit{noMarks}, "roll back"},
+		"the withdrawn one again":        {withdrawn, rolls, []edit{noMarks}, "roll web:v1 to web:v2"},
+		"other fields after withdrawal":  {withdrawn, rolls, []edit{ownBudgets}, "nothing"},
+		"a replace with our budgets":     {live, rolls, []edit{noMarks}, "note"},
 		"the rejected one again":         {rejected, rolls, []edit{ownBudgets}, "nothing"},
 		"the stable one after rejection": {rejected, rolls, []edit{original}, "hand back with web:v1"},
 		"the next one after rejection":   {rejected, rolls, v3, "roll web:v1 to web:v3"},
@@ -165,6 +171,23 @@ func TestASecondCallUndoesTheFirstIfTheTemplateTurnsOutUnchanged(t *testing.T) {
 	second, err := admit(stable(), first, policy("Rollout"), image("web:v1"))
 	if err != nil || !driver.Equal(second, stable()) {
 		t.Errorf("got %v (%v), want the stored workload", second, err)
+	}
+}
+
+func TestPodsThatComeWithATemplateStartOnTheStableOne(t *testing.T) {
+	stored := stable()
+	stored.Spec.Replicas = new(int32(0))
+	first, err := admit(stored, stable(), policy("Rollout"), image("web:v2"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	isStable := driver.Equal(first.Spec.Template, stored.Spec.Template)
+	if !isStable || first.Spec.Paused || outcome(stored, first) != "roll web:v1 to web:v2" {
+		t.Errorf("got %v", first)
+	}
+	second, err := admit(stored, first, policy("Rollout"))
+	if err != nil || !driver.Equal(second, first) {
+		t.Errorf("a second call for the same write changed the answer (%v):\n%v\n%v", err, first, second)
 	}
 }
 

@@ -23,7 +23,7 @@ import (
 const conditionStalled appsv1.StatefulSetConditionType = "Stalled"
 
 // NoteWishes takes each part of the update strategy that differs from the stored one for a wish.
-func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, _ ownership.Applied) {
+func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, applied ownership.Applied) {
 	sent := o.Borrowed().UpdateStrategy
 	ours := stored.Borrowed().UpdateStrategy
 	wished := cmp.Or(original.UpdateStrategy, sent).DeepCopy()
@@ -31,7 +31,10 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 	if sent.Type != ours.Type {
 		wished.Type = sent.Type
 	}
-	if driver.Equal(sent.RollingUpdate, ours.RollingUpdate) {
+	named := workload.NamedSpec(o, stored, &o.Spec).UpdateStrategy.RollingUpdate
+	namesPartition := applied.Has("spec", "updateStrategy", "rollingUpdate", "partition") ||
+		(named != nil && ptr.Equal(named.Partition, new(partitionOf(sent))))
+	if !namesPartition && driver.Equal(sent.RollingUpdate, ours.RollingUpdate) {
 		if wished.Type != appsv1.RollingUpdateStatefulSetStrategyType {
 			wished.RollingUpdate = nil // The one that was sent is ours, which an apply does not remove.
 		}
@@ -43,7 +46,7 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 	}
 	rolling := ptr.Deref(wished.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
 	ourRolling := ptr.Deref(ours.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
-	if !ptr.Equal(sent.RollingUpdate.Partition, ourRolling.Partition) {
+	if namesPartition || !ptr.Equal(sent.RollingUpdate.Partition, ourRolling.Partition) {
 		rolling.Partition = sent.RollingUpdate.Partition
 	}
 	if !ptr.Equal(sent.RollingUpdate.MaxUnavailable, ourRolling.MaxUnavailable) {
@@ -115,8 +118,12 @@ func (o object) ShowHold(stored workload.Object, hold *workload.Hold, now time.T
 	default:
 		workload.HoldBackGeneration(o, &status.ObservedGeneration)
 	}
-	if hold.Rejected && !hold.HandedBack && !hold.Reverted && hold.PreviousRevision != "" {
-		// At size 0, Kubernetes makes the template in place the current revision. New pods would then start on it.
+	// While the hold has only a guess, the current revision is what tells the stable one.
+	isKnown := !hold.Pending || hold.Inherited || *stored.(object).Spec.Replicas == 0
+	isAdoptedAgain := hold.Reverted && status.CurrentRevision == status.UpdateRevision
+	if isKnown && !isAdoptedAgain && !hold.HandedBack && hold.PreviousRevision != "" {
+		// Kubernetes makes a template the current revision once every pod runs it, so also at size 0. Pods below the
+		// partition would then start on it, even after it has been rejected or superseded.
 		status.CurrentRevision = hold.PreviousRevision
 	}
 }

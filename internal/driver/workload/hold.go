@@ -119,6 +119,7 @@ func (h *Hold) Successor(id types.UID) Hold {
 		Owners:           h.Owners,
 		Superseded:       superseded[max(0, len(superseded)-maxSuperseded):],
 		Mixed:            true,
+		StableBroken:     h.StableBroken,
 		Interception:     Interception{Inherited: h.Inherited || !h.Pending},
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/kube/ownership"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -39,6 +40,8 @@ func (s *Snapshot) completeHold() write.Write {
 	// A webhook after ours may have rewritten the template.
 	hold.Wanted = s.Next
 	s.noteStable(&hold)
+	// The webhook took another template for the stable one, so it could not see that this is a rollback.
+	hold.Withdrawn = hold.Withdrawn || driver.Equal(hold.Wanted, &hold.Previous)
 	return s.store(s.Copy(), hold, write.SameVersion)
 }
 
@@ -92,7 +95,8 @@ func (s *Snapshot) noteStable(hold *Hold) {
 	// A stable pod that is not ready may only be starting, so it counts if it was like that before, or if all are.
 	hasBrokenPods := stable.Ready < stable.Pods && (stable.Ready == 0 || hold.Unready > 0)
 	hadOnlyBrokenPods := stable.Pods == 0 && hold.Unready > 0 && hold.Unready >= s.Seen.Size
-	hold.StableBroken = hold.Mixed && (hasBrokenPods || hadOnlyBrokenPods)
+	wasBroken := stable.Pods == 0 && hold.StableBroken
+	hold.StableBroken = hold.Mixed && (hasBrokenPods || hadOnlyBrokenPods || wasBroken)
 }
 
 func isComma(r rune) bool { return r == ',' }

@@ -19,12 +19,23 @@ func Claimed(ownUnavailable intstr.IntOrString) Steering {
 	return (&State{OwnUnavailable: ownUnavailable}).parked()
 }
 
-// Frozen is how a Deployment with several revisions stands when a rollout takes it. It keeps its maxSurge: with a lower
+// Frozen stops a Deployment with several revisions, whose pods are not known. It keeps its maxSurge: with a lower
 // one, a paused Deployment would remove pods whether they are ready or not.
 func Frozen(maxSurge, ownUnavailable intstr.IntOrString) Steering {
 	frozen := Claimed(ownUnavailable)
 	frozen.MaxSurge = maxSurge
 	return frozen
+}
+
+// Taken is how a Deployment stands when a rollout takes it, or rejects its template. With several revisions, maxSurge
+// is the pods now above size: a paused Deployment would fill any further room, with pods of every revision.
+func (s *State) Taken() Steering {
+	if !s.SeveralRun {
+		return Claimed(s.OwnUnavailable)
+	}
+	taken := s.parked()
+	taken.Reverted = false
+	return taken
 }
 
 // OneAtATime is the least that an unpaused Deployment can be allowed, within a rollout's surge: one pod more, or else
@@ -52,13 +63,15 @@ func Next(s *State, action rollout.Action) Move {
 		return s.steer(Steering{Reverted: true, MaxSurge: s.Surge, MaxUnavailable: s.Unavailable})
 	case !s.settled() || isRollingBack:
 		return Move{}
-	case s.Reverted && (s.New.Want > action.Replicas || s.returnsStrays(action)):
-		// A spread is being repaired, or strays go back: the same moves, with the previous template as the arriving one.
+	case s.Reverted && !s.KeepStrays && (s.New.Want > action.Replicas || s.returnsStrays(action)):
+		// A spread is being repaired, or strays go back: the same moves, towards the previous template.
 		return s.advance(s.Size-min(action.Replicas, s.New.Want), thenStay)
-	case s.Reverted || batch.Spread(s.Size, s.New.Want, action.Replicas) || s.returnsStrays(action):
+	case s.Reverted || s.repairsSpread(action) || s.returnsStrays(action):
 		return s.swapTemplates()
 	case action.Verb == rollout.Hold:
 		return s.park()
+	case s.onlyStraysAreSpare(action) && !s.Starved:
+		return Move{} // They go once the batch's pods are ready.
 	}
 	goal := max(action.Replicas, s.New.Want)
 	switch {
@@ -70,11 +83,26 @@ func Next(s *State, action rollout.Action) Move {
 	return s.advance(goal, thenStay)
 }
 
+// repairsSpread is false where the previous template cannot run: to go back would cost ready pods, and never end.
+func (s *State) repairsSpread(action rollout.Action) bool {
+	return !s.KeepStrays && batch.Spread(s.Size, s.New.Want, action.Replicas)
+}
+
 // returnsStrays reports whether the strays that a batch has not replaced are to go back to the previous template. That
 // comes after the batch's own pods, and only before a gate: otherwise the next batch replaces them.
 func (s *State) returnsStrays(action rollout.Action) bool {
-	batchIsOut := min(s.New.Want, s.New.Ready) >= action.Replicas && s.all().Want <= s.Size
+	hasNoSurplus := s.all().Want <= s.Size || s.onlyStraysAreSpare(action)
+	batchIsOut := min(s.New.Want, s.New.Ready) >= action.Replicas && hasNoSurplus
 	return action.Park && s.hasStraysToReturn() && (s.Reverted || batchIsOut)
+}
+
+// onlyStraysAreSpare reports whether a batch before a gate has started its pods as a surge, and no pod of the previous
+// template is to go for them. To give up that surge under the new template would let Kubernetes remove one all the
+// same, from the oldest ReplicaSet. Under the previous template it cannot.
+func (s *State) onlyStraysAreSpare(action rollout.Action) bool {
+	isAllSurge := s.New.Want >= max(1, action.Replicas) && s.Old.Want+s.Stray.Want >= s.Size
+	allOldStay := s.Old.Want > 0 && s.Old.Want <= s.Size-action.Replicas
+	return action.Park && s.hasStraysToReturn() && isAllSurge && allOldStay
 }
 
 // onArrival is what follows once an advance has reached its goal.
@@ -187,7 +215,7 @@ func (s *State) parked() Steering {
 // surge writes a number of pods in the unit of the rollout's budget, so that it is still within
 // that budget after the Deployment is scaled down. 3 of 10 is 21%: the least that rounds up to 3.
 func (s *State) surge(pods int32) intstr.IntOrString {
-	if pods > 0 && s.Surge.Type == intstr.String {
+	if pods > 0 && s.Size > 0 && s.Surge.Type == intstr.String {
 		if percent := batch.Percent(100*(int(pods)-1)/int(s.Size) + 1); batch.RoundUp(percent, s.Size) == pods {
 			return percent
 		}

@@ -41,8 +41,8 @@ type State struct {
 	Stray Side
 	// KeepStrays is true if the previous template cannot run, so that strays can only wait for later batches.
 	KeepStrays bool
-	// SeveralLeave is true if more than one ReplicaSet of a template that is not in place asks for pods.
-	SeveralLeave bool
+	// SeveralRun is true if more than one ReplicaSet asks for pods.
+	SeveralRun bool
 	// Observed is true when the Deployment controller has seen this steering and scaled for this size.
 	Observed bool
 	// Starved is true while a quota or the scheduler has no room for a pod.
@@ -96,7 +96,7 @@ func (s *State) settled() bool {
 		return false
 	case s.Size == 0:
 		return total == 0
-	case s.Paused && (leaving.Want == 0 || (arriving.Want == 0 && !s.SeveralLeave)):
+	case s.Paused && !s.SeveralRun && (leaving.Want == 0 || arriving.Want == 0):
 		return total == s.Size
 	case s.Paused:
 		return total == s.Size+inSpec.Surge
@@ -106,6 +106,13 @@ func (s *State) settled() bool {
 	// Until the raised minReadySeconds has reached the ReplicaSet's status, Kubernetes may still remove a leaving pod.
 	blindHasTakenEffect := !s.Blind || arriving.Available == 0
 	return cannotGrow && cannotShrink && blindHasTakenEffect
+}
+
+// IsFilling reports whether Kubernetes is about to ask for more pods, given how many the ReplicaSet of the template in
+// place asks for. A rollout must not take the Deployment then: its pause would count too few, and Kubernetes would
+// remove the difference whether those are ready or not.
+func (s *State) IsFilling(inPlace int32) bool {
+	return !s.Paused && inPlace < s.Size && s.all().Want < s.Size+batch.RoundUp(s.MaxSurge, s.Size)
 }
 
 // overcounted is true while a status still counts pods that its ReplicaSet has given up. If the

@@ -77,11 +77,12 @@ func Preview(rollout *v1alpha1.Rollout, seen *Observation, now time.Time) v1alph
 	return status
 }
 
-// TurnsBad reports whether a batch or the whole rollout fails between two statuses.
+// TurnsBad reports whether a batch or the whole rollout fails between two statuses, or a rollback ends.
 func TurnsBad(before, after *v1alpha1.RolloutStatus) bool {
+	ends := before.Outcome == nil && after.Outcome != nil
 	return (before.Failure == nil && after.Failure != nil) ||
 		(before.Rollback == nil && after.Rollback != nil && after.Rollback.Reason != v1alpha1.ReasonAborted) ||
-		(before.Outcome == nil && after.Outcome != nil && after.Outcome.Phase == v1alpha1.PhaseFailed)
+		(ends && (after.Outcome.Phase == v1alpha1.PhaseFailed || after.Rollback != nil))
 }
 
 func count(status *v1alpha1.RolloutStatus, seen *Observation) {
@@ -114,7 +115,7 @@ func (d *decision) claim() {
 	status := &d.Status
 	seen := d.seen
 	switch {
-	case !seen.Held && status.Claim == nil && status.Rollback != nil:
+	case !seen.Held && status.Claim == nil && status.Rollback != nil && seen.SupersededBy == "":
 		message := status.Rollback.Message + " No " + unit(d.spec) + " was changed."
 		d.end(v1alpha1.PhaseRolledBack, status.Rollback.Reason, message)
 	case seen.Obstacle != nil:

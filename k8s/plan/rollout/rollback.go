@@ -38,7 +38,7 @@ func (d *decision) rollBack() {
 	d.Checks = nil
 	d.wake(seen.NextReadyAt)
 	isRestored := seen.Current && seen.Restored && seen.Ready >= seen.Size-status.Claim.Unready
-	if isRestored && seen.BackToStable {
+	if isRestored && seen.BackToStable && status.Rollback.Reason == v1alpha1.ReasonTemplateReverted {
 		message := fmt.Sprintf("Every pod of %s runs the stable template.", d.spec.Target)
 		d.succeedWithoutBatches(v1alpha1.ReasonCompleted, message)
 		return

@@ -94,10 +94,30 @@ func Next(s *State, action rollout.Action) Move {
 	case action.Verb == rollout.Hold:
 		return s.hold()
 	}
+	if s.KeepStrays && action.Replicas >= size {
+		return s.rescue()
+	}
 	if move := s.advance(action.Replicas); move != (Move{}) {
 		return move
 	}
 	return s.returnStrays(action)
+}
+
+// rescue replaces every pod of a set whose previous template cannot run. A partition cannot reach a broken pod below a
+// serving one, and Kubernetes replaces no serving pod until the broken one is ready. So the broken ones go first.
+func (s *State) rescue() Move {
+	hasBroken := slices.ContainsFunc(s.Slots, func(slot Slot) bool { return isOld(slot) && !slot.Serving })
+	switch {
+	case hasBroken && !s.OnDelete:
+		return Move{Steer: &Steering{OnDelete: true}}
+	case hasBroken:
+		return s.replaceBroken(0)
+	case s.OnDelete && slices.ContainsFunc(s.Slots, func(slot Slot) bool { return !slot.Exists }):
+		return Move{} // Below a partition, a pod would come back on the previous template.
+	case s.OnDelete && slices.ContainsFunc(s.Slots, isOld):
+		return s.hold()
+	}
+	return s.advance(int32(len(s.Slots)))
 }
 
 // returnStrays deletes a stray below the partition, which Kubernetes then makes from the previous template. A broken
@@ -157,7 +177,8 @@ func (s *State) replaceBroken(front int) Move {
 	turn := slices.IndexFunc(s.Slots, func(slot Slot) bool { return !slot.Ready })
 	if !s.Ordered {
 		turn = len(s.Slots) - 1
-		for turn >= front && s.Slots[turn].Updated && s.Slots[turn].Ready {
+		isPassed := func(slot Slot) bool { return slot.Ready && (slot.Updated || s.OnDelete) }
+		for turn >= front && isPassed(s.Slots[turn]) {
 			turn--
 		}
 	}
