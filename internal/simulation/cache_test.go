@@ -30,6 +30,11 @@ func (w *world) newCache() *cache {
 	return &cache{view: maps.Clone(w.store.view), world: w, promptness: map[reflect.Type]int{}}
 }
 
+// forAnother returns the same informers, for the steps of another object.
+func (c *cache) forAnother() *cache {
+	return &cache{view: c.view, world: c.world, promptness: c.promptness}
+}
+
 // catchUp brings the cache up to date. With lag it may leave some kinds behind, or all.
 func (c *cache) catchUp(withLag bool) {
 	w := c.world

@@ -3,7 +3,10 @@ package simulation
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
+	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -12,15 +15,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
-// This file models the Deployment and ReplicaSet controllers of Kubernetes 1.34. Templates differ only in their image.
+// This file models the Deployment and ReplicaSet controllers of Kubernetes 1.34.
+// Templates differ only in their image, and in the time of their last restart.
 
 const (
 	annotationDesired = "deployment.kubernetes.io/desired-replicas"
 	annotationMost    = "deployment.kubernetes.io/max-replicas"
+	annotationNumber  = "deployment.kubernetes.io/revision"
+	annotationRestart = "kubectl.kubernetes.io/restartedAt"
 )
 
 func newTemplate(name, image string) corev1.PodTemplateSpec {
@@ -31,6 +38,18 @@ func newTemplate(name, image string) corev1.PodTemplateSpec {
 }
 
 func imageOf(pod *corev1.PodSpec) string { return pod.Containers[0].Image }
+
+// revisionOf names a template. The models use that in place of a hash.
+func revisionOf(template *corev1.PodTemplateSpec) string {
+	if at := template.Annotations[annotationRestart]; at != "" {
+		return imageOf(&template.Spec) + "+" + at
+	}
+	return imageOf(&template.Spec)
+}
+
+func revisionOfPod(pod *corev1.Pod) string {
+	return revisionOf(&corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec})
+}
 
 func newDeployment(name string, size int32, surge, unavailable intstr.IntOrString) *appsv1.Deployment {
 	return &appsv1.Deployment{
@@ -52,6 +71,7 @@ func newDeployment(name string, size int32, surge, unavailable intstr.IntOrStrin
 func (w *world) startPod(meta metav1.ObjectMeta, template *corev1.PodTemplateSpec) {
 	pod := &corev1.Pod{ObjectMeta: meta, Spec: *template.Spec.DeepCopy()}
 	pod.Labels = labels.Merge(template.Labels, meta.Labels)
+	pod.Annotations = maps.Clone(template.Annotations)
 	w.store.create(pod)
 	w.kubelet.sync(pod)
 }
@@ -77,9 +97,15 @@ func (w *world) syncReplicaSet(set *appsv1.ReplicaSet, writesStatus bool) {
 		meta := metav1.ObjectMeta{GenerateName: set.Name + "-", OwnerReferences: controlledBy(set, "ReplicaSet")}
 		w.startPod(meta, &set.Spec.Template)
 	}
-	if writesStatus && (set.Status.AvailableReplicas != available || set.Status.Replicas != int32(len(pods))) {
+	status := appsv1.ReplicaSetStatus{
+		Replicas:           int32(len(pods)),
+		ReadyReplicas:      count(pods, isReady),
+		AvailableReplicas:  available,
+		ObservedGeneration: set.Generation,
+	}
+	if writesStatus && !reflect.DeepEqual(&set.Status, &status) {
 		set = shallow(set)
-		set.Status = appsv1.ReplicaSetStatus{Replicas: int32(len(pods)), AvailableReplicas: available}
+		set.Status = status
 		w.store.updateStatus(set)
 	}
 }
@@ -111,17 +137,15 @@ func (w *world) syncDeployment(deployment *appsv1.Deployment, writesStatus bool)
 	rolling := spec.Strategy.RollingUpdate
 	d := &deploymentSync{world: w, deployment: deployment, size: *spec.Replicas}
 	d.budget = batch.NewBudget(*rolling.MaxSurge, *rolling.MaxUnavailable, d.size)
-	for _, set := range ownedBy[*appsv1.ReplicaSet](w.store, deployment) {
-		if imageOf(&set.Spec.Template.Spec) == imageOf(&spec.Template.Spec) {
+	for _, set := range d.sets() {
+		if revisionOf(&set.Spec.Template) == revisionOf(&spec.Template) {
 			d.current = set
 		} else {
 			d.others = append(d.others, set)
 		}
 	}
-	if d.current != nil && d.current.Spec.MinReadySeconds != spec.MinReadySeconds {
-		d.current = shallow(d.current)
-		d.current.Spec.MinReadySeconds = spec.MinReadySeconds
-		w.store.update(d.current)
+	if d.current != nil {
+		d.updateCurrent()
 	}
 
 	isScaledForAnotherSize := func(set *appsv1.ReplicaSet) bool { return annotated(set, annotationDesired) != d.size }
@@ -130,20 +154,84 @@ func (w *world) syncDeployment(deployment *appsv1.Deployment, writesStatus bool)
 	} else {
 		d.roll()
 	}
-
-	available := availableIn(d.sets())
-	status := &deployment.Status
-	if writesStatus && (status.ObservedGeneration != deployment.Generation || status.AvailableReplicas != available) {
-		observed := shallow(deployment)
-		observed.Status.ObservedGeneration = deployment.Generation
-		observed.Status.AvailableReplicas = available
-		w.store.updateStatus(observed)
+	if spec.Paused || isRolledOut(deployment) {
+		d.deleteHistory()
 	}
+	if writesStatus {
+		d.writeStatus()
+	}
+}
+
+// updateCurrent gives the ReplicaSet of the template in place the Deployment's minReadySeconds, and the highest number.
+func (d *deploymentSync) updateCurrent() {
+	number := annotated(d.current, annotationNumber)
+	minReady := d.deployment.Spec.MinReadySeconds
+	if d.current.Spec.MinReadySeconds == minReady && number >= d.nextNumber() {
+		return
+	}
+	d.current = shallow(d.current)
+	d.current.Spec.MinReadySeconds = minReady
+	numbered := labels.Set{annotationNumber: fmt.Sprint(max(number, d.nextNumber()))}
+	d.current.Annotations = labels.Merge(d.current.Annotations, numbered)
+	d.store.update(d.current)
+}
+
+func (d *deploymentSync) nextNumber() int32 {
+	var highest int32
+	for _, set := range d.others {
+		highest = max(highest, annotated(set, annotationNumber))
+	}
+	return highest + 1
+}
+
+// deleteHistory deletes the empty ones among the ReplicaSets that are beyond revisionHistoryLimit.
+func (d *deploymentSync) deleteHistory() {
+	limit := d.deployment.Spec.RevisionHistoryLimit
+	if limit == nil || len(d.others) <= int(*limit) {
+		return
+	}
+	byNumber := func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Compare(annotated(a, annotationNumber), annotated(b, annotationNumber))
+	}
+	for _, set := range slices.SortedStableFunc(slices.Values(d.others), byNumber)[:len(d.others)-int(*limit)] {
+		isEmpty := *set.Spec.Replicas == 0 && set.Status.Replicas == 0 &&
+			set.Status.ObservedGeneration == set.Generation
+		if isEmpty && d.store.find(set) == client.Object(set) {
+			d.store.delete(set)
+		}
+	}
+}
+
+// writeStatus keeps the conditions, as the controller does for a paused Deployment.
+func (d *deploymentSync) writeStatus() {
+	observed := shallow(d.deployment)
+	status := appsv1.DeploymentStatus{ObservedGeneration: observed.Generation, Conditions: observed.Status.Conditions}
+	for _, set := range d.sets() {
+		status.Replicas += set.Status.Replicas
+		status.ReadyReplicas += set.Status.ReadyReplicas
+		status.AvailableReplicas += set.Status.AvailableReplicas
+	}
+	if d.current != nil {
+		status.UpdatedReplicas = d.current.Status.Replicas
+	}
+	if !reflect.DeepEqual(&observed.Status, &status) {
+		observed.Status = status
+		d.store.updateStatus(observed)
+	}
+}
+
+// isRolledOut is the test of the controller and of `kubectl rollout status`. That of kstatus is stricter.
+func isRolledOut(deployment *appsv1.Deployment) bool {
+	status := &deployment.Status
+	return status.ObservedGeneration >= deployment.Generation && status.UpdatedReplicas >= *deployment.Spec.Replicas &&
+		status.Replicas <= status.UpdatedReplicas && status.AvailableReplicas >= status.UpdatedReplicas
 }
 
 // sets returns all ReplicaSets, oldest first.
 func (d *deploymentSync) sets() []*appsv1.ReplicaSet {
-	return ownedBy[*appsv1.ReplicaSet](d.store, d.deployment)
+	sets := ownedBy[*appsv1.ReplicaSet](d.store, d.deployment)
+	slices.SortFunc(sets, byAge)
+	return sets
 }
 
 func (d *deploymentSync) active() []*appsv1.ReplicaSet {
@@ -168,9 +256,9 @@ func (d *deploymentSync) roll() {
 }
 
 func (d *deploymentSync) createCurrent() {
-	hash := fmt.Sprint("v", len(d.others)+1)
-	hashLabel := labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: hash}
 	spec := &d.deployment.Spec
+	hash := fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(revisionOf(&spec.Template))))
+	hashLabel := labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: hash}
 	d.current = &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{
 		Replicas:        new(int32(0)),
 		MinReadySeconds: spec.MinReadySeconds,
@@ -179,6 +267,7 @@ func (d *deploymentSync) createCurrent() {
 	}}
 	d.current.Name = d.deployment.Name + "-" + hash
 	d.current.Labels = labels.Merge(spec.Template.Labels, hashLabel)
+	d.current.Annotations = map[string]string{annotationNumber: fmt.Sprint(d.nextNumber())}
 	d.current.OwnerReferences = controlledBy(d.deployment, "Deployment")
 	d.current.Spec.Template.Labels = d.current.Labels
 	d.store.create(d.current)
@@ -188,13 +277,10 @@ func (d *deploymentSync) createCurrent() {
 func (d *deploymentSync) shrinkOthers() {
 	least := max(0, d.size-d.budget.Unavailable)
 	unhealthyToGo := wantedBy(d.others) + d.current.Status.AvailableReplicas - least
-	isOvercounted := func(set *appsv1.ReplicaSet) bool {
-		return *set.Spec.Replicas > 0 && set.Status.AvailableReplicas > *set.Spec.Replicas
-	}
 	if unhealthyToGo <= 0 || slices.ContainsFunc(d.others, isOvercounted) {
 		return
 	}
-	healthyToGo := max(0, availableIn(d.sets())-least)
+	healthyToGo := max(0, availableIn(d.active())-least)
 	for _, set := range d.others {
 		want := *set.Spec.Replicas
 		if want == 0 {
@@ -208,11 +294,16 @@ func (d *deploymentSync) shrinkOthers() {
 	}
 }
 
+func isOvercounted(set *appsv1.ReplicaSet) bool {
+	return *set.Spec.Replicas > 0 && set.Status.AvailableReplicas > *set.Spec.Replicas
+}
+
 // scale is all that the controller does for a Deployment that is paused or has just been scaled.
 func (d *deploymentSync) scale() {
 	active := d.active()
 	current := d.current
 	switch {
+	case current == nil && len(d.others) == 0:
 	case len(active) == 0 && current != nil:
 		d.resize(current, d.size)
 	case len(active) == 0:
@@ -276,12 +367,13 @@ func (d *deploymentSync) resize(set *appsv1.ReplicaSet, want int32) {
 	}
 	set = shallow(set)
 	set.Spec.Replicas = &want
-	set.Annotations = map[string]string{annotationDesired: fmt.Sprint(d.size), annotationMost: fmt.Sprint(most)}
+	sizes := labels.Set{annotationDesired: fmt.Sprint(d.size), annotationMost: fmt.Sprint(most)}
+	set.Annotations = labels.Merge(set.Annotations, sizes)
 	d.store.update(set)
 }
 
 func annotated(set *appsv1.ReplicaSet, key string) int32 {
-	n, _ := strconv.Atoi(set.Annotations[key]) // A new ReplicaSet has neither annotation, and counts as 0.
+	n, _ := strconv.Atoi(set.Annotations[key]) // A new ReplicaSet has no sizes, and counts as 0.
 	return int32(n)
 }
 

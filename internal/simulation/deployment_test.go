@@ -28,16 +28,23 @@ type deploymentTarget struct {
 	tidied []string
 }
 
-func newDeploymentTarget(h *workloadHistory, size int32) workloadTarget {
+const longestMinReady = 2
+
+func (w *world) randomDeployment(size int32) *appsv1.Deployment {
 	type budgets struct{ surge, unavailable intstr.IntOrString }
 	n := intstr.FromInt32
 	quarter := batch.Percent(25)
-	own := pick(h.world,
+	own := pick(w,
 		budgets{quarter, quarter}, budgets{quarter, n(0)}, budgets{n(1), n(0)}, budgets{n(0), n(1)},
 		budgets{n(0), quarter}, budgets{batch.Percent(100), n(0)}, budgets{n(3), n(2)})
-	d := &deploymentTarget{workloadHistory: h, original: newDeployment(workloadName, size, own.surge, own.unavailable)}
-	d.original.Spec.MinReadySeconds = pick[int32](h.world, 0, 0, 2)
-	d.original.Spec.RevisionHistoryLimit = new(pick[int32](h.world, 10, 10, 0))
+	deployment := newDeployment(workloadName, size, own.surge, own.unavailable)
+	deployment.Spec.MinReadySeconds = pick[int32](w, 0, 0, longestMinReady)
+	deployment.Spec.RevisionHistoryLimit = new(pick[int32](w, 10, 10, 0))
+	return deployment
+}
+
+func newDeploymentTarget(h *workloadHistory, size int32) workloadTarget {
+	d := &deploymentTarget{workloadHistory: h, original: h.randomDeployment(size)}
 	h.store.create(d.original)
 	d.controllerCache = h.newCache()
 	return d
@@ -67,7 +74,7 @@ func (d *deploymentTarget) pods() []*corev1.Pod {
 func (d *deploymentTarget) sync(lags bool) {
 	before := d.sets()
 	writesStatus := !lags || d.chance(80)
-	if d.chance(50) {
+	if len(before) > 0 && d.chance(50) {
 		d.syncReplicaSet(pick(d.world, before...), writesStatus)
 		return
 	}
@@ -76,17 +83,17 @@ func (d *deploymentTarget) sync(lags bool) {
 	cached := d.controllerCache.find(d.original).(*appsv1.Deployment)
 	isCurrent := cached == d.deployment()
 	d.syncDeployment(cached, writesStatus && isCurrent)
-	if d.scaled && isCurrent && d.isAtRestSince(before) {
+	if d.scaled && isCurrent && d.areAtRestSince(before) {
 		d.scaled = false
 		d.spareNew = d.wantedNew()
 		d.spareTotal = wantedBy(d.sets())
 	}
 }
 
-// isAtRestSince is true if no ReplicaSet has been given another spec, and none has pods to give up.
-func (d *deploymentTarget) isAtRestSince(before []*appsv1.ReplicaSet) bool {
-	return slices.EqualFunc(before, d.sets(), func(was, set *appsv1.ReplicaSet) bool {
-		pods := int32(len(ownedBy[*corev1.Pod](d.store, set)))
+// areAtRestSince is true if no ReplicaSet has been given another spec, and none has pods to give up.
+func (w *world) areAtRestSince(before []*appsv1.ReplicaSet) bool {
+	return slices.EqualFunc(before, all[*appsv1.ReplicaSet](w.store), func(was, set *appsv1.ReplicaSet) bool {
+		pods := int32(len(ownedBy[*corev1.Pod](w.store, set)))
 		return was.Generation == set.Generation && max(set.Status.AvailableReplicas, pods) <= *set.Spec.Replicas
 	})
 }
@@ -115,11 +122,11 @@ func (d *deploymentTarget) checkWrite(before, after client.Object) {
 	}
 }
 
-func (d *deploymentTarget) checkValid(spec *appsv1.DeploymentSpec) {
+func (w *world) checkValid(spec *appsv1.DeploymentSpec) {
 	rolling := spec.Strategy.RollingUpdate
 	hasTwoZeros := batch.RoundUp(*rolling.MaxSurge, 100) == 0 && batch.RoundUp(*rolling.MaxUnavailable, 100) == 0
 	if hasTwoZeros || *spec.ProgressDeadlineSeconds <= spec.MinReadySeconds {
-		d.fail("kube-apiserver would refuse the Deployment's spec")
+		w.fail("kube-apiserver would refuse the Deployment's spec")
 	}
 }
 
@@ -155,8 +162,8 @@ func (d *deploymentTarget) wasRewrittenMidway() bool {
 }
 
 // stayingReady counts the ready pods that a ReplicaSet will keep. It deletes its unready pods first.
-func (d *deploymentTarget) stayingReady(set *appsv1.ReplicaSet) int32 {
-	return min(count(ownedBy[*corev1.Pod](d.store, set), isReady), *set.Spec.Replicas)
+func (w *world) stayingReady(set *appsv1.ReplicaSet) int32 {
+	return min(count(ownedBy[*corev1.Pod](w.store, set), isReady), *set.Spec.Replicas)
 }
 
 func (d *deploymentTarget) checkHandedBack() {

@@ -88,7 +88,8 @@ func meets(required write.Precondition, was, live client.Object) bool {
 	case write.SameVersion:
 		return live.GetResourceVersion() == was.GetResourceVersion()
 	case write.SameGeneration:
-		return isSameObject && live.GetGeneration() == was.GetGeneration()
+		wasHeld := hasHold(was) && was.GetLabels()[v1alpha1.LabelHold] != ""
+		return isSameObject && live.GetGeneration() == was.GetGeneration() && (sameAnnotation || !wasHeld)
 	case write.SameSpecAndHold:
 		return sameHold && hasSameSpec(was, live)
 	case write.SameHold:
@@ -127,6 +128,7 @@ func (e *executor) patch(p write.Patch) (client.Object, error) {
 		applyDifference(field(patched, part), field(p.Before, part), field(after, part))
 	}
 	e.store.admit(patched)
+	patched = e.store.admitOwn(patched)
 	if !p.DryRun {
 		e.store.update(patched)
 	}
@@ -204,7 +206,7 @@ func (e *executor) delete(d write.Delete) error {
 	return nil
 }
 
-// liftHold leaves managedFields out, which the store does not keep.
+// liftHold leaves managedFields out, which the store does not keep up to date.
 func (e *executor) liftHold(l write.LiftHold) client.Object {
 	live, err := e.store.current(l.Object, write.SameHoldAnnotation)
 	if err != nil {
@@ -212,6 +214,8 @@ func (e *executor) liftHold(l write.LiftHold) client.Object {
 	}
 	lifted := live.DeepCopyObject().(client.Object)
 	delete(lifted.GetLabels(), v1alpha1.LabelHold)
+	delete(lifted.GetLabels(), v1alpha1.LabelIntercept)
+	delete(lifted.GetAnnotations(), v1alpha1.AnnotationObservedGeneration)
 	delete(lifted.GetAnnotations(), v1alpha1.AnnotationHold)
 	delete(lifted.GetAnnotations(), v1alpha1.AnnotationHeldBy)
 	e.store.update(lifted)

@@ -44,6 +44,10 @@ func (w *world) startRollout(spec v1alpha1.RolloutSpec, checkTarget func(*v1alph
 	r := &v1alpha1.Rollout{Spec: spec}
 	r.GenerateName = "rollout-"
 	r.Spec.Default()
+	return w.createRollout(r, checkTarget)
+}
+
+func (w *world) createRollout(r *v1alpha1.Rollout, checkTarget func(*v1alpha1.RolloutStatus)) *rolloutRun {
 	w.store.create(r)
 	return &rolloutRun{
 		world:         w,
@@ -102,8 +106,8 @@ func (run *rolloutRun) reconcile(faults bool) {
 	if faults {
 		executor.meanwhile = run.meanwhile
 	}
-	cached := run.cache.find(run.stored()).(*v1alpha1.Rollout)
-	if !cached.Status.Phase.Ended() {
+	cached, isCached := run.cache.find(run.stored()).(*v1alpha1.Rollout)
+	if isCached && !cached.Status.Phase.Ended() {
 		step := func() error { return run.step(context.Background(), shallow(cached), executor) }
 		run.must(run.cache.unlessIdle(step))
 	}
@@ -152,6 +156,9 @@ func (run *rolloutRun) decideFrom(
 ) (driver.Snapshot, rollout.Step, error) {
 	snapshot, err := drivers.Load(ctx, from, r, run.store.now)
 	if err != nil {
+		return nil, rollout.Step{}, err
+	}
+	if err := drivers.NotePolicy(ctx, run.cache, snapshot, systemNamespace); err != nil {
 		return nil, rollout.Step{}, err
 	}
 	return snapshot, run.decide(r, snapshot.Observe(), run.store.now), nil

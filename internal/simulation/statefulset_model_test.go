@@ -1,6 +1,8 @@
 package simulation
 
 import (
+	"cmp"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,10 +10,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"tidegate.dev/tidegate/internal/driver"
 )
 
 // statefulSetSync is one run of a model of the StatefulSet controller of Kubernetes 1.34.
-// Templates differ only in their image, so that is the name of a revision.
 type statefulSetSync struct {
 	*world
 	set *appsv1.StatefulSet
@@ -43,6 +46,7 @@ func (w *world) syncStatefulSet(set *appsv1.StatefulSet, countsUnavailable, writ
 			w.store.delete(pod)
 		}
 	}
+	s.recordRevision()
 	mayUpdate := s.createMissing()
 	if mayUpdate && s.rollsByItself() {
 		s.deleteNextOutdated()
@@ -52,7 +56,28 @@ func (w *world) syncStatefulSet(set *appsv1.StatefulSet, countsUnavailable, writ
 	}
 }
 
-func (s *statefulSetSync) updateRevision() string { return imageOf(&s.set.Spec.Template.Spec) }
+func (s *statefulSetSync) updateRevision() string { return revisionOf(&s.set.Spec.Template) }
+
+func (s *statefulSetSync) currentRevision() string {
+	return cmp.Or(s.set.Status.CurrentRevision, s.updateRevision())
+}
+
+// recordRevision keeps the template in place as a ControllerRevision.
+func (s *statefulSetSync) recordRevision() {
+	if get[*appsv1.ControllerRevision](s.store, s.updateRevision()) != nil {
+		return
+	}
+	patch := appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Template: s.set.Spec.Template}}
+	s.store.create(&appsv1.ControllerRevision{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:            s.updateRevision(),
+			Labels:          s.set.Spec.Template.Labels,
+			OwnerReferences: controlledBy(s.set, "StatefulSet"),
+		},
+		Data:     driver.Encode(&patch),
+		Revision: int64(len(all[*appsv1.ControllerRevision](s.store)) + 1),
+	})
+}
 
 func (s *statefulSetSync) rollsByItself() bool {
 	return s.set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType
@@ -78,20 +103,24 @@ func (s *statefulSetSync) createMissing() (mayUpdate bool) {
 func (s *statefulSetSync) create(ordinal int) {
 	revision := s.updateRevision()
 	if ordinal < partitionOf(s.set) {
-		revision = s.set.Status.CurrentRevision
+		revision = s.currentRevision()
 	}
 	meta := metav1.ObjectMeta{
 		Name:            s.set.Name + "-" + strconv.Itoa(ordinal),
 		Labels:          map[string]string{appsv1.ControllerRevisionHashLabelKey: revision},
 		OwnerReferences: controlledBy(s.set, "StatefulSet"),
 	}
-	s.startPod(meta, new(newTemplate(s.set.Name, revision)))
+	recorded, err := driver.Decode[appsv1.StatefulSet](
+		string(get[*appsv1.ControllerRevision](s.store, revision).Data.Raw),
+	)
+	s.must(err)
+	s.startPod(meta, &recorded.Spec.Template)
 	s.pods[ordinal] = get[*corev1.Pod](s.store, meta.Name)
 }
 
 func (s *statefulSetSync) deleteNextOutdated() {
 	for ordinal := len(s.pods) - 1; ordinal >= partitionOf(s.set); ordinal-- {
-		if pod := s.pods[ordinal]; imageOf(&pod.Spec) != s.updateRevision() {
+		if pod := s.pods[ordinal]; revisionOfPod(pod) != s.updateRevision() {
 			s.store.delete(pod)
 			s.pods[ordinal] = nil
 		}
@@ -102,22 +131,24 @@ func (s *statefulSetSync) deleteNextOutdated() {
 }
 
 func (s *statefulSetSync) writeStatus() {
-	was := &s.set.Status
-	current := was.CurrentRevision
-	isBehind := func(pod *corev1.Pod) bool {
-		return pod == nil || !isReady(pod) || imageOf(&pod.Spec) != s.updateRevision()
-	}
-	if s.rollsByItself() && !slices.ContainsFunc(s.pods, isBehind) {
-		current = s.updateRevision()
-	}
-	if was.ObservedGeneration == s.set.Generation && was.CurrentRevision == current {
-		return
-	}
-	observed := shallow(s.set)
-	observed.Status = appsv1.StatefulSetStatus{
+	pods := slices.DeleteFunc(slices.Clone(s.pods), func(pod *corev1.Pod) bool { return pod == nil })
+	status := appsv1.StatefulSetStatus{
 		ObservedGeneration: s.set.Generation,
-		CurrentRevision:    current,
+		Replicas:           int32(len(pods)),
+		ReadyReplicas:      count(pods, isReady),
+		UpdatedReplicas:    count(pods, func(pod *corev1.Pod) bool { return revisionOfPod(pod) == s.updateRevision() }),
+		CurrentRevision:    s.currentRevision(),
 		UpdateRevision:     s.updateRevision(),
 	}
-	s.store.updateStatus(observed)
+	if s.rollsByItself() && min(status.ReadyReplicas, status.UpdatedReplicas) == *s.set.Spec.Replicas {
+		status.CurrentRevision = status.UpdateRevision
+	}
+	// The controller does not compare conditions, and drops them when it writes.
+	was := s.set.Status
+	was.Conditions = nil
+	if !reflect.DeepEqual(&was, &status) {
+		observed := shallow(s.set)
+		observed.Status = status
+		s.store.updateStatus(observed)
+	}
 }

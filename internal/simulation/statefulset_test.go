@@ -21,20 +21,24 @@ type statefulSetTarget struct {
 	syncing bool
 }
 
-func newStatefulSetTarget(h *workloadHistory, size int32) workloadTarget {
-	set := &appsv1.StatefulSet{
+func (w *world) randomStatefulSet(size int32) *appsv1.StatefulSet {
+	return &appsv1.StatefulSet{
 		ObjectMeta: metav1.ObjectMeta{Name: workloadName},
 		Spec: appsv1.StatefulSetSpec{
 			Replicas:            &size,
 			Selector:            &metav1.LabelSelector{MatchLabels: map[string]string{"app": workloadName}},
 			Template:            newTemplate(workloadName, oldImage),
-			PodManagementPolicy: pick(h.world, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement),
+			PodManagementPolicy: pick(w, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement),
 			UpdateStrategy: appsv1.StatefulSetUpdateStrategy{
 				Type:          appsv1.RollingUpdateStatefulSetStrategyType,
 				RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(0))},
 			},
 		},
 	}
+}
+
+func newStatefulSetTarget(h *workloadHistory, size int32) workloadTarget {
+	set := h.randomStatefulSet(size)
 	h.store.create(set)
 	return &statefulSetTarget{workloadHistory: h, original: set, countsUnavailable: h.chance(50)}
 }

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -64,6 +65,11 @@ func ownedBy[T client.Object](s *store, owner metav1.Object) []T {
 	return slices.DeleteFunc(all[T](s), func(object T) bool { return !isOwnedBy(object, uid) })
 }
 
+// byAge puts the object first that was created first.
+func byAge[T metav1.Object](a, b T) int {
+	return cmp.Or(cmp.Compare(len(a.GetUID()), len(b.GetUID())), cmp.Compare(a.GetUID(), b.GetUID()))
+}
+
 // isOwnedBy relies on each object here having at most one owner.
 func isOwnedBy(object metav1.Object, owner types.UID) bool {
 	owners := object.GetOwnerReferences()
@@ -119,12 +125,15 @@ type store struct {
 	version int
 	// admit is mutating admission. It sees what is created, and Tidegate's patches.
 	admit func(client.Object)
+	// admitOwn and admitStatus are Tidegate's webhook. They return what to store for its patch and for a status.
+	admitOwn, admitStatus func(client.Object) client.Object
 	// watchers are told of each write, except that of a status. Before or after is nil if there is no such object.
 	watchers []func(before, after client.Object)
 }
 
 func newStore(now time.Time) *store {
-	return &store{view: view{}, now: now, admit: func(client.Object) {}}
+	asSent := func(object client.Object) client.Object { return object }
+	return &store{view: view{}, now: now, admit: func(client.Object) {}, admitOwn: asSent, admitStatus: asSent}
 }
 
 func (s *store) create(object client.Object) {
@@ -169,7 +178,12 @@ func field(object client.Object, name string) reflect.Value {
 }
 
 // updateStatus stores an object of which only the status has changed.
-func (s *store) updateStatus(object client.Object) { s.put(object) }
+func (s *store) updateStatus(object client.Object) {
+	admitted := s.admitStatus(object)
+	if admitted == object || !reflect.DeepEqual(admitted, s.find(object)) {
+		s.put(admitted)
+	}
+}
 
 func (s *store) delete(object client.Object) {
 	s.lose(object)

@@ -14,6 +14,7 @@ import (
 
 const (
 	namespace        = "shop"
+	systemNamespace  = "tidegate"
 	defaultHistories = 500
 	// fewHistories is for -short and for the race detector, which has no goroutines to watch here.
 	fewHistories = 20
