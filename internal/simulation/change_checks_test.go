@@ -19,7 +19,9 @@ func (h *changeHistory) followStable() {
 		return
 	}
 	inPlace := revisionOf(templateOf(object))
-	if asked := h.target.asked(); len(asked) <= 1 && asked[inPlace] == h.size() {
+	isOther := func(pod *corev1.Pod) bool { return revisionOfPod(pod) != inPlace }
+	hasOtherPods := h.size() > 0 && slices.ContainsFunc(all[*corev1.Pod](h.store), isOther)
+	if asked := h.target.asked(); len(asked) <= 1 && asked[inPlace] == h.size() && !hasOtherPods {
 		h.stable = inPlace
 	}
 }

@@ -122,7 +122,7 @@ func (d *changingDeployment) checkWrite(before, after client.Object) {
 		was := steeringOf(before)
 		if hold := steeringOf(after); hold != nil && (was == nil || was.Rollout != hold.Rollout) {
 			d.wasInterrupted = d.wasInterrupted || !d.isAtRest
-			d.noteIfReturned(d.goals[hold.Rollout])
+			d.noteIfReturned(hold)
 		}
 		d.isAtRest = d.isAtRest && hasSameSpec(before, after)
 	case *appsv1.ReplicaSet:
@@ -147,10 +147,13 @@ func (d *changingDeployment) actsOnEarlierHold() bool {
 	return d.actedOn != nil && d.actedOn.Labels[v1alpha1.LabelHold] != d.object().GetLabels()[v1alpha1.LabelHold]
 }
 
-func (d *changingDeployment) noteIfReturned(revision string) {
+func (d *changingDeployment) noteIfReturned(hold *workload.Hold) {
+	revision := d.goals[hold.Rollout]
 	for _, set := range d.sets() {
 		if revisionOf(&set.Spec.Template) == revision {
 			d.returned = append(d.returned, revision)
+			// Kubernetes goes by the status, which may still count pods that have been given up.
+			d.found[hold.Rollout][revision] = max(*set.Spec.Replicas, set.Status.AvailableReplicas)
 		}
 	}
 }
@@ -176,6 +179,7 @@ func (d *changingDeployment) checkGrowth(cause *appsv1.Deployment, before, after
 	}
 	// Scaling spreads a revision that has pods. It starts one that has none only after a size of 0.
 	isSpread := d.scaled && (*before.Spec.Replicas > 0 || (total == want && !d.restedAtZero))
+	isSpread = isSpread || sizeOf(cause) != d.size()
 	// So does a pause that catches Kubernetes between the removal of pods and the start of their replacements.
 	isSpread = isSpread || (d.wasInterrupted && cause.Spec.Paused && (*before.Spec.Replicas > 0 || total == 1))
 	// A template that arrives at that moment gets those places.
@@ -203,7 +207,7 @@ func (d *changingDeployment) checkShrink(cause *appsv1.Deployment, before, after
 	case d.actedOn != nil && !cause.Spec.Paused && d.seemsUnavailable(before):
 	case d.actedOn != nil && isBlind(before) && (d.wasInterrupted || slices.Contains(d.returned, revision)):
 		// Kubernetes takes the superseded rollout's pods for broken, and removes the oldest of such pods first.
-	case d.actedOn != nil && hold.Pending && d.wasInterrupted && slices.ContainsFunc(d.sets(), isOvercounted):
+	case d.actedOn != nil && isWebhooksSteering(hold) && slices.ContainsFunc(d.sets(), isOvercounted):
 		// Kubernetes counts on pods that it has just given up, as it does when an update of its own is undone.
 	case d.actedOn == nil && d.hasSeveralLeaving(hold, before) && !d.isReadinessKnown(before):
 		// A pod that has only just got ready may be taken for a broken one.
@@ -238,6 +242,11 @@ func (d *changingDeployment) keepsStableForGate(cause *appsv1.Deployment) bool {
 // those as it does in its own updates.
 func (d *changingDeployment) seemsUnavailable(set *appsv1.ReplicaSet) bool {
 	return !isBlind(set) && set.Status.AvailableReplicas < d.stayingReady(set)
+}
+
+// isWebhooksSteering is true where the last write may have been made without a look at the ReplicaSets.
+func isWebhooksSteering(hold *workload.Hold) bool {
+	return hold.Pending || (hold.Withdrawn && hold.Mixed)
 }
 
 func isBlind(set *appsv1.ReplicaSet) bool { return set.Spec.MinReadySeconds > longestMinReady }

@@ -272,7 +272,7 @@ func (h *changeHistory) answer(run *rolloutRun) {
 // shipFix requires that a good template goes out, whatever has come before.
 func (h *changeHistory) shipFix() {
 	spec := h.randomRollout(h.newImage(0))
-	hasBrokenPods := count(all[*corev1.Pod](h.store), isReady) < h.size()
+	hasBrokenPods := count(all[*corev1.Pod](h.store), isReady) < h.size() || !h.canRun(h.stable)
 	if hasBrokenPods && h.target.kind() == v1alpha1.KindStatefulSet {
 		// A broken pod below the partition blocks a batch.
 		spec.Batches = v1alpha1.DefaultBatches(nil)

@@ -83,6 +83,10 @@ func (d *deploymentTarget) sync(lags bool) {
 	cached := d.controllerCache.find(d.original).(*appsv1.Deployment)
 	isCurrent := cached == d.deployment()
 	d.syncDeployment(cached, writesStatus && isCurrent)
+	if !isCurrent && cached.Spec.Paused && wantedBy(d.sets()) < wantedBy(before) {
+		// Kubernetes has dropped the old pods of a paused spec whose new ones are all available, and may count on them.
+		d.scaled = true
+	}
 	if d.scaled && isCurrent && d.areAtRestSince(before) {
 		d.scaled = false
 		d.spareNew = d.wantedNew()

@@ -85,7 +85,8 @@ func (s *statefulSetTarget) checkLowered(set *appsv1.StatefulSet, from int) {
 	}
 	isGiven := func(pod *corev1.Pod) bool {
 		ordinal := ordinalOf(pod)
-		return ordinal >= partitionOf(set) && ordinal < from && !isNewPod(pod) && isReady(pod)
+		return ordinal >= partitionOf(set) && ordinal < from && !isNewPod(pod) && isReady(pod) &&
+			!slices.Contains(s.startedInBetween, pod)
 	}
 	given := count(s.pods(), isGiven)
 	ready := count(s.pods(), isReady)

@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -63,6 +64,8 @@ type workloadHistory struct {
 	scaled, everScaled bool
 	// failures is how many pods have failed. Each may have done so just after we counted it.
 	failures int32
+	// startedInBetween has the pods that came after the controller's latest reads.
+	startedInBetween []*corev1.Pod
 	// sizes are the bounds from which that of a size is picked.
 	sizes []int32
 }
@@ -176,8 +179,12 @@ func (h *workloadHistory) interfere() {
 
 // getInBetween is what may happen just before one of the controller's writes.
 func (h *workloadHistory) getInBetween() {
+	h.startedInBetween = nil
 	if h.chance(15) {
+		before := all[*corev1.Pod](h.store)
 		h.target.sync(true)
+		wasThere := func(pod *corev1.Pod) bool { return slices.Contains(before, pod) }
+		h.startedInBetween = slices.DeleteFunc(all[*corev1.Pod](h.store), wasThere)
 	}
 	if h.noisy && h.chance(30) {
 		h.annotate()
@@ -266,7 +273,8 @@ func (h *workloadHistory) finish(eachRound func()) {
 		approved := h.approved(h.target.size())
 		inProportion := max(updated-approved, approved-updated) <= 1
 		switch {
-		case status.Failure != nil && !h.isHealthy():
+		case status.Failure != nil && (!h.isHealthy() || h.pinsImagesMidway):
+			// A spread cannot be moved back to a template that a late policy rewrites.
 			h.run.command(v1alpha1.ActionAbort)
 		case status.Failure != nil:
 			h.run.command(v1alpha1.ActionRetry)
