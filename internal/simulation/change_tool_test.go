@@ -126,7 +126,10 @@ func (h *changeHistory) reapply() {
 	hold := steeringOf(before)
 	isRemembered := hold != nil && hold.Rejects() && revisionOf(hold.Wanted) == sent &&
 		sent != revisionOf(&hold.Previous)
-	mustStay := (!h.tool.isOverruled || isRemembered) && sent == h.tool.lastSent
+	// A replace drops the time of a restart that is over, which makes a new template, as it does without Tidegate.
+	dropsRestart := h.tool.style == replacing && (hold == nil || hold.HandedBack) &&
+		templateOf(before).Annotations[annotationRestart] != ""
+	mustStay := (!h.tool.isOverruled || isRemembered) && sent == h.tool.lastSent && !dropsRestart
 	changed := h.apply(h.size())
 	after := h.object()
 	// A replace drops the annotations of others, and with them the status's true generation.

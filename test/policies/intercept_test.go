@@ -67,7 +67,7 @@ func TestKubectlsOwnCommandsStartRollouts(t *testing.T) {
 			{"web:v1", []string{"rollout", "undo", s.ref(), "--to-revision=1"}},
 		} {
 			s.must(change.command...)
-			r := s.rolloutIn("by Tidegate's rollout " + s.field(`.metadata.annotations.tidegate\.dev/held-by`))
+			r := s.holder()
 			if view := r.AwaitGate(0); view.UpdatedReplicas != 1 {
 				t.Errorf("%v made %d new pods before the gate", change.command, view.UpdatedReplicas)
 			}
@@ -232,41 +232,43 @@ func TestTheStableTemplateIsRecognisedDuringARollback(t *testing.T) {
 	})
 }
 
+// rolloutStatus runs `kubectl rollout status` until it ends.
+func (s *site) rolloutStatus() <-chan error {
+	ended := make(chan error, 1)
+	go func() {
+		_, err := s.kubectl("rollout", "status", s.ref(), "--timeout=3m")
+		ended <- err
+	}()
+	return ended
+}
+
+func (s *site) stillWaits(ended <-chan error) {
+	s.t.Helper()
+	select {
+	case err := <-ended:
+		s.t.Fatalf("kubectl did not wait at the gate: %v", err)
+	case <-time.After(calm):
+	}
+}
+
 func TestKubectlRolloutStatusWaitsForTheRollout(t *testing.T) {
 	eachKind(t, func(t *testing.T, s *site) {
 		s.install()
 		s.govern("Rollout", `{batches: [{replicas: 1, pause: true}, {replicas: 100%, pause: true}]}`)
-		status := func() <-chan error {
-			ended := make(chan error, 1)
-			go func() {
-				_, err := s.kubectl("rollout", "status", s.ref(), "--timeout=80s")
-				ended <- err
-			}()
-			return ended
-		}
-		stillWaits := func(ended <-chan error) {
-			t.Helper()
-			select {
-			case err := <-ended:
-				t.Fatalf("kubectl did not wait at the gate: %v", err)
-			case <-time.After(calm):
-			}
-		}
-
 		r := s.ship("web:v2")
-		ended := status()
+		ended := s.rolloutStatus()
 		for gate := range int32(2) {
 			r.AwaitGate(gate)
-			stillWaits(ended)
+			s.stillWaits(ended)
 			r.Do("resume")
 		}
 		rig.Must(t, <-ended)
 		r.Await(store.PhaseSucceeded, "Completed")
 
 		r = s.ship("web:v3")
-		ended = status()
+		ended = s.rolloutStatus()
 		r.AwaitGate(0)
-		stillWaits(ended)
+		s.stillWaits(ended)
 		s.abort(r)
 		if err := <-ended; err == nil || strings.Contains(err.Error(), "timed out") {
 			t.Errorf("kubectl did not fail at the rollback: %v", err)

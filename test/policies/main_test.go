@@ -158,7 +158,17 @@ func (s *site) rolloutIn(output string) *rig.Rollout {
 	if !found {
 		s.t.Fatalf("no warning names a rollout: %s", output)
 	}
-	name := strings.Fields(rest)[0]
+	return s.awaitRollout(strings.Fields(rest)[0])
+}
+
+// holder returns the rollout that the workload's hold names.
+func (s *site) holder() *rig.Rollout {
+	s.t.Helper()
+	return s.awaitRollout(s.workload().GetAnnotations()[v1alpha1.AnnotationHeldBy])
+}
+
+func (s *site) awaitRollout(name string) *rig.Rollout {
+	s.t.Helper()
 	rig.Eventually(s.t, "rollout "+name, func() error {
 		return s.Kube.Get(s.t.Context(), client.ObjectKey{Namespace: s.namespace, Name: name}, &v1alpha1.Rollout{})
 	})

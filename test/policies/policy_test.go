@@ -141,6 +141,20 @@ func TestARolloutThroughTheAPIOwnsNothingUnderAPolicy(t *testing.T) {
 	})
 }
 
+func TestAnAbortedHotfixThatGitHasIsRejected(t *testing.T) {
+	s := newSite(t, "Deployment")
+	s.install()
+	s.govern("Rollout", gated)
+	r := s.start("images: {app: web:v2}")
+	r.AwaitGate(0)
+	s.last.image = "web:v2"
+	s.apply(s.last)
+	s.abort(r)
+	rig.WantWords(t, s.apply(s.last), "was rejected")
+	s.holdsAt("web:v1", 4)
+	s.wantRollouts(1)
+}
+
 func TestAnOutageRefusesOnlyTemplateChanges(t *testing.T) {
 	t.Parallel()
 	r := spare.Borrow(t)
@@ -162,6 +176,8 @@ func TestAnOutageRefusesOnlyTemplateChanges(t *testing.T) {
 		_, err := rejected.kubectl("wait", "replicasets", "--all", "--for=jsonpath={.spec.replicas}=4", "--timeout=0")
 		return err
 	})
+	rejectedSet := siteOn(t, r, server, "StatefulSet")
+	rejectedSet.reject()
 	server.Kill()
 
 	for _, s := range []*site{idle, live, rejected} {
@@ -174,10 +190,12 @@ func TestAnOutageRefusesOnlyTemplateChanges(t *testing.T) {
 	idle.apply(manifest{image: "web:v1", replicas: 3, settings: idle.last.settings, env: idle.last.env})
 	unselected.must("set", "image", unselected.ref(), "app=web:v2")
 	unselected.awaitPods("web:v2", 4)
-	rejected.must("scale", rejected.ref(), "--replicas=0")
-	rejected.awaitPods()
-	rejected.must("scale", rejected.ref(), "--replicas=2")
-	rejected.awaitPods("web:v1", 2)
+	for _, s := range []*site{rejected, rejectedSet} {
+		s.must("scale", s.ref(), "--replicas=0")
+		s.holdsAt()
+		s.must("scale", s.ref(), "--replicas=2")
+		s.awaitPods("web:v1", 2)
+	}
 
 	rejected.release()
 	rejected.awaitFree()

@@ -1,6 +1,8 @@
 package policies
 
 import (
+	"net/http"
+	"strings"
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -121,4 +123,35 @@ func TestARejectedWorkloadThatLostItsPolicyTakesTheNextTemplateAsItIs(t *testing
 		s.awaitFree()
 		s.wantRollouts(1)
 	})
+}
+
+func TestAChartsNewChecksumTriesARejectedImageAgain(t *testing.T) {
+	s := newSite(t, "Deployment")
+	s.reject()
+	fixed := strings.Replace(
+		s.yaml(s.last),
+		"template: {metadata: {",
+		"template: {metadata: {annotations: {sum: b}, ",
+		1,
+	)
+	output, err := s.KubectlStdin(fixed, append([]string{"--namespace", s.namespace, "-f", "-"}, serverSide...)...)
+	rig.Must(t, err)
+	s.rolloutIn(output).AwaitGate(0)
+	s.awaitPods("web:v1", 3, "web:v2", 1)
+}
+
+func TestAnAbortedHotfixLeavesTheAppliedTemplateToItsOwnRollout(t *testing.T) {
+	s := newSite(t, "Deployment")
+	s.install()
+	s.govern("Rollout", gated)
+	applied := s.ship("web:v2")
+	applied.AwaitGate(0)
+	hotfix := s.start("images: {app: web:v3}\nsupersede: true")
+	hotfix.AwaitGate(0)
+	s.abort(hotfix)
+	s.wantNoDrift()
+
+	rig.WantRefused(t, hotfix.Try("retry"), http.StatusConflict, "has ended")
+	s.api.Rollout(t, s.namespace, applied.Do("retry").Name).AwaitGate(0)
+	s.awaitPods("web:v1", 3, "web:v2", 1)
 }

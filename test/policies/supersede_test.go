@@ -14,6 +14,8 @@ import (
 const (
 	canary = "batches: [{replicas: 1, pause: true}]\n"
 	half   = "batches: [{replicas: 50%, pause: true}]\n"
+	// reload is the patch of a tool that reloads secrets.
+	reload = `{"spec": {"template": {"metadata": {"annotations": {"reloaded": "1"}}}}}`
 )
 
 // budgets is a rollout's lines for one pod more and none fewer, where the kind takes them.
@@ -190,7 +192,7 @@ func TestARotatedSecretReachesTheStablePodsWithOneCommand(t *testing.T) {
 		s.keepsServing()
 		s.runsAtMost("web:v2", 2)
 		s.ship("web:v2").AwaitGate(0)
-		const reload = `{"spec": {"template": {"metadata": {"annotations": {"reloaded": "1"}}}}}`
+		pipeline := s.rolloutStatus()
 		reloaded := s.rolloutIn(s.must("patch", s.ref(), "-p", reload, "--field-manager=reloader"))
 		reloaded.AwaitGate(0)
 		s.holdsAt("web:v1", 3, "web:v2", 1)
@@ -200,12 +202,48 @@ func TestARotatedSecretReachesTheStablePodsWithOneCommand(t *testing.T) {
 		restart.AwaitGate(0)
 		// A GitOps tool goes on applying the template that was at the gate.
 		s.apply(s.last)
-		s.finish(restart, "web:v1")
+		restart.Do("resume")
+		restart.Await(store.PhaseSucceeded, "Completed")
+
+		// The applied template is not lost, and waits at its gate again.
+		again := s.holder()
+		again.AwaitGate(0)
+		s.awaitPods("web:v1", 3, "web:v2", 1)
+		s.wantNoDrift()
 		for uid := range s.podsOf("web:v1") {
 			if stale[uid] {
 				t.Errorf("pod %s still has the old secret", uid)
 			}
 		}
+		s.stillWaits(pipeline)
+		s.abort(again)
+		if err := <-pipeline; err == nil {
+			t.Error("kubectl reported a success for a template that never went out")
+		}
+	})
+}
+
+func TestARestartKeepsARejectedTemplateRejected(t *testing.T) {
+	eachKind(t, func(t *testing.T, s *site) {
+		rejected := s.reject()
+		s.keepsServing()
+		s.runsAtMost("web:v2", 0)
+		rig.WantWords(t, s.must("patch", s.ref(), "-p", reload, "--field-manager=reloader"), "replaces no pod")
+		stale := s.podsOf("web:v1")
+
+		s.start("restart: true\nbatches: [{replicas: 100%}]\n"+s.budgets()).Await(store.PhaseSucceeded, "Completed")
+		s.apply(s.last)
+		s.holdsAt("web:v1", 4)
+		for uid := range s.podsOf("web:v1") {
+			if stale[uid] {
+				t.Errorf("pod %s still has the old secret", uid)
+			}
+		}
+		if got, want := s.holder().Get().Name, rejected.Get().Name; got != want {
+			t.Errorf("the template is rejected by %s, want %s", got, want)
+		}
+		s.wantNoDrift()
+		s.wantRollouts(2)
 	})
 }
 

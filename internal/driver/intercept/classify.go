@@ -1,7 +1,9 @@
 package intercept
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 
@@ -10,6 +12,7 @@ import (
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kube/ownership"
 )
 
 // templateChange is what a write means for the template.
@@ -19,6 +22,10 @@ const (
 	// noChange is a write that leaves the template alone, or applies the latest one again.
 	noChange templateChange = iota
 	stableReturns
+	// catchesUp is a write that applies the template which a rollout through the API has put in place.
+	catchesUp
+	// rejectedAnnotated is a write that only asks for a restart, of a workload whose template is rejected.
+	rejectedAnnotated
 	newTemplate
 )
 
@@ -39,14 +46,28 @@ func (a *admission) classify() templateChange {
 		return noChange
 	case isStored && a.returnsUnseen():
 		return stableReturns
+	case isStored && a.appliesWhatTheAPIAsked():
+		return catchesUp
 	case isStored:
 		return noChange
 	case driver.Equal(sent, &last.Previous):
 		return stableReturns
-	case last.Rejects() && a.isMergeOf(last.Wanted):
+	case last.Rejects() && (a.isMergeOf(last.Wanted) || driver.Equal(sent, workload.WithoutRestart(last.Wanted))):
 		return noChange
+	case last.Rejected && a.onlyAsksForRestart():
+		return rejectedAnnotated
 	}
 	return newTemplate
+}
+
+// onlyAsksForRestart reports whether the write changes nothing but the rejected template's annotations, and comes from
+// someone who wrote none of its spec, such as a tool that reloads secrets. Nobody has then asked for that spec again.
+// A chart that changes a checksum has.
+func (a *admission) onlyAsksForRestart() bool {
+	sent, rejected := a.Sent.Template(), a.last.Wanted
+	return driver.Equal(&sent.Spec, &rejected.Spec) && maps.Equal(sent.Labels, rejected.Labels) &&
+		!driver.Equal(&rejected.Spec, &a.last.Previous.Spec) &&
+		ownership.IsChangedByAnnotators(a.Sent.GetManagedFields(), rejected, sent)
 }
 
 // returnsUnseen reports whether a write that does not change the template has applied the stable one all the same.
@@ -61,6 +82,19 @@ func (a *admission) returnsUnseen() bool {
 	return a.namesChangeBetween(&a.last.Previous, a.last.Wanted)
 }
 
+// appliesWhatTheAPIAsked reports whether a write that does not change the template has applied it all the same, and the
+// hold has yet to know.
+func (a *admission) appliesWhatTheAPIAsked() bool {
+	last := a.last
+	if a.firstPass != nil {
+		return a.firstPass.Rollout == last.Rollout && !driver.Equal(a.firstPass.Wanted, last.Wanted)
+	}
+	inPlace := a.Stored.Template()
+	lastApplied := cmp.Or(last.Wanted, &last.Previous)
+	return last.IsIntercepted() && last.Change == nil && !last.Reverted &&
+		!driver.Equal(inPlace, lastApplied) && a.namesChangeBetween(lastApplied, inPlace)
+}
+
 // appliesAgain reports whether a write has applied a template that was withdrawn, and is still in place.
 func (a *admission) appliesAgain() bool {
 	if a.firstPass != nil {
@@ -73,7 +107,10 @@ func (a *admission) appliesAgain() bool {
 // them alone.
 func (a *admission) namesChangeBetween(one, other *corev1.PodTemplateSpec) bool {
 	replacesAll := workload.HoldOf(a.Sent) == nil
-	return replacesAll || a.changesLastApplied() || a.applied.HasChangeBetween(one, other)
+	// To stop naming a field is a way to send it too.
+	appliedBefore := ownership.AppliedBy(a.Stored.GetManagedFields(), a.Manager)
+	return replacesAll || a.changesLastApplied() ||
+		a.applied.HasChangeBetween(one, other) || appliedBefore.HasChangeBetween(one, other)
 }
 
 func (a *admission) changesLastApplied() bool {

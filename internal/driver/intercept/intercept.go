@@ -93,7 +93,9 @@ func (a *admission) admit() error {
 	change := a.classify()
 	switch {
 	case change == noChange && isIntercepted:
-		a.keepHold()
+		a.keepHold(*a.last)
+	case change == catchesUp:
+		a.keepHold(a.caughtUp())
 	case change == stableReturns && (isIntercepted || onChange == v1alpha1.TemplateChangeRollout):
 		a.withdraw()
 	case change == noChange:
@@ -101,6 +103,8 @@ func (a *admission) admit() error {
 	case onChange == v1alpha1.TemplateChangeRefuse:
 		return fmt.Errorf("RolloutPolicy %s refuses changes to the pod template of %s; "+
 			"start a rollout through Tidegate", policies.Key(a.Policy), a.target())
+	case change == rejectedAnnotated:
+		a.keepRejected()
 	case onChange == v1alpha1.TemplateChangeRollout:
 		return a.startRollout(&a.Policy.Spec.Plan, policies.Key(a.Policy))
 	case isIntercepted && a.last.Rejected:
@@ -154,8 +158,7 @@ func (a *admission) changesGuardedFields() bool {
 }
 
 // keepHold makes the write change neither the template nor the steering.
-func (a *admission) keepHold() {
-	hold := *a.last
+func (a *admission) keepHold(hold workload.Hold) {
 	hold.Original = a.original
 	a.Stored.Template().DeepCopyInto(a.Object.Template())
 	a.Object.KeepSteering(a.Stored, &hold)
@@ -167,6 +170,28 @@ func (a *admission) keepHold() {
 	case resumes:
 		a.Warning = fmt.Sprintf("%s stays paused: it is held by Tidegate's rollout %s", a.target(), a.holder())
 	}
+	a.mark(a.holder(), &hold)
+}
+
+// caughtUp returns the hold once the template in place is the applied one too.
+func (a *admission) caughtUp() workload.Hold {
+	hold := *a.last
+	hold.Interrupted = nil
+	hold.Wanted = a.Stored.Template()
+	if driver.Equal(workload.WithoutRestart(hold.Wanted), workload.WithoutRestart(&hold.Previous)) {
+		hold.Wanted = nil // The manifest has the stable template, so a rollback has nothing to reject.
+	}
+	return hold
+}
+
+// keepRejected stores the sent template, as rejected as the one that it adds to.
+func (a *admission) keepRejected() {
+	hold := *a.last
+	hold.Original = a.original
+	hold.Wanted = a.Object.Template().DeepCopy()
+	a.Object.KeepSteering(a.Stored, &hold)
+	a.Warning = fmt.Sprintf("the template of %s was rejected in Tidegate's rollout %s, so this replaces no pod; "+
+		"`tidegate rollout restart` replaces the stable ones", a.target(), a.holder())
 	a.mark(a.holder(), &hold)
 }
 
@@ -212,7 +237,7 @@ func (a *admission) startRollout(plan *v1alpha1.RolloutPlan, policy string) erro
 	if faults := plan.Validate(); len(faults) > 0 {
 		return fmt.Errorf("RolloutPolicy %s cannot roll this change out: %w", policy, faults[0])
 	}
-	id := a.newID()
+	id, name := workload.NameChange(a.Stored)
 	hold := a.firstHold(id)
 	if a.last != nil {
 		hold = a.last.Successor(id)
@@ -225,7 +250,6 @@ func (a *admission) startRollout(plan *v1alpha1.RolloutPlan, policy string) erro
 	hold.Pending = true
 	a.Object.SteerArrival(a.Stored, &hold)
 
-	name := rolloutName(a.Stored.GetName(), id)
 	a.Warning = fmt.Sprintf("the new template of %s goes out in batches, by Tidegate's rollout %s", a.target(), name)
 	a.mark(name, &hold)
 	return nil

@@ -1,14 +1,7 @@
 package intercept
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"strings"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -38,19 +31,4 @@ func RolloutFor(kind v1alpha1.TargetKind, object metav1.Object) *v1alpha1.Rollou
 		r.Annotations[v1alpha1.AnnotationPolicy] = hold.Change.Policy
 	}
 	return r
-}
-
-// newID is the same for every try of one write, so that its warning names the rollout that appears.
-func (a *admission) newID() types.UID {
-	stored := a.Stored
-	sum := sha256.Sum256(
-		fmt.Appendln(nil, stored.GetUID(), stored.GetGeneration(), stored.GetLabels()[v1alpha1.LabelHold]),
-	)
-	return types.UID(hex.EncodeToString(sum[:16]))
-}
-
-func rolloutName(workloadName string, id types.UID) string {
-	suffix := "-" + string(id[:8])
-	room := validation.DNS1123SubdomainMaxLength - len(suffix)
-	return strings.TrimRight(workloadName[:min(len(workloadName), room)], ".-") + suffix
 }

@@ -9,6 +9,7 @@ import (
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
@@ -67,6 +68,9 @@ func (d Driver) Begin(ctx context.Context, from read.Source, query driver.Query)
 		}
 	}
 	s.setObject(wrapped)
+	if err := s.gatherPredecessor(ctx, from); err != nil {
+		return nil, err
+	}
 	owners, err := s.mechanism.GatherOwners(ctx, from)
 	if err != nil {
 		return nil, err
@@ -116,6 +120,24 @@ func (s *Snapshot) gatherStable(ctx context.Context, from read.Source) error {
 	return nil
 }
 
+// gatherPredecessor tells a restart whether the rollout that it takes over from has been turned round.
+func (s *Snapshot) gatherPredecessor(ctx context.Context, from read.Source) error {
+	if s.predecessor == nil || !s.Rollout.Spec.Restart {
+		return nil
+	}
+	var holder v1alpha1.Rollout
+	key := client.ObjectKey{
+		Namespace: s.Object.GetNamespace(),
+		Name:      s.Object.GetAnnotations()[v1alpha1.AnnotationHeldBy],
+	}
+	if err := from.Targets.Get(ctx, key, &holder); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	// The preview has an abort that the controller has yet to record.
+	s.predecessorRollsBack = rollout.Preview(&holder, nil, s.Now).Rollback != nil
+	return nil
+}
+
 func (s *Snapshot) gatherRevisions(ctx context.Context, kube client.Reader, workload Object) (err error) {
 	s.revisions, err = Driver{s.kind}.Revisions(ctx, kube, workload)
 	s.hasRevisions = err == nil
@@ -128,7 +150,7 @@ func (s *Snapshot) Confirm(ctx context.Context, kube client.Reader, action rollo
 	switch {
 	case action.Verb == rollout.Claim && (s.HoldInPlace() != nil || s.stable.Mixed):
 		return s.gatherAgain(ctx, kube)
-	case action.Verb == rollout.Release && s.rejects(action.Keep):
+	case action.Verb == rollout.Release && (s.rejects(action.Keep) || s.resumes(action.Keep)):
 		return s, s.gatherRevisions(ctx, kube, s.Object)
 	case action.Verb == rollout.Claim || action.Verb == rollout.Release || s.lacksGeneration():
 		return s, nil

@@ -88,6 +88,8 @@ type Interception struct {
 	Rejected bool `json:"rejected,omitempty"`
 	// RejectedRevision is the number that Kubernetes gave Wanted, if it gave it one.
 	RejectedRevision int64 `json:"rejectedRevision,omitempty"`
+	// Interrupted is set for a rollout of another template that has taken over from Wanted.
+	Interrupted *Interrupted `json:"interrupted,omitempty"`
 	// Admitted is the resourceVersion that the webhook last changed the hold at. By it the webhook knows its own work
 	// when kube-apiserver calls it twice for one write.
 	Admitted string `json:"admitted,omitempty"`
@@ -156,6 +158,9 @@ func ReadHold(workload metav1.Object, rollout types.UID) *Hold {
 // isWhole is false for an intercepted hold that lacks a part. Whoever creates a workload can write any annotation.
 func (h *Hold) isWhole() bool {
 	if (h.Rejected || h.Change != nil) && h.Wanted == nil {
+		return false
+	}
+	if h.Interrupted != nil && h.Interrupted.Plan == nil {
 		return false
 	}
 	return h.IsIntercepted() || (h.Wanted == nil && !h.Pending)

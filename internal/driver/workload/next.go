@@ -17,6 +17,13 @@ import (
 // annotationRestartedAt is the one that `kubectl rollout restart` sets.
 const annotationRestartedAt = "kubectl.kubernetes.io/restartedAt"
 
+// WithoutRestart returns a copy of a template without the time of its last restart, which no manifest has.
+func WithoutRestart(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
+	template = template.DeepCopy()
+	delete(template.Annotations, annotationRestartedAt)
+	return template
+}
+
 // nextTemplate returns what a rollout that has yet to take the workload makes of the stable template. Both results are
 // nil if that takes revisions which could not be read.
 func (s *Snapshot) nextTemplate() (next *corev1.PodTemplateSpec, invalid *v1alpha1.Cause) {

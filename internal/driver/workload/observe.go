@@ -30,6 +30,8 @@ type Snapshot struct {
 	pods    []podstatus.Pod
 	// predecessor is the hold that the rollout may take over, if it has yet to take the workload.
 	predecessor *Hold
+	// predecessorRollsBack is read only for a restart.
+	predecessorRollsBack bool
 	// stable is set only while the rollout is about to take the workload.
 	stable Stable
 	// undone is the rollout that an undo takes back.
@@ -132,7 +134,7 @@ func (s *Snapshot) findHold() *Hold {
 		return nil
 	}
 	hold := ReadHold(s.Object, ours)
-	if hold != nil && hold.Rejected && s.Rollout.Status.Outcome != nil {
+	if hold != nil && hold.Rejected && (s.Rollout.Status.Outcome != nil || s.claimed != nil) {
 		return nil // The rollout has done its part, and the hold stays without it.
 	}
 	if hold != nil {

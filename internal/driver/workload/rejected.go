@@ -17,8 +17,12 @@ import (
 // rejects reports whether a hand-back is to leave the applied template in the spec, where it starts nothing. With the
 // previous template there, a GitOps tool would apply the other again at once.
 func (s *Snapshot) rejects(keep bool) bool {
+	return !keep && s.hasAppliedTemplateToKeep()
+}
+
+func (s *Snapshot) hasAppliedTemplateToKeep() bool {
 	hold := s.Hold
-	return !keep && !s.freesAll && hold.Rejects() && !hold.HandedBack && !hold.Rewritten && s.hasOurTemplate()
+	return !s.freesAll && hold.Rejects() && !hold.HandedBack && !hold.Rewritten && s.hasOurTemplate()
 }
 
 // reject returns the one write that ends a rollout in that way.
@@ -27,12 +31,20 @@ func (s *Snapshot) reject() write.Write {
 	hold.Rejected = true
 	hold.Reverted = false
 	hold.Pending = false
+	name := s.Rollout.Name
+	if own := hold.Interrupted; own != nil {
+		name = own.Name
+		hold.Rollout = own.Rollout
+		hold.Plan = own.Plan
+		hold.RejectedRevision = own.RejectedRevision
+		hold.Interrupted = nil
+	}
 	isWanted := func(revision Revision) bool { return driver.Equal(revision.Template, hold.Wanted) }
 	if i := slices.IndexFunc(s.revisions, isWanted); i >= 0 {
 		hold.RejectedRevision = s.revisions[i].Number
 	}
 	edited := s.mechanism.Take(&hold)
-	return s.store(edited, hold, write.SameVersion)
+	return s.storeFor(name, edited, hold, write.SameVersion)
 }
 
 // GatherRejected reads a workload that has a rejected template, and returns the action that keeps its pods stable.

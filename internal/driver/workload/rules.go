@@ -67,8 +67,13 @@ func (s *Snapshot) Steer(edited Object, hold Hold) write.Write {
 // If only someone's annotation has come between, a second patch does the same. Each annotation gives a Deployment a
 // new generation, so a controller that annotates it often enough would otherwise stall its rollout.
 func (s *Snapshot) store(edited Object, hold Hold, required write.Precondition) write.Write {
+	return s.storeFor(s.Rollout.Name, edited, hold, required)
+}
+
+// storeFor is store in the name of any rollout.
+func (s *Snapshot) storeFor(rollout string, edited Object, hold Hold, required write.Precondition) write.Write {
 	template := s.Next
-	if hold.Rejected {
+	if hold.Rejected || hold.Pending {
 		template = hold.Wanted
 	}
 	if hold.Reverted {
@@ -80,7 +85,7 @@ func (s *Snapshot) store(edited Object, hold Hold, required write.Precondition) 
 	withGeneration := func(generation int64) client.Object {
 		marked := s.copyOf(edited)
 		hold.Generation = generation
-		Mark(marked, s.Rollout.Name, &hold)
+		Mark(marked, rollout, &hold)
 		return marked.Unwrap()
 	}
 	before := s.Object.Unwrap()

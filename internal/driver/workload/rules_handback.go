@@ -16,10 +16,13 @@ import (
 //     a writer every field that it changes.
 //
 // The hold goes last, so a crash between them loses nothing. With keep, the new template stays in place.
-// A rejection takes the place of all three.
+// Where an applied template must stay in the spec, one write takes the place of all three.
 func (s *Snapshot) handBack(keep bool) write.Write {
 	if s.rejects(keep) {
 		return s.reject()
+	}
+	if s.resumes(keep) {
+		return s.resume()
 	}
 	if !s.Hold.HandedBack {
 		return s.restoreSpec(keep && !s.Hold.Withdrawn)
@@ -44,9 +47,9 @@ func (s *Snapshot) continueHandBack(last write.Result) (write.Write, error) {
 			return nil, last.Err
 		}
 		s.Object = s.kind.Wrap(last.Stored)
-		s.Hold = ReadHold(patch.After, s.Hold.Rollout)
+		s.Hold = HoldOf(patch.After)
 		if !s.Hold.HandedBack {
-			return nil, nil // The write was a rejection.
+			return nil, nil // The workload stays held, for an applied template.
 		}
 		return s.tidyOrLift(), nil
 	}

@@ -57,6 +57,9 @@ func (s *Snapshot) newHold() Hold {
 		if last.Rejects() {
 			hold.Wanted = last.Wanted
 		}
+		if last.Rejects() && s.Rollout.Spec.RetryOf == "" {
+			hold.Interrupted = s.interrupt(last)
+		}
 	}
 	if s.Rollout.Spec.Supersede {
 		for id := range strings.FieldsFuncSeq(s.Rollout.Annotations[v1alpha1.AnnotationSupersedes], isComma) {

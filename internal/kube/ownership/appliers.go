@@ -57,6 +57,27 @@ func ReturnLeftovers(entries, record Entries, inPlace, applied *corev1.PodTempla
 	return entries
 }
 
+// IsChangedByAnnotators reports whether the parts in which two templates differ have managers, none of whom owns
+// anything in the template's spec.
+func IsChangedByAnnotators(entries Entries, before, after *corev1.PodTemplateSpec) bool {
+	changes := compare(before, after)
+	inPodSpec := func(path fieldpath.Path) bool {
+		return inTemplate(path) && len(path) > 2 && path[2].FieldName != nil && *path[2].FieldName == "spec"
+	}
+	hasManager := false
+	for _, entry := range entries {
+		fields := fieldsOf(entry).Leaves()
+		if filter(fields, changes.has).Empty() {
+			continue
+		}
+		if !filter(fields, inPodSpec).Empty() {
+			return false
+		}
+		hasManager = true
+	}
+	return hasManager
+}
+
 func isApply(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
 }

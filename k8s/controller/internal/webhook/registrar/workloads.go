@@ -26,6 +26,9 @@ const (
 		write.FieldManager + "'"
 	wasIntercepted = "oldObject.metadata.?labels[?'" + v1alpha1.LabelIntercept + "'].hasValue()"
 	isIntercepted  = "object.metadata.?labels[?'" + v1alpha1.LabelIntercept + "'].hasValue()"
+	// adoptsWithoutPods is true for a status in which Kubernetes makes a template current only because there is no pod.
+	adoptsWithoutPods = "request.kind.kind == 'StatefulSet' && object.status.?replicas.orValue(0) == 0 && " +
+		"object.status.?currentRevision != oldObject.status.?currentRevision"
 	// needsShowing is true for each status that workload.Interceptable's ShowHold may change.
 	needsShowing = "request.kind.kind != 'Deployment' || " +
 		"oldObject.metadata.?labels[?'" + v1alpha1.LabelIntercept + "'].orValue('') == '" + v1alpha1.InterceptRejected +
@@ -55,7 +58,14 @@ func (b webhookBuilder) forIntercepted() []admissionv1.MutatingWebhook {
 	status.MatchConditions = condition("needs-showing", needsShowing)
 	status.TimeoutSeconds = new(int32(statusTimeoutSeconds))
 
-	hooks := []admissionv1.MutatingWebhook{others, guarded, status}
+	// The entry before has kept the revision, unless Tidegate is down. To lose the status then costs less than a
+	// StatefulSet that scales up on a template which was rejected or waits at a gate.
+	revisionAtZero := b.onUpdate("revision.intercepted", "/status", "")
+	revisionAtZero.MatchConditions = condition("adopts-without-pods", adoptsWithoutPods)
+	revisionAtZero.TimeoutSeconds = status.TimeoutSeconds
+	revisionAtZero.FailurePolicy = new(admissionv1.Fail)
+
+	hooks := []admissionv1.MutatingWebhook{others, guarded, status, revisionAtZero}
 	for i := range hooks {
 		hooks[i].ObjectSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
 			{Key: v1alpha1.LabelIntercept, Operator: metav1.LabelSelectorOpExists},
