@@ -59,6 +59,10 @@ func (h *changeHistory) noteNewHold(was *workload.Hold, object client.Object) {
 	if hold.Reverted {
 		h.goals[hold.Rollout] = revisionOf(hold.Wanted)
 	}
+	if hold.Rejected {
+		// The rollout that took over has ended, and given the rejected template back to the one that applied it.
+		h.wasFreedSince[hold.Rollout] = true
+	}
 	if was != nil {
 		h.takenFrom[was.Rollout] = object.GetAnnotations()[v1alpha1.AnnotationHeldBy]
 		run := h.runOf(was.Rollout)

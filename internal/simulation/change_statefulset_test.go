@@ -106,7 +106,10 @@ func (s *changingStatefulSet) checkStarted(pod *corev1.Pod) {
 	// keep it from naming a revision that is then superseded.
 	isRecorded := revision == s.set().Status.CurrentRevision && revision != s.goals[hold.Rollout] &&
 		(revision == s.currentWhenFree || !hold.IsIntercepted() || (hold.Pending && !hold.Inherited))
-	if revision != s.stable && !isRecorded && s.asked()[revision] > approved && !isSpread {
+	// While a broken pod of an ordered set is replaced, Kubernetes may fill the empty places behind it.
+	fillsBehind := hold.StableBroken && !hold.Reverted && revision == s.goals[hold.Rollout] &&
+		s.set().Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType
+	if revision != s.stable && !isRecorded && s.asked()[revision] > approved && !isSpread && !fillsBehind {
 		s.fail("%d pods of %s exist, and %d are approved, by %s",
 			s.asked()[revision], revision, approved, summaryOfHold(s.object()))
 	}

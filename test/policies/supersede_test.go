@@ -104,24 +104,58 @@ func (s *site) podsOf(image string) map[types.UID]bool {
 }
 
 func TestAFixShipsPastTwoBrokenRevisions(t *testing.T) {
-	eachKind(t, func(t *testing.T, s *site) {
-		const first, second = "web:v1-never-ready", "web:v2-never-ready"
-		m := manifest{image: first, replicas: 4}
-		budgets := "maxSurge: 0\nmaxUnavailable: 2\n"
-		if s.kind == "StatefulSet" {
-			m.settings = "podManagementPolicy: Parallel,"
-			budgets = ""
-		}
-		s.apply(m)
-		s.awaitPods(first, 4)
-		broken := s.start("images: {app: " + second + "}\n" + half + budgets)
-		broken.Until("it has a pod", func(view *store.Rollout) bool { return view.UpdatedReplicas > 0 })
+	t.Parallel()
+	const first, second = "web:v1-never-ready", "web:v2-never-ready"
+	for name, c := range map[string]struct {
+		kind, settings, budgets string
+		pods                    int
+	}{
+		"Deployment": {"Deployment", "", "maxSurge: 0\nmaxUnavailable: 2\n", 4},
+		"Parallel":   {"StatefulSet", "podManagementPolicy: Parallel,", "", 4},
+		// Kubernetes makes no pod behind the first.
+		"OrderedReady": {"StatefulSet", "", "", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, c.kind)
+			s.apply(manifest{image: first, replicas: 4, settings: c.settings})
+			s.awaitPods(first, c.pods)
+			broken := s.start("images: {app: " + second + "}\n" + half + c.budgets)
+			broken.Until("it is under way", func(view *store.Rollout) bool {
+				return view.UpdatedReplicas > 0 || (c.pods == 1 && view.Phase == store.PhaseRolling)
+			})
 
-		fix := s.start("images: {app: web:v3}\nsupersede: true\n" + canary)
-		s.wantSuperseded(broken, fix)
-		fix.AwaitGate(0)
-		s.finish(fix, "web:v3")
+			fix := s.start("images: {app: web:v3}\nsupersede: true\n" + canary)
+			s.wantSuperseded(broken, fix)
+			fix.AwaitGate(0)
+			s.finish(fix, "web:v3")
+		})
+	}
+}
+
+func TestAnAppliedFixReachesAnOrderedSetWhosePodsAllBroke(t *testing.T) {
+	s := newSite(t, "StatefulSet")
+	const stable = "web:v1-unready-after-3s"
+	s.apply(manifest{image: stable, replicas: 4})
+	s.must("wait", s.ref(), "--for=jsonpath={.status.replicas}=4")
+	s.govern("Rollout", halves)
+	rig.Eventually(t, "every pod to break", func() error {
+		if byImage, ready := census(s.Pods(t, s.namespace)); ready > 0 {
+			return fmt.Errorf("%d of %v are ready", ready, byImage)
+		}
+		return nil
 	})
+	s.ship(
+		"web:v2-never-ready",
+	).Until(
+		"it has a pod",
+		func(view *store.Rollout) bool { return view.UpdatedReplicas > 0 },
+	)
+
+	fix := s.ship("web:v3-slow-start-1s")
+	if view := fix.AwaitGate(0); view.UpdatedReplicas != 2 {
+		t.Errorf("%d pods are new at the gate, want 2", view.UpdatedReplicas)
+	}
+	s.finish(fix, "web:v3-slow-start-1s")
 }
 
 func TestASupersedeTakesOverARollback(t *testing.T) {

@@ -167,6 +167,9 @@ func (a *admission) keepHold(hold workload.Hold) {
 	case hold.Rejected:
 		a.Warning = fmt.Sprintf("the template of %s was rejected in Tidegate's rollout %s, and starts no pod; "+
 			"retry that rollout, or apply another template", a.target(), a.holder())
+	case hold.Original.Paused && !a.last.Original.Paused:
+		a.Warning = fmt.Sprintf("this pauses %s only once Tidegate's rollout %s has ended; "+
+			"`tidegate rollout pause %[2]s` stops that", a.target(), a.holder())
 	case resumes:
 		a.Warning = fmt.Sprintf("%s stays paused: it is held by Tidegate's rollout %s", a.target(), a.holder())
 	}

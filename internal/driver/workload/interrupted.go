@@ -54,6 +54,7 @@ func (s *Snapshot) resume() write.Write {
 	interrupted := last.Interrupted
 	hold := Hold{Rollout: interrupted.Rollout, Previous: *s.Next, Original: last.Original, Owners: last.Owners}
 	hold.Plan = interrupted.Plan
+	hold.Superseded = last.Superseded
 	// With the same time of restart, a manifest of the stable template still gives the stable template.
 	hold.Wanted = last.Wanted.DeepCopy()
 	metav1.SetMetaDataAnnotation(

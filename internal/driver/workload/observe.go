@@ -134,7 +134,7 @@ func (s *Snapshot) findHold() *Hold {
 		return nil
 	}
 	hold := ReadHold(s.Object, ours)
-	if hold != nil && hold.Rejected && (s.Rollout.Status.Outcome != nil || s.claimed != nil) {
+	if isStandIn := s.Rollout.ResourceVersion == ""; hold != nil && hold.Rejected && !isStandIn {
 		return nil // The rollout has done its part, and the hold stays without it.
 	}
 	if hold != nil {
@@ -162,6 +162,7 @@ func (s *Snapshot) setHold(hold Hold) {
 	s.Seen.Held = true
 	s.Seen.TemplateReverted = hold.Withdrawn
 	s.Seen.Rejects = hold.Rejects()
+	s.Seen.StableBroken = hold.StableBroken
 	if s.claimed != nil {
 		if !hold.IsIntercepted() {
 			// The claim has the value that was settled on below, when the workload was taken.

@@ -99,7 +99,7 @@ func (s *Snapshot) noteStable(hold *Hold) {
 	hasBrokenPods := stable.Ready < stable.Pods && (stable.Ready == 0 || hold.Unready > 0)
 	hadOnlyBrokenPods := stable.Pods == 0 && hold.Unready > 0 && hold.Unready >= s.Seen.Size
 	wasBroken := stable.Pods == 0 && hold.StableBroken
-	hold.StableBroken = hold.Mixed && (hasBrokenPods || hadOnlyBrokenPods || wasBroken)
+	hold.StableBroken = (hold.Mixed || hold.IsIntercepted()) && (hasBrokenPods || hadOnlyBrokenPods || wasBroken)
 }
 
 func isComma(r rune) bool { return r == ',' }

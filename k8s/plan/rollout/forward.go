@@ -203,7 +203,11 @@ func (d *decision) fail(reason, message string) {
 	d.Checks = nil
 	d.WakeAt = time.Time{}
 	d.note(actionFail, new(status.CurrentBatch), message)
-	if d.spec.OnFailure == v1alpha1.OnFailureRollback {
+	// A rollback would replace the pods that serve with those of a template that cannot run. A person must decide that.
+	needsStrays := d.seen.StableBroken && d.seen.Strays > 0 && d.seen.Ready > d.seen.UpdatedReady
+	if d.spec.OnFailure == v1alpha1.OnFailureRollback && needsStrays {
+		cause.Message += " It is not rolled back, since the stable revision is broken too, and other pods serve."
+	} else if d.spec.OnFailure == v1alpha1.OnFailureRollback {
 		startRollback(status, cause, d.now)
 		d.note(actionRollBack, nil, "Rolling back, as onFailure asks.")
 		return

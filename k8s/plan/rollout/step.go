@@ -26,6 +26,8 @@ type Observation struct {
 	BackToStable bool
 	// TemplateReverted is true once whoever owns the template has applied the previous one again.
 	TemplateReverted bool
+	// StableBroken is true if the previous template was found unable to run.
+	StableBroken bool
 	// Rejects is true if a rollback leaves an applied template in the spec, where it starts nothing.
 	Rejects bool
 	// SupersededBy names the rollout that has taken the target over. There is an Obstacle too.

@@ -44,3 +44,24 @@ func TestTheEndOfARollbackIsNotReadFromACache(t *testing.T) {
 		t.Error("only the step that ends it must be decided again")
 	}
 }
+
+func TestAFailureDoesNotRollServingStraysBackToABrokenRevision(t *testing.T) {
+	for name, c := range map[string]struct {
+		stableBroken bool
+		ready        int32
+		want         v1alpha1.Phase
+	}{
+		"the stable revision runs": {false, 5, v1alpha1.PhaseRollingBack},
+		"only strays serve":        {true, 5, v1alpha1.PhasePaused},
+		"nothing serves":           {true, 0, v1alpha1.PhaseRollingBack},
+	} {
+		r := run(
+			func(r *replay) { r.Spec.OnFailure = v1alpha1.OnFailureRollback },
+			see(func(seen *Observation) { seen.Strays, seen.StableBroken, seen.Ready = 5, c.stableBroken, c.ready }),
+			wait(601),
+		)
+		if r.Status.Phase != c.want {
+			t.Errorf("%s: it is %s: %s", name, r.Status.Phase, r.Status.Message)
+		}
+	}
+}

@@ -35,3 +35,27 @@ func TestAWholeBatchReachesBrokenPodsBelowServingOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestABatchOfAnOrderedSetStartsWithThePodThatBlocksIt(t *testing.T) {
+	broken := Slot{Exists: true}
+	starting := Slot{Exists: true, Updated: true}
+	fixed := Slot{Exists: true, Updated: true, Serving: true, Ready: true}
+	onDelete := Steering{OnDelete: true}
+	for name, c := range map[string]struct {
+		steering Steering
+		slots    []Slot
+		want     Move
+	}{
+		"it leaves the partition":    {Claimed(), []Slot{broken, broken, {}}, Move{Steer: &onDelete}},
+		"the lowest goes":            {onDelete, []Slot{broken, broken, {}}, Move{Delete: new(0)}},
+		"it waits for that":          {onDelete, []Slot{{}, broken, {}}, Move{}},
+		"no missing pod is new":      {onDelete, []Slot{starting, broken, {}}, Move{Steer: new(Claimed())}},
+		"the next has its turn":      {Claimed(), []Slot{fixed, broken, {}}, Move{Steer: &onDelete}},
+		"a full batch takes no more": {Claimed(), []Slot{fixed, fixed, broken}, Move{}},
+	} {
+		state := &State{Steering: c.steering, Slots: c.slots, Observed: true, Ordered: true, KeepStrays: true}
+		if diff := cmp.Diff(c.want, Next(state, rollout.Action{Verb: rollout.Advance, Replicas: 2})); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}

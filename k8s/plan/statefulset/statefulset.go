@@ -46,7 +46,8 @@ type State struct {
 	// Adopted is true when the template in place is the current revision too. Pods below the
 	// partition are then made from it. That happens once every pod runs it, so also at size 0.
 	Adopted bool
-	// KeepStrays is true if the previous template cannot run, so that strays can only wait for later batches.
+	// KeepStrays is true if the previous template cannot run, so that strays can only wait for later batches, and
+	// broken pods go first.
 	KeepStrays bool
 }
 
@@ -86,6 +87,10 @@ func Next(s *State, action rollout.Action) Move {
 	case s.Adopted && action.Replicas < size:
 		// Every pod that is made now is new. Only a full revert makes the old revision current again.
 		return Move{Steer: &reverted}
+	case s.isBlockedBelowBatch(action):
+		return s.unblock()
+	case s.OnDelete && action.Replicas < size:
+		return Move{Steer: new(Claimed())}
 	case s.Partition < size-action.Replicas:
 		// A scale-out has put more ordinals above the partition than the batch allows.
 		return s.partition(int(size - action.Replicas))
@@ -103,30 +108,15 @@ func Next(s *State, action rollout.Action) Move {
 	return s.returnStrays(action)
 }
 
-// rescue replaces every pod of a set whose previous template cannot run. A partition cannot reach a broken pod below a
-// serving one, and Kubernetes replaces no serving pod until the broken one is ready. So the broken ones go first.
-func (s *State) rescue() Move {
-	hasBroken := slices.ContainsFunc(s.Slots, func(slot Slot) bool { return isOld(slot) && !slot.Serving })
-	switch {
-	case hasBroken && !s.OnDelete:
-		return Move{Steer: &Steering{OnDelete: true}}
-	case hasBroken:
-		return s.replaceBroken(0)
-	case s.OnDelete && slices.ContainsFunc(s.Slots, func(slot Slot) bool { return !slot.Exists }):
-		return Move{} // Below a partition, a pod would come back on the previous template.
-	case s.OnDelete && slices.ContainsFunc(s.Slots, isOld):
-		return s.hold()
-	}
-	return s.advance(int32(len(s.Slots)))
-}
-
 // returnStrays deletes a stray below the partition, which Kubernetes then makes from the previous template. A broken
 // one goes at once, since it holds up all others. A serving one goes after the batch's own pods, and only before a
 // gate: otherwise the next batch replaces it.
 func (s *State) returnStrays(action rollout.Action) Move {
 	below := s.Slots[:s.front()]
-	if i := slices.IndexFunc(below, func(slot Slot) bool { return slot.Stray && !slot.Serving }); i >= 0 {
-		return Move{Delete: &i}
+	broken := slices.IndexFunc(below, func(slot Slot) bool { return slot.Stray && !slot.Serving })
+	// With OrderedReady, a pod behind an unready one would not come back.
+	if broken >= 0 && (!s.Ordered || broken == s.firstUnready()) {
+		return Move{Delete: &broken}
 	}
 	if !action.Park || s.KeepStrays || s.updated() < action.Replicas || s.hold() != (Move{}) {
 		return Move{}
@@ -174,7 +164,7 @@ func (s *State) advance(goal int32) Move {
 // nothing while a pod is unready, not even that pod: with OrderedReady, and wherever it knows maxUnavailable.
 func (s *State) replaceBroken(front int) Move {
 	// With OrderedReady, a pod behind an unready one would not come back.
-	turn := slices.IndexFunc(s.Slots, func(slot Slot) bool { return !slot.Ready })
+	turn := s.firstUnready()
 	if !s.Ordered {
 		turn = len(s.Slots) - 1
 		isPassed := func(slot Slot) bool { return slot.Ready && (slot.Updated || s.OnDelete) }
