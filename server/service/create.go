@@ -84,7 +84,7 @@ func newRollout(
 		r.Labels[labelIdempotencyKey] = digest(idempotencyKey)
 		suffix = r.Labels[labelIdempotencyKey][:10]
 	}
-	r.Name = cmp.Or(r.Name, withSuffix(spec.Target.Name, suffix))
+	r.Name = cmp.Or(r.Name, driver.WithSuffix(spec.Target.Name, suffix))
 	if len(validation.IsDNS1123Subdomain(r.Name)) > 0 {
 		const format = "name: %.63q must be up to 253 lower-case letters, digits, '-' and '.'"
 		return nil, refuse(Invalid, format, r.Name)
@@ -225,12 +225,6 @@ func isSameRequest(stored, requested *v1alpha1.Rollout) bool {
 	spec := stored.Spec
 	spec.Commands = nil
 	return stored.Name == requested.Name && equality.Semantic.DeepEqual(spec, requested.Spec)
-}
-
-// withSuffix shortens the name as far as it must, for the result to be a valid one.
-func withSuffix(name, suffix string) string {
-	room := validation.DNS1123SubdomainMaxLength - len(suffix) - 1
-	return strings.TrimRight(name[:min(len(name), room)], ".-") + "-" + suffix
 }
 
 func digest(value any) string {

@@ -53,7 +53,7 @@ func (s *Service) retryName(ctx context.Context, ended *v1alpha1.Rollout) (strin
 		return "", err
 	}
 	latest, unused, err := s.latestInSeries(ctx, ended.Namespace, func(attempt int) string {
-		return withSuffix(ended.Spec.Target.Name, "retry-"+digest([]any{ended.UID, attempt})[:8])
+		return driver.WithSuffix(ended.Spec.Target.Name, "retry-"+digest([]any{ended.UID, attempt})[:8])
 	})
 	if err != nil {
 		return "", err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/readside/view"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -73,7 +74,7 @@ func undoInput(undone *v1alpha1.Rollout, plan PlanInput) *RolloutInput {
 // its template. Otherwise it is an unused name.
 func (s *Service) undoName(ctx context.Context, undone *v1alpha1.Rollout, spec *v1alpha1.RolloutSpec) (string, error) {
 	latest, unused, err := s.latestInSeries(ctx, undone.Namespace, func(attempt int) string {
-		return withSuffix(undone.Name, "undo-"+digest([]any{undone.UID, attempt})[:5])
+		return driver.WithSuffix(undone.Name, "undo-"+digest([]any{undone.UID, attempt})[:5])
 	})
 	if latest == nil || err != nil {
 		return unused, err

@@ -155,3 +155,20 @@ func TestAnAbortedHotfixLeavesTheAppliedTemplateToItsOwnRollout(t *testing.T) {
 	s.api.Rollout(t, s.namespace, applied.Do("retry").Name).AwaitGate(0)
 	s.awaitPods("web:v1", 3, "web:v2", 1)
 }
+
+func TestADeletedRolloutLeavesItsTemplateRejectedAndReadyForARetry(t *testing.T) {
+	s := newSite(t, "Deployment")
+	s.install()
+	s.govern("Rollout", gated)
+	name := s.ship("web:v2").AwaitGate(0).Name
+	s.must("delete", "rollout", name)
+	s.holdsAt("web:v1", 4)
+	s.wantRollouts(0)
+
+	_, err := s.KubectlStdin(`---
+{apiVersion: tidegate.dev/v1alpha1, kind: Rollout, metadata: {name: again},
+  spec: {target: {kind: Deployment, name: web}, retryOf: `+name+`}}`, "apply", "--namespace", s.namespace, "-f", "-")
+	rig.Must(t, err)
+	s.awaitRollout("again").AwaitGate(0)
+	s.awaitPods("web:v1", 3, "web:v2", 1)
+}

@@ -72,7 +72,10 @@ func (s *session) rolloutOf(ctx context.Context, target store.Target) (*store.Ro
 	if err != nil {
 		return nil, err
 	}
-	pending = slices.DeleteFunc(pending, func(r *store.Rollout) bool { return r.Target != target })
+	// A template change is named by its target from the start, and one that is not has been superseded.
+	pending = slices.DeleteFunc(pending, func(r *store.Rollout) bool {
+		return r.Target != target || r.Source == store.SourceTemplateChange
+	})
 	if len(pending) > 0 {
 		return slices.MaxFunc(pending, func(a, b *store.Rollout) int { return a.CreatedAt.Compare(b.CreatedAt) }), nil
 	}

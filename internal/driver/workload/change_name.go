@@ -4,12 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation"
 
+	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -19,9 +18,5 @@ func NameChange(stored metav1.Object) (id types.UID, rollout string) {
 	identity := fmt.Appendln(nil, stored.GetUID(), stored.GetGeneration(), stored.GetLabels()[v1alpha1.LabelHold])
 	sum := sha256.Sum256(identity)
 	id = types.UID(hex.EncodeToString(sum[:16]))
-
-	name := stored.GetName()
-	suffix := "-" + string(id[:8])
-	room := validation.DNS1123SubdomainMaxLength - len(suffix)
-	return id, strings.TrimRight(name[:min(len(name), room)], ".-") + suffix
+	return id, driver.WithSuffix(stored.GetName(), string(id[:8]))
 }

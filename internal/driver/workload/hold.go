@@ -71,6 +71,10 @@ type Hold struct {
 }
 
 // Interception is the part of a hold for a workload whose template belongs to whoever applies it.
+//
+// Such a hold is pending, then live, and then either rejected or handed back. A rejected one is later handed back or
+// replaced. Withdrawn turns a pending or live one towards the hand-back. Reverted is apart from all that: it only says
+// which template is in the spec just now.
 type Interception struct {
 	// Plan is set for every such hold. A newer template goes out by it if the workload has lost its policy.
 	Plan *v1alpha1.RolloutPlan `json:"plan,omitempty"`
