@@ -3,6 +3,8 @@ package policies
 import (
 	"context"
 	"fmt"
+	"io"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -28,10 +30,12 @@ func TestAnAppliedTemplateGoesOutByThePlanWithNoDrift(t *testing.T) {
 		}
 		s.holdsAt("web:v1", 3, "web:v2", 1)
 		s.wantNoDrift()
-		before := s.workload().GetResourceVersion()
+		// The time of the manager's entry shows a write even if it has changed nothing else.
+		const version = `{.metadata.generation} {.metadata.managedFields[?(@.manager=="chart")].time}`
+		before := s.must("get", s.ref(), "-o", "jsonpath="+version)
 		s.apply(s.last)
-		if after := s.workload().GetResourceVersion(); after != before {
-			t.Errorf("the same manifest was stored again: version %s, then %s", before, after)
+		if after := s.must("get", s.ref(), "-o", "jsonpath="+version); after != before {
+			t.Errorf("the same manifest was stored again: %s, then %s", before, after)
 		}
 
 		s.finish(r, "web:v2")
@@ -217,27 +221,40 @@ func TestTheStableTemplateComingBackIsARollbackWithoutGates(t *testing.T) {
 
 func TestTheStableTemplateIsRecognisedDuringARollback(t *testing.T) {
 	eachKind(t, func(t *testing.T, s *site) {
-		stable := manifest{image: "web:v1-slow-start-2s", replicas: 2, settings: tuning[s.kind]}
-		s.apply(stable)
-		s.awaitPods(stable.image, 2)
+		s.install()
+		stable := s.last
 		s.govern("Rollout", gated)
 		r := s.ship("web:v2")
 		r.AwaitGate(0)
-		r.Do("abort")
-		s.must("wait", s.ref(), "--for=jsonpath={.spec.template.spec.containers[0].image}="+stable.image)
+		resume := s.stallRollback(r)
 		s.apply(stable)
+		resume()
 		r.Await(store.PhaseRolledBack, "Aborted")
 		s.awaitFree()
 		s.wantNoDrift()
 	})
 }
 
-// rolloutStatus runs `kubectl rollout status` until it ends.
+// rolloutStatus starts `kubectl rollout status`, and returns once that says what it waits for.
 func (s *site) rolloutStatus() <-chan error {
+	s.t.Helper()
+	kubectl, err := s.Sandbox.Kubectl(s.t.Context())
+	rig.Must(s.t, err)
+	cmd := exec.CommandContext(s.t.Context(), kubectl, "rollout", "status", s.ref(), "--timeout=3m",
+		"--namespace", s.namespace, "--kubeconfig", s.Sandbox.Kubeconfig(), "--cache-dir", s.t.TempDir())
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.StdoutPipe()
+	rig.Must(s.t, err)
+	rig.Must(s.t, cmd.Start())
+	_, _ = stdout.Read(make([]byte, 1)) // If kubectl has ended instead, the channel says so.
 	ended := make(chan error, 1)
 	go func() {
-		_, err := s.kubectl("rollout", "status", s.ref(), "--timeout=3m")
-		ended <- err
+		_, _ = io.Copy(io.Discard, stdout)
+		if err := cmd.Wait(); err != nil {
+			ended <- fmt.Errorf("%w: %s", err, stderr.String())
+		}
+		close(ended)
 	}()
 	return ended
 }

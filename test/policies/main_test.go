@@ -2,6 +2,7 @@
 package policies
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -223,14 +224,35 @@ func (s *site) wantRollouts(n int) {
 	}
 }
 
-// wantNoDrift asks kubectl whether an apply of the last manifest would change anything. It reads twice, so the
-// workload must be at rest.
+// wantNoDrift asks kubectl whether an apply of the last manifest would change anything. kubectl reads the workload and
+// then makes a dry run, so its answer says nothing if Kubernetes has written a status between the two.
 func (s *site) wantNoDrift() {
 	s.t.Helper()
-	output, err := s.try(s.last, "diff", "--server-side", "--field-manager=chart")
-	if err != nil {
-		s.t.Errorf("there is drift: %v\n%s", err, output)
-	}
+	rig.Eventually(s.t, "a diff of one version", func() error {
+		output, err := s.try(s.last, "diff", "--server-side", "--field-manager=chart")
+		if strings.Contains(output, "+  resourceVersion:") {
+			return err
+		}
+		if err != nil {
+			s.t.Errorf("there is drift: %v", err)
+		}
+		return nil
+	})
+}
+
+// stallRollback aborts a rollout, and keeps its rollback from making pods until the returned function is called.
+func (s *site) stallRollback(r *rig.Rollout) (resume func()) {
+	s.t.Helper()
+	s.must("create", "quota", "none", "--hard=pods=0")
+	rig.Eventually(s.t, "the quota", func() error {
+		if _, err := s.kubectl("run", "probe", "--image=probe", "--dry-run=server"); err == nil {
+			return errors.New("a pod is still admitted")
+		}
+		return nil
+	})
+	r.Do("abort")
+	s.must("wait", s.ref(), "--for=jsonpath={.spec.template.spec.containers[0].image}=web:v1")
+	return func() { s.must("delete", "quota", "none") }
 }
 
 // awaitFree waits until nothing of Tidegate's is left on the workload.

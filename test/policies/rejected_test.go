@@ -34,7 +34,7 @@ func TestARejectedTemplateStaysAndStartsNothing(t *testing.T) {
 		live := s.workload()
 		s.Scale(t, live.DeepCopyObject().(client.Object), 6)
 		s.awaitPods("web:v1", 6)
-		s.must("delete", "pod", s.Pods(t, s.namespace)[0].Name)
+		rig.Must(t, s.Kube.Delete(t.Context(), s.Pods(t, s.namespace)[0]))
 		s.awaitPods("web:v1", 6)
 		// Once with no time to react, and once after every pod has gone.
 		s.Scale(t, live.DeepCopyObject().(client.Object), 0)

@@ -136,10 +136,10 @@ func TestAnAppliedFixReachesAnOrderedSetWhosePodsAllBroke(t *testing.T) {
 	s := newSite(t, "StatefulSet")
 	const stable = "web:v1-unready-after-3s"
 	s.apply(manifest{image: stable, replicas: 4})
-	s.must("wait", s.ref(), "--for=jsonpath={.status.replicas}=4")
 	s.govern("Rollout", halves)
 	rig.Eventually(t, "every pod to break", func() error {
-		if byImage, ready := census(s.Pods(t, s.namespace)); ready > 0 {
+		// A second pod shows that the first has been ready.
+		if byImage, ready := census(s.Pods(t, s.namespace)); ready > 0 || byImage[stable] < 2 {
 			return fmt.Errorf("%d of %v are ready", ready, byImage)
 		}
 		return nil
@@ -151,27 +151,25 @@ func TestAnAppliedFixReachesAnOrderedSetWhosePodsAllBroke(t *testing.T) {
 		func(view *store.Rollout) bool { return view.UpdatedReplicas > 0 },
 	)
 
-	fix := s.ship("web:v3-slow-start-1s")
+	fix := s.ship("web:v3-slow-start-2s")
 	if view := fix.AwaitGate(0); view.UpdatedReplicas != 2 {
 		t.Errorf("%d pods are new at the gate, want 2", view.UpdatedReplicas)
 	}
-	s.finish(fix, "web:v3-slow-start-1s")
+	s.finish(fix, "web:v3-slow-start-2s")
 }
 
 func TestASupersedeTakesOverARollback(t *testing.T) {
 	eachKind(t, func(t *testing.T, s *site) {
-		const stable = "web:v1-slow-start-2s"
-		s.apply(manifest{image: stable, replicas: 2})
-		s.awaitPods(stable, 2)
-		second := s.start("images: {app: web:v2}\nbatches: [{replicas: 100%, pause: true}]\n")
+		s.install()
+		second := s.start("images: {app: web:v2}\nbatches: [{replicas: 100%, pause: true}]\n" + s.budgets())
 		second.AwaitGate(0)
-		second.Do("abort")
-		s.must("wait", s.ref(), "--for=jsonpath={.spec.template.spec.containers[0].image}="+stable)
+		resume := s.stallRollback(second)
 
 		third := s.start("images: {app: web:v3}\nsupersede: true\n")
 		s.wantSuperseded(second, third)
+		resume()
 		third.Await(store.PhaseSucceeded, "Completed")
-		s.awaitPods("web:v3", 2)
+		s.awaitPods("web:v3", 4)
 	})
 }
 
