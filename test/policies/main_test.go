@@ -155,11 +155,12 @@ func (s *site) ship(image string, command ...string) *rig.Rollout {
 
 func (s *site) rolloutIn(output string) *rig.Rollout {
 	s.t.Helper()
-	_, rest, found := strings.Cut(output, "by Tidegate's rollout ")
-	if !found {
+	// A write that races a hand-back is admitted twice, and the last warning is that of the try that was stored.
+	parts := strings.Split(output, "by Tidegate's rollout ")
+	if len(parts) == 1 {
 		s.t.Fatalf("no warning names a rollout: %s", output)
 	}
-	return s.awaitRollout(strings.Fields(rest)[0])
+	return s.awaitRollout(strings.Fields(parts[len(parts)-1])[0])
 }
 
 // holder returns the rollout that the workload's hold names.

@@ -217,3 +217,19 @@ func TestAWriteAfterTheHandBackChangesTheHoldSoThatTheGuardLetsItThrough(t *test
 		t.Errorf("got %v (%v)", result, err)
 	}
 }
+
+func TestAWriteThatIsTriedAgainNamesTheSameRollout(t *testing.T) {
+	names := map[string]bool{}
+	for _, generation := range []int64{2, 3} {
+		stored := held(t, live)
+		stored.Generation = generation
+		result, err := admit(stored, stored, policy("Rollout"), image("web:v3"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		names[result.Annotations[v1alpha1.AnnotationHeldBy]] = true
+	}
+	if len(names) != 1 || names["first"] {
+		t.Errorf("the tries named %v", names)
+	}
+}

@@ -11,8 +11,8 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// Interrupted is how an applied template stood when a rollout of another took the workload over. If that is rolled back,
-// the applied one is rejected in the name of its own rollout.
+// Interrupted is how an applied template stood when a rollout of another took the workload over. If that is rolled
+// back, the applied one is rejected in the name of its own rollout.
 type Interrupted struct {
 	// Rollout and Name are those of the hold that had it.
 	Rollout types.UID             `json:"rollout"`
