@@ -106,16 +106,14 @@ func (s *Snapshot) lacksGeneration() bool {
 func (s *Snapshot) noteGeneration() write.Write {
 	hold := *s.Hold
 	hold.Generation = s.Object.GetGeneration()
-	return s.replaceHold(s.Object, &hold, write.SameHold)
+	edited := s.Copy()
+	setHoldAnnotation(edited, &hold)
+	return write.Patch{Before: s.Object.Unwrap(), After: edited.Unwrap(), If: write.SameHold}
 }
 
-// replaceHold returns the patch that changes nothing but the hold's annotation, which the object must have.
-func (s *Snapshot) replaceHold(object Object, hold *Hold, required write.Precondition) write.Write {
-	edited := s.copyOf(object)
-	annotations := edited.GetAnnotations()
-	annotations[v1alpha1.AnnotationHold] = string(driver.Encode(hold).Raw)
-	edited.SetAnnotations(annotations)
-	return write.Patch{Before: object.Unwrap(), After: edited.Unwrap(), If: required}
+// setHoldAnnotation replaces the annotation, which the object must have, and none of the hold's other marks.
+func setHoldAnnotation(object Object, hold *Hold) {
+	object.GetAnnotations()[v1alpha1.AnnotationHold] = string(driver.Encode(hold).Raw)
 }
 
 // isPatchOfWorkload tells a patch of the workload itself from a write to a ReplicaSet or a pod.

@@ -58,8 +58,16 @@ func (s *Snapshot) noteIfRewritten(last write.Result) write.Write {
 		return nil
 	}
 	hold := *storedHold
+	edited := s.copyOf(stored)
+	if !hold.Reverted {
+		// Admission may make yet another new template of this write, for which Kubernetes would start further pods.
+		paused := stored.Borrowed()
+		paused.Paused = true
+		edited.SetBorrowed(paused)
+	}
 	hold.Rewritten = true
-	hold.Applied = new(stored.Borrowed())
+	hold.Applied = new(edited.Borrowed())
 	hold.Generation = unknownGeneration
-	return s.replaceHold(stored, &hold, write.SameHoldAnnotation)
+	setHoldAnnotation(edited, &hold)
+	return write.Patch{Before: stored.Unwrap(), After: edited.Unwrap(), If: write.SameHoldAnnotation}
 }
