@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
@@ -33,6 +34,7 @@ func TestTheCommandLine(t *testing.T) {
 	run("", "cluster register "+name+" --label a-,c=3", " b=2,c=3", s.namespace+" ")
 	run(spec(v1), "placement apply web -f -", "0/0")
 	s.await("Available")
+	s.awaitReachable(store.ConditionTrue) // It is Unknown until the new labels have been observed.
 	run("", "cluster status "+name, "True", "v1.")
 	run("", "placement bindings web", name, "Bound", "Available")
 	run("", "rollout start placement/web --image app=web:v2 --watch", "Every cluster of Placement web")
