@@ -88,7 +88,7 @@ func startLoad(t *testing.T, r *rig.Rig, replicas ...*rig.Client) (l *load, fini
 	return l, func() {
 		l.finishing.Store(true)
 		deadline := time.AfterFunc(2*time.Minute, func() {
-			t.Error("an acknowledged rollout did not complete")
+			t.Error("an acknowledged rollout did not complete:", l.describeUnfinished())
 			stop()
 		})
 		defer deadline.Stop()
@@ -101,6 +101,27 @@ func startLoad(t *testing.T, r *rig.Rig, replicas ...*rig.Client) (l *load, fini
 		l.explainSetbacks()
 		l.checkShrinks()
 	}
+}
+
+// describeUnfinished shows each team's live rollout as every replica has it, and the objects behind it.
+func (l *load) describeUnfinished() string {
+	var report strings.Builder
+	for _, team := range l.teams {
+		name := fmt.Sprint("r", team.done.Load()+1)
+		status, err := l.rig.Kubectl("get", "rollouts.tidegate.dev", name, "-n", team.namespace,
+			"-o", "jsonpath={.metadata.resourceVersion} {.spec.commands} {.status.phase} {.status.message}")
+		if err != nil {
+			continue // The team has finished.
+		}
+		objects, _ := l.rig.Kubectl("get", "deployments,replicasets,pods", "-n", team.namespace)
+		deployment, _ := l.rig.Kubectl("get", "deployment", "web", "-n", team.namespace,
+			"-o", "jsonpath={.metadata.generation} {.spec.paused} {.spec.strategy} {.status}")
+		fmt.Fprintln(&report, "\n"+status, "\n"+deployment, "\n"+objects)
+		for _, replica := range l.replicas {
+			fmt.Fprintln(&report, replica.Do(http.MethodGet, rig.RolloutsPath(team.namespace)+"/"+name, nil))
+		}
+	}
+	return report.String()
 }
 
 // write returns only between two rounds, so all that was acknowledged has then completed.
