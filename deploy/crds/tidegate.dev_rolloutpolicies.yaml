@@ -106,6 +106,40 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              notify:
+                description: Notify likewise applies to every workload that the policy
+                  selects.
+                items:
+                  description: Notification says whom to tell about the rollouts of
+                    a policy's workloads.
+                  properties:
+                    events:
+                      description: Events are what to tell of.
+                      items:
+                        type: string
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    format:
+                      description: Format is the form of the message.
+                      type: string
+                    secretRef:
+                      description: SecretRef names the Secret, in the policy's namespace,
+                        that has the address.
+                      properties:
+                        name:
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                  required:
+                  - secretRef
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
               onTemplateChange:
                 default: Allow
                 description: OnTemplateChange is what happens when anyone but Tidegate
@@ -312,6 +346,95 @@ spec:
                     be replaced'
                   rule: '!has(self.maxSurge) || !has(self.maxUnavailable) || !(string(self.maxSurge)
                     in [''0'', ''0%''] && string(self.maxUnavailable) in [''0'', ''0%''])'
+              rules:
+                description: Rules apply to every workload that the policy selects,
+                  also where another policy gives the plan.
+                properties:
+                  allowPromote:
+                    description: AllowPromote says whether the remaining gates may
+                      be skipped. It defaults to true, or to false with requirePlan.
+                    type: boolean
+                  approvers:
+                    description: Approvers says who opens a gate. Every rollout must
+                      then have one.
+                    properties:
+                      count:
+                        default: 1
+                        description: Count is how many different subjects must approve.
+                        format: int32
+                        maximum: 10
+                        minimum: 1
+                        type: integer
+                      groups:
+                        description: Groups are those of which an approver must be
+                          in one. Without any, whoever may resume counts.
+                        items:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      notCreator:
+                        description: NotCreator keeps whoever created a rollout from
+                          approving it.
+                        type: boolean
+                    type: object
+                  freezes:
+                    description: Freezes are the times in which no batch starts.
+                    items:
+                      description: Freeze is a time in which no batch starts. It has
+                        a schedule and a duration, or else from and until.
+                      properties:
+                        duration:
+                          description: Duration is how long it lasts by the clocks
+                            of the time zone, such as 62h.
+                          maxLength: 32
+                          pattern: ^([0-9]+h)?([0-9]+m)?([0-9]+s)?$
+                          type: string
+                        from:
+                          description: From is when it begins, in RFC 3339.
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                        name:
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        schedule:
+                          description: Schedule is when it begins, in the five fields
+                            of cron.
+                          maxLength: 128
+                          type: string
+                        timeZone:
+                          description: TimeZone is a name such as Europe/Berlin. It
+                            defaults to UTC.
+                          maxLength: 64
+                          type: string
+                        until:
+                          description: Until is when it ends, in RFC 3339.
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give schedule, duration and perhaps timeZone, or
+                          else from and until
+                        rule: 'has(self.schedule) ? has(self.duration) && !has(self.from)
+                          && !has(self.until) : has(self.from) && has(self.until)
+                          && !has(self.duration) && !has(self.timeZone)'
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  requirePlan:
+                    description: RequirePlan refuses a rollout or a resize that is
+                      looser than the policy's plan.
+                    type: boolean
+                type: object
               selector:
                 description: Selector matches a workload's own labels. An empty one
                   matches all.

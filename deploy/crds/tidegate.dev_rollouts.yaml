@@ -227,7 +227,8 @@ spec:
                       - abort
                       type: string
                     actor:
-                      description: Actor is who gave the command.
+                      description: Actor is who gave the command. Under rules, the
+                        webhook sets it to the Kubernetes user.
                       maxLength: 256
                       type: string
                     at:
@@ -239,6 +240,60 @@ spec:
                       format: int32
                       minimum: 0
                       type: integer
+                    override:
+                      description: Override lets an admin of a policy's namespace
+                        give the command against its rules. It needs a reason.
+                      type: boolean
+                    reason:
+                      maxLength: 500
+                      type: string
+                    verified:
+                      description: Verified is set by Tidegate.
+                      properties:
+                        groups:
+                          description: Groups are the author's groups that a rule
+                            names.
+                          items:
+                            maxLength: 256
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        override:
+                          description: RuleOverride is the rules that an admin of
+                            their policies has gone past.
+                          properties:
+                            rules:
+                              items:
+                                description: OverriddenRule is one rule of one policy.
+                                properties:
+                                  freeze:
+                                    description: Freeze names the freeze, if that
+                                      is the rule.
+                                    type: string
+                                  policy:
+                                    description: Policy is its namespace and name,
+                                      as namespace/name.
+                                    type: string
+                                  rule:
+                                    description: Rule names a rule in a refusal or
+                                      an override.
+                                    type: string
+                                  until:
+                                    description: Until is when that freeze was to
+                                      end. The override does not reach beyond it.
+                                    format: date-time
+                                    type: string
+                                required:
+                                - policy
+                                - rule
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - rules
+                          type: object
+                      type: object
                   required:
                   - action
                   type: object
@@ -277,6 +332,18 @@ spec:
                 maximum: 1000
                 minimum: 0
                 type: integer
+              labels:
+                additionalProperties:
+                  description: LabelValue is the value of one of a rollout's labels.
+                  maxLength: 256
+                  type: string
+                description: Labels tie the rollout to things elsewhere, such as a
+                  commit or a ticket.
+                maxProperties: 16
+                type: object
+                x-kubernetes-validations:
+                - message: labels is immutable
+                  rule: self == oldSelf
               maxSurge:
                 anyOf:
                 - type: integer
@@ -309,6 +376,10 @@ spec:
                 - Pause
                 - Rollback
                 type: string
+              override:
+                description: Override lets an admin of a policy's namespace create
+                  the rollout against its rules. It needs a reason.
+                type: boolean
               patch:
                 description: Patch is a strategic merge into the pod template, applied
                   before images.
@@ -328,6 +399,11 @@ spec:
                 format: int32
                 minimum: 1
                 type: integer
+              reason:
+                description: Reason says why the rollout was created. The history
+                  keeps the one that it was created with.
+                maxLength: 500
+                type: string
               restart:
                 description: Restart replaces every pod of a workload, with the same
                   images.
@@ -395,6 +471,50 @@ spec:
                 x-kubernetes-validations:
                 - message: undoOf is immutable
                   rule: self == oldSelf
+              verified:
+                description: Verified is set by Tidegate.
+                properties:
+                  groups:
+                    description: Groups are the author's groups that a rule names.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  override:
+                    description: RuleOverride is the rules that an admin of their
+                      policies has gone past.
+                    properties:
+                      rules:
+                        items:
+                          description: OverriddenRule is one rule of one policy.
+                          properties:
+                            freeze:
+                              description: Freeze names the freeze, if that is the
+                                rule.
+                              type: string
+                            policy:
+                              description: Policy is its namespace and name, as namespace/name.
+                              type: string
+                            rule:
+                              description: Rule names a rule in a refusal or an override.
+                              type: string
+                            until:
+                              description: Until is when that freeze was to end. The
+                                override does not reach beyond it.
+                              format: date-time
+                              type: string
+                          required:
+                          - policy
+                          - rule
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - rules
+                    type: object
+                type: object
             required:
             - batches
             - target
@@ -460,10 +580,85 @@ spec:
             description: The default keeps kstatus from reading a rollout that no
               controller has seen as finished.
             properties:
+              acceptedPlan:
+                description: AcceptedPlan is the latest plan that the rules have allowed.
+                  It is set only under rules.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               batches:
                 items:
                   description: BatchStatus is the record of one batch.
                   properties:
+                    approvals:
+                      description: Approvals has each resume that has counted towards
+                        opening the gate.
+                      items:
+                        description: Approval is one subject's resume of a gate.
+                        properties:
+                          actor:
+                            type: string
+                          at:
+                            format: date-time
+                            type: string
+                          reason:
+                            type: string
+                          verified:
+                            description: |-
+                              Verified is what Tidegate's API or its webhook has established about the author of a create or a command.
+                              The webhook replaces whatever anyone else writes here.
+                            properties:
+                              groups:
+                                description: Groups are the author's groups that a
+                                  rule names.
+                                items:
+                                  maxLength: 256
+                                  type: string
+                                maxItems: 64
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              override:
+                                description: RuleOverride is the rules that an admin
+                                  of their policies has gone past.
+                                properties:
+                                  rules:
+                                    items:
+                                      description: OverriddenRule is one rule of one
+                                        policy.
+                                      properties:
+                                        freeze:
+                                          description: Freeze names the freeze, if
+                                            that is the rule.
+                                          type: string
+                                        policy:
+                                          description: Policy is its namespace and
+                                            name, as namespace/name.
+                                          type: string
+                                        rule:
+                                          description: Rule names a rule in a refusal
+                                            or an override.
+                                          type: string
+                                        until:
+                                          description: Until is when that freeze was
+                                            to end. The override does not reach beyond
+                                            it.
+                                          format: date-time
+                                          type: string
+                                      required:
+                                      - policy
+                                      - rule
+                                      type: object
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - rules
+                                type: object
+                            type: object
+                        required:
+                        - actor
+                        - at
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     approved:
                       type: boolean
                     bakeStartedAt:
@@ -681,6 +876,27 @@ spec:
               finishedAt:
                 format: date-time
                 type: string
+              forbidden:
+                description: Forbidden says which rule the plan in the spec breaks.
+                  The rollout stands still until that is mended.
+                type: string
+              freeze:
+                description: Freeze is set while the next batch waits for the end
+                  of one.
+                properties:
+                  name:
+                    type: string
+                  policy:
+                    description: Policy is its namespace and name, as namespace/name.
+                    type: string
+                  until:
+                    format: date-time
+                    type: string
+                required:
+                - name
+                - policy
+                - until
+                type: object
               history:
                 description: 'History lists who did what: the creation, then the newest
                   steps.'
@@ -691,6 +907,10 @@ spec:
                       type: string
                     actor:
                       type: string
+                    approval:
+                      description: Approval is true for a resume that has approved
+                        the gate of the batch, and not just lifted a pause.
+                      type: boolean
                     at:
                       format: date-time
                       type: string
@@ -699,6 +919,98 @@ spec:
                       type: integer
                     message:
                       type: string
+                    override:
+                      description: RuleOverride is the rules that an admin of their
+                        policies has gone past.
+                      properties:
+                        rules:
+                          items:
+                            description: OverriddenRule is one rule of one policy.
+                            properties:
+                              freeze:
+                                description: Freeze names the freeze, if that is the
+                                  rule.
+                                type: string
+                              policy:
+                                description: Policy is its namespace and name, as
+                                  namespace/name.
+                                type: string
+                              rule:
+                                description: Rule names a rule in a refusal or an
+                                  override.
+                                type: string
+                              until:
+                                description: Until is when that freeze was to end.
+                                  The override does not reach beyond it.
+                                format: date-time
+                                type: string
+                            required:
+                            - policy
+                            - rule
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - rules
+                      type: object
+                    reason:
+                      description: Reason is the one that the actor gave.
+                      type: string
+                    resize:
+                      description: Resize is set for a resize, unless later ones have
+                        needed its room.
+                      properties:
+                        after:
+                          items:
+                            description: BatchSummary is a Batch with only the names
+                              of its checks.
+                            properties:
+                              bakeSeconds:
+                                format: int32
+                                type: integer
+                              checks:
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              pause:
+                                type: boolean
+                              replicas:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                x-kubernetes-int-or-string: true
+                            required:
+                            - replicas
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        before:
+                          items:
+                            description: BatchSummary is a Batch with only the names
+                              of its checks.
+                            properties:
+                              bakeSeconds:
+                                format: int32
+                                type: integer
+                              checks:
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              pause:
+                                type: boolean
+                              replicas:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                x-kubernetes-int-or-string: true
+                            required:
+                            - replicas
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      type: object
                   required:
                   - action
                   - actor
@@ -726,6 +1038,33 @@ spec:
                 type: object
               message:
                 type: string
+              observedBatches:
+                description: ObservedBatches is the plan that the next resize is compared
+                  with.
+                items:
+                  description: BatchSummary is a Batch with only the names of its
+                    checks.
+                  properties:
+                    bakeSeconds:
+                      format: int32
+                      type: integer
+                    checks:
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    pause:
+                      type: boolean
+                    replicas:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      x-kubernetes-int-or-string: true
+                  required:
+                  - replicas
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               observedCommands:
                 description: ObservedCommands is how many of spec.commands have been
                   applied.
@@ -820,6 +1159,109 @@ spec:
                 - message
                 - reason
                 type: object
+              rules:
+                description: Rules has those of every policy that has selected the
+                  target while the rollout was live. None is ever removed.
+                items:
+                  description: AppliedRules is a rollout's own copy of the rules of
+                    a policy.
+                  properties:
+                    allowPromote:
+                      description: AllowPromote says whether the remaining gates may
+                        be skipped. It defaults to true, or to false with requirePlan.
+                      type: boolean
+                    approvers:
+                      description: Approvers says who opens a gate. Every rollout
+                        must then have one.
+                      properties:
+                        count:
+                          default: 1
+                          description: Count is how many different subjects must approve.
+                          format: int32
+                          maximum: 10
+                          minimum: 1
+                          type: integer
+                        groups:
+                          description: Groups are those of which an approver must
+                            be in one. Without any, whoever may resume counts.
+                          items:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        notCreator:
+                          description: NotCreator keeps whoever created a rollout
+                            from approving it.
+                          type: boolean
+                      type: object
+                    freezes:
+                      description: Freezes are the times in which no batch starts.
+                      items:
+                        description: Freeze is a time in which no batch starts. It
+                          has a schedule and a duration, or else from and until.
+                        properties:
+                          duration:
+                            description: Duration is how long it lasts by the clocks
+                              of the time zone, such as 62h.
+                            maxLength: 32
+                            pattern: ^([0-9]+h)?([0-9]+m)?([0-9]+s)?$
+                            type: string
+                          from:
+                            description: From is when it begins, in RFC 3339.
+                            format: date-time
+                            maxLength: 40
+                            type: string
+                          name:
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          schedule:
+                            description: Schedule is when it begins, in the five fields
+                              of cron.
+                            maxLength: 128
+                            type: string
+                          timeZone:
+                            description: TimeZone is a name such as Europe/Berlin.
+                              It defaults to UTC.
+                            maxLength: 64
+                            type: string
+                          until:
+                            description: Until is when it ends, in RFC 3339.
+                            format: date-time
+                            maxLength: 40
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give schedule, duration and perhaps timeZone, or
+                            else from and until
+                          rule: 'has(self.schedule) ? has(self.duration) && !has(self.from)
+                            && !has(self.until) : has(self.from) && has(self.until)
+                            && !has(self.duration) && !has(self.timeZone)'
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                    plan:
+                      description: Plan is the policy's, if a rule depends on it.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    policy:
+                      description: Policy is its namespace and name, as namespace/name.
+                      type: string
+                    requirePlan:
+                      description: RequirePlan refuses a rollout or a resize that
+                        is looser than the policy's plan.
+                      type: boolean
+                  required:
+                  - policy
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               startedAt:
                 format: date-time
                 type: string

@@ -99,6 +99,8 @@ type Caller struct {
 	Subject string
 	Grants  Grants
 	Expires time.Time
+	// Groups are what a policy's approvers are matched against.
+	Groups []string
 }
 
 type callerKey struct{}

@@ -38,6 +38,9 @@ type PlanInput struct {
 	KeepWarm                int32               `json:"keepWarm,omitempty" doc:"How many standby pods of the previous template wait for an abort."`
 	Supersede               bool                `json:"supersede,omitempty" doc:"Takes a workload over from its live rollout, which you must have the right to abort."`
 	ImagesOnly              bool                `json:"imagesOnly,omitempty" doc:"For an undo or toRevision, takes only the images of the earlier template."`
+	Reason                  string              `json:"reason,omitempty" doc:"Why, for the history: up to 500 characters."`
+	Labels                  map[string]string   `json:"labels,omitempty" doc:"Up to 16 facts that tie the rollout to things elsewhere, such as a commit or a ticket."`
+	Override                bool                `json:"override,omitempty" doc:"Lets an admin of a policy's own namespace past its rules. It needs a reason."`
 }
 
 // BatchInput is one step of a plan.

@@ -19,6 +19,10 @@ type Write struct {
 	DryRun bool
 	// Versions, unless nil, lists the resourceVersions of which the object must have one.
 	Versions []string
+	// Reason says why a rollout is steered, resized or deleted. A create and an undo have theirs in the body.
+	Reason string
+	// Override lets an admin of a policy's namespace past its rules. It needs a reason.
+	Override bool
 }
 
 // checkPrecondition refuses a write whose Versions the object does not have. Stored is nil if it does not exist.

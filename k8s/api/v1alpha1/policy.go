@@ -52,6 +52,16 @@ type RolloutPolicySpec struct {
 	// +kubebuilder:default=Allow
 	// +optional
 	OnTemplateChange TemplateChangePolicy `json:"onTemplateChange,omitempty"`
+
+	// Rules apply to every workload that the policy selects, also where another policy gives the plan.
+	// +optional
+	Rules *Rules `json:"rules,omitempty"`
+
+	// Notify likewise applies to every workload that the policy selects.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	// +optional
+	Notify []Notification `json:"notify,omitempty"`
 }
 
 // TemplateChangePolicy is what a policy does about a change of a pod template.

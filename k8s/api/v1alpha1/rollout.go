@@ -176,6 +176,25 @@ type RolloutSpec struct {
 	// +optional
 	Supersede bool `json:"supersede,omitempty"`
 
+	// Reason says why the rollout was created. The history keeps the one that it was created with.
+	// +kubebuilder:validation:MaxLength=500
+	// +optional
+	Reason string `json:"reason,omitempty"`
+
+	// Labels tie the rollout to things elsewhere, such as a commit or a ticket.
+	// +kubebuilder:validation:MaxProperties=16
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="labels is immutable"
+	// +optional
+	Labels map[string]LabelValue `json:"labels,omitempty"`
+
+	// Override lets an admin of a policy's namespace create the rollout against its rules. It needs a reason.
+	// +optional
+	Override bool `json:"override,omitempty"`
+
+	// Verified is set by Tidegate.
+	// +optional
+	Verified *Verified `json:"verified,omitempty"`
+
 	// Before 1.34, kube-apiserver ignores the maxLength of an int-or-string when it estimates a rule's cost.
 	// For one in a list, it refuses a CRD that uses matches(), replace() or even `type(self) == int`. So these
 	// rules order percentages by their length and then as text, and the rule of Batch.Replicas lists them all.
@@ -232,6 +251,11 @@ type RolloutSpec struct {
 	// +optional
 	Commands []Command `json:"commands,omitempty"`
 }
+
+// LabelValue is the value of one of a rollout's labels.
+//
+// +kubebuilder:validation:MaxLength=256
+type LabelValue string
 
 // TargetKind is a kind of object that a Rollout can drive.
 //
@@ -377,7 +401,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="!has(self.batch) || self.action == 'resume'",message="only resume takes a batch"
 type Command struct {
 	Action Action `json:"action"`
-	// Actor is who gave the command.
+	// Actor is who gave the command. Under rules, the webhook sets it to the Kubernetes user.
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
 	Actor string `json:"actor,omitempty"`
@@ -387,4 +411,13 @@ type Command struct {
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Batch *int32 `json:"batch,omitempty"`
+	// +kubebuilder:validation:MaxLength=500
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Override lets an admin of a policy's namespace give the command against its rules. It needs a reason.
+	// +optional
+	Override bool `json:"override,omitempty"`
+	// Verified is set by Tidegate.
+	// +optional
+	Verified *Verified `json:"verified,omitempty"`
 }

@@ -81,6 +81,8 @@ const (
 	ReasonAwaitingApproval = "AwaitingApproval"
 	ReasonPausedByUser     = "PausedByUser"
 	ReasonHandingBack      = "HandingBack"
+	ReasonFrozen           = "Frozen"
+	ReasonForbidden        = "Forbidden"
 
 	ReasonCompleted       = "Completed"
 	ReasonPartlyCompleted = "PartlyCompleted"
@@ -180,6 +182,27 @@ type RolloutStatus struct {
 	// +optional
 	Claim *Claim `json:"claim,omitempty"`
 
+	// Rules has those of every policy that has selected the target while the rollout was live. None is ever removed.
+	// +listType=atomic
+	// +optional
+	Rules []AppliedRules `json:"rules,omitempty"`
+	// AcceptedPlan is the latest plan that the rules have allowed. It is set only under rules.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	AcceptedPlan *RolloutPlan `json:"acceptedPlan,omitempty"`
+	// Forbidden says which rule the plan in the spec breaks. The rollout stands still until that is mended.
+	// +optional
+	Forbidden string `json:"forbidden,omitempty"`
+	// Freeze is set while the next batch waits for the end of one.
+	// +optional
+	Freeze *ActiveFreeze `json:"freeze,omitempty"`
+	// ObservedBatches is the plan that the next resize is compared with.
+	// +listType=atomic
+	// +optional
+	ObservedBatches []BatchSummary `json:"observedBatches,omitempty"`
+
 	// History lists who did what: the creation, then the newest steps.
 	// +kubebuilder:validation:MaxItems=200
 	// +listType=atomic
@@ -234,6 +257,10 @@ type BatchStatus struct {
 	WaitingSince *metav1.Time `json:"waitingSince,omitempty"`
 	// +optional
 	Approved bool `json:"approved,omitempty"`
+	// Approvals has each resume that has counted towards opening the gate.
+	// +listType=atomic
+	// +optional
+	Approvals []Approval `json:"approvals,omitempty"`
 	// +kubebuilder:validation:MaxItems=8
 	// +listType=atomic
 	// +optional
@@ -303,4 +330,15 @@ type HistoryEntry struct {
 	Batch *int32 `json:"batch,omitempty"`
 	// +optional
 	Message string `json:"message,omitempty"`
+	// Reason is the one that the actor gave.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Approval is true for a resume that has approved the gate of the batch, and not just lifted a pause.
+	// +optional
+	Approval bool `json:"approval,omitempty"`
+	// +optional
+	Override *RuleOverride `json:"override,omitempty"`
+	// Resize is set for a resize, unless later ones have needed its room.
+	// +optional
+	Resize *PlanChange `json:"resize,omitempty"`
 }
