@@ -114,22 +114,45 @@ spec:
                     a policy's workloads.
                   properties:
                     events:
-                      description: Events are what to tell of.
+                      description: Events are what to tell of. Without any, that is
+                        all of them. An override of the policy's rules is always told.
                       items:
+                        description: NotificationEvent is a step in a rollout's life
+                          that can be told of.
+                        enum:
+                        - Started
+                        - AwaitingApproval
+                        - Approved
+                        - Paused
+                        - Resumed
+                        - Promoted
+                        - Frozen
+                        - BatchFailed
+                        - Aborted
+                        - Succeeded
+                        - RolledBack
+                        - Failed
+                        - Override
                         type: string
                       maxItems: 16
                       type: array
                       x-kubernetes-list-type: atomic
                     format:
-                      description: Format is the form of the message.
+                      default: json
+                      description: Format is the form of the message. Only slack needs
+                        no key.
+                      enum:
+                      - json
+                      - slack
                       type: string
                     secretRef:
-                      description: SecretRef names the Secret, in the policy's namespace,
-                        that has the address.
+                      description: SecretRef names a Secret in the policy's namespace.
+                        Its entry "url" is the address, and "key" signs the messages.
                       properties:
                         name:
                           maxLength: 253
                           minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                           type: string
                       required:
                       - name

@@ -13,6 +13,7 @@ import (
 func (s *RolloutPolicySpec) Validate(namespace, systemNamespace string) field.ErrorList {
 	errs := s.ValidateScope(namespace, systemNamespace)
 	errs = append(errs, s.Plan.Validate()...)
+	errs = append(errs, validateNotifications(field.NewPath("notify"), s.Notify)...)
 	choices := []TemplateChangePolicy{TemplateChangeAllow, TemplateChangeRefuse, TemplateChangeRollout}
 	if s.OnTemplateChange != "" && !slices.Contains(choices, s.OnTemplateChange) {
 		errs = append(errs, field.NotSupported(field.NewPath("onTemplateChange"), s.OnTemplateChange, choices))

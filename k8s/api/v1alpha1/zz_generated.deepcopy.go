@@ -647,7 +647,7 @@ func (in *Notification) DeepCopyInto(out *Notification) {
 	out.SecretRef = in.SecretRef
 	if in.Events != nil {
 		in, out := &in.Events, &out.Events
-		*out = make([]string, len(*in))
+		*out = make([]NotificationEvent, len(*in))
 		copy(*out, *in)
 	}
 }
