@@ -56,7 +56,7 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 	presented := *graphql.DefaultErrorPresenter(ctx, err)
 	presented.Extensions = map[string]any{"code": service.Invalid}
 	if refusal, ok := errors.AsType[*service.Error](err); ok {
-		presented.Extensions["code"] = refusal.Code
+		presented.Extensions = extensionsOf(refusal)
 	} else if len(presented.Path) > 0 {
 		presented.Message = presented.Path.String() + ": " + presented.Message
 	}
@@ -66,6 +66,15 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 		presented.Path = nil
 	}
 	return &presented
+}
+
+func extensionsOf(refusal *service.Error) map[string]any {
+	extensions := map[string]any{"code": refusal.Code}
+	if refusal.Rule != "" {
+		extensions["policy"] = refusal.Policy
+		extensions["rule"] = refusal.Rule
+	}
+	return extensions
 }
 
 // Refusal is the response to a request that never reached the schema.

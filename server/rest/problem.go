@@ -31,6 +31,8 @@ type Problem struct {
 	Status int          `json:"status" doc:"The HTTP status."`
 	Code   service.Code `json:"code" doc:"The kind of error, for programs, such as CONFLICT."`
 	Detail string       `json:"detail" doc:"What is wrong and what to do."`
+	Policy string       `json:"policy,omitempty" doc:"The policy, as namespace/name, whose rule has refused the request."`
+	Rule   string       `json:"rule,omitempty" doc:"That rule: requirePlan, allowPromote, approvers, freezes or keepRecords."`
 }
 
 // NewProblem returns the problem for an HTTP status.
@@ -54,7 +56,10 @@ func NewProblem(status int, detail string) *Problem {
 
 // ProblemOf returns the problem for a refusal.
 func ProblemOf(refusal *service.Error) *Problem {
-	return NewProblem(statuses[refusal.Code], refusal.Message)
+	problem := NewProblem(statuses[refusal.Code], refusal.Message)
+	problem.Policy = refusal.Policy
+	problem.Rule = refusal.Rule
+	return problem
 }
 
 func (p *Problem) Error() string { return p.Detail }

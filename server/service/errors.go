@@ -36,12 +36,19 @@ const maxFaults = 10
 type Error struct {
 	Code    Code
 	Message string
+	// Policy, as namespace/name, and Rule are set if a policy's rule has refused the request.
+	Policy, Rule string
 }
 
 func (e *Error) Error() string { return e.Message }
 
 func refuse(code Code, format string, args ...any) error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// ruleRefusal is the refusal by one rule of a policy, which is given as namespace/name.
+func ruleRefusal(policy, rule, message string) error {
+	return &Error{Code: Forbidden, Message: message, Policy: policy, Rule: rule}
 }
 
 // invalid returns nil if there is no fault.
@@ -72,20 +79,20 @@ func (s *Service) Explain(ctx context.Context, err error) *Error {
 	}
 	switch {
 	case errors.Is(err, query.ErrBadCursor):
-		return &Error{Invalid, err.Error()}
+		return &Error{Code: Invalid, Message: err.Error()}
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
-		return &Error{Invalid, err.Error()}
+		return &Error{Code: Invalid, Message: err.Error()}
 	case denial.Is(err):
-		return &Error{Forbidden, err.Error()}
+		return &Error{Code: Forbidden, Message: err.Error()}
 	case apierrors.IsRequestEntityTooLargeError(err):
-		return &Error{TooLarge, "the object is too large for Kubernetes to store"}
+		return &Error{Code: TooLarge, Message: "the object is too large for Kubernetes to store"}
 	case apierrors.HasStatusCause(err, "NamespaceTerminating"):
-		return &Error{Conflict, "the namespace is being deleted"}
+		return &Error{Code: Conflict, Message: "the namespace is being deleted"}
 	}
 	if !errors.Is(err, context.Canceled) {
 		s.Log.ErrorContext(ctx, "A request failed", "error", err)
 	}
-	return &Error{Unavailable, describeFailure(err)}
+	return &Error{Code: Unavailable, Message: describeFailure(err)}
 }
 
 // describeFailure tells a caller whether a write may have been stored, and nothing else of the error.
