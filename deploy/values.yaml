@@ -112,6 +112,14 @@ checks:
   existingSecret: ""
   # A URL with a password would show in the pods' arguments. Give both roles that one as TIDEGATE_PROMETHEUS_URL, in extraEnv.
   prometheusUrl: ""
+  # Secrets with a bearer `token` for it, and with the `ca.crt` of its certificate.
+  prometheusTokenSecret: ""
+  prometheusCaSecret: ""
+  # The tenant of each namespace, such as {shop: retail}, and that of all others, such as "team-{{namespace}}".
+  prometheusTenants: {}
+  prometheusTenant: ""
+  # Empty is X-Scope-OrgID. Thanos reads THANOS-TENANT.
+  prometheusTenantHeader: ""
 
 notifications:
   # A Secret with the receiver's `url`, and with the `key` that signs. Empty is off.

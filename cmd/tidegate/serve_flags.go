@@ -37,6 +37,7 @@ type serveOptions struct {
 
 	checkPrefixes                  []string
 	checkSecretFile, prometheusURL string
+	prometheus                     checks.PrometheusAccess
 
 	notifyURL, notifyFormat, notifySecretFile, dashboardURL string
 }
@@ -81,6 +82,14 @@ func serveCommand() *cobra.Command {
 		"`URL` beneath which HTTP checks may post; repeatable, none by default")
 	flags.StringVar(&o.checkSecretFile, "check-secret-file", "", "`file` with the key that signs HTTP checks")
 	flags.StringVar(&o.prometheusURL, "prometheus-url", "", "`URL` of the Prometheus that checks query")
+	flags.StringVar(&o.prometheus.TokenFile, "prometheus-token-file", "", "`file` with a bearer token for it")
+	flags.StringVar(&o.prometheus.CAFile, "prometheus-ca-file", "", "`file` with the authority of its certificate")
+	flags.StringVar(&o.prometheus.Tenant, "prometheus-tenant", "",
+		"`tenant` whose data checks query; {{namespace}} in it is the rollout's")
+	flags.StringToStringVar(&o.prometheus.Tenants, "prometheus-tenant-of", nil,
+		"`NAMESPACE=TENANT`, which goes before --prometheus-tenant; repeatable")
+	flags.StringVar(&o.prometheus.TenantHeader, "prometheus-tenant-header", checks.DefaultTenantHeader,
+		"`header` that names the tenant")
 	flags.StringVar(&o.notifyURL, "notify-url", "", "`URL` that is told when a rollout waits, fails or ends")
 	flags.StringVar(&o.notifyFormat, "notify-format", "json", "json or slack")
 	flags.StringVar(&o.notifySecretFile, "notify-secret-file", "", "`file` with the key that signs notifications")
@@ -119,7 +128,7 @@ func (o *serveOptions) readChecks() (checks.Options, error) {
 	if err != nil {
 		return checks.Options{}, fmt.Errorf("--check-url-prefix: %w", err)
 	}
-	options := checks.Options{Policy: policy, PrometheusURL: o.prometheusURL}
+	options := checks.Options{Policy: policy, PrometheusURL: o.prometheusURL, PrometheusAccess: o.prometheus}
 	if !o.has(roleController) {
 		return options, nil
 	}

@@ -4,6 +4,11 @@
 {{- $files := list }}
 {{- $env := list }}
 {{- with .Values.checks.existingSecret }}{{ $files = append $files (dict "flag" "check-secret-file" "secret" . "key" "key") }}{{ end }}
+{{- with .Values.checks.prometheusTokenSecret }}{{ $files = append $files (dict "flag" "prometheus-token-file" "secret" . "key" "token") }}{{ end }}
+{{- with .Values.checks.prometheusCaSecret }}{{ $files = append $files (dict "flag" "prometheus-ca-file" "secret" . "key" "ca.crt") }}{{ end }}
+{{- with .Values.checks.prometheusTenant }}{{ $args = append $args (print "--prometheus-tenant=" .) }}{{ end }}
+{{- with .Values.checks.prometheusTenantHeader }}{{ $args = append $args (print "--prometheus-tenant-header=" .) }}{{ end }}
+{{- range $namespace, $tenant := .Values.checks.prometheusTenants }}{{ $args = append $args (print "--prometheus-tenant-of=" $namespace "=" $tenant) }}{{ end }}
 {{- with $notify.existingSecret }}
 {{- /* Slack's URL is a credential, so it stays out of the arguments. */}}
 {{- $env = list (dict "name" "TIDEGATE_NOTIFY_URL" "valueFrom" (dict "secretKeyRef" (dict "name" . "key" "url"))) }}

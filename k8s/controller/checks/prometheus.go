@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
@@ -16,37 +18,79 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/check"
 )
 
-// prometheus runs instant queries. api is nil if the server has no Prometheus.
-type prometheus struct{ api promv1.API }
+// prometheus runs instant queries. Its address is empty if the server has no Prometheus.
+type prometheus struct {
+	address string
+	access  PrometheusAccess
+}
 
-func newPrometheus(address string) (*prometheus, error) {
+func newPrometheus(address string, access PrometheusAccess) (*prometheus, error) {
 	if address == "" {
-		return &prometheus{}, nil
+		return &prometheus{}, access.validate(nil)
 	}
-	if !signed.IsWebURL(address) {
+	parsed, err := url.Parse(address)
+	if err != nil || !signed.IsWebURL(address) {
 		return nil, errors.New("--prometheus-url is not a URL such as http://prometheus.monitoring:9090")
 	}
-	client, err := api.NewClient(api.Config{Address: address, Client: newClient()})
+	return &prometheus{address: address, access: access}, access.validate(parsed)
+}
+
+// connect returns a client for one run.
+func (p *prometheus) connect(namespace, token string) (promv1.API, error) {
+	if p.address == "" {
+		return nil, errors.New("this server has no Prometheus; its operator sets one with --prometheus-url")
+	}
+	headers, err := p.access.headers(namespace, token)
+	if err != nil {
+		return nil, err
+	}
+	authorities, err := p.access.readAuthorities()
+	if err != nil {
+		return nil, err
+	}
+	client, err := api.NewClient(api.Config{Address: p.address, Client: newClient(authorities, headers)})
 	if err != nil {
 		return nil, signed.WithoutURL(err)
 	}
-	return &prometheus{api: promv1.NewAPI(client)}, nil
+	return promv1.NewAPI(client), nil
 }
 
-func (p *prometheus) query(ctx context.Context, spec *v1alpha1.PrometheusCheck) (check.Result, error) {
-	if p.api == nil {
-		return check.Result{}, errors.New("this server has no Prometheus; its operator sets one with --prometheus-url")
+func (p *prometheus) query(
+	ctx context.Context, namespace string, spec *v1alpha1.PrometheusCheck,
+) (check.Result, error) {
+	token, err := p.access.readToken()
+	if err != nil {
+		return check.Result{}, err
+	}
+	client, err := p.connect(namespace, token)
+	if err != nil {
+		return check.Result{}, err
 	}
 	// With no time given, Prometheus uses its own clock, which is the one that stamped the samples.
-	value, warnings, err := p.api.Query(ctx, spec.Query, time.Time{})
+	value, warnings, err := client.Query(ctx, spec.Query, time.Time{})
 	if err != nil {
-		return check.Result{}, explain(err)
+		return check.Result{}, errors.New(redact(explain(err).Error(), token))
 	}
 	samples, err := samplesOf(value)
 	if err != nil {
 		return check.Result{}, err
 	}
+	for i := range warnings {
+		warnings[i] = redact(warnings[i], token)
+	}
+	for i := range samples {
+		samples[i].Series = redact(samples[i].Series, token)
+	}
 	return check.JudgeQuery(spec, samples, warnings), nil
+}
+
+// redact takes the token out of a text from the reply, in case a proxy repeats it. That must be done before the text is
+// shortened, which could leave a part of it.
+func redact(text, token string) string {
+	if token == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, token, "[token]")
 }
 
 func explain(err error) error {

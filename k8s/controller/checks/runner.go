@@ -2,6 +2,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/check"
 )
@@ -22,7 +24,8 @@ import (
 type Options struct {
 	Policy check.Policy
 	// PrometheusURL may hold a user and password. No message repeats them.
-	PrometheusURL string
+	PrometheusURL    string
+	PrometheusAccess PrometheusAccess
 	// Secret signs HTTP checks: "whsec_" and the key in base64, or the key itself. Without it they fail.
 	Secret []byte
 }
@@ -60,7 +63,7 @@ func NewRunner(o Options, done func(types.NamespacedName)) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	metrics, err := newPrometheus(o.PrometheusURL)
+	metrics, err := newPrometheus(o.PrometheusURL, o.PrometheusAccess)
 	if err != nil {
 		return nil, err
 	}
@@ -73,16 +76,22 @@ func NewRunner(o Options, done func(types.NamespacedName)) (*Runner, error) {
 	}, nil
 }
 
-// Start begins the due checks of the current batch, and does not wait for them. It leaves out one
+// Start is StartOn for a caller that has not read the target, so {{newRevision}} is never known.
+func (r *Runner) Start(ctx context.Context, rollout *v1alpha1.Rollout, due []v1alpha1.Check) {
+	r.StartOn(ctx, rollout, nil, due)
+}
+
+// StartOn begins the due checks of the current batch, and does not wait for them. It leaves out one
 // that is in flight, and one whose latest run is not in the rollout's status yet: a new run would
 // replace it, and a failure would go uncounted.
 //
 // ctx must outlive the reconcile. A run that it cuts short has no verdict, and done is not called.
-func (r *Runner) Start(ctx context.Context, rollout *v1alpha1.Rollout, due []v1alpha1.Check) {
+func (r *Runner) StartOn(ctx context.Context, rollout *v1alpha1.Rollout, target driver.Snapshot, due []v1alpha1.Check) {
 	if len(due) == 0 {
 		return
 	}
 	rollout = rollout.DeepCopy()
+	values := valuesOf(rollout, target)
 	key := keyOf(rollout)
 	id, record := currentBake(rollout)
 
@@ -108,7 +117,7 @@ func (r *Runner) Start(ctx context.Context, rollout *v1alpha1.Rollout, due []v1a
 		spec := *spec.DeepCopy()
 		go func() {
 			defer cancel()
-			result := r.run(ctx, rollout, spec)
+			result := r.run(ctx, rollout, spec, values)
 			run := v1alpha1.CheckStatus{Name: spec.Name, Verdict: result.Verdict, Message: result.Message, At: at}
 			kept := r.finish(ctx, b, run)
 			if kept {
@@ -118,11 +127,30 @@ func (r *Runner) Start(ctx context.Context, rollout *v1alpha1.Rollout, due []v1a
 	}
 }
 
-func (r *Runner) run(ctx context.Context, rollout *v1alpha1.Rollout, spec v1alpha1.Check) check.Result {
-	// The API refuses such a check, but kubectl can store one, and the policy may have changed since.
-	if refusal := r.policy.Allow(field.NewPath("check"), spec); refusal != nil {
+func (r *Runner) run(
+	ctx context.Context, rollout *v1alpha1.Rollout, spec v1alpha1.Check, values check.Values,
+) check.Result {
+	expanded, kept, err := check.Expand(spec, values)
+	if errors.Is(err, check.ErrNotKnown) {
+		return check.Result{Verdict: v1alpha1.VerdictInconclusive, Message: err.Error() + ", so nothing was asked"}
+	}
+	if err != nil {
+		return check.Failed(err.Error())
+	}
+	// The API refuses such a check, but kubectl can store one, and the policy may have changed since. Both forms must
+	// be allowed, so that no value moves a URL into a prefix or out of one.
+	path := field.NewPath("check")
+	if refusal := cmp.Or(r.policy.Allow(path, spec), r.policy.Allow(path, expanded)); refusal != nil {
 		return check.Failed(refusal.Detail)
 	}
+	result := r.ask(ctx, rollout, expanded)
+	if kept != "" {
+		result.Message += fmt.Sprintf("; %.80s is no variable, and was sent as it is", kept)
+	}
+	return result
+}
+
+func (r *Runner) ask(ctx context.Context, rollout *v1alpha1.Rollout, spec v1alpha1.Check) check.Result {
 	timeout := time.Duration(spec.TimeoutSeconds) * time.Second
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -132,7 +160,7 @@ func (r *Runner) run(ctx context.Context, rollout *v1alpha1.Rollout, spec v1alph
 	case spec.HTTP != nil:
 		result, err = r.webhook.post(ctx, spec.HTTP.URL, describe(rollout, spec.Name))
 	case spec.Prometheus != nil:
-		result, err = r.prometheus.query(ctx, spec.Prometheus)
+		result, err = r.prometheus.query(ctx, rollout.Namespace, spec.Prometheus)
 	default:
 		err = errors.New("the check has neither http nor prometheus")
 	}

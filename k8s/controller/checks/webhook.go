@@ -30,7 +30,7 @@ func newWebhook(secret []byte) (*webhook, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--check-secret-file: %w", err)
 	}
-	return &webhook{client: newClient(), key: key}, nil
+	return &webhook{client: newClient(nil, nil), key: key}, nil
 }
 
 // description is all that leaves the cluster. A patch and the templates stay out: they may hold env values.

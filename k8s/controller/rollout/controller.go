@@ -85,7 +85,7 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 		}
 		executor.remember(r)
 	}
-	c.checks.Start(c.lifetime, r, step.Checks)
+	c.checks.StartOn(c.lifetime, r, snapshot, step.Checks)
 
 	if snapshot.Plan(step.Action) == nil {
 		c.refusals.forget(key)

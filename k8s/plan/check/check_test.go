@@ -25,7 +25,7 @@ func TestOnlyURLsBeneathAPrefixAreAllowed(t *testing.T) {
 		"https://a.example/ok/%252e%252e/admin": false,
 		"https://a.example/ok%2Fx":              false,
 	} {
-		if got := policy.allows(url); got != want {
+		if got := policy.prefixes.Allow(url); got != want {
 			t.Errorf("%s: allowed = %t", url, got)
 		}
 	}
