@@ -21,11 +21,18 @@ models:
   LabelInput: {model: tidegate.dev/tidegate/graph/model.Label}
   HTTPCheckInput: {model: tidegate.dev/tidegate/store.HTTPCheck}
   PrometheusCheckInput: {model: tidegate.dev/tidegate/store.PrometheusCheck}
+  FreezeInput: {model: tidegate.dev/tidegate/store.Freeze}
+  SecretRefInput: {model: tidegate.dev/tidegate/store.SecretRef}
+  CreateRolloutInput:
+    fields: {labels: {resolver: true}}
+  PlanInput:
+    fields: {labels: {resolver: true}}
   # A view's empty string is absent in REST, and so null here.
   Rollout:
     fields:
       images: {resolver: true}
       previousImages: {resolver: true}
+      labels: {resolver: true}
       undoOf: {resolver: true}
       retryOf: {resolver: true}
       policy: {resolver: true}

@@ -19,7 +19,8 @@ import (
 //
 // Deprecated: Use NewHandler.
 func NewExecutableSchema(cfg Config) graphql.ExecutableSchema {
-	return generated.NewExecutableSchema(generated.Config{Schema: cfg.Schema, Resolvers: rootAdapter{cfg.Resolvers}})
+	resolvers := rootAdapter{ResolverRoot: cfg.Resolvers}
+	return generated.NewExecutableSchema(generated.Config{Schema: cfg.Schema, Resolvers: resolvers})
 }
 
 // These types are the same as in the generated code.

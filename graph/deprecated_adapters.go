@@ -5,6 +5,7 @@ import (
 
 	"tidegate.dev/tidegate/graph/model"
 	"tidegate.dev/tidegate/internal/graphql/generated"
+	"tidegate.dev/tidegate/internal/graphql/resolvers"
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
@@ -12,7 +13,10 @@ import (
 // The adapters present released resolvers as current ones. They refuse an argument that they cannot pass on,
 // and a field that only a newer resolver could answer.
 type (
-	rootAdapter         struct{ ResolverRoot }
+	rootAdapter struct {
+		ResolverRoot
+		resolvers.Inputs
+	}
 	queryAdapter        struct{ QueryResolver }
 	mutationAdapter     struct{ MutationResolver }
 	subscriptionAdapter struct{ SubscriptionResolver }
@@ -96,6 +100,10 @@ func (subscriptionAdapter) RolloutPolicyChanged(
 	context.Context, *string, *string,
 ) (<-chan *store.RolloutPolicy, error) {
 	return nil, errNoPolicies
+}
+
+func (rolloutAdapter) Labels(_ context.Context, r *store.Rollout) ([]model.Label, error) {
+	return resolvers.LabelList(r.Labels), nil
 }
 
 func (rolloutAdapter) RetryOf(_ context.Context, r *store.Rollout) (*string, error) {

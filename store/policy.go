@@ -28,6 +28,8 @@ type RolloutPolicy struct {
 	NamespaceSelector string               `json:"namespaceSelector" doc:"The selector of those namespaces. It is empty for all, and for a policy that is not platform-wide."`
 	Plan              RolloutPlan          `json:"plan" doc:"What a rollout without batches of its own copies."`
 	OnTemplateChange  TemplateChangePolicy `json:"onTemplateChange" enum:"Allow,Refuse,Rollout" doc:"What happens when anyone but Tidegate changes a selected workload's pod template."`
+	Rules             *Rules               `json:"rules,omitempty" doc:"The rules for every workload that it selects. It is absent if there are none."`
+	Notify            []Notification       `json:"notify" nullable:"false" doc:"Whom it tells about their rollouts."`
 
 	Workloads         int32              `json:"workloads" doc:"How many workloads have this policy's plan."`
 	UnservedWorkloads int32              `json:"unservedWorkloads" doc:"How many of those cannot go in batches."`

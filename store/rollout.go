@@ -20,6 +20,11 @@ type Rollout struct {
 	Policy          string `json:"policy,omitempty" doc:"The policy whose plan it has copied."`
 	PolicyNamespace string `json:"policyNamespace,omitempty" doc:"That policy's namespace, which for a platform-wide one is Tidegate's own."`
 
+	CreationReason string            `json:"creationReason" doc:"The reason that its creator gave. It may be empty."`
+	Labels         map[string]string `json:"labels" doc:"What ties it to things elsewhere, such as a commit or a ticket."`
+	Rules          []AppliedRules    `json:"rules" nullable:"false" doc:"The rules of each policy that has selected its target while it was live."`
+	Freeze         *ActiveFreeze     `json:"freeze,omitempty" doc:"Present while its next batch waits for the end of a freeze."`
+
 	Target                  Target            `json:"target" doc:"What the rollout changes."`
 	Images                  map[string]string `json:"images" doc:"The images that the rollout moves to, by container name."`
 	PreviousImages          map[string]string `json:"previousImages" doc:"The images that those containers had before, by container name."`
@@ -96,6 +101,7 @@ type Batch struct {
 	Pause          bool         `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
 	BakeSeconds    int32        `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
 	Checks         []Check      `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`
+	Approvals      []Approval   `json:"approvals" nullable:"false" doc:"The resumes that have counted towards opening its gate, oldest first."`
 	StartedAt      *time.Time   `json:"startedAt,omitempty" doc:"When the batch started."`
 	FinishedAt     *time.Time   `json:"finishedAt,omitempty" doc:"When it succeeded or failed."`
 	BakeEndsAt     *time.Time   `json:"bakeEndsAt,omitempty" doc:"When its bake ends. It is absent until the bake begins."`
@@ -126,15 +132,6 @@ type PrometheusCheck struct {
 	Query string   `json:"query" doc:"An instant query in PromQL."`
 	Min   *float64 `json:"min,omitempty" doc:"The lowest value that passes."`
 	Max   *float64 `json:"max,omitempty" doc:"The highest value that passes."`
-}
-
-// HistoryEntry is one step in a rollout's life.
-type HistoryEntry struct {
-	At      time.Time `json:"at" doc:"When it happened."`
-	Actor   string    `json:"actor" doc:"Who did it: a token's subject, tidegate, or kubernetes for a write with kubectl."`
-	Action  string    `json:"action" doc:"What was done, such as create, resize or abort."`
-	Batch   *int32    `json:"batch,omitempty" doc:"The batch that it concerns."`
-	Message string    `json:"message,omitempty" doc:"More about it, for people."`
 }
 
 // Condition is a Kubernetes condition.

@@ -194,6 +194,9 @@ func (a *api) fitTo(operation *huma.Operation, body []byte) ([]byte, *Problem) {
 		}
 		return nil, nil
 	}
+	if _, misplaced := fields["dryRun"]; misplaced && operation.Method == http.MethodDelete {
+		return nil, NewProblem(http.StatusBadRequest, "dryRun: the body cannot have it; ?dryRun=true goes in the query")
+	}
 	if problem := checkCounts(fields); problem != nil {
 		return nil, problem
 	}

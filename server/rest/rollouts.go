@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -29,6 +30,11 @@ type (
 		Writing
 		IdempotencyKey string `header:"Idempotency-Key" doc:"Any text. A repeat with the same key and body returns the first rollout."`
 	}
+	// Explained is part of the body of every command, resize and delete.
+	Explained struct {
+		Reason   string `json:"reason,omitempty" doc:"Why, for the history: up to 500 characters."`
+		Override bool   `json:"override,omitempty" doc:"Lets an admin of a policy's own namespace past its rules. It needs a reason."`
+	}
 
 	createRequest struct {
 		InNamespace
@@ -47,14 +53,14 @@ type (
 	commandRequest struct {
 		Named
 		Writing
-		// An empty object is declared, so that a field meant for resume is refused and not ignored.
-		Body *struct{}
+		Body *Explained
 	}
 	resumeRequest struct {
 		Named
 		Writing
 		Body *struct {
 			Batch *int32 `json:"batch,omitempty" doc:"Approve only this batch's gate, so that a repeat cannot open the next."`
+			Explained
 		}
 	}
 	resizeRequest struct {
@@ -62,7 +68,16 @@ type (
 		Writing
 		Body struct {
 			Batches []service.BatchInput `json:"batches" doc:"The whole new list. Batches that have started must be as they are."`
+			Explained
 		}
+	}
+	// Some clients and proxies drop the body of a DELETE, so its fields may be in the query instead.
+	deleteRolloutRequest struct {
+		Named
+		Writing
+		Reason   string `query:"reason" doc:"Why, for the history. It may be in the body instead."`
+		Override bool   `query:"override" doc:"Lets an admin of a policy's own namespace past its rules. It may be in the body instead."`
+		Body     *Explained
 	}
 )
 
@@ -90,7 +105,7 @@ func (a *api) rollouts() {
 	route(a, operation("resizeBatches", http.MethodPut, rolloutPath+"/batches",
 		"Change the batches that have not started"),
 		func(ctx context.Context, r *resizeRequest) (oneRollout, error) {
-			return ok(a.service.Resize(ctx, r.ref(), r.Body.Batches, r.write()))
+			return ok(a.service.Resize(ctx, r.ref(), r.Body.Batches, r.Body.addTo(r.write())))
 		})
 	route(a, operation("resumeRollout", http.MethodPost, rolloutPath+"/resume", "Lift a pause, or approve a batch"),
 		a.resume)
@@ -106,25 +121,46 @@ func (a *api) rollouts() {
 		a.undo)
 	route(a, operation("deleteRollout", http.MethodDelete, rolloutPath,
 		"Delete a rollout; a live one is aborted first"),
-		func(ctx context.Context, r *deleteRequest) (oneRollout, error) {
-			return ok(a.service.Delete(ctx, r.ref(), r.write()))
-		})
+		a.delete)
 }
 
-// command registers the route of an action that takes no arguments.
+// command registers the route of an action that takes only a reason and an override.
 func (a *api) command(action service.Action, summary string) {
 	route(a, rolloutOperation(string(action)+"Rollout", http.MethodPost, rolloutPath+"/"+string(action), summary),
 		func(ctx context.Context, r *commandRequest) (oneRollout, error) {
-			return ok(a.service.Command(ctx, r.ref(), action, nil, r.write()))
+			return ok(a.service.Command(ctx, r.ref(), action, nil, r.Body.addTo(r.write())))
 		})
 }
 
 func (a *api) resume(ctx context.Context, r *resumeRequest) (oneRollout, error) {
-	var batch *int32
-	if r.Body != nil {
-		batch = r.Body.Batch
+	if r.Body == nil {
+		return ok(a.service.Command(ctx, r.ref(), service.Resume, nil, r.write()))
 	}
-	return ok(a.service.Command(ctx, r.ref(), service.Resume, batch, r.write()))
+	return ok(a.service.Command(ctx, r.ref(), service.Resume, r.Body.Batch, r.Body.addTo(r.write())))
+}
+
+func (a *api) delete(ctx context.Context, r *deleteRolloutRequest) (oneRollout, error) {
+	w := r.Body.addTo(r.write())
+	w.Reason = cmp.Or(w.Reason, r.Reason)
+	w.Override = w.Override || r.Override
+	return ok(a.service.Delete(ctx, r.ref(), w))
+}
+
+// Resolve is called by huma. It refuses a reason that would be dropped.
+func (r *deleteRolloutRequest) Resolve(ctx huma.Context) []error {
+	if r.Body != nil && r.Body.Reason != "" && r.Reason != "" && r.Body.Reason != r.Reason {
+		return []error{&huma.ErrorDetail{Location: "query.reason", Message: "the body has another; give one"}}
+	}
+	return r.Writing.Resolve(ctx)
+}
+
+// addTo returns the write with the reason and the override. The body may be absent, and so e nil.
+func (e *Explained) addTo(w service.Write) service.Write {
+	if e != nil {
+		w.Reason = e.Reason
+		w.Override = e.Override
+	}
+	return w
 }
 
 func (a *api) list(ctx context.Context, r *listRequest) (manyRollouts, error) {

@@ -20,6 +20,8 @@ type RolloutPolicyInput struct {
 	NamespaceSelector map[string]any             `json:"namespaceSelector,omitzero" required:"false" doc:"A label selector for namespaces. A policy in Tidegate's own namespace needs one, and no other may have one."`
 	Plan              *RolloutPlanInput          `json:"plan,omitempty" doc:"What a rollout without batches of its own copies."`
 	OnTemplateChange  store.TemplateChangePolicy `json:"onTemplateChange,omitempty" enum:"Allow,Refuse,Rollout" doc:"What happens when anyone but Tidegate changes a selected workload's pod template. It defaults to Allow."`
+	Rules             *RulesInput                `json:"rules,omitempty" doc:"The rules for every workload that it selects, also where another policy gives the plan."`
+	Notify            []NotificationInput        `json:"notify,omitempty" doc:"Whom to tell about their rollouts."`
 }
 
 // RolloutPlanInput is a policy's plan.
@@ -31,6 +33,28 @@ type RolloutPlanInput struct {
 	OnFailure               store.FailurePolicy `json:"onFailure,omitempty" enum:"Pause,Rollback" doc:"What follows a missed deadline or a failed check. It defaults to Pause."`
 	Prewarm                 bool                `json:"prewarm,omitempty" doc:"Whether the next batch's pods start as standby pods while a batch waits."`
 	KeepWarm                int32               `json:"keepWarm,omitempty" doc:"How many standby pods of the previous template wait for an abort."`
+}
+
+// RulesInput is a policy's rules.
+type RulesInput struct {
+	RequirePlan  bool            `json:"requirePlan,omitempty" doc:"Refuses a rollout or a resize that is looser than the policy's plan."`
+	AllowPromote *bool           `json:"allowPromote,omitempty" doc:"Whether the remaining gates may be skipped. It defaults to true, or to false with requirePlan."`
+	Approvers    *ApproversInput `json:"approvers,omitempty" doc:"Who opens a gate. Every rollout must then have one."`
+	Freezes      []store.Freeze  `json:"freezes,omitempty" doc:"The times in which no batch starts."`
+}
+
+// ApproversInput says who must resume a gate for it to open.
+type ApproversInput struct {
+	Groups     []string `json:"groups,omitempty" doc:"An approver must be in one of these. Without any, whoever may resume counts."`
+	Count      *int32   `json:"count,omitempty" doc:"How many different subjects must approve. It defaults to 1."`
+	NotCreator bool     `json:"notCreator,omitempty" doc:"Keeps a rollout's creator from approving it."`
+}
+
+// NotificationInput says whom to tell about the rollouts of a policy's workloads.
+type NotificationInput struct {
+	SecretRef store.SecretRef `json:"secretRef" doc:"The Secret, in the policy's namespace, that has the address."`
+	Format    string          `json:"format,omitempty" doc:"The form of the message: json, which is the default, or slack."`
+	Events    []string        `json:"events,omitempty" doc:"What to tell of, such as AwaitingApproval or Failed. Without any, everything."`
 }
 
 // Policy returns one rollout policy.
@@ -105,5 +129,14 @@ func (s *Service) parsePolicy(namespace string, input *RolloutPolicyInput) (*v1a
 	for _, fault := range faults {
 		fault.Field = "plan." + fault.Field
 	}
+	faults = append(faults, validateApproverCount(input.Rules)...)
 	return &spec, invalid(append(spec.Validate(namespace, s.SystemNamespace), faults...))
+}
+
+// validateApproverCount refuses a count of 0, which a spec cannot tell from none.
+func validateApproverCount(rules *RulesInput) field.ErrorList {
+	if rules == nil || rules.Approvers == nil || rules.Approvers.Count == nil || *rules.Approvers.Count != 0 {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(field.NewPath("rules", "approvers", "count"), 0, "must be at least 1")}
 }

@@ -46,6 +46,8 @@ type ResolverRoot interface {
 	StandbyPool() StandbyPoolResolver
 	Subscription() SubscriptionResolver
 	Workload() WorkloadResolver
+	CreateRolloutInput() CreateRolloutInputResolver
+	PlanInput() PlanInputResolver
 }
 
 type DirectiveRoot struct {
@@ -73,14 +75,14 @@ type HistoryEntryResolver interface {
 }
 type MutationResolver interface {
 	CreateRollout(ctx context.Context, input model.CreateRolloutInput, idempotencyKey *string, dryRun bool) (*store.Rollout, error)
-	PauseRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string) (*store.Rollout, error)
-	ResumeRollout(ctx context.Context, namespace string, name string, batch *int32, dryRun bool, resourceVersion *string) (*store.Rollout, error)
-	PromoteRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string) (*store.Rollout, error)
-	RetryRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string) (*store.Rollout, error)
-	AbortRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string) (*store.Rollout, error)
-	ResizeBatches(ctx context.Context, namespace string, name string, batches []service.BatchInput, dryRun bool, resourceVersion *string) (*store.Rollout, error)
+	PauseRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.Rollout, error)
+	ResumeRollout(ctx context.Context, namespace string, name string, batch *int32, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.Rollout, error)
+	PromoteRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.Rollout, error)
+	RetryRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.Rollout, error)
+	AbortRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.Rollout, error)
+	ResizeBatches(ctx context.Context, namespace string, name string, batches []service.BatchInput, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.Rollout, error)
 	UndoRollout(ctx context.Context, namespace string, name string, plan *service.PlanInput, idempotencyKey *string, dryRun bool, resourceVersion *string) (*store.Rollout, error)
-	DeleteRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string) (*store.Rollout, error)
+	DeleteRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.Rollout, error)
 	PutRolloutPolicy(ctx context.Context, namespace string, name string, spec service.RolloutPolicyInput, dryRun bool, resourceVersion *string) (*store.RolloutPolicy, error)
 	DeleteRolloutPolicy(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string) (*store.RolloutPolicy, error)
 	PutSidecarSet(ctx context.Context, namespace string, name string, spec map[string]any, dryRun bool, resourceVersion *string) (*store.SidecarSet, error)
@@ -140,6 +142,8 @@ type RolloutResolver interface {
 	Policy(ctx context.Context, obj *store.Rollout) (*string, error)
 	PolicyNamespace(ctx context.Context, obj *store.Rollout) (*string, error)
 
+	Labels(ctx context.Context, obj *store.Rollout) ([]model.Label, error)
+
 	Images(ctx context.Context, obj *store.Rollout) ([]model.ContainerImage, error)
 	PreviousImages(ctx context.Context, obj *store.Rollout) ([]model.ContainerImage, error)
 
@@ -182,6 +186,13 @@ type WorkloadResolver interface {
 	Revisions(ctx context.Context, obj *store.Workload, first int32, after *string) (*model.RevisionConnection, error)
 }
 
+type CreateRolloutInputResolver interface {
+	Labels(ctx context.Context, obj *model.CreateRolloutInput, data []model.Label) error
+}
+type PlanInputResolver interface {
+	Labels(ctx context.Context, obj *service.PlanInput, data []model.Label) error
+}
+
 // endregion ************************** generated!.gotpl **************************
 
 // region    ************************** internal!.gotpl ***************************
@@ -206,17 +217,22 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 	ec := newExecutionContext(opCtx, e, make(chan graphql.DeferredResult))
 	inputUnmarshalers := func() *graphql.InputUnmarshalerIndex {
 		return graphql.NewInputUnmarshalerIndex(
+			graphql.NewInputUnmarshaler("ApproversInput", ec.unmarshalInputApproversInput),
 			graphql.NewInputUnmarshaler("BatchInput", ec.unmarshalInputBatchInput),
 			graphql.NewInputUnmarshaler("CheckInput", ec.unmarshalInputCheckInput),
 			graphql.NewInputUnmarshaler("ClusterSpecInput", ec.unmarshalInputClusterSpecInput),
 			graphql.NewInputUnmarshaler("ContainerImageInput", ec.unmarshalInputContainerImageInput),
 			graphql.NewInputUnmarshaler("CreateRolloutInput", ec.unmarshalInputCreateRolloutInput),
+			graphql.NewInputUnmarshaler("FreezeInput", ec.unmarshalInputFreezeInput),
 			graphql.NewInputUnmarshaler("HTTPCheckInput", ec.unmarshalInputHTTPCheckInput),
 			graphql.NewInputUnmarshaler("LabelInput", ec.unmarshalInputLabelInput),
+			graphql.NewInputUnmarshaler("NotificationInput", ec.unmarshalInputNotificationInput),
 			graphql.NewInputUnmarshaler("PlanInput", ec.unmarshalInputPlanInput),
 			graphql.NewInputUnmarshaler("PrometheusCheckInput", ec.unmarshalInputPrometheusCheckInput),
 			graphql.NewInputUnmarshaler("RolloutPlanInput", ec.unmarshalInputRolloutPlanInput),
 			graphql.NewInputUnmarshaler("RolloutPolicyInput", ec.unmarshalInputRolloutPolicyInput),
+			graphql.NewInputUnmarshaler("RulesInput", ec.unmarshalInputRulesInput),
+			graphql.NewInputUnmarshaler("SecretRefInput", ec.unmarshalInputSecretRefInput),
 			graphql.NewInputUnmarshaler("StandbyPoolInput", ec.unmarshalInputStandbyPoolInput),
 			graphql.NewInputUnmarshaler("TargetInput", ec.unmarshalInputTargetInput),
 		)
@@ -367,26 +383,26 @@ type Query {
   bindings(namespace: String, placement: String, first: Int! = 100, after: String): BindingConnection!
 }
 
-"Writes need the role operator in the namespace, or admin for policies, for sidecar sets, for placements and for a rollout that changes more than a workload's images. With dryRun, they show their result and store nothing. With resourceVersion, they are a CONFLICT if the object has changed since."
+"Writes need the role operator in the namespace, or admin for policies, for sidecar sets, for placements and for a rollout that changes more than a workload's images. With dryRun, they show their result and store nothing. With resourceVersion, they are a CONFLICT if the object has changed since. A reason goes into the rollout's history. With override and a reason, an admin of a policy's own namespace goes past its rules."
 type Mutation {
   "Starts a rollout. A repeat with the same name or idempotencyKey, and the same input, returns the first."
   createRollout(input: CreateRolloutInput!, idempotencyKey: String, dryRun: Boolean! = false): Rollout!
   "Starts no more replacements, also in the middle of a batch."
-  pauseRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String): Rollout!
+  pauseRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): Rollout!
   "Lifts a pause, or approves a batch. With batch, it approves only that one, so a repeat cannot open the next gate."
-  resumeRollout(namespace: String!, name: String!, batch: Int, dryRun: Boolean! = false, resourceVersion: String): Rollout!
+  resumeRollout(namespace: String!, name: String!, batch: Int, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): Rollout!
   "Skips the remaining gates, but never readiness or budgets."
-  promoteRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String): Rollout!
+  promoteRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): Rollout!
   "Runs a failed batch's deadline and checks afresh. For an ended rollout that left a rejected template, it starts a rollout of that, and returns the new one."
-  retryRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String): Rollout!
+  retryRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): Rollout!
   "Restores the previous template."
-  abortRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String): Rollout!
+  abortRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): Rollout!
   "Replaces the whole list of batches. Those that have started must be as they are."
-  resizeBatches(namespace: String!, name: String!, batches: [BatchInput!]!, dryRun: Boolean! = false, resourceVersion: String): Rollout!
+  resizeBatches(namespace: String!, name: String!, batches: [BatchInput!]!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): Rollout!
   "Starts a rollout back to the template that a finished one replaced, and returns the new one."
   undoRollout(namespace: String!, name: String!, plan: PlanInput, idempotencyKey: String, dryRun: Boolean! = false, resourceVersion: String): Rollout!
   "Deletes a rollout. A live one is aborted, and stays until its target is handed back."
-  deleteRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String): Rollout!
+  deleteRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): Rollout!
   "Creates or replaces a rollout policy. Live rollouts keep the plan that they have copied."
   putRolloutPolicy(namespace: String!, name: String!, spec: RolloutPolicyInput!, dryRun: Boolean! = false, resourceVersion: String): RolloutPolicy!
   "Deletes a rollout policy. Live rollouts go on."
@@ -455,6 +471,14 @@ type Rollout {
   policy: String
   "That policy's namespace, which for a platform-wide one is Tidegate's own."
   policyNamespace: String
+  "The reason that its creator gave. It may be empty."
+  creationReason: String!
+  "What ties it to things elsewhere, such as a commit or a ticket."
+  labels: [Label!]!
+  "The rules of each policy that has selected its target while it was live."
+  rules: [AppliedRules!]!
+  "Null unless its next batch waits for the end of a freeze."
+  freeze: ActiveFreeze
   "What the rollout changes."
   target: Target!
   "The images that the rollout moves to."
@@ -623,6 +647,8 @@ type Batch {
   bakeSeconds: Int!
   "The checks that run while the batch bakes."
   checks: [Check!]!
+  "The resumes that have counted towards opening its gate, oldest first."
+  approvals: [Approval!]!
   "When the batch started."
   startedAt: Time
   "When it succeeded or failed."
@@ -683,6 +709,88 @@ type HistoryEntry {
   batch: Int
   "More about it, for people."
   message: String
+  "The reason that the actor gave. It may be empty."
+  reason: String!
+  "Whether it approved the gate of the batch, and did not just lift a pause."
+  approval: Boolean!
+  "Null unless the actor went past a rule."
+  override: RuleOverride
+  "For a resize, the batches before and after. Only a rollout's latest resizes keep it."
+  resize: PlanChange
+}
+
+"A rollout's batches before and after a resize."
+type PlanChange {
+  "The batches that it replaced."
+  before: [BatchSummary!]!
+  "The new batches."
+  after: [BatchSummary!]!
+}
+
+"One step of a plan, with only the names of its checks."
+type BatchSummary {
+  "How many pods run the new template once this batch is done."
+  replicas: IntOrPercent!
+  "Whether the rollout waits for approval after this batch."
+  pause: Boolean!
+  "How long the batch must stay healthy."
+  bakeSeconds: Int!
+  "The names of its checks."
+  checks: [String!]!
+}
+
+"One subject's resume of a gate."
+type Approval {
+  "Who approved."
+  actor: String!
+  "When they did."
+  at: Time!
+  "The reason that they gave. It may be empty."
+  reason: String!
+  "Null unless they went past a rule."
+  override: RuleOverride
+}
+
+"The rules that an admin of their policies has gone past."
+type RuleOverride {
+  "The rules that would have refused the write."
+  rules: [OverriddenRule!]!
+}
+
+"One rule of one policy."
+type OverriddenRule {
+  "The policy, as namespace/name."
+  policy: String!
+  "The rule: requirePlan, allowPromote, approvers, freezes or keepRecords."
+  rule: String!
+  "The name of the freeze, if that is the rule."
+  freeze: String
+  "When that freeze was to end. The override does not reach beyond it."
+  until: Time
+}
+
+"The rules of one policy, as a rollout has copied them."
+type AppliedRules {
+  "The policy, as namespace/name."
+  policy: String!
+  "Whether a rollout or a resize that is looser than the policy's plan is refused."
+  requirePlan: Boolean!
+  "Whether the remaining gates may be skipped."
+  allowPromote: Boolean!
+  "Who opens a gate. If null, one resume by any operator does."
+  approvers: Approvers
+  "The times in which no batch starts."
+  freezes: [Freeze!]!
+}
+
+"A freeze that keeps a rollout's next batch from starting."
+type ActiveFreeze {
+  "The policy that has it, as namespace/name."
+  policy: String!
+  "The freeze's name."
+  name: String!
+  "When it ends."
+  until: Time!
 }
 
 "A Kubernetes condition."
@@ -793,6 +901,12 @@ input CreateRolloutInput {
   prewarm: Boolean
   "How many standby pods of the previous template wait for an abort."
   keepWarm: Int
+  "Why, for the history: up to 500 characters."
+  reason: String
+  "Up to 16 facts that tie the rollout to things elsewhere, such as a commit or a ticket."
+  labels: [LabelInput!]
+  "Lets an admin of a policy's own namespace past its rules. It needs a reason."
+  override: Boolean
 }
 
 "How an undo is rolled out."
@@ -817,6 +931,12 @@ input PlanInput {
   prewarm: Boolean
   "How many standby pods of the previous template wait for an abort."
   keepWarm: Int
+  "Why, for the history: up to 500 characters."
+  reason: String
+  "Up to 16 facts that tie the rollout to things elsewhere, such as a commit or a ticket."
+  labels: [LabelInput!]
+  "Lets an admin of a policy's own namespace past its rules. It needs a reason."
+  override: Boolean
 }
 
 "A workload or a sidecar set."
@@ -885,7 +1005,7 @@ enum Phase {
   Pending
   "It replaces pods, or a batch bakes."
   Rolling
-  "It waits for a person: after a pause, at a gate, or after a failure."
+  "It waits for a person: after a pause, at a gate, or after a failure. With the reason Frozen, it waits for the end of a freeze."
   Paused
   "Every pod runs the new template."
   Succeeded
@@ -1137,6 +1257,10 @@ type RolloutPolicy {
   plan: RolloutPlan!
   "What happens when anyone but Tidegate changes a selected workload's pod template."
   onTemplateChange: TemplateChangePolicy!
+  "The rules for every workload that it selects. Null if there are none."
+  rules: Rules
+  "Whom it tells about their rollouts."
+  notify: [Notification!]!
   "How many workloads have this policy's plan."
   workloads: Int!
   "How many of those cannot go in batches."
@@ -1147,6 +1271,60 @@ type RolloutPolicy {
   conditions: [Condition!]!
   "When the policy was created."
   createdAt: Time!
+}
+
+"Limits on how the workloads of a policy are released."
+type Rules {
+  "Whether a rollout or a resize that is looser than the policy's plan is refused."
+  requirePlan: Boolean!
+  "Whether the remaining gates may be skipped."
+  allowPromote: Boolean!
+  "Who opens a gate. If null, one resume by any operator does."
+  approvers: Approvers
+  "The times in which no batch starts."
+  freezes: [Freeze!]!
+}
+
+"Who must resume a gate for it to open."
+type Approvers {
+  "An approver must be in one of these. Without any, whoever may resume counts."
+  groups: [String!]!
+  "How many different subjects must approve."
+  count: Int!
+  "Whether a rollout's creator is kept from approving it."
+  notCreator: Boolean!
+}
+
+"A time in which no batch starts. It has a schedule and a duration, or else from and until."
+type Freeze {
+  "The freeze's name within its policy."
+  name: String!
+  "When it begins, in the five fields of cron."
+  schedule: String
+  "How long it lasts, such as 62h."
+  duration: String
+  "The schedule's time zone, such as Europe/Berlin. It defaults to UTC."
+  timeZone: String
+  "When it begins, in RFC 3339."
+  from: String
+  "When it ends, in RFC 3339."
+  until: String
+}
+
+"Whom to tell about the rollouts of a policy's workloads."
+type Notification {
+  "The Secret, in the policy's namespace, that has the address."
+  secretRef: SecretRef!
+  "The form of the message: json or slack."
+  format: String!
+  "What to tell of, such as AwaitingApproval or Failed. Without any, everything."
+  events: [String!]!
+}
+
+"A Secret."
+type SecretRef {
+  "The Secret's name."
+  name: String!
 }
 
 "A page of rollout policies."
@@ -1237,6 +1415,64 @@ input RolloutPolicyInput {
   plan: RolloutPlanInput
   "What happens when anyone but Tidegate changes a selected workload's pod template. It defaults to Allow."
   onTemplateChange: TemplateChangePolicy
+  "The rules for every workload that it selects, also where another policy gives the plan."
+  rules: RulesInput
+  "Whom to tell about their rollouts."
+  notify: [NotificationInput!]
+}
+
+"A policy's rules."
+input RulesInput {
+  "Refuses a rollout or a resize that is looser than the policy's plan."
+  requirePlan: Boolean
+  "Whether the remaining gates may be skipped. It defaults to true, or to false with requirePlan."
+  allowPromote: Boolean
+  "Who opens a gate. Every rollout must then have one."
+  approvers: ApproversInput
+  "The times in which no batch starts."
+  freezes: [FreezeInput!]
+}
+
+"Who must resume a gate for it to open."
+input ApproversInput {
+  "An approver must be in one of these. Without any, whoever may resume counts."
+  groups: [String!]
+  "How many different subjects must approve. It defaults to 1."
+  count: Int
+  "Keeps a rollout's creator from approving it."
+  notCreator: Boolean
+}
+
+"A time in which no batch starts. Set schedule and duration, or else from and until."
+input FreezeInput {
+  "The freeze's name within its policy."
+  name: String!
+  "When it begins, in the five fields of cron."
+  schedule: String
+  "How long it lasts, such as 62h."
+  duration: String
+  "The schedule's time zone, such as Europe/Berlin. It defaults to UTC."
+  timeZone: String
+  "When it begins, in RFC 3339."
+  from: String
+  "When it ends, in RFC 3339."
+  until: String
+}
+
+"Whom to tell about the rollouts of a policy's workloads."
+input NotificationInput {
+  "The Secret, in the policy's namespace, that has the address."
+  secretRef: SecretRefInput!
+  "The form of the message: json, which is the default, or slack."
+  format: String
+  "What to tell of, such as AwaitingApproval or Failed. Without any, everything."
+  events: [String!]
+}
+
+"A Secret."
+input SecretRefInput {
+  "The Secret's name."
+  name: String!
 }
 
 "A policy's plan."
@@ -1559,7 +1795,7 @@ enum BindingState {
   Unscheduled
 }
 
-"One of a cluster's labels."
+"One label of a cluster or a rollout."
 type Label {
   "The label's key."
   key: String!
@@ -1567,7 +1803,7 @@ type Label {
   value: String!
 }
 
-"One of a cluster's labels."
+"One label of a cluster or a rollout."
 input LabelInput {
   "The label's key."
   key: String!
@@ -1722,12 +1958,66 @@ var parsedSchema = gqlparser.MustLoadSchema(sources...)
 // Each function is generated once per unique object type, deduplicating the
 // switch statements that were previously inlined in every fieldContext_* function.
 
+func (ec *executionContext) childFields_ActiveFreeze(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "policy":
+		return ec.fieldContext_ActiveFreeze_policy(ctx, field)
+	case "name":
+		return ec.fieldContext_ActiveFreeze_name(ctx, field)
+	case "until":
+		return ec.fieldContext_ActiveFreeze_until(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ActiveFreeze", field.Name)
+}
+
+func (ec *executionContext) childFields_AppliedRules(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "policy":
+		return ec.fieldContext_AppliedRules_policy(ctx, field)
+	case "requirePlan":
+		return ec.fieldContext_AppliedRules_requirePlan(ctx, field)
+	case "allowPromote":
+		return ec.fieldContext_AppliedRules_allowPromote(ctx, field)
+	case "approvers":
+		return ec.fieldContext_AppliedRules_approvers(ctx, field)
+	case "freezes":
+		return ec.fieldContext_AppliedRules_freezes(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AppliedRules", field.Name)
+}
+
 func (ec *executionContext) childFields_ApplyStrategy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "force":
 		return ec.fieldContext_ApplyStrategy_force(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ApplyStrategy", field.Name)
+}
+
+func (ec *executionContext) childFields_Approval(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "actor":
+		return ec.fieldContext_Approval_actor(ctx, field)
+	case "at":
+		return ec.fieldContext_Approval_at(ctx, field)
+	case "reason":
+		return ec.fieldContext_Approval_reason(ctx, field)
+	case "override":
+		return ec.fieldContext_Approval_override(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Approval", field.Name)
+}
+
+func (ec *executionContext) childFields_Approvers(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "groups":
+		return ec.fieldContext_Approvers_groups(ctx, field)
+	case "count":
+		return ec.fieldContext_Approvers_count(ctx, field)
+	case "notCreator":
+		return ec.fieldContext_Approvers_notCreator(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Approvers", field.Name)
 }
 
 func (ec *executionContext) childFields_Batch(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1748,6 +2038,8 @@ func (ec *executionContext) childFields_Batch(ctx context.Context, field graphql
 		return ec.fieldContext_Batch_bakeSeconds(ctx, field)
 	case "checks":
 		return ec.fieldContext_Batch_checks(ctx, field)
+	case "approvals":
+		return ec.fieldContext_Batch_approvals(ctx, field)
 	case "startedAt":
 		return ec.fieldContext_Batch_startedAt(ctx, field)
 	case "finishedAt":
@@ -1756,6 +2048,20 @@ func (ec *executionContext) childFields_Batch(ctx context.Context, field graphql
 		return ec.fieldContext_Batch_bakeEndsAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Batch", field.Name)
+}
+
+func (ec *executionContext) childFields_BatchSummary(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "replicas":
+		return ec.fieldContext_BatchSummary_replicas(ctx, field)
+	case "pause":
+		return ec.fieldContext_BatchSummary_pause(ctx, field)
+	case "bakeSeconds":
+		return ec.fieldContext_BatchSummary_bakeSeconds(ctx, field)
+	case "checks":
+		return ec.fieldContext_BatchSummary_checks(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type BatchSummary", field.Name)
 }
 
 func (ec *executionContext) childFields_Binding(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1970,6 +2276,24 @@ func (ec *executionContext) childFields_FieldChange(ctx context.Context, field g
 	return nil, fmt.Errorf("no field named %q was found under type FieldChange", field.Name)
 }
 
+func (ec *executionContext) childFields_Freeze(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Freeze_name(ctx, field)
+	case "schedule":
+		return ec.fieldContext_Freeze_schedule(ctx, field)
+	case "duration":
+		return ec.fieldContext_Freeze_duration(ctx, field)
+	case "timeZone":
+		return ec.fieldContext_Freeze_timeZone(ctx, field)
+	case "from":
+		return ec.fieldContext_Freeze_from(ctx, field)
+	case "until":
+		return ec.fieldContext_Freeze_until(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Freeze", field.Name)
+}
+
 func (ec *executionContext) childFields_Grant(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "namespace":
@@ -2000,6 +2324,14 @@ func (ec *executionContext) childFields_HistoryEntry(ctx context.Context, field 
 		return ec.fieldContext_HistoryEntry_batch(ctx, field)
 	case "message":
 		return ec.fieldContext_HistoryEntry_message(ctx, field)
+	case "reason":
+		return ec.fieldContext_HistoryEntry_reason(ctx, field)
+	case "approval":
+		return ec.fieldContext_HistoryEntry_approval(ctx, field)
+	case "override":
+		return ec.fieldContext_HistoryEntry_override(ctx, field)
+	case "resize":
+		return ec.fieldContext_HistoryEntry_resize(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type HistoryEntry", field.Name)
 }
@@ -2060,6 +2392,32 @@ func (ec *executionContext) childFields_NamespaceConnection(ctx context.Context,
 		return ec.fieldContext_NamespaceConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type NamespaceConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_Notification(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "secretRef":
+		return ec.fieldContext_Notification_secretRef(ctx, field)
+	case "format":
+		return ec.fieldContext_Notification_format(ctx, field)
+	case "events":
+		return ec.fieldContext_Notification_events(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Notification", field.Name)
+}
+
+func (ec *executionContext) childFields_OverriddenRule(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "policy":
+		return ec.fieldContext_OverriddenRule_policy(ctx, field)
+	case "rule":
+		return ec.fieldContext_OverriddenRule_rule(ctx, field)
+	case "freeze":
+		return ec.fieldContext_OverriddenRule_freeze(ctx, field)
+	case "until":
+		return ec.fieldContext_OverriddenRule_until(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type OverriddenRule", field.Name)
 }
 
 func (ec *executionContext) childFields_PageInfo(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2168,6 +2526,16 @@ func (ec *executionContext) childFields_PlacementStrategy(ctx context.Context, f
 		return ec.fieldContext_PlacementStrategy_orderBy(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PlacementStrategy", field.Name)
+}
+
+func (ec *executionContext) childFields_PlanChange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "before":
+		return ec.fieldContext_PlanChange_before(ctx, field)
+	case "after":
+		return ec.fieldContext_PlanChange_after(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PlanChange", field.Name)
 }
 
 func (ec *executionContext) childFields_PlannedBatch(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2366,6 +2734,14 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_policy(ctx, field)
 	case "policyNamespace":
 		return ec.fieldContext_Rollout_policyNamespace(ctx, field)
+	case "creationReason":
+		return ec.fieldContext_Rollout_creationReason(ctx, field)
+	case "labels":
+		return ec.fieldContext_Rollout_labels(ctx, field)
+	case "rules":
+		return ec.fieldContext_Rollout_rules(ctx, field)
+	case "freeze":
+		return ec.fieldContext_Rollout_freeze(ctx, field)
 	case "target":
 		return ec.fieldContext_Rollout_target(ctx, field)
 	case "images":
@@ -2510,6 +2886,10 @@ func (ec *executionContext) childFields_RolloutPolicy(ctx context.Context, field
 		return ec.fieldContext_RolloutPolicy_plan(ctx, field)
 	case "onTemplateChange":
 		return ec.fieldContext_RolloutPolicy_onTemplateChange(ctx, field)
+	case "rules":
+		return ec.fieldContext_RolloutPolicy_rules(ctx, field)
+	case "notify":
+		return ec.fieldContext_RolloutPolicy_notify(ctx, field)
 	case "workloads":
 		return ec.fieldContext_RolloutPolicy_workloads(ctx, field)
 	case "unservedWorkloads":
@@ -2534,6 +2914,36 @@ func (ec *executionContext) childFields_RolloutPolicyConnection(ctx context.Cont
 		return ec.fieldContext_RolloutPolicyConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RolloutPolicyConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_RuleOverride(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "rules":
+		return ec.fieldContext_RuleOverride_rules(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RuleOverride", field.Name)
+}
+
+func (ec *executionContext) childFields_Rules(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "requirePlan":
+		return ec.fieldContext_Rules_requirePlan(ctx, field)
+	case "allowPromote":
+		return ec.fieldContext_Rules_allowPromote(ctx, field)
+	case "approvers":
+		return ec.fieldContext_Rules_approvers(ctx, field)
+	case "freezes":
+		return ec.fieldContext_Rules_freezes(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Rules", field.Name)
+}
+
+func (ec *executionContext) childFields_SecretRef(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_SecretRef_name(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SecretRef", field.Name)
 }
 
 func (ec *executionContext) childFields_Sidecar(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2935,6 +3345,22 @@ func (ec *executionContext) field_Mutation_abortRollout_args(ctx context.Context
 		return nil, err
 	}
 	args["resourceVersion"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg5
 	return args, nil
 }
 
@@ -3109,6 +3535,22 @@ func (ec *executionContext) field_Mutation_deleteRollout_args(ctx context.Contex
 		return nil, err
 	}
 	args["resourceVersion"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg5
 	return args, nil
 }
 
@@ -3223,6 +3665,22 @@ func (ec *executionContext) field_Mutation_pauseRollout_args(ctx context.Context
 		return nil, err
 	}
 	args["resourceVersion"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg5
 	return args, nil
 }
 
@@ -3261,6 +3719,22 @@ func (ec *executionContext) field_Mutation_promoteRollout_args(ctx context.Conte
 		return nil, err
 	}
 	args["resourceVersion"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg5
 	return args, nil
 }
 
@@ -3529,6 +4003,22 @@ func (ec *executionContext) field_Mutation_resizeBatches_args(ctx context.Contex
 		return nil, err
 	}
 	args["resourceVersion"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg6
 	return args, nil
 }
 
@@ -3621,6 +4111,22 @@ func (ec *executionContext) field_Mutation_resumeRollout_args(ctx context.Contex
 		return nil, err
 	}
 	args["resourceVersion"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg6
 	return args, nil
 }
 
@@ -3659,6 +4165,22 @@ func (ec *executionContext) field_Mutation_retryRollout_args(ctx context.Context
 		return nil, err
 	}
 	args["resourceVersion"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg5
 	return args, nil
 }
 
@@ -4682,6 +5204,208 @@ func (ec *executionContext) field___Type_inputFields_args(ctx context.Context, r
 
 // region    **************************** field.gotpl *****************************
 
+func (ec *executionContext) _ActiveFreeze_policy(ctx context.Context, field graphql.CollectedField, obj *store.ActiveFreeze) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ActiveFreeze_policy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Policy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ActiveFreeze_policy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ActiveFreeze", field, false, false, "String")
+}
+
+func (ec *executionContext) _ActiveFreeze_name(ctx context.Context, field graphql.CollectedField, obj *store.ActiveFreeze) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ActiveFreeze_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ActiveFreeze_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ActiveFreeze", field, false, false, "String")
+}
+
+func (ec *executionContext) _ActiveFreeze_until(ctx context.Context, field graphql.CollectedField, obj *store.ActiveFreeze) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ActiveFreeze_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ActiveFreeze_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ActiveFreeze", field, false, false, "Time")
+}
+
+func (ec *executionContext) _AppliedRules_policy(ctx context.Context, field graphql.CollectedField, obj *store.AppliedRules) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AppliedRules_policy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Policy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AppliedRules_policy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AppliedRules", field, false, false, "String")
+}
+
+func (ec *executionContext) _AppliedRules_requirePlan(ctx context.Context, field graphql.CollectedField, obj *store.AppliedRules) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AppliedRules_requirePlan(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RequirePlan, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AppliedRules_requirePlan(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AppliedRules", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _AppliedRules_allowPromote(ctx context.Context, field graphql.CollectedField, obj *store.AppliedRules) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AppliedRules_allowPromote(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AllowPromote, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AppliedRules_allowPromote(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AppliedRules", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _AppliedRules_approvers(ctx context.Context, field graphql.CollectedField, obj *store.AppliedRules) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AppliedRules_approvers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Approvers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Approvers) graphql.Marshaler {
+			return ec.marshalOApprovers2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐApprovers(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_AppliedRules_approvers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AppliedRules",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Approvers(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _AppliedRules_freezes(ctx context.Context, field graphql.CollectedField, obj *store.AppliedRules) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AppliedRules_freezes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Freezes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.Freeze) graphql.Marshaler {
+			return ec.marshalNFreeze2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐFreezeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AppliedRules_freezes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AppliedRules",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Freeze(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ApplyStrategy_force(ctx context.Context, field graphql.CollectedField, obj *store.ApplyStrategy) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -4703,6 +5427,176 @@ func (ec *executionContext) _ApplyStrategy_force(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_ApplyStrategy_force(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ApplyStrategy", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Approval_actor(ctx context.Context, field graphql.CollectedField, obj *store.Approval) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Approval_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Approval_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Approval", field, false, false, "String")
+}
+
+func (ec *executionContext) _Approval_at(ctx context.Context, field graphql.CollectedField, obj *store.Approval) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Approval_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Approval_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Approval", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Approval_reason(ctx context.Context, field graphql.CollectedField, obj *store.Approval) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Approval_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Approval_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Approval", field, false, false, "String")
+}
+
+func (ec *executionContext) _Approval_override(ctx context.Context, field graphql.CollectedField, obj *store.Approval) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Approval_override(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Override, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RuleOverride) graphql.Marshaler {
+			return ec.marshalORuleOverride2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRuleOverride(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Approval_override(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Approval",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RuleOverride(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Approvers_groups(ctx context.Context, field graphql.CollectedField, obj *store.Approvers) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Approvers_groups(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Groups, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Approvers_groups(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Approvers", field, false, false, "String")
+}
+
+func (ec *executionContext) _Approvers_count(ctx context.Context, field graphql.CollectedField, obj *store.Approvers) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Approvers_count(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Count, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Approvers_count(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Approvers", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Approvers_notCreator(ctx context.Context, field graphql.CollectedField, obj *store.Approvers) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Approvers_notCreator(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NotCreator, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Approvers_notCreator(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Approvers", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Batch_index(ctx context.Context, field graphql.CollectedField, obj *store.Batch) (ret graphql.Marshaler) {
@@ -4898,6 +5792,38 @@ func (ec *executionContext) fieldContext_Batch_checks(_ context.Context, field g
 	return fc, nil
 }
 
+func (ec *executionContext) _Batch_approvals(ctx context.Context, field graphql.CollectedField, obj *store.Batch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Batch_approvals(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Approvals, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.Approval) graphql.Marshaler {
+			return ec.marshalNApproval2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐApprovalᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Batch_approvals(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Batch",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Approval(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Batch_startedAt(ctx context.Context, field graphql.CollectedField, obj *store.Batch) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -4965,6 +5891,98 @@ func (ec *executionContext) _Batch_bakeEndsAt(ctx context.Context, field graphql
 }
 func (ec *executionContext) fieldContext_Batch_bakeEndsAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Batch", field, false, false, "Time")
+}
+
+func (ec *executionContext) _BatchSummary_replicas(ctx context.Context, field graphql.CollectedField, obj *store.BatchSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BatchSummary_replicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Replicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.IntOrPercent) graphql.Marshaler {
+			return ec.marshalNIntOrPercent2tidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BatchSummary_replicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BatchSummary", field, false, false, "IntOrPercent")
+}
+
+func (ec *executionContext) _BatchSummary_pause(ctx context.Context, field graphql.CollectedField, obj *store.BatchSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BatchSummary_pause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BatchSummary_pause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BatchSummary", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _BatchSummary_bakeSeconds(ctx context.Context, field graphql.CollectedField, obj *store.BatchSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BatchSummary_bakeSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BakeSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BatchSummary_bakeSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BatchSummary", field, false, false, "Int")
+}
+
+func (ec *executionContext) _BatchSummary_checks(ctx context.Context, field graphql.CollectedField, obj *store.BatchSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BatchSummary_checks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Checks, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BatchSummary_checks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BatchSummary", field, false, false, "String")
 }
 
 func (ec *executionContext) _Binding_namespace(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
@@ -6745,6 +7763,144 @@ func (ec *executionContext) fieldContext_FieldChange_to(_ context.Context, field
 	return graphql.NewScalarFieldContext("FieldChange", field, false, false, "String")
 }
 
+func (ec *executionContext) _Freeze_name(ctx context.Context, field graphql.CollectedField, obj *store.Freeze) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Freeze_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Freeze_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Freeze", field, false, false, "String")
+}
+
+func (ec *executionContext) _Freeze_schedule(ctx context.Context, field graphql.CollectedField, obj *store.Freeze) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Freeze_schedule(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Schedule, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Freeze_schedule(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Freeze", field, false, false, "String")
+}
+
+func (ec *executionContext) _Freeze_duration(ctx context.Context, field graphql.CollectedField, obj *store.Freeze) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Freeze_duration(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Duration, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Freeze_duration(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Freeze", field, false, false, "String")
+}
+
+func (ec *executionContext) _Freeze_timeZone(ctx context.Context, field graphql.CollectedField, obj *store.Freeze) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Freeze_timeZone(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TimeZone, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Freeze_timeZone(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Freeze", field, false, false, "String")
+}
+
+func (ec *executionContext) _Freeze_from(ctx context.Context, field graphql.CollectedField, obj *store.Freeze) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Freeze_from(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.From, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Freeze_from(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Freeze", field, false, false, "String")
+}
+
+func (ec *executionContext) _Freeze_until(ctx context.Context, field graphql.CollectedField, obj *store.Freeze) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Freeze_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Freeze_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Freeze", field, false, false, "String")
+}
+
 func (ec *executionContext) _Grant_namespace(ctx context.Context, field graphql.CollectedField, obj *store.Grant) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -6927,6 +8083,116 @@ func (ec *executionContext) _HistoryEntry_message(ctx context.Context, field gra
 }
 func (ec *executionContext) fieldContext_HistoryEntry_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("HistoryEntry", field, true, true, "String")
+}
+
+func (ec *executionContext) _HistoryEntry_reason(ctx context.Context, field graphql.CollectedField, obj *store.HistoryEntry) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryEntry_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryEntry_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryEntry", field, false, false, "String")
+}
+
+func (ec *executionContext) _HistoryEntry_approval(ctx context.Context, field graphql.CollectedField, obj *store.HistoryEntry) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryEntry_approval(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Approval, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryEntry_approval(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryEntry", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _HistoryEntry_override(ctx context.Context, field graphql.CollectedField, obj *store.HistoryEntry) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryEntry_override(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Override, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RuleOverride) graphql.Marshaler {
+			return ec.marshalORuleOverride2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRuleOverride(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryEntry_override(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HistoryEntry",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RuleOverride(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HistoryEntry_resize(ctx context.Context, field graphql.CollectedField, obj *store.HistoryEntry) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryEntry_resize(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Resize, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.PlanChange) graphql.Marshaler {
+			return ec.marshalOPlanChange2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐPlanChange(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryEntry_resize(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HistoryEntry",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PlanChange(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Label_key(ctx context.Context, field graphql.CollectedField, obj *model.Label) (ret graphql.Marshaler) {
@@ -7190,7 +8456,7 @@ func (ec *executionContext) _Mutation_pauseRollout(ctx context.Context, field gr
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().PauseRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string))
+			return ec.Resolvers.Mutation().PauseRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *store.Rollout) graphql.Marshaler {
@@ -7234,7 +8500,7 @@ func (ec *executionContext) _Mutation_resumeRollout(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ResumeRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["batch"].(*int32), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string))
+			return ec.Resolvers.Mutation().ResumeRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["batch"].(*int32), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *store.Rollout) graphql.Marshaler {
@@ -7278,7 +8544,7 @@ func (ec *executionContext) _Mutation_promoteRollout(ctx context.Context, field 
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().PromoteRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string))
+			return ec.Resolvers.Mutation().PromoteRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *store.Rollout) graphql.Marshaler {
@@ -7322,7 +8588,7 @@ func (ec *executionContext) _Mutation_retryRollout(ctx context.Context, field gr
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().RetryRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string))
+			return ec.Resolvers.Mutation().RetryRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *store.Rollout) graphql.Marshaler {
@@ -7366,7 +8632,7 @@ func (ec *executionContext) _Mutation_abortRollout(ctx context.Context, field gr
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().AbortRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string))
+			return ec.Resolvers.Mutation().AbortRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *store.Rollout) graphql.Marshaler {
@@ -7410,7 +8676,7 @@ func (ec *executionContext) _Mutation_resizeBatches(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ResizeBatches(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["batches"].([]service.BatchInput), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string))
+			return ec.Resolvers.Mutation().ResizeBatches(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["batches"].([]service.BatchInput), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *store.Rollout) graphql.Marshaler {
@@ -7498,7 +8764,7 @@ func (ec *executionContext) _Mutation_deleteRollout(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().DeleteRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string))
+			return ec.Resolvers.Mutation().DeleteRollout(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *store.Rollout) graphql.Marshaler {
@@ -8147,6 +9413,176 @@ func (ec *executionContext) _NamespaceConnection_totalCount(ctx context.Context,
 }
 func (ec *executionContext) fieldContext_NamespaceConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("NamespaceConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Notification_secretRef(ctx context.Context, field graphql.CollectedField, obj *store.Notification) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Notification_secretRef(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SecretRef, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.SecretRef) graphql.Marshaler {
+			return ec.marshalNSecretRef2tidegateᚗdevᚋtidegateᚋstoreᚐSecretRef(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Notification_secretRef(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Notification",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SecretRef(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Notification_format(ctx context.Context, field graphql.CollectedField, obj *store.Notification) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Notification_format(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Format, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Notification_format(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Notification", field, false, false, "String")
+}
+
+func (ec *executionContext) _Notification_events(ctx context.Context, field graphql.CollectedField, obj *store.Notification) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Notification_events(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Events, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Notification_events(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Notification", field, false, false, "String")
+}
+
+func (ec *executionContext) _OverriddenRule_policy(ctx context.Context, field graphql.CollectedField, obj *store.OverriddenRule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OverriddenRule_policy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Policy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OverriddenRule_policy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OverriddenRule", field, false, false, "String")
+}
+
+func (ec *executionContext) _OverriddenRule_rule(ctx context.Context, field graphql.CollectedField, obj *store.OverriddenRule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OverriddenRule_rule(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rule, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OverriddenRule_rule(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OverriddenRule", field, false, false, "String")
+}
+
+func (ec *executionContext) _OverriddenRule_freeze(ctx context.Context, field graphql.CollectedField, obj *store.OverriddenRule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OverriddenRule_freeze(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Freeze, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OverriddenRule_freeze(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OverriddenRule", field, false, false, "String")
+}
+
+func (ec *executionContext) _OverriddenRule_until(ctx context.Context, field graphql.CollectedField, obj *store.OverriddenRule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OverriddenRule_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OverriddenRule_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OverriddenRule", field, false, false, "Time")
 }
 
 func (ec *executionContext) _PageInfo_hasNextPage(ctx context.Context, field graphql.CollectedField, obj *model.PageInfo) (ret graphql.Marshaler) {
@@ -9137,6 +10573,70 @@ func (ec *executionContext) _PlacementStrategy_orderBy(ctx context.Context, fiel
 }
 func (ec *executionContext) fieldContext_PlacementStrategy_orderBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PlacementStrategy", field, false, false, "String")
+}
+
+func (ec *executionContext) _PlanChange_before(ctx context.Context, field graphql.CollectedField, obj *store.PlanChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlanChange_before(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Before, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.BatchSummary) graphql.Marshaler {
+			return ec.marshalNBatchSummary2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐBatchSummaryᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlanChange_before(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PlanChange",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BatchSummary(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PlanChange_after(ctx context.Context, field graphql.CollectedField, obj *store.PlanChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlanChange_after(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.After, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.BatchSummary) graphql.Marshaler {
+			return ec.marshalNBatchSummary2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐBatchSummaryᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlanChange_after(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PlanChange",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BatchSummary(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _PlannedBatch_replicas(ctx context.Context, field graphql.CollectedField, obj *store.PlannedBatch) (ret graphql.Marshaler) {
@@ -11907,6 +13407,125 @@ func (ec *executionContext) fieldContext_Rollout_policyNamespace(_ context.Conte
 	return graphql.NewScalarFieldContext("Rollout", field, true, true, "String")
 }
 
+func (ec *executionContext) _Rollout_creationReason(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_creationReason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreationReason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_creationReason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "String")
+}
+
+func (ec *executionContext) _Rollout_labels(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_labels(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rollout().Labels(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Label) graphql.Marshaler {
+			return ec.marshalNLabel2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_labels(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Rollout",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Label(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Rollout_rules(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_rules(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rules, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.AppliedRules) graphql.Marshaler {
+			return ec.marshalNAppliedRules2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐAppliedRulesᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_rules(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Rollout",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_AppliedRules(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Rollout_freeze(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_freeze(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Freeze, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.ActiveFreeze) graphql.Marshaler {
+			return ec.marshalOActiveFreeze2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐActiveFreeze(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_freeze(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Rollout",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ActiveFreeze(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Rollout_target(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13485,6 +15104,70 @@ func (ec *executionContext) fieldContext_RolloutPolicy_onTemplateChange(_ contex
 	return graphql.NewScalarFieldContext("RolloutPolicy", field, false, false, "TemplateChangePolicy")
 }
 
+func (ec *executionContext) _RolloutPolicy_rules(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_rules(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rules, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Rules) graphql.Marshaler {
+			return ec.marshalORules2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRules(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_rules(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutPolicy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Rules(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutPolicy_notify(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_notify(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Notify, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.Notification) graphql.Marshaler {
+			return ec.marshalNNotification2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐNotificationᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_notify(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutPolicy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Notification(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _RolloutPolicy_workloads(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13703,6 +15386,171 @@ func (ec *executionContext) _RolloutPolicyConnection_totalCount(ctx context.Cont
 }
 func (ec *executionContext) fieldContext_RolloutPolicyConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RolloutPolicyConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RuleOverride_rules(ctx context.Context, field graphql.CollectedField, obj *store.RuleOverride) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RuleOverride_rules(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rules, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.OverriddenRule) graphql.Marshaler {
+			return ec.marshalNOverriddenRule2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐOverriddenRuleᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RuleOverride_rules(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RuleOverride",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_OverriddenRule(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Rules_requirePlan(ctx context.Context, field graphql.CollectedField, obj *store.Rules) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rules_requirePlan(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RequirePlan, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rules_requirePlan(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rules", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Rules_allowPromote(ctx context.Context, field graphql.CollectedField, obj *store.Rules) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rules_allowPromote(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AllowPromote, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rules_allowPromote(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rules", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Rules_approvers(ctx context.Context, field graphql.CollectedField, obj *store.Rules) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rules_approvers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Approvers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Approvers) graphql.Marshaler {
+			return ec.marshalOApprovers2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐApprovers(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rules_approvers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Rules",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Approvers(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Rules_freezes(ctx context.Context, field graphql.CollectedField, obj *store.Rules) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rules_freezes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Freezes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.Freeze) graphql.Marshaler {
+			return ec.marshalNFreeze2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐFreezeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rules_freezes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Rules",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Freeze(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SecretRef_name(ctx context.Context, field graphql.CollectedField, obj *store.SecretRef) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SecretRef_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SecretRef_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SecretRef", field, false, false, "String")
 }
 
 func (ec *executionContext) _Sidecar_name(ctx context.Context, field graphql.CollectedField, obj *store.Sidecar) (ret graphql.Marshaler) {
@@ -17239,6 +19087,62 @@ func (ec *executionContext) fieldContext___Type_isOneOf(_ context.Context, field
 
 // region    **************************** input.gotpl *****************************
 
+func (ec *executionContext) unmarshalInputApproversInput(ctx context.Context, obj any) (service.ApproversInput, error) {
+	var it service.ApproversInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"groups", "count", "notCreator"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "groups":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("groups"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Groups = data
+		case "count":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("count"))
+			data, err := ec.unmarshalOInt2ᚖint32(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Count = data
+		case "notCreator":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("notCreator"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NotCreator = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalApproversInput unmarshals raw into the ApproversInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalApproversInput(ctx context.Context, raw any) (service.ApproversInput, error) {
+	var out service.ApproversInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ApproversInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputBatchInput(ctx context.Context, obj any) (service.BatchInput, error) {
 	var it service.BatchInput
 	if obj == nil {
@@ -17495,7 +19399,7 @@ func (ec *executionContext) unmarshalInputCreateRolloutInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"namespace", "name", "target", "images", "patch", "restart", "toRevision", "imagesOnly", "supersede", "batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm"}
+	fieldsInOrder := [...]string{"namespace", "name", "target", "images", "patch", "restart", "toRevision", "imagesOnly", "supersede", "batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm", "reason", "labels", "override"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -17614,6 +19518,29 @@ func (ec *executionContext) unmarshalInputCreateRolloutInput(ctx context.Context
 				return it, err
 			}
 			it.KeepWarm = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "labels":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("labels"))
+			data, err := ec.unmarshalOLabelInput2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			if err = ec.Resolvers.CreateRolloutInput().Labels(ctx, &it, data); err != nil {
+				return it, err
+			}
+		case "override":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("override"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Override = data
 		}
 	}
 	return it, nil
@@ -17628,6 +19555,83 @@ func (ec *executionContext) unmarshalInputCreateRolloutInput(ctx context.Context
 func UnmarshalCreateRolloutInput(ctx context.Context, raw any) (model.CreateRolloutInput, error) {
 	var out model.CreateRolloutInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "CreateRolloutInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputFreezeInput(ctx context.Context, obj any) (store.Freeze, error) {
+	var it store.Freeze
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "schedule", "duration", "timeZone", "from", "until"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "schedule":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("schedule"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Schedule = data
+		case "duration":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("duration"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Duration = data
+		case "timeZone":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timeZone"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.TimeZone = data
+		case "from":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("from"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.From = data
+		case "until":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("until"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Until = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalFreezeInput unmarshals raw into the FreezeInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalFreezeInput(ctx context.Context, raw any) (store.Freeze, error) {
+	var out store.Freeze
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "FreezeInput", raw, &out)
 	return out, err
 }
 
@@ -17722,6 +19726,62 @@ func UnmarshalLabelInput(ctx context.Context, raw any) (model.Label, error) {
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputNotificationInput(ctx context.Context, obj any) (service.NotificationInput, error) {
+	var it service.NotificationInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"secretRef", "format", "events"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "secretRef":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("secretRef"))
+			data, err := ec.unmarshalNSecretRefInput2tidegateᚗdevᚋtidegateᚋstoreᚐSecretRef(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SecretRef = data
+		case "format":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("format"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Format = data
+		case "events":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("events"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Events = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalNotificationInput unmarshals raw into the NotificationInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalNotificationInput(ctx context.Context, raw any) (service.NotificationInput, error) {
+	var out service.NotificationInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "NotificationInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputPlanInput(ctx context.Context, obj any) (service.PlanInput, error) {
 	var it service.PlanInput
 	if obj == nil {
@@ -17733,7 +19793,7 @@ func (ec *executionContext) unmarshalInputPlanInput(ctx context.Context, obj any
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "imagesOnly", "supersede", "batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm"}
+	fieldsInOrder := [...]string{"name", "imagesOnly", "supersede", "batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm", "reason", "labels", "override"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -17810,6 +19870,29 @@ func (ec *executionContext) unmarshalInputPlanInput(ctx context.Context, obj any
 				return it, err
 			}
 			it.KeepWarm = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "labels":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("labels"))
+			data, err := ec.unmarshalOLabelInput2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			if err = ec.Resolvers.PlanInput().Labels(ctx, &it, data); err != nil {
+				return it, err
+			}
+		case "override":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("override"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Override = data
 		}
 	}
 	return it, nil
@@ -17978,7 +20061,7 @@ func (ec *executionContext) unmarshalInputRolloutPolicyInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"selector", "namespaceSelector", "plan", "onTemplateChange"}
+	fieldsInOrder := [...]string{"selector", "namespaceSelector", "plan", "onTemplateChange", "rules", "notify"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -18013,6 +20096,20 @@ func (ec *executionContext) unmarshalInputRolloutPolicyInput(ctx context.Context
 				return it, err
 			}
 			it.OnTemplateChange = data
+		case "rules":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("rules"))
+			data, err := ec.unmarshalORulesInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐRulesInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Rules = data
+		case "notify":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("notify"))
+			data, err := ec.unmarshalONotificationInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐNotificationInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Notify = data
 		}
 	}
 	return it, nil
@@ -18027,6 +20124,111 @@ func (ec *executionContext) unmarshalInputRolloutPolicyInput(ctx context.Context
 func UnmarshalRolloutPolicyInput(ctx context.Context, raw any) (service.RolloutPolicyInput, error) {
 	var out service.RolloutPolicyInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "RolloutPolicyInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRulesInput(ctx context.Context, obj any) (service.RulesInput, error) {
+	var it service.RulesInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"requirePlan", "allowPromote", "approvers", "freezes"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "requirePlan":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("requirePlan"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RequirePlan = data
+		case "allowPromote":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("allowPromote"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AllowPromote = data
+		case "approvers":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("approvers"))
+			data, err := ec.unmarshalOApproversInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐApproversInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Approvers = data
+		case "freezes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("freezes"))
+			data, err := ec.unmarshalOFreezeInput2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐFreezeᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Freezes = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRulesInput unmarshals raw into the RulesInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRulesInput(ctx context.Context, raw any) (service.RulesInput, error) {
+	var out service.RulesInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RulesInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputSecretRefInput(ctx context.Context, obj any) (store.SecretRef, error) {
+	var it store.SecretRef
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalSecretRefInput unmarshals raw into the SecretRefInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalSecretRefInput(ctx context.Context, raw any) (store.SecretRef, error) {
+	var out store.SecretRef
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "SecretRefInput", raw, &out)
 	return out, err
 }
 
@@ -18136,6 +20338,102 @@ func UnmarshalTargetInput(ctx context.Context, raw any) (store.Target, error) {
 
 // region    **************************** object.gotpl ****************************
 
+var activeFreezeImplementors = []string{"ActiveFreeze"}
+
+func (ec *executionContext) _ActiveFreeze(ctx context.Context, sel ast.SelectionSet, obj *store.ActiveFreeze) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, activeFreezeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ActiveFreeze")
+		case "policy":
+			out.Values[i] = ec._ActiveFreeze_policy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "name":
+			out.Values[i] = ec._ActiveFreeze_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "until":
+			out.Values[i] = ec._ActiveFreeze_until(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var appliedRulesImplementors = []string{"AppliedRules"}
+
+func (ec *executionContext) _AppliedRules(ctx context.Context, sel ast.SelectionSet, obj *store.AppliedRules) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, appliedRulesImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("AppliedRules")
+		case "policy":
+			out.Values[i] = ec._AppliedRules_policy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "requirePlan":
+			out.Values[i] = ec._AppliedRules_requirePlan(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "allowPromote":
+			out.Values[i] = ec._AppliedRules_allowPromote(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "approvers":
+			out.Values[i] = ec._AppliedRules_approvers(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "freezes":
+			out.Values[i] = ec._AppliedRules_freezes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var applyStrategyImplementors = []string{"ApplyStrategy"}
 
 func (ec *executionContext) _ApplyStrategy(ctx context.Context, sel ast.SelectionSet, obj *store.ApplyStrategy) graphql.Marshaler {
@@ -18149,6 +20447,97 @@ func (ec *executionContext) _ApplyStrategy(ctx context.Context, sel ast.Selectio
 			out.Values[i] = graphql.MarshalString("ApplyStrategy")
 		case "force":
 			out.Values[i] = ec._ApplyStrategy_force(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var approvalImplementors = []string{"Approval"}
+
+func (ec *executionContext) _Approval(ctx context.Context, sel ast.SelectionSet, obj *store.Approval) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, approvalImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Approval")
+		case "actor":
+			out.Values[i] = ec._Approval_actor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "at":
+			out.Values[i] = ec._Approval_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reason":
+			out.Values[i] = ec._Approval_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "override":
+			out.Values[i] = ec._Approval_override(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var approversImplementors = []string{"Approvers"}
+
+func (ec *executionContext) _Approvers(ctx context.Context, sel ast.SelectionSet, obj *store.Approvers) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, approversImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Approvers")
+		case "groups":
+			out.Values[i] = ec._Approvers_groups(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "count":
+			out.Values[i] = ec._Approvers_count(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "notCreator":
+			out.Values[i] = ec._Approvers_notCreator(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -18221,6 +20610,11 @@ func (ec *executionContext) _Batch(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "approvals":
+			out.Values[i] = ec._Batch_approvals(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "startedAt":
 			out.Values[i] = ec._Batch_startedAt(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -18235,6 +20629,54 @@ func (ec *executionContext) _Batch(ctx context.Context, sel ast.SelectionSet, ob
 			out.Values[i] = ec._Batch_bakeEndsAt(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var batchSummaryImplementors = []string{"BatchSummary"}
+
+func (ec *executionContext) _BatchSummary(ctx context.Context, sel ast.SelectionSet, obj *store.BatchSummary) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, batchSummaryImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("BatchSummary")
+		case "replicas":
+			out.Values[i] = ec._BatchSummary_replicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pause":
+			out.Values[i] = ec._BatchSummary_pause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "bakeSeconds":
+			out.Values[i] = ec._BatchSummary_bakeSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "checks":
+			out.Values[i] = ec._BatchSummary_checks(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -18929,6 +21371,64 @@ func (ec *executionContext) _FieldChange(ctx context.Context, sel ast.SelectionS
 	return out
 }
 
+var freezeImplementors = []string{"Freeze"}
+
+func (ec *executionContext) _Freeze(ctx context.Context, sel ast.SelectionSet, obj *store.Freeze) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, freezeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Freeze")
+		case "name":
+			out.Values[i] = ec._Freeze_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "schedule":
+			out.Values[i] = ec._Freeze_schedule(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "duration":
+			out.Values[i] = ec._Freeze_duration(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "timeZone":
+			out.Values[i] = ec._Freeze_timeZone(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "from":
+			out.Values[i] = ec._Freeze_from(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "until":
+			out.Values[i] = ec._Freeze_until(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var grantImplementors = []string{"Grant"}
 
 func (ec *executionContext) _Grant(ctx context.Context, sel ast.SelectionSet, obj *store.Grant) graphql.Marshaler {
@@ -19037,6 +21537,26 @@ func (ec *executionContext) _HistoryEntry(ctx context.Context, sel ast.Selection
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._HistoryEntry_message(ctx, field, obj)
 				})
+		case "reason":
+			out.Values[i] = ec._HistoryEntry_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "approval":
+			out.Values[i] = ec._HistoryEntry_approval(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "override":
+			out.Values[i] = ec._HistoryEntry_override(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "resize":
+			out.Values[i] = ec._HistoryEntry_resize(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -19440,6 +21960,97 @@ func (ec *executionContext) _NamespaceConnection(ctx context.Context, sel ast.Se
 	return out
 }
 
+var notificationImplementors = []string{"Notification"}
+
+func (ec *executionContext) _Notification(ctx context.Context, sel ast.SelectionSet, obj *store.Notification) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, notificationImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Notification")
+		case "secretRef":
+			out.Values[i] = ec._Notification_secretRef(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "format":
+			out.Values[i] = ec._Notification_format(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "events":
+			out.Values[i] = ec._Notification_events(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var overriddenRuleImplementors = []string{"OverriddenRule"}
+
+func (ec *executionContext) _OverriddenRule(ctx context.Context, sel ast.SelectionSet, obj *store.OverriddenRule) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, overriddenRuleImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("OverriddenRule")
+		case "policy":
+			out.Values[i] = ec._OverriddenRule_policy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "rule":
+			out.Values[i] = ec._OverriddenRule_rule(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "freeze":
+			out.Values[i] = ec._OverriddenRule_freeze(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "until":
+			out.Values[i] = ec._OverriddenRule_until(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var pageInfoImplementors = []string{"PageInfo"}
 
 func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet, obj *model.PageInfo) graphql.Marshaler {
@@ -19757,6 +22368,44 @@ func (ec *executionContext) _PlacementStrategy(ctx context.Context, sel ast.Sele
 			}
 		case "orderBy":
 			out.Values[i] = ec._PlacementStrategy_orderBy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var planChangeImplementors = []string{"PlanChange"}
+
+func (ec *executionContext) _PlanChange(ctx context.Context, sel ast.SelectionSet, obj *store.PlanChange) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, planChangeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PlanChange")
+		case "before":
+			out.Values[i] = ec._PlanChange_before(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "after":
+			out.Values[i] = ec._PlanChange_after(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -20580,6 +23229,27 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Rollout_policyNamespace(ctx, field, obj)
 				})
+		case "creationReason":
+			out.Values[i] = ec._Rollout_creationReason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "labels":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_labels(ctx, field, obj)
+				})
+		case "rules":
+			out.Values[i] = ec._Rollout_rules(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "freeze":
+			out.Values[i] = ec._Rollout_freeze(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "target":
 			out.Values[i] = ec._Rollout_target(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -20986,6 +23656,16 @@ func (ec *executionContext) _RolloutPolicy(ctx context.Context, sel ast.Selectio
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "rules":
+			out.Values[i] = ec._RolloutPolicy_rules(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "notify":
+			out.Values[i] = ec._RolloutPolicy_notify(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "workloads":
 			out.Values[i] = ec._RolloutPolicy_workloads(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -21051,6 +23731,120 @@ func (ec *executionContext) _RolloutPolicyConnection(ctx context.Context, sel as
 			}
 		case "totalCount":
 			out.Values[i] = ec._RolloutPolicyConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var ruleOverrideImplementors = []string{"RuleOverride"}
+
+func (ec *executionContext) _RuleOverride(ctx context.Context, sel ast.SelectionSet, obj *store.RuleOverride) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, ruleOverrideImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RuleOverride")
+		case "rules":
+			out.Values[i] = ec._RuleOverride_rules(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rulesImplementors = []string{"Rules"}
+
+func (ec *executionContext) _Rules(ctx context.Context, sel ast.SelectionSet, obj *store.Rules) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rulesImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Rules")
+		case "requirePlan":
+			out.Values[i] = ec._Rules_requirePlan(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "allowPromote":
+			out.Values[i] = ec._Rules_allowPromote(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "approvers":
+			out.Values[i] = ec._Rules_approvers(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "freezes":
+			out.Values[i] = ec._Rules_freezes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var secretRefImplementors = []string{"SecretRef"}
+
+func (ec *executionContext) _SecretRef(ctx context.Context, sel ast.SelectionSet, obj *store.SecretRef) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, secretRefImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SecretRef")
+		case "name":
+			out.Values[i] = ec._SecretRef_name(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -22264,8 +25058,48 @@ func (ec *executionContext) ___Type(ctx context.Context, sel ast.SelectionSet, o
 
 // region    ***************************** type.gotpl *****************************
 
+func (ec *executionContext) marshalNAppliedRules2tidegateᚗdevᚋtidegateᚋstoreᚐAppliedRules(ctx context.Context, sel ast.SelectionSet, v store.AppliedRules) graphql.Marshaler {
+	return ec._AppliedRules(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNAppliedRules2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐAppliedRulesᚄ(ctx context.Context, sel ast.SelectionSet, v []store.AppliedRules) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNAppliedRules2tidegateᚗdevᚋtidegateᚋstoreᚐAppliedRules(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNApplyStrategy2tidegateᚗdevᚋtidegateᚋstoreᚐApplyStrategy(ctx context.Context, sel ast.SelectionSet, v store.ApplyStrategy) graphql.Marshaler {
 	return ec._ApplyStrategy(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNApproval2tidegateᚗdevᚋtidegateᚋstoreᚐApproval(ctx context.Context, sel ast.SelectionSet, v store.Approval) graphql.Marshaler {
+	return ec._Approval(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNApproval2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐApprovalᚄ(ctx context.Context, sel ast.SelectionSet, v []store.Approval) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNApproval2tidegateᚗdevᚋtidegateᚋstoreᚐApproval(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNBatch2tidegateᚗdevᚋtidegateᚋstoreᚐBatch(ctx context.Context, sel ast.SelectionSet, v store.Batch) graphql.Marshaler {
@@ -22320,6 +25154,26 @@ func (ec *executionContext) marshalNBatchState2tidegateᚗdevᚋtidegateᚋstore
 		graphql.AddInvalidNullFromMarshaler(ctx, "BatchState!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNBatchSummary2tidegateᚗdevᚋtidegateᚋstoreᚐBatchSummary(ctx context.Context, sel ast.SelectionSet, v store.BatchSummary) graphql.Marshaler {
+	return ec._BatchSummary(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNBatchSummary2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐBatchSummaryᚄ(ctx context.Context, sel ast.SelectionSet, v []store.BatchSummary) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNBatchSummary2tidegateᚗdevᚋtidegateᚋstoreᚐBatchSummary(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNBinding2ᚕᚖtidegateᚗdevᚋtidegateᚋstoreᚐBindingᚄ(ctx context.Context, sel ast.SelectionSet, v []*store.Binding) graphql.Marshaler {
@@ -22608,6 +25462,31 @@ func (ec *executionContext) marshalNFieldChange2tidegateᚗdevᚋtidegateᚋstor
 	return ec._FieldChange(ctx, sel, &v)
 }
 
+func (ec *executionContext) marshalNFreeze2tidegateᚗdevᚋtidegateᚋstoreᚐFreeze(ctx context.Context, sel ast.SelectionSet, v store.Freeze) graphql.Marshaler {
+	return ec._Freeze(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNFreeze2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐFreezeᚄ(ctx context.Context, sel ast.SelectionSet, v []store.Freeze) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFreeze2tidegateᚗdevᚋtidegateᚋstoreᚐFreeze(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNFreezeInput2tidegateᚗdevᚋtidegateᚋstoreᚐFreeze(ctx context.Context, v any) (store.Freeze, error) {
+	res, err := ec.unmarshalInputFreezeInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNGrant2tidegateᚗdevᚋtidegateᚋstoreᚐGrant(ctx context.Context, sel ast.SelectionSet, v store.Grant) graphql.Marshaler {
 	return ec._Grant(ctx, sel, &v)
 }
@@ -22808,6 +25687,51 @@ func (ec *executionContext) marshalNNamespaceConnection2ᚖtidegateᚗdevᚋtide
 		return graphql.Null
 	}
 	return ec._NamespaceConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNNotification2tidegateᚗdevᚋtidegateᚋstoreᚐNotification(ctx context.Context, sel ast.SelectionSet, v store.Notification) graphql.Marshaler {
+	return ec._Notification(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNNotification2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐNotificationᚄ(ctx context.Context, sel ast.SelectionSet, v []store.Notification) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNNotification2tidegateᚗdevᚋtidegateᚋstoreᚐNotification(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNNotificationInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐNotificationInput(ctx context.Context, v any) (service.NotificationInput, error) {
+	res, err := ec.unmarshalInputNotificationInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNOverriddenRule2tidegateᚗdevᚋtidegateᚋstoreᚐOverriddenRule(ctx context.Context, sel ast.SelectionSet, v store.OverriddenRule) graphql.Marshaler {
+	return ec._OverriddenRule(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNOverriddenRule2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐOverriddenRuleᚄ(ctx context.Context, sel ast.SelectionSet, v []store.OverriddenRule) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNOverriddenRule2tidegateᚗdevᚋtidegateᚋstoreᚐOverriddenRule(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNPageInfo2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐPageInfo(ctx context.Context, sel ast.SelectionSet, v model.PageInfo) graphql.Marshaler {
@@ -23078,6 +26002,15 @@ func (ec *executionContext) marshalNRolloutPolicyConnection2ᚖtidegateᚗdevᚋ
 
 func (ec *executionContext) unmarshalNRolloutPolicyInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐRolloutPolicyInput(ctx context.Context, v any) (service.RolloutPolicyInput, error) {
 	res, err := ec.unmarshalInputRolloutPolicyInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNSecretRef2tidegateᚗdevᚋtidegateᚋstoreᚐSecretRef(ctx context.Context, sel ast.SelectionSet, v store.SecretRef) graphql.Marshaler {
+	return ec._SecretRef(ctx, sel, &v)
+}
+
+func (ec *executionContext) unmarshalNSecretRefInput2tidegateᚗdevᚋtidegateᚋstoreᚐSecretRef(ctx context.Context, v any) (store.SecretRef, error) {
+	res, err := ec.unmarshalInputSecretRefInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -23556,6 +26489,28 @@ func (ec *executionContext) marshalN__TypeKind2string(ctx context.Context, sel a
 	return res
 }
 
+func (ec *executionContext) marshalOActiveFreeze2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐActiveFreeze(ctx context.Context, sel ast.SelectionSet, v *store.ActiveFreeze) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._ActiveFreeze(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOApprovers2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐApprovers(ctx context.Context, sel ast.SelectionSet, v *store.Approvers) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Approvers(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOApproversInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐApproversInput(ctx context.Context, v any) (*service.ApproversInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputApproversInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalOBatchInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐBatchInputᚄ(ctx context.Context, v any) ([]service.BatchInput, error) {
 	if v == nil {
 		return nil, nil
@@ -23719,6 +26674,23 @@ func (ec *executionContext) marshalOFloat2ᚖfloat64(ctx context.Context, sel as
 	return graphql.WrapContextMarshaler(ctx, res)
 }
 
+func (ec *executionContext) unmarshalOFreezeInput2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐFreezeᚄ(ctx context.Context, v any) ([]store.Freeze, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]store.Freeze, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNFreezeInput2tidegateᚗdevᚋtidegateᚋstoreᚐFreeze(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) unmarshalOGate2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐGate(ctx context.Context, v any) (*store.Gate, error) {
 	if v == nil {
 		return nil, nil
@@ -23861,6 +26833,23 @@ func (ec *executionContext) marshalOMap2map(ctx context.Context, sel ast.Selecti
 	return res
 }
 
+func (ec *executionContext) unmarshalONotificationInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐNotificationInputᚄ(ctx context.Context, v any) ([]service.NotificationInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]service.NotificationInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNNotificationInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐNotificationInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) unmarshalOPhase2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐPhaseᚄ(ctx context.Context, v any) ([]store.Phase, error) {
 	if v == nil {
 		return nil, nil
@@ -23921,6 +26910,13 @@ func (ec *executionContext) marshalOPlacement2ᚖtidegateᚗdevᚋtidegateᚋsto
 		return graphql.Null
 	}
 	return ec._Placement(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOPlanChange2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐPlanChange(ctx context.Context, sel ast.SelectionSet, v *store.PlanChange) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._PlanChange(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOPlanInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐPlanInput(ctx context.Context, v any) (*service.PlanInput, error) {
@@ -24008,6 +27004,28 @@ func (ec *executionContext) marshalORolloutPolicy2ᚖtidegateᚗdevᚋtidegate�
 	return ec._RolloutPolicy(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalORuleOverride2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRuleOverride(ctx context.Context, sel ast.SelectionSet, v *store.RuleOverride) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._RuleOverride(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalORules2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRules(ctx context.Context, sel ast.SelectionSet, v *store.Rules) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Rules(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalORulesInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐRulesInput(ctx context.Context, v any) (*service.RulesInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputRulesInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalOSidecarManager2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐSidecarManager(ctx context.Context, v any) (*store.SidecarManager, error) {
 	if v == nil {
 		return nil, nil
@@ -24070,6 +27088,41 @@ func (ec *executionContext) marshalOString2string(ctx context.Context, sel ast.S
 	_ = ctx
 	res := graphql.MarshalString(v)
 	return res
+}
+
+func (ec *executionContext) unmarshalOString2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]string, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNString2string(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOString2ᚕstringᚄ(ctx context.Context, sel ast.SelectionSet, v []string) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNString2string(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalOString2ᚖstring(ctx context.Context, v any) (*string, error) {

@@ -2,8 +2,6 @@ package resolvers
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"tidegate.dev/tidegate/graph/model"
 	"tidegate.dev/tidegate/internal/graphql/generated"
@@ -28,16 +26,11 @@ func (q queries) Clusters(ctx context.Context, first int32, after *string) (*mod
 func (m mutations) PutCluster(
 	ctx context.Context, name string, spec model.ClusterSpecInput, dryRun bool, version *string,
 ) (*store.Cluster, error) {
-	input := service.ClusterInput{Namespaces: spec.Namespaces, Kubeconfig: spec.Kubeconfig}
-	if spec.Labels != nil {
-		input.Labels = map[string]string{}
+	labels, err := labelMap(spec.Labels)
+	if err != nil {
+		return nil, m.explain(ctx, err)
 	}
-	for _, label := range spec.Labels {
-		if _, repeated := input.Labels[label.Key]; repeated {
-			return nil, m.explain(ctx, &service.Error{Code: service.Invalid, Message: "labels: give each key once"})
-		}
-		input.Labels[label.Key] = label.Value
-	}
+	input := service.ClusterInput{Labels: labels, Namespaces: spec.Namespaces, Kubeconfig: spec.Kubeconfig}
 	view, _, err := m.service.PutCluster(ctx, name, input, writeOptions(dryRun, version))
 	return view, m.explain(ctx, err)
 }
@@ -50,9 +43,5 @@ func (m mutations) DeleteCluster(
 }
 
 func (clusterFields) Labels(_ context.Context, cluster *store.Cluster) ([]model.Label, error) {
-	labels := make([]model.Label, 0, len(cluster.Labels))
-	for _, key := range slices.Sorted(maps.Keys(cluster.Labels)) {
-		labels = append(labels, model.Label{Key: key, Value: cluster.Labels[key]})
-	}
-	return labels, nil
+	return LabelList(cluster.Labels), nil
 }

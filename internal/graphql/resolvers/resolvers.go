@@ -21,6 +21,7 @@ func New(s *service.Service, present graphql.ErrorPresenterFunc) generated.Resol
 }
 
 type resolver struct {
+	Inputs
 	service *service.Service
 	present graphql.ErrorPresenterFunc
 }

@@ -44,47 +44,49 @@ func (m mutations) UndoRollout(
 }
 
 func (m mutations) ResizeBatches(
-	ctx context.Context, namespace, name string, batches []service.BatchInput, dryRun bool, version *string,
+	ctx context.Context, namespace, name string, batches []service.BatchInput,
+	dryRun bool, version, reason *string, override bool,
 ) (*store.Rollout, error) {
-	view, err := m.service.Resize(ctx, ref(namespace, name), batches, writeOptions(dryRun, version))
+	view, err := m.service.Resize(ctx, ref(namespace, name), batches, steerOptions(dryRun, version, reason, override))
 	return view, m.explain(ctx, err)
 }
 
 func (m mutations) DeleteRollout(
-	ctx context.Context, namespace, name string, dryRun bool, version *string,
+	ctx context.Context, namespace, name string, dryRun bool, version, reason *string, override bool,
 ) (*store.Rollout, error) {
-	view, err := m.service.Delete(ctx, ref(namespace, name), writeOptions(dryRun, version))
+	view, err := m.service.Delete(ctx, ref(namespace, name), steerOptions(dryRun, version, reason, override))
 	return view, m.explain(ctx, err)
 }
 
 func (m mutations) PauseRollout(
-	ctx context.Context, namespace, name string, dryRun bool, version *string,
+	ctx context.Context, namespace, name string, dryRun bool, version, reason *string, override bool,
 ) (*store.Rollout, error) {
-	return m.command(ctx, namespace, name, service.Pause, nil, writeOptions(dryRun, version))
+	return m.command(ctx, namespace, name, service.Pause, nil, steerOptions(dryRun, version, reason, override))
 }
 
 func (m mutations) ResumeRollout(
-	ctx context.Context, namespace, name string, batch *int32, dryRun bool, version *string,
+	ctx context.Context, namespace, name string, batch *int32,
+	dryRun bool, version, reason *string, override bool,
 ) (*store.Rollout, error) {
-	return m.command(ctx, namespace, name, service.Resume, batch, writeOptions(dryRun, version))
+	return m.command(ctx, namespace, name, service.Resume, batch, steerOptions(dryRun, version, reason, override))
 }
 
 func (m mutations) PromoteRollout(
-	ctx context.Context, namespace, name string, dryRun bool, version *string,
+	ctx context.Context, namespace, name string, dryRun bool, version, reason *string, override bool,
 ) (*store.Rollout, error) {
-	return m.command(ctx, namespace, name, service.Promote, nil, writeOptions(dryRun, version))
+	return m.command(ctx, namespace, name, service.Promote, nil, steerOptions(dryRun, version, reason, override))
 }
 
 func (m mutations) RetryRollout(
-	ctx context.Context, namespace, name string, dryRun bool, version *string,
+	ctx context.Context, namespace, name string, dryRun bool, version, reason *string, override bool,
 ) (*store.Rollout, error) {
-	return m.command(ctx, namespace, name, service.Retry, nil, writeOptions(dryRun, version))
+	return m.command(ctx, namespace, name, service.Retry, nil, steerOptions(dryRun, version, reason, override))
 }
 
 func (m mutations) AbortRollout(
-	ctx context.Context, namespace, name string, dryRun bool, version *string,
+	ctx context.Context, namespace, name string, dryRun bool, version, reason *string, override bool,
 ) (*store.Rollout, error) {
-	return m.command(ctx, namespace, name, service.Abort, nil, writeOptions(dryRun, version))
+	return m.command(ctx, namespace, name, service.Abort, nil, steerOptions(dryRun, version, reason, override))
 }
 
 func (m mutations) command(
@@ -92,4 +94,11 @@ func (m mutations) command(
 ) (*store.Rollout, error) {
 	view, err := m.service.Command(ctx, ref(namespace, name), action, batch, w)
 	return view, m.explain(ctx, err)
+}
+
+func steerOptions(dryRun bool, version, reason *string, override bool) service.Write {
+	w := writeOptions(dryRun, version)
+	w.Reason = orZero(reason)
+	w.Override = override
+	return w
 }

@@ -41,6 +41,10 @@ func (rolloutFields) PreviousImages(_ context.Context, r *store.Rollout) ([]mode
 	return imageList(r.PreviousImages)
 }
 
+func (rolloutFields) Labels(_ context.Context, r *store.Rollout) ([]model.Label, error) {
+	return LabelList(r.Labels), nil
+}
+
 func (rolloutFields) UndoOf(_ context.Context, r *store.Rollout) (*string, error) {
 	return orNull(r.UndoOf), nil
 }

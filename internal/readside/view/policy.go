@@ -25,6 +25,8 @@ func Policy(p *v1alpha1.RolloutPolicy) *store.RolloutPolicy {
 		NamespaceSelector: selectorText(p.Spec.NamespaceSelector),
 		Plan:              planWithDefaults(&p.Spec.Plan),
 		OnTemplateChange:  cmp.Or(store.TemplateChangePolicy(p.Spec.OnTemplateChange), store.TemplateChangeAllow),
+		Rules:             rulesOf(p.Spec.Rules),
+		Notify:            notifications(p.Spec.Notify),
 		Workloads:         p.Status.Workloads,
 		UnservedWorkloads: p.Status.UnservedWorkloads,
 		Unserved:          []store.UnservedWorkload{},
@@ -37,6 +39,22 @@ func Policy(p *v1alpha1.RolloutPolicy) *store.RolloutPolicy {
 		})
 	}
 	return view
+}
+
+func notifications(stored []v1alpha1.Notification) []store.Notification {
+	views := make([]store.Notification, len(stored))
+	for i, notification := range stored {
+		notification.Default()
+		views[i] = store.Notification{
+			SecretRef: store.SecretRef(notification.SecretRef),
+			Format:    string(notification.Format),
+			Events:    []string{},
+		}
+		for _, event := range notification.Events {
+			views[i].Events = append(views[i].Events, string(event))
+		}
+	}
+	return views
 }
 
 func selectorText(selector *metav1.LabelSelector) string {

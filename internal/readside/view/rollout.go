@@ -66,21 +66,17 @@ func Rollout(r *v1alpha1.Rollout, target Target, now time.Time) *store.Rollout {
 		Promoted:                status.Promoted,
 		SupersededBy:            status.SupersededBy,
 		Batches:                 []store.Batch{},
-		History:                 []store.HistoryEntry{},
+		History:                 history(status.History),
 		Conditions:              conditions(status.Conditions),
 		CreatedAt:               r.CreationTimestamp.UTC(),
 		StartedAt:               utc(status.StartedAt),
 		FinishedAt:              utc(status.FinishedAt),
 	}
 	addOrigin(view, r)
+	addRules(view, &status)
 	addHealth(view, &status, seen, now)
 	for i := range min(len(status.Batches), len(spec.Batches)) {
 		view.Batches = append(view.Batches, batch(&spec.Batches[i], &status.Batches[i]))
-	}
-	for _, entry := range status.History {
-		view.History = append(view.History, store.HistoryEntry{
-			At: entry.At.UTC(), Actor: entry.Actor, Action: entry.Action, Batch: entry.Batch, Message: entry.Message,
-		})
 	}
 	return view
 }
@@ -94,6 +90,14 @@ func addOrigin(view *store.Rollout, r *v1alpha1.Rollout) {
 	if namespace, name, isKey := strings.Cut(r.Annotations[v1alpha1.AnnotationPolicy], "/"); isKey {
 		view.Policy = name
 		view.PolicyNamespace = namespace
+	}
+	// The history's first entry is the creation. Unlike spec.reason, it cannot be edited afterwards.
+	if len(view.History) > 0 {
+		view.CreationReason = view.History[0].Reason
+	}
+	view.Labels = make(map[string]string, len(r.Spec.Labels))
+	for key, value := range r.Spec.Labels {
+		view.Labels[key] = string(value)
 	}
 	if r.Spec.ToRevision != 0 {
 		view.ToRevision = new(r.Spec.ToRevision)
@@ -133,6 +137,7 @@ func batch(plan *v1alpha1.Batch, record *v1alpha1.BatchStatus) store.Batch {
 		Pause:          plan.Pause,
 		BakeSeconds:    plan.BakeSeconds,
 		Checks:         []store.Check{},
+		Approvals:      approvals(record.Approvals),
 		StartedAt:      utc(record.StartedAt),
 		FinishedAt:     utc(record.FinishedAt),
 	}

@@ -1,0 +1,45 @@
+package view
+
+import (
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/store"
+)
+
+func history(stored []v1alpha1.HistoryEntry) []store.HistoryEntry {
+	views := make([]store.HistoryEntry, len(stored))
+	for i, entry := range stored {
+		views[i] = store.HistoryEntry{
+			At:       entry.At.UTC(),
+			Actor:    entry.Actor,
+			Action:   entry.Action,
+			Batch:    entry.Batch,
+			Message:  entry.Message,
+			Reason:   entry.Reason,
+			Approval: isApproval(&entry),
+			Override: override(entry.Override),
+		}
+		if resize := entry.Resize; resize != nil {
+			views[i].Resize = &store.PlanChange{Before: summaries(resize.Before), After: summaries(resize.After)}
+		}
+	}
+	return views
+}
+
+// isApproval also knows the entries of releases that had no field for it. There, only a resume that approved a gate
+// has a batch and no message.
+func isApproval(entry *v1alpha1.HistoryEntry) bool {
+	return entry.Approval || entry.Action == string(v1alpha1.ActionResume) && entry.Batch != nil && entry.Message == ""
+}
+
+func summaries(stored []v1alpha1.BatchSummary) []store.BatchSummary {
+	views := make([]store.BatchSummary, len(stored))
+	for i, batch := range stored {
+		views[i] = store.BatchSummary{
+			Replicas:    *intOrPercent(&batch.Replicas),
+			Pause:       batch.Pause,
+			BakeSeconds: batch.BakeSeconds,
+			Checks:      append([]string{}, batch.Checks...),
+		}
+	}
+	return views
+}

@@ -1,0 +1,79 @@
+package view
+
+import (
+	"cmp"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/store"
+)
+
+// addRules fills in the rules that a rollout is under.
+func addRules(view *store.Rollout, status *v1alpha1.RolloutStatus) {
+	view.Rules = []store.AppliedRules{}
+	for _, applied := range status.Rules {
+		view.Rules = append(view.Rules, store.AppliedRules{Policy: applied.Policy, Rules: *rulesOf(&applied.Rules)})
+	}
+	if freeze := status.Freeze; freeze != nil {
+		view.Freeze = &store.ActiveFreeze{Policy: freeze.Policy, Name: freeze.Name, Until: freeze.Until.UTC()}
+	}
+}
+
+// rulesOf shows rules with their defaults.
+func rulesOf(rules *v1alpha1.Rules) *store.Rules {
+	if rules == nil {
+		return nil
+	}
+	view := &store.Rules{RequirePlan: rules.RequirePlan, AllowPromote: !rules.RequirePlan, Freezes: []store.Freeze{}}
+	if rules.AllowPromote != nil {
+		view.AllowPromote = *rules.AllowPromote
+	}
+	if approvers := rules.Approvers; approvers != nil {
+		view.Approvers = &store.Approvers{
+			Groups:     append([]string{}, approvers.Groups...),
+			Count:      cmp.Or(approvers.Count, 1),
+			NotCreator: approvers.NotCreator,
+		}
+	}
+	for _, freeze := range rules.Freezes {
+		view.Freezes = append(view.Freezes, store.Freeze{
+			Name:     freeze.Name,
+			Schedule: orAbsent(freeze.Schedule),
+			Duration: orAbsent(freeze.Duration),
+			TimeZone: orAbsent(freeze.TimeZone),
+			From:     orAbsent(freeze.From),
+			Until:    orAbsent(freeze.Until),
+		})
+	}
+	return view
+}
+
+func approvals(stored []v1alpha1.Approval) []store.Approval {
+	views := make([]store.Approval, len(stored))
+	for i, approval := range stored {
+		views[i] = store.Approval{Actor: approval.Actor, At: approval.At.UTC(), Reason: approval.Reason}
+		if approval.Verified != nil {
+			views[i].Override = override(approval.Verified.Override)
+		}
+	}
+	return views
+}
+
+func override(stored *v1alpha1.RuleOverride) *store.RuleOverride {
+	if stored == nil {
+		return nil
+	}
+	view := &store.RuleOverride{Rules: []store.OverriddenRule{}}
+	for _, rule := range stored.Rules {
+		view.Rules = append(view.Rules, store.OverriddenRule{
+			Policy: rule.Policy, Rule: string(rule.Rule), Freeze: orAbsent(rule.Freeze), Until: utc(rule.Until),
+		})
+	}
+	return view
+}
+
+func orAbsent(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

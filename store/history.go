@@ -1,0 +1,31 @@
+package store
+
+import "time"
+
+// HistoryEntry is one step in a rollout's life.
+type HistoryEntry struct {
+	At      time.Time `json:"at" doc:"When it happened."`
+	Actor   string    `json:"actor" doc:"Who did it: a token's subject, tidegate, or kubernetes for a write with kubectl."`
+	Action  string    `json:"action" doc:"What was done, such as create, resize or abort."`
+	Batch   *int32    `json:"batch,omitempty" doc:"The batch that it concerns."`
+	Message string    `json:"message,omitempty" doc:"More about it, for people."`
+
+	Reason   string        `json:"reason" doc:"The reason that the actor gave. It may be empty."`
+	Approval bool          `json:"approval" doc:"Whether it approved the gate of the batch, and did not just lift a pause."`
+	Override *RuleOverride `json:"override,omitempty" doc:"Present if the actor went past a rule."`
+	Resize   *PlanChange   `json:"resize,omitempty" doc:"For a resize, the batches before and after. Only a rollout's latest resizes keep it."`
+}
+
+// PlanChange is a rollout's batches before and after a resize.
+type PlanChange struct {
+	Before []BatchSummary `json:"before" nullable:"false" doc:"The batches that it replaced."`
+	After  []BatchSummary `json:"after" nullable:"false" doc:"The new batches."`
+}
+
+// BatchSummary is one step of a plan, with only the names of its checks.
+type BatchSummary struct {
+	Replicas    IntOrPercent `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
+	Pause       bool         `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
+	BakeSeconds int32        `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
+	Checks      []string     `json:"checks" nullable:"false" doc:"The names of its checks."`
+}
