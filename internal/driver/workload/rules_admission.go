@@ -57,17 +57,24 @@ func (s *Snapshot) noteIfRewritten(last write.Result) write.Write {
 	if storedHold == nil {
 		return nil
 	}
-	hold := *storedHold
-	edited := s.copyOf(stored)
-	if !hold.Reverted {
-		// Admission may make yet another new template of this write, for which Kubernetes would start further pods.
-		paused := stored.Borrowed()
-		paused.Paused = true
-		edited.SetBorrowed(paused)
+	note := func(edited Object, required write.Precondition) write.Patch {
+		hold := *storedHold
+		hold.Rewritten = true
+		hold.Applied = new(edited.Borrowed())
+		hold.Generation = unknownGeneration
+		setHoldAnnotation(edited, &hold)
+		return write.Patch{Before: stored.Unwrap(), After: edited.Unwrap(), If: required}
 	}
-	hold.Rewritten = true
-	hold.Applied = new(edited.Borrowed())
-	hold.Generation = unknownGeneration
-	setHoldAnnotation(edited, &hold)
-	return write.Patch{Before: stored.Unwrap(), After: edited.Unwrap(), If: write.SameHoldAnnotation}
+	onlyNote := note(s.copyOf(stored), write.SameHoldAnnotation)
+	if storedHold.Reverted {
+		return onlyNote
+	}
+	// Admission may make yet another new template of this write, for which Kubernetes would start further pods.
+	borrowed := stored.Borrowed()
+	borrowed.Paused = true
+	paused := s.copyOf(stored)
+	paused.SetBorrowed(borrowed)
+	noteAndPause := note(paused, write.SameSpecAndHold)
+	noteAndPause.Otherwise = &onlyNote
+	return noteAndPause
 }
