@@ -37,6 +37,7 @@ linters:
             - '**/internal/dryrun/**'
             - '**/internal/excerpt/**'
             - '**/internal/turn/**'
+            - '**/internal/freeze/**'
             - '**/internal/denial/**'
             - '**/internal/kube/ownership/**'
             - '**/internal/readside/viewcache/**'
@@ -52,6 +53,7 @@ linters:
           allow:
             - tidegate.dev/tidegate/k8s/api
             - tidegate.dev/tidegate/internal/kind
+            - tidegate.dev/tidegate/internal/freeze
           deny: [{pkg: tidegate.dev/tidegate}]
         plan:
           list-mode: lax
@@ -60,6 +62,8 @@ linters:
             - '**/internal/injection/**'
             - '**/internal/kruise/**'
             - '**/internal/restarts/**'
+            - '**/internal/rules/**'
+            - '**/internal/enforce/**'
             - '**/internal/kube/podinfo/**'
           allow:
             - tidegate.dev/tidegate/k8s/api
@@ -67,6 +71,7 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
           deny: [{pkg: tidegate.dev/tidegate}]
@@ -80,6 +85,7 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
           deny: [{pkg: tidegate.dev/tidegate}]
@@ -97,6 +103,7 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -116,6 +123,7 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -145,6 +153,7 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -175,6 +184,7 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -197,6 +207,7 @@ linters:
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
+            - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -257,6 +268,8 @@ linters:
             - '**/internal/injection/**'
             - '**/internal/kruise/**'
             - '**/internal/restarts/**'
+            - '**/internal/rules/**'
+            - '**/internal/enforce/**'
             - '**/internal/kube/podinfo/**'
           deny: [{pkg: context}, {pkg: k8s.io/client-go}, {pkg: sigs.k8s.io/controller-runtime}]
         pure-drivers:

@@ -113,6 +113,8 @@ metadata:
 rules:
   - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, placements, clusters], verbs: [get, list, create, update, delete]}
   - {apiGroups: [tidegate.dev], resources: [sidecarsets], verbs: [watch]}
+  # Keeps the webhook from judging by the rules of policies what the API has judged already.
+  - {apiGroups: [tidegate.dev], resources: [rolloutpolicies], verbs: [bypass]}
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [list]}
   # Without the cache, views are made from these.
   - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets, controllerrevisions], verbs: [get, list]}
@@ -135,6 +137,9 @@ rules:
   - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, placements, bindings, clusters], verbs: [get, list, watch]}
   - {apiGroups: [tidegate.dev], resources: [rollouts/status, rolloutpolicies/status, sidecarsets/status, standbypools/status, placements/status, bindings/status, clusters/status], verbs: [update]}
   - {apiGroups: [tidegate.dev], resources: [rollouts], verbs: [create, update, patch, delete]}
+  - {apiGroups: [tidegate.dev], resources: [rolloutpolicies], verbs: [bypass]}
+  # Whether a kubectl user may override a policy.
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [tidegate.dev], resources: [sidecarsets, placements], verbs: [patch]}
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [create, update, patch, delete]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list, watch, patch]}

@@ -8,37 +8,77 @@ import (
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/policies"
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// PolicyOf returns the policy of a target. It is nil for one that has none, is missing or is no workload.
-func PolicyOf(
-	ctx context.Context, from client.Reader, namespace string, target v1alpha1.Target, systemNamespace string,
-) (*v1alpha1.RolloutPolicy, error) {
-	d, isWorkload := WorkloadOf(target.Kind)
-	if !isWorkload {
-		return nil, nil
-	}
-	scope, err := policies.Load(ctx, from, namespace, systemNamespace)
-	if err != nil || len(scope) == 0 {
-		return nil, err
-	}
-	object := d.Type.New()
-	err = from.Get(ctx, client.ObjectKey{Namespace: namespace, Name: target.Name}, object, client.UnsafeDisableDeepCopy)
-	if err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return scope.For(object.GetLabels()), nil
+// Terms is what policies say about one rollout. Its parts may belong to a cache, and must not be changed.
+type Terms struct {
+	// Policy is the one whose plan applies to the target, or nil.
+	Policy *v1alpha1.RolloutPolicy
+	// Rules are those that the rollout has recorded, and those that apply to its target now.
+	Rules rules.Set
+	// Size is the target's. It is read only if there is a policy or a rule.
+	Size int32
 }
 
-// NotePolicy tells a snapshot that is about to take a workload whether its policy leaves the template to others.
-func NotePolicy(ctx context.Context, from client.Reader, snapshot driver.Snapshot, systemNamespace string) error {
-	s, isWorkload := snapshot.(*workload.Snapshot)
-	if !isWorkload || s.Object == nil || !s.IsAboutToTake() {
-		return nil
+// LoadTerms reads the terms of a rollout, which need not be stored. Only a workload's has any.
+func LoadTerms(ctx context.Context, from client.Reader, r *v1alpha1.Rollout, systemNamespace string) (Terms, error) {
+	if _, isWorkload := WorkloadOf(r.Spec.Target.Kind); !isWorkload {
+		return Terms{}, nil
 	}
-	scope, err := policies.Load(ctx, from, s.Object.GetNamespace(), systemNamespace)
-	policy := scope.For(s.Object.GetLabels())
-	s.Intercepted = policy != nil && policy.Spec.OnTemplateChange == v1alpha1.TemplateChangeRollout
-	return err
+	scope, err := policies.Load(ctx, from, r.Namespace, systemNamespace)
+	if err != nil {
+		return Terms{}, err
+	}
+	return TermsIn(ctx, from, r, scope)
+}
+
+// TermsIn is LoadTerms for a caller who has the policies of the rollout's namespace.
+func TermsIn(ctx context.Context, from client.Reader, r *v1alpha1.Rollout, scope policies.Scope) (Terms, error) {
+	inherited, err := inheritedRules(ctx, from, r)
+	terms := Terms{Rules: rules.Set(r.Status.Rules).With(inherited)}
+	d, isWorkload := WorkloadOf(r.Spec.Target.Kind)
+	if err != nil || !isWorkload || len(scope)+len(terms.Rules) == 0 {
+		return terms, err
+	}
+	object := d.Type.New()
+	key := client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Target.Name}
+	if err := from.Get(ctx, key, object, client.UnsafeDisableDeepCopy); err != nil {
+		return terms, client.IgnoreNotFound(err)
+	}
+	terms.Policy = scope.For(object.GetLabels())
+	terms.Rules = terms.Rules.With(scope.Rules(object.GetLabels()))
+	terms.Size, _ = d.Type.Wrap(object).Replicas()
+	return terms, nil
+}
+
+// inheritedRules returns those of the rollouts that a new one takes over from. Otherwise a relabelled workload would
+// be freed by a supersede.
+func inheritedRules(ctx context.Context, from client.Reader, r *v1alpha1.Rollout) (set rules.Set, _ error) {
+	takesOver := r.Spec.Supersede || r.Spec.TemplateChange != ""
+	if !takesOver || r.Status.Claim != nil || r.Status.Outcome != nil {
+		return nil, nil
+	}
+	var list v1alpha1.RolloutList
+	if err := from.List(ctx, &list, client.InNamespace(r.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	for i := range list.Items {
+		other := &list.Items[i]
+		isPredecessor := !other.Status.Phase.Ended() || other.Status.SupersededBy == r.Name
+		if isPredecessor && other.Spec.Target == r.Spec.Target {
+			set = set.With(other.Status.Rules)
+		}
+	}
+	return set, nil
+}
+
+// NoteTerms tells a snapshot its rules, and one that is about to take a workload whether its policy leaves the
+// template to others.
+func NoteTerms(snapshot driver.Snapshot, terms Terms) {
+	snapshot.Observe().Rules = terms.Rules
+	if s, isWorkload := snapshot.(*workload.Snapshot); isWorkload && s.Object != nil && s.IsAboutToTake() {
+		s.Intercepted = terms.Policy != nil && terms.Policy.Spec.OnTemplateChange == v1alpha1.TemplateChangeRollout
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -85,12 +86,46 @@ func (s Scope) Matching(workloadLabels map[string]string) Scope {
 	})
 }
 
-// For returns the policy whose plan and onTemplateChange apply to a workload with these labels, or nil.
+// For returns the policy whose plan and onTemplateChange apply to a workload with these labels, or nil. That is the
+// first which selects it and undercuts no other's rules. If there is none, it is the first of those that guard the
+// template best.
 func (s Scope) For(workloadLabels map[string]string) *v1alpha1.RolloutPolicy {
-	if matching := s.Matching(workloadLabels); len(matching) > 0 {
-		return matching[0]
+	matching := s.Matching(workloadLabels)
+	if len(matching) == 0 {
+		return nil
 	}
-	return nil
+	for _, policy := range matching {
+		isUndercut := func(other *v1alpha1.RolloutPolicy) bool { return other != policy && undercuts(policy, other) }
+		if !slices.ContainsFunc(matching, isUndercut) {
+			return policy
+		}
+	}
+	return slices.MaxFunc(matching, func(a, b *v1alpha1.RolloutPolicy) int { return strictness(a) - strictness(b) })
+}
+
+// Rules returns those of every policy that selects a workload with these labels.
+func (s Scope) Rules(workloadLabels map[string]string) rules.Set {
+	return rules.Of(s.Matching(workloadLabels)...)
+}
+
+// undercuts reports whether one policy would let a change out in a way that the rules of another forbid.
+func undercuts(policy, other *v1alpha1.RolloutPolicy) bool {
+	theirs := rules.Of(other)
+	if len(theirs) == 0 {
+		return false
+	}
+	keepsRules := func(plan *v1alpha1.RolloutPlan) bool {
+		spec := v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: v1alpha1.KindDeployment}}
+		spec.TakePlan(plan)
+		spec.Default()
+		return len(theirs.JudgePlan(&spec, nil, rules.NominalSize)) == 0
+	}
+	return strictness(policy) < strictness(other) || (!keepsRules(&policy.Spec.Plan) && keepsRules(&other.Spec.Plan))
+}
+
+func strictness(policy *v1alpha1.RolloutPolicy) int {
+	order := []v1alpha1.TemplateChangePolicy{v1alpha1.TemplateChangeRollout, v1alpha1.TemplateChangeRefuse}
+	return slices.Index(order, policy.Spec.OnTemplateChange)
 }
 
 // Key names a policy as namespace/name.

@@ -158,9 +158,11 @@ func (run *rolloutRun) decideFrom(
 	if err != nil {
 		return nil, rollout.Step{}, err
 	}
-	if err := drivers.NotePolicy(ctx, run.cache, snapshot, systemNamespace); err != nil {
+	terms, err := drivers.LoadTerms(ctx, run.cache, r, systemNamespace)
+	if err != nil {
 		return nil, rollout.Step{}, err
 	}
+	drivers.NoteTerms(snapshot, terms)
 	return snapshot, run.decide(r, snapshot.Observe(), run.store.now), nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"tidegate.dev/tidegate/internal/rules"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/server/auth"
 )
 
@@ -21,6 +23,10 @@ type Attempt struct {
 
 	// newRollout is the rollout that a create, an undo or a retry asked for.
 	newRollout string
+	reason     string
+	// override is the rules that the write goes past, and refusedBy the one that has refused it.
+	override  *v1alpha1.RuleOverride
+	refusedBy *v1alpha1.OverriddenRule
 }
 
 type attemptKey struct{}
@@ -56,8 +62,17 @@ func (s *Service) Audit(ctx context.Context, a *Attempt) {
 		// The operation is undoRollout or retryRollout.
 		fields = append(fields, strings.TrimSuffix(a.Operation, "Rollout"), short(a.newRollout))
 	}
+	if a.reason != "" {
+		fields = append(fields, "reason", fmt.Sprintf("%.*s", v1alpha1.MaxReasonLength, a.reason))
+	}
+	if a.override != nil && (a.Refusal == "" || a.Refusal == Unavailable) {
+		fields = append(fields, "override", rules.Describe(a.override))
+	}
 	if a.Refusal != "" {
 		fields = append(fields, "code", a.Refusal)
+	}
+	if a.Refusal == Forbidden && a.refusedBy != nil {
+		fields = append(fields, "policy", a.refusedBy.Policy, "rule", a.refusedBy.Rule)
 	}
 	s.Log.InfoContext(ctx, "Audit", fields...)
 }

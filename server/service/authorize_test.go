@@ -101,6 +101,10 @@ func TestTheRoleToSteerOrUndoARollout(t *testing.T) {
 			s := &Service{kube: oneRollout{rollout: r}}
 			for name, operation := range operations {
 				t.Run(kindName+"/"+change.name+"/"+name, func(t *testing.T) {
+					least := least
+					if name == "pause" || name == "abort" {
+						least = role // An operator may stop any rollout of a workload.
+					}
 					wantLeastRole(t, least, Conflict, func(ctx context.Context) error { return operation(ctx, s) })
 				})
 			}

@@ -19,6 +19,7 @@ import (
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/readside/view"
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
 )
@@ -54,13 +55,7 @@ func (s *Service) Create(
 	if err != nil {
 		return nil, false, err
 	}
-	// The request's hash is taken by now, so a repeat is one whatever has become of the policy.
-	if len(input.Batches) == 0 {
-		if err := s.takePolicyPlan(ctx, r, spec); err != nil {
-			return s.repeatOrRefuse(ctx, r, err)
-		}
-	}
-	return s.create(ctx, r, o.Write)
+	return s.create(ctx, r, spec, o.Write)
 }
 
 // newRollout returns the object that a request asks for. Without a name in ref, it picks one.
@@ -99,7 +94,16 @@ func requestHash(name string, spec *v1alpha1.RolloutSpec) string { return digest
 
 // create stores a new rollout, unless an earlier copy of the request has. That copy is looked for after each check
 // that it would make fail, and not first, so that one that races this request is found too.
-func (s *Service) create(ctx context.Context, r *v1alpha1.Rollout, w Write) (*store.Rollout, bool, error) {
+//
+// Requested is the spec without defaults. The request's hash is taken by now, so a repeat is one whatever has become of
+// the policies.
+func (s *Service) create(
+	ctx context.Context, r *v1alpha1.Rollout, requested *v1alpha1.RolloutSpec, w Write,
+) (*store.Rollout, bool, error) {
+	AttemptOf(ctx).reason = r.Spec.Reason
+	if err := s.admitByPolicies(ctx, r, requested); err != nil {
+		return s.repeatOrRefuse(ctx, r, err)
+	}
 	snapshot, err := s.admitRollout(ctx, r)
 	if err != nil {
 		return s.repeatOrRefuse(ctx, r, err)
@@ -111,15 +115,31 @@ func (s *Service) create(ctx context.Context, r *v1alpha1.Rollout, w Write) (*st
 			return repeat, false, err
 		}
 	}
-	if err := s.writer(w).Create(ctx, r); err != nil {
+	inForce := r.Status.Rules
+	r.Status = v1alpha1.RolloutStatus{}
+	if err := s.writer(w).Create(ctx, r, asTidegate); err != nil {
 		return s.repeatOrRefuse(ctx, r, err)
 	}
+	r.Status.Rules = inForce
+	AttemptOf(ctx).override = rules.OverrideIn(r.Spec.Verified)
 	s.recordStored(w, r)
 	reply := view.Rollout(r, snapshot, time.Now())
 	if w.DryRun {
 		reply.Changes = fieldChanges(ctx, r.Namespace, snapshot)
 	}
 	return reply, true, nil
+}
+
+// admitByPolicies gives a new rollout its plan, and holds it to the rules.
+func (s *Service) admitByPolicies(ctx context.Context, r *v1alpha1.Rollout, requested *v1alpha1.RolloutSpec) error {
+	terms, err := s.loadTerms(ctx, r)
+	if err != nil {
+		return err
+	}
+	if err := s.takePlan(r, requested, terms); err != nil {
+		return err
+	}
+	return explainViolation(ctx, authorOf(ctx).Create(r, terms.Size))
 }
 
 // admitRollout refuses a rollout that the controller would fail at once, or whose change the caller may not make.

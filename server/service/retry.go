@@ -29,7 +29,7 @@ func (s *Service) retryRejected(
 			"retry; apply that template again, or retry the rollout in the workload's rejectedBy"
 		return nil, refuse(Conflict, format, ended.Spec.Target, ended.Name)
 	}
-	spec := &v1alpha1.RolloutSpec{Target: ended.Spec.Target, RetryOf: ended.Name}
+	spec := &v1alpha1.RolloutSpec{Target: ended.Spec.Target, RetryOf: ended.Name, Reason: w.Reason, Override: w.Override}
 	spec.TakePlan(ended.Spec.Plan())
 	r, err := newRollout(ctx, Ref{ended.Namespace, name}, spec, "")
 	if err != nil {
@@ -38,7 +38,7 @@ func (s *Service) retryRejected(
 	if policy := ended.Annotations[v1alpha1.AnnotationPolicy]; policy != "" {
 		r.Annotations[v1alpha1.AnnotationPolicy] = policy
 	}
-	reply, _, err := s.create(ctx, r, w)
+	reply, _, err := s.create(ctx, r, spec, w)
 	return reply, err
 }
 

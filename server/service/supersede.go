@@ -9,8 +9,7 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// markSuperseded records on a new rollout which live ones it takes over from. That ends them, so the caller needs the
-// right to abort each.
+// markSuperseded records on a new rollout which live ones it takes over from. The caller needs the right to steer each.
 func (s *Service) markSuperseded(ctx context.Context, r *v1alpha1.Rollout) error {
 	// The whole namespace is listed, because a rollout that kubectl made lacks the label of its target.
 	var rollouts v1alpha1.RolloutList
@@ -28,7 +27,7 @@ func (s *Service) markSuperseded(ctx context.Context, r *v1alpha1.Rollout) error
 			return err
 		}
 		if err := authorizeChange(ctx, r.Namespace, change); err != nil {
-			return refuse(Forbidden, "supersede: you may not abort rollout %s: %v", live.Name, err)
+			return refuse(Forbidden, "supersede: you may not take over from rollout %s: %v", live.Name, err)
 		}
 		ids = append(ids, string(live.HoldID()))
 	}

@@ -42,7 +42,7 @@ func (s *Service) Undo(
 	if err != nil {
 		return nil, false, err
 	}
-	return s.create(ctx, r, o.Write)
+	return s.create(ctx, r, spec, o.Write)
 }
 
 // getToUndo is getToSteer, except that whatever else a rollout has changed, an undo of its images leaves that alone.

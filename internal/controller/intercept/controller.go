@@ -116,7 +116,7 @@ func (c *reconciler) createRollout(ctx context.Context, cached client.Object) er
 	if r == nil {
 		return nil
 	}
-	if err := c.kube.Create(ctx, r); client.IgnoreAlreadyExists(err) != nil {
+	if err := c.kube.Create(ctx, r, client.FieldOwner(write.FieldManager)); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating rollout %s for the change to %s: %w", r.Name, r.Spec.Target, err)
 	}
 	return nil

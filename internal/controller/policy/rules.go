@@ -10,6 +10,7 @@ import (
 
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/policies"
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/condition"
 )
@@ -19,6 +20,7 @@ const (
 	reasonInForce          = "InForce"
 	reasonInvalidSelectors = "InvalidSelectors"
 	reasonInvalidPlan      = "InvalidPlan"
+	reasonInvalidRules     = "InvalidRules"
 	reasonNotRegistered    = "WebhookNotRegistered"
 )
 
@@ -89,7 +91,7 @@ func newStatus(policy *v1alpha1.RolloutPolicy, seen observation, now time.Time) 
 
 	conditions := condition.Writer{Into: &status.Conditions, Generation: policy.Generation, Now: now}
 	reason, message := summarize(policy, seen)
-	stalled := reason == reasonInvalidSelectors || reason == reasonInvalidPlan
+	stalled := reason == reasonInvalidSelectors || reason == reasonInvalidPlan || reason == reasonInvalidRules
 	conditions.Summary(reason == reasonInForce, stalled, reason, message)
 	overlaps.report(conditions)
 	return status
@@ -102,15 +104,16 @@ func selectWorkloads(policy *v1alpha1.RolloutPolicy, namespaces []coveredNamespa
 	for _, namespace := range namespaces {
 		for _, one := range namespace.workloads {
 			matching := namespace.scope.Matching(one.labels)
-			rank := slices.IndexFunc(matching, is(policy))
-			switch {
-			case rank == 0:
-				won = append(won, one)
-				for _, loser := range matching[1:] {
-					shared.wonFrom[policies.Key(loser)]++
-				}
-			case rank > 0:
-				shared.lostTo[policies.Key(matching[0])]++
+			if !slices.ContainsFunc(matching, is(policy)) {
+				continue
+			}
+			if winner := matching.For(one.labels); winner.UID != policy.UID {
+				shared.lostTo[policies.Key(winner)]++
+				continue
+			}
+			won = append(won, one)
+			for _, loser := range slices.DeleteFunc(matching, is(policy)) {
+				shared.wonFrom[policies.Key(loser)]++
 			}
 		}
 	}
@@ -139,13 +142,19 @@ func listUnserved(workloads []candidate) (unserved []v1alpha1.UnservedWorkload) 
 func summarize(policy *v1alpha1.RolloutPolicy, seen observation) (reason, message string) {
 	scopeErr := policy.Spec.ValidateScope(policy.Namespace, seen.systemNamespace).ToAggregate()
 	planErr := policy.Spec.Plan.Validate().ToAggregate()
+	rulesErr := policy.Spec.ValidateRules().ToAggregate()
 	switch {
 	case scopeErr != nil:
 		return reasonInvalidSelectors, explain("The policy selects nothing", scopeErr)
 	case planErr != nil:
 		return reasonInvalidPlan, explain("No rollout can take the plan", planErr)
+	case rulesErr != nil:
+		return reasonInvalidRules, explain("A rule is not valid", rulesErr)
 	case seen.registerErr != nil:
 		return reasonNotRegistered, explain("Template changes may not reach Tidegate yet", seen.registerErr)
+	case rules.Has(policy) && !policies.Guards(policy):
+		return reasonInForce, "The policy is in force. With onTemplateChange: Allow, its rules hold only for " +
+			"rollouts: whoever may write a workload can still change its template."
 	}
 	return reasonInForce, "The policy is in force."
 }

@@ -128,6 +128,8 @@ func (o object) SteerArrival(stored workload.Object, hold *workload.Hold) {
 		hold.Inherited = true // No pod can show that another revision is the stable one.
 		hold.Previous.DeepCopyInto(o.Template())
 		steering.Blind = false
+	case hold.Change != nil && hold.Change.Frozen:
+		steering = plan.Frozen(was.MaxSurge, ownUnavailable)
 	case last == nil || (!was.Paused && before.observedGeneration() < last.Generation):
 		// Until Kubernetes has acted on the stored maxSurge, that says nothing of how many pods there are.
 	case (last.Pending && last.Inherited) || (last.Reverted && was.Blind):

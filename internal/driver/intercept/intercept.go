@@ -4,6 +4,7 @@ package intercept
 
 import (
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,6 +14,7 @@ import (
 	"tidegate.dev/tidegate/internal/kube/ownership"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/policies"
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -26,6 +28,9 @@ type Write struct {
 	User, Manager string
 	// Policy is the workload's, or nil.
 	Policy *v1alpha1.RolloutPolicy
+	// Rules are those that a rollout of the write would be under.
+	Rules rules.Set
+	Now   time.Time
 }
 
 // Verdict is what kube-apiserver is told.
@@ -101,7 +106,7 @@ func (a *admission) admit() error {
 	case change == noChange:
 		a.letThrough()
 	case onChange == v1alpha1.TemplateChangeRefuse:
-		return fmt.Errorf("RolloutPolicy %s refuses changes to the pod template of %s; "+
+		return fmt.Errorf("RolloutPolicy %s refuses changes to the pod template of %s by its onTemplateChange; "+
 			"start a rollout through Tidegate", policies.Key(a.Policy), a.target())
 	case change == rejectedAnnotated:
 		a.keepRejected()
@@ -240,6 +245,14 @@ func (a *admission) startRollout(plan *v1alpha1.RolloutPlan, policy string) erro
 	if faults := plan.Validate(); len(faults) > 0 {
 		return fmt.Errorf("RolloutPolicy %s cannot roll this change out: %w", policy, faults[0])
 	}
+	spec := v1alpha1.RolloutSpec{Target: a.target()}
+	spec.TakePlan(plan)
+	spec.Default()
+	size, _ := a.Sent.Replicas()
+	if refusal := a.Rules.JudgePlan(&spec, nil, size).Refusal(nil); refusal != nil {
+		return fmt.Errorf("the plan for %s is against a rule: %w", a.target(), refusal)
+	}
+	freezes := a.Rules.JudgeFreezes(&spec, a.Now)
 	id, name := workload.NameChange(a.Stored)
 	hold := a.firstHold(id)
 	if a.last != nil {
@@ -249,11 +262,14 @@ func (a *admission) startRollout(plan *v1alpha1.RolloutPlan, policy string) erro
 	hold.Generation = a.Stored.GetGeneration() + 1
 	hold.Plan = plan
 	hold.Wanted = a.Object.Template().DeepCopy()
-	hold.Change = &workload.Change{User: a.User, Policy: policy}
+	hold.Change = &workload.Change{User: a.User, Policy: policy, Frozen: len(freezes) > 0}
 	hold.Pending = true
 	a.Object.SteerArrival(a.Stored, &hold)
 
 	a.Warning = fmt.Sprintf("the new template of %s goes out in batches, by Tidegate's rollout %s", a.target(), name)
+	if len(freezes) > 0 {
+		a.Warning += ", which waits: " + freezes[0].Error()
+	}
 	a.mark(name, &hold)
 	return nil
 }

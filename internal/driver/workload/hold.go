@@ -105,6 +105,8 @@ type Change struct {
 	User string `json:"user"`
 	// Policy is the namespace and name of the policy whose plan it takes. It is empty for the plan of an earlier hold.
 	Policy string `json:"policy,omitempty"`
+	// Frozen is true if it came in a freeze, so that not even one pod may start.
+	Frozen bool `json:"frozen,omitempty"`
 }
 
 // IsIntercepted reports whether others may write the held workload, through the webhook.

@@ -13,6 +13,19 @@ func (s *RolloutSpec) Default() {
 	s.Batches = DefaultBatches(s.Batches)
 }
 
+// ClearDefaults empties each field that has its default. kube-apiserver fills those in before admission, so this is all
+// that a webhook can know of which fields were left out.
+func (s *RolloutSpec) ClearDefaults() {
+	var defaults RolloutSpec
+	defaults.Default()
+	if s.ProgressDeadlineSeconds == defaults.ProgressDeadlineSeconds {
+		s.ProgressDeadlineSeconds = 0
+	}
+	if s.OnFailure == defaults.OnFailure {
+		s.OnFailure = ""
+	}
+}
+
 // DefaultBatches returns a copy of a plan as it would be stored: checks have their defaults and
 // the last batch is "100%". Only plans in this form can be compared with a stored one.
 func DefaultBatches(batches []Batch) []Batch {

@@ -13,6 +13,7 @@ import (
 func (s *RolloutPolicySpec) Validate(namespace, systemNamespace string) field.ErrorList {
 	errs := s.ValidateScope(namespace, systemNamespace)
 	errs = append(errs, s.Plan.Validate()...)
+	errs = append(errs, s.ValidateRules()...)
 	errs = append(errs, validateNotifications(field.NewPath("notify"), s.Notify)...)
 	choices := []TemplateChangePolicy{TemplateChangeAllow, TemplateChangeRefuse, TemplateChangeRollout}
 	if s.OnTemplateChange != "" && !slices.Contains(choices, s.OnTemplateChange) {
@@ -71,6 +72,13 @@ func (s *RolloutSpec) TakePlan(plan *RolloutPlan) {
 		s.Prewarm = s.Prewarm || plan.Prewarm
 		s.KeepWarm = cmp.Or(s.KeepWarm, plan.KeepWarm)
 	}
+}
+
+// FillFromPlan is TakePlan for a spec that keeps its own batches.
+func (s *RolloutSpec) FillFromPlan(plan *RolloutPlan) {
+	own := s.Batches
+	s.TakePlan(plan)
+	s.Batches = own
 }
 
 // Plan returns the fields of the spec that say how its change goes out.

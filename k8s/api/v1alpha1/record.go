@@ -108,3 +108,12 @@ type BatchSummary struct {
 	// +optional
 	Checks []string `json:"checks,omitempty"`
 }
+
+// Summary returns the batch as a history keeps it.
+func (b *Batch) Summary() BatchSummary {
+	summary := BatchSummary{Replicas: b.Replicas, Pause: b.Pause, BakeSeconds: b.BakeSeconds}
+	for _, check := range b.Checks {
+		summary.Checks = append(summary.Checks, check.Name)
+	}
+	return summary
+}

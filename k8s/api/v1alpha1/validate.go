@@ -38,6 +38,8 @@ func (s *RolloutSpec) Validate() field.ErrorList {
 	errs = append(errs, s.validateWorkloadChange()...)
 	errs = append(errs, ValidateBatches(s.Batches)...)
 	errs = append(errs, s.validateBudgets()...)
+	errs = append(errs, ValidateReason(s.Reason, s.Override)...)
+	errs = append(errs, s.validateLabels()...)
 	errs = append(errs, validateStandby("keepWarm", s.KeepWarm)...)
 	if (s.Prewarm || s.KeepWarm > 0) && !s.Target.facts().Standby {
 		detail := "prewarm and keepWarm are only for a " + kind.Either(kind.HasStandby)

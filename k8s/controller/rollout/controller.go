@@ -136,9 +136,11 @@ func (c *reconciler) observe(
 	if err != nil {
 		return nil, err
 	}
-	if err := drivers.NotePolicy(ctx, c.cache, snapshot, c.systemNamespace); err != nil {
+	terms, err := drivers.LoadTerms(ctx, c.cache, r, c.systemNamespace)
+	if err != nil {
 		return nil, err
 	}
+	drivers.NoteTerms(snapshot, terms)
 	conditions, err := drivers.StandbyConditions(ctx, read.Cached(c.cache), r)
 	if err != nil {
 		return nil, err
@@ -162,21 +164,6 @@ func (c *reconciler) writeStatus(ctx context.Context, r *v1alpha1.Rollout, statu
 		c.emit(r, event)
 	}
 	return nil
-}
-
-// retire lets a rollout that has ended be deleted, and deletes it once it has been kept long enough.
-func (c *reconciler) retire(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time.Time, err error) {
-	if controllerutil.ContainsFinalizer(r, v1alpha1.RolloutFinalizer) {
-		controllerutil.RemoveFinalizer(r, v1alpha1.RolloutFinalizer)
-		return time.Time{}, c.kube.Update(ctx, r)
-	}
-	if c.retention == 0 || r.Status.FinishedAt == nil || r.DeletionTimestamp != nil {
-		return time.Time{}, nil
-	}
-	if expiry := r.Status.FinishedAt.Add(c.retention); time.Now().Before(expiry) {
-		return expiry, nil
-	}
-	return time.Time{}, c.kube.Delete(ctx, r, client.Preconditions{UID: &r.UID})
 }
 
 // forget drops what the controller keeps in memory about a rollout that is no longer live.

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/watch"
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/checks"
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
@@ -54,9 +56,30 @@ func Add(mgr manager.Manager, kube client.Client, o Options) error {
 		c.lifetime = ctx
 		c.startedAt = time.Now()
 		enqueue = changed
-		return drivers.WatchRollouts(ctx, informers, changed)
+		return errors.Join(drivers.WatchRollouts(ctx, informers, changed), c.watchRules(ctx, informers, changed))
 	}
 	return loop.Add(mgr, "rollout", workers, start, c)
+}
+
+// watchRules reports the live rollouts that a policy's rules may reach, so that they record those while they wait.
+func (c *reconciler) watchRules(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
+	return watch.OnChange(ctx, informers, func(policy client.Object) {
+		if !rules.Has(policy.(*v1alpha1.RolloutPolicy)) {
+			return
+		}
+		namespace := policy.GetNamespace()
+		if namespace == c.systemNamespace {
+			namespace = corev1.NamespaceAll
+		}
+		var list v1alpha1.RolloutList
+		// A cached list fails only while the cache stops.
+		_ = informers.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+		for i := range list.Items {
+			if r := &list.Items[i]; !r.Status.Phase.Ended() {
+				changed(client.ObjectKeyFromObject(r), 0)
+			}
+		}
+	}, &v1alpha1.RolloutPolicy{})
 }
 
 func (c *reconciler) emit(r *v1alpha1.Rollout, event plan.Event) {

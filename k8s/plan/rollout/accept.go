@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
@@ -14,11 +15,14 @@ import (
 // accept returns a copy of the status that has caught up with what people asked for. It needs no
 // look at the target, so the API judges a command against exactly the state that the controller
 // will apply it to.
-func accept(rollout *v1alpha1.Rollout, now time.Time) v1alpha1.RolloutStatus {
+//
+// InForce is the rules that apply now, if the caller knows them.
+func accept(rollout *v1alpha1.Rollout, inForce rules.Set, now time.Time) v1alpha1.RolloutStatus {
 	status := rollout.Status.DeepCopy()
+	addRules(status, inForce)
 	recordCreation(rollout, status)
 
-	hash := specHash(rollout.Spec.Batches)
+	hash := hashOf(rollout.Spec.Batches)
 	wasResized := status.ObservedSpecHash != "" && status.ObservedSpecHash != hash
 	recordResizes(rollout, status, wasResized, now)
 	if status.ObservedSpecHash != hash {
@@ -27,24 +31,49 @@ func accept(rollout *v1alpha1.Rollout, now time.Time) v1alpha1.RolloutStatus {
 	}
 
 	recoverWaitingSince(status)
-	commands := rollout.Spec.Commands
-	for i := int(status.ObservedCommands); i < len(commands); i++ {
-		entry := commandEntry(commands[i], now)
-		_, err := apply(status, commands[i], commands[:i], now)
-		if err != nil {
-			// Only kubectl can store such a command. The API refuses it.
-			entry.Message = fmt.Sprintf("Ignored: %v.", err)
-		}
-		record(status, entry)
+	for i := int(status.ObservedCommands); i < len(rollout.Spec.Commands); i++ {
+		acceptCommand(status, &rollout.Spec, i, now)
 	}
-	status.ObservedCommands = int32(len(commands))
+	status.ObservedCommands = int32(len(rollout.Spec.Commands))
 
+	if signature := Deletion(rollout); signature != nil {
+		RecordDeletion(status, signature)
+		abort := v1alpha1.Command{Action: v1alpha1.ActionAbort, Actor: signature.Actor}
+		_, _ = apply(status, abort, nil, now) // One that cannot be aborted is ending anyway.
+	}
 	if rollout.DeletionTimestamp != nil && status.Rollback == nil && status.Outcome == nil {
 		startRollback(status, &v1alpha1.Cause{Reason: v1alpha1.ReasonAborted, Message: "The rollout was deleted."}, now)
 		record(status, v1alpha1.HistoryEntry{At: *rollout.DeletionTimestamp, Actor: actorUnknown, Action: actionDelete})
 	}
 	status.ObservedGeneration = rollout.Generation
 	return *status
+}
+
+// acceptCommand carries out one of the spec's commands if the rules and the rollout's state allow it, and records it.
+func acceptCommand(status *v1alpha1.RolloutStatus, spec *v1alpha1.RolloutSpec, index int, now time.Time) {
+	command := spec.Commands[index]
+	override := rules.OverrideIn(command.Verified)
+	entry := commandEntry(command, now)
+	isApproval := approves(status, command)
+
+	var err error
+	if refusal := judgeCommand(status, spec, command, now).Refusal(override); refusal != nil {
+		err = refusal
+	} else {
+		_, err = apply(status, command, spec.Commands[:index], now)
+	}
+	if err != nil {
+		// Only kubectl can store such a command, unless a rule has come in between. The API refuses it.
+		entry.Message = fmt.Sprintf("Ignored: %v.", err)
+		record(status, entry)
+		return
+	}
+	entry.Override = override
+	if isApproval {
+		entry.Approval = true
+		entry.Batch = new(status.CurrentBatch)
+	}
+	record(status, entry)
 }
 
 // replan makes one record for each batch. The started ones, which the CRD keeps from changing, stay.
@@ -61,7 +90,7 @@ func replan(status *v1alpha1.RolloutStatus, plan []v1alpha1.Batch) {
 	status.Batches = records
 }
 
-func specHash(plan []v1alpha1.Batch) string {
+func hashOf(plan any) string {
 	// Marshal fails only on a NaN or infinite bound, which JSON cannot have delivered.
 	text, _ := json.Marshal(plan)
 	sum := sha256.Sum256(text)

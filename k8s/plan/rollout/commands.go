@@ -10,13 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
 // AddCommand appends a command to the rollout's spec and reports whether it did. A command that is
 // already in effect is not appended. An error means that the rollout's state does not allow it.
 func AddCommand(rollout *v1alpha1.Rollout, command v1alpha1.Command, now time.Time) (bool, error) {
-	status := accept(rollout, now)
+	status := accept(rollout, nil, now)
 	commands := rollout.Spec.Commands
 	changed, err := apply(&status, command, commands, now)
 	if !changed {
@@ -33,10 +34,19 @@ func AddCommand(rollout *v1alpha1.Rollout, command v1alpha1.Command, now time.Ti
 // Resize replaces the rollout's plan and reports whether it differs. The plan must be valid and
 // have its defaults. An error means that the rollout's state does not allow it.
 func Resize(rollout *v1alpha1.Rollout, plan []v1alpha1.Batch, actor string, now time.Time) (bool, error) {
+	replaced, err := ReplaceBatches(rollout, plan, now)
+	if replaced {
+		SignResize(rollout, v1alpha1.Signature{Actor: actor, At: *stamp(now)})
+	}
+	return replaced, err
+}
+
+// ReplaceBatches is Resize for a caller who calls SignResize afterwards.
+func ReplaceBatches(rollout *v1alpha1.Rollout, plan []v1alpha1.Batch, now time.Time) (bool, error) {
 	if equality.Semantic.DeepEqual(plan, rollout.Spec.Batches) {
 		return false, nil
 	}
-	status := accept(rollout, now)
+	status := accept(rollout, nil, now)
 	if err := stillRolling(&status); err != nil {
 		return false, err
 	}
@@ -50,7 +60,6 @@ func Resize(rollout *v1alpha1.Rollout, plan []v1alpha1.Batch, actor string, now 
 		}
 	}
 	rollout.Spec.Batches = plan
-	signResize(rollout, actor, now)
 	return true, nil
 }
 
@@ -71,11 +80,12 @@ func apply(
 	case v1alpha1.ActionPause:
 		status.PausedAt = &metav1.MicroTime{Time: now}
 	case v1alpha1.ActionResume:
-		if err := resume(status, command.Batch, now); err != nil {
+		if err := resume(status, command, now); err != nil {
 			return false, err
 		}
 	case v1alpha1.ActionPromote:
 		status.Promoted = true
+		status.Freeze = nil
 		unpause(status, now)
 		if state := current(status).State; state == v1alpha1.BatchWaiting || state == v1alpha1.BatchFailed {
 			reopen(status)
@@ -106,12 +116,12 @@ func inEffect(status *v1alpha1.RolloutStatus, command v1alpha1.Command, earlier 
 		return false
 	}
 	repeated := status.Outcome == nil && len(earlier) > 0 && earlier[len(earlier)-1].Action == command.Action
-	moving := status.PausedAt == nil && status.Failure == nil
+	moving := status.PausedAt == nil && status.Failure == nil && status.Freeze == nil
 	switch command.Action {
 	case v1alpha1.ActionPause:
 		return status.PausedAt != nil
 	case v1alpha1.ActionResume:
-		if n := command.Batch; n != nil {
+		if n := command.Batch; n != nil && !endsFreeze(status, command) {
 			return *n >= 0 && int(*n) < len(status.Batches) && status.Batches[*n].Approved
 		}
 		return repeated && moving && current(status).Gate != v1alpha1.GateApproval
@@ -134,25 +144,46 @@ func stillRolling(status *v1alpha1.RolloutStatus) error {
 	return nil
 }
 
-func resume(status *v1alpha1.RolloutStatus, index *int32, now time.Time) error {
+func resume(status *v1alpha1.RolloutStatus, command v1alpha1.Command, now time.Time) error {
 	record := current(status)
-	atGate := record.Gate == v1alpha1.GateApproval
 	switch {
 	case status.Failure != nil:
 		return fmt.Errorf("batch %d has failed (%s), which resume does not lift; retry or abort",
 			record.Index, status.Failure.Reason)
-	case index != nil && (!atGate || *index != record.Index):
+	case approves(status, command):
+		approve(status, command, now)
+	case endsFreeze(status, command):
+		status.Freeze = nil // The rules have let the command through, so the freeze is over or overridden.
+	case command.Batch != nil:
 		return fmt.Errorf("batch %d is not waiting for approval; the rollout is at batch %d, which is %s",
-			*index, record.Index, doing(record))
-	case !atGate && status.PausedAt == nil:
+			*command.Batch, record.Index, doing(record))
+	case status.PausedAt == nil:
 		return fmt.Errorf("the rollout is not paused; batch %d is %s", record.Index, doing(record))
 	}
 	unpause(status, now)
-	if atGate {
+	return nil
+}
+
+// approves reports whether a command is a resume of the gate at which the rollout waits.
+func approves(status *v1alpha1.RolloutStatus, command v1alpha1.Command) bool {
+	record := current(status)
+	return command.Action == v1alpha1.ActionResume && record.Gate == v1alpha1.GateApproval &&
+		(command.Batch == nil || *command.Batch == record.Index)
+}
+
+// approve records an approval, and opens the gate if that was the last that it needs.
+func approve(status *v1alpha1.RolloutStatus, command v1alpha1.Command, now time.Time) {
+	record := current(status)
+	record.Approvals = append(record.Approvals, approvalOf(command, now))
+	if rules.Set(status.Rules).Lacking(gateOf(status)) == 0 {
 		record.Approved = true
 		reopen(status)
 	}
-	return nil
+}
+
+func approvalOf(command v1alpha1.Command, now time.Time) v1alpha1.Approval {
+	entry := commandEntry(command, now)
+	return v1alpha1.Approval{Actor: entry.Actor, At: entry.At, Reason: command.Reason, Verified: command.Verified}
 }
 
 func doing(record *v1alpha1.BatchStatus) string {
@@ -163,6 +194,8 @@ func doing(record *v1alpha1.BatchStatus) string {
 		return "waiting for approval"
 	case record.State == v1alpha1.BatchPending:
 		return "about to start"
+	case record.State == v1alpha1.BatchSucceeded:
+		return "complete"
 	}
 	return "replacing pods"
 }

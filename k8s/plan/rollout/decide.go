@@ -19,6 +19,8 @@ type decision struct {
 	spec *v1alpha1.RolloutSpec
 	seen *Observation
 	now  time.Time
+	// lastFreeze is the one that the stored status waits for, if any.
+	lastFreeze *v1alpha1.ActiveFreeze
 }
 
 // Decide returns the next step of a rollout. The stages below can all run in one call: a rollout may record its claim,
@@ -29,7 +31,8 @@ func Decide(rollout *v1alpha1.Rollout, seen *Observation, now time.Time) Step {
 	}
 	// Status keeps microseconds. A finer time would differ from itself once stored.
 	now = now.Truncate(time.Microsecond)
-	d := decision{Step: Step{Status: accept(rollout, now)}, spec: &rollout.Spec, seen: seen, now: now}
+	d := decision{Step: Step{Status: accept(rollout, seen.Rules, now)}, spec: &rollout.Spec, seen: seen, now: now}
+	d.lastFreeze = rollout.Status.Freeze
 	status := &d.Status
 
 	if status.Outcome == nil {
@@ -37,6 +40,9 @@ func Decide(rollout *v1alpha1.Rollout, seen *Observation, now time.Time) Step {
 		if rollout.Status.Rollback == nil && status.Rollback != nil {
 			d.noteFailingAtAbort()
 		}
+		d.judgePlan(rollout)
+	}
+	if status.Outcome == nil {
 		d.claim()
 	}
 	if status.Outcome == nil && status.Claim != nil && status.Rollback == nil {
@@ -65,7 +71,7 @@ func Preview(rollout *v1alpha1.Rollout, seen *Observation, now time.Time) v1alph
 	if rollout.Status.Phase.Ended() {
 		return rollout.Status
 	}
-	status := accept(rollout, now)
+	status := accept(rollout, nil, now)
 	shown := Observation{Held: true}
 	if seen != nil && status.Outcome == nil {
 		shown = *seen
@@ -104,6 +110,10 @@ func isMilestone(stored, next *v1alpha1.RolloutStatus) bool {
 	// A rollout that is about to claim its target has nothing to say yet.
 	if next.Message == messageStarting && stored.ObservedGeneration == 0 {
 		return false
+	}
+	// The batches are recorded for later resizes. A status from an earlier release gets them with its next news.
+	if stored.ObservedBatches == nil {
+		probe.ObservedBatches = nil
 	}
 	// The strict comparison comes first, because the semantic one is slow on the claim's templates.
 	return !reflect.DeepEqual(stored, &probe) && !equality.Semantic.DeepEqual(stored, &probe)
@@ -178,6 +188,8 @@ func stop(status *v1alpha1.RolloutStatus, now time.Time) {
 	status.Progress = nil
 	status.PausedAt = nil
 	status.Failure = nil
+	status.Freeze = nil
+	status.Forbidden = ""
 	closeBatch(status, now)
 }
 

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tidegate.dev/tidegate/internal/kind"
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 	"tidegate.dev/tidegate/k8s/plan/condition"
@@ -82,12 +83,20 @@ func summarise(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) (v1al
 		return v1alpha1.PhaseRollingBack, status.Rollback.Reason, message
 	case status.Failure != nil:
 		return v1alpha1.PhasePaused, status.Failure.Reason, status.Failure.Message + " Retry or abort."
+	case status.Forbidden != "":
+		return v1alpha1.PhasePaused, v1alpha1.ReasonForbidden, status.Forbidden + ". Mend the plan, or abort."
+	case record.Gate == v1alpha1.GateApproval && len(record.Approvals) > 0:
+		message := fmt.Sprintf("Batch %d waits for approval by %d more. Resume to approve, or abort.",
+			record.Index, rules.Set(status.Rules).Lacking(gateOf(status)))
+		return v1alpha1.PhasePaused, v1alpha1.ReasonAwaitingApproval, message
 	case record.Gate == v1alpha1.GateApproval:
 		message := fmt.Sprintf("Batch %d waits for approval. Resume to go on, or abort.", record.Index)
 		return v1alpha1.PhasePaused, v1alpha1.ReasonAwaitingApproval, message
 	case status.PausedAt != nil:
 		message := fmt.Sprintf("Paused at batch %d. Resume to go on, or abort.", record.Index)
 		return v1alpha1.PhasePaused, v1alpha1.ReasonPausedByUser, message
+	case status.Freeze != nil:
+		return v1alpha1.PhasePaused, v1alpha1.ReasonFrozen, freezeMessage(status.Freeze)
 	case status.Claim == nil:
 		return v1alpha1.PhasePending, v1alpha1.ReasonStarting, messageStarting
 	case status.Replicas == 0:

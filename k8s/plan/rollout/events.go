@@ -1,8 +1,10 @@
 package rollout
 
 import (
+	"fmt"
 	"slices"
 
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -17,6 +19,7 @@ var eventReasons = map[string]string{
 	actionDelete:                   "Deleted",
 	actionStart:                    "Started",
 	actionWait:                     v1alpha1.ReasonAwaitingApproval,
+	actionFreeze:                   v1alpha1.ReasonFrozen,
 	actionFail:                     "BatchFailed",
 	actionRollBack:                 "RollingBack",
 	string(v1alpha1.ActionPause):   "Paused",
@@ -32,6 +35,10 @@ func Events(before, after *v1alpha1.RolloutStatus) []Event {
 	for _, entry := range gained(before.History, after.History) {
 		event := Event{Reason: eventReasons[entry.Action], Message: entry.Message, Warning: entry.Action == actionFail}
 		switch {
+		case entry.Override != nil:
+			message := fmt.Sprintf("%s by %s, past %s: %s",
+				entry.Action, entry.Actor, rules.Describe(entry.Override), entry.Reason)
+			event = Event{Reason: "Overridden", Message: message, Warning: true}
 		case entry.Action == actionCreate:
 			continue
 		case entry.Action == actionFinish:

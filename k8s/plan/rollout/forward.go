@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
@@ -13,20 +14,25 @@ import (
 // rollForward takes the batches as far as they can go now.
 func (d *decision) rollForward() {
 	status := &d.Status
-	if d.seen.Size == 0 && (!d.neverHadPods() || status.PausedAt != nil) {
+	status.Freeze = nil
+	isHeld := status.PausedAt != nil || status.Forbidden != ""
+	if d.seen.Size == 0 && (isHeld || !d.maySkipGates() || d.waitsForFreeze(0)) {
 		d.awaitPods()
 		return
 	}
 	d.wake(d.seen.NextReadyAt)
-	if status.PausedAt != nil && current(status).Gate == v1alpha1.GateBake {
+	if status.Forbidden != "" {
+		status.Progress = nil
+	}
+	if isHeld && current(status).Gate == v1alpha1.GateBake {
 		// A pause stops replacements. The pods that are baking are still judged.
 		d.watchBake()
 	}
 	moved := true
-	for moved && status.PausedAt == nil && status.Failure == nil && status.Rollback == nil && status.Outcome == nil {
+	for moved && !isHeld && status.Failure == nil && status.Rollback == nil && status.Outcome == nil {
 		moved = d.stepBatch()
 	}
-	if status.PausedAt != nil || status.Failure != nil {
+	if (isHeld && status.Rollback == nil) || status.Failure != nil {
 		d.Action = Action{Verb: Hold, Replicas: approved(status)}
 	}
 }
@@ -50,6 +56,10 @@ func (d *decision) stepBatch() (moved bool) {
 	record := current(&d.Status)
 	switch record.State {
 	case v1alpha1.BatchPending:
+		if d.waitsForFreeze(record.Index) {
+			d.Action = Action{Verb: Hold}
+			return false
+		}
 		d.startBatch()
 		return true
 	case v1alpha1.BatchRunning:
@@ -61,11 +71,16 @@ func (d *decision) stepBatch() (moved bool) {
 	case v1alpha1.BatchWaiting:
 		return d.waitAtGate()
 	case v1alpha1.BatchSucceeded:
-		if !d.isLastBatch() {
-			d.Status.CurrentBatch++
-			return true
+		if d.isLastBatch() {
+			d.succeed()
+			return false
 		}
-		d.succeed()
+		if d.waitsForFreeze(record.Index + 1) {
+			d.Action = Action{Verb: Advance, Replicas: record.TargetReplicas, Park: true}
+			return false
+		}
+		d.Status.CurrentBatch++
+		return true
 	case v1alpha1.BatchFailed:
 		// Only a retry, a promotion or an abort moves it.
 	}
@@ -165,6 +180,12 @@ func (d *decision) nextGate() v1alpha1.Gate {
 		return v1alpha1.GateApproval
 	}
 	return ""
+}
+
+// maySkipGates is true for a target that has had no pods to gate. Under rules it must wait for some, or scaling to 0
+// beforehand would be a way round every gate.
+func (d *decision) maySkipGates() bool {
+	return d.neverHadPods() && !rules.Set(d.Status.Rules).ProtectsGates()
 }
 
 // neverHadPods is false for a target that is scaled to zero midway. That one keeps its gates,

@@ -82,6 +82,7 @@ func (d *decision) judgeAfterApproval() bool {
 	message := fmt.Sprintf("New %ss crashed while batch %d waited for approval: %s.",
 		unit(d.spec), record.Index, listPods(d.seen.Troubles, crashed))
 	record.Approved = false
+	record.Approvals = nil
 	record.WaitingSince = nil
 	d.Status.Promoted = false
 	d.fail(v1alpha1.ReasonPodsUnhealthy, message)

@@ -2,18 +2,15 @@ package rollout
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
 const (
 	maxHistory = 200
-	maxResizes = 16
 
 	actorController = "tidegate"
 	// actorUnknown stands for a write straight to Kubernetes, whose audit log knows the author.
@@ -27,15 +24,19 @@ const (
 	actionDelete   = "delete"
 	actionStart    = "start"
 	actionWait     = "wait"
+	actionFreeze   = "freeze"
 	actionFail     = "fail"
 	actionRollBack = "rollback"
 	actionFinish   = "finish"
 )
 
-// record appends to the history. When it is full, the oldest entry after the creation goes.
+// record appends to the history. When it is full, the oldest entry after the creation goes. Approvals and overrides go
+// last, so that nobody can push one out by resizing again and again.
 func record(status *v1alpha1.RolloutStatus, entry v1alpha1.HistoryEntry) {
 	if len(status.History) >= maxHistory {
-		status.History = slices.Delete(status.History, 1, 2)
+		isOrdinary := func(e v1alpha1.HistoryEntry) bool { return !e.Approval && e.Override == nil }
+		oldest := 1 + max(0, slices.IndexFunc(status.History[1:], isOrdinary))
+		status.History = slices.Delete(status.History, oldest, oldest+1)
 	}
 	status.History = append(status.History, entry)
 }
@@ -44,8 +45,13 @@ func recordCreation(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus) {
 	if len(status.History) > 0 {
 		return
 	}
-	entry := v1alpha1.HistoryEntry{At: rollout.CreationTimestamp, Action: actionCreate,
-		Actor: cmp.Or(rollout.Annotations[v1alpha1.AnnotationCreatedBy], actorUnknown)}
+	entry := v1alpha1.HistoryEntry{
+		At:       rollout.CreationTimestamp,
+		Actor:    cmp.Or(rollout.Annotations[v1alpha1.AnnotationCreatedBy], actorUnknown),
+		Action:   actionCreate,
+		Reason:   rollout.Spec.Reason,
+		Override: rules.OverrideIn(rollout.Spec.Verified),
+	}
 	if rollout.Spec.UndoOf != "" {
 		entry.Message = "Undoes " + rollout.Spec.UndoOf + "."
 	}
@@ -60,41 +66,15 @@ func recordCreation(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus) {
 
 func commandEntry(command v1alpha1.Command, now time.Time) v1alpha1.HistoryEntry {
 	return v1alpha1.HistoryEntry{At: *cmp.Or(command.At, stamp(now)), Actor: cmp.Or(command.Actor, actorUnknown),
-		Action: string(command.Action), Batch: command.Batch}
+		Action: string(command.Action), Batch: command.Batch, Reason: command.Reason}
 }
 
-// A resize is signed in an annotation, not in spec.commands, so that resizing can never fill the
-// list that a later resume needs.
-type resize struct {
-	Generation int64       `json:"generation"`
-	Actor      string      `json:"actor"`
-	At         metav1.Time `json:"at"`
-}
-
-// unrecordedResizes returns the signatures that the history does not hold yet.
-func unrecordedResizes(rollout *v1alpha1.Rollout) []resize {
-	var resizes []resize
-	text := rollout.Annotations[v1alpha1.AnnotationResizes]
-	if rollout.Generation == rollout.Status.ObservedGeneration || json.Unmarshal([]byte(text), &resizes) != nil {
-		return nil
+// signedEntry returns the entry for a signature. Only under rules does the webhook keep others from writing an override
+// into one.
+func signedEntry(status *v1alpha1.RolloutStatus, action string, signature v1alpha1.Signature) v1alpha1.HistoryEntry {
+	entry := v1alpha1.HistoryEntry{At: signature.At, Actor: signature.Actor, Action: action, Reason: signature.Reason}
+	if len(status.Rules) > 0 {
+		entry.Override = signature.Override
 	}
-	isRecorded := func(r resize) bool { return r.Generation <= rollout.Status.ObservedGeneration || r.At.IsZero() }
-	return slices.DeleteFunc(resizes, isRecorded)
-}
-
-func signResize(rollout *v1alpha1.Rollout, actor string, now time.Time) {
-	latest := resize{Generation: rollout.Generation + 1, Actor: actor, At: *stamp(now)}
-	resizes := append(unrecordedResizes(rollout), latest)
-	text, _ := json.Marshal(resizes[max(0, len(resizes)-maxResizes):]) // Numbers, strings and times always marshal.
-	metav1.SetMetaDataAnnotation(&rollout.ObjectMeta, v1alpha1.AnnotationResizes, string(text))
-}
-
-func recordResizes(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, planChanged bool, now time.Time) {
-	resizes := unrecordedResizes(rollout)
-	if planChanged && len(resizes) == 0 {
-		resizes = []resize{{Actor: actorUnknown, At: *stamp(now)}}
-	}
-	for _, r := range resizes {
-		record(status, v1alpha1.HistoryEntry{At: r.At, Actor: r.Actor, Action: actionResize})
-	}
+	return entry
 }

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/internal/wake"
 )
@@ -68,6 +69,8 @@ type Observation struct {
 	// Blocked says why pods cannot be created or the target cannot be written, such as a quota.
 	Blocked string
 
+	// Rules are those that apply to the target now.
+	Rules rules.Set
 	// CheckRuns holds the latest finished run of each of the current batch's checks.
 	CheckRuns []v1alpha1.CheckStatus
 	// WatchedSince is when the controller started.

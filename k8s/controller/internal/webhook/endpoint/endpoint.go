@@ -20,10 +20,16 @@ const (
 	KeyToken       = "token"
 )
 
-// RolloutsResource is the resource of the requests that are about Rollouts.
-const RolloutsResource = "rollouts"
+// The resources of the requests that are about Tidegate's own kinds.
+const (
+	RolloutsResource = "rollouts"
+	PoliciesResource = "rolloutpolicies"
+)
 
-const pathPrefix = "/inject/"
+const (
+	pathPrefix      = "/inject/"
+	rulesPathPrefix = "/enforce-rules/"
+)
 
 // Endpoint is where the webhook is.
 type Endpoint struct {
@@ -48,13 +54,29 @@ func (e Endpoint) SecretKey() types.NamespacedName {
 // Token returns the Secret's token as it stands in a path. A Service reference allows only lower case there.
 func Token(secret *corev1.Secret) string { return strings.ToLower(string(secret.Data[KeyToken])) }
 
-// Path returns the path to call. PlatformName names a platform-wide SidecarSet or RolloutPolicy, or is empty for
-// those of the object's own namespace.
-func Path(token, platformName string) string { return path.Join(pathPrefix, token, platformName) }
+// Call is what a path tells the webhook of the entry that kube-apiserver has matched.
+type Call struct {
+	// PlatformName names a platform-wide SidecarSet or RolloutPolicy, or is empty for those of the object's own
+	// namespace.
+	PlatformName string
+	// ForRules is true for the entries that hold a write to the rules of policies.
+	ForRules bool
+}
+
+// Path returns the path to call.
+func Path(token string, call Call) string {
+	if call.ForRules {
+		return path.Join(rulesPathPrefix, token, call.PlatformName)
+	}
+	return path.Join(pathPrefix, token, call.PlatformName)
+}
 
 // ParsePath is the reverse of Path. It passes over a prefix that the endpoint's URL may have.
-func ParsePath(urlPath string) (token, platformName string) {
-	_, rest, _ := strings.Cut(urlPath, pathPrefix)
-	token, platformName, _ = strings.Cut(rest, "/")
-	return token, platformName
+func ParsePath(urlPath string) (token string, call Call) {
+	_, rest, forRules := strings.Cut(urlPath, rulesPathPrefix)
+	if !forRules {
+		_, rest, _ = strings.Cut(urlPath, pathPrefix)
+	}
+	token, platformName, _ := strings.Cut(rest, "/")
+	return token, Call{PlatformName: platformName, ForRules: forRules}
 }

@@ -28,8 +28,14 @@ type webhookBuilder struct {
 func (b webhookBuilder) all(
 	sets []v1alpha1.SidecarSet, policies []v1alpha1.RolloutPolicy,
 ) []admissionv1.MutatingWebhook {
-	forRollouts := []admissionv1.MutatingWebhook{b.forPlans(), b.forDryRuns()}
-	return slices.Concat(b.forSets(sets), forRollouts, b.forWorkloads(policies))
+	// The rules judge a Rollout once it has its plan, and a workload before it has been given a hold.
+	return slices.Concat(
+		b.forSets(sets),
+		[]admissionv1.MutatingWebhook{b.forPlans()},
+		b.forRules(policies),
+		[]admissionv1.MutatingWebhook{b.forDryRuns()},
+		b.forWorkloads(policies),
+	)
 }
 
 // forSets returns two entries for each platform-wide set, and one for the namespaces that have sets of their own.
@@ -115,7 +121,7 @@ func (b webhookBuilder) webhook(
 ) admissionv1.MutatingWebhook {
 	return admissionv1.MutatingWebhook{
 		Name:                    name + hookSuffix,
-		ClientConfig:            b.clientConfig(platformName),
+		ClientConfig:            b.clientConfig(endpoint.Call{PlatformName: platformName}),
 		NamespaceSelector:       &metav1.LabelSelector{},
 		ObjectSelector:          &metav1.LabelSelector{},
 		Rules:                   rules,
@@ -128,8 +134,8 @@ func (b webhookBuilder) webhook(
 	}
 }
 
-func (b webhookBuilder) clientConfig(platformName string) admissionv1.WebhookClientConfig {
-	path := endpoint.Path(endpoint.Token(b.secret), platformName)
+func (b webhookBuilder) clientConfig(call endpoint.Call) admissionv1.WebhookClientConfig {
+	path := endpoint.Path(endpoint.Token(b.secret), call)
 	config := admissionv1.WebhookClientConfig{CABundle: ca.Parse(b.secret.Data[endpoint.KeyAuthorities]).Bundle()}
 	if b.endpoint.URL != nil {
 		config.URL = new(b.endpoint.URL.JoinPath(path).String())

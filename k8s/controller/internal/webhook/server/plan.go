@@ -15,19 +15,12 @@ import (
 // takePlan gives a new Rollout that has no batches the plan of its target's policy. Without one it changes nothing,
 // and the schema then asks for batches.
 func (s *Server) takePlan(ctx context.Context, r *v1alpha1.Rollout) admission.Response {
-	policy, err := drivers.PolicyOf(ctx, s.cache, r.Namespace, r.Spec.Target, s.endpoint.SystemNamespace)
+	terms, err := drivers.LoadTerms(ctx, s.cache, r, s.endpoint.SystemNamespace)
+	policy := terms.Policy
 	if err != nil || policy == nil {
 		return admission.Allowed("")
 	}
-	// kube-apiserver has filled in the defaults already, so a field that has its default counts as left out.
-	var defaults v1alpha1.RolloutSpec
-	defaults.Default()
-	if r.Spec.ProgressDeadlineSeconds == defaults.ProgressDeadlineSeconds {
-		r.Spec.ProgressDeadlineSeconds = 0
-	}
-	if r.Spec.OnFailure == defaults.OnFailure {
-		r.Spec.OnFailure = ""
-	}
+	r.Spec.ClearDefaults()
 	r.Spec.TakePlan(&policy.Spec.Plan)
 	r.Spec.Default()
 	metav1.SetMetaDataAnnotation(&r.ObjectMeta, v1alpha1.AnnotationPolicy, policies.Key(policy))

@@ -1,5 +1,5 @@
-// Package server answers kube-apiserver's admission requests: for new pods, for new Rollouts, and for updates of
-// workloads that a policy guards.
+// Package server answers kube-apiserver's admission requests: for new pods, for Rollouts and policies, and for updates
+// of workloads that a policy guards.
 package server
 
 import (
@@ -29,7 +29,7 @@ type Server struct {
 	endpoint endpoint.Endpoint
 	listener net.Listener
 	cache    client.Reader
-	// kube is for dry runs of rollouts.
+	// kube is for dry runs of rollouts, and for what a rule needs to know beyond the cache.
 	kube client.Client
 
 	mu          sync.Mutex
@@ -85,13 +85,13 @@ func (s *Server) getCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, e
 }
 
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
-	token, platformName := endpoint.ParsePath(r.URL.Path)
+	token, call := endpoint.ParsePath(r.URL.Path)
 	if !s.accepts(r.Context(), token) {
 		http.NotFound(w, r)
 		return
 	}
 	admit := func(ctx context.Context, request admission.Request) admission.Response {
-		return s.admit(ctx, &request, platformName)
+		return s.admit(ctx, &request, call)
 	}
 	hook := &admission.Webhook{Handler: admission.HandlerFunc(admit), RecoverPanic: new(false)}
 	hook.ServeHTTP(w, r)
@@ -107,15 +107,23 @@ func (s *Server) accepts(ctx context.Context, token string) bool {
 	return token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(endpoint.Token(&secret))) == 1
 }
 
-func (s *Server) admit(ctx context.Context, request *admission.Request, platformName string) admission.Response {
-	if request.Resource.Resource == endpoint.RolloutsResource {
+func (s *Server) admit(ctx context.Context, request *admission.Request, call endpoint.Call) admission.Response {
+	isRollout := request.Resource.Resource == endpoint.RolloutsResource
+	d, isWorkload := drivers.WorkloadOf(v1alpha1.TargetKind(request.Kind.Kind))
+	switch {
+	case isRollout && call.ForRules:
+		return s.holdRolloutToRules(ctx, request, call.PlatformName)
+	case isRollout:
 		return s.admitRollout(ctx, request)
-	}
-	if d, isWorkload := drivers.WorkloadOf(v1alpha1.TargetKind(request.Kind.Kind)); isWorkload {
-		return s.admitWorkload(ctx, request, d, platformName)
+	case isWorkload && call.ForRules:
+		return s.holdWorkloadToRules(ctx, request, d, call.PlatformName)
+	case isWorkload:
+		return s.admitWorkload(ctx, request, d, call.PlatformName)
+	case request.Resource.Resource == endpoint.PoliciesResource:
+		return admitPolicy(request)
 	}
 	if patch := admitted.TrialPatch(&request.AdmissionRequest); patch != nil {
 		return admission.Patched("", patch...)
 	}
-	return s.inject(ctx, request, platformName)
+	return s.inject(ctx, request, call.PlatformName)
 }

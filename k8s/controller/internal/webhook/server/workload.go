@@ -32,12 +32,16 @@ func (s *Server) admitWorkload(
 		return admission.Errored(http.StatusBadRequest, err)
 	}
 	if request.SubResource != "" {
-		return patched(w.Sent, intercept.AdmitStatus(w, time.Now()))
+		return patched(w.Sent, intercept.AdmitStatus(w, w.Now))
 	}
-	w.Policy, err = s.policyOf(ctx, w, platformPolicy)
+	scope, err := s.scopeOf(ctx, request.Namespace, platformPolicy)
+	if err == nil {
+		w.Rules, err = s.rulesOf(ctx, w, scope)
+	}
 	if err != nil {
 		return admission.Errored(http.StatusServiceUnavailable, fmt.Errorf("reading RolloutPolicies: %w", err))
 	}
+	w.Policy = policyOf(w, scope)
 	if err := checkKnownFields(request, w); err != nil {
 		return admission.Denied(err.Error())
 	}
@@ -67,35 +71,32 @@ func decodeWrite(request *admission.Request, kind workload.Type) (intercept.Writ
 		Sent:    kind.Wrap(sent),
 		User:    request.UserInfo.Username,
 		Manager: options.FieldManager,
+		Now:     time.Now(),
 	}, err
 }
 
 // policyOf goes by the workload's stored labels, or else by its new ones. So a write that drops a label together with
 // its change of the template is still held to the policy.
-func (s *Server) policyOf(
-	ctx context.Context,
-	w intercept.Write,
-	platformPolicy string,
-) (*v1alpha1.RolloutPolicy, error) {
-	scope, err := policies.Load(ctx, s.cache, w.Stored.GetNamespace(), s.endpoint.SystemNamespace)
-	if err != nil {
-		return nil, err
-	}
-	if platformPolicy != "" {
-		// kube-apiserver knows the namespace's labels better than the cache does.
-		var matched v1alpha1.RolloutPolicy
-		err := s.cache.Get(ctx, client.ObjectKey{Namespace: s.endpoint.SystemNamespace, Name: platformPolicy}, &matched)
-		if client.IgnoreNotFound(err) != nil {
-			return nil, err
-		}
-		if err == nil && policies.IsInForce(&matched, s.endpoint.SystemNamespace) {
-			scope = scope.With(&matched)
-		}
-	}
+func policyOf(w intercept.Write, scope policies.Scope) *v1alpha1.RolloutPolicy {
 	if policy := scope.For(w.Stored.GetLabels()); policies.Guards(policy) {
-		return policy, nil
+		return policy
 	}
-	return scope.For(w.Sent.GetLabels()), nil
+	return scope.For(w.Sent.GetLabels())
+}
+
+// scopeOf returns the policies of a namespace. PlatformPolicy is among them, if it is given: kube-apiserver has matched
+// it, and knows the namespace's labels better than the cache does.
+func (s *Server) scopeOf(ctx context.Context, namespace, platformPolicy string) (policies.Scope, error) {
+	scope, err := policies.Load(ctx, s.cache, namespace, s.endpoint.SystemNamespace)
+	if err != nil || platformPolicy == "" {
+		return scope, err
+	}
+	var matched v1alpha1.RolloutPolicy
+	err = s.cache.Get(ctx, client.ObjectKey{Namespace: s.endpoint.SystemNamespace, Name: platformPolicy}, &matched)
+	if err != nil || !policies.IsInForce(&matched, s.endpoint.SystemNamespace) {
+		return scope, client.IgnoreNotFound(err)
+	}
+	return scope.With(&matched), nil
 }
 
 // checkKnownFields refuses a change of the template that lies only in fields of a newer Kubernetes. Our types drop

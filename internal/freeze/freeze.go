@@ -1,0 +1,88 @@
+// Package freeze works out when a policy's freeze is in force.
+package freeze
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	// The image has no time zone database.
+	_ "time/tzdata"
+
+	cron "github.com/netresearch/go-cron"
+)
+
+const (
+	// MaxDuration bounds a freeze that recurs.
+	MaxDuration = 31 * 24 * time.Hour
+	// longestClockChange is more than any time zone's clocks move for daylight saving time.
+	longestClockChange = 3 * time.Hour
+)
+
+// As in Kubernetes' CronJobs, a day counts if either its day of the month or its day of the week is listed.
+var parser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom)
+
+// Recurring is a freeze that begins by a schedule.
+type Recurring struct {
+	Schedule cron.Schedule
+	// Duration is by the clocks of the Zone, so the freeze ends at the same local time when those are changed.
+	Duration time.Duration
+	Zone     *time.Location
+}
+
+// ParseSchedule reads the five fields of cron.
+func ParseSchedule(text string) (cron.Schedule, error) {
+	if strings.Contains(text, "=") {
+		return nil, errors.New("give the time zone in timeZone")
+	}
+	schedule, err := parser.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf(`must be the five fields of cron, such as "0 18 * * FRI": %w`, err)
+	}
+	// The years from this one include a leap year.
+	if schedule.Next(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
+		return nil, errors.New("names no day that exists")
+	}
+	return schedule, nil
+}
+
+// ParseDuration reads a duration such as 62h.
+func ParseDuration(text string) (time.Duration, error) {
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration < time.Second || duration > MaxDuration {
+		return 0, fmt.Errorf("must be from 1s to %.0fh, written like 62h or 1h30m", MaxDuration.Hours())
+	}
+	return duration, nil
+}
+
+// ParseZone reads the name of a time zone. The empty one is UTC.
+func ParseZone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	// "Local" could differ between two replicas.
+	if err != nil || zone == time.Local {
+		return nil, errors.New("must be the name of a time zone, such as Europe/Berlin")
+	}
+	return zone, nil
+}
+
+// End returns when the freeze that is in force now ends, or zero if none is. Of several that have begun, the latest
+// counts.
+func (r Recurring) End(now time.Time) (end time.Time) {
+	start := now.Add(-r.Duration - longestClockChange).In(r.Zone)
+	for {
+		start = r.Schedule.Next(start)
+		if start.IsZero() || start.After(now) {
+			return end
+		}
+		if until := r.endOf(start); until.After(now) && until.After(end) {
+			end = until
+		}
+	}
+}
+
+// endOf adds the duration on the clock's face: 62h from 18:00 on Friday is 08:00 on Monday, on every weekend.
+func (r Recurring) endOf(start time.Time) time.Time {
+	year, month, day := start.Date()
+	hour, minute, _ := start.Clock()
+	return time.Date(year, month, day, hour, minute, int(r.Duration.Seconds()), 0, r.Zone)
+}

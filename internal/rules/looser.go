@@ -1,0 +1,128 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/batch"
+)
+
+// whyLooser returns "" if a plan is at least as strict as a required one. Both must have their defaults.
+func whyLooser(offered, required *v1alpha1.RolloutPlan, size int32) string {
+	if required.OnFailure == v1alpha1.OnFailureRollback && offered.OnFailure != required.OnFailure {
+		return "onFailure must be Rollback"
+	}
+	if most := required.MaxUnavailable; most != nil {
+		asked := offered.MaxUnavailable
+		if asked == nil || batch.RoundDown(*asked, size) > batch.RoundDown(*most, size) {
+			return fmt.Sprintf("maxUnavailable must be given, and at most %s", most)
+		}
+	}
+	// Each required batch needs an offered one of its own, and in the same order.
+	rest := offered.Batches
+	for i := range required.Batches {
+		at := findStandIn(rest, required.Batches, i, size)
+		if at < 0 {
+			return fmt.Sprintf("batches must include %s, or smaller steps that each have as much",
+				describeBatch(&required.Batches[i]))
+		}
+		rest = rest[at+1:]
+	}
+	return ""
+}
+
+// findStandIn returns the index of the first offered batch that can stand for required[index], or -1.
+//
+// That is one with the same pods and at least the same gates. A first batch with a gate may have fewer pods, as a
+// smaller canary. Any other may if the step to the next batch with those gates is no larger than the required plan's.
+// Where gates at 10% and 50% are required, gates at 1%, 40% and 60% will do. Gates at 1% and 11% will not, since 89%
+// of the pods would follow the last.
+func findStandIn(offered, required []v1alpha1.Batch, index int, size int32) int {
+	wanted := &required[index]
+	isLast := index == len(required)-1
+	isCanary := index == 0 && !hasGatesOf(&v1alpha1.Batch{}, wanted)
+	hasItsGates := func(b v1alpha1.Batch) bool { return hasGatesOf(&b, wanted) }
+	for i, candidate := range offered {
+		order := compareReplicas(candidate.Replicas, wanted.Replicas, size)
+		switch {
+		case order > 0:
+			return -1
+		case !hasItsGates(candidate):
+			continue
+		case order == 0:
+			return i
+		case isLast:
+			continue
+		case isCanary:
+			return i
+		}
+		later := offered[i+1:]
+		next := slices.IndexFunc(later, hasItsGates)
+		if next < 0 || compareReplicas(later[next].Replicas, wanted.Replicas, size) <= 0 {
+			continue
+		}
+		step := podsOf(later[next].Replicas, size) - podsOf(candidate.Replicas, size)
+		if step <= podsOf(required[index+1].Replicas, size)-podsOf(wanted.Replicas, size) {
+			return i
+		}
+	}
+	return -1
+}
+
+// compareReplicas compares two percentages, or two counts, as they are written. By their pods, 10% and 100% would be
+// the same for a workload that has been scaled to 1 for a moment.
+func compareReplicas(a, b intstr.IntOrString, size int32) int {
+	switch {
+	case a.Type != b.Type:
+		return cmp.Compare(podsOf(a, size), podsOf(b, size))
+	case a.Type == intstr.Int:
+		return cmp.Compare(a.IntVal, b.IntVal)
+	}
+	return cmp.Compare(batch.RoundUp(a, 100), batch.RoundUp(b, 100))
+}
+
+func podsOf(replicas intstr.IntOrString, size int32) int32 {
+	return min(batch.RoundUp(replicas, size), size)
+}
+
+func hasGatesOf(offered, required *v1alpha1.Batch) bool {
+	isMissing := func(wanted v1alpha1.Check) bool {
+		return !slices.ContainsFunc(offered.Checks, func(c v1alpha1.Check) bool { return isAsStrict(&c, &wanted) })
+	}
+	return (offered.Pause || !required.Pause) && offered.BakeSeconds >= required.BakeSeconds &&
+		!slices.ContainsFunc(required.Checks, isMissing)
+}
+
+func isAsStrict(offered, required *v1alpha1.Check) bool {
+	failsAsSoon := offered.IntervalSeconds <= required.IntervalSeconds &&
+		offered.TimeoutSeconds <= required.TimeoutSeconds &&
+		offered.FailureThreshold <= required.FailureThreshold
+	if required.Prometheus == nil || offered.Prometheus == nil {
+		return failsAsSoon && required.HTTP != nil && ptr.Equal(offered.HTTP, required.HTTP)
+	}
+	asked, wanted := offered.Prometheus, required.Prometheus
+	keepsMin := wanted.Min == nil || (asked.Min != nil && *asked.Min >= *wanted.Min)
+	keepsMax := wanted.Max == nil || (asked.Max != nil && *asked.Max <= *wanted.Max)
+	return failsAsSoon && asked.Query == wanted.Query && keepsMin && keepsMax
+}
+
+// describeBatch writes a batch much as a plan does, such as {replicas: 10%, pause: true}.
+func describeBatch(b *v1alpha1.Batch) string {
+	fields := []string{"replicas: " + b.Replicas.String()}
+	if b.Pause {
+		fields = append(fields, "pause: true")
+	}
+	if b.BakeSeconds > 0 {
+		fields = append(fields, fmt.Sprint("bakeSeconds: ", b.BakeSeconds))
+	}
+	if len(b.Checks) > 0 {
+		fields = append(fields, fmt.Sprintf("checks: [%s]", strings.Join(b.Summary().Checks, ", ")))
+	}
+	return "{" + strings.Join(fields, ", ") + "}"
+}

@@ -1,0 +1,70 @@
+package rules
+
+import (
+	"slices"
+
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/batch"
+)
+
+// NominalSize stands for the size of a workload that has no pods, or of none in particular.
+const NominalSize = 100
+
+// JudgePlan judges the plan in a spec that has its defaults, for a workload of some size.
+//
+// Accepted is nil for a new rollout. For a resize it is the plan that is being replaced. That may be older than a
+// rule, or have come by an override, so a plan that is no looser passes too.
+func (s Set) JudgePlan(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutPlan, size int32) (found Violations) {
+	if size == 0 {
+		size = NominalSize
+	}
+	offered := spec.Plan()
+	if accepted != nil && whyLooser(offered, accepted, size) == "" {
+		return nil
+	}
+	for i := range s {
+		r := &s[i]
+		if r.Plan == nil {
+			continue
+		}
+		whyNotPolicys := whyLooser(offered, planFor(spec.Target, r.Plan), size)
+		switch {
+		case r.RequirePlan && whyNotPolicys != "":
+			found = found.add(r, v1alpha1.RuleRequirePlan, whyNotPolicys)
+		case r.Approvers == nil:
+		case whyNotPolicys == "" && slices.ContainsFunc(r.Plan.Batches, v1alpha1.IsEarlyGate):
+		case accepted != nil && whyLooser(offered, onlyApprovals(accepted), size) != "":
+			found = found.add(r, v1alpha1.RuleApprovers, "a resize cannot remove a gate, or put one off")
+		case accepted == nil && !hasEarlyGate(offered, size):
+			found = found.add(r, v1alpha1.RuleApprovers,
+				"a rollout needs a batch with pause: true before all its pods are replaced")
+		}
+	}
+	return found
+}
+
+// planFor returns a policy's plan as a rollout of the target would copy it.
+func planFor(target v1alpha1.Target, plan *v1alpha1.RolloutPlan) *v1alpha1.RolloutPlan {
+	spec := v1alpha1.RolloutSpec{Target: target}
+	spec.TakePlan(plan)
+	spec.Default()
+	return spec.Plan()
+}
+
+// onlyApprovals returns a plan that asks for nothing but another's gates.
+func onlyApprovals(plan *v1alpha1.RolloutPlan) *v1alpha1.RolloutPlan {
+	var gates []v1alpha1.Batch
+	for _, b := range plan.Batches {
+		if b.Pause {
+			gates = append(gates, v1alpha1.Batch{Replicas: b.Replicas, Pause: true})
+		}
+	}
+	return &v1alpha1.RolloutPlan{Batches: v1alpha1.DefaultBatches(gates)}
+}
+
+func hasEarlyGate(plan *v1alpha1.RolloutPlan, size int32) bool {
+	return slices.ContainsFunc(plan.Batches, func(b v1alpha1.Batch) bool {
+		// A workload of one pod can have no smaller batch than that.
+		return v1alpha1.IsEarlyGate(b) && batch.RoundUp(b.Replicas, size) < max(2, size)
+	})
+}
