@@ -17,10 +17,11 @@ func (e *ExitError) Error() string { return e.Message }
 
 // session holds the flags that all commands share, and makes their calls to the server.
 type session struct {
-	url, token, tokenFile, caFile string
-	namespace, output             string
-	dryRun                        bool
-	ifVersion                     string
+	credentials       credentials
+	url, caFile       string
+	namespace, output string
+	dryRun            bool
+	ifVersion         string
 }
 
 // Commands returns the commands to add to the root.
@@ -46,9 +47,7 @@ func Commands() []*cobra.Command {
 func (s *session) addFlags(group *cobra.Command) {
 	flags := group.PersistentFlags()
 	flags.StringVar(&s.url, "url", "http://127.0.0.1:8080", "the server's `URL`")
-	flags.StringVar(&s.token, "token", "",
-		"your token; prefer the variable TIDEGATE_TOKEN, which other users cannot see")
-	flags.StringVar(&s.tokenFile, "token-file", "", "`file` with your token, read for each request")
+	s.credentials.addFlags(flags)
 	flags.StringVar(&s.caFile, "ca-file", "", "PEM `file` with the authority of the server's certificate")
 	flags.StringVarP(&s.namespace, "namespace", "n", "", "the namespace; without it, lists cover all that you may see")
 	flags.VarP(format{&s.output}, "output", "o", "text or json")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -52,23 +53,6 @@ func (s *session) path(collection, name string) (string, error) {
 	return s.listPath(collection) + "/" + url.PathEscape(name), nil
 }
 
-// bearer returns the value of the header Authorization.
-func (s *session) bearer() (string, error) {
-	token := s.token
-	if s.tokenFile != "" {
-		text, err := readText(s.tokenFile)
-		if err != nil {
-			return "", fmt.Errorf("--token-file: %w", err)
-		}
-		token = string(text)
-	}
-	token = strings.TrimSpace(token)
-	if token == "" {
-		return "", errors.New("set TIDEGATE_TOKEN or --token-file; `tidegate token` makes a token")
-	}
-	return "Bearer " + token, nil
-}
-
 func readText(path string) ([]byte, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
@@ -109,7 +93,21 @@ func readAuthorities(path string) (*x509.CertPool, error) {
 
 // open returns the body of a reply that succeeded. A refusal is a *rest.Problem.
 func (s *session) open(ctx context.Context, r request) (io.ReadCloser, error) {
-	token, err := s.bearer()
+	body, err := s.send(ctx, r)
+	problem, refused := errors.AsType[*rest.Problem](err)
+	if !refused || problem.Status != http.StatusUnauthorized {
+		return body, err
+	}
+	// The server checks the token before anything else, so even a write can be sent again.
+	renewed, err := s.credentials.renew(ctx)
+	if !renewed {
+		return nil, cmp.Or(err, error(problem))
+	}
+	return s.send(ctx, r)
+}
+
+func (s *session) send(ctx context.Context, r request) (io.ReadCloser, error) {
+	token, err := s.credentials.bearer(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -149,6 +147,10 @@ func (s *session) open(ctx context.Context, r request) (io.ReadCloser, error) {
 }
 
 func call[T any](ctx context.Context, s *session, r request) (reply T, err error) {
+	// Signing in may take a person longer than a call may.
+	if err := s.credentials.prepare(ctx); err != nil {
+		return reply, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	body, err := s.open(ctx, r)
