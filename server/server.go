@@ -30,7 +30,7 @@ type Options struct {
 	Version string
 	// Origins lists the sites whose pages may call the API.
 	Origins []string
-	// SignIn is nil unless the dashboard signs people in by OIDC.
+	// SignIn is nil, or returns no client, unless the dashboard signs people in by OIDC.
 	SignIn func() web.SignIn
 	// Observe, unless nil, goes around every request, inside the router.
 	Observe func(http.Handler) http.Handler
@@ -71,6 +71,7 @@ func New(o Options) (http.Handler, error) {
 	schema := graph.NewHandler(o.Service, graph.Sockets{Authenticate: keeper.authenticate, Origins: o.Origins})
 	router.With(keeper.graphQL).Method(http.MethodPost, "/graphql", schema)
 	router.With(onlyUpgrades).Method(http.MethodGet, "/graphql", schema)
+	router.Method(http.MethodPost, redeemPath, newRedeemer(o.Verifier, o.Service.Log))
 	web.Mount(router, o.SignIn)
 	return router, err
 }

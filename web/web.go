@@ -85,8 +85,11 @@ func page(files fs.FS, name, policy string, signIn func() SignIn) http.HandlerFu
 	}
 	return func(w http.ResponseWriter, _ *http.Request) {
 		text, policy := stored, policy
+		var settings SignIn
 		if signIn != nil {
-			settings := signIn()
+			settings = signIn()
+		}
+		if settings != (SignIn{}) {
 			text = withSettings(text, settings)
 			policy = allowingTokenEndpoint(policy, settings)
 		}

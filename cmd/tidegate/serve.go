@@ -38,7 +38,7 @@ func (o *serveOptions) serve(ctx context.Context) error {
 		Observe: telemetry.Requests(log, o.logRequests),
 	}
 	if o.has(roleAPI) {
-		if err := o.api.setUpTokens(ctx, &web, log); err != nil {
+		if err := o.setUpTokens(ctx, &web, log); err != nil {
 			return err
 		}
 	}

@@ -11,14 +11,15 @@ import (
 
 	"tidegate.dev/tidegate/server"
 	"tidegate.dev/tidegate/server/auth"
-	"tidegate.dev/tidegate/web"
 )
 
 // apiOptions says who may call the API, from where, and how much.
 type apiOptions struct {
 	secretFile        string
 	oidc              auth.IssuerOptions
-	clientID, scopes  string
+	signIn            auth.SignInClient
+	oidcConfig        string
+	withdrawalsFile   string
 	origins           []string
 	certFile, keyFile string
 	rateLimit         float64
@@ -33,9 +34,15 @@ func (o *apiOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.oidc.GroupsClaim, "oidc-groups-claim", "groups", "the `claim` that lists the caller's groups")
 	flags.StringVar(&o.oidc.GrantsFile, "oidc-grants-file", "",
 		"YAML `file` that maps groups to grants; changes take effect by themselves")
-	flags.StringVar(&o.clientID, "oidc-client-id", "",
-		"`id` of the public client as which the dashboard signs people in")
-	flags.StringVar(&o.scopes, "oidc-scopes", "openid profile email", "the `scopes` that it asks for")
+	flags.StringVar(&o.signIn.ClientID, "oidc-client-id", "",
+		"`id` of the client as which the dashboard signs people in")
+	flags.StringVar(&o.signIn.ClientSecretFile, "oidc-client-secret-file", "",
+		"`file` with that client's secret, if it has one")
+	flags.StringVar(&o.signIn.Scopes, "oidc-scopes", auth.DefaultScopes, "the `scopes` that it asks for")
+	flags.StringVar(&o.oidcConfig, "oidc-config", "",
+		"YAML `file` with more issuers, and rules from their claims to grants; changes take effect by themselves")
+	flags.StringVar(&o.withdrawalsFile, "withdrawals-file", "",
+		"YAML `file` with the tokens and subjects that are withdrawn; changes take effect by themselves")
 	flags.StringSliceVar(&o.origins, "cors-origin", nil,
 		"`origin` whose pages may call the API, such as https://paas.example.com; repeatable")
 	flags.StringVar(&o.certFile, "tls-cert-file", "",
@@ -57,10 +64,13 @@ func (o *apiOptions) validate() error {
 		}
 	}
 	switch {
-	case o.secretFile == "" && o.oidc.URL == "":
-		return errors.New("set --oidc-issuer, or --jwt-secret-file; make one with: openssl rand -hex 32 > FILE")
-	case o.oidc.URL == "" && (o.oidc.GrantsFile != "" || o.clientID != ""):
+	case o.secretFile == "" && o.oidc.URL == "" && o.oidcConfig == "":
+		return errors.New("set --oidc-config, --oidc-issuer, or --jwt-secret-file; " +
+			"make one with: openssl rand -hex 32 > FILE")
+	case o.oidc.URL == "" && (o.oidc.GrantsFile != "" || o.signIn.ClientID != ""):
 		return errors.New("--oidc-grants-file and --oidc-client-id need --oidc-issuer")
+	case o.signIn.ClientSecretFile != "" && o.signIn.ClientID == "":
+		return errors.New("--oidc-client-secret-file needs --oidc-client-id")
 	case o.oidc.Audience == "":
 		return errors.New("--oidc-audience cannot be empty: tokens for the issuer's other clients would pass")
 	case (o.certFile == "") != (o.keyFile == ""):
@@ -72,34 +82,31 @@ func (o *apiOptions) validate() error {
 }
 
 // setUpTokens tells the server which tokens to accept, and its pages how to get one.
-func (o *apiOptions) setUpTokens(ctx context.Context, into *server.Options, log *slog.Logger) (err error) {
-	var secret []byte
-	var issuer *auth.Issuer
-	if o.secretFile != "" {
-		secret, err = auth.LoadSecret(o.secretFile)
+func (o *serveOptions) setUpTokens(ctx context.Context, into *server.Options, log *slog.Logger) (err error) {
+	tokens := auth.Options{
+		ConfigFile:      o.api.oidcConfig,
+		WithdrawalsFile: o.api.withdrawalsFile,
+		SystemNamespace: o.systemNamespace,
+	}
+	if o.api.secretFile != "" {
+		tokens.Secret, err = auth.LoadSecret(o.api.secretFile)
 		if err != nil {
 			return err
 		}
 	}
-	if o.oidc.URL != "" {
-		issuer, err = auth.NewIssuer(ctx, o.oidc, log)
+	if o.api.oidc.URL != "" {
+		tokens.Issuer, err = auth.NewIssuer(ctx, o.api.oidc, log)
 		if err != nil {
 			return fmt.Errorf("OIDC: %w", err)
 		}
 	}
-	into.Verifier = auth.NewVerifier(secret, issuer)
-	if o.clientID != "" {
-		into.SignIn = func() web.SignIn {
-			authorize, token := issuer.Endpoints()
-			return web.SignIn{
-				Issuer:       o.oidc.URL,
-				ClientID:     o.clientID,
-				Scopes:       o.scopes,
-				AuthorizeURL: authorize,
-				TokenURL:     token,
-				UseIDToken:   o.clientID == o.oidc.Audience,
-			}
-		}
+	if o.api.signIn.ClientID != "" {
+		tokens.SignIn = &o.api.signIn
 	}
+	into.Verifier, err = auth.StartVerifier(ctx, tokens, log)
+	if err != nil {
+		return err
+	}
+	into.SignIn = server.SignInSettings(into.Verifier)
 	return nil
 }

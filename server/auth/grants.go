@@ -101,6 +101,12 @@ type Caller struct {
 	Expires time.Time
 	// Groups are what a policy's approvers are matched against.
 	Groups []string
+	// TokenID is what the token can be withdrawn by. It is no secret.
+	TokenID string
+
+	// verifier and token are nil in a Caller that no Verifier has returned.
+	verifier *Verifier
+	token    *credential
 }
 
 type callerKey struct{}

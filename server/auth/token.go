@@ -2,11 +2,11 @@ package auth
 
 import (
 	"bytes"
-	"context"
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -46,6 +46,8 @@ func checkSecret(secret []byte) error {
 type claims struct {
 	jwt.RegisteredClaims
 	Grants Grants `json:"grants"`
+	// Groups has no type, so that a token in which another program gave the claim another form stays good.
+	Groups any `json:"groups,omitempty"`
 }
 
 // Validate is called by the parser, once the signature holds.
@@ -58,44 +60,46 @@ func (c *claims) Validate() error {
 
 // Sign returns a token that a Verifier with the same secret accepts until it expires.
 func Sign(secret []byte, subject string, grants Grants, expires time.Time) (string, error) {
-	payload := &claims{Grants: grants, RegisteredClaims: jwt.RegisteredClaims{
-		Subject: subject, Audience: jwt.ClaimStrings{audience}, ExpiresAt: jwt.NewNumericDate(expires),
+	return SignFor(secret, Caller{Subject: subject, Grants: grants, Expires: expires})
+}
+
+// SignFor is Sign for a caller who may have groups. The token gets a new ID.
+func SignFor(secret []byte, caller Caller) (string, error) {
+	payload := &claims{Grants: caller.Grants, RegisteredClaims: jwt.RegisteredClaims{
+		ID:        rand.Text(),
+		Subject:   caller.Subject,
+		Audience:  jwt.ClaimStrings{audience},
+		IssuedAt:  jwt.NewNumericDate(time.Now()),
+		ExpiresAt: jwt.NewNumericDate(caller.Expires),
 	}}
+	if len(caller.Groups) > 0 {
+		payload.Groups = caller.Groups
+	}
 	if err := errors.Join(checkSecret(secret), payload.Validate()); err != nil {
 		return "", err
 	}
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, payload).SignedString(secret)
 }
 
-// Verifier checks tokens. It is safe for concurrent use.
-type Verifier struct {
-	parser *jwt.Parser
-	secret []byte
-	issuer *Issuer
-}
+var ownParser = jwt.NewParser(
+	jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}),
+	jwt.WithAudience(audience),
+	jwt.WithExpirationRequired(),
+)
 
-// NewVerifier accepts HS256 tokens signed with the secret, and those of the issuer. Either may be nil.
-func NewVerifier(secret []byte, issuer *Issuer) *Verifier {
-	return &Verifier{secret: secret, issuer: issuer, parser: jwt.NewParser(
-		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}),
-		jwt.WithAudience(audience),
-		jwt.WithExpirationRequired(),
-	)}
-}
-
-// Verify returns the bearer of a token. The error is fit to show to that bearer.
-func (v *Verifier) Verify(ctx context.Context, token string) (Caller, error) {
+// authenticateOwn checks a token that is signed with the secret.
+func authenticateOwn(secret []byte, token string) (*credential, error) {
 	var payload claims
-	secret := func(*jwt.Token) (any, error) { return v.secret, checkSecret(v.secret) }
-	parsed, err := v.parser.ParseWithClaims(token, &payload, secret)
-	switch {
-	case err == nil:
-		return Caller{Subject: payload.Subject, Grants: payload.Grants, Expires: payload.ExpiresAt.Time}, nil
-	// The secret and the issuer never share an algorithm, so a public key cannot pass for a secret.
-	case v.issuer != nil && parsed != nil && slices.Contains(issuerAlgorithms, fmt.Sprint(parsed.Header["alg"])):
-		return v.issuer.verify(ctx, token)
+	key := func(*jwt.Token) (any, error) { return secret, checkSecret(secret) }
+	if _, err := ownParser.ParseWithClaims(token, &payload, key); err != nil {
+		return nil, explain(err, audience, "this server's key (HS256)")
 	}
-	return Caller{}, explain(err, audience, "this server's key (HS256)")
+	c := &credential{
+		caller:  Caller{Subject: payload.Subject, Grants: payload.Grants, Groups: groupsIn(payload.Groups)},
+		expires: payload.ExpiresAt.Time,
+	}
+	c.identify(token, payload.ID, cmp.Or(payload.IssuedAt, &jwt.NumericDate{}).Time)
+	return c, nil
 }
 
 func explain(err error, audience, key string) error {

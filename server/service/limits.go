@@ -54,7 +54,7 @@ func (s *Service) Admit(ctx context.Context) error {
 }
 
 // Hold takes one of the caller's streams until release is called. The context that it returns ends
-// with an Error as its cause when the caller's token expires or the server stops.
+// with an Error as its cause when the caller's token expires or is withdrawn, or the server stops.
 func (s *Service) Hold(ctx context.Context) (held context.Context, release func(), err error) {
 	caller, err := callerOf(ctx)
 	if err != nil {
@@ -68,7 +68,9 @@ func (s *Service) Hold(ctx context.Context) (held context.Context, release func(
 	ctx, end := context.WithCancelCause(ctx)
 	ctx, cancel := context.WithDeadlineCause(ctx, caller.Expires, expired)
 	unregister := context.AfterFunc(s.running, func() { end(stopping) })
+	unwatch := caller.OnWithdrawn(func(cause error) { end(refuse(Unauthenticated, "%s", cause)) })
 	return ctx, sync.OnceFunc(func() {
+		unwatch()
 		unregister()
 		cancel()
 		end(nil)
