@@ -69,11 +69,18 @@ auth:
     audience: tidegate
     subjectClaim: sub
     groupsClaim: groups
-    # The public client as which the dashboard signs people in.
+    # The client as which the dashboard signs people in, and if it has a secret, a Secret with the key `client-secret`.
     clientId: ""
+    existingSecret: ""
     scopes: openid profile email
     # Each group's grants, such as {shop-team: {shop: operator}}.
     groups: {}
+    # More issuers, as in docs/tokens.md. In place of a clientSecretFile, give an existingSecret as above.
+    issuers: []
+    # Namespaces that no claim may choose, beside kube-* and the release's own.
+    reservedNamespaces: []
+  # Such as [{token: ID}, {subject: ci, issuedBefore: "2027-01-31T09:00:00Z"}]. A change restarts no pod.
+  withdrawn: []
 
 redis:
   # bundled, external or none.

@@ -11,6 +11,14 @@ auth:
     groups:
       platform: {"*": admin}
       shop-team: {shop: operator}
+    issuers:
+      - name: github
+        url: https://token.actions.githubusercontent.com
+        audiences: [https://tidegate.example.com]
+        require: {repository_owner_id: "65"}
+        rules:
+          - when: {repository: "acme/{name}", ref: refs/heads/main, event_name: push}
+            grants: {"{name}": operator}
 
 redis:
   mode: external

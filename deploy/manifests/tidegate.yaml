@@ -70,6 +70,17 @@ metadata:
     app.kubernetes.io/name: tidegate
     app.kubernetes.io/component: controller
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: tidegate-withdrawals
+  namespace: "tidegate-system"
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: api
+data:
+  withdrawals.yaml: "withdrawn: []"
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -343,6 +354,7 @@ spec:
             - --log-format=json
             - "--redis=redis://tidegate-redis.tidegate-system.svc:6379"
             - --jwt-secret-file=/etc/tidegate/jwt-secret-file/key
+            - --withdrawals-file=/etc/tidegate/withdrawals-file/withdrawals.yaml
             - --redis-password-file=/etc/tidegate/redis-password-file/password
             - "--rate-limit=100"
             - "--max-streams=2500"
@@ -378,12 +390,17 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           volumeMounts:
             - {name: jwt-secret-file, mountPath: /etc/tidegate/jwt-secret-file, readOnly: true}
+            - {name: withdrawals-file, mountPath: /etc/tidegate/withdrawals-file, readOnly: true}
             - {name: redis-password-file, mountPath: /etc/tidegate/redis-password-file, readOnly: true}
       volumes:
         - name: jwt-secret-file
           secret:
             secretName: "tidegate-jwt"
             items: [{key: key, path: key}]
+        - name: withdrawals-file
+          configMap:
+            name: "tidegate-withdrawals"
+            items: [{key: withdrawals.yaml, path: withdrawals.yaml}]
         - name: redis-password-file
           secret:
             secretName: "tidegate-redis"

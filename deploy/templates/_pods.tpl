@@ -36,6 +36,7 @@ imagePullSecrets:
 {{/*
 A role's account, Deployment and budget. It also takes args, env, ports, https, and files: each
 has a flag, and the key of a secret or a configMap, which is mounted for that flag to read.
+With mountOnly, the flag only names the folder.
 */}}
 {{- define "tidegate.role" -}}
 {{- $v := .root.Values }}
@@ -120,7 +121,9 @@ spec:
             {{- end }}
             {{- end }}
             {{- range $files }}
+            {{- if not .mountOnly }}
             - --{{ .flag }}=/etc/tidegate/{{ .flag }}/{{ .key }}
+            {{- end }}
             {{- end }}
             {{- range concat .args $own.extraArgs }}
             - {{ quote . }}

@@ -18,6 +18,25 @@
 {{- with $value }}{{ $args = append $args (print "--oidc-" $flag "=" .) }}{{ end }}
 {{- end }}
 {{- end }}
+{{- with $oidc.existingSecret }}
+{{- $files = append $files (dict "flag" "oidc-client-secret-file" "secret" . "key" "client-secret") }}
+{{- end }}
+{{- $issuers := deepCopy ($oidc.issuers | default list) }}
+{{- range $issuer := $issuers }}
+{{- range $use, $client := pick $issuer "signIn" "introspection" }}
+{{- with $client.existingSecret }}
+{{- $folder := print "oidc-" (lower $use) "-" $issuer.name }}
+{{- $files = append $files (dict "flag" $folder "mountOnly" true "secret" . "key" "client-secret") }}
+{{- $_ := set $client "clientSecretFile" (print "/etc/tidegate/" $folder "/client-secret") }}
+{{- end }}
+{{- $_ := unset $client "existingSecret" }}
+{{- end }}
+{{- end }}
+{{- if $issuers }}
+{{- $files = append $files (dict "flag" "oidc-config" "configMap" "tidegate-issuers" "key" "issuers.yaml") }}
+{{- end }}
+{{- /* It is mounted while it is empty too, so that the first withdrawal needs no new pods. */}}
+{{- $files = append $files (dict "flag" "withdrawals-file" "configMap" "tidegate-withdrawals" "key" "withdrawals.yaml") }}
 {{- include "tidegate.role" (dict "root" . "component" "api" "args" $args "files" $files "https" (ne $api.tlsSecret "")) }}
 ---
 apiVersion: v1
@@ -46,6 +65,22 @@ metadata:
 data:
   grants.yaml: {{ dict "groups" $oidc.groups | toYaml | quote }}
 {{- end }}
+{{- if $issuers }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "tidegate.metadata" (dict "root" . "component" "api" "name" "tidegate-issuers") | nindent 2 }}
+data:
+  issuers.yaml: {{ dict "issuers" $issuers "reservedNamespaces" ($oidc.reservedNamespaces | default list) | toYaml | quote }}
+{{- end }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "tidegate.metadata" (dict "root" . "component" "api" "name" "tidegate-withdrawals") | nindent 2 }}
+data:
+  withdrawals.yaml: {{ dict "withdrawn" (.Values.auth.withdrawn | default list) | toYaml | quote }}
 {{- with .Values.ingress }}
 {{- if .enabled }}
 ---

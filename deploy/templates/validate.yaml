@@ -1,9 +1,17 @@
 {{- $v := .Values }}
-{{- if not (or $v.auth.tokens.enabled $v.auth.oidc.issuer) }}
-{{- fail "nobody could sign in: set auth.oidc.issuer, or auth.tokens.enabled" }}
+{{- if not (or $v.auth.tokens.enabled $v.auth.oidc.issuer $v.auth.oidc.issuers) }}
+{{- fail "nobody could sign in: set auth.oidc.issuer, auth.oidc.issuers or auth.tokens.enabled" }}
 {{- end }}
 {{- if and (or $v.auth.oidc.clientId $v.auth.oidc.groups) (not $v.auth.oidc.issuer) }}
 {{- fail "auth.oidc.clientId and auth.oidc.groups need auth.oidc.issuer" }}
+{{- end }}
+{{- if and $v.auth.oidc.existingSecret (not $v.auth.oidc.clientId) }}
+{{- fail "auth.oidc.existingSecret needs auth.oidc.clientId" }}
+{{- end }}
+{{- range $v.auth.withdrawn }}
+{{- if regexMatch "^eyJ[^.]*[.][^.]+[.][^.]+$" (.token | default "") }}
+{{- fail "auth.withdrawn has a whole token; give its ID, which `tidegate token id` prints" }}
+{{- end }}
 {{- end }}
 {{- if and $v.checks.urlPrefixes (not $v.checks.existingSecret) }}
 {{- fail "HTTP checks are signed, so checks.urlPrefixes needs checks.existingSecret" }}
