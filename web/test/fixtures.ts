@@ -4,8 +4,9 @@ import axe from "axe-core";
 function isAllowed(url: string): boolean {
   if (url.startsWith("data:")) return true;
   const isLocal = /^(http|ws):\/\/127\.0\.0\.1:/.test(url);
-  // Every JWT begins with eyJ. One may be in the fragment, which the browser sends to no server.
-  const sendsToken = /^[^#]*eyJ/.test(url);
+  // A JWT's header and payload both begin with eyJ, and of an issuer's encrypted code only the header does.
+  // A token may be in the fragment, which the browser sends to no server.
+  const sendsToken = /^[^#]*eyJ[\w-]*\.eyJ/.test(url);
   return isLocal && !sendsToken;
 }
 
