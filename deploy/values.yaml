@@ -133,6 +133,10 @@ notifications:
   existingSecret: ""
   # json, or slack, which goes unsigned and needs no key.
   format: json
+  # URLs beneath which the addresses of policies' notifications must lie, such as https://hooks.slack.com/services/.
+  # With any, the controller may get Secrets in every namespace: all of them, or only those with one of secretNames.
+  urlPrefixes: []
+  secretNames: []
   # For links. The default is the Ingress's address.
   dashboardUrl: ""
 

@@ -51,11 +51,11 @@ type controllers struct {
 	*serveOptions
 	config *rest.Config
 	kube   client.WithWatch
-	// views and receiver may be nil.
-	views    *viewcache.Cache
-	receiver *notify.Receiver
-	checks   checks.Options
-	log      *slog.Logger
+	// views may be nil.
+	views  *viewcache.Cache
+	notify notify.Options
+	checks checks.Options
+	log    *slog.Logger
 
 	census telemetry.Census
 	// term is the manager of the latest term, and hook has the listener of its webhook.
@@ -114,6 +114,7 @@ func (c *controllers) addControllers(ctx context.Context, mgr manager.Manager, w
 		intercept.Add(mgr, c.kube),
 		sidecarset.Add(mgr, c.kube, c.systemNamespace, register),
 		policy.Add(mgr, c.kube, c.systemNamespace, register),
+		notify.AddWith(mgr, c.kube, c.notify),
 		standby.Add(mgr, c.kube),
 		cluster.Add(mgr, c.kube, members, c.systemNamespace),
 		placement.Add(mgr, c.kube),
@@ -125,9 +126,6 @@ func (c *controllers) addControllers(ctx context.Context, mgr manager.Manager, w
 	}
 	if c.views != nil {
 		errs = append(errs, publish.Add(mgr, c.views, watches, c.log))
-	}
-	if c.receiver != nil {
-		errs = append(errs, notify.Add(mgr, c.kube, c.receiver))
 	}
 	return errors.Join(errs...)
 }

@@ -100,7 +100,7 @@ func (o *serveOptions) newControllers(log *slog.Logger) (role *controllers, err 
 	if err != nil {
 		return nil, err
 	}
-	role.receiver, err = o.readReceiver()
+	role.notify, err = o.readNotify()
 	if err != nil {
 		return nil, err
 	}

@@ -40,6 +40,7 @@ type serveOptions struct {
 	prometheus                     checks.PrometheusAccess
 
 	notifyURL, notifyFormat, notifySecretFile, dashboardURL string
+	notifyPrefixes                                          []string
 }
 
 func serveCommand() *cobra.Command {
@@ -93,6 +94,8 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&o.notifyURL, "notify-url", "", "`URL` that is told when a rollout waits, fails or ends")
 	flags.StringVar(&o.notifyFormat, "notify-format", "json", "json or slack")
 	flags.StringVar(&o.notifySecretFile, "notify-secret-file", "", "`file` with the key that signs notifications")
+	flags.StringSliceVar(&o.notifyPrefixes, "notify-url-prefix", nil,
+		"`URL` beneath which policies may have notifications sent; repeatable, none by default")
 	flags.StringVar(&o.dashboardURL, "dashboard-url", "",
 		"`URL` at which people reach the dashboard, for links in notifications")
 	return cmd
@@ -169,14 +172,23 @@ func (o *serveOptions) readWebhookURL() (*url.URL, error) {
 	return parsed, nil
 }
 
-// readReceiver returns nil if this process sends no notifications.
-func (o *serveOptions) readReceiver() (*notify.Receiver, error) {
-	if o.notifyURL == "" || !o.has(roleController) {
-		return nil, nil
+// readNotify returns the settings of notifications, which only the controller sends.
+func (o *serveOptions) readNotify() (notify.Options, error) {
+	if !o.has(roleController) {
+		return notify.Options{}, nil
+	}
+	prefixes, err := check.ParsePrefixes(o.notifyPrefixes)
+	if err != nil {
+		return notify.Options{}, fmt.Errorf("--notify-url-prefix: %w", err)
+	}
+	options := notify.Options{Prefixes: prefixes, DashboardURL: o.dashboardURL, SystemNamespace: o.systemNamespace}
+	if o.notifyURL == "" {
+		return options, options.Validate()
 	}
 	secret, err := readFlagFile("--notify-secret-file", o.notifySecretFile)
 	if err != nil {
-		return nil, err
+		return notify.Options{}, err
 	}
-	return notify.NewReceiver(o.notifyURL, o.notifyFormat, secret, o.dashboardURL)
+	options.Receiver, err = notify.NewReceiver(o.notifyURL, o.notifyFormat, secret, o.dashboardURL)
+	return options, err
 }

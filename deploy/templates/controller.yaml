@@ -14,6 +14,9 @@
 {{- $env = list (dict "name" "TIDEGATE_NOTIFY_URL" "valueFrom" (dict "secretKeyRef" (dict "name" . "key" "url"))) }}
 {{- $args = append $args (print "--notify-format=" $notify.format) }}
 {{- if eq $notify.format "json" }}{{ $files = append $files (dict "flag" "notify-secret-file" "secret" . "key" "key") }}{{ end }}
+{{- end }}
+{{- with $notify.urlPrefixes }}{{ $args = append $args (print "--notify-url-prefix=" (join "," .)) }}{{ end }}
+{{- if or $notify.existingSecret $notify.urlPrefixes }}
 {{- with $notify.dashboardUrl | default (ternary (print "https://" $.Values.ingress.host) "" $.Values.ingress.enabled) }}
 {{- $args = append $args (print "--dashboard-url=" .) }}
 {{- end }}

@@ -65,6 +65,10 @@ rules:
   - {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies, validatingadmissionpolicybindings], resourceNames: [tidegate-hold], verbs: [get]}
   # A placement that goes only because its CRD does leaves its objects on the members.
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [placements.tidegate.dev], verbs: [get]}
+  {{- if .Values.notifications.urlPrefixes }}
+  # The addresses of policies' notifications.
+  - {apiGroups: [""], resources: [secrets], {{ with .Values.notifications.secretNames }}resourceNames: {{ toJson . }}, {{ end }}verbs: [get]}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

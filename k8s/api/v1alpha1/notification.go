@@ -14,6 +14,10 @@ const (
 	maxNotificationEvents = 16
 )
 
+// ConditionNotificationsReady is false for a policy that names a Secret that cannot be used. One with no notify has no
+// such condition.
+const ConditionNotificationsReady = "NotificationsReady"
+
 // Notification says whom to tell about the rollouts of a policy's workloads.
 type Notification struct {
 	// SecretRef names a Secret in the policy's namespace. Its entry "url" is the address, and "key" signs the messages.

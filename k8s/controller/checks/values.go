@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/kind"
 	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/check"
@@ -20,13 +21,13 @@ func valuesOf(rollout *v1alpha1.Rollout, target driver.Snapshot) check.Values {
 	if claim := rollout.Status.Claim; claim != nil {
 		values.StableRevision = claim.StableRevision
 	}
-	if target == nil {
+	if facts, _ := kind.Of(rollout.Spec.Target.Kind); target == nil || !facts.Workload {
 		return values
 	}
 	updated, outdated := sets.New[string](), sets.New[string]()
 	for _, pod := range target.Pods() {
 		switch {
-		case pod.Object == nil || !podinfo.Active(pod.Object):
+		case !podinfo.Active(pod.Object):
 		case pod.Updated:
 			updated.Insert(pod.Revision)
 		default:

@@ -1,14 +1,14 @@
-// Package notify tells a webhook when a rollout waits, fails or ends. It runs beside the controller
-// of rollouts, so a receiver that is down holds none of them up.
+// Package notify tells webhooks about rollouts: the server's own, and those that policies name. It runs beside the
+// controller of rollouts, so a receiver that is down holds none of them up.
 package notify
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
-	"sync"
+	"encoding/json"
+	"maps"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -19,151 +19,171 @@ import (
 	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	plan "tidegate.dev/tidegate/k8s/plan/rollout"
+	"tidegate.dev/tidegate/k8s/controller/internal/signed"
+	"tidegate.dev/tidegate/k8s/plan/check"
 )
 
 const (
-	// annotationNotified has the ID of the last news that was delivered, so a new leader goes on from there.
-	annotationNotified = "tidegate.dev/notified"
 	// maxAge is how long news is tried. It also keeps old rollouts from being announced when notifications are
 	// first turned on.
-	maxAge      = time.Hour
-	longestWait = 5 * time.Minute
-	workers     = 4
+	maxAge  = time.Hour
+	workers = 4
 )
 
+// Options is what the server's operator has set.
+type Options struct {
+	// Receiver is the server-wide one. It may be nil.
+	Receiver *Receiver
+	// Prefixes are what a policy's addresses must begin with. Without any, no policy's Secret is read.
+	Prefixes check.Prefixes
+	// DashboardURL is for the links in the messages of policies.
+	DashboardURL string
+	// SystemNamespace is where the platform's policies are.
+	SystemNamespace string
+}
+
+// Validate names the flag that is wrong.
+func (o Options) Validate() error {
+	if len(o.Prefixes) > 0 && o.DashboardURL != "" && !signed.IsWebURL(o.DashboardURL) {
+		return errDashboardURL
+	}
+	return nil
+}
+
+// reconciler decides what to send, and records what was sent. The courier sends it, so no worker waits for a receiver.
 type reconciler struct {
-	kube     client.Client
-	receiver *Receiver
+	Options
+	cache   client.Reader
+	kube    client.Client
+	courier *courier
+	tracker tracker
 
-	mu sync.Mutex
-	// backlogs outlive their rollouts, since one that is being deleted goes the moment that it has ended.
-	backlogs map[types.NamespacedName]*backlog
+	// These are set before the first reconcile. Lifetime ends with the controller.
+	leadingSince time.Time
+	lifetime     context.Context
+	changed      watch.Changed
 }
 
-// backlog is the undelivered news of one rollout's name. It lasts until the watch shows the annotation, or the
-// news is too old.
-type backlog struct {
-	// rollouts has the latest form of each rollout that has had the name, oldest first.
-	rollouts []*v1alpha1.Rollout
-	// delivered is ahead of the annotations. Only the worker uses it and retryAt, so they need no lock.
-	delivered map[string]bool
-	retryAt   time.Time
-}
-
-// Add runs the controller in the manager. Kube must have no cache.
+// Add runs the controller in the manager, for the server-wide receiver only. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client, receiver *Receiver) error {
-	c := &reconciler{kube: kube, receiver: receiver, backlogs: map[types.NamespacedName]*backlog{}}
+	return addReconciler(mgr, kube, Options{Receiver: receiver}, nil)
+}
+
+// AddWith is Add for the receivers of policies too.
+func AddWith(mgr manager.Manager, kube client.Client, o Options) error {
+	// It also runs without prefixes, to tell the owner of a policy why nothing comes.
+	status, err := addPolicyStatus(mgr, kube, o)
+	if err != nil || (o.Receiver == nil && len(o.Prefixes) == 0) {
+		return err
+	}
+	return addReconciler(mgr, kube, o, status)
+}
+
+func addReconciler(mgr manager.Manager, kube client.Client, o Options, status *policyStatus) error {
+	c := &reconciler{Options: o, cache: mgr.GetCache(), kube: kube, courier: newCourier(kube, o, status)}
 	return loop.Add(mgr, "notify", workers, c.watch, c)
 }
 
 func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
+	c.lifetime = ctx
+	c.leadingSince = time.Now()
+	c.changed = changed
+	if len(c.Prefixes) > 0 {
+		if err := c.watchPolicies(ctx, informers); err != nil {
+			return err
+		}
+	}
 	return watch.OnChange(ctx, informers, func(object client.Object) {
-		hasBacklog := c.remember(object.(*v1alpha1.Rollout))
-		if hasBacklog {
+		isTracked := c.tracker.remember(object.(*v1alpha1.Rollout), time.Now())
+		if isTracked {
 			changed(client.ObjectKeyFromObject(object), 0)
 		}
 	}, &v1alpha1.Rollout{})
 }
 
-func newsOf(r *v1alpha1.Rollout) []plan.News {
-	return plan.NewsAfter(r, r.Annotations[annotationNotified], time.Now().Add(-maxAge))
-}
-
-// remember puts a rollout's latest form into its name's backlog. Only news starts a backlog.
-func (c *reconciler) remember(r *v1alpha1.Rollout) (hasBacklog bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	key := client.ObjectKeyFromObject(r)
-	b := c.backlogs[key]
-	switch {
-	case b == nil && len(newsOf(r)) == 0:
-		return false
-	case b == nil:
-		c.backlogs[key] = &backlog{rollouts: []*v1alpha1.Rollout{r}, delivered: map[string]bool{}}
-	case b.rollouts[len(b.rollouts)-1].UID == r.UID:
-		b.rollouts[len(b.rollouts)-1] = r
-	default:
-		b.rollouts = append(b.rollouts, r)
+func (c *reconciler) watchPolicies(ctx context.Context, informers cache.Cache) error {
+	// Which policies cover a namespace depends on its labels.
+	if _, err := informers.GetInformer(ctx, &corev1.Namespace{}); err != nil {
+		return err
 	}
-	return true
-}
-
-// pending returns a name's backlog, and those of its rollouts that still show news. If none does, it drops the backlog.
-func (c *reconciler) pending(key types.NamespacedName) (b *backlog, rollouts []*v1alpha1.Rollout) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	b = c.backlogs[key]
-	if b == nil {
-		return nil, nil
-	}
-	for _, r := range b.rollouts {
-		if len(newsOf(r)) > 0 {
-			rollouts = append(rollouts, r)
+	return watch.OnDifference(ctx, informers, &v1alpha1.RolloutPolicy{}, specsDiffer, func(policy client.Object) {
+		for _, key := range c.tracker.names() {
+			if home := policy.GetNamespace(); home == key.Namespace || home == c.SystemNamespace {
+				c.changed(key, watch.Debounce)
+			}
 		}
-	}
-	if len(rollouts) == 0 {
-		delete(c.backlogs, key)
-	}
-	return b, rollouts
+	})
 }
 
+func specsDiffer(before, after client.Object) bool {
+	return before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration()
+}
+
+// Reconcile looks at every tracked rollout that has had the name.
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	b, rollouts := c.pending(request.NamespacedName)
+	key := request.NamespacedName
+	var stored v1alpha1.Rollout
+	if err := c.cache.Get(ctx, key, &stored, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
+		return reconcile.Result{}, err
+	}
+	rollouts := c.tracker.current(key, stored.UID, time.Now())
 	if len(rollouts) == 0 {
 		return reconcile.Result{}, nil
 	}
-	for _, r := range rollouts {
-		if time.Now().Before(b.retryAt) {
-			break
+	for _, t := range rollouts {
+		r := t.latest.Load()
+		audiences, err := c.audiencesOf(ctx, t, r)
+		if err != nil {
+			return reconcile.Result{}, err
 		}
-		lastID := c.deliver(ctx, b, r)
-		if lastID == "" {
-			continue
+		for _, to := range audiences {
+			c.sendNext(t, r, to)
 		}
-		if err := c.markNotified(ctx, r, lastID); err != nil {
+		if r.UID != stored.UID {
+			continue // It is gone, so there is nothing to write to.
+		}
+		if err := c.annotate(ctx, t, r); err != nil {
 			return reconcile.Result{}, err
 		}
 	}
-	if b.retryAt.IsZero() {
-		// No annotation comes back for a rollout that is gone, so only the age of its news ends its backlog.
-		return reconcile.Result{RequeueAfter: maxAge}, nil
-	}
-	return loop.Result(b.retryAt, nil)
+	// Only the age of its news ends the tracking of a rollout.
+	return reconcile.Result{RequeueAfter: maxAge}, nil
 }
 
-// deliver sends a rollout's news in order, and stops at the first that is to be tried again. It returns the ID of
-// the last that is done with, or "" if there is none.
-func (c *reconciler) deliver(ctx context.Context, b *backlog, r *v1alpha1.Rollout) (lastID string) {
-	b.retryAt = time.Time{}
-	for _, news := range newsOf(r) {
-		id := string(r.UID) + news.ID
-		if !b.delivered[id] {
-			wait, err := c.receiver.send(ctx, r, news)
-			if err != nil {
-				slog.WarnContext(ctx, "A notification failed",
-					"namespace", r.Namespace, "name", r.Name, "type", news.Type, "willRetry", wait > 0, "error", err)
-			}
-			if wait > 0 {
-				b.retryAt = time.Now().Add(retryDelay(wait, time.Since(news.At.Time)))
-				return lastID
-			}
-			b.delivered[id] = true
+// sendNext starts to send an audience the oldest news that it has yet to get, unless that is under way or must wait.
+func (c *reconciler) sendNext(t *tracked, r *v1alpha1.Rollout, to *audience) {
+	key := client.ObjectKeyFromObject(r)
+	feed := t.feedOf(to, r, c.leadingSince)
+	news, retryAt, isDue := feed.begin(r, to, time.Now())
+	if !isDue {
+		if !retryAt.IsZero() {
+			c.changed(key, time.Until(retryAt))
 		}
-		lastID = news.ID
+		return
 	}
-	return lastID
+	go func() {
+		wait := c.courier.deliver(c.lifetime, to, r, news)
+		feed.end(news, wait, time.Now())
+		c.changed(key, 0)
+	}()
 }
 
-// retryDelay backs off with the age of the news, so a restart loses no count of tries. Asked is the least that the
-// receiver wants.
-func retryDelay(asked, age time.Duration) time.Duration { return min(max(asked, age/4), longestWait) }
-
-func (c *reconciler) markNotified(ctx context.Context, r *v1alpha1.Rollout, id string) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%q}}}`, r.UID, annotationNotified, id)
-	err := c.kube.Patch(ctx, r.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
+// annotate records in a rollout who has been told what.
+func (c *reconciler) annotate(ctx context.Context, t *tracked, r *v1alpha1.Rollout) error {
+	annotations := t.unwritten(r)
+	if len(annotations) == 0 {
+		return nil
+	}
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"uid": r.UID, "annotations": annotations}})
+	if err != nil {
+		return err
+	}
+	err = c.kube.Patch(ctx, r.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
 	if apierrors.IsInvalid(err) {
 		return nil // The UID in the patch differs, so a later rollout has the name.
+	}
+	if err == nil {
+		maps.Copy(t.written, annotations)
 	}
 	return loop.Real(err)
 }

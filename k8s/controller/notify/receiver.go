@@ -2,19 +2,15 @@ package notify
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"maps"
+	"net"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-
-	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/internal/signed"
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
@@ -22,15 +18,12 @@ import (
 
 const sendTimeout = 10 * time.Second
 
-var attempts = promauto.NewCounterVec(prometheus.CounterOpts{
-	Name: "tidegate_notifications_total",
-	Help: "Attempts to deliver a notification, by result: delivered, failed (to be tried again) or refused.",
-}, []string{"result"})
+var errDashboardURL = errors.New("--dashboard-url is not a URL such as https://tidegate.example.com")
 
-// Receiver is the webhook that is told.
+// Receiver is a webhook that is told.
 type Receiver struct {
 	url, dashboard string
-	slack          bool
+	format         v1alpha1.NotificationFormat
 	key            signed.Key
 	client         *http.Client
 }
@@ -45,26 +38,40 @@ func NewReceiver(address, format string, secret []byte, dashboard string) (*Rece
 	case !signed.IsWebURL(address):
 		return nil, errors.New("--notify-url is not a URL such as https://hooks.example.com/tidegate")
 	case dashboard != "" && !signed.IsWebURL(dashboard):
-		return nil, errors.New("--dashboard-url is not a URL such as https://tidegate.example.com")
+		return nil, errDashboardURL
 	case format != "json" && format != "slack":
 		return nil, fmt.Errorf("--notify-format is %q; use json or slack", format)
 	case format == "json" && key == nil:
 		return nil, errors.New("notifications are signed, so --notify-url needs --notify-secret-file; " +
 			`make one with: echo "whsec_$(openssl rand -base64 32)" > FILE`)
 	}
-	for _, result := range []string{"delivered", "failed", "refused"} {
-		attempts.WithLabelValues(result) // An increase shows only in a series that was there before.
-	}
+	startCounting(attempts)
+	return newReceiver(address, v1alpha1.NotificationFormat(format), key, dashboard), nil
+}
+
+func newReceiver(address string, format v1alpha1.NotificationFormat, key signed.Key, dashboard string) *Receiver {
 	return &Receiver{
 		url:       address,
 		dashboard: strings.TrimSuffix(dashboard, "/"),
-		slack:     format == "slack",
+		format:    format,
 		key:       key,
 		client: &http.Client{
-			Timeout:       sendTimeout,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+			Timeout:   sendTimeout,
+			Transport: noRedirects{},
 		},
-	}, nil
+	}
+}
+
+// noRedirects hides where a reply points to. A client's CheckRedirect would come too late: a Location that does not
+// parse is quoted in an error before that, and it may repeat the address.
+type noRedirects struct{}
+
+func (noRedirects) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err == nil {
+		response.Header.Del("Location")
+	}
+	return response, err
 }
 
 // send returns the least time until the next try, or 0 if there is to be none.
@@ -72,80 +79,37 @@ func (to *Receiver) send(ctx context.Context, r *v1alpha1.Rollout, news plan.New
 	// Two clusters may share a receiver, and have the same news of the same name.
 	response, err := to.key.Post(ctx, to.client, to.url, news.ID+"_"+string(r.UID), to.message(r, news))
 	if err != nil {
-		attempts.WithLabelValues("failed").Inc()
-		return time.Second, err
+		return time.Second, &noAnswer{err}
 	}
 	_ = response.Body.Close()
 	switch status := response.StatusCode; {
 	case status < http.StatusMultipleChoices:
-		attempts.WithLabelValues("delivered").Inc()
 		return 0, nil
 	case status == http.StatusBadRequest,
 		status == http.StatusRequestEntityTooLarge,
 		status == http.StatusUnprocessableEntity:
 		// The fault is in this message, which must not hold up the next.
-		attempts.WithLabelValues("refused").Inc()
 	default:
-		attempts.WithLabelValues("failed").Inc()
 		seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 16)
 		wait = time.Duration(max(seconds, 1)) * time.Second
 	}
 	return wait, fmt.Errorf("the receiver answers with the status %d", response.StatusCode)
 }
 
-// description is all that leaves the cluster. A patch and the templates stay out: they may hold env values.
-type description struct {
-	Namespace string            `json:"namespace"`
-	Name      string            `json:"name"`
-	UID       string            `json:"uid"`
-	Target    v1alpha1.Target   `json:"target"`
-	Images    map[string]string `json:"images"`
-	Batch     *int32            `json:"batch,omitempty"`
-	Message   string            `json:"message"`
-	Phase     v1alpha1.Phase    `json:"phase"`
-	Reason    string            `json:"reason"`
-	URL       string            `json:"url,omitempty"`
-}
+// noAnswer is a request that got no reply. Its cause may name the host.
+type noAnswer struct{ cause error }
 
-func (to *Receiver) message(r *v1alpha1.Rollout, news plan.News) any {
-	d := description{
-		Namespace: r.Namespace,
-		Name:      r.Name,
-		UID:       string(r.UID),
-		Target:    r.Spec.Target,
-		Images:    driver.RecordedChange(r).Images,
-		Batch:     news.Batch,
-		Message:   news.Message,
-		Phase:     r.Status.Phase,
-		Reason:    r.Status.Reason,
-	}
-	if to.dashboard != "" {
-		d.URL = to.dashboard + "/rollouts/" + r.Namespace + "/" + r.Name
-	}
-	if to.slack {
-		return forSlack(news.Type, d)
-	}
-	return signed.Event{Type: news.Type, Timestamp: news.At.UTC(), Data: d}
-}
+func (n *noAnswer) Error() string { return n.cause.Error() }
 
-var (
-	headlines = map[string]string{
-		"rollout.waiting":      "is waiting",
-		"rollout.batch_failed": "has a failed batch",
-		"rollout.succeeded":    "has succeeded",
-		"rollout.rolled_back":  "was rolled back",
-		"rollout.failed":       "has failed",
+func (n *noAnswer) withoutAddress() error {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](n.cause); ok {
+		return errors.New("the receiver's certificate is not trusted")
 	}
-	// slackText keeps users' text from making a mention or a link.
-	slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-)
-
-func forSlack(kind string, d description) any {
-	change := []string{d.Target.String()}
-	for _, container := range slices.Sorted(maps.Keys(d.Images)) {
-		change = append(change, container+"="+d.Images[container])
+	if _, ok := errors.AsType[*net.DNSError](n.cause); ok {
+		return errors.New("the receiver's host name cannot be resolved")
 	}
-	headline := fmt.Sprintf("Rollout %s/%s %s (%s)", d.Namespace, d.Name, headlines[kind], strings.Join(change, ", "))
-	text := headline + "\n" + d.Message + "\n" + d.URL
-	return map[string]any{"text": slackText.Replace(strings.TrimSpace(text)), "mrkdwn": false}
+	if failure, ok := errors.AsType[net.Error](n.cause); ok && failure.Timeout() {
+		return fmt.Errorf("the receiver gives no answer within %s", sendTimeout)
+	}
+	return errors.New("the connection to the receiver fails")
 }
