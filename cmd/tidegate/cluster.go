@@ -6,6 +6,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -39,7 +40,7 @@ func connect(kubeconfig string, wrap transport.WrapperFunc) (*rest.Config, clien
 
 	scheme := runtime.NewScheme()
 	groups := runtime.NewSchemeBuilder(
-		corev1.AddToScheme, appsv1.AddToScheme, policyv1.AddToScheme,
+		corev1.AddToScheme, appsv1.AddToScheme, policyv1.AddToScheme, authorizationv1.AddToScheme,
 		networkingv1.AddToScheme, admissionv1.AddToScheme, v1alpha1.AddToScheme,
 	)
 	if err := groups.AddToScheme(scheme); err != nil {

@@ -87,7 +87,7 @@ func withDefaults(spec *v1alpha1.RolloutSpec) *v1alpha1.RolloutSpec {
 
 // validateSpec checks a spec that has its defaults.
 func (s *Service) validateSpec(spec *v1alpha1.RolloutSpec) field.ErrorList {
-	return append(spec.Validate(), s.Checks.Validate(spec.Batches)...)
+	return append(spec.Validate(), s.Checks.ValidateFor(spec.Target.Kind, spec.Batches)...)
 }
 
 // validateDeadline refuses a deadline of 0, which a spec cannot tell from none.

@@ -47,6 +47,7 @@ var journeys = []struct {
 	{"StatefulSet", statefulSetRolloutAndAbort},
 	{"intercepted Deployment", interceptedDeployment},
 	{"intercepted StatefulSet", interceptedStatefulSet},
+	{"rules", rolloutUnderRules},
 	{"sidecars", sidecarInjectionAndUpgrade},
 	{"standby", standbyPromotion},
 	{"placement", placementAndItsRollout},

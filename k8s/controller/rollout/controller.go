@@ -156,12 +156,16 @@ func (c *reconciler) observe(
 // writeStatus stores a status, which leaves it in r too, and then emits an Event for each milestone in it.
 func (c *reconciler) writeStatus(ctx context.Context, r *v1alpha1.Rollout, status *v1alpha1.RolloutStatus) error {
 	milestones := plan.Events(&r.Status, status)
+	overrides := plan.Overrides(&r.Status, status)
 	r.Status = *status
 	if err := c.kube.Status().Update(ctx, r); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
 	for _, event := range milestones {
 		c.emit(r, event)
+	}
+	for i := range overrides {
+		auditOverride(ctx, r, &overrides[i])
 	}
 	return nil
 }

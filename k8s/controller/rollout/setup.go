@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -89,4 +90,11 @@ func (c *reconciler) emit(r *v1alpha1.Rollout, event plan.Event) {
 	}
 	note := strings.ToValidUTF8(event.Message[:min(len(event.Message), eventBytes)], "")
 	c.events.Eventf(r, nil, kind, event.Reason, "Rollout", "%s", note)
+}
+
+// auditOverride puts an override into the audit log. The API logs its own too, but not one that came with kubectl.
+func auditOverride(ctx context.Context, r *v1alpha1.Rollout, entry *v1alpha1.HistoryEntry) {
+	slog.InfoContext(ctx, "Audit", "subject", entry.Actor, "operation", "recordOverride",
+		"namespace", r.Namespace, "name", r.Name, "action", entry.Action,
+		"reason", entry.Reason, "override", rules.Describe(entry.Override))
 }

@@ -61,6 +61,12 @@ func Events(before, after *v1alpha1.RolloutStatus) []Event {
 	return events
 }
 
+// Overrides returns the entries with an override that after's history has gained over before's.
+func Overrides(before, after *v1alpha1.RolloutStatus) []v1alpha1.HistoryEntry {
+	isOrdinary := func(entry v1alpha1.HistoryEntry) bool { return entry.Override == nil }
+	return slices.DeleteFunc(slices.Clone(gained(before.History, after.History)), isOrdinary)
+}
+
 func gained(before, after []v1alpha1.HistoryEntry) []v1alpha1.HistoryEntry {
 	if len(after) < maxHistory || len(before) == 0 {
 		return after[min(len(before), len(after)):]

@@ -28,6 +28,8 @@ const (
 	isNotTidegates = "!(" + claimsToBeTidegate + " && " + mayBypass + ")"
 
 	hasRules = "(oldObject != null && oldObject.?status.?rules.hasValue())"
+	// mayInheritRules is true for a new rollout that takes over from another.
+	mayInheritRules = "(oldObject == null && object.?spec.?supersede.orValue(false) == true)"
 	// claimsVerification is true for a rollout with anything that only Tidegate may put there.
 	claimsVerification = "(object != null && (object.?spec.?verified.hasValue() || " +
 		"object.?spec.?commands.orValue([]).exists(c, has(c.verified)) || " +
@@ -63,13 +65,14 @@ func (b webhookBuilder) forRules(all []v1alpha1.RolloutPolicy) []admissionv1.Mut
 	stops.FailurePolicy = new(admissionv1.Ignore)
 
 	// A rollout keeps its rules when its policy goes.
-	ruled := fmt.Sprintf("(%s || %s) && !%s", hasRules, claimsVerification, onlyStops)
-	hooks := []admissionv1.MutatingWebhook{b.forPolicyRules(), stops, b.onRollouts("rules-need-tidegate", "", ruled)}
+	inAnyNamespace := fmt.Sprintf("(%s || %s || %s)", hasRules, mayInheritRules, claimsVerification)
+	ruled := b.onRollouts("rules-need-tidegate", "", inAnyNamespace+" && !"+onlyStops)
+	hooks := []admissionv1.MutatingWebhook{b.forPolicyRules(), stops, ruled}
 
 	for _, scope := range b.ruledScopes(all) {
 		name := revision.Hash(scope.platformPolicy)
 		rollouts := b.onRollouts(name+".rollouts.rules-need-tidegate", scope.platformPolicy,
-			fmt.Sprintf("%s && !%s && !%s && !%s", targetsWorkload(), hasRules, claimsVerification, onlyStops))
+			fmt.Sprintf("%s && !%s && !%s", targetsWorkload(), inAnyNamespace, onlyStops))
 		rollouts.NamespaceSelector = scope.namespaces
 		hooks = append(hooks, rollouts, b.forRuledWorkloads(name+".workloads.rules-need-tidegate", scope))
 	}
