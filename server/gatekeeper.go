@@ -48,6 +48,7 @@ func (g gatekeeper) authenticate(ctx context.Context, header string) (context.Co
 		return ctx, &service.Error{Code: service.Unauthenticated, Message: err.Error()}
 	}
 	service.AttemptOf(ctx).Subject = caller.Subject
+	service.AttemptOf(ctx).TokenID = caller.TokenID
 	ctx = auth.WithCaller(ctx, caller)
 	return turn.With(ctx, g.turns.For(caller.Subject, turnPatience)), nil
 }

@@ -16,8 +16,8 @@ type Attempt struct {
 	Transport, Operation string
 	Ref
 	DryRun bool
-	// Subject is needed only where the context that Audit gets has no caller.
-	Subject string
+	// Subject and TokenID are needed only where the context that Audit gets has no caller.
+	Subject, TokenID string
 	// Refusal is empty if the write was allowed.
 	Refusal Code
 
@@ -73,6 +73,9 @@ func (s *Service) Audit(ctx context.Context, a *Attempt) {
 	}
 	if a.Refusal == Forbidden && a.refusedBy != nil {
 		fields = append(fields, "policy", a.refusedBy.Policy, "rule", a.refusedBy.Rule)
+	}
+	if id := cmp.Or(caller.TokenID, a.TokenID); id != "" {
+		fields = append(fields, "tokenId", short(id))
 	}
 	s.Log.InfoContext(ctx, "Audit", fields...)
 }

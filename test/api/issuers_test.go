@@ -156,3 +156,30 @@ func TestTheConfigChangesWithoutARestart(t *testing.T) {
 	rig.WantWords(t, viewerAt(api, ofFirst).String(), `"viewer"`)
 	awaitViewer(t, api, ofSecond, `"subject":"b:ada"`)
 }
+
+func TestOnlyTrustedGroupsApprove(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	github, corp, flagged := provider.Start(t), provider.Start(t), provider.Start(t)
+	config := save(t, "issuers.yaml", []byte(manualsConfig(t, github, provider.Start(t), corp)))
+	api := replica(t, "--oidc-config", config, "--oidc-issuer", flagged.URL)
+	s.ApplyPolicy(t, s.namespace, "guarded", `{selector: {}, plan: {batches: [{replicas: 1, pause: true}]}, `+
+		`rules: {approvers: {groups: [sre, "corp:on-call"], count: 3}}}`)
+	r := s.admin.Start(t, s.namespace, gated)
+	r.AwaitGate(0)
+	approve := func(token string) rig.Reply { return api.As(token).Rollout(t, s.namespace, "r").Try("resume") }
+	ofCorp := func(role string) string {
+		return corp.JWT("1", provider.Claims{"email": "ada", "realm_access": provider.Claims{"roles": role}})
+	}
+	ofFlags := func(group string) string {
+		return flagged.JWT("bob", provider.Claims{"groups": group, "grants": map[string]string{"*": "operator"}})
+	}
+
+	for _, token := range []string{actionsToken(github, "65", "acme/"+s.namespace), ofCorp("sre"), ofFlags("corp:on-call")} {
+		wantRefusal(t, approve(token), "FORBIDDEN", "approvers")
+	}
+	for _, token := range []string{ofCorp("on-call"), ofFlags("sre"), s.stdout(s.tokenCommand("ada") + " --group sre")} {
+		approve(token).Want(t, http.StatusOK)
+	}
+	r.Await(store.PhaseSucceeded, "Completed")
+}

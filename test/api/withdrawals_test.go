@@ -60,6 +60,9 @@ func TestAWithdrawalEndsRequestsAndStreamsAtEveryReplica(t *testing.T) {
 		s.tokenWith(jwt.MapClaims{"sub": "robot", "iat": time.Now().Add(-time.Hour).Unix()}),
 	}
 	kept := []string{s.stdout(s.tokenCommand("ci")), s.stdout(s.tokenCommand("robot")), s.Token("ada", "*=viewer")}
+	leakedID := s.stdout("tidegate token id <<< " + leaked)
+	replicas[0].As(leaked).Do(http.MethodPost, s.path+"?dryRun=true", gated)
+	awaitLog(t, replicas[0], "tokenId="+leakedID)
 	events := "/api/v1/namespaces/" + s.namespace + "/events"
 	var streams, sockets, lasting []*rig.Stream
 	for _, at := range replicas {
@@ -74,7 +77,7 @@ func TestAWithdrawalEndsRequestsAndStreamsAtEveryReplica(t *testing.T) {
 
 	values := fmt.Sprintf("auth: {withdrawn: [{token: %q}, {token: %q}, {subject: 'corp:ada'}, "+
 		"{subject: robot, issuedBefore: %q}]}",
-		s.stdout("tidegate token id <<< "+leaked),
+		leakedID,
 		s.stdout("tidegate token id <<< "+withoutID),
 		time.Now().Add(-30*time.Minute).Format(time.RFC3339))
 	_, content := chartsFile(t, values, "withdrawals.yaml")

@@ -178,11 +178,17 @@ func (r *Rig) stopServers() (err error) {
 
 // Token returns a token that this rig's servers accept. Grants are written as "shop=operator".
 func (r *Rig) Token(subject string, grants ...string) string {
+	return r.TokenIn(subject, nil, grants...)
+}
+
+// TokenIn is Token for a member of the groups.
+func (r *Rig) TokenIn(subject string, groups []string, grants ...string) string {
 	parsed, err := auth.ParseGrants(grants)
 	if err != nil {
 		panic(err)
 	}
-	token, err := auth.Sign(r.secret, subject, parsed, time.Now().Add(24*time.Hour))
+	bearer := auth.Caller{Subject: subject, Grants: parsed, Groups: groups, Expires: time.Now().Add(24 * time.Hour)}
+	token, err := auth.SignFor(r.secret, bearer)
 	if err != nil {
 		panic(err)
 	}
