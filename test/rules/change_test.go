@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"os"
+	"strings"
 	"testing"
 
 	"tidegate.dev/tidegate/store"
@@ -67,4 +69,15 @@ func TestAStricterPlanIsAllowedAndAnUndoTakesThePolicys(t *testing.T) {
 			s.rollout(s.Holder(t, s.namespace, "deployment/web")).AwaitGate(0)
 		})
 	}
+}
+
+func TestTheManualsPolicyIsValid(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile("../../docs/rules.md")
+	rig.Must(t, err)
+	_, example, _ := strings.Cut(string(manual), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	output, err := rig.Shared().KubectlStdin(example, "apply", "--dry-run=server", "--filename", "-")
+	rig.Must(t, err)
+	rig.WantWords(t, output, "prod created")
 }
