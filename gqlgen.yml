@@ -47,6 +47,8 @@ models:
     fields: {verdict: {resolver: true}, message: {resolver: true}}
   HistoryEntry:
     fields: {message: {resolver: true}}
+  HistoryRecord:
+    fields: {images: {resolver: true}, labels: {resolver: true}, message: {resolver: true}}
   SidecarSet:
     fields: {scope: {resolver: true}, rollout: {resolver: true}}
   PodSidecar:

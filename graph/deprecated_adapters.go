@@ -145,6 +145,15 @@ func (workloadAdapter) Revisions(context.Context, *store.Workload, int32, *strin
 // Revision is never called, because no adapter returns a revision.
 func (rootAdapter) Revision() generated.RevisionResolver { return nil }
 
+func (queryAdapter) History(
+	context.Context, *string, *string, *string, []string, *string, *string, *string, bool, int32, *string,
+) (*model.HistoryRecordConnection, error) {
+	return nil, &service.Error{Code: service.Invalid, Message: "this server does not serve the history"}
+}
+
+// HistoryRecord is never called, because no adapter returns a record.
+func (rootAdapter) HistoryRecord() generated.HistoryRecordResolver { return nil }
+
 func orNull(text string) *string {
 	if text == "" {
 		return nil

@@ -29,3 +29,13 @@ type BatchSummary struct {
 	BakeSeconds int32        `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
 	Checks      []string     `json:"checks" nullable:"false" doc:"The names of its checks."`
 }
+
+// HistoryRecord is a history entry with the rollout that it is from. Its action is approve if it is an approval.
+type HistoryRecord struct {
+	Namespace string            `json:"namespace" doc:"The namespace of the rollout and its target."`
+	Rollout   string            `json:"rollout" doc:"The rollout's name."`
+	Target    Target            `json:"target" doc:"What the rollout changes."`
+	Images    map[string]string `json:"images" doc:"The images that the rollout moves to, by container name."`
+	Labels    map[string]string `json:"labels" doc:"The rollout's labels."`
+	HistoryEntry
+}

@@ -46,6 +46,7 @@ type Connection[T any] struct {
 type (
 	RolloutConnection       Connection[*store.Rollout]
 	RolloutPolicyConnection Connection[*store.RolloutPolicy]
+	HistoryRecordConnection Connection[store.HistoryRecord]
 	RevisionConnection      Connection[store.Revision]
 	SidecarSetConnection    Connection[*store.SidecarSet]
 	StandbyPoolConnection   Connection[*store.StandbyPool]

@@ -51,6 +51,7 @@ func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.
 	a.directory()
 	a.events()
 	a.rollouts()
+	a.history()
 	a.policies()
 	a.sidecars()
 	a.pools()

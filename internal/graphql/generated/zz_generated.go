@@ -35,6 +35,7 @@ type ResolverRoot interface {
 	Check() CheckResolver
 	Cluster() ClusterResolver
 	HistoryEntry() HistoryEntryResolver
+	HistoryRecord() HistoryRecordResolver
 	Mutation() MutationResolver
 	Placement() PlacementResolver
 	Pod() PodResolver
@@ -72,6 +73,12 @@ type ClusterResolver interface {
 }
 type HistoryEntryResolver interface {
 	Message(ctx context.Context, obj *store.HistoryEntry) (*string, error)
+}
+type HistoryRecordResolver interface {
+	Images(ctx context.Context, obj *store.HistoryRecord) ([]model.ContainerImage, error)
+	Labels(ctx context.Context, obj *store.HistoryRecord) ([]model.Label, error)
+
+	Message(ctx context.Context, obj *store.HistoryRecord) (*string, error)
 }
 type MutationResolver interface {
 	CreateRollout(ctx context.Context, input model.CreateRolloutInput, idempotencyKey *string, dryRun bool) (*store.Rollout, error)
@@ -116,6 +123,7 @@ type QueryResolver interface {
 	Workload(ctx context.Context, namespace string, name string, kind store.TargetKind) (*store.Workload, error)
 	Rollout(ctx context.Context, namespace string, name string, waitFor []store.Phase, timeoutSeconds int32) (*store.Rollout, error)
 	Rollouts(ctx context.Context, namespace *string, phase *store.Phase, first int32, after *string) (*model.RolloutConnection, error)
+	History(ctx context.Context, namespace *string, actor *string, target *string, action []string, since *string, until *string, label *string, overridesOnly bool, first int32, after *string) (*model.HistoryRecordConnection, error)
 	RolloutPolicy(ctx context.Context, namespace string, name string) (*store.RolloutPolicy, error)
 	RolloutPolicies(ctx context.Context, namespace *string, first int32, after *string) (*model.RolloutPolicyConnection, error)
 	RolloutPolicySpec(ctx context.Context, namespace string, name string) (map[string]any, error)
@@ -349,6 +357,8 @@ type Query {
   rollout(namespace: String!, name: String!, waitFor: [Phase!], timeoutSeconds: Int! = 60): Rollout
   "A namespace's rollouts, or without one those of every namespace that you may see. In order of namespace and name."
   rollouts(namespace: String, phase: Phase, first: Int! = 100, after: String): RolloutConnection!
+  "What was done to a namespace's rollouts, or without one to those of every namespace that you may see, newest first. A record must meet every filter. Target is a name or kind/name, and label a key or key=value. Since and until are each a time in RFC 3339, a date, or a duration before now such as 12h or 7d."
+  history(namespace: String, actor: String, target: String, action: [String!], since: String, until: String, label: String, overridesOnly: Boolean! = false, first: Int! = 100, after: String): HistoryRecordConnection!
   "One rollout policy."
   rolloutPolicy(namespace: String!, name: String!): RolloutPolicy
   "A namespace's own rollout policies, or without one those of every namespace that you may see."
@@ -717,6 +727,48 @@ type HistoryEntry {
   override: RuleOverride
   "For a resize, the batches before and after. Only a rollout's latest resizes keep it."
   resize: PlanChange
+}
+
+"A history entry, with the rollout that it is from."
+type HistoryRecord {
+  "The namespace of the rollout and its target."
+  namespace: String!
+  "The rollout's name."
+  rollout: String!
+  "What the rollout changes."
+  target: Target!
+  "The images that the rollout moves to."
+  images: [ContainerImage!]!
+  "The rollout's labels."
+  labels: [Label!]!
+  "When it happened."
+  at: Time!
+  "Who did it: a token's subject, tidegate, or kubernetes for a write with kubectl."
+  actor: String!
+  "What was done, such as create, resize or abort. It is approve for an approval."
+  action: String!
+  "The batch that it concerns."
+  batch: Int
+  "More about it, for people."
+  message: String
+  "The reason that the actor gave. It may be empty."
+  reason: String!
+  "Whether it approved the gate of the batch, and did not just lift a pause."
+  approval: Boolean!
+  "Null unless the actor went past a rule."
+  override: RuleOverride
+  "For a resize, the batches before and after. Only a rollout's latest resizes keep it."
+  resize: PlanChange
+}
+
+"A page of the history."
+type HistoryRecordConnection {
+  "The items of this page."
+  nodes: [HistoryRecord!]!
+  "How to get the next page."
+  pageInfo: PageInfo!
+  "How many items the whole list has."
+  totalCount: Int!
 }
 
 "A rollout's batches before and after a resize."
@@ -2334,6 +2386,52 @@ func (ec *executionContext) childFields_HistoryEntry(ctx context.Context, field 
 		return ec.fieldContext_HistoryEntry_resize(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type HistoryEntry", field.Name)
+}
+
+func (ec *executionContext) childFields_HistoryRecord(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "namespace":
+		return ec.fieldContext_HistoryRecord_namespace(ctx, field)
+	case "rollout":
+		return ec.fieldContext_HistoryRecord_rollout(ctx, field)
+	case "target":
+		return ec.fieldContext_HistoryRecord_target(ctx, field)
+	case "images":
+		return ec.fieldContext_HistoryRecord_images(ctx, field)
+	case "labels":
+		return ec.fieldContext_HistoryRecord_labels(ctx, field)
+	case "at":
+		return ec.fieldContext_HistoryRecord_at(ctx, field)
+	case "actor":
+		return ec.fieldContext_HistoryRecord_actor(ctx, field)
+	case "action":
+		return ec.fieldContext_HistoryRecord_action(ctx, field)
+	case "batch":
+		return ec.fieldContext_HistoryRecord_batch(ctx, field)
+	case "message":
+		return ec.fieldContext_HistoryRecord_message(ctx, field)
+	case "reason":
+		return ec.fieldContext_HistoryRecord_reason(ctx, field)
+	case "approval":
+		return ec.fieldContext_HistoryRecord_approval(ctx, field)
+	case "override":
+		return ec.fieldContext_HistoryRecord_override(ctx, field)
+	case "resize":
+		return ec.fieldContext_HistoryRecord_resize(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type HistoryRecord", field.Name)
+}
+
+func (ec *executionContext) childFields_HistoryRecordConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_HistoryRecordConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_HistoryRecordConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_HistoryRecordConnection_totalCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type HistoryRecordConnection", field.Name)
 }
 
 func (ec *executionContext) childFields_Label(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4345,6 +4443,92 @@ func (ec *executionContext) field_Query_clusters_args(ctx context.Context, rawAr
 		return nil, err
 	}
 	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_history_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "actor",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["actor"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "target",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["target"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "action",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["action"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "since",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["since"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "label",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["label"] = arg6
+	arg7, err := graphql.ProcessArgField(ctx, rawArgs, "overridesOnly",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["overridesOnly"] = arg7
+	arg8, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int32, error) {
+			return ec.unmarshalNInt2int32(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg8
+	arg9, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg9
 	return args, nil
 }
 
@@ -8195,6 +8379,460 @@ func (ec *executionContext) fieldContext_HistoryEntry_resize(_ context.Context, 
 	return fc, nil
 }
 
+func (ec *executionContext) _HistoryRecord_namespace(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_namespace(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Namespace, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_namespace(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecord", field, false, false, "String")
+}
+
+func (ec *executionContext) _HistoryRecord_rollout(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_rollout(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rollout, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_rollout(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecord", field, false, false, "String")
+}
+
+func (ec *executionContext) _HistoryRecord_target(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_target(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Target, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.Target) graphql.Marshaler {
+			return ec.marshalNTarget2tidegateᚗdevᚋtidegateᚋstoreᚐTarget(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_target(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HistoryRecord",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Target(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HistoryRecord_images(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_images(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.HistoryRecord().Images(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.ContainerImage) graphql.Marshaler {
+			return ec.marshalNContainerImage2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐContainerImageᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_images(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HistoryRecord",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ContainerImage(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HistoryRecord_labels(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_labels(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.HistoryRecord().Labels(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Label) graphql.Marshaler {
+			return ec.marshalNLabel2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_labels(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HistoryRecord",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Label(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HistoryRecord_at(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecord", field, false, false, "Time")
+}
+
+func (ec *executionContext) _HistoryRecord_actor(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecord", field, false, false, "String")
+}
+
+func (ec *executionContext) _HistoryRecord_action(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_action(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Action, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_action(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecord", field, false, false, "String")
+}
+
+func (ec *executionContext) _HistoryRecord_batch(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_batch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Batch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int32) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint32(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_batch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecord", field, false, false, "Int")
+}
+
+func (ec *executionContext) _HistoryRecord_message(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.HistoryRecord().Message(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecord", field, true, true, "String")
+}
+
+func (ec *executionContext) _HistoryRecord_reason(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecord", field, false, false, "String")
+}
+
+func (ec *executionContext) _HistoryRecord_approval(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_approval(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Approval, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_approval(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecord", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _HistoryRecord_override(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_override(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Override, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RuleOverride) graphql.Marshaler {
+			return ec.marshalORuleOverride2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRuleOverride(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_override(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HistoryRecord",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RuleOverride(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HistoryRecord_resize(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_resize(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Resize, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.PlanChange) graphql.Marshaler {
+			return ec.marshalOPlanChange2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐPlanChange(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_resize(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HistoryRecord",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PlanChange(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HistoryRecordConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.HistoryRecordConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecordConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.HistoryRecord) graphql.Marshaler {
+			return ec.marshalNHistoryRecord2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐHistoryRecordᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecordConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HistoryRecordConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HistoryRecord(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HistoryRecordConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.HistoryRecordConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecordConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecordConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HistoryRecordConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HistoryRecordConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.HistoryRecordConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecordConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecordConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecordConnection", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Label_key(ctx context.Context, field graphql.CollectedField, obj *model.Label) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12033,6 +12671,50 @@ func (ec *executionContext) fieldContext_Query_rollouts(ctx context.Context, fie
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Query_rollouts_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_history(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_history(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().History(ctx, fc.Args["namespace"].(*string), fc.Args["actor"].(*string), fc.Args["target"].(*string), fc.Args["action"].([]string), fc.Args["since"].(*string), fc.Args["until"].(*string), fc.Args["label"].(*string), fc.Args["overridesOnly"].(bool), fc.Args["first"].(int32), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.HistoryRecordConnection) graphql.Marshaler {
+			return ec.marshalNHistoryRecordConnection2ᚖtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐHistoryRecordConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_history(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HistoryRecordConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_history_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -21574,6 +22256,150 @@ func (ec *executionContext) _HistoryEntry(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var historyRecordImplementors = []string{"HistoryRecord"}
+
+func (ec *executionContext) _HistoryRecord(ctx context.Context, sel ast.SelectionSet, obj *store.HistoryRecord) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, historyRecordImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("HistoryRecord")
+		case "namespace":
+			out.Values[i] = ec._HistoryRecord_namespace(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "rollout":
+			out.Values[i] = ec._HistoryRecord_rollout(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "target":
+			out.Values[i] = ec._HistoryRecord_target(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "images":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._HistoryRecord_images(ctx, field, obj)
+				})
+		case "labels":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._HistoryRecord_labels(ctx, field, obj)
+				})
+		case "at":
+			out.Values[i] = ec._HistoryRecord_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.Values[i] = ec._HistoryRecord_actor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "action":
+			out.Values[i] = ec._HistoryRecord_action(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "batch":
+			out.Values[i] = ec._HistoryRecord_batch(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "message":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._HistoryRecord_message(ctx, field, obj)
+				})
+		case "reason":
+			out.Values[i] = ec._HistoryRecord_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "approval":
+			out.Values[i] = ec._HistoryRecord_approval(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "override":
+			out.Values[i] = ec._HistoryRecord_override(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "resize":
+			out.Values[i] = ec._HistoryRecord_resize(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var historyRecordConnectionImplementors = []string{"HistoryRecordConnection"}
+
+func (ec *executionContext) _HistoryRecordConnection(ctx context.Context, sel ast.SelectionSet, obj *model.HistoryRecordConnection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, historyRecordConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("HistoryRecordConnection")
+		case "nodes":
+			out.Values[i] = ec._HistoryRecordConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._HistoryRecordConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "totalCount":
+			out.Values[i] = ec._HistoryRecordConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var labelImplementors = []string{"Label"}
 
 func (ec *executionContext) _Label(ctx context.Context, sel ast.SelectionSet, obj *model.Label) graphql.Marshaler {
@@ -22910,6 +23736,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_rollouts(ctx, field)
+				})
+		case "history":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_history(ctx, field)
 				})
 		case "rolloutPolicy":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -25525,6 +26357,34 @@ func (ec *executionContext) marshalNHistoryEntry2ᚕtidegateᚗdevᚋtidegateᚋ
 	}
 
 	return ret
+}
+
+func (ec *executionContext) marshalNHistoryRecord2tidegateᚗdevᚋtidegateᚋstoreᚐHistoryRecord(ctx context.Context, sel ast.SelectionSet, v store.HistoryRecord) graphql.Marshaler {
+	return ec._HistoryRecord(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNHistoryRecord2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐHistoryRecordᚄ(ctx context.Context, sel ast.SelectionSet, v []store.HistoryRecord) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNHistoryRecord2tidegateᚗdevᚋtidegateᚋstoreᚐHistoryRecord(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNHistoryRecordConnection2ᚖtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐHistoryRecordConnection(ctx context.Context, sel ast.SelectionSet, v *model.HistoryRecordConnection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "HistoryRecordConnection!")
+		return graphql.Null
+	}
+	return ec._HistoryRecordConnection(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNInt2int32(ctx context.Context, v any) (int32, error) {

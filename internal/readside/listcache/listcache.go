@@ -53,6 +53,11 @@ func NewContext(ctx context.Context, pods *PodLimit) context.Context {
 	return context.WithValue(ctx, contextKey{}, &cache{lists: map[listKey]*sharedList{}, pods: pods})
 }
 
+// Without returns a context whose reads go to Kubernetes, for a reader that pages through more than should be kept.
+func Without(ctx context.Context) context.Context {
+	return context.WithValue(ctx, contextKey{}, (*cache)(nil))
+}
+
 // cacheOf returns nil if the context has no cache.
 func cacheOf(ctx context.Context) *cache {
 	c, _ := ctx.Value(contextKey{}).(*cache)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/kube/read"
@@ -25,6 +26,8 @@ type Reader struct {
 	kube client.Reader
 	// systemNamespace holds the platform-wide policies.
 	systemNamespace string
+	// historyScans has a place for each read of the history that may be under way.
+	historyScans *semaphore.Weighted
 	// cache is nil if there is no Redis. Then none of the fields below is used.
 	cache   *viewcache.Cache
 	decoded *lru.Cache[entry.Name, decodedView]
@@ -42,13 +45,14 @@ func NewReader(kube client.Client, cache *viewcache.Cache) *Reader {
 	outages := &outageDetector{Client: kube}
 	decoded, _ := lru.New[entry.Name, decodedView](maxDecodedViews) // It fails only for a size below 1.
 	r := &Reader{
-		kube:     listcache.Client{Kube: outages},
-		cache:    cache,
-		decoded:  decoded,
-		versions: map[store.Collection]*watermark.Versions{},
-		progress: watermark.NewProgress(),
-		scope:    watermark.Unexpired,
-		outages:  outages,
+		kube:         listcache.Client{Kube: outages},
+		cache:        cache,
+		decoded:      decoded,
+		versions:     map[store.Collection]*watermark.Versions{},
+		progress:     watermark.NewProgress(),
+		scope:        watermark.Unexpired,
+		outages:      outages,
+		historyScans: semaphore.NewWeighted(maxHistoryScans),
 	}
 	for collection := range entry.ObjectCollections() {
 		r.versions[collection] = watermark.NewVersions()

@@ -5,6 +5,28 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
+// ActionApprove is the action of a record whose entry is an approval. A rollout's own history calls it resume.
+const ActionApprove = "approve"
+
+// HistoryRecords shows a rollout's history as a part of the history of all rollouts, oldest first.
+func HistoryRecords(r *store.Rollout) []store.HistoryRecord {
+	records := make([]store.HistoryRecord, len(r.History))
+	for i, entry := range r.History {
+		if entry.Approval {
+			entry.Action = ActionApprove
+		}
+		records[i] = store.HistoryRecord{
+			Namespace:    r.Namespace,
+			Rollout:      r.Name,
+			Target:       r.Target,
+			Images:       r.Images,
+			Labels:       r.Labels,
+			HistoryEntry: entry,
+		}
+	}
+	return records
+}
+
 func history(stored []v1alpha1.HistoryEntry) []store.HistoryEntry {
 	views := make([]store.HistoryEntry, len(stored))
 	for i, entry := range stored {

@@ -22,15 +22,17 @@ const (
 	// A cluster's key is /name, and a binding's namespace/placement/cluster.
 	Clusters Collection = "clusters"
 	Bindings Collection = "bindings"
-	// Namespaces, Workloads and Revisions are never cached.
+	// These have no entries of their own in the cache.
 	Namespaces Collection = "namespaces"
 	Workloads  Collection = "workloads"
 	Revisions  Collection = "revisions"
+	History    Collection = "history"
 )
 
 // Streamed reports whether the collection holds objects' own views, and not their pods.
 func (c Collection) Streamed() bool {
-	return !slices.Contains([]Collection{RolloutPods, SidecarPods, PoolPods, Namespaces, Workloads, Revisions}, c)
+	others := []Collection{RolloutPods, SidecarPods, PoolPods, Namespaces, Workloads, Revisions, History}
+	return !slices.Contains(others, c)
 }
 
 // Entry is one cached view.
