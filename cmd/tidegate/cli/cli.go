@@ -41,7 +41,9 @@ func Commands() []*cobra.Command {
 		group.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		s.addFlags(group)
 	}
-	return groups
+	history := s.historyCommand()
+	s.addFlags(history)
+	return append(groups, history)
 }
 
 func (s *session) addFlags(group *cobra.Command) {

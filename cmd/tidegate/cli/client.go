@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,6 +26,7 @@ const (
 	root = "/api/v1"
 	// callTimeout outlasts the server's own, whose error says more.
 	callTimeout = 30 * time.Second
+	maxPageSize = 500
 )
 
 var errNoNamespace = errors.New("give the namespace with -n, or set TIDEGATE_NAMESPACE")
@@ -185,7 +187,7 @@ func write[T any](ctx context.Context, s *session, r request) (T, error) {
 // list reads every page. Filters that are empty are left out.
 func list[T any](ctx context.Context, s *session, path string, filters map[string]string) ([]T, error) {
 	items := []T{}
-	query := url.Values{"limit": {"500"}}
+	query := url.Values{"limit": {strconv.Itoa(maxPageSize)}}
 	for name, value := range filters {
 		if value != "" {
 			query.Set(name, value)

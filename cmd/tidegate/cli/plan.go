@@ -14,6 +14,7 @@ type planFlags struct {
 	deadline                       time.Duration
 	prewarm, supersede, imagesOnly bool
 	keepWarm                       int32
+	labels                         []string
 }
 
 func (p *planFlags) addFlags(cmd *cobra.Command) {
@@ -31,6 +32,12 @@ func (p *planFlags) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&p.prewarm, "prewarm", false, "start the next batch's pods as standby pods while a batch waits")
 	flags.Int32Var(&p.keepWarm, "keep-warm", 0, "how many standby pods of the previous template wait for an abort")
 	flags.BoolVar(&p.supersede, "supersede", false, "take the workload over from its live rollout, which then ends")
+	flags.StringArrayVar(
+		&p.labels,
+		"label",
+		nil,
+		"`KEY=VALUE` for the record, such as a commit or a ticket; repeatable",
+	)
 }
 
 // addImagesOnlyFlag is for a command that can go back to an earlier template.
@@ -61,6 +68,9 @@ func (p *planFlags) body(s *session, cmd *cobra.Command) (document, error) {
 	override("keep-warm", "keepWarm", p.keepWarm)
 	override("supersede", "supersede", p.supersede)
 	override("images-only", "imagesOnly", p.imagesOnly)
+	if err := setPairs(body, "labels", p.labels, labelAdvice); err != nil {
+		return nil, err
+	}
 	if cmd.Flags().Changed("batches") {
 		body["batches"], err = parseBatches(p.batches)
 	}

@@ -30,7 +30,7 @@ func (s *session) policyCommand() *cobra.Command {
 }
 
 func policyTable(w io.Writer, views []*store.RolloutPolicy) {
-	row(w, "NAMESPACE", "NAME", "SELECTOR", "ON CHANGE", "BATCHES", "WORKLOADS", "UNSERVED")
+	row(w, "NAMESPACE", "NAME", "SELECTOR", "ON CHANGE", "BATCHES", "WORKLOADS", "UNSERVED", "RULES")
 	for _, p := range views {
 		var steps []string
 		for _, batch := range p.Plan.Batches {
@@ -42,7 +42,7 @@ func policyTable(w io.Writer, views []*store.RolloutPolicy) {
 			workloads, unserved = p.Workloads, p.UnservedWorkloads
 		}
 		row(w, p.Namespace, p.Name, cmp.Or(p.Selector, "<all>"), p.OnTemplateChange, strings.Join(steps, ","),
-			workloads, unserved)
+			workloads, unserved, ruleNames(p.Rules))
 	}
 }
 
@@ -50,6 +50,16 @@ func policyReport(w io.Writer, p *store.RolloutPolicy) {
 	oneRow(policyTable)(w, p)
 	if p.PlatformWide {
 		row(w, "Namespaces: "+cmp.Or(p.NamespaceSelector, "<all>"))
+	}
+	if p.Rules != nil {
+		row(w, "Rules: "+rulesText(p.Rules))
+		for _, freeze := range p.Rules.Freezes {
+			row(w, fmt.Sprintf("Freeze %s: %s", freeze.Name, freezeText(freeze)))
+		}
+	}
+	for _, n := range p.Notify {
+		events := cmp.Or(strings.Join(n.Events, ", "), "every event")
+		row(w, fmt.Sprintf("Notify: %s, as %s, to the address in Secret %s", events, n.Format, n.SecretRef.Name))
 	}
 	if len(p.Conditions) == 0 {
 		return

@@ -17,9 +17,12 @@ func printReply[T any](s *session, cmd *cobra.Command, reply T, show func(io.Wri
 		cmd.PrintErrln("This is a dry run; nothing was stored.")
 	}
 	if s.output == "json" {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(reply)
+		text, err := json.MarshalIndent(reply, "", "  ")
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), plainJSON(text))
+		return err
 	}
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	show(table, reply)
@@ -58,11 +61,27 @@ func row(w io.Writer, cells ...any) {
 // Plain replaces control characters, so that other people's text cannot send escape sequences to the terminal.
 func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+		if steersTerminal(r) {
 			return ' '
 		}
 		return r
 	}, text)
+}
+
+// steersTerminal also covers the characters that reverse the direction of the text after them.
+func steersTerminal(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
+
+// plainJSON escapes what Plain would replace. The encoder does that only below the space.
+func plainJSON(text []byte) string {
+	var escaped strings.Builder
+	for _, r := range string(text) {
+		if r > ' ' && steersTerminal(r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
 }
 
 func fraction(part, whole int32) string { return fmt.Sprintf("%d/%d", part, whole) }

@@ -15,7 +15,11 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
-const barWidth = 20
+const (
+	barWidth = 20
+	// maxNotedEntries keeps a report within a terminal, where a watch must be able to redraw it.
+	maxNotedEntries = 8
+)
 
 func rolloutTable(w io.Writer, views []*store.Rollout) {
 	row(w, "NAMESPACE", "NAME", "TARGET", "PHASE", "REASON", "READY", "AGE")
@@ -25,8 +29,10 @@ func rolloutTable(w io.Writer, views []*store.Rollout) {
 	}
 }
 
-func targetOf(r *store.Rollout) string {
-	return strings.ToLower(string(r.Target.Kind)) + "/" + r.Target.Name
+func targetOf(r *store.Rollout) string { return targetText(r.Target) }
+
+func targetText(target store.Target) string {
+	return strings.ToLower(string(target.Kind)) + "/" + target.Name
 }
 
 func rolloutReport(w io.Writer, r *store.Rollout) {
@@ -44,8 +50,9 @@ func rolloutReport(w io.Writer, r *store.Rollout) {
 			ready = min(r.UpdatedReadyReplicas, batch.TargetReplicas)
 		}
 		row(w, fmt.Sprint("  batch ", batch.Index), formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause),
-			progressBar(ready, batch.TargetReplicas), fraction(ready, batch.TargetReplicas), batch.State)
+			progressBar(ready, batch.TargetReplicas), fraction(ready, batch.TargetReplicas), batchState(&batch))
 	}
+	recordReport(w, r)
 	for _, pod := range r.Failing {
 		row(w, strings.TrimSpace(fmt.Sprintf("Failing: %s: %s %s", pod.Name, pod.Cause, pod.Message)))
 	}
@@ -55,6 +62,48 @@ func rolloutReport(w io.Writer, r *store.Rollout) {
 	row(w, fmt.Sprintf("%s: %s", r.Phase, r.Message))
 	if r.Changes != nil {
 		changeReport(w, r.Changes)
+	}
+}
+
+// batchState adds who has approved a batch, and how many more must.
+func batchState(batch *store.Batch) string {
+	var actors []string
+	for _, approval := range batch.Approvals {
+		actors = append(actors, approval.Actor)
+	}
+	text := string(batch.State)
+	if len(actors) > 0 {
+		text += ", approved by " + strings.Join(actors, " and ")
+	}
+	if batch.ApprovalsNeeded > 1 || (batch.ApprovalsNeeded > 0 && len(actors) > 0) {
+		text += ", needs " + approvalCount(batch.ApprovalsNeeded)
+	}
+	return text
+}
+
+// recordReport shows the labels and the rules, the latest reasons and overrides, and a freeze.
+func recordReport(w io.Writer, r *store.Rollout) {
+	for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
+		row(w, fmt.Sprintf("Label: %s=%s", key, r.Labels[key]))
+	}
+	for _, applied := range r.Rules {
+		row(w, fmt.Sprintf("Rules of %s: %s", applied.Policy, rulesText(&applied.Rules)))
+	}
+	noted := slices.DeleteFunc(slices.Clone(r.History), func(entry store.HistoryEntry) bool {
+		return entry.Reason == "" && entry.Override == nil
+	})
+	if earlier := len(noted) - maxNotedEntries; earlier > 0 {
+		row(w, fmt.Sprintf("History: %d earlier; see `tidegate history`", earlier))
+		noted = noted[earlier:]
+	}
+	for _, entry := range noted {
+		if entry.Approval {
+			entry.Action = "approve"
+		}
+		row(w, fmt.Sprintf("History: %s by %s: %s", entry.Action, entry.Actor, entryDetails(&entry)))
+	}
+	if freeze := r.Freeze; freeze != nil {
+		row(w, fmt.Sprintf("Freeze: %s of %s, until %s", freeze.Name, freeze.Policy, freeze.Until.Format(time.RFC3339)))
 	}
 }
 

@@ -30,7 +30,7 @@ func (s *session) rolloutCommand() *cobra.Command {
 		s.actionCommand("abort", "Restore the previous template"),
 		s.actionCommand("retry", "Run a failed batch afresh, or try the template that an ended rollout left rejected"),
 		s.actionCommand("promote", "Skip the remaining gates"),
-		deleteCommand(s, rollouts, "Delete a rollout; a live one is aborted first", rolloutReport),
+		s.deleteRolloutCommand(),
 	)
 	return cmd
 }
@@ -69,14 +69,30 @@ func (s *session) watchableCommand(
 func (s *session) writeCommand(
 	verb, short string, prepare func(cmd *cobra.Command, path string) (request, error),
 ) *cobra.Command {
+	var why reasonFlags
 	cmd := s.watchableCommand(verb, short, func(cmd *cobra.Command, path string) (*store.Rollout, error) {
 		r, err := prepare(cmd, path)
 		if err != nil {
 			return nil, err
 		}
+		body, _ := r.body.(document)
+		r.body = why.addTo(cmd, body)
 		return write[*store.Rollout](cmd.Context(), s, r)
 	})
 	s.addWriteFlags(cmd)
+	why.addFlags(cmd)
+	return cmd
+}
+
+func (s *session) deleteRolloutCommand() *cobra.Command {
+	var why reasonFlags
+	run := func(cmd *cobra.Command, path string, _ []string) error {
+		r := request{method: http.MethodDelete, path: path, body: why.addTo(cmd, nil)}
+		return writeAndPrint(s, cmd, r, rolloutReport)
+	}
+	cmd := s.objectCommand(rollouts, "delete NAME", "Delete a rollout; a live one is aborted first", run)
+	s.addWriteFlags(cmd)
+	why.addFlags(cmd)
 	return cmd
 }
 

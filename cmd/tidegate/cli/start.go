@@ -22,7 +22,7 @@ func (s *session) startCommand() *cobra.Command {
 		if cmd.Flags().Changed("to-revision") {
 			body["toRevision"] = revision
 		}
-		return setImages(body, images)
+		return setPairs(body, "images", images, imageAdvice)
 	})
 	cmd.Use = "start [KIND/NAME]"
 	cmd.Short = "Start a rollout"
@@ -51,6 +51,7 @@ func (s *session) restartCommand() *cobra.Command {
 // createCommand returns a command that creates a rollout of the target in its argument or its file. SetChange adds
 // what is to change to the request.
 func (s *session) createCommand(plan *planFlags, setChange func(*cobra.Command, document) error) *cobra.Command {
+	var why reasonFlags
 	watch := &watch{session: s}
 	cmd := &cobra.Command{Args: argsBetween(0, 1)}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -64,13 +65,14 @@ func (s *session) createCommand(plan *planFlags, setChange func(*cobra.Command, 
 		if err := setChange(cmd, body); err != nil {
 			return err
 		}
-		view, err := s.create(cmd, plan, body)
+		view, err := s.create(cmd, plan, why.addTo(cmd, body))
 		if err != nil {
 			return err
 		}
 		return watch.show(cmd, view)
 	}
 	plan.addFlags(cmd)
+	why.addFlags(cmd)
 	watch.addFlags(cmd)
 	cmd.Flags().BoolVar(
 		&s.dryRun,
@@ -136,25 +138,31 @@ func targetForms() string {
 	return strings.Join(forms[:last], ", ") + " or " + forms[last]
 }
 
-// setImages lays each CONTAINER=IMAGE over the images of the file.
-func setImages(body document, pairs []string) error {
+// These are formats for setPairs.
+const (
+	imageAdvice = "--image %q: give each container once, as CONTAINER=IMAGE, such as app=shop/web:v2"
+	labelAdvice = "--label %q: give each key once, as KEY=VALUE, such as ticket=OPS-12"
+)
+
+// setPairs lays each KEY=VALUE over a map in the file. A pair that is malformed or repeated is refused with the advice.
+func setPairs(body document, field string, pairs []string, advice string) error {
 	if len(pairs) == 0 {
 		return nil
 	}
-	images, inFile := body["images"].(map[string]any)
+	values, inFile := body[field].(map[string]any)
 	if !inFile {
-		images = map[string]any{}
+		values = map[string]any{}
 	}
 	given := map[string]bool{}
 	for _, pair := range pairs {
-		container, image, ok := strings.Cut(pair, "=")
-		if !ok || given[container] {
-			return fmt.Errorf("--image %q: give each container once, as CONTAINER=IMAGE, such as app=shop/web:v2", pair)
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || given[key] {
+			return fmt.Errorf(advice, pair)
 		}
-		given[container] = true
-		images[container] = image
+		given[key] = true
+		values[key] = value
 	}
-	body["images"] = images
+	body[field] = values
 	return nil
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/server/rest"
 	"tidegate.dev/tidegate/store"
 )
@@ -128,6 +129,8 @@ func outcome(r *store.Rollout) error {
 		return &ExitError{exitFailed, "the rollout has failed"}
 	case r.Phase == store.PhasePaused && condition(r.Conditions, "Stalled").Status == store.ConditionTrue:
 		return &ExitError{exitStalled, "a failure has paused the rollout; retry or abort it"}
+	case r.Phase == store.PhasePaused && r.Reason == v1alpha1.ReasonForbidden:
+		return &ExitError{exitStalled, "the rollout's plan breaks a rule; resize or abort it"}
 	}
 	return nil
 }
@@ -190,7 +193,8 @@ func (w *watch) draw() {
 	var text strings.Builder
 	switch {
 	case w.output == "json":
-		_ = json.NewEncoder(&text).Encode(w.view) // A view always marshals.
+		view, _ := json.Marshal(w.view) // A view always marshals.
+		text.WriteString(plainJSON(view) + "\n")
 		width = 0
 	case width == 0:
 		text.WriteString(progressLine(w.view) + "\n")
