@@ -16,6 +16,7 @@ async function api(request: APIRequestContext, method: string, path: string, dat
     headers: { Authorization: `Bearer ${env(token)}` },
   });
   expect(reply.ok(), await reply.text()).toBe(true);
+  return reply.json() as Promise<unknown>;
 }
 
 function intent(name: string, target: string, image: string, more = {}) {
@@ -331,4 +332,37 @@ test("template changes, restarts and their endings read as what they are", async
   await page.goto(`/new?namespace=${namespace}&target=Deployment/git`);
   await expect(region(page, "Target")).toContainText(notice);
   await expect(page.getByLabel("Image of app")).toHaveValue("shop/git:v1");
+});
+
+test("rules are explained: further approvals, a refusal, a freeze and an override", async ({ page, request }) => {
+  const status = region(page, "Status");
+  const putPolicy = (rules: object) =>
+    api(request, "PUT", "rolloutpolicies/rules", { selector: { matchLabels: { app: "ruled" } }, rules });
+  const freezes = [{ name: "sale", from: "2020-01-01T00:00:00Z", until: new Date(Date.now() + 3_600_000) }];
+  const batches = [1, 2].map((replicas) => ({ replicas, pause: true }));
+  await putPolicy({ approvers: { count: 2 } });
+  await api(request, "POST", "rollouts", intent("ruled-v2", "ruled", "ruled:v2", { batches, reason: env("MARKUP") }));
+  await page.goto(`/rollouts/${namespace}/ruled-v2#token=${env("TOKEN")}`);
+  await expect(status).toContainText("Batch 0 waits for 2 approvals.");
+  await expect(region(page, "History")).toContainText(`Reason: ${env("MARKUP")}`);
+
+  await button(page, "Approve").click();
+  await expect(status).toContainText("Batch 0 is approved by grace, and waits for 1 more approval.");
+  await button(page, "Promote").click();
+  await confirm(page, "Promote");
+  await expect(page.getByRole("dialog")).toContainText(/did not go through.*approvers/);
+  await page.keyboard.press("Escape");
+
+  await putPolicy({ approvers: { count: 2 }, freezes });
+  await expect
+    .poll(async () => JSON.stringify(await api(request, "GET", "rollouts/ruled-v2")))
+    .toContain(`"name":"sale"`);
+  await api(request, "POST", "rollouts/ruled-v2/resume", { batch: 0 }, "ODD");
+  await expect(status).toContainText(/Frozen.*when the freeze sale of policy/);
+  await expect(button(page, "Approve")).toBeDisabled();
+  await expect(button(page, "Pause")).toBeEnabled();
+
+  await api(request, "POST", "rollouts/ruled-v2/resume", { override: true, reason: "outage" });
+  await expect(region(page, "History")).toContainText(`Overrides freezes of ${namespace}/rules`);
+  await expect(status).toContainText("Batch 1 waits for 2 approvals.");
 });

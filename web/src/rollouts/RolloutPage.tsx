@@ -112,9 +112,15 @@ function History({ rollout }: { rollout: DetailsFragment }): React.JSX.Element {
               <Ago at={entry.at} />
             </span>
             <span>
-              <strong>{entry.action}</strong>
+              <strong>{entry.approval ? "approve" : entry.action}</strong>
               {entry.batch != null && ` batch ${entry.batch}`} <span className="muted">by {entry.actor}</span>
               {entry.message && <p className="small">{entry.message}</p>}
+              {entry.reason && <p className="small">Reason: {entry.reason}</p>}
+              {entry.override && (
+                <p className="small">
+                  Overrides {entry.override.rules.map(({ rule, policy }) => `${rule} of ${policy}`).join(", ")}
+                </p>
+              )}
             </span>
           </li>
         ))}

@@ -3,7 +3,7 @@ import type { SummaryFragment } from "../generated/graphql";
 import { ask } from "../parts/Confirm";
 import { imageList } from "../parts/format";
 import * as api from "./queries";
-import { hasEnded, isStalled, pathOf } from "./status";
+import { hasEnded, isHeldByRule, isStalled, pathOf } from "./status";
 
 export interface Command {
   label: string;
@@ -22,12 +22,16 @@ export function commandsFor(shown: SummaryFragment, inList: boolean): Command[] 
   if (hasEnded(shown)) return !inList && canUndo(shown) ? [undo(shown)] : [];
   if (shown.phase === "RollingBack") return [];
   if (!inList) return [proceed(shown, inList), pause(shown), promote(shown), abort(shown)];
-  return [shown.phase === "Paused" ? proceed(shown, inList) : pause(shown), abort(shown)];
+  return [waitsForResume(shown) ? proceed(shown, inList) : pause(shown), abort(shown)];
+}
+
+function waitsForResume(shown: SummaryFragment): boolean {
+  return shown.phase === "Paused" && !isHeldByRule(shown);
 }
 
 /** Lets a paused rollout go on, by whichever of retry, approve and resume applies. */
 function proceed(shown: SummaryFragment, inList: boolean): Command {
-  if (shown.phase !== "Paused") return { label: "Approve" };
+  if (!waitsForResume(shown)) return { label: "Approve" };
   const atGate = shown.reason === "AwaitingApproval";
   const resumeLabel = atGate ? "Approve" : "Resume";
   const label = isStalled(shown) ? "Retry" : resumeLabel;
@@ -37,11 +41,10 @@ function proceed(shown: SummaryFragment, inList: boolean): Command {
     async run() {
       // The rows of a list move, so a click there may have been meant for another rollout.
       if (inList) {
-        const confirmed = await confirm(
-          label,
-          shown,
-          `This lets ${targetOf(shown)} go on ${shown.restart ? "restarting" : `to ${imagesOf(shown.images)}`}.`,
-        );
+        const goOn = `${targetOf(shown)} go on ${shown.restart ? "restarting" : `to ${imagesOf(shown.images)}`}`;
+        const needed = shown.batches[shown.currentBatch]?.approvalsNeeded ?? 0;
+        const warning = needed > 1 ? `This is one of ${needed} approvals that let ${goOn}.` : `This lets ${goOn}.`;
+        const confirmed = await confirm(label, shown, warning);
         if (!confirmed) return;
       }
       await failIfChanged(shown, (now) => now.reason !== shown.reason || now.currentBatch !== shown.currentBatch);
@@ -52,7 +55,8 @@ function proceed(shown: SummaryFragment, inList: boolean): Command {
 }
 
 function pause(shown: SummaryFragment): Command {
-  if (shown.phase === "Paused") return { label: "Pause" };
+  // A frozen rollout would go on by itself when the freeze ends.
+  if (shown.phase === "Paused" && shown.reason !== "Frozen") return { label: "Pause" };
   return {
     label: "Pause",
     stops: true,
@@ -101,10 +105,11 @@ function undo(shown: SummaryFragment): Command {
     async run() {
       // A dry run tells what the target has now, which a later release may have changed.
       const preview = await request(api.undo, { ...refOf(shown), dryRun: true });
-      const { images, previousImages } = preview.undoRollout;
+      const { images, previousImages, batches } = preview.undoRollout;
+      const gates = batches.some((batch) => batch.pause) ? "through the gates of its policy" : "with no gate";
       const warning =
         `This moves all of ${targetOf(shown)} from ${imagesOf(previousImages)} to ${imagesOf(images)}, ` +
-        `with no gate. It also takes back every change made after ${shown.name}.`;
+        `${gates}. It also takes back every change made after ${shown.name}.`;
       const confirmed = await confirm("Undo", shown, warning);
       if (!confirmed) return;
       const started = await request(api.undo, { ...refOf(shown), dryRun: false });

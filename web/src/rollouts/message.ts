@@ -1,4 +1,5 @@
 import type { SummaryFragment } from "../generated/graphql";
+import { plural } from "../parts/format";
 
 /** Returns the API's message, except where that names the command "resume" or gives a time in UTC. */
 export function messageOf(rollout: SummaryFragment): string {
@@ -6,13 +7,26 @@ export function messageOf(rollout: SummaryFragment): string {
   return summary ? `${summary} ${rollout.remarks}`.trim() : rollout.message;
 }
 
-function summaryAtGate({ reason, currentBatch, batches }: SummaryFragment): string | undefined {
-  if (reason === "AwaitingApproval") return `Batch ${currentBatch} waits for approval. Approve to go on, or abort.`;
+function summaryAtGate({ reason, currentBatch, batches, freeze }: SummaryFragment): string | undefined {
   const batch = batches[currentBatch];
+  if (reason === "AwaitingApproval") return `Batch ${currentBatch} ${approvalsOf(batch)}`;
+  if (reason === "Frozen" && freeze) {
+    const end = new Date(freeze.until).toLocaleString();
+    return `No batch starts until ${end}, when the freeze ${freeze.name} of policy ${freeze.policy} ends.`;
+  }
   if (reason !== "Baking" || !batch?.bakeEndsAt) return undefined;
   const until = new Date(batch.bakeEndsAt).toLocaleTimeString();
   const checks = batch.checks.length > 0 ? ", and its checks must pass" : "";
   return `Batch ${currentBatch} bakes until ${until}${checks}.`;
+}
+
+function approvalsOf(batch?: SummaryFragment["batches"][number]): string {
+  if (!batch || (batch.approvals.length === 0 && batch.approvalsNeeded <= 1)) {
+    return "waits for approval. Approve to go on, or abort.";
+  }
+  const actors = batch.approvals.map(({ actor }) => actor).join(", ");
+  if (actors) return `is approved by ${actors}, and waits for ${plural(batch.approvalsNeeded, "more approval")}.`;
+  return `waits for ${plural(batch.approvalsNeeded, "approval")}.`;
 }
 
 const explanations: Record<string, string> = {

@@ -33,7 +33,16 @@ graphql(`
     replicas
     updatedReplicas
     updatedReadyReplicas
+    freeze {
+      policy
+      name
+      until
+    }
     batches {
+      approvals {
+        actor
+      }
+      approvalsNeeded
       bakeEndsAt
       checks {
         name
@@ -94,6 +103,14 @@ graphql(`
       action
       batch
       message
+      reason
+      approval
+      override {
+        rules {
+          policy
+          rule
+        }
+      }
     }
   }
 `);
@@ -192,6 +209,9 @@ export const undo = graphql(`
       }
       previousImages {
         image
+      }
+      batches {
+        pause
       }
     }
   }

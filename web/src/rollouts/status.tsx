@@ -16,6 +16,11 @@ export function isStalled(rollout: SummaryFragment): boolean {
   );
 }
 
+/** Whether a policy's rule keeps it from going on, which no ordinary resume changes. */
+export function isHeldByRule({ reason }: SummaryFragment): boolean {
+  return reason === "Frozen" || reason === "Forbidden";
+}
+
 /** The reasons of a rollback that someone has asked for, and that so needs no attention. */
 const wantedRollbacks = ["Aborted", "TemplateReverted"];
 
@@ -23,6 +28,8 @@ export function statusOf(rollout: SummaryFragment): { tone: Tone; label: string 
   switch (rollout.phase) {
     case "Paused":
       if (isStalled(rollout)) return { tone: "bad", label: "Batch failed" };
+      if (rollout.reason === "Forbidden") return { tone: "bad", label: "Breaks a rule" };
+      if (rollout.reason === "Frozen") return { tone: "idle", label: "Frozen" };
       return { tone: "warn", label: rollout.reason === "AwaitingApproval" ? "Needs approval" : "Paused" };
     case "Rolling":
       return { tone: "busy", label: rollout.reason === "Baking" ? "Baking" : "Rolling" };
