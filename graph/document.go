@@ -70,12 +70,14 @@ func (d documents) MutateOperationParameters(ctx context.Context, params *graphq
 	return nil
 }
 
+const ruleNumbersInRange = "NumbersInRange"
+
 // validationRules returns the standard rules for one query, which together keep only its first errors. A fragment's
 // faults are found again for each operation that uses it, so a short query can have millions.
 func validationRules() *rules.Rules {
 	found := 0
 	capped := rules.NewDefaultRules()
-	capped.AddRule("NumbersInRange", numbersInRange)
+	capped.AddRule(ruleNumbersInRange, numbersInRange)
 	for name, rule := range capped.GetInner() {
 		capped.ReplaceRule(name, func(observers *core.Events, addError core.AddErrFunc) {
 			rule(observers, func(options ...core.ErrorOption) {

@@ -9,6 +9,7 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"tidegate.dev/tidegate/internal/dryrun"
+	"tidegate.dev/tidegate/server/service"
 )
 
 // checkDryRun refuses a mutation that its caller may take for a dry run, although it would write. GraphQL ignores a
@@ -29,7 +30,8 @@ func checkDryRun(ctx context.Context, op *graphql.OperationContext, sent map[str
 			continue
 		}
 		if value, given := op.Variables[argument.Value.Raw]; given && value == nil {
-			err := fmt.Errorf("dryRun: the variable $%.63s is null; send true or false", argument.Value.Raw)
+			message := fmt.Sprintf("the variable $%.63s is null; send true or false", argument.Value.Raw)
+			err := service.InvalidFields(service.FieldError{Path: "dryRun", Message: message})
 			return gqlerror.List{present(ctx, err)}
 		}
 	}

@@ -38,6 +38,7 @@ func (e turnExecutor) CreateOperationContext(
 	// Nothing reads extensions, and the operation has its own map of the variables that it uses.
 	params.Extensions = nil
 	op, errs := e.GraphExecutor.CreateOperationContext(turn.With(ctx, own), params)
+	locateErrors(params.Query, errs)
 	if len(errs) == 0 {
 		errs = checkDryRun(ctx, op, params.Variables)
 	}

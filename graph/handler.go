@@ -54,11 +54,14 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 		err = gqlerror.Errorf("the query is over the limit of %d tokens; ask for less, or use variables", maxTokens)
 	}
 	presented := *graphql.DefaultErrorPresenter(ctx, err)
-	presented.Extensions = map[string]any{"code": service.Invalid}
 	if refusal, ok := errors.AsType[*service.Error](err); ok {
 		presented.Extensions = extensionsOf(refusal)
-	} else if len(presented.Path) > 0 {
-		presented.Message = presented.Path.String() + ": " + presented.Message
+	} else {
+		fault := service.FieldError{Path: fieldOf(ctx, &presented), Message: presented.Message}
+		presented.Extensions = extensionsOf(service.InvalidFields(fault))
+		if len(presented.Path) > 0 {
+			presented.Message = presented.Path.String() + ": " + presented.Message
+		}
 	}
 	presented.Message = excerpt.Of(presented.Message)
 	// The path of a fault in a variable has the names that the caller sent.
@@ -66,15 +69,6 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 		presented.Path = nil
 	}
 	return &presented
-}
-
-func extensionsOf(refusal *service.Error) map[string]any {
-	extensions := map[string]any{"code": refusal.Code}
-	if refusal.Rule != "" {
-		extensions["policy"] = refusal.Policy
-		extensions["rule"] = refusal.Rule
-	}
-	return extensions
 }
 
 // Refusal is the response to a request that never reached the schema.

@@ -10,6 +10,8 @@ type Viewer struct {
 	Subject   string    `json:"subject" doc:"Your name in histories and in the audit log."`
 	Grants    []Grant   `json:"grants" nullable:"false" doc:"Your roles, in order of namespace."`
 	ExpiresAt time.Time `json:"expiresAt" doc:"When your token expires."`
+	Groups    []string  `json:"groups" nullable:"false" doc:"Your groups, which a policy's approvers are matched against."`
+	TokenID   string    `json:"tokenId" doc:"The ID by which your token can be withdrawn."`
 }
 
 // Grant is a role in one namespace.

@@ -22,7 +22,7 @@ type Rollout struct {
 
 	CreationReason string            `json:"creationReason" doc:"The reason that its creator gave. It may be empty."`
 	Labels         map[string]string `json:"labels" doc:"What ties it to things elsewhere, such as a commit or a ticket."`
-	Rules          []AppliedRules    `json:"rules" nullable:"false" doc:"The rules of each policy that has selected its target while it was live."`
+	Rules          []AppliedRules    `json:"rules" nullable:"false" doc:"The rules of each policy that has selected its target while it was live. A policy that was edited meanwhile is in it more than once."`
 	Freeze         *ActiveFreeze     `json:"freeze,omitempty" doc:"Present while its next batch waits for the end of a freeze."`
 
 	Target                  Target            `json:"target" doc:"What the rollout changes."`
@@ -93,18 +93,19 @@ type LeftOut struct {
 
 // Batch is one step of a rollout: what was asked for, and how far it is.
 type Batch struct {
-	Index          int32        `json:"index" doc:"The batch's place in the plan, from 0."`
-	Replicas       IntOrPercent `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
-	TargetReplicas int32        `json:"targetReplicas" doc:"That number in pods, at the target's present size."`
-	State          BatchState   `json:"state" enum:"Pending,Running,Waiting,Succeeded,Failed" doc:"Where the batch stands."`
-	Gate           Gate         `json:"gate,omitempty" enum:"Bake,Approval" doc:"What a waiting batch waits for."`
-	Pause          bool         `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
-	BakeSeconds    int32        `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
-	Checks         []Check      `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`
-	Approvals      []Approval   `json:"approvals" nullable:"false" doc:"The resumes that have counted towards opening its gate, oldest first."`
-	StartedAt      *time.Time   `json:"startedAt,omitempty" doc:"When the batch started."`
-	FinishedAt     *time.Time   `json:"finishedAt,omitempty" doc:"When it succeeded or failed."`
-	BakeEndsAt     *time.Time   `json:"bakeEndsAt,omitempty" doc:"When its bake ends. It is absent until the bake begins."`
+	Index           int32        `json:"index" doc:"The batch's place in the plan, from 0."`
+	Replicas        IntOrPercent `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
+	TargetReplicas  int32        `json:"targetReplicas" doc:"That number in pods, at the target's present size."`
+	State           BatchState   `json:"state" enum:"Pending,Running,Waiting,Succeeded,Failed" doc:"Where the batch stands."`
+	Gate            Gate         `json:"gate,omitempty" enum:"Bake,Approval" doc:"What a waiting batch waits for."`
+	Pause           bool         `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
+	BakeSeconds     int32        `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
+	Checks          []Check      `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`
+	Approvals       []Approval   `json:"approvals" nullable:"false" doc:"The resumes that have counted towards opening its gate, oldest first."`
+	ApprovalsNeeded int32        `json:"approvalsNeeded" doc:"While it waits for approval, how many more it needs at least. Otherwise 0."`
+	StartedAt       *time.Time   `json:"startedAt,omitempty" doc:"When the batch started."`
+	FinishedAt      *time.Time   `json:"finishedAt,omitempty" doc:"When it succeeded or failed."`
+	BakeEndsAt      *time.Time   `json:"bakeEndsAt,omitempty" doc:"When its bake ends. It is absent until the bake begins."`
 }
 
 // Check is one of a batch's checks, with its latest run.

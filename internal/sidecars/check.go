@@ -19,12 +19,12 @@ import (
 // Refusal says why a spec is not valid.
 type Refusal struct {
 	// Faults quote values, so they are only for whoever sent the spec. Fields is for anyone.
-	Faults []string
+	Faults []Fault
 	Fields string
 }
 
-// fault is what is wrong with one field. Its message may quote the value, after a colon.
-type fault struct{ path, message string }
+// Fault is what is wrong with one field. Its message may quote the value, after a colon.
+type Fault struct{ Path, Message string }
 
 // Check returns a refusal if the set would make pods invalid. Only kube-apiserver knows
 // all the rules, so it is asked with a dry run of a PodTemplate, which needs no right to run anything.
@@ -34,9 +34,9 @@ func Check(
 	set *v1alpha1.SidecarSet,
 	systemNamespace string,
 ) (*Refusal, error) {
-	var faults []fault
+	var faults []Fault
 	for _, invalid := range set.Spec.Validate(set.Namespace, systemNamespace) {
-		faults = append(faults, fault{invalid.Field, invalid.ErrorBody()})
+		faults = append(faults, Fault{invalid.Field, invalid.ErrorBody()})
 	}
 	if len(faults) > 0 {
 		return refusalOf(faults), nil
@@ -47,18 +47,17 @@ func Check(
 		return nil, err
 	}
 	for _, cause := range invalid.Status().Details.Causes {
-		faults = append(faults, fault{strings.TrimPrefix(cause.Field, "template.spec."), cause.Message})
+		faults = append(faults, Fault{strings.TrimPrefix(cause.Field, "template.spec."), cause.Message})
 	}
 	return refusalOf(faults), nil
 }
 
-func refusalOf(faults []fault) *Refusal {
-	var refusal Refusal
+func refusalOf(faults []Fault) *Refusal {
+	refusal := Refusal{Faults: faults}
 	var fields []string
 	for _, f := range faults {
-		withoutValue, _, _ := strings.Cut(f.message, ":")
-		refusal.Faults = append(refusal.Faults, f.path+": "+f.message)
-		fields = append(fields, f.path+": "+withoutValue)
+		withoutValue, _, _ := strings.Cut(f.Message, ":")
+		fields = append(fields, f.Path+": "+withoutValue)
 	}
 	refusal.Fields = strings.Join(slices.Compact(fields), "; ")
 	return &refusal

@@ -12,6 +12,7 @@ import (
 
 	"tidegate.dev/tidegate/internal/decode"
 	"tidegate.dev/tidegate/internal/turn"
+	"tidegate.dev/tidegate/server/service"
 )
 
 // MaxBodyBytes bounds a request's body.
@@ -195,10 +196,11 @@ func (a *api) fitTo(operation *huma.Operation, body []byte) ([]byte, *Problem) {
 		return nil, nil
 	}
 	if _, misplaced := fields["dryRun"]; misplaced && operation.Method == http.MethodDelete {
-		return nil, NewProblem(http.StatusBadRequest, "dryRun: the body cannot have it; ?dryRun=true goes in the query")
+		fault := service.FieldError{Path: "dryRun", Message: "the body cannot have it; ?dryRun=true goes in the query"}
+		return nil, fieldsProblem(http.StatusBadRequest, fault)
 	}
 	if problem := checkCounts(fields); problem != nil {
 		return nil, problem
 	}
-	return a.withNumbers(body, value, operation.RequestBody.Content["application/json"].Schema), nil
+	return a.withNumbers(body, value, operation.RequestBody.Content["application/json"].Schema)
 }

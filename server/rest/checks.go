@@ -69,8 +69,11 @@ func queryProblem(query string) *Problem {
 	}
 	for name, values := range parameters {
 		if len(slices.Compact(values)) > 1 {
-			return NewProblem(http.StatusBadRequest,
-				fmt.Sprintf("%.63s: the query has two values for it; give one", name))
+			const message = "the query has two values for it; give one"
+			return fieldsProblem(
+				http.StatusBadRequest,
+				service.FieldError{Path: fmt.Sprintf("%.63s", name), Message: message},
+			)
 		}
 	}
 	return nil
@@ -84,8 +87,8 @@ func checkCounts(body map[string]any) *Problem {
 
 func checkPlanCounts(prefix string, plan map[string]any) *Problem {
 	tooMany := func(path string, count, limit int) *Problem {
-		detail := fmt.Sprintf("%s%s: Too many: %d: must have at most %d items", prefix, path, count, limit)
-		return NewProblem(http.StatusUnprocessableEntity, detail)
+		message := fmt.Sprintf("Too many: %d: must have at most %d items", count, limit)
+		return fieldsProblem(http.StatusUnprocessableEntity, service.FieldError{Path: prefix + path, Message: message})
 	}
 	batches, _ := plan["batches"].([]any)
 	if len(batches) > service.MaxBatches {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -27,12 +29,13 @@ var statuses = map[service.Code]int{
 
 // Problem is an error as RFC 9457 lays down.
 type Problem struct {
-	Title  string       `json:"title" doc:"The HTTP status in words."`
-	Status int          `json:"status" doc:"The HTTP status."`
-	Code   service.Code `json:"code" doc:"The kind of error, for programs, such as CONFLICT."`
-	Detail string       `json:"detail" doc:"What is wrong and what to do."`
-	Policy string       `json:"policy,omitempty" doc:"The policy, as namespace/name, whose rule has refused the request."`
-	Rule   string       `json:"rule,omitempty" doc:"That rule: requirePlan, allowPromote, approvers, freezes or keepRecords."`
+	Title  string                `json:"title" doc:"The HTTP status in words."`
+	Status int                   `json:"status" doc:"The HTTP status."`
+	Code   service.Code          `json:"code" doc:"The kind of error, for programs, such as CONFLICT."`
+	Detail string                `json:"detail" doc:"What is wrong and what to do."`
+	Policy string                `json:"policy,omitempty" doc:"The policy, as namespace/name, whose rule has refused the request."`
+	Rule   string                `json:"rule,omitempty" doc:"That rule: requirePlan, allowPromote, approvers, freezes or keepRecords."`
+	Fields *[]service.FieldError `json:"fields,omitempty" nullable:"false" doc:"The first 10 fields that make the request invalid. It is absent if the fault is not in a field."`
 }
 
 // NewProblem returns the problem for an HTTP status.
@@ -59,6 +62,7 @@ func ProblemOf(refusal *service.Error) *Problem {
 	problem := NewProblem(statuses[refusal.Code], refusal.Message)
 	problem.Policy = refusal.Policy
 	problem.Rule = refusal.Rule
+	problem.Fields = refusal.Fields
 	return problem
 }
 
@@ -80,22 +84,45 @@ func (p *Problem) Write(w http.ResponseWriter) {
 // huma is configured through package variables.
 func init() {
 	huma.ValidateStrictCasing = true
-	huma.NewError = func(status int, message string, faults ...error) huma.StatusError {
-		var messages []string
-		for _, fault := range faults {
-			if detail, ok := errors.AsType[*huma.ErrorDetail](fault); ok {
-				// The value is left out: for a missing field it is the whole body.
-				_, place, _ := strings.Cut(detail.Location, ".")
-				messages = append(messages, strings.TrimPrefix(place+": "+reword(detail.Message), ": "))
-			} else if fault != nil {
-				messages = append(messages, fault.Error())
-			}
+	huma.NewError = func(status int, message string, errs ...error) huma.StatusError {
+		errs = slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil })
+		if len(errs) == 0 {
+			return NewProblem(status, message)
 		}
-		if len(messages) > 0 {
-			message = service.JoinFaults(messages)
+		faults := make([]service.FieldError, len(errs))
+		for i, err := range errs {
+			faults[i] = faultOf(err)
 		}
-		return NewProblem(status, message)
+		return fieldsProblem(status, faults...)
 	}
+}
+
+// fieldsProblem is NewProblem for faults in a request's fields.
+func fieldsProblem(status int, faults ...service.FieldError) *Problem {
+	refusal := service.InvalidFields(faults...)
+	problem := NewProblem(status, refusal.Message)
+	problem.Fields = refusal.Fields
+	return problem
+}
+
+// huma names a missing field only in its message, and locates it at the object that lacks it.
+var missingField = regexp.MustCompile(`^expected required property (\w+) to be present$`)
+
+// faultOf translates one of huma's errors. It leaves out the value, which for a missing field is the whole body.
+func faultOf(err error) service.FieldError {
+	detail, ok := errors.AsType[*huma.ErrorDetail](err)
+	if !ok {
+		return service.FieldError{Message: err.Error()}
+	}
+	_, path, _ := strings.Cut(detail.Location, ".")
+	if missing := missingField.FindStringSubmatch(detail.Message); missing != nil {
+		return service.FieldError{Path: strings.TrimPrefix(path+"."+missing[1], "."), Message: "it is required"}
+	}
+	// The service writes a map's key in brackets.
+	if name, key, hasKey := strings.Cut(path, "."); hasKey && (name == "images" || name == "labels") {
+		path = name + "[" + key + "]"
+	}
+	return service.FieldError{Path: path, Message: reword(detail.Message)}
 }
 
 // reword replaces those of huma's messages that would not tell a caller what to do.

@@ -41,7 +41,7 @@ func Authorize(ctx context.Context, namespace string, role auth.Role) error {
 		return refuse(Forbidden, format, role, namespace)
 	}
 	if len(validation.IsDNS1123Label(namespace)) > 0 {
-		return refuse(Invalid, "namespace: %.63q is not the name of a namespace", namespace)
+		return invalidField("namespace", "%.63q is not the name of a namespace", namespace)
 	}
 	return nil
 }
@@ -69,7 +69,7 @@ func authorizePut(ctx context.Context, ref Ref, role auth.Role) error {
 		return err
 	}
 	if len(validation.IsDNS1123Subdomain(ref.Name)) > 0 || len(ref.Name) > validation.DNS1123LabelMaxLength {
-		return refuse(Invalid, "name: %.70q must be up to 63 lower-case letters, digits, '-' and '.'", ref.Name)
+		return invalidField("name", "%.70q must be up to 63 lower-case letters, digits, '-' and '.'", ref.Name)
 	}
 	return nil
 }
@@ -91,10 +91,14 @@ func authorizeCluster(ctx context.Context, name string, badName Code) error {
 	if err := AuthorizeClusters(ctx); err != nil {
 		return err
 	}
-	if len(validation.IsDNS1123Label(name)) > 0 {
-		return refuse(badName, "name: %.70q must be up to 63 lower-case letters, digits and '-'", name)
+	const format = "%.70q must be up to 63 lower-case letters, digits and '-'"
+	switch {
+	case len(validation.IsDNS1123Label(name)) == 0:
+		return nil
+	case badName == Invalid:
+		return invalidField("name", format, name)
 	}
-	return nil
+	return refuse(badName, "name: "+format, name)
 }
 
 // roleToCreate returns the role that a request for a rollout needs. An unknown kind needs admin.

@@ -65,7 +65,7 @@ func (s *Service) PutCluster(
 	var secret *corev1.Secret
 	if input.Kubeconfig != "" {
 		if err := member.CheckKubeconfig([]byte(input.Kubeconfig)); err != nil {
-			return nil, false, refuse(Invalid, "kubeconfig: %v", err)
+			return nil, false, invalidField("kubeconfig", "%v", err)
 		}
 		secret = s.newKubeconfigSecret(name, input.Kubeconfig)
 		spec.SecretName = secret.Name
@@ -79,7 +79,7 @@ func (s *Service) PutCluster(
 			spec.Labels = cluster.Spec.Labels // Losing them with a new credential would empty the cluster.
 		}
 		if spec.SecretName == "" {
-			return refuse(Invalid, "kubeconfig: a new cluster needs one")
+			return invalidField("kubeconfig", "a new cluster needs one")
 		}
 		cluster.Spec = spec
 		// The Secret is stored after the precondition has passed, and only once if the Cluster's write is repeated.

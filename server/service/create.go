@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -81,8 +80,8 @@ func newRollout(
 	}
 	r.Name = cmp.Or(r.Name, driver.WithSuffix(spec.Target.Name, suffix))
 	if len(validation.IsDNS1123Subdomain(r.Name)) > 0 {
-		const format = "name: %.63q must be up to 253 lower-case letters, digits, '-' and '.'"
-		return nil, refuse(Invalid, format, r.Name)
+		const format = "%.63q must be up to 253 lower-case letters, digits, '-' and '.'"
+		return nil, invalidField("name", format, r.Name)
 	}
 	auditRolloutName(ctx, r.Name)
 	return r, nil
@@ -152,11 +151,7 @@ func (s *Service) admitRollout(ctx context.Context, r *v1alpha1.Rollout) (driver
 		return nil, err
 	}
 	if obstacle := snapshot.Observe().Obstacle; obstacle != nil {
-		code := Invalid
-		if obstacle.Reason == v1alpha1.ReasonTargetBusy {
-			code = Conflict
-		}
-		return nil, refuse(code, "%s", strings.TrimSuffix(obstacle.Message, "."))
+		return nil, obstacleRefusal(obstacle, &r.Spec)
 	}
 	if r.Spec.Prewarm || r.Spec.KeepWarm > 0 {
 		if err := s.admitStandby(ctx, r.Namespace, r.Spec.Target); err != nil {
@@ -171,7 +166,7 @@ func (s *Service) admitRollout(ctx context.Context, r *v1alpha1.Rollout) (driver
 		return nil, err
 	}
 	if len(faults) > 0 {
-		return nil, refuse(Invalid, "%s", JoinFaults(faults))
+		return nil, patchRefusal(faults)
 	}
 	return snapshot, nil
 }

@@ -16,7 +16,13 @@ import (
 // Viewer returns the caller.
 func (s *Service) Viewer(ctx context.Context) (*store.Viewer, error) {
 	caller, err := callerOf(ctx)
-	viewer := &store.Viewer{Subject: caller.Subject, Grants: []store.Grant{}, ExpiresAt: caller.Expires.UTC()}
+	viewer := &store.Viewer{
+		Subject:   caller.Subject,
+		Grants:    []store.Grant{},
+		ExpiresAt: caller.Expires.UTC(),
+		Groups:    append([]string{}, caller.Groups...),
+		TokenID:   caller.TokenID,
+	}
 	for _, namespace := range slices.Sorted(maps.Keys(caller.Grants)) {
 		grant := store.Grant{Namespace: namespace, Role: store.Role(caller.Grants[namespace])}
 		viewer.Grants = append(viewer.Grants, grant)
@@ -77,7 +83,7 @@ func authorizeWorkload(ctx context.Context, of store.TargetKind, ref Ref) error 
 		return err
 	}
 	if k, _ := kind.Of(of); !k.Workload {
-		return refuse(Invalid, "kind: a workload is a %s", strings.Join(kind.Names(kind.IsWorkload), " or a "))
+		return invalidField("kind", "a workload is a %s", strings.Join(kind.Names(kind.IsWorkload), " or a "))
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"tidegate.dev/tidegate/internal/denial"
 	"tidegate.dev/tidegate/internal/readside/query"
@@ -38,6 +37,8 @@ type Error struct {
 	Message string
 	// Policy, as namespace/name, and Rule are set if a policy's rule has refused the request.
 	Policy, Rule string
+	// Fields has the first faults of an invalid request, or is nil. It is a pointer so that an Error stays comparable.
+	Fields *[]FieldError
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -49,18 +50,6 @@ func refuse(code Code, format string, args ...any) error {
 // ruleRefusal is the refusal by one rule of a policy, which is given as namespace/name.
 func ruleRefusal(policy, rule, message string) error {
 	return &Error{Code: Forbidden, Message: message, Policy: policy, Rule: rule}
-}
-
-// invalid returns nil if there is no fault.
-func invalid(faults field.ErrorList) error {
-	if len(faults) == 0 {
-		return nil
-	}
-	messages := make([]string, len(faults))
-	for i, fault := range faults {
-		messages[i] = fault.Error()
-	}
-	return &Error{Code: Invalid, Message: JoinFaults(messages)}
 }
 
 // JoinFaults makes one message of the faults of a request.
@@ -79,9 +68,9 @@ func (s *Service) Explain(ctx context.Context, err error) *Error {
 	}
 	switch {
 	case errors.Is(err, query.ErrBadCursor):
-		return &Error{Code: Invalid, Message: err.Error()}
+		return invalidAt(err.Error(), FieldError{Path: "after", Message: err.Error()})
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
-		return &Error{Code: Invalid, Message: err.Error()}
+		return invalidAt(err.Error(), causesOf(err)...)
 	case denial.Is(err):
 		return &Error{Code: Forbidden, Message: err.Error()}
 	case apierrors.IsRequestEntityTooLargeError(err):

@@ -90,15 +90,12 @@ func parseTarget(text string) (store.Target, field.ErrorList) {
 		return store.Target{}, nil
 	}
 	target := store.Target{Name: text}
-	kinds := kind.Names(func(kind.Kind) bool { return true })
-	if kindName, name, hasKind := strings.Cut(text, "/"); hasKind {
-		known := slices.IndexFunc(kinds, func(known string) bool { return strings.EqualFold(known, kindName) })
-		if known >= 0 {
-			target = store.Target{Kind: store.TargetKind(kinds[known]), Name: name}
-		}
+	word, name, hasKind := strings.Cut(text, "/")
+	if k, known := kind.Parse(word); hasKind && known {
+		target = store.Target{Kind: store.TargetKind(k.Name), Name: name}
 	}
 	if len(validation.IsDNS1123Subdomain(target.Name)) > 0 {
-		detail := "must be a name, or KIND/NAME with one of the kinds " + strings.Join(kinds, ", ")
+		detail := "must be a name, or KIND/NAME with one of the kinds " + strings.Join(kind.Names(nil), ", ")
 		return target, field.ErrorList{field.Invalid(field.NewPath("target"), text, detail)}
 	}
 	return target, nil

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	strictjson "sigs.k8s.io/json"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
@@ -36,7 +35,7 @@ type PlanInput struct {
 	OnFailure               store.FailurePolicy `json:"onFailure,omitempty" enum:"Pause,Rollback" doc:"What follows a missed deadline or a failed check. It defaults to Pause."`
 	Prewarm                 bool                `json:"prewarm,omitempty" doc:"Whether the next batch's pods start as standby pods while a batch waits."`
 	KeepWarm                int32               `json:"keepWarm,omitempty" doc:"How many standby pods of the previous template wait for an abort."`
-	Supersede               bool                `json:"supersede,omitempty" doc:"Takes a workload over from its live rollout, which you must have the right to abort."`
+	Supersede               bool                `json:"supersede,omitempty" doc:"Takes a workload over from its live rollout, which needs admin if that changes more than images."`
 	ImagesOnly              bool                `json:"imagesOnly,omitempty" doc:"For an undo or toRevision, takes only the images of the earlier template."`
 	Reason                  string              `json:"reason,omitempty" doc:"Why, for the history: up to 500 characters."`
 	Labels                  map[string]string   `json:"labels,omitempty" doc:"Up to 16 facts that tie the rollout to things elsewhere, such as a commit or a ticket."`
@@ -101,7 +100,7 @@ func validateDeadline(seconds *int32) field.ErrorList {
 // parseBatches validates the batches, and returns them as they would be stored.
 func (s *Service) parseBatches(input []BatchInput) (plan []v1alpha1.Batch, err error) {
 	if len(input) == 0 {
-		return nil, refuse(Invalid, "batches: send the whole new list, with the batches that have started as they are")
+		return nil, invalidField("batches", "send the whole new list, with the batches that have started as they are")
 	}
 	if err := checkCounts(field.NewPath("batches"), input); err != nil {
 		return nil, err
@@ -135,27 +134,6 @@ func convert(from, to any) error {
 	}
 	if err := json.Unmarshal(text, to); err != nil {
 		return refuse(Invalid, format, err)
-	}
-	return nil
-}
-
-// decodeStrictly is convert for a spec that is too large to describe to the transports. They cannot refuse its unknown
-// fields, so this does.
-func decodeStrictly(from, to any) error {
-	var text json.RawMessage
-	if err := convert(from, &text); err != nil {
-		return err
-	}
-	unknown, err := strictjson.UnmarshalStrict(text, to)
-	if err != nil {
-		return refuse(Invalid, "%v", err)
-	}
-	var faults []string
-	for _, field := range unknown {
-		faults = append(faults, field.Error())
-	}
-	if len(faults) > 0 {
-		return refuse(Invalid, "%s", JoinFaults(faults))
 	}
 	return nil
 }

@@ -111,7 +111,7 @@ func (s *Service) DeletePolicy(ctx context.Context, ref Ref, w Write) (*store.Ro
 // parsePolicy validates the input, and returns it as it would be stored.
 func (s *Service) parsePolicy(namespace string, input *RolloutPolicyInput) (*v1alpha1.RolloutPolicySpec, error) {
 	if input.Selector == nil {
-		return nil, refuse(Invalid, "selector: give one; {} matches every workload")
+		return nil, invalidField("selector", "give one; {} matches every workload")
 	}
 	var faults field.ErrorList
 	if plan := input.Plan; plan != nil {

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,7 +50,8 @@ func authorizePage(ctx context.Context, namespace string, paging Paging) (query.
 		return q, err
 	}
 	if paging.Limit < 1 || paging.Limit > maxPageSize {
-		return q, refuse(Invalid, "limit (first in GraphQL) must be from 1 to %d, not %d", maxPageSize, paging.Limit)
+		message := fmt.Sprintf("must be from 1 to %d, not %d", maxPageSize, paging.Limit)
+		return q, invalidAt("limit (first in GraphQL) "+message, FieldError{Path: "limit", Message: message})
 	}
 	q.Limit = paging.Limit
 	q.After = paging.After

@@ -47,7 +47,7 @@ func (s *Service) Await(
 		return nil, err
 	}
 	if timeout <= 0 || timeout > MaxWait {
-		return nil, refuse(Invalid, "timeout: must be above 0 and at most 1 hour, not %s", timeout)
+		return nil, invalidField("timeout", "must be above 0 and at most 1 hour, not %s", timeout)
 	}
 	deadline := time.Now().Add(timeout)
 

@@ -58,7 +58,11 @@ func (s *Service) admitSidecarSet(ctx context.Context, set *v1alpha1.SidecarSet)
 	case err != nil:
 		return err
 	case refusal != nil:
-		return refuse(Invalid, "%s", JoinFaults(refusal.Faults))
+		faults := make([]FieldError, len(refusal.Faults))
+		for i, fault := range refusal.Faults {
+			faults[i] = FieldError(fault)
+		}
+		return InvalidFields(faults...)
 	}
 	return nil
 }

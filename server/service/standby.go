@@ -18,14 +18,14 @@ func (s *Service) admitStandby(ctx context.Context, namespace string, target v1a
 	host, isHost := drivers.StandbyHostOf(target.Kind)
 	workload, isWorkload := drivers.WorkloadOf(target.Kind)
 	if !isHost || !isWorkload {
-		return refuse(Invalid, "target: only a %s can have standby pods", kind.Either(kind.HasStandby))
+		return invalidField("target", "only a %s can have standby pods", kind.Either(kind.HasStandby))
 	}
 	object := workload.Type.New()
 	if err := s.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: target.Name}, object); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	if why := host.WhyNoStandby(object); why != "" {
-		return refuse(Invalid, "target: %s %s %s", target.Kind, target.Name, why)
+		return invalidField("target", "%s %s %s", target.Kind, target.Name, why)
 	}
 	if isAdmin(ctx, namespace) {
 		return nil

@@ -46,7 +46,7 @@ func (s *Service) Command(ctx context.Context, ref Ref, action Action, batch *in
 	}
 	r, err := s.editRollout(ctx, ref, w, get, func(r *v1alpha1.Rollout) (bool, error) {
 		if batch != nil && *batch < 0 {
-			return false, refuse(Invalid, "batch: %d is not the index of a batch; the first is 0", *batch)
+			return false, invalidField("batch", "%d is not the index of a batch; the first is 0", *batch)
 		}
 		return s.addCommand(ctx, r, command)
 	})

@@ -68,13 +68,13 @@ func authorizeInterest(ctx context.Context, in Interest) error {
 	onlyClusters := slices.Equal(in.Collections, []store.Collection{store.Clusters})
 	switch {
 	case onlyClusters && in.Namespace != "":
-		return refuse(Invalid, "kind: clusters belong to no namespace; follow /api/v1/events")
+		return invalidField("kind", "clusters belong to no namespace; follow /api/v1/events")
 	case onlyClusters:
 		return AuthorizeClusters(ctx)
 	case in.Name == "":
 		return nil
 	case in.Namespace == "":
-		return refuse(Invalid, "name: give its namespace too")
+		return invalidField("name", "give its namespace too")
 	default:
 		return authorizeOn(ctx, in.Ref, auth.Viewer)
 	}

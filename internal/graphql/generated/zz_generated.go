@@ -485,7 +485,7 @@ type Rollout {
   creationReason: String!
   "What ties it to things elsewhere, such as a commit or a ticket."
   labels: [Label!]!
-  "The rules of each policy that has selected its target while it was live."
+  "The rules of each policy that has selected its target while it was live. A policy that was edited meanwhile is in it more than once."
   rules: [AppliedRules!]!
   "Null unless its next batch waits for the end of a freeze."
   freeze: ActiveFreeze
@@ -659,6 +659,8 @@ type Batch {
   checks: [Check!]!
   "The resumes that have counted towards opening its gate, oldest first."
   approvals: [Approval!]!
+  "While it waits for approval, how many more it needs at least. Otherwise 0."
+  approvalsNeeded: Int!
   "When the batch started."
   startedAt: Time
   "When it succeeded or failed."
@@ -937,7 +939,7 @@ input CreateRolloutInput {
   toRevision: Int
   "With toRevision, takes only the images of that revision."
   imagesOnly: Boolean
-  "Takes a workload over from its live rollout, which you must have the right to abort."
+  "Takes a workload over from its live rollout, which needs admin if that changes more than images."
   supersede: Boolean
   "The cumulative steps. A last one of 100% is added if it is missing. Without any, it takes the plan of the workload's policy."
   batches: [BatchInput!]
@@ -967,7 +969,7 @@ input PlanInput {
   name: String
   "Takes only the images of the earlier template."
   imagesOnly: Boolean
-  "Takes a workload over from its live rollout, which you must have the right to abort."
+  "Takes a workload over from its live rollout, which needs admin if that changes more than images."
   supersede: Boolean
   "The cumulative steps. It defaults to one of 100%."
   batches: [BatchInput!]
@@ -1881,6 +1883,10 @@ type Viewer {
   grants: [Grant!]!
   "When your token expires."
   expiresAt: Time!
+  "Your groups, which a policy's approvers are matched against."
+  groups: [String!]!
+  "The ID by which your token can be withdrawn."
+  tokenId: String!
 }
 
 "A role in one namespace."
@@ -2092,6 +2098,8 @@ func (ec *executionContext) childFields_Batch(ctx context.Context, field graphql
 		return ec.fieldContext_Batch_checks(ctx, field)
 	case "approvals":
 		return ec.fieldContext_Batch_approvals(ctx, field)
+	case "approvalsNeeded":
+		return ec.fieldContext_Batch_approvalsNeeded(ctx, field)
 	case "startedAt":
 		return ec.fieldContext_Batch_startedAt(ctx, field)
 	case "finishedAt":
@@ -3226,6 +3234,10 @@ func (ec *executionContext) childFields_Viewer(ctx context.Context, field graphq
 		return ec.fieldContext_Viewer_grants(ctx, field)
 	case "expiresAt":
 		return ec.fieldContext_Viewer_expiresAt(ctx, field)
+	case "groups":
+		return ec.fieldContext_Viewer_groups(ctx, field)
+	case "tokenId":
+		return ec.fieldContext_Viewer_tokenId(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Viewer", field.Name)
 }
@@ -6006,6 +6018,29 @@ func (ec *executionContext) fieldContext_Batch_approvals(_ context.Context, fiel
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Batch_approvalsNeeded(ctx context.Context, field graphql.CollectedField, obj *store.Batch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Batch_approvalsNeeded(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ApprovalsNeeded, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Batch_approvalsNeeded(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Batch", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Batch_startedAt(ctx context.Context, field graphql.CollectedField, obj *store.Batch) (ret graphql.Marshaler) {
@@ -18133,6 +18168,52 @@ func (ec *executionContext) fieldContext_Viewer_expiresAt(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Viewer", field, false, false, "Time")
 }
 
+func (ec *executionContext) _Viewer_groups(ctx context.Context, field graphql.CollectedField, obj *store.Viewer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Viewer_groups(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Groups, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Viewer_groups(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Viewer", field, false, false, "String")
+}
+
+func (ec *executionContext) _Viewer_tokenId(ctx context.Context, field graphql.CollectedField, obj *store.Viewer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Viewer_tokenId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TokenID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Viewer_tokenId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Viewer", field, false, false, "String")
+}
+
 func (ec *executionContext) _Workload_namespace(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -21294,6 +21375,11 @@ func (ec *executionContext) _Batch(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "approvals":
 			out.Values[i] = ec._Batch_approvals(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "approvalsNeeded":
+			out.Values[i] = ec._Batch_approvalsNeeded(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -25308,6 +25394,16 @@ func (ec *executionContext) _Viewer(ctx context.Context, sel ast.SelectionSet, o
 			}
 		case "expiresAt":
 			out.Values[i] = ec._Viewer_expiresAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "groups":
+			out.Values[i] = ec._Viewer_groups(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "tokenId":
+			out.Values[i] = ec._Viewer_tokenId(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}

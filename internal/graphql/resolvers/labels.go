@@ -42,7 +42,7 @@ func labelMap(list []model.Label) (map[string]string, error) {
 	labels := make(map[string]string, len(list))
 	for _, label := range list {
 		if _, repeated := labels[label.Key]; repeated {
-			return nil, &service.Error{Code: service.Invalid, Message: "labels: give each key once"}
+			return nil, service.InvalidFields(service.FieldError{Path: "labels", Message: "give each key once"})
 		}
 		labels[label.Key] = label.Value
 	}

@@ -15,10 +15,8 @@ func (m mutations) CreateRollout(
 	images := map[string]string{}
 	for _, entry := range input.Images {
 		if _, repeated := images[entry.Container]; repeated {
-			return nil, &service.Error{
-				Code:    service.Invalid,
-				Message: fmt.Sprintf("images: container %.63q is listed twice", entry.Container),
-			}
+			message := fmt.Sprintf("container %.63q is listed twice", entry.Container)
+			return nil, service.InvalidFields(service.FieldError{Path: "images", Message: message})
 		}
 		images[entry.Container] = entry.Image
 	}

@@ -50,7 +50,8 @@ func history(stored []v1alpha1.HistoryEntry) []store.HistoryEntry {
 // isApproval also knows the entries of releases that had no field for it. There, only a resume that approved a gate
 // has a batch and no message.
 func isApproval(entry *v1alpha1.HistoryEntry) bool {
-	return entry.Approval || entry.Action == string(v1alpha1.ActionResume) && entry.Batch != nil && entry.Message == ""
+	isPlainResume := entry.Action == string(v1alpha1.ActionResume) && entry.Message == "" && entry.Override == nil
+	return entry.Approval || (isPlainResume && entry.Batch != nil)
 }
 
 func summaries(stored []v1alpha1.BatchSummary) []store.BatchSummary {

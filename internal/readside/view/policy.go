@@ -25,7 +25,7 @@ func Policy(p *v1alpha1.RolloutPolicy) *store.RolloutPolicy {
 		NamespaceSelector: selectorText(p.Spec.NamespaceSelector),
 		Plan:              planWithDefaults(&p.Spec.Plan),
 		OnTemplateChange:  cmp.Or(store.TemplateChangePolicy(p.Spec.OnTemplateChange), store.TemplateChangeAllow),
-		Rules:             rulesOf(p.Spec.Rules),
+		Rules:             policyRules(p),
 		Notify:            notifications(p.Spec.Notify),
 		Workloads:         p.Status.Workloads,
 		UnservedWorkloads: p.Status.UnservedWorkloads,

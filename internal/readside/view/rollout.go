@@ -77,6 +77,7 @@ func Rollout(r *v1alpha1.Rollout, target Target, now time.Time) *store.Rollout {
 	addHealth(view, &status, seen, now)
 	for i := range min(len(status.Batches), len(spec.Batches)) {
 		view.Batches = append(view.Batches, batch(&spec.Batches[i], &status.Batches[i]))
+		view.Batches[i].ApprovalsNeeded = approvalsNeeded(&status, &status.Batches[i])
 	}
 	return view
 }

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
 )
@@ -11,30 +12,48 @@ import (
 func addRules(view *store.Rollout, status *v1alpha1.RolloutStatus) {
 	view.Rules = []store.AppliedRules{}
 	for _, applied := range status.Rules {
-		view.Rules = append(view.Rules, store.AppliedRules{Policy: applied.Policy, Rules: *rulesOf(&applied.Rules)})
+		view.Rules = append(view.Rules, store.AppliedRules{Policy: applied.Policy, Rules: rulesOf(&applied.Rules)})
 	}
 	if freeze := status.Freeze; freeze != nil {
 		view.Freeze = &store.ActiveFreeze{Policy: freeze.Policy, Name: freeze.Name, Until: freeze.Until.UTC()}
 	}
 }
 
-// rulesOf shows rules with their defaults.
-func rulesOf(rules *v1alpha1.Rules) *store.Rules {
-	if rules == nil {
+// approvalsNeeded counts those that a batch still waits for. Without the rule approvers, a gate needs one.
+func approvalsNeeded(status *v1alpha1.RolloutStatus, record *v1alpha1.BatchStatus) int32 {
+	if record.Gate != v1alpha1.GateApproval {
+		return 0
+	}
+	gate := rules.Gate{Approvals: record.Approvals}
+	if len(status.History) > 0 {
+		gate.Creator = status.History[0].Actor
+	}
+	return int32(max(1, rules.Set(status.Rules).Lacking(gate)))
+}
+
+// policyRules returns nil also for rules that limit nothing, since no rollout is under those.
+func policyRules(policy *v1alpha1.RolloutPolicy) *store.Rules {
+	if !rules.Has(policy) {
 		return nil
 	}
-	view := &store.Rules{RequirePlan: rules.RequirePlan, AllowPromote: !rules.RequirePlan, Freezes: []store.Freeze{}}
-	if rules.AllowPromote != nil {
-		view.AllowPromote = *rules.AllowPromote
+	return new(rulesOf(policy.Spec.Rules))
+}
+
+// rulesOf shows rules with their defaults.
+func rulesOf(stored *v1alpha1.Rules) store.Rules {
+	view := store.Rules{
+		RequirePlan:  stored.RequirePlan,
+		AllowPromote: rules.AllowsPromotion(stored),
+		Freezes:      []store.Freeze{},
 	}
-	if approvers := rules.Approvers; approvers != nil {
+	if approvers := stored.Approvers; approvers != nil {
 		view.Approvers = &store.Approvers{
 			Groups:     append([]string{}, approvers.Groups...),
 			Count:      cmp.Or(approvers.Count, 1),
 			NotCreator: approvers.NotCreator,
 		}
 	}
-	for _, freeze := range rules.Freezes {
+	for _, freeze := range stored.Freezes {
 		view.Freezes = append(view.Freezes, store.Freeze{
 			Name:     freeze.Name,
 			Schedule: orAbsent(freeze.Schedule),
