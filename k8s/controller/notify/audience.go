@@ -115,7 +115,12 @@ func (c *reconciler) policiesOf(
 	for key := range t.policies.Clone().Insert(policiesOnRecord(&r.Status)...) {
 		namespace, name, _ := strings.Cut(key, "/")
 		policy := &v1alpha1.RolloutPolicy{}
-		err := c.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, policy, client.UnsafeDisableDeepCopy)
+		err := c.cache.Get(
+			ctx,
+			client.ObjectKey{Namespace: namespace, Name: name},
+			policy,
+			client.UnsafeDisableDeepCopy,
+		)
 		if client.IgnoreNotFound(err) != nil {
 			return nil, err
 		}

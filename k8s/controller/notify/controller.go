@@ -88,17 +88,17 @@ func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed w
 	c.lifetime = ctx
 	c.leadingSince = time.Now()
 	c.changed = changed
-	if len(c.Prefixes) > 0 {
-		if err := c.watchPolicies(ctx, informers); err != nil {
-			return err
-		}
-	}
-	return watch.OnChange(ctx, informers, func(object client.Object) {
+	// Rollouts come first: one that is being deleted may be gone a moment after this leader has begun.
+	err := watch.OnChange(ctx, informers, func(object client.Object) {
 		isTracked := c.tracker.remember(object.(*v1alpha1.Rollout), time.Now())
 		if isTracked {
 			changed(client.ObjectKeyFromObject(object), 0)
 		}
 	}, &v1alpha1.Rollout{})
+	if err != nil || len(c.Prefixes) == 0 {
+		return err
+	}
+	return c.watchPolicies(ctx, informers)
 }
 
 func (c *reconciler) watchPolicies(ctx context.Context, informers cache.Cache) error {

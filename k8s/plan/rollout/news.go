@@ -48,7 +48,7 @@ var (
 	actionEvents = map[string]v1alpha1.NotificationEvent{
 		actionStart:                    v1alpha1.EventStarted,
 		actionWait:                     v1alpha1.EventAwaitingApproval,
-		"freeze":                       v1alpha1.EventFrozen,
+		actionFreeze:                   v1alpha1.EventFrozen,
 		actionFail:                     v1alpha1.EventBatchFailed,
 		string(v1alpha1.ActionPause):   v1alpha1.EventPaused,
 		string(v1alpha1.ActionResume):  v1alpha1.EventResumed,
