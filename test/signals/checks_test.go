@@ -97,6 +97,8 @@ func TestAMisusedVariableIsRefusedAndOtherBracesAreNot(t *testing.T) {
 		"batches[0].checks[0].prometheus.query", "{{newRevison}} is no variable")
 	rig.WantRefused(t, post("StatefulSet", `{{target}}_errors`), http.StatusUnprocessableEntity,
 		"{{target}} must stand inside quotes")
+	rig.WantRefused(t, post("SidecarSet", `errors{revision="{{newRevision}}"}`), http.StatusUnprocessableEntity,
+		"a SidecarSet has no {{newRevision}}")
 
 	view := s.start("braces", "Deployment", "web", "web:v2",
 		withQuery(`label_replace(vector(0), "legend", "{{pod}}", "", "")`)).Await(store.PhaseSucceeded, "Completed")
