@@ -126,6 +126,7 @@ func TestACISystemsTokenStartsARolloutOnlyInItsRepositorysNamespace(t *testing.T
 	roles := provider.Claims{"roles": []string{"team-shop"}}
 	person := corp.JWT("1", provider.Claims{"email": "ada@example.com", "realm_access": roles})
 	rig.WantWords(t, viewerAt(api, person).String(), `"subject":"corp:ada@example.com"`,
+		`"groups":["corp:team-shop"]`,
 		`[{"namespace":"shop","role":"operator"},{"namespace":"shop-staging","role":"admin"}]`)
 }
 
@@ -175,10 +176,12 @@ func TestOnlyTrustedGroupsApprove(t *testing.T) {
 		return flagged.JWT("bob", provider.Claims{"groups": group, "grants": map[string]string{"*": "operator"}})
 	}
 
-	for _, token := range []string{actionsToken(github, "65", "acme/"+s.namespace), ofCorp("sre"), ofFlags("corp:on-call")} {
+	job := actionsToken(github, "65", "acme/"+s.namespace)
+	for _, token := range []string{job, ofCorp("sre"), ofFlags("corp:on-call")} {
 		wantRefusal(t, approve(token), "FORBIDDEN", "approvers")
 	}
-	for _, token := range []string{ofCorp("on-call"), ofFlags("sre"), s.stdout(s.tokenCommand("ada") + " --group sre")} {
+	own := s.stdout(s.tokenCommand("ada") + " --group sre")
+	for _, token := range []string{ofCorp("on-call"), ofFlags("sre"), own} {
 		approve(token).Want(t, http.StatusOK)
 	}
 	r.Await(store.PhaseSucceeded, "Completed")

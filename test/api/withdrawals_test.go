@@ -147,3 +147,18 @@ func TestAWatchOutlastsItsTokenWithATokenCommand(t *testing.T) {
 		}
 	}
 }
+
+// A running server would pass over such a list, and the token would go on working.
+func TestTheChartRefusesABadWithdrawal(t *testing.T) {
+	t.Parallel()
+	r := rig.Shared()
+	for entry, words := range map[string]string{
+		"{token: " + r.Token("ci", "a=viewer") + "}": "tidegate token id",
+		"{subject: ci, issuedBefore: yesterday}":     "issuedBefore",
+	} {
+		values := save(t, "values.yaml", []byte("auth: {withdrawn: ["+entry+"]}"))
+		if output, err := r.Helm("template", "./deploy", "-f", values); err == nil || !strings.Contains(output, words) {
+			t.Errorf("%s gives %.300s", entry, output)
+		}
+	}
+}
