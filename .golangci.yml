@@ -218,6 +218,7 @@ linters:
             - tidegate.dev/tidegate/internal/driver
             - tidegate.dev/tidegate/internal/readside
             - tidegate.dev/tidegate/internal/denial
+            - tidegate.dev/tidegate/internal/excerpt
             - tidegate.dev/tidegate/k8s/member
             - tidegate.dev/tidegate/server/auth
             - tidegate.dev/tidegate/store

@@ -19,8 +19,10 @@ import (
 // Refusal says why a spec is not valid.
 type Refusal struct {
 	// Faults quote values, so they are only for whoever sent the spec. Fields is for anyone.
-	Faults []Fault
+	Faults []string
 	Fields string
+	// Causes has each of Faults with its path apart.
+	Causes []Fault
 }
 
 // Fault is what is wrong with one field. Its message may quote the value, after a colon.
@@ -53,10 +55,11 @@ func Check(
 }
 
 func refusalOf(faults []Fault) *Refusal {
-	refusal := Refusal{Faults: faults}
+	refusal := Refusal{Causes: faults}
 	var fields []string
 	for _, f := range faults {
 		withoutValue, _, _ := strings.Cut(f.Message, ":")
+		refusal.Faults = append(refusal.Faults, f.Path+": "+f.Message)
 		fields = append(fields, f.Path+": "+withoutValue)
 	}
 	refusal.Fields = strings.Join(slices.Compact(fields), "; ")

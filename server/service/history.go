@@ -120,7 +120,7 @@ func parseInstant(name, text string, now time.Time) (*time.Time, field.ErrorList
 	if ago, err := time.ParseDuration(text); err == nil && ago >= 0 {
 		return new(now.Add(-ago)), nil
 	}
-	const detail = "must be a time such as 2027-03-01T09:00:00Z, a date, or a duration before now such as 90m, 12h or 7d"
+	const detail = "must be a time such as 2027-03-01T09:00:00Z, a date, or a duration before now such as 12h or 7d"
 	return nil, field.ErrorList{field.Invalid(field.NewPath(name), text, detail)}
 }
 

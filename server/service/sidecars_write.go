@@ -58,8 +58,8 @@ func (s *Service) admitSidecarSet(ctx context.Context, set *v1alpha1.SidecarSet)
 	case err != nil:
 		return err
 	case refusal != nil:
-		faults := make([]FieldError, len(refusal.Faults))
-		for i, fault := range refusal.Faults {
+		faults := make([]FieldError, len(refusal.Causes))
+		for i, fault := range refusal.Causes {
 			faults[i] = FieldError(fault)
 		}
 		return InvalidFields(faults...)

@@ -111,7 +111,7 @@ func TestEveryKindOfFaultInRESTNamesItsField(t *testing.T) {
 		{"PUT rolloutpolicies/p", `{selector: {matchLabel: {a: b}}}`, "selector.matchLabel"},
 		{"PUT rolloutpolicies/p", `{selector: {}, plan: {progressDeadlineSeconds: 0}}`, "plan.progressDeadlineSeconds"},
 		{"PUT rolloutpolicies/p", `{selector: {}, rules: {approvers: {count: 0}}}`, "rules.approvers.count"},
-		{"PUT rolloutpolicies/p", `{selector: {}, notify: [{secretRef: {name: a}, events: [X]}]}`, "notify[0].events[0]"},
+		{"PUT rolloutpolicies/p", `{selector: {}, notify: [{secretRef: {name: a}, format: x}]}`, "notify[0].format"},
 		{"PUT standbypools/p", `{` + web + `replicas: -1}`, "replicas"},
 		{"PUT sidecarsets/s", `{` + set + `imag: x}]}`, "containers[1].imag"},
 		{"PUT sidecarsets/s", `{` + set + `args: x}]}`, "containers[1].args"},

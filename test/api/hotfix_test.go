@@ -65,7 +65,7 @@ func TestASupersedeNeedsTheRightToAbortTheLiveRollout(t *testing.T) {
 	fix := ofWeb("name: fix", `images: {app: "web:v3"}`, "supersede: true", oneGate)
 	wantRefusal(t, s.post("admin", "", strings.Replace(fix, "supersede: true", "supersede: false", 1)), "CONFLICT",
 		"live rollout patched", "supersede")
-	wantRefusal(t, s.post("operator", "", fix), "FORBIDDEN", "abort rollout patched", "admin")
+	wantRefusal(t, s.post("operator", "", fix), "FORBIDDEN", "take over from rollout patched", "admin")
 
 	// The change is made to the stable template, so the live rollout's env is not among the fields.
 	dryRun := s.post("admin", "?dryRun=true", fix).View(t, http.StatusCreated)
@@ -102,7 +102,12 @@ func TestARolloutThatKubectlMadeIsNoEasierToSupersede(t *testing.T) {
 		ofWeb(withEnv, `batches: [{replicas: 1, pause: true}, {replicas: "100%"}]`)
 	_, err := s.KubectlStdin(manifest, "apply", "--namespace", s.namespace, "--filename", "-")
 	rig.Must(t, err)
-	wantRefusal(t, s.post("operator", "", ofWeb("restart: true", "supersede: true")), "FORBIDDEN", "abort rollout r")
+	wantRefusal(
+		t,
+		s.post("operator", "", ofWeb("restart: true", "supersede: true")),
+		"FORBIDDEN",
+		"take over from rollout r",
+	)
 }
 
 func TestAnOperatorGoesBackToAnEarlierRevisionsImages(t *testing.T) {

@@ -204,7 +204,9 @@ func TestOtherPeoplesTextCannotSteerTheTerminal(t *testing.T) {
 	s.admin.Rollout(t, s.namespace, "r").Until("the pause is in the history", func(view *store.Rollout) bool {
 		return view.History[len(view.History)-1].Action == "pause"
 	})
-	for _, args := range []string{"history", "history -o json", "rollout status r", "rollout status r -o json --until gate"} {
+	for _, args := range []string{
+		"history", "history -o json", "rollout status r", "rollout status r -o json --until gate",
+	} {
 		if output := s.cli(0, "eve", args); strings.ContainsAny(output, steering) || !strings.Contains(output, "why") {
 			t.Errorf("%s prints %q", args, output)
 		}

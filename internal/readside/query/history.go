@@ -113,7 +113,7 @@ func (r *Reader) eachLiveRolloutIn(ctx context.Context, namespace string, visit 
 		}
 		for i := range list.Items {
 			rollout := view.Rollout(&list.Items[i], nil, now)
-			// The next page may come from a cache that lacks a recent entry, and would skip it. Older ones need no mark.
+			// Without a mark, the next page could come from a cache that lacks a recent entry, and skip it.
 			if slices.ContainsFunc(rollout.History, isRecent) {
 				r.Stored(&list.Items[i])
 			}

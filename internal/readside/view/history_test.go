@@ -13,10 +13,12 @@ func TestApprovalsAreToldFromOtherResumes(t *testing.T) {
 		entry v1alpha1.HistoryEntry
 		want  string
 	}{
-		"an approval":              {v1alpha1.HistoryEntry{Action: "resume", Batch: batch, Approval: true}, "approve"},
-		"one of an older release":  {v1alpha1.HistoryEntry{Action: "resume", Batch: batch}, "approve"},
-		"the end of a pause":       {v1alpha1.HistoryEntry{Action: "resume"}, "resume"},
-		"one that was ignored":     {v1alpha1.HistoryEntry{Action: "resume", Batch: batch, Message: "Ignored."}, "resume"},
+		"an approval":             {v1alpha1.HistoryEntry{Action: "resume", Batch: batch, Approval: true}, "approve"},
+		"one of an older release": {v1alpha1.HistoryEntry{Action: "resume", Batch: batch}, "approve"},
+		"the end of a pause":      {v1alpha1.HistoryEntry{Action: "resume"}, "resume"},
+		"one that was ignored": {
+			v1alpha1.HistoryEntry{Action: "resume", Batch: batch, Message: "Ignored."}, "resume",
+		},
 		"another action's batches": {v1alpha1.HistoryEntry{Action: "start", Batch: batch}, "start"},
 		"the override of a freeze": {
 			v1alpha1.HistoryEntry{Action: "resume", Batch: batch, Override: &v1alpha1.RuleOverride{}}, "resume",

@@ -99,6 +99,7 @@ func TestABatchShowsItsBakeAndEachChecksOwnRun(t *testing.T) {
 		Checks:        []v1alpha1.CheckStatus{{Name: "latency", Verdict: v1alpha1.VerdictFailed, At: at, Failures: 2}},
 	}
 	wantEqual(t, store.Batch{
+		Approvals:   []store.Approval{},
 		Replicas:    store.IntOrPercent{Value: 50, Percent: true},
 		BakeSeconds: 60,
 		BakeEndsAt:  new(now.Add(time.Minute)),
