@@ -154,6 +154,7 @@ linters:
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
+            - tidegate.dev/tidegate/internal/enforce
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -208,6 +209,7 @@ linters:
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
+            - tidegate.dev/tidegate/internal/enforce
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus

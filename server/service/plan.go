@@ -16,10 +16,12 @@ func (s *Service) takePlan(r *v1alpha1.Rollout, requested *v1alpha1.RolloutSpec,
 	required := terms.Rules.RequiredPlan()
 	keepsOwnBatches := len(spec.Batches) > 0 ||
 		(spec.UndoOf != "" && len(terms.Rules.JudgePlan(&r.Spec, nil, terms.Size)) == 0)
+	source := "a rule"
 	switch {
 	case !keepsOwnBatches && terms.Policy != nil:
 		spec.TakePlan(&terms.Policy.Spec.Plan)
 		r.Annotations[v1alpha1.AnnotationPolicy] = policies.Key(terms.Policy)
+		source = "policy " + policies.Key(terms.Policy)
 	case required == nil:
 		return nil
 	case keepsOwnBatches:
@@ -31,7 +33,7 @@ func (s *Service) takePlan(r *v1alpha1.Rollout, requested *v1alpha1.RolloutSpec,
 	r.Spec = *spec
 	// kubectl may have stored a plan with a check that this server does not run.
 	if err := invalid(s.validateSpec(spec)); err != nil {
-		return refuse(Invalid, "the plan of policy %s cannot be used: %v", r.Annotations[v1alpha1.AnnotationPolicy], err)
+		return refuse(Invalid, "the plan of %s cannot be used: %v", source, err)
 	}
 	return nil
 }

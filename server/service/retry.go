@@ -29,7 +29,12 @@ func (s *Service) retryRejected(
 			"retry; apply that template again, or retry the rollout in the workload's rejectedBy"
 		return nil, refuse(Conflict, format, ended.Spec.Target, ended.Name)
 	}
-	spec := &v1alpha1.RolloutSpec{Target: ended.Spec.Target, RetryOf: ended.Name, Reason: w.Reason, Override: w.Override}
+	spec := &v1alpha1.RolloutSpec{
+		Target:   ended.Spec.Target,
+		RetryOf:  ended.Name,
+		Reason:   w.Reason,
+		Override: w.Override,
+	}
 	spec.TakePlan(ended.Spec.Plan())
 	r, err := newRollout(ctx, Ref{ended.Namespace, name}, spec, "")
 	if err != nil {

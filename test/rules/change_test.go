@@ -18,7 +18,7 @@ func TestALiveRolloutGainsRulesAndShedsNone(t *testing.T) {
 
 	// The edit drops one rule, adds another and changes the plan.
 	s.govern(`{batches: `+oneGate+`}`, "approvers: {groups: [sre]}")
-	s.awaitRules("live", 2)
+	s.awaitRules(2)
 	wantBoth := func() {
 		t.Helper()
 		for _, via := range ways {
@@ -55,7 +55,10 @@ func TestAStricterPlanIsAllowedAndAnUndoTakesThePolicys(t *testing.T) {
 			s.deploy("web")
 			s.govern(`{batches: [{replicas: 50%, pause: true}], onFailure: Rollback, maxSurge: 1, maxUnavailable: 0}`,
 				"requirePlan: true, allowPromote: true")
-			rig.Must(t, via(s, dev, request{op: "create", name: "live", target: "web", image: "web:v2", batches: gated}))
+			rig.Must(
+				t,
+				via(s, dev, request{op: "create", name: "live", target: "web", image: "web:v2", batches: gated}),
+			)
 			r := s.rollout("live")
 			view := r.AwaitGate(0)
 			if view.OnFailure != "Rollback" || view.MaxSurge == nil || view.History[0].Actor != dev.name {

@@ -15,7 +15,10 @@ func TestABatchFinishesInAFreezeAndTheNextWaits(t *testing.T) {
 	s := newSite(t)
 	s.deploy("web")
 	// The quota keeps the first batch running until the freeze has begun.
-	rig.Must(t, s.kubectl(person{name: "root", group: "system:masters"}, "", "create", "quota", "full", "--hard=pods=4"))
+	rig.Must(
+		t,
+		s.kubectl(person{name: "root", group: "system:masters"}, "", "create", "quota", "full", "--hard=pods=4"),
+	)
 	rig.Eventually(t, "the quota", func() error {
 		if s.kubectl(dev, "", "run", "probe", "--image=probe", "--dry-run=server") == nil {
 			return fmt.Errorf("a pod is still admitted in %s", s.namespace)
@@ -26,12 +29,13 @@ func TestABatchFinishesInAFreezeAndTheNextWaits(t *testing.T) {
 		"maxSurge: 1\nmaxUnavailable: 0\nbatches: [{replicas: 2}]")
 	r.Await(store.PhaseRolling, "ReplacingPods")
 	s.govern(gatedPlan, `freezes: [{name: always, schedule: "0 0 * * *", duration: 72h, timeZone: Europe/Berlin}]`)
-	s.awaitRules("live", 1)
+	s.awaitRules(1)
 	_, err := s.Kubectl("delete", "quota", "full", "--namespace", s.namespace)
 	rig.Must(t, err)
 
 	view := r.Await(store.PhasePaused, "Frozen")
-	if freeze := view.Freeze; freeze.Name != "always" || freeze.Policy != s.policy() || !freeze.Until.After(time.Now()) {
+	if freeze := view.Freeze; freeze.Name != "always" || freeze.Policy != s.policy() ||
+		!freeze.Until.After(time.Now()) {
 		t.Errorf("the freeze is %+v", freeze)
 	}
 	s.holdsAt(map[string]int{"web:v1": 2, "web:v2": 2})
@@ -92,7 +96,7 @@ func TestARolloutGoesOnByItselfWhenTheFreezeEnds(t *testing.T) {
 	until := time.Now().Add(5 * time.Second).Truncate(time.Second)
 	s.govern(gatedPlan,
 		fmt.Sprintf(`freezes: [{name: brief, from: "2020-01-01T00:00:00Z", until: %q}]`, until.Format(time.RFC3339)))
-	s.awaitRules("live", 1)
+	s.awaitRules(1)
 	rig.Must(t, viaREST(s, dev, resume))
 	if started := r.Await(store.PhaseSucceeded, "Completed").Batches[1].StartedAt; started.Before(until) {
 		t.Errorf("the batch started at %s, in a freeze until %s", started, until)
@@ -103,11 +107,12 @@ func TestRulesThatAreNotValidAreRefusedByName(t *testing.T) {
 	s := newSite(t)
 	s.deploy("web")
 	s.govern(gatedPlan, "requirePlan: true")
+	freeze := func(fields string) string { return `{"freezes": [{"name": "a", "duration": "1h", ` + fields + `}]}` }
 	for rules, words := range map[string]string{
-		`{"freezes": [{"name": "a", "schedule": "0 18 * * FRIDAY", "duration": "1h"}]}`:            "freezes[0].schedule",
-		`{"freezes": [{"name": "a", "schedule": "0 0 30 2 *", "duration": "1h"}]}`:                 "no day that exists",
-		`{"freezes": [{"name": "a", "schedule": "0 0 * * *", "duration": "1h", "timeZone": "X"}]}`: "freezes[0].timeZone",
-		`{"requirePlan": true}`: "needs a plan to require",
+		freeze(`"schedule": "0 18 * * FRIDAY"`):            "freezes[0].schedule",
+		freeze(`"schedule": "0 0 30 2 *"`):                 "no day that exists",
+		freeze(`"schedule": "0 0 * * *", "timeZone": "X"`): "freezes[0].timeZone",
+		`{"requirePlan": true}`:                            "needs a plan to require",
 	} {
 		spec := `{"selector": {}, "rules": ` + rules + `}`
 		reply := s.api.Do("PUT", "/api/v1/namespaces/"+s.namespace+"/rolloutpolicies/bad", spec)

@@ -123,11 +123,11 @@ func (s *site) stored(name string) *v1alpha1.Rollout {
 	return &r
 }
 
-// awaitRules waits until a live rollout has recorded so many sets of rules.
-func (s *site) awaitRules(name string, n int) {
+// awaitRules waits until the rollout "live" has recorded so many sets of rules.
+func (s *site) awaitRules(n int) {
 	s.t.Helper()
-	rig.Eventually(s.t, "the rules of "+name, func() error {
-		if got := s.stored(name).Status.Rules; len(got) != n {
+	rig.Eventually(s.t, "the rules", func() error {
+		if got := s.stored("live").Status.Rules; len(got) != n {
 			return fmt.Errorf("they are %+v", got)
 		}
 		return nil

@@ -48,7 +48,13 @@ var (
 		{name: "delete a live rollout", by: dev, request: request{op: "delete", name: "live"}, rule: "keepRecords"},
 		{name: "delete a record", by: owner, request: request{op: "delete", name: "done"}, rule: "keepRecords"},
 		{name: "delete them all", rule: "keepRecords", try: func(s *site) error {
-			return s.kubectl(dev, "", "delete", "--raw", "/apis/tidegate.dev/v1alpha1/namespaces/"+s.namespace+"/rollouts")
+			return s.kubectl(
+				dev,
+				"",
+				"delete",
+				"--raw",
+				"/apis/tidegate.dev/v1alpha1/namespaces/"+s.namespace+"/rollouts",
+			)
 		}},
 		{name: "delete and recreate", rule: "keepRecords", try: func(s *site) error {
 			again := request{op: "create", name: "live", target: "web", image: "web:v2", batches: noGate}
@@ -68,14 +74,10 @@ var (
 			return s.kubectl(dev, "", "label", "deploy/idle", "tidegate.dev/hold=mine")
 		}},
 		{name: "forge an intercepted change", try: func(s *site) error {
-			return s.kubectl(dev, `{"apiVersion": "tidegate.dev/v1alpha1", "kind": "Rollout", "metadata": {"name": "new"},
-				"spec": {"target": {"kind": "Deployment", "name": "idle"}, "templateChange": "mine", "batches": `+gated+`}}`,
-				"create", "--filename", "-")
+			return s.createForIdle(`templateChange: mine, batches: ` + gated)
 		}},
 		{name: "create with a promotion", try: func(s *site) error {
-			return s.kubectl(dev, `{"apiVersion": "tidegate.dev/v1alpha1", "kind": "Rollout", "metadata": {"name": "new"},
-				"spec": {"target": {"kind": "Deployment", "name": "idle"}, "images": {"app": "idle:v3"},
-				"commands": [{"action": "promote"}]}}`, "create", "--filename", "-")
+			return s.createForIdle(`images: {app: "idle:v3"}, commands: [{action: promote}]`)
 		}},
 		{name: "promote as Tidegate", try: func(s *site) error {
 			return s.appendCommand(dev, "live", map[string]any{"action": "promote"}, "--field-manager=tidegate")
@@ -95,6 +97,12 @@ var (
 		}},
 	}
 )
+
+func (s *site) createForIdle(fields string) error {
+	const format = "apiVersion: tidegate.dev/v1alpha1\nkind: Rollout\nmetadata: {name: new}\n" +
+		"spec: {target: {kind: Deployment, name: idle}, %s}"
+	return s.kubectl(dev, fmt.Sprintf(format, fields), "create", "--filename", "-")
+}
 
 func overriding(q request) request {
 	q.override, q.reason = true, "the shop is down"
@@ -121,14 +129,14 @@ func TestEveryWayRoundEveryRuleIsRefused(t *testing.T) {
 			{name: "approve as an admin", by: owner, request: resume},
 			{name: "approve as the creator", by: sreOne, request: resume},
 			{name: "approve again with a second token", by: sreTwo, request: resume},
-			{name: "promote as one approver", by: sreEnd, request: promote},
+			{name: "promote as one approver", by: sreThree, request: promote},
 			{name: "approve as a forged actor", try: func(s *site) error {
 				return s.appendCommand(dev, "live", map[string]any{
-					"action": "resume", "actor": sreEnd.name, "verified": map[string]any{"groups": []string{"sre"}},
+					"action": "resume", "actor": sreThree.name, "verified": map[string]any{"groups": []string{"sre"}},
 				})
 			}},
 			{name: "approve again as a forged actor", try: func(s *site) error {
-				return s.appendCommand(sreTwo, "live", map[string]any{"action": "resume", "actor": sreEnd.name})
+				return s.appendCommand(sreTwo, "live", map[string]any{"action": "resume", "actor": sreThree.name})
 			}},
 		}, waysRoundThePlan...)},
 		"freezes": {longFreeze, []attempt{
@@ -143,7 +151,7 @@ func TestEveryWayRoundEveryRuleIsRefused(t *testing.T) {
 			s := newSite(t)
 			s.setUpTwoRollouts()
 			s.govern(gatedPlan, c.rules)
-			s.awaitRules("live", 1)
+			s.awaitRules(1)
 			if rule == "approvers" {
 				rig.Must(t, viaREST(s, sreTwo, resume))
 			}
@@ -273,7 +281,13 @@ func TestAnInterceptedChangeIsUnderTheRules(t *testing.T) {
 	r := s.rollout(name)
 	r.AwaitGate(0)
 	for _, via := range ways {
-		wantRefusal(t, via(s, sreOne, request{op: "resume", name: name}), s.policy(), "approvers", "created the rollout")
+		wantRefusal(
+			t,
+			via(s, sreOne, request{op: "resume", name: name}),
+			s.policy(),
+			"approvers",
+			"created the rollout",
+		)
 		wantRefusal(t, via(s, sreTwo, request{op: "promote", name: name}), s.policy(), "requirePlan")
 	}
 	// The creator on record cannot be changed.

@@ -23,11 +23,15 @@ func TestAnyOperatorStopsAnAdminsRolloutUnderEveryRule(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			s.deploy("web")
-			r := s.api.Start(t, s.namespace, "name: live\ntarget: {kind: Deployment, name: web}\nimages: {app: web:v2}\n"+
-				"patch: {metadata: {annotations: {debug: 'yes'}}}\nbatches: "+gated)
+			r := s.api.Start(
+				t,
+				s.namespace,
+				"name: live\ntarget: {kind: Deployment, name: web}\nimages: {app: web:v2}\n"+
+					"patch: {metadata: {annotations: {debug: 'yes'}}}\nbatches: "+gated,
+			)
 			r.AwaitGate(0)
 			s.govern(gatedPlan, everyRule)
-			s.awaitRules("live", 1)
+			s.awaitRules(1)
 
 			rig.Must(t, via(s, dev, request{op: "pause", name: "live", reason: "errors are up"}))
 			rig.Must(t, via(s, dev, request{op: "abort", name: "live", reason: "still up"}))

@@ -23,10 +23,10 @@ type person struct {
 }
 
 var (
-	dev    = person{name: "dev", group: "developers"}
-	sreOne = person{name: "sre-1", group: "sre"}
-	sreTwo = person{name: "sre-2", group: "sre"}
-	sreEnd = person{name: "sre-3", group: "sre"}
+	dev      = person{name: "dev", group: "developers"}
+	sreOne   = person{name: "sre-1", group: "sre"}
+	sreTwo   = person{name: "sre-2", group: "sre"}
+	sreThree = person{name: "sre-3", group: "sre"}
 	// owner is an admin of the test's namespace, and of no other.
 	owner = person{name: "owner", group: "owners", isAdmin: true}
 )
@@ -190,7 +190,10 @@ func (q request) manifest() string {
 		spec["images"] = map[string]string{"app": q.image}
 	}
 	return toJSON(map[string]any{
-		"apiVersion": "tidegate.dev/v1alpha1", "kind": "Rollout", "metadata": map[string]any{"name": name}, "spec": spec,
+		"apiVersion": "tidegate.dev/v1alpha1",
+		"kind":       "Rollout",
+		"metadata":   map[string]any{"name": name},
+		"spec":       spec,
 	})
 }
 

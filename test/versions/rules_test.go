@@ -18,7 +18,11 @@ func rolloutUnderRules(s *site) {
 		_, err := s.Kubectl(append(args, "-n", s.namespace, "--as", user, "--as-group=people", "--as-group", user)...)
 		return err
 	}
-	rig.Eventually(s.t, "the role", func() error { return as("dev", "auth", "can-i", "patch", "rollouts.tidegate.dev") })
+	rig.Eventually(
+		s.t,
+		"the role",
+		func() error { return as("dev", "auth", "can-i", "patch", "rollouts.tidegate.dev") },
+	)
 	rig.Eventually(s.t, "the webhook", func() error {
 		if as("dev", "annotate", "deploy/web", "a=b", "--field-manager=tidegate", "--dry-run=server") == nil {
 			return errors.New("a write that poses as Tidegate's is still admitted")

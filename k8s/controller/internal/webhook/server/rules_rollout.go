@@ -38,7 +38,13 @@ func (s *Server) holdRolloutToRules(
 	if request.Operation == admissionv1.Delete {
 		return s.admitDeletion(ctx, stored, terms)
 	}
-	w := enforce.Write{Author: s.authorOf(ctx, request), Stored: stored, Sent: sent, Rules: terms.Rules, Size: terms.Size}
+	w := enforce.Write{
+		Author: s.authorOf(ctx, request),
+		Stored: stored,
+		Sent:   sent,
+		Rules:  terms.Rules,
+		Size:   terms.Size,
+	}
 	result, err := w.Admit()
 	if err != nil {
 		return admission.Denied(err.Error())

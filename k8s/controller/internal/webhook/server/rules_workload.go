@@ -39,7 +39,10 @@ func (s *Server) holdWorkloadToRules(
 	case w.Manager == write.FieldManager:
 		return deniedBy(&w.Rules[0], "only Tidegate and the cluster's administrators may use its field manager")
 	case bringsHold(w):
-		return deniedBy(&w.Rules[0], "only Tidegate sets the labels "+v1alpha1.LabelHold+" and "+v1alpha1.LabelIntercept)
+		return deniedBy(
+			&w.Rules[0],
+			"only Tidegate sets the labels "+v1alpha1.LabelHold+" and "+v1alpha1.LabelIntercept,
+		)
 	}
 	after := scope.Matching(w.Sent.GetLabels())
 	for _, policy := range scope.Matching(w.Stored.GetLabels()) {
@@ -67,7 +70,8 @@ func (s *Server) rulesOf(ctx context.Context, w intercept.Write, scope policies.
 	return set.With(holder.Status.Rules), nil
 }
 
-// bringsHold reports whether a write sets a label of a hold. A forged hold could pass any template off as the stable one.
+// bringsHold reports whether a write sets a label of a hold. A forged hold could pass any template off as the
+// stable one.
 func bringsHold(w intercept.Write) bool {
 	return slices.ContainsFunc([]string{v1alpha1.LabelHold, v1alpha1.LabelIntercept}, func(key string) bool {
 		sent, isSet := w.Sent.GetLabels()[key]
