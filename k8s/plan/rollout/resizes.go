@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -36,7 +37,11 @@ func SignResize(rollout *v1alpha1.Rollout, signature v1alpha1.Signature) {
 		latest.PlanHash = planHash(&rollout.Spec)
 	}
 	resizes := append(unrecordedResizes(rollout), latest)
-	resizes = resizes[max(0, len(resizes)-maxResizes):]
+	for len(resizes) > maxResizes {
+		// As in a history, overrides go last.
+		oldest := max(0, slices.IndexFunc(resizes[:len(resizes)-1], func(r resize) bool { return r.Override == nil }))
+		resizes = slices.Delete(resizes, oldest, oldest+1)
+	}
 	text, _ := json.Marshal(resizes) // Numbers, strings and times always marshal.
 	for i := 0; i < len(resizes) && len(text) > maxResizesBytes; i++ {
 		resizes[i].Batches = nil
@@ -67,11 +72,16 @@ func unrecordedResizes(rollout *v1alpha1.Rollout) []resize {
 // recordResizes adds an entry for each resize since the last status, with the batches before and after it.
 func recordResizes(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, planChanged bool, now time.Time) {
 	resizes := unrecordedResizes(rollout)
-	if planChanged && len(resizes) == 0 {
-		resizes = []resize{{Signature: v1alpha1.Signature{Actor: actorUnknown, At: *stamp(now)}}}
-	}
 	before := status.ObservedBatches
 	status.ObservedBatches = summarize(rollout.Spec.Batches)
+	endsUnsigned := planChanged
+	if len(resizes) > 0 {
+		signed := resizes[len(resizes)-1].Batches
+		endsUnsigned = signed != nil && !equality.Semantic.DeepEqual(signed, status.ObservedBatches)
+	}
+	if endsUnsigned {
+		resizes = append(resizes, resize{Signature: v1alpha1.Signature{Actor: actorUnknown, At: *stamp(now)}})
+	}
 	for i, r := range resizes {
 		after := r.Batches
 		if i == len(resizes)-1 {
