@@ -20,7 +20,12 @@ const (
 )
 
 // team returns a policy of namespace shop. Its plan has a gate after the canary, or is empty if that is.
-func team(name string, onChange v1alpha1.TemplateChangePolicy, canary string, r *v1alpha1.Rules) v1alpha1.RolloutPolicy {
+func team(
+	name string,
+	onChange v1alpha1.TemplateChangePolicy,
+	canary string,
+	r *v1alpha1.Rules,
+) v1alpha1.RolloutPolicy {
 	policy := v1alpha1.RolloutPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name}}
 	policy.Spec.OnTemplateChange = onChange
 	policy.Spec.Rules = r

@@ -34,19 +34,19 @@ func TestApprovalsUnderSeveralPolicies(t *testing.T) {
 		// want has, for each approval, the policy that refuses it, or else how many are still lacking.
 		want string
 	}{
-		"no rule":                       {nil, "unverified", "0"},
-		"a count of 0 is 1":             {Set{approvedBy("shop/team", 0, false, "qa")}, "a b:qa", "shop/team 0"},
-		"two of either group":           {Set{platform}, "a:sre b:leads", "1 0"},
-		"one subject twice":             {Set{platform}, "a:sre a:leads b:sre", "1 tidegate/all 0"},
-		"the creator":                   {Set{platform}, "creator:sre", "tidegate/all"},
-		"the creator, where allowed":    {Set{team}, "creator:qa", "0"},
-		"another group":                 {Set{platform}, "a:qa a:SRE a", "tidegate/all tidegate/all tidegate/all"},
-		"anyone, but verified":          {Set{anyTwo}, "unverified a a b", "shop/any 1 shop/any 0"},
-		"each policy needs its own":     {Set{team, platform}, "a:sre b:sre c:sre d:qa", "1 1 shop/team 0"},
-		"one approval counts for both":  {Set{team, platform}, "a:sre:qa b:sre", "1 0"},
-		"the creator counts for one":    {Set{team, platform}, "creator:sre:qa a:sre b:sre", "2 1 0"},
-		"a policy that is satisfied":    {Set{team, platform}, "a:qa b:qa", "2 tidegate/all"},
-		"a subject gains a group":       {Set{team, platform}, "a:qa a:sre a:sre", "2 1 tidegate/all"},
+		"no rule":                        {nil, "unverified", "0"},
+		"a count of 0 is 1":              {Set{approvedBy("shop/team", 0, false, "qa")}, "a b:qa", "shop/team 0"},
+		"two of either group":            {Set{platform}, "a:sre b:leads", "1 0"},
+		"one subject twice":              {Set{platform}, "a:sre a:leads b:sre", "1 tidegate/all 0"},
+		"the creator":                    {Set{platform}, "creator:sre", "tidegate/all"},
+		"the creator, where allowed":     {Set{team}, "creator:qa", "0"},
+		"another group":                  {Set{platform}, "a:qa a:SRE a", "tidegate/all tidegate/all tidegate/all"},
+		"anyone, but verified":           {Set{anyTwo}, "unverified a a b", "shop/any 1 shop/any 0"},
+		"each policy needs its own":      {Set{team, platform}, "a:sre b:sre c:sre d:qa", "1 1 shop/team 0"},
+		"one approval counts for both":   {Set{team, platform}, "a:sre:qa b:sre", "1 0"},
+		"the creator counts for one":     {Set{team, platform}, "creator:sre:qa a:sre b:sre", "2 1 0"},
+		"a policy that is satisfied":     {Set{team, platform}, "a:qa b:qa", "2 tidegate/all"},
+		"a subject gains a group":        {Set{team, platform}, "a:qa a:sre a:sre", "2 1 tidegate/all"},
 		"both versions of an edited one": {Set{team, approvedBy("shop/team", 1, false, "sre")}, "a:sre b:qa", "1 0"},
 	} {
 		gate := Gate{Creator: creator}
