@@ -70,7 +70,7 @@ func addRules(status *v1alpha1.RolloutStatus, inForce rules.Set) {
 func (d *decision) judgePlan(rollout *v1alpha1.Rollout) {
 	status := &d.Status
 	status.Forbidden = ""
-	if len(status.Rules) == 0 || status.Rollback != nil {
+	if len(status.Rules) == 0 || status.Rollback != nil || d.seen.SupersededBy != "" {
 		return
 	}
 	plan := d.spec.Plan()
