@@ -121,14 +121,16 @@ func (o object) SteerArrival(stored workload.Object, hold *workload.Hold) {
 	steering := oneAtATime(hold)
 	steering.Blind = true
 	was := before.steering()
+	// In a freeze, a Deployment that stays at 0 for now must be ready for a scale-out too.
+	isFrozen := hold.Change != nil && hold.Change.Frozen
 	switch {
-	case *o.Spec.Replicas > 0 && (*before.Spec.Replicas == 0 || before.Status.Replicas == 0):
+	case (*o.Spec.Replicas > 0 || isFrozen) && (*before.Spec.Replicas == 0 || before.Status.Replicas == 0):
 		// Kubernetes would bring every pod up on the new template. Paused, it would on its youngest ReplicaSet.
 		hold.Reverted = true
 		hold.Inherited = true // No pod can show that another revision is the stable one.
 		hold.Previous.DeepCopyInto(o.Template())
 		steering.Blind = false
-	case hold.Change != nil && hold.Change.Frozen:
+	case isFrozen:
 		steering = plan.Frozen(was.MaxSurge, ownUnavailable)
 	case last == nil || (!was.Paused && before.observedGeneration() < last.Generation):
 		// Until Kubernetes has acted on the stored maxSurge, that says nothing of how many pods there are.
