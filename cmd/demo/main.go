@@ -70,7 +70,11 @@ func run(ctx context.Context, binary, listen string, members int, cluster sandbo
 	if err := createSamples(ctx, box.Config()); err != nil {
 		return fmt.Errorf("creating the sample workloads: %w", err)
 	}
-	token, err := api.adminToken(ctx)
+	token, err := api.token(ctx, "demo", "*=admin")
+	if err != nil {
+		return err
+	}
+	approverToken, err := api.token(ctx, "approver", "shop=operator")
 	if err != nil {
 		return err
 	}
@@ -86,7 +90,7 @@ func run(ctx context.Context, binary, listen string, members int, cluster sandbo
 		return err
 	}
 	facts := welcomeFacts{
-		URL: api.url, Token: token, Log: api.logPath,
+		URL: api.url, Token: token, ApproverToken: approverToken, Log: api.logPath,
 		Kubeconfig: box.Kubeconfig(), Kubectl: kubectl, Cached: box.RedisURL() != "", Members: joined,
 	}
 	if err := welcome.Execute(out, facts); err != nil {

@@ -20,6 +20,23 @@ spec:
     onFailure: Rollback
 ---
 apiVersion: tidegate.dev/v1alpha1
+kind: RolloutPolicy
+metadata:
+  name: audited
+  namespace: shop
+spec:
+  selector:
+    matchLabels: {release: audited}
+  onTemplateChange: Rollout
+  plan:
+    batches:
+      - {replicas: 1, pause: true}
+      - {replicas: 100%}
+  rules:
+    requirePlan: true
+    approvers: {groups: [sre], notCreator: true}
+---
+apiVersion: tidegate.dev/v1alpha1
 kind: SidecarSet
 metadata:
   name: log-agent
@@ -131,3 +148,21 @@ spec:
           image: shop/cart:v1
           ports:
             - containerPort: 8080
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: payments
+  namespace: shop
+  labels: {release: audited}
+spec:
+  replicas: 3
+  selector:
+    matchLabels: {app: payments}
+  template:
+    metadata:
+      labels: {app: payments}
+    spec:
+      containers:
+        - name: app
+          image: shop/payments:v1

@@ -129,10 +129,11 @@ func (s *server) probe(ctx context.Context) error {
 	return nil
 }
 
-func (s *server) adminToken(ctx context.Context) (string, error) {
+// token returns one for a member of the group that the sample policy names as its approvers.
+func (s *server) token(ctx context.Context, subject, grant string) (string, error) {
 	var complaint strings.Builder
-	cmd := exec.CommandContext(ctx, s.binary, "token", "--jwt-secret-file", s.secretFile, "--subject", "demo",
-		"--grant", "*=admin")
+	cmd := exec.CommandContext(ctx, s.binary, "token", "--jwt-secret-file", s.secretFile, "--subject", subject,
+		"--grant", grant, "--group", "sre")
 	cmd.Stderr = &complaint
 	token, err := cmd.Output()
 	if err != nil {

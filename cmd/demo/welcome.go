@@ -18,8 +18,8 @@ var (
 
 // welcomeFacts fills welcome.txt. Kubectl is empty if there is none.
 type welcomeFacts struct {
-	URL, Token, Log, Kubeconfig, Kubectl string
-	Cached                               bool
+	URL, Token, ApproverToken, Log, Kubeconfig, Kubectl string
+	Cached                                              bool
 	// Members has each member's kubeconfig by name.
 	Members map[string]string
 }

@@ -1,6 +1,7 @@
 package operations
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,6 +33,29 @@ func TestTheCommandsOfTheREADMEAndOfTheDemoWork(t *testing.T) {
 	// The README has used the demo's image, so the printed line gets another.
 	setImage := strings.Replace(linesWith(t, welcome, " set image "), ":v2", ":v3", 1)
 	rig.WantWords(t, inTerminal(setImage), "Warning: ", "checkout-")
+
+	tryTheDemosRules(t, linesWith(t, linesWith(t, welcome, "bin/tidegate "), "payments"), inTerminal)
+}
+
+func tryTheDemosRules(t *testing.T, script string, inTerminal func(string) string) {
+	lines := strings.Split(strings.TrimSpace(script), "\n")
+	if len(lines) != 6 {
+		t.Fatalf("the demo prints other lines about its rules:\n%s", script)
+	}
+	refused := func(line string) string { return inTerminal(line + " 2>&1 && exit 1 || true") }
+	rig.WantWords(t, refused(lines[0]), "RolloutPolicy shop/audited, rule requirePlan")
+	inTerminal(lines[1])
+	rig.WantWords(t, inTerminal(lines[2]), "waits for approval")
+	rig.WantWords(t, refused(lines[3]), "rule approvers", "demo created the rollout")
+	rig.WantWords(t, inTerminal(lines[4]), "Succeeded")
+	rig.Eventually(t, "the approval in the history", func() error {
+		history := inTerminal(lines[5])
+		return errors.Join(
+			contains(history, "Fix the rounding"),
+			contains(history, " approver "),
+			contains(history, "The canary is healthy"),
+		)
+	})
 }
 
 // startDemo runs the demo as `make demo` does, in a folder that has bin/tidegate, and returns what it prints.
