@@ -186,11 +186,11 @@ func (h *changeHistory) checkEnd() {
 		h.fail("no rollout is live, and the workload is held by %s", summaryOfHold(object))
 	case failed != (hold != nil):
 		h.fail("the workload reads as failed = %t, with the hold %s", failed, summaryOfHold(object))
-	case !h.tool.isOverruled && !isSwapped && inPlace != applied:
+	case !h.tool.isOverruled && !h.tool.wasRefused && !isSwapped && inPlace != applied:
 		h.fail("%s was applied last, and %s is in place", applied, inPlace)
 	case hold == nil && (hasHold(object) || isIntercepted(object)):
 		h.fail("the workload still has a mark")
-	case hold == nil:
+	case hold == nil && !h.tool.wasRefused:
 		h.checkWishes()
 	}
 	if last := h.runOf(h.lastHold); last != nil {

@@ -175,13 +175,20 @@ func (d *changingDeployment) checkGrowth(cause *appsv1.Deployment, before, after
 	total := wantedBy(d.sets())
 	approved := d.approvedOf(hold, revision)
 	if hold.Change != nil && !hold.Rejected && revision == d.goals[hold.Rollout] {
-		approved = max(approved, d.found[hold.Rollout][revision]+1)
+		approved = max(approved, d.found[hold.Rollout][revision]+d.podsOnArrival(hold))
+	}
+	if d.scaled && d.approvedOf(hold, revision) > 0 {
+		// The stored maxSurge is that of the earlier size.
+		approved = max(approved, d.runOf(hold.Rollout).approved(d.scaledFrom))
 	}
 	// Scaling spreads a revision that has pods. It starts one that has none only after a size of 0.
 	isSpread := d.scaled && (*before.Spec.Replicas > 0 || (total == want && !d.restedAtZero))
 	isSpread = isSpread || sizeOf(cause) != d.size()
 	// So does a pause that catches Kubernetes between the removal of pods and the start of their replacements.
 	isSpread = isSpread || (d.wasInterrupted && cause.Spec.Paused && (*before.Spec.Replicas > 0 || total == 1))
+	// And so does the pause of an arrival in a freeze, if the stored maxSurge has room, as that of a rollback may.
+	isToppedUp := hold.Pending && d.podsOnArrival(hold) == 0 && *before.Spec.Replicas > 0
+	isSpread = isSpread || (isToppedUp && revision != d.goals[hold.Rollout])
 	// A template that arrives at that moment gets those places.
 	fillsPlaces := d.wasInterrupted && approved > 0 && total <= d.size()+1 && len(hold.Superseded) > 0
 	switch {
@@ -191,6 +198,14 @@ func (d *changingDeployment) checkGrowth(cause *appsv1.Deployment, before, after
 	case want > max(approved, d.spare[revision]):
 		d.fail("%d pods of %s are asked for, and %d approved, by %s", want, revision, approved, summaryOfHold(cause))
 	}
+}
+
+// podsOnArrival is how many pods an intercepted change may start before its first batch.
+func (d *changingDeployment) podsOnArrival(hold *workload.Hold) int32 {
+	if d.ruled != nil && d.ruled.cameInFreeze[hold.Rollout] {
+		return 0
+	}
+	return 1
 }
 
 // checkShrink checks maxUnavailable, and that strays go first.

@@ -22,6 +22,10 @@ func (h *changeHistory) supersede(spec v1alpha1.RolloutSpec) {
 	r.Spec.Supersede = len(live) > 0 || h.chance(50)
 	r.Spec.Default()
 	tracef("API: images=%v restart=%t retryOf=%s", spec.Images, spec.Restart, spec.RetryOf)
+	if h.ruled != nil {
+		h.ruled.createByAnyone(r)
+		return
+	}
 	h.create(r)
 }
 
@@ -62,6 +66,10 @@ func (h *changeHistory) getInBetween() {
 
 func (h *changeHistory) noteScaling(size int32) {
 	tracef("SCALE: %d", size)
+	if !h.scaled {
+		h.scaledFrom = 0
+	}
+	h.scaledFrom = max(h.scaledFrom, h.size())
 	h.scaled = true
 	h.everScaled = true
 	h.restedAtZero = h.restedAtZero && h.size() == 0

@@ -45,7 +45,9 @@ type changeHistory struct {
 	driver workload.Driver
 	// policy is nil in a history that has only the API.
 	policy *v1alpha1.RolloutPolicy
-	tool   applier
+	// ruled is nil in a history without rules.
+	ruled *ruledHistory
+	tool  applier
 	// runs has every rollout. They share the cache with the controller of intercepted workloads.
 	runs  []*rolloutRun
 	cache *cache
@@ -79,6 +81,8 @@ type changeHistory struct {
 	calm bool
 	// scaled excuses what Kubernetes does about a new size, until it is done.
 	scaled, everScaled bool
+	// scaledFrom is the largest size since it was last done.
+	scaledFrom int32
 	// restedAtZero is true if Tidegate had the time to act when the size was last 0.
 	restedAtZero bool
 	// failures is how many pods have failed. Each may have done so just after we counted it.
@@ -204,13 +208,17 @@ func (h *changeHistory) liveRuns() []*rolloutRun {
 	return slices.DeleteFunc(slices.Clone(h.runs), (*rolloutRun).hasEnded)
 }
 
-func (h *changeHistory) create(r *v1alpha1.Rollout) {
+func (h *changeHistory) create(r *v1alpha1.Rollout) *rolloutRun {
 	var run *rolloutRun
 	run = h.createRollout(r, func(status *v1alpha1.RolloutStatus) { h.checkStatus(run, status) })
 	run.decide = h.rules.decide
 	run.cache = h.cache.forAnother()
 	run.meanwhile = h.getInBetween
 	h.runs = append(h.runs, run)
+	if h.ruled != nil {
+		h.ruled.follow(run)
+	}
+	return run
 }
 
 // round runs every controller once without faults, and lets a second pass.
@@ -260,6 +268,9 @@ func (h *changeHistory) finish() {
 func (h *changeHistory) answer(run *rolloutRun) {
 	switch status := run.status(); {
 	case status.Phase != v1alpha1.PhasePaused:
+	case status.Reason == v1alpha1.ReasonFrozen:
+	case status.Reason == v1alpha1.ReasonForbidden:
+		run.ruled.mendPlan()
 	case status.Failure == nil:
 		run.command(v1alpha1.ActionResume)
 	case h.chance(50):

@@ -30,7 +30,7 @@ func realChangeRules() changeRules {
 
 func (h *changeHistory) writeOf(sent client.Object, manager string) intercept.Write {
 	kind := h.driver.Type
-	return intercept.Write{
+	w := intercept.Write{
 		Kind:    h.target.kind(),
 		Type:    kind,
 		Stored:  kind.Wrap(h.object()),
@@ -38,7 +38,12 @@ func (h *changeHistory) writeOf(sent client.Object, manager string) intercept.Wr
 		User:    manager,
 		Manager: manager,
 		Policy:  h.policy,
+		Now:     h.store.now,
 	}
+	if h.ruled != nil && manager == toolManager {
+		w.Policy, w.Rules = h.ruled.webhookTerms()
+	}
+	return w
 }
 
 // isIntercepted is the webhook's objectSelector.

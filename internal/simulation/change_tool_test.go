@@ -1,7 +1,9 @@
 package simulation
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -35,6 +38,8 @@ type applier struct {
 	lastSent string
 	// isOverruled is true once a rollout through the API may have put another template in place of the manifest's.
 	isOverruled bool
+	// wasRefused is true if a rule has refused its latest write.
+	wasRefused bool
 }
 
 // sentByTool returns what the webhook is sent when the manifest is applied to a stored workload.
@@ -58,7 +63,7 @@ func (h *changeHistory) sentByTool(stored client.Object) client.Object {
 			FieldsV1:   metav1.NewFieldsV1(fmt.Sprintf(`{"f:spec":{%s,%s}}`, tool.fields, image)),
 		}})
 	case replacing:
-		sent.SetLabels(nil)
+		maps.DeleteFunc(sent.GetLabels(), func(key, _ string) bool { return key != labelTier })
 		sent.SetAnnotations(nil)
 		field(sent, "Spec").Set(field(tool.manifest.DeepCopyObject().(client.Object), "Spec"))
 		setSize(sent, sizeOf(stored))
@@ -76,6 +81,7 @@ func (h *changeHistory) apply(size int32) (changed bool) {
 	}
 	tracef("APPLY: %s by %s", revisionOf(templateOf(sent)), h.tool.style)
 	h.tool.lastSent = revisionOf(templateOf(sent))
+	h.tool.wasRefused = false
 	admitted := sent
 	if isIntercepted(stored) || !driver.Equal(templateOf(stored), templateOf(sent)) {
 		admitted = h.admitApply(sent)
@@ -93,6 +99,10 @@ func (h *changeHistory) apply(size int32) (changed bool) {
 
 func (h *changeHistory) admitApply(sent client.Object) client.Object {
 	verdict, err := h.rules.admit(h.writeOf(sent, toolManager))
+	if _, isByRule := errors.AsType[*rules.Violation](err); isByRule {
+		h.tool.wasRefused = true
+		return h.object()
+	}
 	if err != nil {
 		h.fail("an apply was refused: %w", err)
 		return h.object()
@@ -129,7 +139,8 @@ func (h *changeHistory) reapply() {
 	// A replace drops the time of a restart that is over, which makes a new template, as it does without Tidegate.
 	dropsRestart := h.tool.style == replacing && (hold == nil || hold.HandedBack) &&
 		templateOf(before).Annotations[annotationRestart] != ""
-	mustStay := (!h.tool.isOverruled || isRemembered) && sent == h.tool.lastSent && !dropsRestart
+	mustStay := (!h.tool.isOverruled || isRemembered) && sent == h.tool.lastSent && !dropsRestart &&
+		!h.tool.wasRefused
 	changed := h.apply(h.size())
 	after := h.object()
 	// A replace drops the annotations of others, and with them the status's true generation.

@@ -33,6 +33,8 @@ type rolloutRun struct {
 	meanwhile func()
 	// checkTarget checks a status that has just been stored against the target.
 	checkTarget func(*v1alpha1.RolloutStatus)
+	// ruled is nil in a history without rules. Otherwise commands and resizes go through it.
+	ruled *ruledRun
 
 	// What people have asked for is kept apart from the status that it is checked against.
 	aborted, promoted bool
@@ -176,6 +178,9 @@ func (run *rolloutRun) writeStatus(
 		return err
 	}
 	run.checkGates(&before.Status, status)
+	if run.ruled != nil {
+		run.ruled.checkRules(&before.Status, status)
+	}
 	if hasSucceeded(status) && run.aborted {
 		run.fail("it succeeded after an abort")
 	}
@@ -235,6 +240,10 @@ func (run *rolloutRun) approved(size int32) int32 {
 }
 
 func (run *rolloutRun) command(action v1alpha1.Action) {
+	if run.ruled != nil {
+		run.ruled.commandByAnyone(action)
+		return
+	}
 	r := run.stored().DeepCopy()
 	shown := rollout.Preview(r, nil, run.store.now)
 	added, _ := rollout.AddCommand(r, v1alpha1.Command{Action: action}, run.store.now)
@@ -254,6 +263,10 @@ func (run *rolloutRun) command(action v1alpha1.Action) {
 
 // resize replaces the batches that are still to come, and sometimes the current one.
 func (run *rolloutRun) resize() {
+	if run.ruled != nil {
+		run.ruled.resizeByAnyone()
+		return
+	}
 	r := run.stored().DeepCopy()
 	kept := min(len(r.Spec.Batches), int(r.Status.CurrentBatch)+run.random.IntN(2))
 	changed, _ := rollout.Resize(r, run.randomBatches(r.Spec.Batches[:kept]), "someone", run.store.now)
