@@ -3,6 +3,7 @@ package rollouts
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,6 +67,26 @@ func TestTwentyKillsInOneRollout(t *testing.T) {
 		r.Do("resume")
 	}
 	s.succeeds(r, image)
+}
+
+// A rollout can take a Deployment before Kubernetes has passed the last one's hand-back on to its ReplicaSet. Once the
+// template has changed it never does, so those pods would never count as available again.
+func TestARolloutThatFollowsAHandBackAtOnceReachesItsGate(t *testing.T) {
+	s := ownSite(t)
+	s.deployment("web:v1", 4, budgets("1", "0"))
+	s.promises(4, 1)
+	rig.Must(t, s.Sandbox.ControllerManager().Suspend())
+	name, err := s.Kubectl("get", "replicasets", "--namespace", s.namespace, "--output", "name")
+	rig.Must(t, err)
+	_, err = s.Kubectl("patch", strings.TrimSpace(name), "--namespace", s.namespace,
+		"--patch", `{"spec": {"minReadySeconds": 2147483646}}`)
+	rig.Must(t, err)
+
+	r := s.start("web:v2", `[{replicas: 1, pause: true}]`)
+	r.Await(store.PhaseRolling, "ReplacingPods")
+	rig.Must(t, s.Sandbox.ControllerManager().Resume())
+	r.AwaitGate(0)
+	s.awaitPods(3, 1)
 }
 
 func TestNothingSucceedsWhileKubernetesStandsStill(t *testing.T) {

@@ -21,8 +21,9 @@ func (m *mechanism) Take(hold *workload.Hold) workload.Object {
 func (m *mechanism) Move(action rollout.Action) write.Write {
 	hold := m.snapshot.Hold
 	tidy := m.Tidy()
-	if len(tidy) > 0 && m.state.Observed && (hold.Mixed || hold.Rejected) {
-		// A superseded rollout has left them, and no move may rest on pods that only seem unavailable.
+	if len(tidy) > 0 && m.state.Observed && (hold.Mixed || hold.Rejected || !m.state.Reverted) {
+		// An earlier rollout has left them: one that was superseded, or whose hand-back Kubernetes had yet to pass on.
+		// No move may rest on pods that only seem unavailable.
 		return tidy[0]
 	}
 	move := plan.Next(&m.state, action)
