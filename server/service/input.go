@@ -98,7 +98,7 @@ func validateDeadline(seconds *int32) field.ErrorList {
 }
 
 // parseBatches validates the batches, and returns them as they would be stored.
-func (s *Service) parseBatches(input []BatchInput) (plan []v1alpha1.Batch, err error) {
+func (s *Service) parseBatches(of v1alpha1.TargetKind, input []BatchInput) (plan []v1alpha1.Batch, err error) {
 	if len(input) == 0 {
 		return nil, invalidField("batches", "send the whole new list, with the batches that have started as they are")
 	}
@@ -109,7 +109,7 @@ func (s *Service) parseBatches(input []BatchInput) (plan []v1alpha1.Batch, err e
 		return nil, err
 	}
 	plan = v1alpha1.DefaultBatches(plan)
-	return plan, invalid(append(v1alpha1.ValidateBatches(plan), s.Checks.Validate(plan)...))
+	return plan, invalid(append(v1alpha1.ValidateBatches(plan), s.Checks.ValidateFor(of, plan)...))
 }
 
 // checkCounts refuses a plan for its length, before any of its items is copied or judged.

@@ -83,7 +83,7 @@ func (s *Service) addCommand(ctx context.Context, r *v1alpha1.Rollout, command v
 // Resize replaces a rollout's batches. Those that have started must be sent as they are.
 func (s *Service) Resize(ctx context.Context, ref Ref, batches []BatchInput, w Write) (*store.Rollout, error) {
 	r, err := s.editRollout(ctx, ref, w, s.getToSteer, func(r *v1alpha1.Rollout) (bool, error) {
-		plan, err := s.parseBatches(batches)
+		plan, err := s.parseBatches(r.Spec.Target.Kind, batches)
 		if err != nil {
 			return false, err
 		}
