@@ -93,17 +93,19 @@ func TestWhoMayPromote(t *testing.T) {
 		// want has each policy and rule that refuses.
 		want string
 	}{
-		"no rule":                    {nil, "unverified", ""},
-		"a required plan":            {only(v1alpha1.Rules{RequirePlan: true}), "a", "shop/team:requirePlan "},
-		"a plan that allows it":      {allowed, "a", ""},
-		"another policy bans it":     {slices.Concat(allowed, banned), "a", "tidegate/all:allowPromote "},
-		"an approver":                {oneSRE, "a:sre", ""},
-		"someone else":               {oneSRE, "a:qa", "shop/team:approvers "},
-		"the creator":                {oneSRE, "creator:sre", "shop/team:approvers "},
-		"nobody who is known":        {oneSRE, "unverified", "shop/team:approvers "},
-		"one of two approvers":       {Set{approvedBy("shop/team", 2, false)}, "a", "shop/team:approvers "},
-		"a policy that is in twice":  {slices.Concat(banned, banned), "a", "tidegate/all:allowPromote "},
-		"each policy that is broken": {slices.Concat(oneSRE, banned), "a", "shop/team:approvers tidegate/all:allowPromote "},
+		"no rule":                   {nil, "unverified", ""},
+		"a required plan":           {only(v1alpha1.Rules{RequirePlan: true}), "a", "shop/team:requirePlan "},
+		"a plan that allows it":     {allowed, "a", ""},
+		"another policy bans it":    {slices.Concat(allowed, banned), "a", "tidegate/all:allowPromote "},
+		"an approver":               {oneSRE, "a:sre", ""},
+		"someone else":              {oneSRE, "a:qa", "shop/team:approvers "},
+		"the creator":               {oneSRE, "creator:sre", "shop/team:approvers "},
+		"nobody who is known":       {oneSRE, "unverified", "shop/team:approvers "},
+		"one of two approvers":      {Set{approvedBy("shop/team", 2, false)}, "a", "shop/team:approvers "},
+		"a policy that is in twice": {slices.Concat(banned, banned), "a", "tidegate/all:allowPromote "},
+		"each policy that is broken": {
+			slices.Concat(oneSRE, banned), "a", "shop/team:approvers tidegate/all:allowPromote ",
+		},
 	} {
 		var got string
 		for _, violation := range c.set.JudgePromotion(creator, approvalOf(c.by)) {

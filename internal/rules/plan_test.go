@@ -215,7 +215,8 @@ func TestWhichPlansAndResizesEachRuleTakes(t *testing.T) {
 			accepted = specOf(v1alpha1.KindDeployment, planOf(c.accepted)).Plan()
 		}
 		var got v1alpha1.Rule
-		for _, violation := range c.set.JudgePlan(specOf(v1alpha1.KindDeployment, planOf(c.offered)), accepted, c.size) {
+		offered := specOf(v1alpha1.KindDeployment, planOf(c.offered))
+		for _, violation := range c.set.JudgePlan(offered, accepted, c.size) {
 			got += violation.Rule
 		}
 		if got != c.want {

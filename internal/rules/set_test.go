@@ -62,11 +62,15 @@ func TestWhichFreezesHoldARollout(t *testing.T) {
 		now  time.Time
 		want []string
 	}{
-		"none is in force":      {now: firstNight.Add(-36 * time.Hour)},
-		"the last to end first": {now: firstNight, want: []string{"shop/team sale", "tidegate/all sale", "shop/team night"}},
-		"overridden at first":   {atCreation, firstNight, []string{"tidegate/all sale"}},
-		"overridden later":      {byCommand, firstNight, []string{"tidegate/all sale"}},
-		"the next night":        {atCreation, firstNight.Add(24 * time.Hour), []string{"tidegate/all sale", "shop/team night"}},
+		"none is in force": {now: firstNight.Add(-36 * time.Hour)},
+		"the last to end first": {
+			now: firstNight, want: []string{"shop/team sale", "tidegate/all sale", "shop/team night"},
+		},
+		"overridden at first": {atCreation, firstNight, []string{"tidegate/all sale"}},
+		"overridden later":    {byCommand, firstNight, []string{"tidegate/all sale"}},
+		"the next night": {
+			atCreation, firstNight.Add(24 * time.Hour), []string{"tidegate/all sale", "shop/team night"},
+		},
 	} {
 		var got []string
 		for _, violation := range (Set{team, team, platform}).JudgeFreezes(&c.spec, c.now) {

@@ -47,7 +47,8 @@ func TestWhichFreezesAreValid(t *testing.T) {
 			on("@every 1s"), on("TZ=UTC 0 0 * * *"), on("0 0 30 2 *"), on("0 0 * * FRIDAY?"),
 		},
 		".duration: Invalid": {
-			lasting(""), lasting("0s"), lasting("-1h"), lasting("745h"), lasting("2d"), lasting("1.5h"), lasting("1500ms"),
+			lasting(""), lasting("0s"), lasting("-1h"), lasting("745h"), lasting("2d"), lasting("1.5h"),
+			lasting("1500ms"),
 		},
 		".timeZone: Invalid": {in("Local"), in("Berlin"), in("+01:00"), in("../UTC")},
 		".from: Invalid":     {{Until: late}, {From: "2027-11-26", Until: late}},
@@ -89,8 +90,10 @@ func TestWhichRulesAreValid(t *testing.T) {
 		spec spec
 		want string
 	}{
-		"none":                  {spec{}, ""},
-		"no plan to require":    {spec{Rules: &Rules{RequirePlan: true}}, "plan.batches: Required value: rules.requirePlan"},
+		"none": {spec{}, ""},
+		"no plan to require": {
+			spec{Rules: &Rules{RequirePlan: true}}, "plan.batches: Required value: rules.requirePlan",
+		},
 		"approvers, no plan":    {by(1), ""},
 		"a gate to approve":     {approving("1", true), ""},
 		"no gate to approve":    {approving("1", false), needsGate},

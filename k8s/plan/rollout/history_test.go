@@ -68,7 +68,9 @@ func TestAResizeIsRecordedWithThePlanBeforeAndAfter(t *testing.T) {
 		"two between statuses":   {[]event{together(a, b)}, []string{first, second}},
 		"a command between them": {[]event{together(a, say("pause"), b)}, []string{first, second}},
 		"there and back":         {[]event{together(a, back)}, []string{first, "c: 2 4 100% -> 2 100%"}},
-		"one that nobody signed": {[]event{a, resizeBy("", nil, 7)}, []string{first, "kubernetes: 2 4 100% -> 2 7 100%"}},
+		"one that nobody signed": {
+			[]event{a, resizeBy("", nil, 7)}, []string{first, "kubernetes: 2 4 100% -> 2 7 100%"},
+		},
 		"that after a signed one": {
 			[]event{together(a, resizeBy("", nil, 7))}, []string{first, "kubernetes: 2 4 100% -> 2 7 100%"},
 		},
