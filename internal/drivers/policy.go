@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"context"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -70,6 +71,46 @@ func inheritedRules(ctx context.Context, from client.Reader, r *v1alpha1.Rollout
 		if isPredecessor && other.Spec.Target == r.Spec.Target {
 			set = set.With(other.Status.Rules)
 		}
+	}
+	d, isWorkload := WorkloadOf(r.Spec.Target.Kind)
+	if !isWorkload {
+		return set, nil
+	}
+	object := d.Type.New()
+	key := client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Target.Name}
+	if err := from.Get(ctx, key, object, client.UnsafeDisableDeepCopy); err != nil {
+		return set, client.IgnoreNotFound(err)
+	}
+	held, err := RulesOfHold(ctx, from, object)
+	return set.With(held), err
+}
+
+// RulesOfHold returns the rules of a workload's live rollout, and of those that it has superseded. The last in that
+// line may have no status yet, and one that was replaced at once never gets a Rollout.
+func RulesOfHold(ctx context.Context, from client.Reader, object client.Object) (set rules.Set, _ error) {
+	hold := workload.HoldOf(object)
+	if hold == nil || hold.Rejected || hold.HandedBack {
+		return nil, nil
+	}
+	var list v1alpha1.RolloutList
+	if err := from.List(
+		ctx,
+		&list,
+		client.InNamespace(object.GetNamespace()),
+		client.UnsafeDisableDeepCopy,
+	); err != nil {
+		return nil, err
+	}
+	for _, id := range slices.Backward(append(slices.Clip(hold.Superseded), hold.Rollout)) {
+		i := slices.IndexFunc(list.Items, func(r v1alpha1.Rollout) bool { return r.HoldID() == id })
+		if i < 0 {
+			continue
+		}
+		status := &list.Items[i].Status
+		if status.Outcome != nil && status.SupersededBy == "" {
+			break // It had ended by itself, and only left a rejected template.
+		}
+		set = set.With(status.Rules)
 	}
 	return set, nil
 }

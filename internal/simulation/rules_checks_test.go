@@ -137,7 +137,7 @@ func (h *ruledHistory) followArrival(before, after client.Object) {
 		return
 	}
 	if was != nil && !was.Rejected {
-		var line []replacedRun
+		line := slices.Clip(h.replaced[was.Rollout])
 		if run := h.runOf(was.Rollout); run != nil {
 			line = append(line, replacedRun{run, run.status().Rules})
 		}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/policies"
 	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -31,7 +32,7 @@ type ruledHistory struct {
 	freezes int
 	// cameInFreeze is true for each hold that the webhook has made in one.
 	cameInFreeze map[types.UID]bool
-	// replaced has the rollout that each hold has taken over from directly.
+	// replaced has the line of rollouts that each hold has taken over from, the oldest first.
 	replaced map[types.UID][]replacedRun
 }
 
@@ -163,12 +164,9 @@ func (h *ruledHistory) webhookTerms() (*v1alpha1.RolloutPolicy, rules.Set) {
 	scope, err := policies.Load(context.Background(), h.store, namespace, systemNamespace)
 	h.must(err)
 	object := h.object()
-	set := scope.Rules(object.GetLabels())
-	holder := get[*v1alpha1.Rollout](h.store, object.GetAnnotations()[v1alpha1.AnnotationHeldBy])
-	if holder != nil && !holder.Status.Phase.Ended() {
-		set = set.With(holder.Status.Rules)
-	}
-	return scope.For(object.GetLabels()), set
+	held, err := drivers.RulesOfHold(context.Background(), h.store, object)
+	h.must(err)
+	return scope.For(object.GetLabels()), scope.Rules(object.GetLabels()).With(held)
 }
 
 // stepWithRules is one random event.

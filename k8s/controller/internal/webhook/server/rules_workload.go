@@ -6,11 +6,11 @@ import (
 	"net/http"
 	"slices"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"tidegate.dev/tidegate/internal/driver/intercept"
 	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/policies"
 	"tidegate.dev/tidegate/internal/rules"
@@ -58,16 +58,8 @@ func (s *Server) holdWorkloadToRules(
 // rulesOf returns the rules of a workload by its stored labels and its new ones, and those of its live rollout.
 func (s *Server) rulesOf(ctx context.Context, w intercept.Write, scope policies.Scope) (rules.Set, error) {
 	set := scope.Rules(w.Stored.GetLabels()).With(scope.Rules(w.Sent.GetLabels()))
-	name := w.Stored.GetAnnotations()[v1alpha1.AnnotationHeldBy]
-	if name == "" {
-		return set, nil
-	}
-	var holder v1alpha1.Rollout
-	key := client.ObjectKey{Namespace: w.Stored.GetNamespace(), Name: name}
-	if err := s.cache.Get(ctx, key, &holder, client.UnsafeDisableDeepCopy); err != nil || holder.Status.Phase.Ended() {
-		return set, client.IgnoreNotFound(err)
-	}
-	return set.With(holder.Status.Rules), nil
+	held, err := drivers.RulesOfHold(ctx, s.cache, w.Stored.Unwrap())
+	return set.With(held), err
 }
 
 // bringsHold reports whether a write sets a label of a hold. A forged hold could pass any template off as the
