@@ -67,22 +67,49 @@ func ParseZone(name string) (*time.Location, error) {
 
 // End returns when the freeze that is in force now ends, or zero if none is. Of several that have begun, the latest
 // counts.
-func (r Recurring) End(now time.Time) (end time.Time) {
-	start := now.Add(-r.Duration - longestClockChange).In(r.Zone)
-	for {
-		start = r.Schedule.Next(start)
-		if start.IsZero() || start.After(now) {
+func (r Recurring) End(now time.Time) time.Time {
+	// A month of a schedule of every minute would be slow to go through, so recent starts are tried first.
+	longest := r.Duration + longestClockChange
+	for within := longestClockChange; ; within *= 4 {
+		if end := r.endOfStarts(min(within, longest), now); !end.IsZero() || within >= longest {
 			return end
-		}
-		if until := r.endOf(start); until.After(now) && until.After(end) {
-			end = until
 		}
 	}
 }
 
-// endOf adds the duration on the clock's face: 62h from 18:00 on Friday is 08:00 on Monday, on every weekend.
-func (r Recurring) endOf(start time.Time) time.Time {
-	year, month, day := start.Date()
-	hour, minute, _ := start.Clock()
-	return time.Date(year, month, day, hour, minute, int(r.Duration.Seconds()), 0, r.Zone)
+// endOfStarts works on the clock's face: 62h from 18:00 on Friday is 08:00 on Monday, on every weekend.
+func (r Recurring) endOfStarts(within time.Duration, now time.Time) (end time.Time) {
+	face := faceOf(now.In(r.Zone))
+	next := r.Schedule.Next(face.Add(-within))
+	for ; !next.IsZero() && next.Sub(face) < longestClockChange; next = r.Schedule.Next(next) {
+		start, _ := r.timesOf(next)
+		if start.After(now) {
+			continue
+		}
+		if _, until := r.timesOf(faceOf(start).Add(r.Duration)); until.After(now) && until.After(end) {
+			end = until
+		}
+	}
+	return end
+}
+
+// faceOf returns what a clock shows, as a time in UTC.
+func faceOf(at time.Time) time.Time {
+	_, offset := at.Zone()
+	return at.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// timesOf returns the first and the last time at which the zone's clocks show a face. If they skip from 02:00 to 03:00,
+// 02:30 is 03:30. time.Date would make that 01:30 in some zones.
+func (r Recurring) timesOf(face time.Time) (first, last time.Time) {
+	byOffsetAt := func(at time.Time) time.Time { return face.Add(at.Sub(faceOf(at.In(r.Zone)))).In(r.Zone) }
+	first = byOffsetAt(face.AddDate(0, 0, -1))
+	last = byOffsetAt(face.AddDate(0, 0, 1))
+	switch {
+	case first.Equal(last) || !faceOf(last).Equal(face):
+		return first, first
+	case !faceOf(first).Equal(face):
+		return last, last
+	}
+	return first, last
 }
