@@ -29,7 +29,6 @@ func (s *Snapshot) hasAppliedTemplateToKeep() bool {
 func (s *Snapshot) reject() write.Write {
 	hold := *s.Hold
 	hold.Rejected = true
-	hold.Reverted = false
 	hold.Pending = false
 	name := s.Rollout.Name
 	if own := hold.Interrupted; own != nil {
@@ -43,6 +42,11 @@ func (s *Snapshot) reject() write.Write {
 	if i := slices.IndexFunc(s.revisions, isWanted); i >= 0 {
 		hold.RejectedRevision = s.revisions[i].Number
 	}
+	if hold.Reverted && s.Seen.Size == 0 {
+		// The stable template stays in place. Kubernetes would bring every pod up on the other, even paused.
+		return s.storeFor(name, s.Copy(), hold, write.SameVersion)
+	}
+	hold.Reverted = false
 	edited := s.mechanism.Take(&hold)
 	return s.storeFor(name, edited, hold, write.SameVersion)
 }
