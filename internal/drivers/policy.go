@@ -93,12 +93,8 @@ func RulesOfHold(ctx context.Context, from client.Reader, object client.Object) 
 		return nil, nil
 	}
 	var list v1alpha1.RolloutList
-	if err := from.List(
-		ctx,
-		&list,
-		client.InNamespace(object.GetNamespace()),
-		client.UnsafeDisableDeepCopy,
-	); err != nil {
+	inNamespace := client.InNamespace(object.GetNamespace())
+	if err := from.List(ctx, &list, inNamespace, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
 	}
 	for _, id := range slices.Backward(append(slices.Clip(hold.Superseded), hold.Rollout)) {
