@@ -49,7 +49,8 @@ func TermsIn(ctx context.Context, from client.Reader, r *v1alpha1.Rollout, scope
 		return terms, client.IgnoreNotFound(err)
 	}
 	terms.Policy = scope.For(object.GetLabels())
-	terms.Rules = terms.Rules.With(scope.Rules(object.GetLabels()))
+	// A policy's present plan goes before an inherited one: only the rollout that began under that one keeps it.
+	terms.Rules = rules.Set(r.Status.Rules).With(scope.Rules(object.GetLabels())).With(inherited)
 	terms.Size, _ = d.Type.Wrap(object).Replicas()
 	return terms, nil
 }

@@ -17,6 +17,8 @@ const (
 	MaxDuration = 31 * 24 * time.Hour
 	// longestClockChange is more than any time zone's clocks move for daylight saving time.
 	longestClockChange = 3 * time.Hour
+	// maxStarts is more than the minutes of a weekend.
+	maxStarts = 5000
 )
 
 // As in Kubernetes' CronJobs, a day counts if either its day of the month or its day of the week is listed.
@@ -75,6 +77,24 @@ func (r Recurring) End(now time.Time) time.Time {
 			return end
 		}
 	}
+}
+
+// Thaw is End for a freeze that may begin again before it has ended, as "* 9-17 * * *" does. It follows the schedule
+// to the first moment without a freeze, but for no more than maxStarts, since there may be none.
+func (r Recurring) Thaw(now time.Time) time.Time {
+	end := r.End(now)
+	next := faceOf(now.In(r.Zone))
+	for i := 0; i < maxStarts && !end.IsZero(); i++ {
+		next = r.Schedule.Next(next)
+		start, _ := r.timesOf(next)
+		if next.IsZero() || start.After(end) {
+			break
+		}
+		if _, until := r.timesOf(faceOf(start).Add(r.Duration)); until.After(end) {
+			end = until
+		}
+	}
+	return end
 }
 
 // endOfStarts works on the clock's face: 62h from 18:00 on Friday is 08:00 on Monday, on every weekend.

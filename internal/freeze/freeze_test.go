@@ -129,8 +129,22 @@ func TestWhichStartsCount(t *testing.T) {
 	}
 }
 
-// BenchmarkEnd is what one freeze adds to a reconcile.
-func BenchmarkEnd(b *testing.B) {
+func TestAFreezeThatBeginsAgainEndsWithItsLastStart(t *testing.T) {
+	now := time.Date(2027, 6, 2, 12, 30, 20, 0, time.UTC)
+	for schedule, want := range map[string]string{
+		"* 9-17 * * MON-FRI": "2027-06-02T18:00:00Z",
+		"30 12 * * *":        "2027-06-02T12:31:00Z",
+		"* * * * WED,THU":    "2027-06-04T00:00:00Z",
+		"0 9 * * *":          "0001-01-01T00:00:00Z",
+	} {
+		if got := recurring(t, schedule, "1m", "").Thaw(now).Format(time.RFC3339); got != want {
+			t.Errorf("%s: got %s, want %s", schedule, got, want)
+		}
+	}
+}
+
+// BenchmarkThaw is what one freeze adds to a reconcile.
+func BenchmarkThaw(b *testing.B) {
 	now := time.Date(2027, 11, 6, 12, 0, 0, 0, time.UTC)
 	for name, r := range map[string]Recurring{
 		"Weekend":              recurring(b, "0 18 * * FRI", "62h", "Europe/Berlin"),
@@ -139,7 +153,7 @@ func BenchmarkEnd(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				r.End(now)
+				r.Thaw(now)
 			}
 		})
 	}

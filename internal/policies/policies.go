@@ -114,13 +114,8 @@ func undercuts(policy, other *v1alpha1.RolloutPolicy) bool {
 	if len(theirs) == 0 {
 		return false
 	}
-	keepsRules := func(plan *v1alpha1.RolloutPlan) bool {
-		spec := v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: v1alpha1.KindDeployment}}
-		spec.TakePlan(plan)
-		spec.Default()
-		return len(theirs.JudgePlan(&spec, nil, rules.NominalSize)) == 0
-	}
-	return strictness(policy) < strictness(other) || (!keepsRules(&policy.Spec.Plan) && keepsRules(&other.Spec.Plan))
+	hasLooserPlan := !theirs.Allow(&policy.Spec.Plan) && theirs.Allow(&other.Spec.Plan)
+	return hasLooserPlan || strictness(policy) < strictness(other)
 }
 
 func strictness(policy *v1alpha1.RolloutPolicy) int {

@@ -59,6 +59,7 @@ func TestATeamsPolicyCannotUndercutThePlatformsRules(t *testing.T) {
 		"the same plan":             {strict, team("team", rollOut, "10%", nil), "team"},
 		"a stricter plan":           {strict, team("team", rollOut, "1", nil), "team"},
 		"a looser plan":             {strict, team("team", rollOut, "50%", nil), "platform"},
+		"looser only when small":    {strict, team("team", rollOut, "2", nil), "platform"},
 		"no plan":                   {strict, team("team", rollOut, "", nil), "platform"},
 		"it lets changes through":   {strict, team("team", allow, "1", nil), "platform"},
 		"it names no onChange":      {strict, team("team", "", "1", nil), "platform"},

@@ -25,7 +25,7 @@ func (s Set) JudgeFreezes(spec *v1alpha1.RolloutSpec, now time.Time) (found Viol
 			isKnown := func(v Violation) bool {
 				return v.Policy == rule.Policy && v.Freeze == rule.Freeze && v.Until.Equal(rule.Until)
 			}
-			if end.IsZero() || isOverridden(spec, rule) || slices.ContainsFunc(found, isKnown) {
+			if end.IsZero() || isOverridden(spec, rule, now) || slices.ContainsFunc(found, isKnown) {
 				continue
 			}
 			detail := fmt.Sprintf("no batch starts in the freeze %s, which ends at %s",
@@ -37,7 +37,15 @@ func (s Set) JudgeFreezes(spec *v1alpha1.RolloutSpec, now time.Time) (found Viol
 	return found
 }
 
-func isOverridden(spec *v1alpha1.RolloutSpec, rule v1alpha1.OverriddenRule) bool {
-	byCommand := func(command v1alpha1.Command) bool { return covers(OverrideIn(command.Verified), rule) }
-	return covers(OverrideIn(spec.Verified), rule) || slices.ContainsFunc(spec.Commands, byCommand)
+// isOverridden goes by the end that the freeze had when it was overridden. The end of one that never thaws moves on.
+func isOverridden(spec *v1alpha1.RolloutSpec, freeze v1alpha1.OverriddenRule, now time.Time) bool {
+	reaches := func(o v1alpha1.OverriddenRule) bool {
+		return o.Policy == freeze.Policy && o.Freeze == freeze.Freeze && o.Until != nil && now.Before(o.Until.Time)
+	}
+	isIn := func(verified *v1alpha1.Verified) bool {
+		override := OverrideIn(verified)
+		return override != nil && slices.ContainsFunc(override.Rules, reaches)
+	}
+	byCommand := func(command v1alpha1.Command) bool { return isIn(command.Verified) }
+	return isIn(spec.Verified) || slices.ContainsFunc(spec.Commands, byCommand)
 }

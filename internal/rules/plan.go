@@ -1,14 +1,28 @@
 package rules
 
 import (
-	"slices"
-
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
-// NominalSize stands for the size of a workload that has no pods, or of none in particular.
-const NominalSize = 100
+// nominalSize stands for the size of a workload that has no pods.
+const nominalSize = 100
+
+// sampleSizes are enough to show where a count and a percentage change places.
+var sampleSizes = []int32{2, 3, 5, 10, 30, 100, 1000, 100_000}
+
+// Allow reports whether a policy's plan keeps the rules, whatever the size of the workload.
+func (s Set) Allow(plan *v1alpha1.RolloutPlan) bool {
+	spec := v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: v1alpha1.KindDeployment}}
+	spec.TakePlan(plan)
+	spec.Default()
+	for _, size := range sampleSizes {
+		if len(s.JudgePlan(&spec, nil, size)) > 0 {
+			return false
+		}
+	}
+	return true
+}
 
 // JudgePlan judges the plan in a spec that has its defaults, for a workload of some size.
 //
@@ -16,7 +30,7 @@ const NominalSize = 100
 // rule, or have come by an override, so a plan that is no looser passes too.
 func (s Set) JudgePlan(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutPlan, size int32) (found Violations) {
 	if size == 0 {
-		size = NominalSize
+		size = nominalSize
 	}
 	offered := spec.Plan()
 	if accepted != nil && whyLooser(offered, accepted, size) == "" {
@@ -32,10 +46,10 @@ func (s Set) JudgePlan(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutPla
 		case r.RequirePlan && whyNotPolicys != "":
 			found = found.add(r, v1alpha1.RuleRequirePlan, whyNotPolicys)
 		case r.Approvers == nil:
-		case whyNotPolicys == "" && slices.ContainsFunc(r.Plan.Batches, v1alpha1.IsEarlyGate):
+		case whyNotPolicys == "" && r.Plan.HasEarlyGate():
 		case accepted != nil && whyLooser(offered, onlyApprovals(accepted), size) != "":
 			found = found.add(r, v1alpha1.RuleApprovers, "a resize cannot remove a gate, or put one off")
-		case accepted == nil && !hasEarlyGate(offered, size):
+		case accepted == nil && !gatesSomePods(offered, size):
 			found = found.add(r, v1alpha1.RuleApprovers,
 				"a rollout needs a batch with pause: true before all its pods are replaced")
 		}
@@ -62,9 +76,17 @@ func onlyApprovals(plan *v1alpha1.RolloutPlan) *v1alpha1.RolloutPlan {
 	return &v1alpha1.RolloutPlan{Batches: v1alpha1.DefaultBatches(gates)}
 }
 
-func hasEarlyGate(plan *v1alpha1.RolloutPlan, size int32) bool {
-	return slices.ContainsFunc(plan.Batches, func(b v1alpha1.Batch) bool {
+// gatesSomePods reports whether a plan waits for approval before it has replaced every pod. No batch has fewer pods
+// than an earlier one, whatever it says.
+func gatesSomePods(plan *v1alpha1.RolloutPlan, size int32) bool {
+	for _, b := range plan.Batches {
 		// A workload of one pod can have no smaller batch than that.
-		return v1alpha1.IsEarlyGate(b) && batch.RoundUp(b.Replicas, size) < max(2, size)
-	})
+		if batch.RoundUp(b.Replicas, size) >= max(2, size) {
+			return false
+		}
+		if b.Pause {
+			return plan.HasEarlyGate()
+		}
+	}
+	return false
 }

@@ -78,11 +78,10 @@ func OverrideIn(verified *v1alpha1.Verified) *v1alpha1.RuleOverride {
 	return verified.Override
 }
 
-// covers reports whether an override is for a rule. For a freeze it must be for the same one, and the same end.
+// covers reports whether an override is for a rule. None is for a freeze: JudgeFreezes has left out those that are
+// overridden.
 func covers(override *v1alpha1.RuleOverride, rule v1alpha1.OverriddenRule) bool {
-	return override != nil && slices.ContainsFunc(override.Rules, func(o v1alpha1.OverriddenRule) bool {
-		return o.Policy == rule.Policy && o.Rule == rule.Rule && o.Freeze == rule.Freeze && o.Until.Equal(rule.Until)
-	})
+	return override != nil && rule.Rule != v1alpha1.RuleFreezes && slices.Contains(override.Rules, rule)
 }
 
 // Describe lists the rules of an override, for a log or a message.

@@ -3,7 +3,6 @@ package simulation
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -109,7 +108,7 @@ func (h *ruledHistory) editPolicy(name string) {
 			NotCreator: h.chance(60),
 		}
 	}
-	if h.chance(30) || !slices.ContainsFunc(policy.Spec.Plan.Batches, v1alpha1.IsEarlyGate) {
+	if h.chance(30) || !policy.Spec.Plan.HasEarlyGate() {
 		policy.Spec.Plan = h.randomGatedPlan()
 	}
 	if h.chance(30) {

@@ -47,6 +47,23 @@ func TestALiveRolloutGainsRulesAndShedsNone(t *testing.T) {
 	s.start(dev, "free", "web:v4", noGate).Await(store.PhaseSucceeded, "Completed")
 }
 
+func TestARolloutThatTakesOverIsHeldToThePresentPlan(t *testing.T) {
+	s := newSite(t)
+	s.deploy("web")
+	s.govern(`{batches: `+oneGate+`}`, "requirePlan: true")
+	s.start(dev, "live", "web:v2", "").AwaitGate(0)
+
+	// The new plan is stricter in its second gate, and looser in its first.
+	s.govern(`{batches: [{replicas: 2, pause: true}, {replicas: 3, pause: true}]}`, "requirePlan: true")
+	byOldPlan := request{op: "supersede", name: "fix", target: "web", image: "web:v3", batches: oneGate}
+	for _, via := range ways {
+		wantRefusal(t, via(s, dev, byOldPlan), s.policy(), "requirePlan")
+	}
+	rig.Must(t, s.kubectl(dev, "", "set", "image", "deploy/web", "app=web:v3"))
+	s.rollout(s.Holder(t, s.namespace, "deployment/web")).AwaitGate(0)
+	s.holdsAt(map[string]int{"web:v1": 2, "web:v3": 2})
+}
+
 func TestAStricterPlanIsAllowedAndAnUndoTakesThePolicys(t *testing.T) {
 	t.Parallel()
 	for name, via := range ways {

@@ -23,6 +23,7 @@ const (
 	gated     = `[{"replicas": 1, "pause": true}, {"replicas": 2, "pause": true}, {"replicas": "100%"}]`
 	oneGate   = `[{"replicas": 1, "pause": true}, {"replicas": "100%"}]`
 	noGate    = `[{"replicas": "100%"}]`
+	lateGate  = `[{"replicas": "100%"}, {"replicas": 1, "pause": true}, {"replicas": "100%"}]`
 	gatedPlan = `{batches: ` + gated + `}`
 	// longFreeze is always in force.
 	longFreeze = `freezes: [{name: sale, from: "2020-01-01T00:00:00Z", until: "2200-01-01T00:00:00Z"}]`

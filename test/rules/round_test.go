@@ -38,6 +38,8 @@ var (
 	waysRoundThePlan = []attempt{
 		{name: "create", by: dev, request: createUngated},
 		{name: "create as an admin", by: owner, request: createUngated},
+		{name: "create with a gate behind all pods", by: dev, request: request{op: "create", name: "new",
+			target: "idle", image: "idle:v3", batches: lateGate}},
 		{name: "supersede", by: dev, request: supersedeUngated},
 		{name: "undo", by: dev, request: undoUngated},
 		{name: "resize", by: dev, request: removeGate},

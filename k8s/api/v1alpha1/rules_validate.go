@@ -37,14 +37,24 @@ func (s *RolloutPolicySpec) ValidateRules() field.ErrorList {
 		errs = append(errs, field.Required(batches, "rules.requirePlan needs a plan to require"))
 	}
 	planIsUsed := len(s.Plan.Batches) > 0 || s.OnTemplateChange == TemplateChangeRollout
-	if s.Rules.Approvers != nil && planIsUsed && !slices.ContainsFunc(s.Plan.Batches, IsEarlyGate) {
+	if s.Rules.Approvers != nil && planIsUsed && !s.Plan.HasEarlyGate() {
 		errs = append(errs, field.Required(batches, `rules.approvers needs a batch before "100%" that has pause: true`))
 	}
 	return errs
 }
 
-// IsEarlyGate reports whether a batch waits for approval, and is not written to replace every pod.
-func IsEarlyGate(batch Batch) bool { return batch.Pause && batch.Replicas.StrVal != "100%" }
+// HasEarlyGate reports whether a batch waits for approval before any that is written to replace every pod.
+func (p *RolloutPlan) HasEarlyGate() bool {
+	for _, batch := range p.Batches {
+		if batch.Replicas.StrVal == "100%" {
+			return false
+		}
+		if batch.Pause {
+			return true
+		}
+	}
+	return false
+}
 
 func (a *Approvers) validate(path *field.Path) (errs field.ErrorList) {
 	if a == nil {
@@ -106,7 +116,7 @@ func (f *Freeze) End(now time.Time) time.Time {
 		if len(errs) > 0 {
 			return time.Time{}
 		}
-		return recurring.End(now)
+		return recurring.Thaw(now)
 	}
 	from, until, errs := f.span(nil)
 	if len(errs) > 0 || now.Before(from) || !now.Before(until) {
