@@ -13,10 +13,18 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
+const whyNoPrewarm = "prewarm would start the next batch's pods before its gate has opened"
+
 // whyLooser returns "" if a plan is at least as strict as a required one. Both must have their defaults.
 func whyLooser(offered, required *v1alpha1.RolloutPlan, size int32) string {
-	if required.OnFailure == v1alpha1.OnFailureRollback && offered.OnFailure != required.OnFailure {
+	rollsBack := required.OnFailure == v1alpha1.OnFailureRollback
+	switch {
+	case rollsBack && offered.OnFailure != required.OnFailure:
 		return "onFailure must be Rollback"
+	case rollsBack && offered.ProgressDeadlineSeconds > required.ProgressDeadlineSeconds:
+		return fmt.Sprintf("progressDeadlineSeconds must be at most %d", required.ProgressDeadlineSeconds)
+	case offered.Prewarm && !required.Prewarm:
+		return whyNoPrewarm
 	}
 	if most := required.MaxUnavailable; most != nil {
 		asked := offered.MaxUnavailable

@@ -5,9 +5,6 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
-// nominalSize stands for the size of a workload that has no pods.
-const nominalSize = 100
-
 // sampleSizes are enough to show where a count and a percentage change places.
 var sampleSizes = []int32{2, 3, 5, 10, 30, 100, 1000, 100_000}
 
@@ -16,22 +13,27 @@ func (s Set) Allow(plan *v1alpha1.RolloutPlan) bool {
 	spec := v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: v1alpha1.KindDeployment}}
 	spec.TakePlan(plan)
 	spec.Default()
-	for _, size := range sampleSizes {
-		if len(s.JudgePlan(&spec, nil, size)) > 0 {
-			return false
-		}
-	}
-	return true
+	return len(s.JudgePlan(&spec, nil, 0)) == 0
 }
 
-// JudgePlan judges the plan in a spec that has its defaults, for a workload of some size.
+// JudgePlan judges the plan in a spec that has its defaults, for a workload of some size. One that has no pods may get
+// any number.
 //
 // Accepted is nil for a new rollout. For a resize it is the plan that is being replaced. That may be older than a
 // rule, or have come by an override, so a plan that is no looser passes too.
-func (s Set) JudgePlan(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutPlan, size int32) (found Violations) {
-	if size == 0 {
-		size = nominalSize
+func (s Set) JudgePlan(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutPlan, size int32) Violations {
+	if size > 0 {
+		return s.judgePlanAt(spec, accepted, size)
 	}
+	for _, size := range sampleSizes {
+		if found := s.judgePlanAt(spec, accepted, size); len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+func (s Set) judgePlanAt(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutPlan, size int32) (found Violations) {
 	offered := spec.Plan()
 	if accepted != nil && whyLooser(offered, accepted, size) == "" {
 		return nil
@@ -46,6 +48,8 @@ func (s Set) JudgePlan(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutPla
 		case r.RequirePlan && whyNotPolicys != "":
 			found = found.add(r, v1alpha1.RuleRequirePlan, whyNotPolicys)
 		case r.Approvers == nil:
+		case offered.Prewarm && !r.Plan.Prewarm && (accepted == nil || !accepted.Prewarm):
+			found = found.add(r, v1alpha1.RuleApprovers, whyNoPrewarm)
 		case whyNotPolicys == "" && r.Plan.HasEarlyGate():
 		case accepted != nil && whyLooser(offered, onlyApprovals(accepted), size) != "":
 			found = found.add(r, v1alpha1.RuleApprovers, "a resize cannot remove a gate, or put one off")
@@ -73,7 +77,7 @@ func onlyApprovals(plan *v1alpha1.RolloutPlan) *v1alpha1.RolloutPlan {
 			gates = append(gates, v1alpha1.Batch{Replicas: b.Replicas, Pause: true})
 		}
 	}
-	return &v1alpha1.RolloutPlan{Batches: v1alpha1.DefaultBatches(gates)}
+	return &v1alpha1.RolloutPlan{Batches: v1alpha1.DefaultBatches(gates), Prewarm: plan.Prewarm}
 }
 
 // gatesSomePods reports whether a plan waits for approval before it has replaced every pod. No batch has fewer pods

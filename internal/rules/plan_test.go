@@ -94,8 +94,8 @@ func TestWhichBatchesAreStrictEnough(t *testing.T) {
 		"one pod, and a larger count":       {"1:pause", "5:pause", 1, false},
 		"one pod, and one gate for two":     {twoGates, "1:pause", 1, false},
 		"two pods":                          {twoGates, "1:pause 1:pause", 2, true},
-		"no pods, and a small count":        {"10%:pause", "10:pause", 0, true},
-		"no pods, and a large count":        {"10%:pause", "11:pause", 0, false},
+		"no pods, and a small count":        {"10%:pause", "1:pause", 0, true},
+		"no pods, and a large count":        {"10%:pause", "10:pause", 0, false},
 
 		"a longer bake":              {"1:30", "1:31", 10, true},
 		"a shorter bake":             {"1:30", "1:29", 10, false},
@@ -340,5 +340,16 @@ func TestStrictnessOfRandomPlans(t *testing.T) {
 	}
 	if othersAccepted < 300 {
 		t.Errorf("only %d unrelated plans were accepted, which shows too little", othersAccepted)
+	}
+}
+
+func TestALongerDeadlineIsLooserOnlyWhereItPutsARollbackOff(t *testing.T) {
+	for onFailure, want := range map[v1alpha1.FailurePolicy]bool{"Pause": true, "Rollback": false} {
+		required, offered := planOf("1:pause"), planOf("1:pause")
+		required.OnFailure, offered.OnFailure = onFailure, onFailure
+		offered.ProgressDeadlineSeconds = 601
+		if got := isAccepted(offered, required, 10); got != want {
+			t.Errorf("with %s: accepted = %t", onFailure, got)
+		}
 	}
 }

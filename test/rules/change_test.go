@@ -19,12 +19,13 @@ func TestALiveRolloutGainsRulesAndShedsNone(t *testing.T) {
 	// The edit drops one rule, adds another and changes the plan.
 	s.govern(`{batches: `+oneGate+`}`, "approvers: {groups: [sre]}")
 	s.awaitRules(2)
+	supersede := request{op: "supersede", name: "new", target: "web", image: "web:v3", batches: oneGate}
 	wantBoth := func() {
 		t.Helper()
 		for _, via := range ways {
 			wantRefusal(t, via(s, dev, resume), s.policy(), "approvers")
 			wantRefusal(t, via(s, dev, removeGate), s.policy(), "requirePlan")
-			wantRefusal(t, via(s, dev, supersedeUngated), s.policy(), "requirePlan")
+			wantRefusal(t, via(s, dev, supersede), s.policy(), "requirePlan")
 		}
 	}
 	wantBoth()

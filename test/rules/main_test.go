@@ -92,8 +92,8 @@ func (s *site) awaitWebhooks() {
 	rig.Eventually(s.t, "the webhooks", func() error {
 		err := s.kubectl(dev, "", "annotate", "deployments,statefulsets", "--all", "probe=1", "--dry-run=server",
 			"--field-manager=tidegate")
-		if err == nil {
-			return errors.New("a write that poses as Tidegate's is still admitted")
+		if !strings.Contains(fmt.Sprint(err), "may use its field manager") {
+			return errors.Join(errors.New("a write that poses as Tidegate's is not refused for that"), err)
 		}
 		return nil
 	})

@@ -40,6 +40,9 @@ var (
 		{name: "create as an admin", by: owner, request: createUngated},
 		{name: "create with a gate behind all pods", by: dev, request: request{op: "create", name: "new",
 			target: "idle", image: "idle:v3", batches: lateGate}},
+		{name: "start the next batch's pods early", try: func(s *site) error {
+			return s.merge(dev, "live", map[string]string{}, map[string]any{"prewarm": true})
+		}},
 		{name: "supersede", by: dev, request: supersedeUngated},
 		{name: "undo", by: dev, request: undoUngated},
 		{name: "resize", by: dev, request: removeGate},

@@ -58,16 +58,18 @@ type ruledScope struct {
 }
 
 // forRules returns the entries that hold other people's writes to the rules. Without a policy that has rules, they
-// match no write that a release before rules could make.
+// refuse no write that has nothing to do with rules.
 func (b webhookBuilder) forRules(all []v1alpha1.RolloutPolicy) []admissionv1.MutatingWebhook {
-	// A stop must be stored even while Tidegate is down, so this entry fails open. It only names the actor.
-	stops := b.onRollouts("stops.rules", "", hasRules+" && "+onlyStops+" && object.spec != oldObject.spec")
-	stops.FailurePolicy = new(admissionv1.Ignore)
+	// This entry fails open. A stop must be stored even while Tidegate is down, and only gets its actor here. A rollout
+	// that takes over may be under no policy at all, and the controller judges it too.
+	isStop := hasRules + " && " + onlyStops + " && object.spec != oldObject.spec"
+	optional := b.onRollouts("optional.rules", "", fmt.Sprintf("((%s) || %s)", isStop, mayInheritRules))
+	optional.FailurePolicy = new(admissionv1.Ignore)
 
 	// A rollout keeps its rules when its policy goes.
-	inAnyNamespace := fmt.Sprintf("(%s || %s || %s)", hasRules, mayInheritRules, claimsVerification)
+	inAnyNamespace := fmt.Sprintf("(%s || %s)", hasRules, claimsVerification)
 	ruled := b.onRollouts("rules-need-tidegate", "", inAnyNamespace+" && !"+onlyStops)
-	hooks := []admissionv1.MutatingWebhook{b.forPolicyRules(), stops, ruled}
+	hooks := []admissionv1.MutatingWebhook{b.forPolicyRules(), optional, ruled}
 
 	for _, scope := range b.ruledScopes(all) {
 		name := revision.Hash(scope.platformPolicy)
