@@ -62,9 +62,7 @@ type lane struct {
 }
 
 func newCourier(kube client.Reader, o Options, status *policyStatus) *courier {
-	if len(o.Prefixes) > 0 {
-		startCounting(policyAttempts)
-	}
+	startCounting(policyAttempts)
 	return &courier{Options: o, kube: kube, status: status, lanes: map[destination]*lane{}}
 }
 
