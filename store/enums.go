@@ -66,6 +66,8 @@ const (
 	KindStatefulSet TargetKind = "StatefulSet"
 	KindSidecarSet  TargetKind = "SidecarSet"
 	KindPlacement   TargetKind = "Placement"
+	KindDaemonSet   TargetKind = "DaemonSet"
+	KindCloneSet    TargetKind = "CloneSet"
 )
 
 // FailurePolicy is what a rollout does when a batch fails.

@@ -267,6 +267,14 @@ spec:
                           x-kubernetes-list-map-keys:
                           - name
                           x-kubernetes-list-type: map
+                        nodeSelector:
+                          additionalProperties:
+                            type: string
+                          description: NodeSelector picks the nodes that go first,
+                            by their labels. It is only for a DaemonSet.
+                          maxProperties: 16
+                          minProperties: 1
+                          type: object
                         pause:
                           default: false
                           description: Pause waits for a resume after this batch.
@@ -589,6 +597,8 @@ spec:
                       - StatefulSet
                       - SidecarSet
                       - Placement
+                      - DaemonSet
+                      - CloneSet
                       type: string
                     message:
                       description: Message says why, and what to change.

@@ -161,6 +161,14 @@ spec:
                       x-kubernetes-list-map-keys:
                       - name
                       x-kubernetes-list-type: map
+                    nodeSelector:
+                      additionalProperties:
+                        type: string
+                      description: NodeSelector picks the nodes that go first, by
+                        their labels. It is only for a DaemonSet.
+                      maxProperties: 16
+                      minProperties: 1
+                      type: object
                     pause:
                       default: false
                       description: Pause waits for a resume after this batch.
@@ -311,6 +319,15 @@ spec:
                     16 + b]))
                 - message: commands is full; only an abort still fits
                   rule: size(self) < 256 || self[255].action == 'abort'
+              group:
+                description: Group names the RolloutGroup that this rollout is a member
+                  of, and is steered through. Only Tidegate sets it.
+                maxLength: 253
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: group is immutable
+                  rule: self == oldSelf
               images:
                 additionalProperties:
                   type: string
@@ -432,6 +449,8 @@ spec:
                     - StatefulSet
                     - SidecarSet
                     - Placement
+                    - DaemonSet
+                    - CloneSet
                     type: string
                   name:
                     maxLength: 253
@@ -573,6 +592,10 @@ spec:
                 at a time; leave out patch, and let maxUnavailable be at least 1
               rule: self.target.kind != 'Placement' || (!has(self.patch) && (!has(self.maxUnavailable)
                 || !(string(self.maxUnavailable) in ['0', '0%'])))
+            - message: a member of a group is steered through its RolloutGroup, and
+                takes only an abort; group is immutable
+              rule: 'has(self.group) ? has(oldSelf.group) && (!has(self.commands)
+                || self.commands.all(c, c.action == ''abort'')) : !has(oldSelf.group)'
           status:
             default:
               observedGeneration: 0

@@ -80,6 +80,8 @@ spec:
                     - StatefulSet
                     - SidecarSet
                     - Placement
+                    - DaemonSet
+                    - CloneSet
                     type: string
                   name:
                     maxLength: 253

@@ -101,7 +101,7 @@ metadata:
     app.kubernetes.io/component: people
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
-  - {apiGroups: [tidegate.dev], resources: [rollouts, sidecarsets, standbypools, standbypools/scale], verbs: [create, update, patch, delete, deletecollection]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutgroups, sidecarsets, standbypools, standbypools/scale], verbs: [create, update, patch, delete, deletecollection]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -112,7 +112,7 @@ metadata:
     app.kubernetes.io/component: people
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
-  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, standbypools/scale, placements, bindings], verbs: [get, list, watch]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutgroups, rolloutpolicies, sidecarsets, standbypools, standbypools/scale, placements, bindings], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -122,7 +122,7 @@ metadata:
     app.kubernetes.io/name: tidegate
     app.kubernetes.io/component: api
 rules:
-  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, placements, clusters], verbs: [get, list, create, update, delete]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutgroups, rolloutpolicies, sidecarsets, standbypools, placements, clusters], verbs: [get, list, create, update, delete]}
   - {apiGroups: [tidegate.dev], resources: [sidecarsets], verbs: [watch]}
   # Keeps the webhook from judging by the rules of policies what the API has judged already.
   - {apiGroups: [tidegate.dev], resources: [rolloutpolicies], verbs: [bypass]}
@@ -145,9 +145,10 @@ metadata:
     app.kubernetes.io/name: tidegate
     app.kubernetes.io/component: controller
 rules:
-  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, placements, bindings, clusters], verbs: [get, list, watch]}
-  - {apiGroups: [tidegate.dev], resources: [rollouts/status, rolloutpolicies/status, sidecarsets/status, standbypools/status, placements/status, bindings/status, clusters/status], verbs: [update]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutgroups, rolloutpolicies, sidecarsets, standbypools, placements, bindings, clusters], verbs: [get, list, watch]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts/status, rolloutgroups/status, rolloutpolicies/status, sidecarsets/status, standbypools/status, placements/status, bindings/status, clusters/status], verbs: [update]}
   - {apiGroups: [tidegate.dev], resources: [rollouts], verbs: [create, update, patch, delete]}
+  - {apiGroups: [tidegate.dev], resources: [rolloutgroups], verbs: [update, patch, delete]}
   - {apiGroups: [tidegate.dev], resources: [rolloutpolicies], verbs: [bypass]}
   # Whether a kubectl user may override a policy.
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
@@ -624,9 +625,9 @@ spec:
     - expression: object != null || oldObject.spec.replicas == 0
       reason: Forbidden
       message: Tidegate deletes only ReplicaSets that ask for no pod.
-    - expression: object == null || has(object.spec.templateChange)
+    - expression: object == null || has(object.spec.templateChange) || has(object.spec.group)
       reason: Forbidden
-      message: Tidegate's controller makes Rollouts only for intercepted changes.
+      message: Tidegate's controller makes Rollouts only for intercepted changes and the members of groups.
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

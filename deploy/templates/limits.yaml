@@ -56,9 +56,9 @@ spec:
     - expression: object != null || oldObject.spec.replicas == 0
       reason: Forbidden
       message: Tidegate deletes only ReplicaSets that ask for no pod.
-    - expression: object == null || has(object.spec.templateChange)
+    - expression: object == null || has(object.spec.templateChange) || has(object.spec.group)
       reason: Forbidden
-      message: Tidegate's controller makes Rollouts only for intercepted changes.
+      message: Tidegate's controller makes Rollouts only for intercepted changes and the members of groups.
 
 {{- include "tidegate.policy" (dict "root" . "name" "tidegate-placement-rollouts") }}
 spec:

@@ -2,8 +2,8 @@
 {{- $read := list "get" "list" "watch" }}
 {{- $write := list "create" "update" "patch" "delete" "deletecollection" }}
 {{- range $role, $rule := dict
-  "view" (list $read "rollouts" "rolloutpolicies" "sidecarsets" "standbypools" "standbypools/scale" "placements" "bindings")
-  "edit" (list $write "rollouts" "sidecarsets" "standbypools" "standbypools/scale")
+  "view" (list $read "rollouts" "rolloutgroups" "rolloutpolicies" "sidecarsets" "standbypools" "standbypools/scale" "placements" "bindings")
+  "edit" (list $write "rollouts" "rolloutgroups" "sidecarsets" "standbypools" "standbypools/scale")
   "admin" (list $write "placements" "rolloutpolicies") }}
 {{- $labels := dict (print "rbac.authorization.k8s.io/aggregate-to-" $role) (toString $.Values.aggregateRoles) }}
 ---

@@ -6,7 +6,7 @@ kind: ClusterRole
 metadata:
   {{- include "tidegate.metadata" (merge (dict "clusterWide" true) $api) | nindent 2 }}
 rules:
-  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, placements, clusters], verbs: [get, list, create, update, delete]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutgroups, rolloutpolicies, sidecarsets, standbypools, placements, clusters], verbs: [get, list, create, update, delete]}
   - {apiGroups: [tidegate.dev], resources: [sidecarsets], verbs: [watch]}
   # Keeps the webhook from judging by the rules of policies what the API has judged already.
   - {apiGroups: [tidegate.dev], resources: [rolloutpolicies], verbs: [bypass]}
@@ -34,9 +34,10 @@ kind: ClusterRole
 metadata:
   {{- include "tidegate.metadata" (merge (dict "clusterWide" true) $controller) | nindent 2 }}
 rules:
-  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutpolicies, sidecarsets, standbypools, placements, bindings, clusters], verbs: [get, list, watch]}
-  - {apiGroups: [tidegate.dev], resources: [rollouts/status, rolloutpolicies/status, sidecarsets/status, standbypools/status, placements/status, bindings/status, clusters/status], verbs: [update]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts, rolloutgroups, rolloutpolicies, sidecarsets, standbypools, placements, bindings, clusters], verbs: [get, list, watch]}
+  - {apiGroups: [tidegate.dev], resources: [rollouts/status, rolloutgroups/status, rolloutpolicies/status, sidecarsets/status, standbypools/status, placements/status, bindings/status, clusters/status], verbs: [update]}
   - {apiGroups: [tidegate.dev], resources: [rollouts], verbs: [create, update, patch, delete]}
+  - {apiGroups: [tidegate.dev], resources: [rolloutgroups], verbs: [update, patch, delete]}
   - {apiGroups: [tidegate.dev], resources: [rolloutpolicies], verbs: [bypass]}
   # Whether a kubectl user may override a policy.
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}

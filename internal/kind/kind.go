@@ -31,6 +31,8 @@ type Kind struct {
 	Surges bool
 	// ReplacesPodsOnceGone is true for a workload that starts a pod's replacement only when the pod no longer exists.
 	ReplacesPodsOnceGone bool
+	// PicksNodes is true for a kind whose batches take a nodeSelector.
+	PicksNodes bool
 	// WhyNoPatch tells someone who has sent a patch what to do instead. It is empty for a workload.
 	WhyNoPatch string
 	// OperatorMayRollImages is true if the role operator is enough for a rollout that changes only images.
@@ -105,3 +107,6 @@ func IsWorkload(k Kind) bool { return k.Workload }
 
 // HasStandby is a match for Names and Either.
 func HasStandby(k Kind) bool { return k.Standby }
+
+// PicksNodes is a match for Names and Either.
+func PicksNodes(k Kind) bool { return k.PicksNodes }

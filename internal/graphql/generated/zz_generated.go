@@ -1113,6 +1113,10 @@ enum TargetKind {
   SidecarSet
   "A placement. The batches count its clusters."
   Placement
+  "A DaemonSet. The batches count its nodes."
+  DaemonSet
+  "A CloneSet of OpenKruise's."
+  CloneSet
 }
 
 "What a rollout does when a batch fails."

@@ -35,6 +35,9 @@ func DefaultBatches(batches []Batch) []Batch {
 		if len(plan[i].Checks) == 0 {
 			plan[i].Checks = nil
 		}
+		if len(plan[i].NodeSelector) == 0 {
+			plan[i].NodeSelector = nil
+		}
 		for j := range plan[i].Checks {
 			check := &plan[i].Checks[j]
 			check.IntervalSeconds = cmp.Or(check.IntervalSeconds, 10)

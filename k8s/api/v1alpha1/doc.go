@@ -19,6 +19,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		GroupVersion,
 		&Rollout{},
 		&RolloutList{},
+		&RolloutGroup{},
+		&RolloutGroupList{},
 		&RolloutPolicy{},
 		&RolloutPolicyList{},
 		&SidecarSet{},

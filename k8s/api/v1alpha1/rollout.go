@@ -119,6 +119,7 @@ type RolloutList struct {
 // +kubebuilder:validation:XValidation:rule="self.target.kind != 'SidecarSet' || (!has(self.patch) && (!has(self.maxSurge) || string(self.maxSurge) in ['0', '0%']) && (!has(self.maxUnavailable) || !(string(self.maxUnavailable) in ['0', '0%'])))",message="sidecars are upgraded in place, and only their images; leave out patch and maxSurge, and let maxUnavailable be at least 1"
 // +kubebuilder:validation:XValidation:rule="self.target.kind == 'Deployment' || !((has(self.prewarm) && self.prewarm) || (has(self.keepWarm) && self.keepWarm > 0))",message="prewarm and keepWarm are only for a Deployment"
 // +kubebuilder:validation:XValidation:rule="self.target.kind != 'Placement' || (!has(self.patch) && (!has(self.maxUnavailable) || !(string(self.maxUnavailable) in ['0', '0%'])))",message="a placement's rollout changes only images, in one or more clusters at a time; leave out patch, and let maxUnavailable be at least 1"
+// +kubebuilder:validation:XValidation:rule="has(self.group) ? has(oldSelf.group) && (!has(self.commands) || self.commands.all(c, c.action == 'abort')) : !has(oldSelf.group)",message="a member of a group is steered through its RolloutGroup, and takes only an abort; group is immutable"
 type RolloutSpec struct {
 	// Target is the object to change, in the Rollout's namespace.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="target is immutable"
@@ -171,6 +172,13 @@ type RolloutSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="templateChange is immutable"
 	// +optional
 	TemplateChange string `json:"templateChange,omitempty"`
+
+	// Group names the RolloutGroup that this rollout is a member of, and is steered through. Only Tidegate sets it.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="group is immutable"
+	// +optional
+	Group string `json:"group,omitempty"`
 
 	// Supersede takes a workload over from its live rollout, if it has one.
 	// +optional
@@ -259,7 +267,7 @@ type LabelValue string
 
 // TargetKind is a kind of object that a Rollout can drive.
 //
-// +kubebuilder:validation:Enum=Deployment;StatefulSet;SidecarSet;Placement
+// +kubebuilder:validation:Enum=Deployment;StatefulSet;SidecarSet;Placement;DaemonSet;CloneSet
 type TargetKind string
 
 // The kinds of target.
@@ -268,6 +276,8 @@ const (
 	KindStatefulSet TargetKind = "StatefulSet"
 	KindSidecarSet  TargetKind = "SidecarSet"
 	KindPlacement   TargetKind = "Placement"
+	KindDaemonSet   TargetKind = "DaemonSet"
+	KindCloneSet    TargetKind = "CloneSet"
 )
 
 // Target names what a Rollout drives.
@@ -306,6 +316,12 @@ type Batch struct {
 	// +kubebuilder:validation:MaxLength=4
 	// +kubebuilder:validation:XValidation:rule="type(self) in [int] ? self >= 1 && self <= 1000000 : self in ['1%', '2%', '3%', '4%', '5%', '6%', '7%', '8%', '9%', '10%', '11%', '12%', '13%', '14%', '15%', '16%', '17%', '18%', '19%', '20%', '21%', '22%', '23%', '24%', '25%', '26%', '27%', '28%', '29%', '30%', '31%', '32%', '33%', '34%', '35%', '36%', '37%', '38%', '39%', '40%', '41%', '42%', '43%', '44%', '45%', '46%', '47%', '48%', '49%', '50%', '51%', '52%', '53%', '54%', '55%', '56%', '57%', '58%', '59%', '60%', '61%', '62%', '63%', '64%', '65%', '66%', '67%', '68%', '69%', '70%', '71%', '72%', '73%', '74%', '75%', '76%', '77%', '78%', '79%', '80%', '81%', '82%', '83%', '84%', '85%', '86%', '87%', '88%', '89%', '90%', '91%', '92%', '93%', '94%', '95%', '96%', '97%', '98%', '99%', '100%']",message="must be a count from 1 to 1000000, or a percentage from 1% to 100%"
 	Replicas intstr.IntOrString `json:"replicas"`
+
+	// NodeSelector picks the nodes that go first, by their labels. It is only for a DaemonSet.
+	// +kubebuilder:validation:MinProperties=1
+	// +kubebuilder:validation:MaxProperties=16
+	// +optional
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
 
 	// Pause waits for a resume after this batch.
 	// +kubebuilder:default=false

@@ -15,6 +15,7 @@ import (
 	_ "crypto/sha512"
 
 	"github.com/distribution/reference"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -23,9 +24,10 @@ import (
 )
 
 const (
-	maxCount  = 1_000_000
-	maxChecks = 8
-	maxImages = 64
+	maxCount      = 1_000_000
+	maxChecks     = 8
+	maxImages     = 64
+	maxNodeLabels = 16
 )
 
 var percentPattern = regexp.MustCompile(`^(0|[1-9][0-9]{0,2})%$`)
@@ -38,13 +40,18 @@ func (s *RolloutSpec) Validate() field.ErrorList {
 	errs = append(errs, s.validateWorkloadChange()...)
 	errs = append(errs, ValidateBatches(s.Batches)...)
 	errs = append(errs, s.validateBudgets()...)
-	errs = append(errs, ValidateReason(s.Reason, s.Override)...)
-	errs = append(errs, s.validateLabels()...)
+	errs = append(errs, s.validateNodeSelectors()...)
 	errs = append(errs, validateStandby("keepWarm", s.KeepWarm)...)
 	if (s.Prewarm || s.KeepWarm > 0) && !s.Target.facts().Standby {
 		detail := "prewarm and keepWarm are only for a " + kind.Either(kind.HasStandby)
 		errs = append(errs, field.Forbidden(field.NewPath("target", "kind"), detail))
 	}
+	return append(errs, s.validateCommon()...)
+}
+
+// validateCommon checks the fields that a group has too.
+func (s *RolloutSpec) validateCommon() field.ErrorList {
+	errs := append(ValidateReason(s.Reason, s.Override), s.validateLabels()...)
 	if s.ProgressDeadlineSeconds < 0 {
 		path := field.NewPath("progressDeadlineSeconds")
 		errs = append(errs, field.Invalid(path, s.ProgressDeadlineSeconds, "must be at least 1"))
@@ -212,15 +219,36 @@ func ValidateBatches(batches []Batch) field.ErrorList {
 		default:
 			highest[unit] = n
 		}
-		if batch.BakeSeconds < 0 {
-			errs = append(errs, field.Invalid(at.Child("bakeSeconds"), batch.BakeSeconds, "cannot be negative"))
-		}
-		errs = append(errs, validateChecks(at.Child("checks"), batch.Checks)...)
+		errs = append(errs, validateNodeSelector(at.Child("nodeSelector"), batch.NodeSelector)...)
+		errs = append(errs, validateGates(at, batch.BakeSeconds, batch.Checks)...)
 	}
 	if len(errs) == 0 && (len(batches) == 0 || batches[len(batches)-1].Replicas != intstr.FromString("100%")) {
 		errs = append(errs, field.Required(path, `the last batch must be "100%"`))
 	}
 	return errs
+}
+
+func (s *RolloutSpec) validateNodeSelectors() field.ErrorList {
+	i := slices.IndexFunc(s.Batches, func(b Batch) bool { return len(b.NodeSelector) > 0 })
+	if row := s.Target.facts(); i < 0 || row.Name == "" || row.PicksNodes {
+		return nil
+	}
+	path := field.NewPath("batches").Index(i).Child("nodeSelector")
+	return field.ErrorList{field.Forbidden(path, "is only for a "+kind.Either(kind.PicksNodes))}
+}
+
+func validateNodeSelector(path *field.Path, selector map[string]string) field.ErrorList {
+	if len(selector) > maxNodeLabels {
+		return field.ErrorList{field.TooMany(path, len(selector), maxNodeLabels)}
+	}
+	return metavalidation.ValidateLabels(selector, path)
+}
+
+func validateGates(batch *field.Path, bakeSeconds int32, checks []Check) (errs field.ErrorList) {
+	if bakeSeconds < 0 {
+		errs = append(errs, field.Invalid(batch.Child("bakeSeconds"), bakeSeconds, "cannot be negative"))
+	}
+	return append(errs, validateChecks(batch.Child("checks"), checks)...)
 }
 
 func validateChecks(path *field.Path, checks []Check) field.ErrorList {
