@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [grpcnotrace, kruise]
 linters:
   enable:
     - bodyclose

@@ -19,6 +19,8 @@ DIST ?= dist
 # Without gRPC's debug pages nothing calls methods by name, so the linker drops a quarter of the program.
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS 2>/dev/null) -trimpath -tags=grpcnotrace)
+# test/kruise needs OpenKruise, so it is built only with this tag.
+KRUISE_TAGS := -tags=grpcnotrace,kruise
 TOOL := go tool -modfile=tools/go.mod
 GENERATED := deploy/crds deploy/manifests internal/graphql/generated/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go web/src/kinds.json
 NPM = npm=$$(go run ./cmd/program npm) && PATH="$$(dirname "$$npm"):$$PATH" && cd web && npm
@@ -33,7 +35,7 @@ UNIT = $(or $(shell go list -e -test -f '{{.ImportPath}} {{join .Deps " "}}' ./.
 RACE := -race -gcflags='all=-l -dwarf=false' -gcflags='std=-dwarf=false'
 
 .PHONY: pages installer dependencies programs build dist image demo unit test test-versions race race-build fuzz bench
-.PHONY: format lint generate check-generated contract has-go
+.PHONY: test-kruise format lint generate check-generated contract has-go
 
 web/node_modules/.package-lock.json: web/package-lock.json | has-go
 	$(NPM) ci --loglevel error
@@ -94,6 +96,15 @@ test-versions: build
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum --format testname -- \
 	  -vet=off -count=1 -parallel 6 -timeout 30m ./test/versions -all-versions
 
+# The tests have no network, so their programs are installed first.
+test-kruise:
+	@[ -n '$(KRUISE_MANAGER)' ] && [ -n '$(KRUISE_CRDS)' ] || { \
+	  echo "Set KRUISE_MANAGER to OpenKruise's built manager, and KRUISE_CRDS to the folder of its CRDs."; exit 1; }
+	@$(MAKE) --no-print-directory build programs
+	KRUISE_MANAGER='$(abspath $(KRUISE_MANAGER))' KRUISE_CRDS='$(abspath $(KRUISE_CRDS))' \
+	  TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum --format testname -- \
+	  $(KRUISE_TAGS) -vet=off -count=1 -parallel 6 -timeout 20m ./test/kruise
+
 # In the journey only the server has the race detector. The rig fails a test whose server has reported a race.
 race: race-build
 	@CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test $(RACE) -vet=off $(UNIT)
@@ -125,7 +136,7 @@ format: web/node_modules/.package-lock.json
 
 lint: web/node_modules/.package-lock.json
 	$(NPM) run --silent lint
-	go vet ./...
+	go vet $(KRUISE_TAGS) ./...
 	$(LINTER) run --timeout 25m
 
 generate: has-go

@@ -1,0 +1,33 @@
+//go:build kruise && linux
+
+// Package kruise tests the built binary beside the real OpenKruise. `make test-kruise` runs it.
+package kruise
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"tidegate.dev/tidegate/test/internal/rig"
+)
+
+var shared *rig.Server
+
+func TestMain(m *testing.M) {
+	kruise, err := findOpenKruise()
+	if err == nil {
+		err = leaveTheNetwork()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	rig.Main(m, func(r *rig.Rig) (err error) {
+		// Tidegate comes first, so every test also shows that OpenKruise's arrival needs no restart.
+		shared, err = r.Serve()
+		if err != nil {
+			return err
+		}
+		return kruise.start(r)
+	})
+}
