@@ -17,6 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/denial"
+	"tidegate.dev/tidegate/internal/kruise"
+	"tidegate.dev/tidegate/internal/kube/optional"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -41,12 +43,12 @@ func connect(kubeconfig string, wrap transport.WrapperFunc) (*rest.Config, clien
 	scheme := runtime.NewScheme()
 	groups := runtime.NewSchemeBuilder(
 		corev1.AddToScheme, appsv1.AddToScheme, policyv1.AddToScheme, authorizationv1.AddToScheme,
-		networkingv1.AddToScheme, admissionv1.AddToScheme, v1alpha1.AddToScheme,
+		networkingv1.AddToScheme, admissionv1.AddToScheme, v1alpha1.AddToScheme, kruise.AddToScheme,
 	)
 	if err := groups.AddToScheme(scheme); err != nil {
 		return nil, nil, err
 	}
-	kube, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
+	kube, err := optional.NewClient(config, scheme)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -23,6 +23,7 @@ import (
 	"tidegate.dev/tidegate/internal/controller/intercept"
 	"tidegate.dev/tidegate/internal/controller/policy"
 	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/kube/optional"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/readside/publish"
 	"tidegate.dev/tidegate/internal/readside/viewcache"
@@ -72,11 +73,17 @@ func (c *controllers) join(ctx context.Context) error {
 	watches := &publish.Watches{}
 	watched := rest.CopyConfig(c.config)
 	watched.Wrap(watches.Wrap)
+	optionalKinds, err := optional.NewClient(watched, c.kube.Scheme())
+	if err != nil {
+		return err
+	}
 	mgr, err := manager.New(watched, manager.Options{
-		Scheme:     c.kube.Scheme(),
-		Metrics:    metrics.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: new(true)},
+		MapperProvider: optional.Mapper(c.kube.Scheme()),
+		Scheme:         c.kube.Scheme(),
+		Metrics:        metrics.Options{BindAddress: "0"},
+		Controller:     config.Controller{SkipNameValidation: new(true)},
 		Cache: cache.Options{
+			NewInformer:                 optionalKinds.NewInformer,
 			DefaultTransform:            read.Trim,
 			ReaderFailOnMissingInformer: true,
 			ByObject:                    webhook.CacheScope(c.systemNamespace),

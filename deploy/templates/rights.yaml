@@ -18,6 +18,7 @@ rules:
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list]}
   - {apiGroups: [apps.kruise.io], resources: [sidecarsets], verbs: [get]}
+  - {apiGroups: [apps.kruise.io], resources: [clonesets], verbs: [get, list]}
   # A dry run, by which kube-apiserver validates a sidecar set.
   - {apiGroups: [""], resources: [podtemplates], verbs: [create]}
 ---
@@ -49,6 +50,10 @@ rules:
   - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
   # Where owner references are enforced, this lets a standby pod be given to its ReplicaSet.
   - {apiGroups: [apps], resources: [replicasets/finalizers], verbs: [update]}
+  - {apiGroups: [apps.kruise.io], resources: [clonesets], verbs: [get, list, watch, patch]}
+  - {apiGroups: [apps.kruise.io], resources: [clonesets/status], verbs: [patch]}
+  # Tells when OpenKruise is installed.
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [clonesets.apps.kruise.io], verbs: [watch]}
   - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, create, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
   # The readiness gate that takes a pod out while its sidecar is replaced.

@@ -2,10 +2,12 @@ package driver
 
 import (
 	"context"
+	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/optional"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
@@ -15,6 +17,9 @@ func GetTarget(
 	ctx context.Context, from read.Source, r *v1alpha1.Rollout, object client.Object,
 ) (missing *v1alpha1.Cause, err error) {
 	err = from.Targets.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Target.Name}, object)
+	if absent, ok := errors.AsType[*optional.NotInstalledError](err); ok && r.Status.Claim == nil {
+		return Obstacle(v1alpha1.ReasonTargetNotFound, "target.kind: there is no %s: %v.", r.Spec.Target, absent), nil
+	}
 	if apierrors.IsNotFound(err) {
 		return Missing(r, nil), nil
 	}

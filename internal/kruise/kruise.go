@@ -1,4 +1,5 @@
-// Package kruise reads what OpenKruise's annotations say of the sidecars that it has injected into a pod.
+// Package kruise has what Tidegate reads of OpenKruise: its CloneSet, and what it notes on the pods that it updates or
+// injects sidecars into.
 package kruise
 
 import (

@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tidegate.dev/tidegate/internal/kube/optional"
 )
 
 // Executor makes writes against kube-apiserver.
@@ -113,6 +115,10 @@ func (e Executor) setConditions(ctx context.Context, s SetConditions) (client.Ob
 func emptyLike(object client.Object) client.Object {
 	empty := reflect.New(reflect.TypeOf(object).Elem()).Interface().(client.Object)
 	empty.GetObjectKind().SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())
+	if versioned, isOptional := object.(optional.Object); isOptional {
+		kind := object.GetObjectKind().GroupVersionKind().Kind
+		empty.GetObjectKind().SetGroupVersionKind(versioned.ReadAs().WithKind(kind))
+	}
 	empty.SetNamespace(object.GetNamespace())
 	empty.SetName(object.GetName())
 	return empty

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
+	"tidegate.dev/tidegate/internal/kube/optional"
 	"tidegate.dev/tidegate/internal/readside/viewcache"
 )
 
@@ -31,18 +32,22 @@ type liveness struct {
 // confirmedAt returns the start of the last check that passed, or zero.
 func (l *liveness) confirmedAt() time.Time { return ptr.Deref(l.last.Load(), time.Time{}) }
 
-// run checks the watches of the resources once a heartbeat, and calls confirmed whenever they pass.
-func (l *liveness) run(ctx context.Context, resources []schema.GroupVersionResource, confirmed func()) {
+// run checks the watches of the sources once a heartbeat, and calls confirmed whenever they pass.
+func (l *liveness) run(ctx context.Context, sources *recordingCache, confirmed func()) {
+	areOpen := func() bool {
+		isClosed := func(anyOf []schema.GroupVersionResource) bool { return !l.watches.isAnyOpen(anyOf) }
+		return l.watches.areOpen(sources.resources) && !slices.ContainsFunc(sources.optional, isClosed)
+	}
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		began := time.Now()
-		if !l.watches.areOpen(resources) {
+		if !areOpen() {
 			return
 		}
 		ctx, cancel := context.WithTimeout(ctx, viewcache.LeaseLength)
 		defer cancel()
 		err := l.ping(ctx)
 		// If the ping needed a new connection, the watches have broken with the old one meanwhile.
-		if err != nil || !l.watches.areOpen(resources) {
+		if err != nil || !areOpen() {
 			return
 		}
 		l.last.Store(&began)
@@ -57,6 +62,8 @@ type recordingCache struct {
 	mapper    meta.RESTMapper
 	scheme    *runtime.Scheme
 	resources []schema.GroupVersionResource
+	// optional has, for each optional kind, the resources of which its informer watches one.
+	optional [][]schema.GroupVersionResource
 }
 
 func (c *recordingCache) GetInformer(
@@ -65,6 +72,10 @@ func (c *recordingCache) GetInformer(
 	informer, err := c.Cache.GetInformer(ctx, object, options...)
 	if err != nil {
 		return nil, err
+	}
+	if kind, isOptional := object.(optional.Kind); isOptional {
+		c.optional = append(c.optional, append(kind.ServedAs(), optional.CRDs))
+		return informer, nil
 	}
 	kind, err := apiutil.GVKForObject(object, c.scheme)
 	if err != nil {

@@ -92,7 +92,7 @@ func (p *publisher) Start(ctx context.Context) error {
 	if err := p.watchSources(ctx, sources); err != nil {
 		return err
 	}
-	go p.liveness.run(ctx, sources.resources, p.wakeUp)
+	go p.liveness.run(ctx, sources, p.wakeUp)
 
 	var warnedAt time.Time
 	wait.UntilWithContext(ctx, func(ctx context.Context) {

@@ -3,6 +3,7 @@ package publish
 import (
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -47,8 +48,7 @@ func (w *Watches) count(path string, delta int) {
 	w.byPath[path] = state
 }
 
-// areOpen reports whether each of the resources is watched now. The watches of other resources do not count: that of
-// an optional CRD stays closed for as long as the CRD is absent.
+// areOpen reports whether each of the resources is watched now. The watches of other resources do not count.
 func (w *Watches) areOpen(resources []schema.GroupVersionResource) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -58,6 +58,13 @@ func (w *Watches) areOpen(resources []schema.GroupVersionResource) bool {
 		}
 	}
 	return len(resources) > 0
+}
+
+// isAnyOpen reports whether one of the resources is watched now.
+func (w *Watches) isAnyOpen(resources []schema.GroupVersionResource) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.ContainsFunc(resources, w.isOpen)
 }
 
 // isOpen looks at all of a resource's watches. It has several if the informers are limited to some namespaces.

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache/informertest"
 
 	"tidegate.dev/tidegate/internal/kind"
+	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -67,7 +68,7 @@ func TestTheLeaseDependsOnlyOnTheWatchesBehindViews(t *testing.T) {
 				startWatch(t, w, podsPath, http.StatusOK)
 				deployments := startWatch(t, w, deploymentsPath, http.StatusOK)
 				l := &liveness{watches: w, ping: func(context.Context) error { return nil }}
-				go l.run(t.Context(), viewSources, func() {})
+				go l.run(t.Context(), &recordingCache{resources: viewSources}, func() {})
 				synctest.Wait()
 				first := l.confirmedAt()
 				if first.IsZero() {
@@ -108,7 +109,7 @@ func TestAWatchCountsOnceItHasBegunAndCaughtUp(t *testing.T) {
 
 func TestThePublisherRecordsWhatViewsAreBuiltFrom(t *testing.T) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1alpha1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1alpha1.AddToScheme, kruise.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		t.Fatal(err)
 	}
@@ -123,6 +124,9 @@ func TestThePublisherRecordsWhatViewsAreBuiltFrom(t *testing.T) {
 	var got []string
 	for _, resource := range sources.resources {
 		got = append(got, resource.Resource)
+	}
+	for _, anyOf := range sources.optional {
+		got = append(got, anyOf[0].Resource)
 	}
 	want := []string{"rollouts", "pods", "replicasets", "nodes", "namespaces", "standbypools", "clusters", "bindings"}
 	for _, k := range kind.All() {

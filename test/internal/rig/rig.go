@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/sandbox"
 	"tidegate.dev/tidegate/server/auth"
@@ -130,7 +131,7 @@ func newRig(box *sandbox.Sandbox, o sandbox.Options) (_ *Rig, err error) {
 	}
 	scheme := runtime.NewScheme()
 	err = errors.Join(os.WriteFile(r.SecretFile, r.secret, 0o600), clientgoscheme.AddToScheme(scheme),
-		apiextensionsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
+		apiextensionsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), kruise.AddToScheme(scheme))
 	if err == nil {
 		r.Kube, err = client.NewWithWatch(box.Config(), client.Options{Scheme: scheme})
 	}
