@@ -65,6 +65,7 @@ linters:
             - '**/internal/kruise/**'
             - '**/internal/restarts/**'
             - '**/internal/rules/**'
+            - '**/internal/group/**'
             - '**/internal/enforce/**'
             - '**/internal/kube/podinfo/**'
           allow:
@@ -74,6 +75,7 @@ linters:
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
+            - tidegate.dev/tidegate/internal/group
             - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
           deny: [{pkg: tidegate.dev/tidegate}]
@@ -88,6 +90,7 @@ linters:
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
+            - tidegate.dev/tidegate/internal/group
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
           deny: [{pkg: tidegate.dev/tidegate}]
@@ -106,6 +109,7 @@ linters:
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
+            - tidegate.dev/tidegate/internal/group
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -126,6 +130,7 @@ linters:
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
+            - tidegate.dev/tidegate/internal/group
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -156,6 +161,7 @@ linters:
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
+            - tidegate.dev/tidegate/internal/group
             - tidegate.dev/tidegate/internal/enforce
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
@@ -188,6 +194,7 @@ linters:
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
+            - tidegate.dev/tidegate/internal/group
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
             - tidegate.dev/tidegate/internal/podstatus
@@ -211,6 +218,7 @@ linters:
             - tidegate.dev/tidegate/internal/kruise
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
+            - tidegate.dev/tidegate/internal/group
             - tidegate.dev/tidegate/internal/enforce
             - tidegate.dev/tidegate/internal/kind
             - tidegate.dev/tidegate/internal/kube
@@ -274,6 +282,7 @@ linters:
             - '**/internal/kruise/**'
             - '**/internal/restarts/**'
             - '**/internal/rules/**'
+            - '**/internal/group/**'
             - '**/internal/enforce/**'
             - '**/internal/kube/podinfo/**'
           deny: [{pkg: context}, {pkg: k8s.io/client-go}, {pkg: sigs.k8s.io/controller-runtime}]

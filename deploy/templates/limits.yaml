@@ -79,3 +79,44 @@ spec:
     - expression: "variables.placement.check('update').allowed() || variables.placement.check(object == null ? 'delete' : 'patch').allowed()"
       reason: Forbidden
       message: A rollout of a Placement changes other clusters, so it needs the right to update that Placement.
+
+{{- include "tidegate.policy" (dict "root" . "name" "tidegate-placement-groups") }}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [rolloutgroups]}
+  matchConditions:
+    - name: has-a-placement
+      expression: "(object == null ? oldObject : object).spec.members.exists(m, m.target.kind == 'Placement')"
+    - name: steers
+      expression: "object == null ? !oldObject.?status.?finishedAt.hasValue() : oldObject == null || object.spec != oldObject.spec"
+  variables:
+    # A check for each of them would pass CEL's limit on cost.
+    - name: placements
+      expression: authorizer.group('tidegate.dev').resource('placements').namespace(request.namespace)
+  validations:
+    - expression: "variables.placements.check('update').allowed() || variables.placements.check(object == null ? 'delete' : 'patch').allowed()"
+      reason: Forbidden
+      message: A group with a Placement changes other clusters, so it needs the right to update the namespace's Placements.
+
+{{- include "tidegate.policy" (dict "root" . "name" "tidegate-members") }}
+spec:
+  matchConstraints:
+    objectSelector:
+      matchExpressions:
+        - {key: tidegate.dev/group, operator: Exists}
+    resourceRules:
+      - {apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [UPDATE], resources: [rollouts]}
+  matchConditions:
+    # This stops accidents. The controller takes a member's plan from its group, whatever the Rollout says.
+    - name: written-by-someone-else
+      expression: "!has(dyn(request.options).fieldManager) || dyn(request.options).fieldManager != 'tidegate'"
+    - name: has-not-ended
+      expression: "has(oldObject.spec.group) && !oldObject.?status.?finishedAt.hasValue()"
+  validations:
+    - expression: >-
+        ['batches', 'maxSurge', 'maxUnavailable', 'progressDeadlineSeconds', 'onFailure', 'prewarm', 'keepWarm']
+        .all(f, dyn(object.spec)[?f] == dyn(oldObject.spec)[?f])
+      reason: Forbidden
+      message: A member of a group is steered through its RolloutGroup.
+      messageExpression: "'This rollout is a member of RolloutGroup ' + oldObject.spec.group + ', so change the plan there.'"

@@ -49,6 +49,23 @@ func WorkloadOf(name v1alpha1.TargetKind) (_ workload.Driver, isWorkload bool) {
 	return shared.Workload(), true
 }
 
+// GetWorkload reads a target if it is a workload. The object is nil unless it is one and exists. It may belong to a
+// cache, and must not be changed.
+func GetWorkload(
+	ctx context.Context, from client.Reader, namespace string, target v1alpha1.Target,
+) (_ workload.Object, isWorkload bool, _ error) {
+	d, isWorkload := WorkloadOf(target.Kind)
+	if !isWorkload {
+		return nil, false, nil
+	}
+	object := d.Type.New()
+	key := client.ObjectKey{Namespace: namespace, Name: target.Name}
+	if err := from.Get(ctx, key, object, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, true, client.IgnoreNotFound(err)
+	}
+	return d.Type.Wrap(object), true, nil
+}
+
 // StandbyHostOf returns the driver of a kind that can have standby pods.
 func StandbyHostOf(name v1alpha1.TargetKind) (_ driver.StandbyHost, isHost bool) {
 	d, _ := Of(name) // An unknown kind has no standby pods.

@@ -23,6 +23,11 @@ type Terms struct {
 	Size int32
 }
 
+// JudgePlan is the rollout's rules.PlanJudge.
+func (t Terms) JudgePlan(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutPlan) rules.Violations {
+	return t.Rules.JudgePlan(spec, accepted, t.Size)
+}
+
 // LoadTerms reads the terms of a rollout, which need not be stored. Only a workload's has any.
 func LoadTerms(ctx context.Context, from client.Reader, r *v1alpha1.Rollout, systemNamespace string) (Terms, error) {
 	if _, isWorkload := WorkloadOf(r.Spec.Target.Kind); !isWorkload {

@@ -35,7 +35,7 @@ func Index(ctx context.Context, informers cache.Cache) error {
 	return errors.Join(
 		read.IndexOwners(ctx, informers),
 		pools.Index(ctx, informers),
-		read.Inform(ctx, informers, &v1alpha1.RolloutPolicy{}, &corev1.Namespace{}),
+		read.Inform(ctx, informers, &v1alpha1.RolloutGroup{}, &v1alpha1.RolloutPolicy{}, &corev1.Namespace{}),
 		informers.IndexField(ctx, &v1alpha1.Rollout{}, liveTargetIndex, byLiveTarget),
 	)
 }

@@ -30,11 +30,11 @@ type Why struct {
 	Override bool
 }
 
-// Create judges a new rollout, which has its defaults, for a target of some size.
-func (a Author) Create(r *v1alpha1.Rollout, size int32) error {
+// Create judges a new rollout, which has its defaults.
+func (a Author) Create(r *v1alpha1.Rollout, judge rules.PlanJudge) error {
 	set := rules.Set(r.Status.Rules)
 	r.Spec.Verified = nil
-	found := append(set.JudgePlan(&r.Spec, nil, size), set.JudgeFreezes(&r.Spec, a.Now)...)
+	found := append(judge(&r.Spec, nil), set.JudgeFreezes(&r.Spec, a.Now)...)
 	override, err := a.excuse(found, r.Spec.Override)
 	if override != nil {
 		r.Spec.Verified = &v1alpha1.Verified{Override: override}
@@ -64,12 +64,12 @@ func (a Author) Command(r *v1alpha1.Rollout, command v1alpha1.Command) (v1alpha1
 
 // Resize judges the plan that a rollout has been given in the place of an earlier one, and signs that.
 func (a Author) Resize(
-	r *v1alpha1.Rollout, earlier *v1alpha1.RolloutPlan, size int32, why Why,
+	r *v1alpha1.Rollout, earlier *v1alpha1.RolloutPlan, judge rules.PlanJudge, why Why,
 ) (*v1alpha1.RuleOverride, error) {
 	if r.Status.Forbidden != "" {
 		earlier = r.Status.AcceptedPlan
 	}
-	override, err := a.excuse(rules.Set(r.Status.Rules).JudgePlan(&r.Spec, earlier, size), why.Override)
+	override, err := a.excuse(judge(&r.Spec, earlier), why.Override)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
@@ -19,8 +20,7 @@ type Write struct {
 	// Stored is nil for a create.
 	Stored, Sent *v1alpha1.Rollout
 	Rules        rules.Set
-	// Size is the target's.
-	Size int32
+	JudgePlan    rules.PlanJudge
 }
 
 // Admit returns what to store in the place of the sent rollout, or the reason to refuse it.
@@ -109,13 +109,13 @@ func (w Write) admitCreate(r *v1alpha1.Rollout) error {
 	if err := checkReason(Why{Reason: r.Spec.Reason, Override: r.Spec.Override}); err != nil {
 		return err
 	}
-	if required := w.Rules.RequiredPlan(); required != nil {
+	if required := w.Rules.RequiredPlan(); required != nil && !group.IsStandIn(r) {
 		r.Spec.ClearDefaults()
 		r.Spec.FillFromPlan(required)
 		r.Spec.Default()
 	}
 	r.Annotations[v1alpha1.AnnotationCreatedBy] = w.Name
-	return w.Create(r, w.Size)
+	return w.Create(r, w.JudgePlan)
 }
 
 // admitRequests judges what an update asks for beside commands: another plan, or the rollout's deletion.
@@ -151,7 +151,7 @@ func (w Write) admitResize(r *v1alpha1.Rollout, why Why) error {
 	if _, err := rollout.ReplaceBatches(r, batches, w.Now); err != nil {
 		return err
 	}
-	_, err := w.Resize(r, w.Stored.Spec.Plan(), w.Size, why)
+	_, err := w.Resize(r, w.Stored.Spec.Plan(), w.JudgePlan, why)
 	return err
 }
 

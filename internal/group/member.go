@@ -1,6 +1,9 @@
 package group
 
 import (
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -55,4 +58,36 @@ func UIDOf(member *v1alpha1.Rollout) types.UID {
 		return ""
 	}
 	return types.UID(member.Labels[v1alpha1.LabelGroup])
+}
+
+// IndexOf returns the place in a group's spec of the member that a stored rollout is, or -1. Anyone can make a Rollout
+// that names a group, so its change must be the member's too.
+func IndexOf(g *v1alpha1.RolloutGroup, r *v1alpha1.Rollout) int {
+	isIt := func(member v1alpha1.GroupMember) bool {
+		return member.Target == r.Spec.Target && MemberName(g, member.Name) == r.Name
+	}
+	index := slices.IndexFunc(g.Spec.Members, isIt)
+	if index < 0 || r.Spec.Group != g.Name || UIDOf(r) != g.UID {
+		return -1
+	}
+	member := &g.Spec.Members[index]
+	spec := &r.Spec
+	hasItsChange := maps.Equal(spec.Images, member.Images) && reflect.DeepEqual(spec.Patch, member.Patch) &&
+		spec.Restart == member.Restart && spec.ToRevision == member.ToRevision && spec.UndoOf == member.UndoOf &&
+		spec.ImagesOnly == member.ImagesOnly && !spec.Supersede && spec.RetryOf == "" && spec.TemplateChange == ""
+	if !hasItsChange {
+		return -1
+	}
+	return index
+}
+
+// WithPlan returns a copy of a member's Rollout with the plan that its group has for it now, or nil if it has that.
+func WithPlan(g *v1alpha1.RolloutGroup, index int, r *v1alpha1.Rollout) *v1alpha1.Rollout {
+	wanted, _ := g.Spec.MemberSpec(&g.Spec.Members[index])
+	if reflect.DeepEqual(wanted.Plan(), r.Spec.Plan()) {
+		return nil
+	}
+	edited := r.DeepCopy()
+	edited.Spec.SetPlan(wanted.Plan())
+	return edited
 }

@@ -42,6 +42,9 @@ func IsStandIn(r *v1alpha1.Rollout) bool { return r.Spec.Target.Kind == v1alpha1
 // or a deletion. It leaves the batches alone.
 func CopyRequests(standIn *v1alpha1.Rollout, g *v1alpha1.RolloutGroup) {
 	g.Annotations = standIn.Annotations
+	g.Spec.Reason = standIn.Spec.Reason
+	g.Spec.Labels = standIn.Spec.Labels
+	g.Spec.Override = standIn.Spec.Override
 	g.Spec.Commands = standIn.Spec.Commands
 	g.Spec.Verified = standIn.Spec.Verified
 }

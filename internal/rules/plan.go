@@ -16,6 +16,16 @@ func (s Set) Allow(plan *v1alpha1.RolloutPlan) bool {
 	return len(s.JudgePlan(&spec, nil, 0)) == 0
 }
 
+// PlanJudge is JudgePlan for one target, or for all members of a group.
+type PlanJudge func(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutPlan) Violations
+
+// AtSize returns the judge for a workload of some size.
+func (s Set) AtSize(size int32) PlanJudge {
+	return func(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutPlan) Violations {
+		return s.JudgePlan(spec, accepted, size)
+	}
+}
+
 // JudgePlan judges the plan in a spec that has its defaults, for a workload of some size. One that has no pods may get
 // any number.
 //

@@ -74,17 +74,17 @@ func (h *ruledHistory) termsOf(r *v1alpha1.Rollout) drivers.Terms {
 // admit returns what the webhook stores, or nil if it refuses. Stored is nil for a create.
 func (h *ruledHistory) admit(by request, stored, sent *v1alpha1.Rollout) *v1alpha1.Rollout {
 	terms := h.termsOf(sent)
-	w := enforce.Write{Author: h.authorOf(by), Stored: stored, Sent: sent, Rules: terms.Rules, Size: terms.Size}
+	w := enforce.Write{Author: h.authorOf(by), Stored: stored, Sent: sent, Rules: terms.Rules, JudgePlan: terms.JudgePlan}
 	admitted, _ := w.Admit()
 	return admitted
 }
 
 // judge returns the rollout as the API stores it after an edit, or nil if that is refused.
-func (h *ruledHistory) judge(r *v1alpha1.Rollout, edit func(size int32) (isAllowed bool)) *v1alpha1.Rollout {
+func (h *ruledHistory) judge(r *v1alpha1.Rollout, edit func(rules.PlanJudge) (isAllowed bool)) *v1alpha1.Rollout {
 	terms := h.termsOf(r)
 	recorded := r.Status.Rules
 	r.Status.Rules = terms.Rules
-	if !edit(terms.Size) {
+	if !edit(terms.JudgePlan) {
 		return nil
 	}
 	r.Status.Rules = recorded
@@ -103,7 +103,7 @@ func (h *ruledHistory) createByAnyone(r *v1alpha1.Rollout) {
 	}
 	switch by.route {
 	case throughAPI:
-		r = h.judge(r, func(size int32) bool { return h.authorOf(by).Create(r, size) == nil })
+		r = h.judge(r, func(judge rules.PlanJudge) bool { return h.authorOf(by).Create(r, judge) == nil })
 	case throughWebhook:
 		r = h.admit(by, nil, r)
 	case unchecked:
@@ -126,7 +126,7 @@ func (run *ruledRun) commandByAnyone(action v1alpha1.Action) {
 	var refusal error
 	switch by.route {
 	case throughAPI:
-		r = h.judge(r, func(int32) (added bool) {
+		r = h.judge(r, func(rules.PlanJudge) (added bool) {
 			command, refusal = h.authorOf(by).Command(r, command)
 			if refusal == nil {
 				added, _ = rollout.AddCommand(r, command, h.store.now)
@@ -187,8 +187,8 @@ func (run *ruledRun) resizeTo(batches []v1alpha1.Batch, by request) (isStored bo
 	}
 	switch by.route {
 	case throughAPI:
-		r = h.judge(r, func(size int32) bool {
-			_, err := h.authorOf(by).Resize(r, stored.Spec.Plan(), size, by.why())
+		r = h.judge(r, func(judge rules.PlanJudge) bool {
+			_, err := h.authorOf(by).Resize(r, stored.Spec.Plan(), judge, by.why())
 			return err == nil
 		})
 	case throughWebhook:

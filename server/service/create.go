@@ -138,7 +138,7 @@ func (s *Service) admitByPolicies(ctx context.Context, r *v1alpha1.Rollout, requ
 	if err := s.takePlan(r, requested, terms); err != nil {
 		return err
 	}
-	return explainViolation(ctx, authorOf(ctx).Create(r, terms.Size))
+	return explainViolation(ctx, authorOf(ctx).Create(r, terms.JudgePlan))
 }
 
 // admitRollout refuses a rollout that the controller would fail at once, or whose change the caller may not make.

@@ -96,7 +96,7 @@ func (s *Service) Resize(ctx context.Context, ref Ref, batches []BatchInput, w W
 		if !resized {
 			return false, asConflict(err)
 		}
-		AttemptOf(ctx).override, err = authorOf(ctx).Resize(r, earlier, terms.Size, w.why())
+		AttemptOf(ctx).override, err = authorOf(ctx).Resize(r, earlier, terms.JudgePlan, w.why())
 		return true, explainViolation(ctx, err)
 	})
 	if err != nil {

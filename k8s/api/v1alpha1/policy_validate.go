@@ -94,3 +94,14 @@ func (s *RolloutSpec) Plan() *RolloutPlan {
 	}
 	return plan.DeepCopy()
 }
+
+// SetPlan is the reverse of Plan. The spec shares the plan's memory afterwards.
+func (s *RolloutSpec) SetPlan(plan *RolloutPlan) {
+	s.Batches = plan.Batches
+	s.MaxSurge = plan.MaxSurge
+	s.MaxUnavailable = plan.MaxUnavailable
+	s.ProgressDeadlineSeconds = plan.ProgressDeadlineSeconds
+	s.OnFailure = plan.OnFailure
+	s.Prewarm = plan.Prewarm
+	s.KeepWarm = plan.KeepWarm
+}

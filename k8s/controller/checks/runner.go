@@ -91,7 +91,30 @@ func (r *Runner) StartOn(ctx context.Context, rollout *v1alpha1.Rollout, target 
 		return
 	}
 	rollout = rollout.DeepCopy()
-	values := valuesOf(rollout, target)
+	about := subjectOf(rollout, target)
+	r.start(ctx, rollout, due, func(ctx context.Context, spec v1alpha1.Check) check.Result {
+		return r.run(ctx, about, spec)
+	})
+}
+
+// subject is what a run asks about.
+type subject struct {
+	values      check.Values
+	description description
+	// member is the name that its group has for it, if it has one.
+	member string
+}
+
+func subjectOf(rollout *v1alpha1.Rollout, target driver.Snapshot) subject {
+	return subject{values: valuesOf(rollout, target), description: describe(rollout)}
+}
+
+func (r *Runner) start(
+	ctx context.Context,
+	rollout *v1alpha1.Rollout,
+	due []v1alpha1.Check,
+	runOne func(context.Context, v1alpha1.Check) check.Result,
+) {
 	key := keyOf(rollout)
 	id, record := currentBake(rollout)
 
@@ -117,7 +140,7 @@ func (r *Runner) StartOn(ctx context.Context, rollout *v1alpha1.Rollout, target 
 		spec := *spec.DeepCopy()
 		go func() {
 			defer cancel()
-			result := r.run(ctx, rollout, spec, values)
+			result := runOne(ctx, spec)
 			run := v1alpha1.CheckStatus{Name: spec.Name, Verdict: result.Verdict, Message: result.Message, At: at}
 			kept := r.finish(ctx, b, run)
 			if kept {
@@ -127,10 +150,8 @@ func (r *Runner) StartOn(ctx context.Context, rollout *v1alpha1.Rollout, target 
 	}
 }
 
-func (r *Runner) run(
-	ctx context.Context, rollout *v1alpha1.Rollout, spec v1alpha1.Check, values check.Values,
-) check.Result {
-	expanded, kept, err := check.Expand(spec, values)
+func (r *Runner) run(ctx context.Context, about subject, spec v1alpha1.Check) check.Result {
+	expanded, kept, err := check.Expand(spec, about.values)
 	if errors.Is(err, check.ErrNotKnown) {
 		return check.Result{Verdict: v1alpha1.VerdictInconclusive, Message: err.Error() + ", so nothing was asked"}
 	}
@@ -143,14 +164,15 @@ func (r *Runner) run(
 	if refusal := cmp.Or(r.policy.Allow(path, spec), r.policy.Allow(path, expanded)); refusal != nil {
 		return check.Failed(refusal.Detail)
 	}
-	result := r.ask(ctx, rollout, expanded)
+	result := r.ask(ctx, about.description, expanded)
 	if kept != "" {
 		result.Message += fmt.Sprintf("; %.80s is no variable, and was sent as it is", kept)
 	}
 	return result
 }
 
-func (r *Runner) ask(ctx context.Context, rollout *v1alpha1.Rollout, spec v1alpha1.Check) check.Result {
+func (r *Runner) ask(ctx context.Context, about description, spec v1alpha1.Check) check.Result {
+	about.Check = spec.Name
 	timeout := time.Duration(spec.TimeoutSeconds) * time.Second
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -158,9 +180,9 @@ func (r *Runner) ask(ctx context.Context, rollout *v1alpha1.Rollout, spec v1alph
 	var err error
 	switch {
 	case spec.HTTP != nil:
-		result, err = r.webhook.post(ctx, spec.HTTP.URL, describe(rollout, spec.Name))
+		result, err = r.webhook.post(ctx, spec.HTTP.URL, about)
 	case spec.Prometheus != nil:
-		result, err = r.prometheus.query(ctx, rollout.Namespace, spec.Prometheus)
+		result, err = r.prometheus.query(ctx, about.Namespace, spec.Prometheus)
 	default:
 		err = errors.New("the check has neither http nor prometheus")
 	}

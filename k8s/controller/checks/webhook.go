@@ -46,13 +46,21 @@ type description struct {
 	TargetReplicas       int32             `json:"targetReplicas"`
 	UpdatedReplicas      int32             `json:"updatedReplicas"`
 	UpdatedReadyReplicas int32             `json:"updatedReadyReplicas"`
+	// Group is set for a check of a group, and Members too unless the run is about one of them.
+	Group   string              `json:"group,omitempty"`
+	Members []memberDescription `json:"members,omitempty"`
 }
 
-func describe(rollout *v1alpha1.Rollout, name string) description {
+type memberDescription struct {
+	Name   string            `json:"name"`
+	Target v1alpha1.Target   `json:"target"`
+	Images map[string]string `json:"images,omitempty"`
+}
+
+func describe(rollout *v1alpha1.Rollout) description {
 	_, record := currentBake(rollout)
 	status := &rollout.Status
 	return description{
-		Check:                name,
 		Namespace:            rollout.Namespace,
 		Name:                 rollout.Name,
 		UID:                  rollout.UID,

@@ -134,23 +134,28 @@ func (c *reconciler) policiesOf(
 // selecting returns the policies that select a rollout's target, or did by its annotations. A rollout's author can
 // write those, so they count only for a policy that covers the namespace.
 func (c *reconciler) selecting(ctx context.Context, r *v1alpha1.Rollout) (policies.Scope, error) {
-	d, isWorkload := drivers.WorkloadOf(r.Spec.Target.Kind)
-	if !isWorkload {
-		return nil, nil
-	}
 	scope, err := policies.Load(ctx, c.cache, r.Namespace, c.SystemNamespace)
 	if err != nil || len(scope) == 0 {
 		return nil, err
 	}
-	target := d.Type.New()
-	key := client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Target.Name}
-	err = c.cache.Get(ctx, key, target, client.UnsafeDisableDeepCopy)
-	if client.IgnoreNotFound(err) != nil {
+	targets, err := c.targetsOf(ctx, r)
+	if err != nil {
 		return nil, err
 	}
 	var matching policies.Scope
-	if err == nil {
-		matching = scope.Matching(target.GetLabels())
+	hasWorkload := len(targets) == 0 // Of a group that is gone, only the annotations are left to go by.
+	for _, target := range targets {
+		object, isWorkload, err := drivers.GetWorkload(ctx, c.cache, r.Namespace, target)
+		if err != nil {
+			return nil, err
+		}
+		hasWorkload = hasWorkload || isWorkload
+		if object != nil {
+			matching = append(matching, scope.Matching(object.GetLabels())...)
+		}
+	}
+	if !hasWorkload {
+		return nil, nil
 	}
 	noted := append(strings.Split(r.Annotations[annotationPolicies], ","), r.Annotations[v1alpha1.AnnotationPolicy])
 	return slices.DeleteFunc(scope, func(policy *v1alpha1.RolloutPolicy) bool {

@@ -1,4 +1,4 @@
-// Package notify tells webhooks about rollouts: the server's own, and those that policies name. It runs beside the
+// Package notify tells webhooks about rollouts and groups: the server's own, and those that policies name. It runs beside the
 // controller of rollouts, so a receiver that is down holds none of them up.
 package notify
 
@@ -53,6 +53,7 @@ func (o Options) Validate() error {
 // reconciler decides what to send, and records what was sent. The courier sends it, so no worker waits for a receiver.
 type reconciler struct {
 	Options
+	source  source
 	cache   client.Reader
 	kube    client.Client
 	courier *courier
@@ -80,8 +81,14 @@ func AddWith(mgr manager.Manager, kube client.Client, o Options) error {
 }
 
 func addReconciler(mgr manager.Manager, kube client.Client, o Options, status *policyStatus) error {
-	c := &reconciler{Options: o, cache: mgr.GetCache(), kube: kube, courier: newCourier(kube, o, status)}
-	return loop.Add(mgr, "notify", workers, c.watch, c)
+	sender := newCourier(kube, o, status)
+	for _, from := range []source{rolloutSource, groupSource} {
+		c := &reconciler{Options: o, source: from, cache: mgr.GetCache(), kube: kube, courier: sender}
+		if err := loop.Add(mgr, from.controller, workers, c.watch, c); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
@@ -90,11 +97,15 @@ func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed w
 	c.changed = changed
 	// Rollouts come first: one that is being deleted may be gone a moment after this leader has begun.
 	err := watch.OnChange(ctx, informers, func(object client.Object) {
-		isTracked := c.tracker.remember(object.(*v1alpha1.Rollout), time.Now())
+		r := c.source.asRollout(object)
+		if r.Spec.Group != "" {
+			return // Its group is what people are told of.
+		}
+		isTracked := c.tracker.remember(r, time.Now())
 		if isTracked {
 			changed(client.ObjectKeyFromObject(object), 0)
 		}
-	}, &v1alpha1.Rollout{})
+	}, c.source.newObject())
 	if err != nil || len(c.Prefixes) == 0 {
 		return err
 	}
@@ -122,11 +133,11 @@ func specsDiffer(before, after client.Object) bool {
 // Reconcile looks at every tracked rollout that has had the name.
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key := request.NamespacedName
-	var stored v1alpha1.Rollout
-	if err := c.cache.Get(ctx, key, &stored, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
+	stored := c.source.newObject()
+	if err := c.cache.Get(ctx, key, stored, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
 		return reconcile.Result{}, err
 	}
-	rollouts := c.tracker.current(key, stored.UID, time.Now())
+	rollouts := c.tracker.current(key, stored.GetUID(), time.Now())
 	if len(rollouts) == 0 {
 		return reconcile.Result{}, nil
 	}
@@ -139,7 +150,7 @@ func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		for _, to := range audiences {
 			c.sendNext(t, r, to)
 		}
-		if r.UID != stored.UID {
+		if r.UID != stored.GetUID() {
 			continue // It is gone, so there is nothing to write to.
 		}
 		if err := c.annotate(ctx, t, r); err != nil {
@@ -178,7 +189,10 @@ func (c *reconciler) annotate(ctx context.Context, t *tracked, r *v1alpha1.Rollo
 	if err != nil {
 		return err
 	}
-	err = c.kube.Patch(ctx, r.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
+	object := c.source.newObject()
+	object.SetNamespace(r.Namespace)
+	object.SetName(r.Name)
+	err = c.kube.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
 	if apierrors.IsInvalid(err) {
 		return nil // The UID in the patch differs, so a later rollout has the name.
 	}

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/internal/signed"
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
@@ -33,7 +34,7 @@ type description struct {
 
 func (to *Receiver) message(r *v1alpha1.Rollout, news plan.News) any {
 	d := describe(r, news)
-	if to.dashboard != "" {
+	if to.dashboard != "" && !group.IsStandIn(r) { // The dashboard has no page for a group.
 		d.URL = to.dashboard + "/rollouts/" + r.Namespace + "/" + r.Name
 	}
 	if to.format == v1alpha1.FormatSlack {

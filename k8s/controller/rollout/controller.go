@@ -1,4 +1,4 @@
-// Package rollout is the controller of Rollouts.
+// Package rollout is the controllers of Rollouts and of RolloutGroups.
 package rollout
 
 import (
@@ -9,7 +9,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -18,6 +17,7 @@ import (
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/checks"
@@ -25,20 +25,11 @@ import (
 )
 
 type reconciler struct {
-	cache client.Reader
-	// kube has no cache.
-	kube      client.Client
-	events    events.EventRecorder
+	*environment
 	checks    *checks.Runner
 	refusals  refusals
 	ownWrites ownWrites
-	retention time.Duration
-	// systemNamespace is where the platform's policies are.
-	systemNamespace string
-
-	// lifetime ends with the controller, and startedAt is when it began to lead.
-	lifetime  context.Context
-	startedAt time.Time
+	groups    *queue
 }
 
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -52,7 +43,8 @@ func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	case r.Status.Phase.Ended():
 		c.forget(request.NamespacedName)
-		return loop.Result(c.retire(ctx, &r))
+		writeStatus := func(status *v1alpha1.RolloutStatus) error { return c.writeStatus(ctx, &r, status) }
+		return loop.Result(c.retire(ctx, &r, &r, writeStatus))
 	case r.DeletionTimestamp == nil && !controllerutil.ContainsFinalizer(&r, v1alpha1.RolloutFinalizer):
 		// The finalizer keeps a deleted rollout until it has handed its target back.
 		controllerutil.AddFinalizer(&r, v1alpha1.RolloutFinalizer)
@@ -70,9 +62,20 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 	if until, behind := c.ownWrites.cacheIsBehind(ctx, c.cache, key); behind {
 		return until, nil
 	}
+	g, err := c.groupOf(ctx, r)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if g != nil {
+		c.groups.add(groupKey(r), watch.Debounce)
+	}
+	differed, err := c.takeGroupsPlan(ctx, r, g)
+	if differed {
+		return time.Time{}, err
+	}
 	executor := c.ownWrites.startStep(key, write.NewExecutor(c.kube))
 
-	snapshot, step, err := c.decide(ctx, r, time.Now())
+	snapshot, step, err := c.decide(ctx, r, g, time.Now())
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -91,12 +94,15 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 		c.refusals.forget(key)
 		return step.WakeAt, nil
 	}
-	if !hasNews {
-		// No write of the status has shown that the rollout is current. A pause or an abort that the cache has yet to
-		// see must not be overrun.
-		if err := write.Confirm(ctx, c.kube, r); err != nil {
-			return step.WakeAt, err
-		}
+	// A pause or an abort that the cache has yet to see must not be overrun. A write of the status has shown that the
+	// rollout is current, but a member is steered by its group.
+	if g != nil {
+		err = write.Confirm(ctx, c.kube, g)
+	} else if !hasNews {
+		err = write.Confirm(ctx, c.kube, r)
+	}
+	if err != nil {
+		return step.WakeAt, err
 	}
 	err = driver.Apply(ctx, c.kube, executor, snapshot, step.Action)
 	c.refusals.note(r, step.Action, err)
@@ -106,8 +112,14 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 // decide works from the cache, and again from kube-apiserver if the result is a failure. A failure cannot be taken
 // back, and the cache may only be behind.
 func (c *reconciler) decide(
-	ctx context.Context, r *v1alpha1.Rollout, now time.Time,
+	ctx context.Context, r *v1alpha1.Rollout, g *v1alpha1.RolloutGroup, now time.Time,
 ) (driver.Snapshot, plan.Step, error) {
+	decideOn := func(snapshot driver.Snapshot) plan.Step {
+		if r.Spec.Group != "" {
+			return plan.DecideMember(r, g, snapshot.Observe(), now)
+		}
+		return plan.Decide(r, snapshot.Observe(), now)
+	}
 	from := read.Cached(c.cache)
 	if r.Status.Claim == nil || r.Status.Outcome != nil {
 		// The cache may not show our own hold yet, and a rollout that seems to hold nothing can end.
@@ -117,7 +129,7 @@ func (c *reconciler) decide(
 	if err != nil {
 		return nil, plan.Step{}, err
 	}
-	step := plan.Decide(r, snapshot.Observe(), now)
+	step := decideOn(snapshot)
 	if !plan.TurnsBad(&r.Status, &step.Status) {
 		return snapshot, step, nil
 	}
@@ -125,7 +137,7 @@ func (c *reconciler) decide(
 	if err != nil {
 		return nil, plan.Step{}, err
 	}
-	return snapshot, plan.Decide(r, snapshot.Observe(), now), nil
+	return snapshot, decideOn(snapshot), nil
 }
 
 // observe gathers the target, and adds to its observation what only the controller knows.
@@ -153,20 +165,17 @@ func (c *reconciler) observe(
 	return snapshot, nil
 }
 
-// writeStatus stores a status, which leaves it in r too, and then emits an Event for each milestone in it.
+// writeStatus stores a status, which leaves it in r too, and then reports each milestone in it.
 func (c *reconciler) writeStatus(ctx context.Context, r *v1alpha1.Rollout, status *v1alpha1.RolloutStatus) error {
-	milestones := plan.Events(&r.Status, status)
-	overrides := plan.Overrides(&r.Status, status)
+	news := newsBetween(&r.Status, status)
+	if r.Spec.Group != "" {
+		news.milestones = nil // The group has the Events.
+	}
 	r.Status = *status
 	if err := c.kube.Status().Update(ctx, r); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	for _, event := range milestones {
-		c.emit(r, event)
-	}
-	for i := range overrides {
-		auditOverride(ctx, r, &overrides[i])
-	}
+	c.report(ctx, r, news)
 	return nil
 }
 

@@ -11,12 +11,13 @@ import (
 	plan "tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
-// retire lets a rollout that has ended be deleted, and deletes it once it has been kept long enough, or an override
-// asks for that.
-func (c *reconciler) retire(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time.Time, err error) {
-	if controllerutil.ContainsFinalizer(r, v1alpha1.RolloutFinalizer) {
-		controllerutil.RemoveFinalizer(r, v1alpha1.RolloutFinalizer)
-		return time.Time{}, c.kube.Update(ctx, r)
+// retire lets a rollout or a group that has ended be deleted, and deletes it once it has been kept long enough, or an
+// override asks for that. R is the object itself, or a group's stand-in.
+func (c *environment) retire(
+	ctx context.Context, object client.Object, r *v1alpha1.Rollout, writeStatus func(*v1alpha1.RolloutStatus) error,
+) (wakeAt time.Time, err error) {
+	if controllerutil.RemoveFinalizer(object, v1alpha1.RolloutFinalizer) {
+		return time.Time{}, c.kube.Update(ctx, object)
 	}
 	if r.DeletionTimestamp != nil {
 		return time.Time{}, nil
@@ -25,9 +26,12 @@ func (c *reconciler) retire(ctx context.Context, r *v1alpha1.Rollout) (wakeAt ti
 		// The watch of the history's last entry comes before that of the deletion, so it is notified.
 		status := r.Status.DeepCopy()
 		if plan.RecordDeletion(status, signature) {
-			return time.Time{}, c.writeStatus(ctx, r, status)
+			return time.Time{}, writeStatus(status)
 		}
-		return time.Time{}, c.delete(ctx, r)
+		return time.Time{}, c.delete(ctx, object)
+	}
+	if r.Spec.Group != "" {
+		return time.Time{}, c.retireMember(ctx, r)
 	}
 	if c.retention == 0 || r.Status.FinishedAt == nil {
 		return time.Time{}, nil
@@ -35,9 +39,9 @@ func (c *reconciler) retire(ctx context.Context, r *v1alpha1.Rollout) (wakeAt ti
 	if expiry := r.Status.FinishedAt.Add(c.retention); time.Now().Before(expiry) {
 		return expiry, nil
 	}
-	return time.Time{}, c.delete(ctx, r)
+	return time.Time{}, c.delete(ctx, object)
 }
 
-func (c *reconciler) delete(ctx context.Context, r *v1alpha1.Rollout) error {
-	return c.kube.Delete(ctx, r, client.Preconditions{UID: &r.UID})
+func (c *environment) delete(ctx context.Context, object client.Object) error {
+	return c.kube.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())})
 }

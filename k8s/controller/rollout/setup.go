@@ -3,12 +3,13 @@ package rollout
 import (
 	"context"
 	"errors"
-	"log/slog"
-	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -19,51 +20,115 @@ import (
 	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/checks"
-	plan "tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
 const (
-	workers = 16
-	// eventBytes is the most that kube-apiserver takes in an Event's note.
-	eventBytes = 1024
+	workers      = 16
+	groupWorkers = 4
 )
 
 // Options is what the server's operator has set.
 type Options struct {
 	Checks checks.Options
-	// Retention is how long a rollout is kept after it has ended. 0 keeps it for ever.
+	// Retention is how long a rollout or a group is kept after it has ended. 0 keeps it for ever.
 	Retention time.Duration
 	// SystemNamespace is where the platform's policies are.
 	SystemNamespace string
 }
 
-// Add runs the controller in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
-func Add(mgr manager.Manager, kube client.Client, o Options) error {
-	// A check that finishes needs a look at its rollout. No check runs before the watch has started.
-	var enqueue watch.Changed
-	runner, err := checks.NewRunner(o.Checks, func(key types.NamespacedName) { enqueue(key, 0) })
-	if err != nil {
-		return err
+// environment is what the controllers of rollouts and of groups both have.
+type environment struct {
+	cache client.Reader
+	// kube has no cache.
+	kube      client.Client
+	events    events.EventRecorder
+	retention time.Duration
+	// systemNamespace is where the platform's policies are.
+	systemNamespace string
+
+	// lifetime ends with the controllers, and startedAt is when they began to lead.
+	lifetime  context.Context
+	startedAt time.Time
+	start     sync.Once
+}
+
+// queue lets others ask a controller for a look. Before its watch has started it drops that: the controller then
+// looks at everything anyway.
+type queue struct{ changed atomic.Pointer[watch.Changed] }
+
+func (q *queue) add(key types.NamespacedName, within time.Duration) {
+	if changed := q.changed.Load(); changed != nil {
+		(*changed)(key, within)
 	}
-	c := &reconciler{
+}
+
+// Add runs the controllers in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
+func Add(mgr manager.Manager, kube client.Client, o Options) error {
+	both := &environment{
 		cache:           mgr.GetCache(),
 		kube:            kube,
 		events:          mgr.GetEventRecorder("tidegate"),
-		checks:          runner,
 		retention:       o.Retention,
 		systemNamespace: o.SystemNamespace,
 	}
-	start := func(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
-		c.lifetime = ctx
-		c.startedAt = time.Now()
-		enqueue = changed
-		return errors.Join(drivers.WatchRollouts(ctx, informers, changed), c.watchRules(ctx, informers, changed))
+	var rolloutQueue, groupQueue queue
+	// A check that finishes needs a look at its rollout or group.
+	rolloutChecks, err := checks.NewRunner(o.Checks, func(key types.NamespacedName) { rolloutQueue.add(key, 0) })
+	if err != nil {
+		return err
 	}
-	return loop.Add(mgr, "rollout", workers, start, c)
+	groupChecks, err := checks.NewRunner(o.Checks, func(key types.NamespacedName) { groupQueue.add(key, 0) })
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		loop.Add(mgr, "rollout", workers, both.starting(&rolloutQueue, both.watchRollouts),
+			&reconciler{environment: both, checks: rolloutChecks, groups: &groupQueue}),
+		loop.Add(mgr, "rolloutgroup", groupWorkers, both.starting(&groupQueue, watchGroups),
+			&groupReconciler{environment: both, checks: groupChecks}),
+	)
+}
+
+// starting adds to a watch what must happen before a controller's first reconcile.
+func (c *environment) starting(q *queue, begin loop.Watch) loop.Watch {
+	return func(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
+		c.start.Do(func() {
+			c.lifetime = ctx
+			c.startedAt = time.Now()
+		})
+		q.changed.Store(&changed)
+		return begin(ctx, informers, changed)
+	}
+}
+
+func (c *environment) watchRollouts(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
+	groupChanged := func(object client.Object) {
+		for _, member := range object.(*v1alpha1.RolloutGroup).Status.Members {
+			changed(client.ObjectKey{Namespace: object.GetNamespace(), Name: member.Rollout}, 0)
+		}
+	}
+	return errors.Join(
+		drivers.WatchRollouts(ctx, informers, changed),
+		watch.OnChange(ctx, informers, groupChanged, &v1alpha1.RolloutGroup{}),
+		c.watchRules(ctx, informers, changed),
+	)
+}
+
+// watchGroups reports a group when it or one of its members' Rollouts changes. It hears of their targets and their
+// rules from each member's step.
+func watchGroups(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
+	return watch.OnChange(ctx, informers, func(object client.Object) {
+		r, isRollout := object.(*v1alpha1.Rollout)
+		if !isRollout {
+			changed(client.ObjectKeyFromObject(object), 0)
+		} else if r.Spec.Group != "" {
+			changed(groupKey(r), watch.Debounce)
+		}
+	}, &v1alpha1.RolloutGroup{}, &v1alpha1.Rollout{})
 }
 
 // watchRules reports the live rollouts that a policy's rules may reach, so that they record those while they wait.
-func (c *reconciler) watchRules(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
+func (c *environment) watchRules(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
 	return watch.OnChange(ctx, informers, func(policy client.Object) {
 		if !rules.Has(policy.(*v1alpha1.RolloutPolicy)) {
 			return
@@ -81,20 +146,4 @@ func (c *reconciler) watchRules(ctx context.Context, informers cache.Cache, chan
 			}
 		}
 	}, &v1alpha1.RolloutPolicy{})
-}
-
-func (c *reconciler) emit(r *v1alpha1.Rollout, event plan.Event) {
-	kind := corev1.EventTypeNormal
-	if event.Warning {
-		kind = corev1.EventTypeWarning
-	}
-	note := strings.ToValidUTF8(event.Message[:min(len(event.Message), eventBytes)], "")
-	c.events.Eventf(r, nil, kind, event.Reason, "Rollout", "%s", note)
-}
-
-// auditOverride puts an override into the audit log. The API logs its own too, but not one that came with kubectl.
-func auditOverride(ctx context.Context, r *v1alpha1.Rollout, entry *v1alpha1.HistoryEntry) {
-	slog.InfoContext(ctx, "Audit", "subject", entry.Actor, "operation", "recordOverride",
-		"namespace", r.Namespace, "name", r.Name, "action", entry.Action,
-		"reason", entry.Reason, "override", rules.Describe(entry.Override))
 }

@@ -60,6 +60,23 @@ type placeholder struct {
 func (p placeholder) String() string   { return "{{" + p.name + "}}" }
 func (p placeholder) isVariable() bool { return slices.Contains(variables, p.name) }
 
+func (p placeholder) isRevision() bool {
+	return p.name == varNewRevision || p.name == varStableRevision
+}
+
+// IsAboutTarget reports whether a check has a variable that differs between the members of a group.
+func IsAboutTarget(check v1alpha1.Check) bool {
+	_, found := templateOf(&check)
+	return slices.ContainsFunc(found, func(p placeholder) bool { return p.name == varTarget || p.isRevision() })
+}
+
+// Fits is false for a check that asks for a revision of a kind of target that has none.
+func Fits(check v1alpha1.Check, targetKind v1alpha1.TargetKind) bool {
+	_, found := templateOf(&check)
+	facts, _ := kind.Of(targetKind)
+	return facts.Workload || !slices.ContainsFunc(found, placeholder.isRevision)
+}
+
 func findPlaceholders(text string) (found []placeholder) {
 	for _, match := range braces.FindAllStringSubmatchIndex(text, -1) {
 		found = append(found, placeholder{name: text[match[2]:match[3]], start: match[0], end: match[1]})
@@ -118,13 +135,12 @@ func misuse(found []placeholder, targetKind v1alpha1.TargetKind) error {
 	facts, _ := kind.Of(targetKind)
 	hasVariables := slices.ContainsFunc(found, placeholder.isVariable)
 	for _, p := range found {
-		isRevision := p.name == varNewRevision || p.name == varStableRevision
 		switch {
 		case !p.isVariable() && (hasVariables || p.escape == nil):
 			return unknownVariable(p)
 		case p.escape == nil:
 			return fmt.Errorf(`%s must stand inside quotes, as in {label="%[1]s"}`, p)
-		case isRevision && !facts.Workload:
+		case p.isRevision() && !facts.Workload && targetKind != v1alpha1.KindRolloutGroup:
 			return fmt.Errorf("a %s has no %s; only a %s does", targetKind, p, kind.Either(kind.IsWorkload))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
@@ -24,13 +25,24 @@ func accept(rollout *v1alpha1.Rollout, inForce rules.Set, now time.Time) v1alpha
 
 	hash := hashOf(rollout.Spec.Batches)
 	wasResized := status.ObservedSpecHash != "" && status.ObservedSpecHash != hash
-	recordResizes(rollout, status, wasResized, now)
+	if rollout.Spec.Group == "" { // A member's resizes are in its group's history.
+		recordResizes(rollout, status, wasResized, now)
+	}
 	if status.ObservedSpecHash != hash {
 		replan(status, rollout.Spec.Batches)
 		status.ObservedSpecHash = hash
+		if !group.IsStandIn(rollout) { // A group's pods take a look at its members.
+			batch.SetTargets(status.Batches, status.Replicas)
+		}
 	}
 
 	recoverWaitingSince(status)
+	status.ObservedGeneration = rollout.Generation
+	if rollout.Spec.Group != "" {
+		// An abort or a deletion is for the group to carry out.
+		status.ObservedCommands = int32(len(rollout.Spec.Commands))
+		return *status
+	}
 	for i := int(status.ObservedCommands); i < len(rollout.Spec.Commands); i++ {
 		acceptCommand(status, &rollout.Spec, i, now)
 	}
@@ -45,7 +57,6 @@ func accept(rollout *v1alpha1.Rollout, inForce rules.Set, now time.Time) v1alpha
 		startRollback(status, &v1alpha1.Cause{Reason: v1alpha1.ReasonAborted, Message: "The rollout was deleted."}, now)
 		record(status, v1alpha1.HistoryEntry{At: *rollout.DeletionTimestamp, Actor: actorUnknown, Action: actionDelete})
 	}
-	status.ObservedGeneration = rollout.Generation
 	return *status
 }
 
@@ -86,7 +97,6 @@ func replan(status *v1alpha1.RolloutStatus, plan []v1alpha1.Batch) {
 		}
 		records[i] = v1alpha1.BatchStatus{Index: int32(i), Replicas: plan[i].Replicas, State: v1alpha1.BatchPending}
 	}
-	batch.SetTargets(records, status.Replicas)
 	status.Batches = records
 }
 

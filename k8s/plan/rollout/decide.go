@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
@@ -21,6 +22,9 @@ type decision struct {
 	now  time.Time
 	// lastFreeze is the one that the stored status waits for, if any.
 	lastFreeze *v1alpha1.ActiveFreeze
+	// members and planJudge are set only for a group's stand-in.
+	members   members
+	planJudge rules.PlanJudge
 }
 
 // Decide returns the next step of a rollout. The stages below can all run in one call: a rollout may record its claim,

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/internal/kind"
 	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -42,7 +43,9 @@ func describe(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, seen *O
 	for _, c := range seen.Conditions {
 		conditions.Set(c.Type, c.Status == metav1.ConditionTrue, c.Reason, c.Message)
 	}
-	describeSpread(conditions, &rollout.Spec, status, seen)
+	if !group.IsStandIn(rollout) { // Each member reports its own.
+		describeSpread(conditions, &rollout.Spec, status, seen)
+	}
 }
 
 // describeSpread sets the condition UnapprovedSpread. A spread is when a scale-out has put more pods on the new
@@ -67,8 +70,24 @@ func describeSpread(
 	}
 }
 
-// summarise returns the phase, the reason and the message. The first case that applies wins.
+// summarise returns the phase, the reason and the message.
 func summarise(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) (v1alpha1.Phase, string, string) {
+	phase, reason, message := summariseAlone(spec, status)
+	state := current(status).State
+	isIdle := state != v1alpha1.BatchRunning && state != v1alpha1.BatchWaiting
+	switch {
+	case spec.Group == "":
+	case phase == v1alpha1.PhasePaused:
+		message += fmt.Sprintf(" Do that through RolloutGroup %s.", spec.Group)
+	case phase == v1alpha1.PhaseRolling && status.Outcome == nil && isIdle:
+		reason = v1alpha1.ReasonWaitingForGroup
+		message = fmt.Sprintf("Waiting for the other members of RolloutGroup %s.", spec.Group)
+	}
+	return phase, reason, message
+}
+
+// summariseAlone is summarise for a rollout that is no member of a group. The first case that applies wins.
+func summariseAlone(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) (v1alpha1.Phase, string, string) {
 	record := current(status)
 	outcome := status.Outcome
 	switch {

@@ -93,6 +93,14 @@ func (d *decision) startBatch() {
 	record.State = v1alpha1.BatchRunning
 	record.StartedAt = stamp(d.now)
 	record.SizeAtStart = d.seen.Size
+	d.setTargets()
+}
+
+func (d *decision) setTargets() {
+	if d.members != nil {
+		d.members.setTargets(&d.Status)
+		return
+	}
 	batch.SetTargets(d.Status.Batches, d.seen.Size)
 }
 
@@ -117,15 +125,21 @@ func (d *decision) replacePods() bool {
 
 // hasArrived reports whether the target is where the current batch wants it, for the gate that follows, if any.
 func (d *decision) hasArrived(gate v1alpha1.Gate) bool {
-	seen := d.seen
-	wanted := current(&d.Status).TargetReplicas
+	if d.members != nil {
+		return d.members.haveArrived(&d.Status, gate)
+	}
+	return hasArrived(d.seen, current(&d.Status).TargetReplicas, gate, !d.isLastBatch())
+}
+
+// hasArrived reports whether a target has the new pods that a batch wants. With goesOn, the next batch moves it too.
+func hasArrived(seen *Observation, wanted int32, gate v1alpha1.Gate, goesOn bool) bool {
 	// Counts are believed only once Kubernetes has acted on our last write.
 	newAreReady := seen.Current && !seen.Reverting && seen.UpdatedReady >= wanted
 	oldAreGone := seen.Outdated <= seen.Size-wanted
 	switch {
 	case gate != "":
 		return newAreReady && oldAreGone && seen.Parked
-	case d.isLastBatch():
+	case !goesOn:
 		return newAreReady && oldAreGone
 	}
 	// The next batch's first step removes the old pods that this one has made spare.
@@ -169,11 +183,15 @@ func (d *decision) waitAtGate() bool {
 
 // nextGate returns the first gate that the current batch has yet to pass.
 func (d *decision) nextGate() v1alpha1.Gate {
-	record := current(&d.Status)
-	plan := &d.spec.Batches[record.Index]
-	switch {
-	case d.Status.Promoted || d.neverHadPods():
+	if d.Status.Promoted || d.neverHadPods() {
 		return ""
+	}
+	record := current(&d.Status)
+	return unpassedGate(&d.spec.Batches[record.Index], record)
+}
+
+func unpassedGate(plan *v1alpha1.Batch, record *v1alpha1.BatchStatus) v1alpha1.Gate {
+	switch {
 	case (plan.BakeSeconds > 0 || len(plan.Checks) > 0) && !record.Baked:
 		return v1alpha1.GateBake
 	case plan.Pause && !record.Approved:
@@ -224,9 +242,7 @@ func (d *decision) fail(reason, message string) {
 	d.Checks = nil
 	d.WakeAt = time.Time{}
 	d.note(actionFail, new(status.CurrentBatch), message)
-	// A rollback would replace the pods that serve with those of a template that cannot run. A person must decide that.
-	needsStrays := d.seen.StableBroken && d.seen.Strays > 0 && d.seen.Ready > d.seen.UpdatedReady
-	if d.spec.OnFailure == v1alpha1.OnFailureRollback && needsStrays {
+	if d.spec.OnFailure == v1alpha1.OnFailureRollback && needsStrays(d.seen) {
 		cause.Message += " It is not rolled back, since the stable revision is broken too, and other pods serve."
 	} else if d.spec.OnFailure == v1alpha1.OnFailureRollback {
 		startRollback(status, cause, d.now)
@@ -236,6 +252,12 @@ func (d *decision) fail(reason, message string) {
 	status.Failure = cause
 	status.Progress = nil
 	closeBatch(status, d.now)
+}
+
+// needsStrays is true if a rollback would replace the pods that serve with those of a template that cannot run.
+// A person must decide that.
+func needsStrays(seen *Observation) bool {
+	return seen.StableBroken && seen.Strays > 0 && seen.Ready > seen.UpdatedReady
 }
 
 // closeBatch marks a batch that will not finish as failed.

@@ -17,6 +17,7 @@ const (
 	maxResizesBytes = 64 << 10
 	// maxRecordedBatches bounds the batches in all the resizes of a history. It fits two of the longest plans.
 	maxRecordedBatches = 4 * v1alpha1.MaxBatches
+	bytesOfABatch      = 256
 )
 
 // A resize is signed in an annotation, not in spec.commands, so that resizing can never fill the
@@ -103,7 +104,9 @@ func dropOldPlans(history []v1alpha1.HistoryEntry) {
 		if entry.Resize == nil {
 			continue
 		}
-		kept += len(entry.Resize.Before) + len(entry.Resize.After)
+		for _, b := range slices.Concat(entry.Resize.Before, entry.Resize.After) {
+			kept += 1 + len(b.Replicas.StrVal)/bytesOfABatch // A group's batch lists its members there.
+		}
 		if kept > maxRecordedBatches {
 			history[i].Resize = nil
 		}

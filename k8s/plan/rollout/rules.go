@@ -79,8 +79,11 @@ func (d *decision) judgePlan(rollout *v1alpha1.Rollout) {
 		status.AcceptedPlan = plan
 		return
 	}
-	found := rules.Set(status.Rules).JudgePlan(d.spec, status.AcceptedPlan, d.seen.Size)
-	refusal := found.Refusal(overrideOfPlan(rollout))
+	judge := d.planJudge
+	if judge == nil {
+		judge = rules.Set(status.Rules).AtSize(d.seen.Size)
+	}
+	refusal := judge(d.spec, status.AcceptedPlan).Refusal(overrideOfPlan(rollout))
 	switch {
 	case refusal == nil:
 		status.AcceptedPlan = plan

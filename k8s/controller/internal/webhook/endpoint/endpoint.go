@@ -23,6 +23,7 @@ const (
 // The resources of the requests that are about Tidegate's own kinds.
 const (
 	RolloutsResource = "rollouts"
+	GroupsResource   = "rolloutgroups"
 	PoliciesResource = "rolloutpolicies"
 )
 

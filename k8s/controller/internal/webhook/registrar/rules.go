@@ -106,10 +106,11 @@ func (b webhookBuilder) ruledScopes(all []v1alpha1.RolloutPolicy) (scopes []rule
 	return scopes
 }
 
-// onRollouts returns an entry that fails closed, for those writes of Rollouts that meet a condition and are not
-// Tidegate's own.
+// onRollouts returns an entry that fails closed, for those writes of Rollouts and RolloutGroups that meet a condition
+// and are not Tidegate's own.
 func (b webhookBuilder) onRollouts(name, platformPolicy, when string) admissionv1.MutatingWebhook {
 	writes := rule(admissionv1.Create, v1alpha1.GroupVersion.Group, "*", endpoint.RolloutsResource)
+	writes.Resources = append(writes.Resources, endpoint.GroupsResource)
 	writes.Operations = append(writes.Operations, admissionv1.Update, admissionv1.Delete)
 	hook := b.webhook(name, platformPolicy, writes)
 	hook.ClientConfig = b.clientConfig(endpoint.Call{PlatformName: platformPolicy, ForRules: true})
@@ -148,6 +149,7 @@ func (b webhookBuilder) forPolicyRules() admissionv1.MutatingWebhook {
 
 func targetsWorkload() string {
 	kinds := kind.Names(func(row kind.Kind) bool { return row.Workload })
-	return fmt.Sprintf("(object == null ? oldObject : object).?spec.?target.?kind.orValue('') in ['%s']",
-		strings.Join(kinds, "', '"))
+	const spec = "(object == null ? oldObject : object).?spec"
+	isWorkload := fmt.Sprintf(".?target.?kind.orValue('') in ['%s']", strings.Join(kinds, "', '"))
+	return fmt.Sprintf("(%[1]s%[2]s || %[1]s.?members.orValue([]).exists(m, m%[2]s))", spec, isWorkload)
 }

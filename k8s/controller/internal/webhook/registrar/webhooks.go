@@ -88,10 +88,11 @@ func (b webhookBuilder) forPods(
 	return hook
 }
 
-// forDryRuns is called for dry runs of new Rollouts, and for nothing that is stored. Through it a dry
-// run meets the policies that guard the target, as the controller: the API may not write a workload.
+// forDryRuns is called for dry runs of new Rollouts and RolloutGroups, and for nothing that is stored. Through it a
+// dry run meets the policies that guard the target, as the controller: the API may not write a workload.
 func (b webhookBuilder) forDryRuns() admissionv1.MutatingWebhook {
 	hook := b.onCreate("dry-runs.rollouts", v1alpha1.GroupVersion.WithResource(endpoint.RolloutsResource), "")
+	hook.Rules[0].Resources = append(hook.Rules[0].Resources, endpoint.GroupsResource)
 	hook.MatchConditions = condition("dry-run", "request.?dryRun.orValue(false)")
 	return hook
 }

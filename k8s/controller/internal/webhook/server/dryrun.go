@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
@@ -44,4 +45,19 @@ func (s *Server) tryRollout(ctx context.Context, r *v1alpha1.Rollout) admission.
 	}
 	return admission.Errored(code, fmt.Errorf("kube-apiserver would refuse the change to %s: %s",
 		r.Spec.Target, write.WithoutValues(refusal)))
+}
+
+// tryGroup is tryRollout for each member of a new group.
+func (s *Server) tryGroup(ctx context.Context, request *admission.Request) admission.Response {
+	var g v1alpha1.RolloutGroup
+	if err := json.Unmarshal(request.Object.Raw, &g); err != nil || len(g.Spec.Validate()) > 0 {
+		return admission.Allowed("") // The schema, or else the controller, says what is wrong.
+	}
+	g.Namespace = request.Namespace
+	for i := range g.Spec.Members {
+		if response := s.tryRollout(ctx, group.MemberRollout(&g, i)); !response.Allowed {
+			return response
+		}
+	}
+	return admission.Allowed("")
 }

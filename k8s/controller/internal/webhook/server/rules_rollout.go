@@ -15,6 +15,7 @@ import (
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/enforce"
+	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -22,7 +23,7 @@ import (
 func (s *Server) holdRolloutToRules(
 	ctx context.Context, request *admission.Request, platformPolicy string,
 ) admission.Response {
-	stored, sent, err := decodeRollouts(request)
+	stored, sent, err := decodeBoth[v1alpha1.Rollout](request)
 	if err != nil {
 		return admission.Errored(http.StatusBadRequest, fmt.Errorf("the Rollout is malformed: %w", err))
 	}
@@ -30,20 +31,21 @@ func (s *Server) holdRolloutToRules(
 	if stored == nil {
 		// A create cannot set the status, and what it sends there must count for nothing.
 		subject = &v1alpha1.Rollout{ObjectMeta: sent.ObjectMeta, Spec: sent.Spec}
+		subject.Namespace = request.Namespace
 	}
 	terms, err := s.termsOf(ctx, subject, platformPolicy)
 	if err != nil {
 		return admission.Errored(http.StatusServiceUnavailable, fmt.Errorf("reading RolloutPolicies: %w", err))
 	}
 	if request.Operation == admissionv1.Delete {
-		return s.admitDeletion(ctx, stored, terms)
+		return s.admitDeletion(ctx, request.Namespace, terms.Rules)
 	}
 	w := enforce.Write{
-		Author: s.authorOf(ctx, request),
-		Stored: stored,
-		Sent:   sent,
-		Rules:  terms.Rules,
-		Size:   terms.Size,
+		Author:    s.authorOf(ctx, request),
+		Stored:    stored,
+		Sent:      sent,
+		Rules:     terms.Rules,
+		JudgePlan: terms.JudgePlan,
 	}
 	result, err := w.Admit()
 	if err != nil {
@@ -52,16 +54,15 @@ func (s *Server) holdRolloutToRules(
 	return admission.PatchResponseFromRaw(driver.Encode(sent).Raw, driver.Encode(result).Raw)
 }
 
-// decodeRollouts returns nil for the one of the two that a create or a deletion lacks.
-func decodeRollouts(request *admission.Request) (stored, sent *v1alpha1.Rollout, err error) {
+// decodeBoth returns nil for the one of the two that a create or a deletion lacks.
+func decodeBoth[T any](request *admission.Request) (stored, sent *T, err error) {
 	if request.Operation != admissionv1.Create {
-		stored = &v1alpha1.Rollout{}
+		stored = new(T)
 		err = json.Unmarshal(request.OldObject.Raw, stored)
 	}
 	if request.Operation != admissionv1.Delete {
-		sent = &v1alpha1.Rollout{}
+		sent = new(T)
 		err = errors.Join(err, json.Unmarshal(request.Object.Raw, sent))
-		sent.Namespace = request.Namespace
 	}
 	return stored, sent, err
 }
@@ -74,14 +75,14 @@ func (s *Server) termsOf(ctx context.Context, r *v1alpha1.Rollout, platformPolic
 	return drivers.TermsIn(ctx, s.cache, r, scope)
 }
 
-// admitDeletion lets a rollout that is under rules go only with its namespace.
-func (s *Server) admitDeletion(ctx context.Context, r *v1alpha1.Rollout, terms drivers.Terms) admission.Response {
-	refusal := terms.Rules.JudgeDeletion().Refusal(nil)
+// admitDeletion lets a rollout or a group that is under rules go only with its namespace.
+func (s *Server) admitDeletion(ctx context.Context, inNamespace string, set rules.Set) admission.Response {
+	refusal := set.JudgeDeletion().Refusal(nil)
 	if refusal == nil {
 		return admission.Allowed("")
 	}
 	var namespace corev1.Namespace
-	if err := s.kube.Get(ctx, client.ObjectKey{Name: r.Namespace}, &namespace); err != nil {
+	if err := s.kube.Get(ctx, client.ObjectKey{Name: inNamespace}, &namespace); err != nil {
 		return admission.Errored(http.StatusServiceUnavailable, err)
 	}
 	if namespace.DeletionTimestamp != nil {

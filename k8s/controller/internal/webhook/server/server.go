@@ -109,12 +109,17 @@ func (s *Server) accepts(ctx context.Context, token string) bool {
 
 func (s *Server) admit(ctx context.Context, request *admission.Request, call endpoint.Call) admission.Response {
 	isRollout := request.Resource.Resource == endpoint.RolloutsResource
+	isGroup := request.Resource.Resource == endpoint.GroupsResource
 	d, isWorkload := drivers.WorkloadOf(v1alpha1.TargetKind(request.Kind.Kind))
 	switch {
 	case isRollout && call.ForRules:
 		return s.holdRolloutToRules(ctx, request, call.PlatformName)
 	case isRollout:
 		return s.admitRollout(ctx, request)
+	case isGroup && call.ForRules:
+		return s.holdGroupToRules(ctx, request, call.PlatformName)
+	case isGroup:
+		return s.tryGroup(ctx, request)
 	case isWorkload && call.ForRules:
 		return s.holdWorkloadToRules(ctx, request, d, call.PlatformName)
 	case isWorkload:

@@ -1,0 +1,252 @@
+package rollout
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"tidegate.dev/tidegate/internal/rules"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/batch"
+	"tidegate.dev/tidegate/k8s/plan/internal/wake"
+)
+
+// member is one member as its group's decision sees it.
+type member struct {
+	// MemberStatus is the group's next record of it.
+	v1alpha1.MemberStatus
+	rollout *v1alpha1.Rollout
+	// seen is nil once it has an outcome.
+	seen *Observation
+	// batches are its own, and indexes says which of the group's each is.
+	batches []v1alpha1.Batch
+	indexes []int32
+	// pods is how many new pods each of its own batches asks for.
+	pods []int32
+}
+
+type members []*member
+
+func newMembers(g *v1alpha1.RolloutGroup, seen *GroupObservation) members {
+	all := make(members, len(g.Spec.Members))
+	for i := range all {
+		all[i] = newMember(g, i, seen.Members[i])
+	}
+	return all
+}
+
+func newMember(g *v1alpha1.RolloutGroup, index int, seen Member) *member {
+	spec, indexes := g.Spec.MemberSpec(&g.Spec.Members[index])
+	m := &member{rollout: seen.Rollout, seen: seen.Seen, batches: spec.Batches, indexes: indexes}
+	if index < len(g.Status.Members) {
+		g.Status.Members[index].DeepCopyInto(&m.MemberStatus)
+	}
+	m.Name = g.Spec.Members[index].Name
+	m.Rollout = seen.Rollout.Name
+	return m
+}
+
+func (m *member) isStored() bool { return m.rollout.UID != "" }
+func (m *member) isLive() bool   { return m.isStored() && !m.rollout.Status.Phase.Ended() }
+
+func (m *member) isUnchanged() bool {
+	outcome := m.rollout.Status.Outcome
+	return outcome != nil && outcome.Reason == v1alpha1.ReasonNoChange
+}
+
+func (m *member) hasFailed() bool {
+	outcome := m.rollout.Status.Outcome
+	return !m.isStored() || (outcome != nil && outcome.Phase == v1alpha1.PhaseFailed)
+}
+
+// started returns how many of the member's own batches the group has started.
+func (m *member) started(group *v1alpha1.RolloutStatus) (n int) {
+	for n < len(m.indexes) && int(m.indexes[n]) < len(group.Batches) &&
+		group.Batches[m.indexes[n]].State != v1alpha1.BatchPending {
+		n++
+	}
+	return n
+}
+
+func (m *member) hasStarted(group *v1alpha1.RolloutStatus) bool { return m.started(group) > 0 }
+
+// movesIn reports whether one of the group's batches is one of the member's.
+func (m *member) movesIn(index int32) bool { return slices.Contains(m.indexes, index) }
+
+// abort returns the abort that someone has asked of the member's Rollout, by a command or by deleting it, or nil.
+func (m *member) abort() *v1alpha1.Command {
+	r := m.rollout
+	if len(r.Spec.Commands) > 0 {
+		given := r.Spec.Commands[0]
+		return &v1alpha1.Command{Action: v1alpha1.ActionAbort, Actor: given.Actor, At: given.At, Reason: given.Reason}
+	}
+	if signature := Deletion(r); signature != nil {
+		return &v1alpha1.Command{Action: v1alpha1.ActionAbort, Actor: signature.Actor, Reason: signature.Reason}
+	}
+	if r.DeletionTimestamp != nil {
+		return &v1alpha1.Command{Action: v1alpha1.ActionAbort}
+	}
+	return nil
+}
+
+// whyLost returns what keeps the member from ever being released, or nil. For one that is stored, that is its own
+// verdict, which has been confirmed with kube-apiserver.
+func (m *member) whyLost(groupHasStarted bool) *v1alpha1.Cause {
+	status := &m.rollout.Status
+	switch {
+	case !m.isStored() && groupHasStarted:
+		return &v1alpha1.Cause{Reason: v1alpha1.ReasonTargetChanged, Message: "Its Rollout has been removed."}
+	case !m.isStored():
+		if faults := m.rollout.Spec.Validate(); len(faults) > 0 {
+			return &v1alpha1.Cause{Reason: v1alpha1.ReasonInvalidChange, Message: faults[0].Error() + "."}
+		}
+		return m.seen.Obstacle
+	case status.Outcome != nil && status.Outcome.Phase != v1alpha1.PhaseSucceeded:
+		return &status.Outcome.Cause
+	case status.Rollback != nil && m.seen != nil && m.seen.TemplateReverted:
+		return status.Rollback
+	}
+	return nil
+}
+
+// observed returns the member's target, or what its status has kept of that.
+func (m *member) observed() *Observation {
+	status := &m.rollout.Status
+	switch {
+	case m.seen != nil && !m.seen.NoChange:
+		return m.seen
+	case m.seen != nil || m.isUnchanged():
+		return &Observation{Current: true}
+	}
+	return &Observation{
+		Current:      true,
+		Size:         status.Replicas,
+		Updated:      status.UpdatedReplicas,
+		UpdatedReady: status.UpdatedReadyReplicas,
+		Ready:        *cmp.Or(status.ReadyReplicas, new(int32)),
+	}
+}
+
+// waitsForPods is true for a member without pods whose rules protect its gates. Otherwise scaling it to 0 would be a
+// way round a bake.
+func (m *member) waitsForPods() bool {
+	return m.seen != nil && m.seen.Size == 0 && rules.Set(m.rollout.Status.Rules).ProtectsGates()
+}
+
+// hasArrived reports whether the member is where the group's current batch wants it.
+func (m *member) hasArrived(group *v1alpha1.RolloutStatus, gate v1alpha1.Gate) bool {
+	started := m.started(group)
+	switch {
+	case m.seen == nil:
+		return true // It has succeeded without batches. Any other outcome has turned the group round.
+	case m.seen.Obstacle != nil || m.rollout.Status.Rollback != nil || m.seen.BackToStable || m.seen.TemplateReverted:
+		return false
+	case started == 0:
+		return true
+	case m.seen.Size == 0:
+		return !m.waitsForPods()
+	}
+	return hasArrived(m.seen, m.pods[started-1], gate, m.movesIn(group.CurrentBatch+1))
+}
+
+func (all members) haveArrived(group *v1alpha1.RolloutStatus, gate v1alpha1.Gate) bool {
+	return !slices.ContainsFunc(all, func(m *member) bool { return !m.hasArrived(group, gate) })
+}
+
+// setTargets gives each of the group's batches the sum of its members' pods. It also notes the members' sizes for a
+// batch that has just started.
+func (all members) setTargets(group *v1alpha1.RolloutStatus) {
+	for i := range group.Batches {
+		group.Batches[i].TargetReplicas = 0
+	}
+	for _, m := range all {
+		m.setPods(group)
+		var before int32
+		for own, index := range m.indexes {
+			for i := int(index); i < len(group.Batches); i++ {
+				group.Batches[i].TargetReplicas += m.pods[own] - before
+			}
+			before = m.pods[own]
+		}
+	}
+}
+
+func (m *member) setPods(group *v1alpha1.RolloutStatus) {
+	size := m.observed().Size
+	for len(m.SizesAtStart) < m.started(group) {
+		m.SizesAtStart = append(m.SizesAtStart, size)
+	}
+	records := make([]v1alpha1.BatchStatus, len(m.batches))
+	for i := range records {
+		records[i].Replicas = m.batches[i].Replicas
+		if i < len(m.SizesAtStart) {
+			records[i].SizeAtStart = m.SizesAtStart[i]
+		}
+	}
+	batch.SetTargets(records, size)
+	m.pods = make([]int32, len(records))
+	for i := range records {
+		m.pods[i] = records[i].TargetReplicas
+	}
+}
+
+func (all members) records() []v1alpha1.MemberStatus {
+	records := make([]v1alpha1.MemberStatus, len(all))
+	for i, m := range all {
+		records[i] = m.MemberStatus
+	}
+	return records
+}
+
+// sum returns all members as one target.
+func (all members) sum(group *GroupObservation) *Observation {
+	whole := &Observation{
+		Current:      true,
+		Blocked:      group.Blocked,
+		CheckRuns:    group.CheckRuns,
+		WatchedSince: group.WatchedSince,
+	}
+	for _, m := range all {
+		seen := m.observed()
+		addCounts(whole, seen)
+		// Only the member's own step knows of a write that was refused.
+		blocked := cmp.Or(seen.Blocked, m.rollout.Status.Blocked)
+		if m.waitsForPods() {
+			blocked = "it has no pods, and under its rules no gate opens without any"
+		}
+		if blocked != "" && whole.Blocked == "" {
+			whole.Blocked = "member " + m.Name + ": " + blocked
+		}
+	}
+	return whole
+}
+
+func addCounts(whole, part *Observation) {
+	whole.Size += part.Size
+	whole.Updated += part.Updated
+	whole.Outdated += part.Outdated
+	whole.Strays += part.Strays
+	whole.Ready += part.Ready
+	whole.UpdatedReady += part.UpdatedReady
+	whole.Restarts += part.Restarts
+	whole.Troubles = append(whole.Troubles, part.Troubles...)
+	whole.Current = whole.Current && part.Current
+	whole.StableBroken = whole.StableBroken || needsStrays(part)
+	whole.MinReady = max(whole.MinReady, part.MinReady)
+	whole.LastChangeAt = latest(whole.LastChangeAt, part.LastChangeAt)
+	whole.NewestUpdated = latest(whole.NewestUpdated, part.NewestUpdated)
+	whole.NextReadyAt = wake.Earliest(whole.NextReadyAt, part.NextReadyAt)
+	if part.LeftOut != nil {
+		left := cmp.Or(whole.LeftOut, &v1alpha1.LeftOut{})
+		left.Replicas += part.LeftOut.Replicas
+		left.Causes = slices.Compact(slices.Sorted(slices.Values(append(left.Causes, part.LeftOut.Causes...))))
+		whole.LeftOut = left
+	}
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
