@@ -4,6 +4,7 @@ package drivers
 import (
 	"context"
 	"fmt"
+	"iter"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -64,6 +65,17 @@ func GetWorkload(
 		return nil, true, client.IgnoreNotFound(err)
 	}
 	return d.Type.Wrap(object), true, nil
+}
+
+// Workloads yields each kind with a pod template, as WorkloadOf returns it.
+func Workloads() iter.Seq2[v1alpha1.TargetKind, workload.Driver] {
+	return func(yield func(v1alpha1.TargetKind, workload.Driver) bool) {
+		for _, d := range all {
+			if shared, isWorkload := WorkloadOf(d.Kind()); isWorkload && !yield(d.Kind(), shared) {
+				return
+			}
+		}
+	}
 }
 
 // StandbyHostOf returns the driver of a kind that can have standby pods.

@@ -31,6 +31,9 @@ type Kind struct {
 	Surges bool
 	// ReplacesPodsOnceGone is true for a workload that starts a pod's replacement only when the pod no longer exists.
 	ReplacesPodsOnceGone bool
+	// AdoptsTemplateAtZero is true for a workload that makes its template status.currentRevision when it has no pod,
+	// and from then on makes every pod from that, whatever its partition.
+	AdoptsTemplateAtZero bool
 	// PicksNodes is true for a kind whose batches take a nodeSelector.
 	PicksNodes bool
 	// WhyNoPatch tells someone who has sent a patch what to do instead. It is empty for a workload.

@@ -23,6 +23,7 @@ var table = []Kind{
 		Unit:                  "pod",
 		Workload:              true,
 		ReplacesPodsOnceGone:  true,
+		AdoptsTemplateAtZero:  true,
 		OperatorMayRollImages: true,
 		Budgets: Budgets{
 			NoSurge:    true,

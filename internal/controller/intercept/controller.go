@@ -40,12 +40,8 @@ type reconciler struct {
 // Add runs a controller for each kind of workload in the manager, whose cache drivers.Index has prepared. Kube must
 // have no cache.
 func Add(mgr manager.Manager, kube client.Client) error {
-	for _, row := range kind.All() {
-		name := v1alpha1.TargetKind(row.Name)
-		d, isWorkload := drivers.WorkloadOf(name)
-		if !isWorkload {
-			continue
-		}
+	for name, d := range drivers.Workloads() {
+		row, _ := kind.Of(name)
 		c := &reconciler{kind: name, driver: d, cache: mgr.GetCache(), kube: kube}
 		if err := loop.Add(mgr, "intercept-"+row.Resource, workers, c.watch, c); err != nil {
 			return err

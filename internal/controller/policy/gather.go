@@ -9,9 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/drivers"
-	"tidegate.dev/tidegate/internal/kind"
 	"tidegate.dev/tidegate/internal/policies"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
@@ -58,7 +56,7 @@ func (r *reconciler) namespacesInReach(ctx context.Context, policy *v1alpha1.Rol
 
 func (r *reconciler) workloadsIn(ctx context.Context, namespace string) ([]candidate, error) {
 	var workloads []candidate
-	for kindName, d := range workloadDrivers() {
+	for kindName, d := range drivers.Workloads() {
 		list := d.Type.NewList()
 		if err := r.cache.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
 			return nil, err
@@ -72,16 +70,4 @@ func (r *reconciler) workloadsIn(ctx context.Context, namespace string) ([]candi
 		}
 	}
 	return workloads, nil
-}
-
-// workloadDrivers returns the driver of each kind that a policy can select.
-func workloadDrivers() map[v1alpha1.TargetKind]workload.Driver {
-	all := map[v1alpha1.TargetKind]workload.Driver{}
-	for _, row := range kind.All() {
-		name := v1alpha1.TargetKind(row.Name)
-		if d, isWorkload := drivers.WorkloadOf(name); isWorkload {
-			all[name] = d
-		}
-	}
-	return all
 }

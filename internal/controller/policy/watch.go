@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
@@ -25,7 +26,7 @@ func (r *reconciler) watch(ctx context.Context, informers cache.Cache, changed w
 		}
 	}
 	recountAround := func(object client.Object) { recount(object.GetNamespace()) }
-	for _, d := range workloadDrivers() {
+	for _, d := range drivers.Workloads() {
 		if err := watch.OnDifference(ctx, informers, d.Type.New(), countsDiffer(d), recountAround); err != nil {
 			return err
 		}

@@ -8,8 +8,6 @@ import (
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -36,14 +34,7 @@ func (Driver) Index(ctx context.Context, informers cache.Cache) error {
 
 // Watch implements driver.Driver.
 func (d Driver) Watch(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
-	report := func(object client.Object) {
-		if _, isSet := object.(*appsv1.StatefulSet); isSet {
-			changed(client.ObjectKeyFromObject(object), 0)
-		} else if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owner.Kind == string(d.Kind()) {
-			changed(client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}, 0)
-		}
-	}
-	return watch.OnChange(ctx, informers, report, &appsv1.StatefulSet{}, &corev1.Pod{})
+	return d.WatchWithPods(ctx, informers, d.Kind(), changed)
 }
 
 // GatherRelease implements driver.Driver.

@@ -23,15 +23,8 @@ type mechanism struct {
 	// pods has the pod of each of the state's slots, unless the query keeps none.
 	pods []*corev1.Pod
 	// isNew tells whether a pod's revision is of the rollout's new template.
-	isNew func(revision string) bool
-	// running has each revision that has pods, by its name.
-	running map[string]*runningRevision
-}
-
-// runningRevision is what the pods of one revision show.
-type runningRevision struct {
-	pods, ready int32
-	oldestPod   time.Time
+	isNew   func(revision string) bool
+	running workload.Running
 }
 
 func (m *mechanism) set() *appsv1.StatefulSet { return m.snapshot.Object.(object).StatefulSet }
@@ -52,7 +45,7 @@ func (m *mechanism) observeStatefulSet() {
 		Adopted:    set.Status.CurrentRevision == set.Status.UpdateRevision,
 		KeepStrays: hold != nil && hold.StableBroken,
 	}
-	m.running = map[string]*runningRevision{}
+	m.running = workload.Running{}
 	m.pods = make([]*corev1.Pod, size)
 	m.isNew = m.newRevisionTest()
 	m.snapshot.Seen.Size = size
@@ -92,24 +85,9 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 	hold := m.snapshot.Hold
 	isStray := hold != nil && hold.Mixed && !hold.Reverted && !pod.Updated && revision != hold.PreviousRevision
 	m.state.Slots[slot] = plan.Slot{Exists: true, Updated: pod.Updated, Stray: isStray, Serving: serving, Ready: ready}
-	m.countRunning(revision, object, ready)
+	m.running.Count(revision, object, ready)
 	if !m.snapshot.CountOnly {
 		m.pods[slot] = object
-	}
-}
-
-func (m *mechanism) countRunning(revision string, pod *corev1.Pod, ready bool) {
-	running := m.running[revision]
-	if running == nil {
-		running = &runningRevision{oldestPod: pod.CreationTimestamp.Time}
-		m.running[revision] = running
-	}
-	running.pods++
-	if ready {
-		running.ready++
-	}
-	if pod.CreationTimestamp.Time.Before(running.oldestPod) {
-		running.oldestPod = pod.CreationTimestamp.Time
 	}
 }
 

@@ -41,6 +41,9 @@ type Hold struct {
 	Previous corev1.PodTemplateSpec `json:"previous"`
 	// PreviousRevision is the value of the revision label on the pods of Previous.
 	PreviousRevision string `json:"previousRevision,omitempty"`
+	// NextRevision is that of the new template's pods. Only a kind that cannot otherwise tell those from strays while
+	// Previous is in place notes it.
+	NextRevision string `json:"nextRevision,omitempty"`
 	// Original is the values to hand back.
 	Original Borrowed `json:"original"`
 	// Applied is the values that we last wrote, so a difference is someone else's change. It is nil if the

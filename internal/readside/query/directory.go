@@ -62,12 +62,7 @@ func (r *Reader) eachWorkload(ctx context.Context, namespace string, add entry.S
 	if err != nil {
 		return err
 	}
-	for _, k := range kind.All() {
-		kindName := v1alpha1.TargetKind(k.Name)
-		driver, isWorkload := drivers.WorkloadOf(kindName)
-		if !isWorkload {
-			continue
-		}
+	for kindName, driver := range drivers.Workloads() {
 		list := driver.Type.NewList()
 		if err := r.kube.List(ctx, list, client.InNamespace(namespace)); err != nil {
 			return err
@@ -75,7 +70,8 @@ func (r *Reader) eachWorkload(ctx context.Context, namespace string, add entry.S
 		err := meta.EachListItem(list, func(item runtime.Object) error {
 			object := driver.Type.Wrap(item.(client.Object))
 			workload := view.Workload(kindName, object, pools.Items, scopes[object.GetNamespace()])
-			add(entry.New(store.Workloads, entry.Key(workload.Namespace, workload.Name+" "+k.Name), 0, workload))
+			key := entry.Key(workload.Namespace, workload.Name+" "+string(kindName))
+			add(entry.New(store.Workloads, key, 0, workload))
 			return nil
 		})
 		if err != nil {

@@ -26,9 +26,6 @@ const (
 		write.FieldManager + "'"
 	wasIntercepted = "oldObject.metadata.?labels[?'" + v1alpha1.LabelIntercept + "'].hasValue()"
 	isIntercepted  = "object.metadata.?labels[?'" + v1alpha1.LabelIntercept + "'].hasValue()"
-	// adoptsWithoutPods is true for a status in which Kubernetes makes a template current only because there is no pod.
-	adoptsWithoutPods = "request.kind.kind == 'StatefulSet' && object.status.?replicas.orValue(0) == 0 && " +
-		"object.status.?currentRevision != oldObject.status.?currentRevision"
 	// needsShowing is true for each status that workload.Interceptable's ShowHold may change.
 	needsShowing = "request.kind.kind != 'Deployment' || " +
 		"oldObject.metadata.?labels[?'" + v1alpha1.LabelIntercept + "'].orValue('') == '" + v1alpha1.InterceptRejected +
@@ -59,9 +56,9 @@ func (b webhookBuilder) forIntercepted() []admissionv1.MutatingWebhook {
 	status.TimeoutSeconds = new(int32(statusTimeoutSeconds))
 
 	// The entry before has kept the revision, unless Tidegate is down. To lose the status then costs less than a
-	// StatefulSet that scales up on a template which was rejected or waits at a gate.
+	// workload that scales up on a template which was rejected or waits at a gate.
 	revisionAtZero := b.onUpdate("revision.intercepted", "/status", "")
-	revisionAtZero.MatchConditions = condition("adopts-without-pods", adoptsWithoutPods)
+	revisionAtZero.MatchConditions = condition("adopts-without-pods", adoptsWithoutPods())
 	revisionAtZero.TimeoutSeconds = status.TimeoutSeconds
 	revisionAtZero.FailurePolicy = new(admissionv1.Fail)
 
@@ -134,6 +131,13 @@ func (b webhookBuilder) onUpdate(name, subresource, platformPolicy string) admis
 func failClosed(hook *admissionv1.MutatingWebhook) {
 	hook.FailurePolicy = new(admissionv1.Fail)
 	hook.ReinvocationPolicy = new(admissionv1.IfNeededReinvocationPolicy)
+}
+
+// adoptsWithoutPods returns the CEL for a status that makes a template current only because there is no pod.
+func adoptsWithoutPods() string {
+	kinds := kind.Names(func(row kind.Kind) bool { return row.AdoptsTemplateAtZero })
+	return "request.kind.kind in ['" + strings.Join(kinds, "', '") + "'] && object.status.?replicas.orValue(0) == 0 && " +
+		"object.status.?currentRevision != oldObject.status.?currentRevision"
 }
 
 // changesGuardedFields returns the CEL for a write that changes a hold's marks, or a field that the guard protects.
