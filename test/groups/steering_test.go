@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -95,24 +96,27 @@ func TestAFailedBatchWaitsAndAPauseStopsEveryMember(t *testing.T) {
 	s := newSite(t)
 	s.deploy("api", "web")
 	members := "members: [" + member("Deployment", "api", "v2") + ", " + member("Deployment", "web", "v2-pull-error") + "]"
-	s.start(members, "progressDeadlineSeconds: 3", `batches: [{members: {api: 1, web: 1}}, `+bothAll+`]`)
-	s.until("the failure of web alone", func(status *v1alpha1.RolloutGroupStatus) bool {
-		if status.Failure != nil && atFault(status) != "web" {
-			// On a busy machine the healthy member may need longer than so short a deadline.
-			s.command(v1alpha1.ActionRetry)
-		}
-		return atFault(status) == "web"
-	})
-	status := s.await(v1alpha1.PhasePaused, v1alpha1.ReasonDeadlineExceeded)
-	rig.WantWords(t, status.Message, "ImagePull", "web-")
+	setDeadline := func(seconds int) {
+		patch := fmt.Sprint("spec: {progressDeadlineSeconds: ", seconds, "}")
+		rig.Must(t, s.kubectl("", "patch", "rolloutgroup/release", "--type=merge", "--patch", patch))
+	}
+	s.start(members, `batches: [`+canaryOnly+`, {members: {api: 1, web: 1}}, `+bothAll+`]`)
+	s.awaitGate(0)
+	setDeadline(2)
+	s.command(v1alpha1.ActionResume)
+	if status := s.await(v1alpha1.PhasePaused, v1alpha1.ReasonDeadlineExceeded); atFault(status) != "web" {
+		t.Errorf("%q is at fault", atFault(status))
+	}
 	s.awaitMember("web", v1alpha1.PhasePaused, v1alpha1.ReasonDeadlineExceeded)
 
-	rig.Must(t, s.kubectl("", "patch", "rolloutgroup/release", "--type=merge", "--patch",
-		`{"spec": {"progressDeadlineSeconds": 600}}`))
+	setDeadline(600)
 	s.command(v1alpha1.ActionRetry)
 	if status := s.await(v1alpha1.PhaseRolling, v1alpha1.ReasonReplacingPods); atFault(status) != "" {
 		t.Errorf("after a retry, %s is still at fault", atFault(status))
 	}
+	s.until("the cause", func(status *v1alpha1.RolloutGroupStatus) bool {
+		return strings.Contains(status.Message, "ImagePull") && strings.Contains(status.Message, "web-")
+	})
 	s.command(v1alpha1.ActionPause)
 	s.awaitMember("api", v1alpha1.PhasePaused, v1alpha1.ReasonPausedByUser)
 	s.awaitMember("web", v1alpha1.PhasePaused, v1alpha1.ReasonPausedByUser)
@@ -188,9 +192,25 @@ func TestMembersThatAreUnchangedOrHaveNoPodsHoldNothingUp(t *testing.T) {
 	s.holdsAt(images{"api:v1": 3, "api:v2": 1, "same:v1": 4, "idle:v1": 3, "idle:v2": 1})
 	s.Scale(t, idle, 0)
 	s.awaitImages(images{"api:v1": 3, "api:v2": 1, "same:v1": 4})
+	s.until("the new size", func(status *v1alpha1.RolloutGroupStatus) bool { return status.Replicas == 4 })
 	s.command(v1alpha1.ActionResume)
 	s.await(v1alpha1.PhaseSucceeded, v1alpha1.ReasonCompleted)
 	s.wantFree()
 	s.Scale(t, idle, 2)
 	s.awaitImages(images{"api:v2": 4, "same:v1": 4, "idle:v2": 2})
+}
+
+func TestScalingAMemberToZeroMidwayDoesNotPassItsBatch(t *testing.T) {
+	s := waitAtCanary(t)
+	s.Scale(t, s.deployment("api"), 0)
+	s.awaitImages(images{"web:v1": 4})
+	s.until("the new size", func(status *v1alpha1.RolloutGroupStatus) bool { return status.Replicas == 4 })
+	s.command(v1alpha1.ActionResume)
+	s.until("the cause", func(status *v1alpha1.RolloutGroupStatus) bool {
+		return strings.Contains(status.Blocked, "member api: it is scaled to 0")
+	})
+	s.holdsAt(images{"web:v1": 4})
+	s.Scale(t, s.deployment("api"), 4)
+	s.await(v1alpha1.PhaseSucceeded, v1alpha1.ReasonCompleted)
+	s.awaitImages(allNew)
 }

@@ -77,8 +77,7 @@ func (c *groupReconciler) step(ctx context.Context, g *v1alpha1.RolloutGroup) (w
 	return step.WakeAt, c.create(ctx, g, step.Create)
 }
 
-// decide works from the cache, and again from kube-apiserver if the result cannot be taken back, or leaves a member
-// behind that the cache has yet to show.
+// decide works from the cache, and again from kube-apiserver if the result cannot be taken back.
 func (c *groupReconciler) decide(
 	ctx context.Context, g *v1alpha1.RolloutGroup, now time.Time,
 ) ([]checks.Member, plan.GroupStep, error) {
@@ -87,8 +86,7 @@ func (c *groupReconciler) decide(
 		return nil, plan.GroupStep{}, err
 	}
 	step := plan.DecideGroup(g, seen, now)
-	endsUnstarted := g.Status.StartedAt == nil && step.Status.Phase.Ended()
-	if !endsUnstarted && !plan.TurnsBad(&g.Status.RolloutStatus, &step.Status.RolloutStatus) {
+	if !plan.NeedsConfirming(&g.Status, &step.Status) {
 		return members, step, nil
 	}
 	members, seen, err = c.observe(ctx, read.Live(c.kube), g, now)

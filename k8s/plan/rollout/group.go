@@ -63,7 +63,7 @@ func DecideGroup(g *v1alpha1.RolloutGroup, seen *GroupObservation, now time.Time
 	d := groupDecision{returnFrom: g.Status.ReturnFrom, decision: decision{
 		Step:       Step{Status: accept(standIn, seen.Rules, now)},
 		spec:       &standIn.Spec,
-		seen:       members.sum(seen),
+		seen:       members.sum(seen, &standIn.Status),
 		now:        now,
 		lastFreeze: g.Status.Freeze,
 		members:    members,
@@ -99,6 +99,12 @@ func DecideGroup(g *v1alpha1.RolloutGroup, seen *GroupObservation, now time.Time
 	d.seen.Reverting = status.Rollback != nil
 	describe(standIn, status, d.seen, now)
 	return d.result(g, standIn)
+}
+
+// NeedsConfirming reports whether a group's next status must not rest on a cache: it fails, or it ends before it has
+// started, when there may be a member that the cache has yet to show.
+func NeedsConfirming(before, after *v1alpha1.RolloutGroupStatus) bool {
+	return TurnsBad(&before.RolloutStatus, &after.RolloutStatus) || (before.StartedAt == nil && after.Phase.Ended())
 }
 
 // result has the stored status itself unless there is news.

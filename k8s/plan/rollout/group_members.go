@@ -127,10 +127,14 @@ func (m *member) observed() *Observation {
 	}
 }
 
-// waitsForPods is true for a member without pods whose rules protect its gates. Otherwise scaling it to 0 would be a
-// way round a bake.
-func (m *member) waitsForPods() bool {
-	return m.seen != nil && m.seen.Size == 0 && rules.Set(m.rollout.Status.Rules).ProtectsGates()
+// waitsForPods is true for a member without pods that holds the current batch up. As with a rollout, that is one which
+// has been scaled to 0 midway, perhaps because its new pods do harm, and one whose rules protect its gates.
+func (m *member) waitsForPods(group *v1alpha1.RolloutStatus) bool {
+	if m.seen == nil || m.seen.Size > 0 || !m.hasStarted(group) {
+		return false
+	}
+	hadPods := slices.ContainsFunc(m.SizesAtStart, func(size int32) bool { return size > 0 })
+	return (hadPods && m.movesIn(group.CurrentBatch)) || rules.Set(m.rollout.Status.Rules).ProtectsGates()
 }
 
 // hasArrived reports whether the member is where the group's current batch wants it.
@@ -144,7 +148,7 @@ func (m *member) hasArrived(group *v1alpha1.RolloutStatus, gate v1alpha1.Gate) b
 	case started == 0:
 		return true
 	case m.seen.Size == 0:
-		return !m.waitsForPods()
+		return !m.waitsForPods(group)
 	}
 	return hasArrived(m.seen, m.pods[started-1], gate, m.movesIn(group.CurrentBatch+1))
 }
@@ -199,7 +203,7 @@ func (all members) records() []v1alpha1.MemberStatus {
 }
 
 // sum returns all members as one target.
-func (all members) sum(group *GroupObservation) *Observation {
+func (all members) sum(group *GroupObservation, status *v1alpha1.RolloutStatus) *Observation {
 	whole := &Observation{
 		Current:      true,
 		Blocked:      group.Blocked,
@@ -211,8 +215,8 @@ func (all members) sum(group *GroupObservation) *Observation {
 		addCounts(whole, seen)
 		// Only the member's own step knows of a write that was refused.
 		blocked := cmp.Or(seen.Blocked, m.rollout.Status.Blocked)
-		if m.waitsForPods() {
-			blocked = "it has no pods, and under its rules no gate opens without any"
+		if m.waitsForPods(status) && status.Rollback == nil {
+			blocked = "it is scaled to 0, and the batch waits for its pods"
 		}
 		if blocked != "" && whole.Blocked == "" {
 			whole.Blocked = "member " + m.Name + ": " + blocked

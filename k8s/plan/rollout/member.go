@@ -169,7 +169,8 @@ func (d *memberDecision) nextAction() Action {
 	}
 	goesOn := d.place.movesIn(g.CurrentBatch + 1)
 	if !hasArrived(d.seen, pods, "", goesOn) {
-		return Action{Verb: Advance, Replicas: pods}
+		// Short of its size, a target that does not park leaves its spare old pods to the next batch.
+		return Action{Verb: Advance, Replicas: pods, Park: !goesOn && pods < d.seen.Size}
 	}
 	record := current(&d.Status)
 	parkAt := latest(d.seen.LastChangeAt, record.StartedAt.Time).Add(linger)
