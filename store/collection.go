@@ -9,6 +9,7 @@ type Collection = viewcache.Collection
 const (
 	Rollouts    = viewcache.Rollouts
 	RolloutPods = viewcache.RolloutPods
+	Groups      = viewcache.Groups
 	Policies    = viewcache.Policies
 	SidecarSets = viewcache.SidecarSets
 	SidecarPods = viewcache.SidecarPods

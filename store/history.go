@@ -28,11 +28,14 @@ type BatchSummary struct {
 	Pause       bool         `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
 	BakeSeconds int32        `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
 	Checks      []string     `json:"checks" nullable:"false" doc:"The names of its checks."`
+
+	Members map[string]IntOrPercent `json:"members,omitempty" doc:"For a group's batch, the count or percentage of each member that it moves. Replicas is then 0."`
 }
 
 // HistoryRecord is a history entry with the rollout that it is from. Its action is approve if it is an approval.
 type HistoryRecord struct {
 	Namespace string            `json:"namespace" doc:"The namespace of the rollout and its target."`
+	Group     string            `json:"group,omitempty" doc:"Present if it was done to a rollout group. Rollout, target and images are then those of the first member that meets the filters."`
 	Rollout   string            `json:"rollout" doc:"The rollout's name."`
 	Target    Target            `json:"target" doc:"What the rollout changes."`
 	Images    map[string]string `json:"images" doc:"The images that the rollout moves to, by container name."`

@@ -19,6 +19,7 @@ type Rollout struct {
 	Source          Source `json:"source" enum:"API,TemplateChange" doc:"What started it: a request or a Rollout object, or a change of the pod template under a policy."`
 	Policy          string `json:"policy,omitempty" doc:"The policy whose plan it has copied."`
 	PolicyNamespace string `json:"policyNamespace,omitempty" doc:"That policy's namespace, which for a platform-wide one is Tidegate's own."`
+	Group           string `json:"group,omitempty" doc:"The rollout group that it is a member of, and is steered through."`
 
 	CreationReason string            `json:"creationReason" doc:"The reason that its creator gave. It may be empty."`
 	Labels         map[string]string `json:"labels" doc:"What ties it to things elsewhere, such as a commit or a ticket."`

@@ -18,6 +18,7 @@ var resources = map[store.Collection]struct {
 	list   client.ObjectList
 }{
 	store.Rollouts:    {&v1alpha1.Rollout{}, &v1alpha1.RolloutList{}},
+	store.Groups:      {&v1alpha1.RolloutGroup{}, &v1alpha1.RolloutGroupList{}},
 	store.Policies:    {&v1alpha1.RolloutPolicy{}, &v1alpha1.RolloutPolicyList{}},
 	store.SidecarSets: {&v1alpha1.SidecarSet{}, &v1alpha1.SidecarSetList{}},
 	store.Pools:       {&v1alpha1.StandbyPool{}, &v1alpha1.StandbyPoolList{}},
@@ -43,6 +44,8 @@ func NewList(collection store.Collection) client.ObjectList {
 func NameOf(object client.Object) Name {
 	key := Key(object.GetNamespace(), object.GetName())
 	switch object := object.(type) {
+	case *v1alpha1.RolloutGroup:
+		return Name{store.Groups, key}
 	case *v1alpha1.RolloutPolicy:
 		return Name{store.Policies, key}
 	case *v1alpha1.SidecarSet:
@@ -60,7 +63,7 @@ func NameOf(object client.Object) Name {
 }
 
 // SimpleView returns the view of a simple object: a policy, a pool, a cluster, a placement or a binding. Unlike a
-// rollout or a sidecar set, such an object is shown without reading any other.
+// rollout, a group or a sidecar set, such an object is shown without reading any other.
 func SimpleView(object client.Object) any {
 	switch object := object.(type) {
 	case *v1alpha1.RolloutPolicy:
@@ -81,7 +84,35 @@ func Simple(object client.Object) viewcache.Change {
 	return New(name.Collection, name.Key, Version(object), SimpleView(object))
 }
 
-// Rollout returns the entry of a rollout's view. It is tagged with the phase, by which lists are filtered.
+// Rollout returns the entry of a rollout's view.
 func Rollout(r *store.Rollout) viewcache.Change {
-	return New(store.Rollouts, Key(r.Namespace, r.Name), ParseVersion(r.ResourceVersion), r, string(r.Phase))
+	tags := RolloutFilter{Phase: r.Phase, Group: r.Group}.Tags()
+	return New(store.Rollouts, Key(r.Namespace, r.Name), ParseVersion(r.ResourceVersion), r, tags...)
+}
+
+// RolloutFilter narrows a list of rollouts. Its zero value lets all pass.
+type RolloutFilter struct {
+	Phase store.Phase
+	Group string
+}
+
+// Tag returns the tag of the entries that pass the filter. It is empty for the filter that all pass.
+func (f RolloutFilter) Tag() string {
+	if f.Group == "" {
+		return string(f.Phase)
+	}
+	return string(f.Phase) + "+group=" + f.Group
+}
+
+// Tags returns a tag for every filter that a rollout with this phase and this group passes.
+func (f RolloutFilter) Tags() []string {
+	if f.Group == "" {
+		return []string{f.Tag()}
+	}
+	return []string{f.Tag(), RolloutFilter{Phase: f.Phase}.Tag(), RolloutFilter{Group: f.Group}.Tag()}
+}
+
+// Group returns the entry of a group's view. It is tagged with the phase, by which lists are filtered.
+func Group(g *store.RolloutGroup) viewcache.Change {
+	return New(store.Groups, Key(g.Namespace, g.Name), ParseVersion(g.ResourceVersion), g, string(g.Phase))
 }

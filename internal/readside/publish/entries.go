@@ -23,12 +23,17 @@ func (p *publisher) buildEntries(ctx context.Context, build *entry.Builder, key 
 	if apierrors.IsNotFound(err) && key.collection == store.SidecarSets {
 		return p.recordSetState(ctx, key, "")
 	}
+	if apierrors.IsNotFound(err) && key.collection == store.Rollouts {
+		p.members.forget(key.NamespacedName)
+	}
 	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	switch object := object.(type) {
 	case *v1alpha1.Rollout:
 		return p.buildRollout(ctx, build, object, add)
+	case *v1alpha1.RolloutGroup:
+		return p.buildGroup(ctx, object, build.Now, add)
 	case *v1alpha1.SidecarSet:
 		if err := build.SidecarSet(ctx, object, add); client.IgnoreNotFound(err) != nil {
 			return err
@@ -46,7 +51,7 @@ func (p *publisher) buildEntries(ctx context.Context, build *entry.Builder, key 
 // buildRollout makes a rollout's own entry, and until the rollout has ended those of its target's pods.
 func (p *publisher) buildRollout(ctx context.Context, build *entry.Builder, r *v1alpha1.Rollout, add entry.Sink) error {
 	if r.Status.Phase.Ended() {
-		add(entry.Rollout(view.Rollout(r, nil, build.Now)))
+		p.addRollout(view.Rollout(r, nil, build.Now), add)
 		return nil
 	}
 	snapshot, err := drivers.Load(ctx, build.Source, r, build.Now)
@@ -61,8 +66,13 @@ func (p *publisher) buildRollout(ctx context.Context, build *entry.Builder, r *v
 	if err := build.Pods(ctx, store.RolloutPods, r, snapshot.Pods(), add); err != nil {
 		return err
 	}
-	add(entry.Rollout(view.Rollout(r, snapshot, build.Now)))
+	p.addRollout(view.Rollout(r, snapshot, build.Now), add)
 	return nil
+}
+
+func (p *publisher) addRollout(r *store.Rollout, add entry.Sink) {
+	p.members.record(r)
+	add(entry.Rollout(r))
 }
 
 // recordSetState marks every rollout and pool as dirty if a sidecar set's state has changed, because their pod lists

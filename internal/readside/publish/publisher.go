@@ -63,6 +63,7 @@ type publisher struct {
 
 	// setStates holds what each sidecar set last meant for the pod lists of rollouts and pools.
 	setStates map[objectKey]string
+	members   *members
 }
 
 // Add makes the leader keep the cache current. Watches must wrap the manager's transport.
@@ -110,14 +111,15 @@ func (p *publisher) watchSources(ctx context.Context, informers cache.Cache) err
 	markIn := func(collection store.Collection) watch.Changed {
 		return func(key types.NamespacedName, _ time.Duration) { p.mark(objectKey{collection, key}) }
 	}
-	simpleTypes := []client.Object{
-		&v1alpha1.RolloutPolicy{}, &v1alpha1.Cluster{}, &v1alpha1.Placement{}, &v1alpha1.Binding{},
+	otherTypes := []client.Object{
+		&v1alpha1.RolloutGroup{}, &v1alpha1.RolloutPolicy{},
+		&v1alpha1.Cluster{}, &v1alpha1.Placement{}, &v1alpha1.Binding{},
 	}
 	return errors.Join(
 		drivers.WatchRollouts(ctx, informers, markIn(store.Rollouts)),
 		sidecars.Watch(ctx, informers, markIn(store.SidecarSets)),
 		pools.Watch(ctx, informers, markIn(store.Pools)),
-		watch.OnChange(ctx, informers, p.markObject, simpleTypes...),
+		watch.OnChange(ctx, informers, p.markObject, otherTypes...),
 		// The views of sidecars read the version of a pod's kubelet, though a node's events rebuild none.
 		read.Inform(ctx, informers, &corev1.Node{}),
 	)
@@ -135,13 +137,15 @@ func (p *publisher) publish(ctx context.Context) error {
 		}
 	}
 	written := writtenEntries{}
+	p.members = newMembers()
 	var leasedFrom time.Time
 	for ctx.Err() == nil {
 		// This must be read before the dirty objects are taken. All that the informers had heard by then is among
 		// those, so the lease vouches for nothing that is still to be written.
 		confirmedAt := p.liveness.confirmedAt()
+		renewsLease := !confirmedAt.Equal(leasedFrom)
 		began := time.Now()
-		changes, err := p.changesOfDirty(ctx, written, began)
+		changes, err := p.changesOfDirty(ctx, written, began, renewsLease)
 		if err != nil {
 			return err
 		}
@@ -149,7 +153,7 @@ func (p *publisher) publish(ctx context.Context) error {
 		if err := writer.Write(ctx, changes); err != nil {
 			return err
 		}
-		if !confirmedAt.Equal(leasedFrom) {
+		if renewsLease {
 			if err := writer.Lease(ctx, confirmedAt.Add(viewcache.LeaseLength)); err != nil {
 				return err
 			}
@@ -162,10 +166,29 @@ func (p *publisher) publish(ctx context.Context) error {
 
 // changesOfDirty builds the entries of the dirty objects, and returns those that differ from what was written.
 func (p *publisher) changesOfDirty(
-	ctx context.Context, written writtenEntries, now time.Time,
-) (changes []viewcache.Change, _ error) {
+	ctx context.Context, written writtenEntries, now time.Time, renewsLease bool,
+) ([]viewcache.Change, error) {
 	build := entry.NewBuilder(read.Cached(p.informers), now)
-	for key := range p.takeDirty() {
+	dirty := p.takeDirty()
+	// A group's view is made from those of its members, so groups come last.
+	for key := range dirty {
+		if key.collection == store.Groups {
+			p.members.changed[key] = true
+			delete(dirty, key)
+		}
+	}
+	changes, err := p.changesOf(ctx, build, written, dirty)
+	if err != nil {
+		return nil, err
+	}
+	ofGroups, err := p.changesOf(ctx, build, written, p.members.takeDue(renewsLease))
+	return append(changes, ofGroups...), err
+}
+
+func (p *publisher) changesOf(
+	ctx context.Context, build *entry.Builder, written writtenEntries, keys map[objectKey]bool,
+) (changes []viewcache.Change, _ error) {
+	for key := range keys {
 		var entries []viewcache.Change
 		add := func(e viewcache.Change) { entries = append(entries, e) }
 		if err := p.buildEntries(ctx, build, key, add); err != nil {

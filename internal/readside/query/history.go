@@ -7,8 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/internal/readside/entry"
 	"tidegate.dev/tidegate/internal/readside/listcache"
 	"tidegate.dev/tidegate/internal/readside/view"
@@ -40,50 +44,89 @@ func (r *Reader) History(
 	defer r.historyScans.Release(1)
 
 	cached := pager{wanted: wanted}
-	complete := r.eachCachedRollout(ctx, q, func(rollout *store.Rollout) { addRecords(rollout, keep, cached.add) })
-	if complete {
+	if r.addCachedRecords(ctx, q, records{keep: keep, add: cached.add}) {
 		return decodePage[store.HistoryRecord](cached.result(), wanted)
 	}
 	return livePage[store.HistoryRecord](wanted, func(add entry.Sink) error {
-		return r.eachLiveRollout(ctx, q, func(rollout *store.Rollout) { addRecords(rollout, keep, add) })
+		for _, namespace := range q.NamespacesToList() {
+			if err := r.addLiveRecords(listcache.Without(ctx), namespace, records{keep: keep, add: add}); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
-// addRecords makes the entry of each record of a rollout that keep accepts.
-func addRecords(rollout *store.Rollout, keep func(*store.HistoryRecord) bool, add entry.Sink) {
-	earlierInSecond := map[int64]int{}
-	for _, record := range view.HistoryRecords(rollout) {
-		second := record.At.Unix()
-		place := earlierInSecond[second]
-		earlierInSecond[second]++
-		if keep(&record) {
-			add(entry.New(viewcache.History, recordKey(&record, place), 0, record))
+// records makes the entry of each record that keep accepts.
+type records struct {
+	keep func(*store.HistoryRecord) bool
+	add  entry.Sink
+}
+
+// ofRollout passes over a group's member, since the group's history has what was done to all of them.
+func (s records) ofRollout(rollout *store.Rollout) {
+	if rollout.Group != "" {
+		return
+	}
+	keys := recordKeys(rollout.Namespace, rollout.Name, rollout.History)
+	for i, record := range view.HistoryRecords(rollout) {
+		if s.keep(&record) {
+			s.add(entry.New(viewcache.History, keys[i], 0, record))
 		}
 	}
 }
 
-// recordKey sorts the newest record first. Place counts the rollout's earlier entries of the same second. Unlike an
-// index, it does not change when a full history drops an older entry, so a cursor stays where it was.
-func recordKey(record *store.HistoryRecord, place int) string {
-	const farFuture = math.MaxInt64 / 2 // It leaves room for a time before 1970, which kubectl can put in a command.
-	second := fmt.Sprintf("%019d", farFuture-record.At.Unix())
-	return entry.Key(second, record.Namespace, record.Rollout, fmt.Sprintf("%010d", math.MaxInt32-place))
+// ofGroup shows each entry once, with the first member for which it is accepted.
+func (s records) ofGroup(g *store.RolloutGroup) {
+	// No name has a colon, so a rollout of the same name has other keys.
+	keys := recordKeys(g.Namespace, g.Name+":group", g.History)
+	for i, done := range g.History {
+		for j := range g.Members {
+			if record := view.GroupRecord(g, &g.Members[j], done); s.keep(&record) {
+				s.add(entry.New(viewcache.History, keys[i], 0, record))
+				break
+			}
+		}
+	}
 }
 
-// eachCachedRollout visits the rollouts of the query's namespaces. It reports false if the cache could not give all.
-func (r *Reader) eachCachedRollout(ctx context.Context, q Query, visit func(*store.Rollout)) (complete bool) {
+// recordKeys returns a key for each entry, which sorts the newest first. It counts the history's earlier entries of the
+// same second. Unlike an index, that does not change when a full history drops an older entry, so a cursor stays where
+// it was.
+func recordKeys(namespace, name string, history []store.HistoryEntry) []string {
+	const farFuture = math.MaxInt64 / 2 // It leaves room for a time before 1970, which kubectl can put in a command.
+	keys := make([]string, len(history))
+	earlierInSecond := map[int64]int{}
+	for i := range history {
+		second := history[i].At.Unix()
+		place := fmt.Sprintf("%010d", math.MaxInt32-earlierInSecond[second])
+		keys[i] = entry.Key(fmt.Sprintf("%019d", farFuture-second), namespace, name, place)
+		earlierInSecond[second]++
+	}
+	return keys
+}
+
+// addCachedRecords reports false if the cache could not give all.
+func (r *Reader) addCachedRecords(ctx context.Context, q Query, into records) (complete bool) {
+	return eachCached(ctx, r, store.Rollouts, q, into.ofRollout) && eachCached(ctx, r, store.Groups, q, into.ofGroup)
+}
+
+// eachCached visits the views of the query's namespaces. It reports false if the cache could not give all.
+func eachCached[View any](
+	ctx context.Context, r *Reader, collection store.Collection, q Query, visit func(*View),
+) (complete bool) {
 	chunk := Query{Namespaces: q.Namespaces, Limit: historyChunk}
 	for {
-		wanted, err := chunk.keyRange(store.Rollouts, "", "")
+		wanted, err := chunk.keyRange(collection, "", "")
 		if err != nil {
 			return false
 		}
-		page, ok := cachedPage[*store.Rollout](ctx, r, wanted)
+		page, ok := cachedPage[*View](ctx, r, wanted)
 		if !ok {
 			return false
 		}
-		for _, rollout := range page.Items {
-			visit(rollout)
+		for _, item := range page.Items {
+			visit(item)
 		}
 		if page.Next == "" {
 			return true
@@ -92,36 +135,57 @@ func (r *Reader) eachCachedRollout(ctx context.Context, q Query, visit func(*sto
 	}
 }
 
-// eachLiveRollout visits the rollouts of the query's namespaces in Kubernetes. It does not read their targets.
-func (r *Reader) eachLiveRollout(ctx context.Context, q Query, visit func(*store.Rollout)) error {
-	for _, namespace := range q.NamespacesToList() {
-		if err := r.eachLiveRolloutIn(listcache.Without(ctx), namespace, visit); err != nil {
-			return err
+// addLiveRecords reads rollouts and groups from Kubernetes. It does not read their targets.
+func (r *Reader) addLiveRecords(ctx context.Context, namespace string, into records) error {
+	now := time.Now()
+	// Without a mark, the next page could come from a cache that lacks a recent entry, and skip it.
+	markIfRecent := func(object client.Object, history []store.HistoryEntry) {
+		if slices.ContainsFunc(history, func(e store.HistoryEntry) bool { return now.Sub(e.At) < watermark.Retention }) {
+			r.Stored(object)
 		}
 	}
-	return nil
+	// This has no more of each group's members than a record shows.
+	members := map[types.UID]map[string]*store.Rollout{}
+	err := eachLive(ctx, r, store.Rollouts, namespace, func(object *v1alpha1.Rollout) {
+		rollout := view.Rollout(object, nil, now)
+		markIfRecent(object, rollout.History)
+		into.ofRollout(rollout)
+		if uid := group.UIDOf(object); uid != "" {
+			if members[uid] == nil {
+				members[uid] = map[string]*store.Rollout{}
+			}
+			members[uid][rollout.Name] = &store.Rollout{
+				UID: rollout.UID, Name: rollout.Name, Target: rollout.Target, Images: rollout.Images,
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return eachLive(ctx, r, store.Groups, namespace, func(object *v1alpha1.RolloutGroup) {
+		g := view.Group(object, members[object.UID], now)
+		markIfRecent(object, g.History)
+		into.ofGroup(g)
+	})
 }
 
-func (r *Reader) eachLiveRolloutIn(ctx context.Context, namespace string, visit func(*store.Rollout)) error {
-	now := time.Now()
-	isRecent := func(e store.HistoryEntry) bool { return now.Sub(e.At) < watermark.Retention }
+// eachLive visits the objects of a collection in Kubernetes, a chunk at a time.
+func eachLive[Object client.Object](
+	ctx context.Context, r *Reader, collection store.Collection, namespace string, visit func(Object),
+) error {
+	visitItem := func(item runtime.Object) error {
+		visit(item.(Object))
+		return nil
+	}
 	var next client.Continue
 	for {
-		var list v1alpha1.RolloutList
-		if err := r.kube.List(ctx, &list, client.InNamespace(namespace), client.Limit(historyChunk), next); err != nil {
+		list := entry.NewList(collection)
+		if err := r.kube.List(ctx, list, client.InNamespace(namespace), client.Limit(historyChunk), next); err != nil {
 			return err
 		}
-		for i := range list.Items {
-			rollout := view.Rollout(&list.Items[i], nil, now)
-			// Without a mark, the next page could come from a cache that lacks a recent entry, and skip it.
-			if slices.ContainsFunc(rollout.History, isRecent) {
-				r.Stored(&list.Items[i])
-			}
-			visit(rollout)
+		if err := meta.EachListItem(list, visitItem); err != nil || list.GetContinue() == "" {
+			return err
 		}
-		if list.Continue == "" {
-			return nil
-		}
-		next = client.Continue(list.Continue)
+		next = client.Continue(list.GetContinue())
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"tidegate.dev/tidegate/internal/readside/entry"
 	"tidegate.dev/tidegate/internal/readside/listcache"
 	"tidegate.dev/tidegate/internal/readside/view"
-	"tidegate.dev/tidegate/internal/readside/viewcache"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 	"tidegate.dev/tidegate/store"
@@ -56,7 +55,14 @@ func (r *Reader) Show(object *v1alpha1.Rollout, target view.Target, now time.Tim
 
 // Rollouts returns a page of rollouts, ordered by namespace and name. Phase is empty for every phase.
 func (r *Reader) Rollouts(ctx context.Context, q Query, phase store.Phase) (store.Page[*store.Rollout], error) {
-	wanted, err := q.keyRange(store.Rollouts, "", string(phase))
+	return r.FindRollouts(ctx, q, entry.RolloutFilter{Phase: phase})
+}
+
+// FindRollouts returns a page of the rollouts that pass a filter, ordered by namespace and name.
+func (r *Reader) FindRollouts(
+	ctx context.Context, q Query, filter entry.RolloutFilter,
+) (store.Page[*store.Rollout], error) {
+	wanted, err := q.keyRange(store.Rollouts, "", filter.Tag())
 	if err != nil {
 		return store.Page[*store.Rollout]{}, err
 	}
@@ -64,39 +70,11 @@ func (r *Reader) Rollouts(ctx context.Context, q Query, phase store.Phase) (stor
 	if ok && !slices.ContainsFunc(page.Items, r.isBehind) {
 		return page, nil
 	}
-	return r.liveRollouts(ctx, q, wanted)
-}
-
-// liveRollouts first pages through entries that have no views, so that only the targets of one page are read.
-func (r *Reader) liveRollouts(
-	ctx context.Context, q Query, wanted viewcache.Range,
-) (page store.Page[*store.Rollout], err error) {
-	keys := pager{wanted: wanted}
-	byKey := map[string]*v1alpha1.Rollout{}
-	for _, namespace := range q.NamespacesToList() {
-		var list v1alpha1.RolloutList
-		if err := r.kube.List(ctx, &list, client.InNamespace(namespace)); err != nil {
-			return page, err
-		}
-		for i := range list.Items {
-			object := &list.Items[i]
-			key := entry.Key(object.Namespace, object.Name)
-			phase := rollout.Preview(object, nil, time.Now()).Phase
-			byKey[key] = object
-			keys.add(entry.New(store.Rollouts, key, 0, nil, string(phase)))
-		}
+	tagsOf := func(object *v1alpha1.Rollout) []string {
+		phase := rollout.Preview(object, nil, time.Now()).Phase
+		return entry.RolloutFilter{Phase: store.Phase(phase), Group: object.Spec.Group}.Tags()
 	}
-	found := keys.result()
-	page, err = decodePage[*store.Rollout](found, wanted)
-	if err != nil {
-		return page, err
-	}
-	objects := make([]*v1alpha1.Rollout, len(page.Items))
-	for i := range objects {
-		objects[i] = byKey[found.Entries[i].Key]
-	}
-	page.Items, err = r.showAll(ctx, objects)
-	return page, err
+	return pageThenShow(ctx, r, q, wanted, tagsOf, r.showAll)
 }
 
 // showAll reads the targets of rollouts that are sorted by namespace, and returns their views in the same order.
@@ -105,12 +83,7 @@ func (r *Reader) showAll(ctx context.Context, objects []*v1alpha1.Rollout) ([]*s
 	pods := listcache.NewPodLimit()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxParallelNamespaces)
-	for next := 0; next < len(objects); {
-		first := next
-		for next < len(objects) && objects[next].Namespace == objects[first].Namespace {
-			next++
-		}
-		ofNamespace := objects[first:next]
+	for first, ofNamespace := range byNamespace(objects) {
 		group.Go(func() error {
 			part, err := r.showNamespace(listcache.NewContext(ctx, pods), ofNamespace)
 			copy(views[first:], part)

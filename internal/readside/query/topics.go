@@ -96,6 +96,14 @@ func (r *TopicReader) FromKubernetes(ctx context.Context, t Topic) ([]viewcache.
 		for _, rollout := range page.Items {
 			add(entry.Rollout(rollout))
 		}
+	case store.Groups:
+		page, err := r.live.Groups(ctx, q, "")
+		if err != nil {
+			return nil, err
+		}
+		for _, g := range page.Items {
+			add(entry.Group(g))
+		}
 	default:
 		if err := r.live.eachSimple(ctx, t.Collection, q, add); err != nil {
 			return nil, err

@@ -12,19 +12,36 @@ const ActionApprove = "approve"
 func HistoryRecords(r *store.Rollout) []store.HistoryRecord {
 	records := make([]store.HistoryRecord, len(r.History))
 	for i, entry := range r.History {
-		if entry.Approval {
-			entry.Action = ActionApprove
-		}
 		records[i] = store.HistoryRecord{
 			Namespace:    r.Namespace,
 			Rollout:      r.Name,
 			Target:       r.Target,
 			Images:       r.Images,
 			Labels:       r.Labels,
-			HistoryEntry: entry,
+			HistoryEntry: asRecorded(entry),
 		}
 	}
 	return records
+}
+
+// GroupRecord shows an entry of a group's history as a part of the history of all rollouts, with one of its members.
+func GroupRecord(g *store.RolloutGroup, member *store.GroupMember, entry store.HistoryEntry) store.HistoryRecord {
+	return store.HistoryRecord{
+		Namespace:    g.Namespace,
+		Group:        g.Name,
+		Rollout:      member.Rollout,
+		Target:       member.Target,
+		Images:       member.Images,
+		Labels:       g.Labels,
+		HistoryEntry: asRecorded(entry),
+	}
+}
+
+func asRecorded(entry store.HistoryEntry) store.HistoryEntry {
+	if entry.Approval {
+		entry.Action = ActionApprove
+	}
+	return entry
 }
 
 func history(stored []v1alpha1.HistoryEntry) []store.HistoryEntry {
@@ -62,6 +79,7 @@ func summaries(stored []v1alpha1.BatchSummary) []store.BatchSummary {
 			Pause:       batch.Pause,
 			BakeSeconds: batch.BakeSeconds,
 			Checks:      append([]string{}, batch.Checks...),
+			Members:     shares(v1alpha1.DecodeShares(batch.Replicas)),
 		}
 	}
 	return views

@@ -84,6 +84,7 @@ func Rollout(r *v1alpha1.Rollout, target Target, now time.Time) *store.Rollout {
 
 // addOrigin fills in where the rollout, its plan and its two templates come from.
 func addOrigin(view *store.Rollout, r *v1alpha1.Rollout) {
+	view.Group = r.Spec.Group
 	view.Source = store.SourceAPI
 	if r.Spec.TemplateChange != "" {
 		view.Source = store.SourceTemplateChange

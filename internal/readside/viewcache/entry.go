@@ -13,6 +13,7 @@ type Collection string
 const (
 	Rollouts    Collection = "rollouts"
 	RolloutPods Collection = "rollout-pods"
+	Groups      Collection = "groups"
 	Policies    Collection = "policies"
 	SidecarSets Collection = "sidecarsets"
 	SidecarPods Collection = "sidecar-pods"
