@@ -39,8 +39,8 @@ func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.
 	}
 	config.Security = []map[string][]string{{"token": {}}}
 
-	config.Info.Description = "Rollouts in batches, their policies, sidecar sets, standby pools and placements. " +
-		"Bodies are JSON or YAML."
+	config.Info.Description = "Rollouts in batches, their groups and policies, sidecar sets, standby pools and " +
+		"placements. Bodies are JSON or YAML."
 
 	a := &api{service: s, operations: map[string]*huma.Operation{}}
 	a.huma = humachi.New(router.With(a.audit, admit, a.checkRole, checkQuery, a.asJSON), config)
@@ -51,6 +51,7 @@ func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.
 	a.directory()
 	a.events()
 	a.rollouts()
+	a.groups()
 	a.history()
 	a.policies()
 	a.sidecars()

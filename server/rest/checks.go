@@ -79,27 +79,33 @@ func queryProblem(query string) *Problem {
 	return nil
 }
 
-// checkCounts refuses a plan for its length, before any of its items is judged.
+// checkCounts refuses a plan or a group for its length, before any of its items is judged.
 func checkCounts(body map[string]any) *Problem {
+	if members, _ := body["members"].([]any); len(members) > service.MaxMembers {
+		return tooMany("members", len(members), service.MaxMembers)
+	}
 	policyPlan, _ := body["plan"].(map[string]any)
 	return cmp.Or(checkPlanCounts("", body), checkPlanCounts("plan.", policyPlan))
 }
 
 func checkPlanCounts(prefix string, plan map[string]any) *Problem {
-	tooMany := func(path string, count, limit int) *Problem {
-		message := fmt.Sprintf("Too many: %d: must have at most %d items", count, limit)
-		return fieldsProblem(http.StatusUnprocessableEntity, service.FieldError{Path: prefix + path, Message: message})
-	}
 	batches, _ := plan["batches"].([]any)
 	if len(batches) > service.MaxBatches {
-		return tooMany("batches", len(batches), service.MaxBatches)
+		return tooMany(prefix+"batches", len(batches), service.MaxBatches)
 	}
 	for i, batch := range batches {
 		fields, _ := batch.(map[string]any)
-		checks, _ := fields["checks"].([]any)
-		if len(checks) > service.MaxChecks {
-			return tooMany(fmt.Sprintf("batches[%d].checks", i), len(checks), service.MaxChecks)
+		if checks, _ := fields["checks"].([]any); len(checks) > service.MaxChecks {
+			return tooMany(fmt.Sprintf("%sbatches[%d].checks", prefix, i), len(checks), service.MaxChecks)
+		}
+		if members, _ := fields["members"].(map[string]any); len(members) > service.MaxMembers {
+			return tooMany(fmt.Sprintf("%sbatches[%d].members", prefix, i), len(members), service.MaxMembers)
 		}
 	}
 	return nil
+}
+
+func tooMany(path string, count, limit int) *Problem {
+	message := fmt.Sprintf("Too many: %d: must have at most %d items", count, limit)
+	return fieldsProblem(http.StatusUnprocessableEntity, service.FieldError{Path: path, Message: message})
 }

@@ -32,6 +32,7 @@ const (
 // eventNames has the name of the events of each collection.
 var eventNames = map[store.Collection]string{
 	store.Rollouts:    "Rollout",
+	store.Groups:      "RolloutGroup",
 	store.Policies:    "RolloutPolicy",
 	store.SidecarSets: "SidecarSet",
 	store.Pools:       "StandbyPool",
@@ -43,7 +44,7 @@ var eventNames = map[store.Collection]string{
 type (
 	// Following selects what a stream sends.
 	Following struct {
-		Kind        string `query:"kind" enum:"Rollout,RolloutPolicy,SidecarSet,StandbyPool,Cluster,Placement,Binding" doc:"Only objects of this kind."`
+		Kind        string `query:"kind" enum:"Rollout,RolloutGroup,RolloutPolicy,SidecarSet,StandbyPool,Cluster,Placement,Binding" doc:"Only objects of this kind."`
 		LastEventID string `header:"Last-Event-ID" doc:"The id of the last event of an earlier stream."`
 	}
 	eventsRequest struct {

@@ -60,8 +60,13 @@ func (n *numberReader) rewrite(path *field.Path, value any, schema *huma.Schema)
 	}
 	switch value := value.(type) {
 	case map[string]any:
+		ofMap, isMap := schema.AdditionalProperties.(*huma.Schema)
 		for name, part := range value {
-			value[name] = n.rewrite(path.Child(name), part, schema.Properties[name])
+			if isMap {
+				value[name] = n.rewrite(path.Key(name), part, ofMap)
+			} else {
+				value[name] = n.rewrite(path.Child(name), part, schema.Properties[name])
+			}
 		}
 	case []any:
 		for i, item := range value {

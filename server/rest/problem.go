@@ -108,6 +108,10 @@ func fieldsProblem(status int, faults ...service.FieldError) *Problem {
 // huma names a missing field only in its message, and locates it at the object that lacks it.
 var missingField = regexp.MustCompile(`^expected required property (\w+) to be present$`)
 
+// mapKey splits a path that ends in the key of a map.
+var mapKey = regexp.MustCompile(
+	`(?s)^(labels|(?:members\[\d+]\.)?images|batches\[\d+]\.(?:members|nodeSelector))\.(.*)$`)
+
 // faultOf translates one of huma's errors. It leaves out the value, which for a missing field is the whole body.
 func faultOf(err error) service.FieldError {
 	detail, ok := errors.AsType[*huma.ErrorDetail](err)
@@ -119,9 +123,7 @@ func faultOf(err error) service.FieldError {
 		return service.FieldError{Path: strings.TrimPrefix(path+"."+missing[1], "."), Message: "it is required"}
 	}
 	// The service writes a map's key in brackets.
-	if name, key, hasKey := strings.Cut(path, "."); hasKey && (name == "images" || name == "labels") {
-		path = name + "[" + key + "]"
-	}
+	path = mapKey.ReplaceAllString(path, "$1[$2]")
 	return service.FieldError{Path: path, Message: reword(detail.Message)}
 }
 

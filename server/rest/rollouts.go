@@ -24,11 +24,12 @@ type (
 	RolloutFilter struct {
 		Paged
 		Phase store.Phase `query:"phase" enum:"Pending,Rolling,Paused,Succeeded,RollingBack,RolledBack,Failed" doc:"Only rollouts in this phase."`
+		Group string      `query:"group" doc:"Only the members of the rollout group of this name."`
 	}
 	// Creating is part of every write that makes a rollout.
 	Creating struct {
 		Writing
-		IdempotencyKey string `header:"Idempotency-Key" doc:"Any text. A repeat with the same key and body returns the first rollout."`
+		IdempotencyKey string `header:"Idempotency-Key" doc:"Any text. A repeat with the same key and body returns what the first made."`
 	}
 	// Explained is part of the body of every command, resize and delete.
 	Explained struct {
@@ -133,17 +134,27 @@ func (a *api) command(action service.Action, summary string) {
 }
 
 func (a *api) resume(ctx context.Context, r *resumeRequest) (oneRollout, error) {
+	batch, w := r.arguments()
+	return ok(a.service.Command(ctx, r.ref(), service.Resume, batch, w))
+}
+
+func (r *resumeRequest) arguments() (batch *int32, _ service.Write) {
 	if r.Body == nil {
-		return ok(a.service.Command(ctx, r.ref(), service.Resume, nil, r.write()))
+		return nil, r.write()
 	}
-	return ok(a.service.Command(ctx, r.ref(), service.Resume, r.Body.Batch, r.Body.addTo(r.write())))
+	return r.Body.Batch, r.Body.addTo(r.write())
 }
 
 func (a *api) delete(ctx context.Context, r *deleteRolloutRequest) (oneRollout, error) {
+	return ok(a.service.Delete(ctx, r.ref(), r.explained()))
+}
+
+// explained returns the write with the reason and the override, from the body or the query.
+func (r *deleteRolloutRequest) explained() service.Write {
 	w := r.Body.addTo(r.write())
 	w.Reason = cmp.Or(w.Reason, r.Reason)
 	w.Override = w.Override || r.Override
-	return ok(a.service.Delete(ctx, r.ref(), w))
+	return w
 }
 
 // Resolve is called by huma. It refuses a reason that would be dropped.
@@ -164,7 +175,8 @@ func (e *Explained) addTo(w service.Write) service.Write {
 }
 
 func (a *api) list(ctx context.Context, r *listRequest) (manyRollouts, error) {
-	return ok(a.service.Rollouts(ctx, r.Namespace, r.Phase, service.Paging(r.Paged)))
+	filter := service.RolloutFilter{Phase: r.Phase, Group: r.Group}
+	return ok(a.service.FindRollouts(ctx, r.Namespace, filter, service.Paging(r.Paged)))
 }
 
 func (a *api) create(ctx context.Context, r *createRequest) (oneRollout, error) {

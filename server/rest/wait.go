@@ -15,7 +15,7 @@ import (
 
 type getRolloutRequest struct {
 	Named
-	WaitFor []store.Phase `query:"waitFor" enum:"Pending,Rolling,Paused,Succeeded,RollingBack,RolledBack,Failed" doc:"Answer once the rollout is in one of these phases, or has ended. When the timeout passes first, the answer is the rollout as it stands."`
+	WaitFor []store.Phase `query:"waitFor" enum:"Pending,Rolling,Paused,Succeeded,RollingBack,RolledBack,Failed" doc:"Answer once it is in one of these phases, or has ended. When the timeout passes first, the answer shows it as it stands."`
 	Timeout string        `query:"timeout" default:"60s" doc:"How long to wait, such as 90s or 10m; at most 1h."`
 
 	wait time.Duration

@@ -21,9 +21,11 @@ type Attempt struct {
 	// Refusal is empty if the write was allowed.
 	Refusal Code
 
-	// newRollout is the rollout that a create, an undo or a retry asked for.
+	// newRollout is the rollout or the group that a create, an undo or a retry asked for.
 	newRollout string
-	reason     string
+	// group is the one that an abort of its member goes to.
+	group  string
+	reason string
 	// override is the rules that the write goes past, and refusedBy the one that has refused it.
 	override  *v1alpha1.RuleOverride
 	refusedBy *v1alpha1.OverriddenRule
@@ -59,8 +61,12 @@ func (s *Service) Audit(ctx context.Context, a *Attempt) {
 		"allowed", a.Refusal == "",
 	}
 	if a.Name != "" && a.newRollout != "" {
-		// The operation is undoRollout or retryRollout.
-		fields = append(fields, strings.TrimSuffix(a.Operation, "Rollout"), short(a.newRollout))
+		// The operation is undoRollout, undoRolloutGroup or retryRollout.
+		verb, _, _ := strings.Cut(a.Operation, "Rollout")
+		fields = append(fields, verb, short(a.newRollout))
+	}
+	if a.group != "" {
+		fields = append(fields, "group", a.group)
 	}
 	if a.reason != "" {
 		fields = append(fields, "reason", fmt.Sprintf("%.*s", v1alpha1.MaxReasonLength, a.reason))

@@ -9,6 +9,8 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
+const waitOrAbort = "wait for it or abort it"
+
 // checkNotHeld refuses a change to an object that has a live rollout. The object need not be stored yet.
 func (s *Service) checkNotHeld(ctx context.Context, object client.Object, of v1alpha1.TargetKind) error {
 	target := v1alpha1.Target{Kind: of, Name: object.GetName()}
@@ -22,13 +24,52 @@ func (s *Service) checkNotHeld(ctx context.Context, object client.Object, of v1a
 	return s.checkNoLiveRollout(ctx, object.GetNamespace(), target)
 }
 
-// checkNoLiveRollout also finds a rollout that was stored a moment ago, and does not hold its target yet.
+// checkNoLiveRollout also finds a rollout or a group that was stored a moment ago, and does not hold the target yet.
 func (s *Service) checkNoLiveRollout(ctx context.Context, namespace string, target v1alpha1.Target) error {
+	groups, err := s.liveGroups(ctx, namespace)
+	if err != nil {
+		return err
+	}
+	return s.checkFree(ctx, namespace, target, groups, adviceWhenBusy(target))
+}
+
+// checkFree is checkNoLiveRollout for a caller who has the namespace's live groups.
+func (s *Service) checkFree(
+	ctx context.Context, namespace string, target v1alpha1.Target, groups groupsByTarget, advice string,
+) error {
+	if g := groups[target]; g != nil {
+		return errInGroup(target, g)
+	}
 	live, err := s.liveRollout(ctx, namespace, target)
 	if live == nil || err != nil {
 		return err
 	}
-	return refuse(Conflict, "%s has the live rollout %s; %s", target, live.Name, adviceWhenBusy(target))
+	return refuse(Conflict, "%s has the live rollout %s; %s", target, live.Name, advice)
+}
+
+func errInGroup(target v1alpha1.Target, g *v1alpha1.RolloutGroup) error {
+	return refuse(Conflict, "%s is a member of the live rollout group %s; %s", target, g.Name, waitOrAbort)
+}
+
+// groupsByTarget has the live group that lists each target.
+type groupsByTarget map[v1alpha1.Target]*v1alpha1.RolloutGroup
+
+func (s *Service) liveGroups(ctx context.Context, namespace string) (groupsByTarget, error) {
+	var list v1alpha1.RolloutGroupList
+	if err := s.kube.List(ctx, &list, client.InNamespace(namespace)); err != nil {
+		return nil, err
+	}
+	groups := groupsByTarget{}
+	for i := range list.Items {
+		g := &list.Items[i]
+		if g.Status.Phase.Ended() {
+			continue
+		}
+		for j := range g.Spec.Members {
+			groups[g.Spec.Members[j].Target] = g
+		}
+	}
+	return groups, nil
 }
 
 // liveRollout returns a live rollout that has the target's label, or nil.
@@ -52,7 +93,7 @@ func (s *Service) liveRollout(
 
 func adviceWhenBusy(target v1alpha1.Target) string {
 	if k, _ := kind.Of(target.Kind); k.Workload {
-		return "wait for it or abort it, or set supersede to take over from it"
+		return waitOrAbort + ", or set supersede to take over from it"
 	}
-	return "wait for it or abort it"
+	return waitOrAbort
 }

@@ -65,8 +65,8 @@ func (s *Service) parseSpec(input *RolloutInput, undoOf string) (*v1alpha1.Rollo
 	if err := checkCounts(field.NewPath("batches"), input.Batches); err != nil {
 		return nil, err
 	}
-	if number := input.ToRevision; number != nil && *number == 0 {
-		return nil, invalid(field.ErrorList{field.Invalid(field.NewPath("toRevision"), 0, "must be at least 1")})
+	if err := checkRevision(field.NewPath("toRevision"), input.ToRevision); err != nil {
+		return nil, err
 	}
 	var spec v1alpha1.RolloutSpec
 	if err := convert(input, &spec); err != nil {
@@ -100,7 +100,7 @@ func validateDeadline(seconds *int32) field.ErrorList {
 // parseBatches validates the batches, and returns them as they would be stored.
 func (s *Service) parseBatches(of v1alpha1.TargetKind, input []BatchInput) (plan []v1alpha1.Batch, err error) {
 	if len(input) == 0 {
-		return nil, invalidField("batches", "send the whole new list, with the batches that have started as they are")
+		return nil, errNoBatches()
 	}
 	if err := checkCounts(field.NewPath("batches"), input); err != nil {
 		return nil, err
@@ -112,14 +112,30 @@ func (s *Service) parseBatches(of v1alpha1.TargetKind, input []BatchInput) (plan
 	return plan, invalid(append(v1alpha1.ValidateBatches(plan), s.Checks.ValidateFor(of, plan)...))
 }
 
+func errNoBatches() error {
+	return invalidField("batches", "send the whole new list, with the batches that have started as they are")
+}
+
+// checkRevision refuses a revision of 0, which a spec cannot tell from none.
+func checkRevision(path *field.Path, number *int64) error {
+	if number != nil && *number == 0 {
+		return invalid(field.ErrorList{field.Invalid(path, 0, "must be at least 1")})
+	}
+	return nil
+}
+
 // checkCounts refuses a plan for its length, before any of its items is copied or judged.
 func checkCounts(path *field.Path, batches []BatchInput) error {
-	if len(batches) > MaxBatches {
-		return invalid(field.ErrorList{field.TooMany(path, len(batches), MaxBatches)})
+	return checkLengths(path, len(batches), func(i int) int { return len(batches[i].Checks) })
+}
+
+func checkLengths(path *field.Path, batches int, checksOf func(batch int) int) error {
+	if batches > MaxBatches {
+		return invalid(field.ErrorList{field.TooMany(path, batches, MaxBatches)})
 	}
-	for i, batch := range batches {
-		if len(batch.Checks) > MaxChecks {
-			return invalid(field.ErrorList{field.TooMany(path.Index(i).Child("checks"), len(batch.Checks), MaxChecks)})
+	for i := range batches {
+		if checksOf(i) > MaxChecks {
+			return invalid(field.ErrorList{field.TooMany(path.Index(i).Child("checks"), checksOf(i), MaxChecks)})
 		}
 	}
 	return nil

@@ -57,7 +57,7 @@ func (s *Service) retryName(ctx context.Context, ended *v1alpha1.Rollout) (strin
 	if object == nil || err != nil {
 		return "", err
 	}
-	latest, unused, err := s.latestInSeries(ctx, ended.Namespace, func(attempt int) string {
+	latest, unused, err := latestInSeries[v1alpha1.Rollout](ctx, s, ended.Namespace, func(attempt int) string {
 		return driver.WithSuffix(ended.Spec.Target.Name, "retry-"+digest([]any{ended.UID, attempt})[:8])
 	})
 	if err != nil {

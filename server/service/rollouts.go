@@ -2,21 +2,17 @@ package service
 
 import (
 	"context"
-	"slices"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/util/validation"
 
+	"tidegate.dev/tidegate/internal/readside/entry"
 	"tidegate.dev/tidegate/internal/readside/query"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/server/auth"
 	"tidegate.dev/tidegate/store"
 )
 
 const nounRollout = "rollout"
-
-// MaxWait bounds a wait for a phase.
-const MaxWait = time.Hour
 
 // Rollout returns one rollout.
 func (s *Service) Rollout(ctx context.Context, ref Ref) (*store.Rollout, error) {
@@ -28,10 +24,23 @@ func (s *Service) Rollout(ctx context.Context, ref Ref) (*store.Rollout, error) 
 func (s *Service) Rollouts(
 	ctx context.Context, namespace string, phase store.Phase, paging Paging,
 ) (store.Page[*store.Rollout], error) {
-	inPhase := func(r *query.Reader, ctx context.Context, q query.Query) (store.Page[*store.Rollout], error) {
-		return r.Rollouts(ctx, q, phase)
+	return s.FindRollouts(ctx, namespace, RolloutFilter{Phase: phase}, paging)
+}
+
+// RolloutFilter narrows a list of rollouts to a phase, to the members of a group, or both.
+type RolloutFilter = entry.RolloutFilter
+
+// FindRollouts is Rollouts with any filter.
+func (s *Service) FindRollouts(
+	ctx context.Context, namespace string, filter RolloutFilter, paging Paging,
+) (store.Page[*store.Rollout], error) {
+	passing := func(r *query.Reader, ctx context.Context, q query.Query) (store.Page[*store.Rollout], error) {
+		if filter.Group != "" && len(validation.IsDNS1123Subdomain(filter.Group)) > 0 {
+			return store.Page[*store.Rollout]{}, invalidField("group", "%.63q is not the name of a group", filter.Group)
+		}
+		return r.FindRollouts(ctx, q, filter)
 	}
-	return readPage(ctx, s, namespace, paging, inPhase)
+	return readPage(ctx, s, namespace, paging, passing)
 }
 
 // Pods lists the pods of a rollout's target, in the namespaces that the caller may see.
@@ -42,46 +51,12 @@ func (s *Service) Pods(ctx context.Context, ref Ref, paging Paging) (store.Page[
 // Await returns a rollout once it is in one of the phases or has ended, or else as it stands after the timeout.
 func (s *Service) Await(
 	ctx context.Context, ref Ref, phases []store.Phase, timeout time.Duration,
-) (latest *store.Rollout, err error) {
-	if err := authorizeOn(ctx, ref, auth.Viewer); err != nil {
-		return nil, err
+) (*store.Rollout, error) {
+	of := awaited[store.Rollout]{
+		noun:       nounRollout,
+		collection: store.Rollouts,
+		stored:     &v1alpha1.Rollout{},
+		standing:   func(r *store.Rollout) (string, store.Phase) { return r.UID, r.Phase },
 	}
-	if timeout <= 0 || timeout > MaxWait {
-		return nil, invalidField("timeout", "must be above 0 and at most 1 hour, not %s", timeout)
-	}
-	deadline := time.Now().Add(timeout)
-
-	// Another replica may just have taken a resume, and the cache's Paused from before that must not end the wait. So
-	// the stream is made to open no earlier than the version that Kubernetes has now.
-	var stored v1alpha1.Rollout
-	bounded, cancel := context.WithTimeout(ctx, Timeout)
-	defer cancel()
-	if err := s.kube.Get(bounded, client.ObjectKey(ref), &stored); err != nil {
-		return nil, explainNotFound(err, nounRollout, ref)
-	}
-	s.reader.Stored(&stored)
-	changes, err := s.Stream(ctx, Interest{Collections: []store.Collection{store.Rollouts}, Ref: ref})
-	if err != nil {
-		return nil, err
-	}
-	defer changes.Close()
-
-	var wait time.Duration // 0 sets no limit: without the opening state there would be nothing to return.
-	for {
-		events, err := changes.Next(wait)
-		if err != nil {
-			return nil, err
-		}
-		if timedOut := len(events) == 0 && latest != nil; timedOut {
-			return latest, nil
-		}
-		if len(events) == 0 || events[0].Deleted || ViewOf[store.Rollout](events[0]).UID != string(stored.UID) {
-			return nil, refuse(NotFound, "rollout %s has been deleted", ref.Name)
-		}
-		latest = ViewOf[store.Rollout](events[0])
-		if latest.Phase.Ended() || slices.Contains(phases, latest.Phase) {
-			return latest, nil
-		}
-		wait = max(time.Until(deadline), time.Nanosecond)
-	}
+	return of.await(ctx, s, ref, phases, timeout)
 }

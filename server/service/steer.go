@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,8 +32,29 @@ const (
 )
 
 // Command steers a rollout. Batch is nil except for a resume of one gate. A retry of a rollout that has left a rejected
-// template returns the new rollout that tries it again.
+// template returns the new rollout that tries it again. A group's member takes only an abort, which aborts the group.
 func (s *Service) Command(ctx context.Context, ref Ref, action Action, batch *int32, w Write) (*store.Rollout, error) {
+	get := s.getToSteer
+	if enforce.IsStop(action) {
+		get = s.getToStop
+	}
+	x, err := s.command(ctx, ref, s.outsideGroups(get), action, batch, w)
+	if refused, isMember := errors.AsType[*memberError](err); isMember && action == Abort {
+		return s.abortThroughGroup(ctx, refused.member, w)
+	}
+	if action == Retry && x.Rollout != nil && x.Status.Phase.Ended() {
+		return s.retryRejected(ctx, x.Rollout, w, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.rolloutReply(ctx, x.Rollout, w), nil
+}
+
+// command is Command for any subject.
+func (s *Service) command(
+	ctx context.Context, ref Ref, get subjectGetter, action Action, batch *int32, w Write,
+) (subject, error) {
 	command := v1alpha1.Command{
 		Action:   action,
 		Actor:    actorOf(ctx),
@@ -40,40 +62,29 @@ func (s *Service) Command(ctx context.Context, ref Ref, action Action, batch *in
 		Reason:   w.Reason,
 		Override: w.Override,
 	}
-	get := s.getToSteer
-	if enforce.IsStop(action) {
-		get = s.getToStop
-	}
-	r, err := s.editRollout(ctx, ref, w, get, func(r *v1alpha1.Rollout) (bool, error) {
+	return s.edit(ctx, ref, w, get, func(x subject) (bool, error) {
 		if batch != nil && *batch < 0 {
 			return false, invalidField("batch", "%d is not the index of a batch; the first is 0", *batch)
 		}
-		return s.addCommand(ctx, r, command)
+		return s.addCommand(ctx, x, command)
 	})
-	if action == Retry && r != nil && r.Status.Phase.Ended() {
-		return s.retryRejected(ctx, r, w, err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s.rolloutReply(ctx, r, w), nil
 }
 
-// addCommand appends a command that the rules and the rollout's state allow, unless it is in effect already.
-func (s *Service) addCommand(ctx context.Context, r *v1alpha1.Rollout, command v1alpha1.Command) (bool, error) {
+// addCommand appends a command that the rules and the subject's state allow, unless it is in effect already.
+func (s *Service) addCommand(ctx context.Context, x subject, command v1alpha1.Command) (bool, error) {
 	author := authorOf(ctx)
 	// A stop does not even depend on the policies being readable.
 	if !enforce.IsStop(command.Action) {
-		_, err := s.loadTerms(ctx, r)
+		_, err := s.loadRules(ctx, x)
 		if err != nil {
 			return false, err
 		}
-		command, err = author.Command(r, command)
+		command, err = author.Command(x.Rollout, command)
 		if err != nil {
 			return false, explainViolation(ctx, err)
 		}
 	}
-	added, err := rollout.AddCommand(r, command, author.Now)
+	added, err := rollout.AddCommand(x.Rollout, command, author.Now)
 	if added {
 		AttemptOf(ctx).override = rules.OverrideIn(command.Verified)
 	}
@@ -82,94 +93,79 @@ func (s *Service) addCommand(ctx context.Context, r *v1alpha1.Rollout, command v
 
 // Resize replaces a rollout's batches. Those that have started must be sent as they are.
 func (s *Service) Resize(ctx context.Context, ref Ref, batches []BatchInput, w Write) (*store.Rollout, error) {
-	r, err := s.editRollout(ctx, ref, w, s.getToSteer, func(r *v1alpha1.Rollout) (bool, error) {
-		plan, err := s.parseBatches(r.Spec.Target.Kind, batches)
+	x, err := s.edit(ctx, ref, w, s.outsideGroups(s.getToSteer), func(x subject) (bool, error) {
+		plan, err := s.parseBatches(x.Spec.Target.Kind, batches)
 		if err != nil {
 			return false, err
 		}
-		terms, err := s.loadTerms(ctx, r)
-		if err != nil {
-			return false, err
-		}
-		earlier := r.Spec.Plan()
-		resized, err := rollout.ReplaceBatches(r, plan, time.Now())
-		if !resized {
-			return false, asConflict(err)
-		}
-		AttemptOf(ctx).override, err = authorOf(ctx).Resize(r, earlier, terms.JudgePlan, w.why())
-		return true, explainViolation(ctx, err)
+		return s.replaceBatches(ctx, x, plan, w)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return s.rolloutReply(ctx, r, w), nil
+	return s.rolloutReply(ctx, x.Rollout, w), nil
+}
+
+// replaceBatches gives the subject a plan that the rules and its state allow, unless it has that already.
+func (s *Service) replaceBatches(ctx context.Context, x subject, plan []v1alpha1.Batch, w Write) (bool, error) {
+	judge, err := s.loadRules(ctx, x)
+	if err != nil {
+		return false, err
+	}
+	earlier := x.Spec.Plan()
+	resized, err := rollout.ReplaceBatches(x.Rollout, plan, time.Now())
+	if !resized {
+		return false, asConflict(err)
+	}
+	AttemptOf(ctx).override, err = authorOf(ctx).Resize(x.Rollout, earlier, judge, w.why())
+	return true, explainViolation(ctx, err)
 }
 
 // Delete removes a rollout. A live one is aborted, and stays until its target is handed back. Under rules that is an
 // override, and the controller carries it out.
 func (s *Service) Delete(ctx context.Context, ref Ref, w Write) (*store.Rollout, error) {
-	// The controller would abort a deleted rollout anyway, but its history could not say who had asked.
-	abort := v1alpha1.Command{Action: Abort, Actor: actorOf(ctx), Reason: w.Reason}
-	r, err := s.editRollout(ctx, ref, w, s.getToSteer, func(r *v1alpha1.Rollout) (bool, error) {
-		terms, err := s.loadTerms(ctx, r)
-		if err != nil {
-			return false, err
-		}
-		if len(terms.Rules) > 0 {
-			AttemptOf(ctx).override, err = authorOf(ctx).Delete(r, w.why())
-			return true, explainViolation(ctx, err)
-		}
-		added, _ := rollout.AddCommand(r, abort, time.Now()) // One that cannot be aborted can still be deleted.
-		return added, nil
-	})
+	x, err := s.signDeletion(ctx, ref, s.outsideGroups(s.getToSteer), w)
 	if err != nil {
 		return nil, err
 	}
-	reply := s.rolloutReply(ctx, r, w)
-	if rollout.Deletion(r) != nil {
-		return reply, nil
-	}
-	err = s.writer(w).Delete(ctx, r, client.Preconditions{UID: &r.UID})
-	// A conflict means that the name is another rollout's by now.
-	alreadyGone := apierrors.IsNotFound(err) || apierrors.IsConflict(err)
-	if err != nil && !alreadyGone {
+	reply := s.rolloutReply(ctx, x.Rollout, w)
+	if err := s.deleteSigned(ctx, x, w); err != nil {
 		return nil, err
 	}
-	s.recordDeleted(w, r)
 	return reply, nil
 }
 
-// editRollout judges a change against the very version that it replaces. When the controller or another caller writes
-// in between, the change is judged afresh.
-func (s *Service) editRollout(
-	ctx context.Context, ref Ref, w Write,
-	get func(context.Context, Ref, Write) (*v1alpha1.Rollout, error),
-	edit func(*v1alpha1.Rollout) (changed bool, _ error),
-) (r *v1alpha1.Rollout, err error) {
-	attempt := AttemptOf(ctx)
-	attempt.reason = w.Reason
-	err = retryOn(apierrors.IsConflict, func() (err error) {
-		attempt.override = nil
-		r, err = get(ctx, ref, w)
+// signDeletion records who deletes the subject.
+func (s *Service) signDeletion(ctx context.Context, ref Ref, get subjectGetter, w Write) (subject, error) {
+	// The controller would abort a deleted rollout anyway, but its history could not say who had asked.
+	abort := v1alpha1.Command{Action: Abort, Actor: actorOf(ctx), Reason: w.Reason}
+	return s.edit(ctx, ref, w, get, func(x subject) (bool, error) {
+		_, err := s.loadRules(ctx, x)
 		if err != nil {
-			return err
+			return false, err
 		}
-		if err := invalid(v1alpha1.ValidateReason(w.Reason, w.Override)); err != nil {
-			r = nil
-			return err
+		if len(x.Status.Rules) > 0 {
+			AttemptOf(ctx).override, err = authorOf(ctx).Delete(x.Rollout, w.why())
+			return true, explainViolation(ctx, err)
 		}
-		changed, err := edit(r)
-		if err != nil || !changed {
-			return err
-		}
-		// The reply is to show the change as the controller will judge it.
-		inForce := r.Status.Rules
-		r.Status.Rules = nil
-		err = s.writer(w).Update(ctx, r, asTidegate)
-		r.Status.Rules = inForce
-		return explainNotFound(err, nounRollout, ref)
+		added, _ := rollout.AddCommand(x.Rollout, abort, time.Now()) // One that cannot be aborted can still be deleted.
+		return added, nil
 	})
-	return r, err
+}
+
+// deleteSigned deletes the subject, unless that is left to the controller.
+func (s *Service) deleteSigned(ctx context.Context, x subject, w Write) error {
+	if rollout.Deletion(x.Rollout) != nil {
+		return nil
+	}
+	err := s.writer(w).Delete(ctx, x.object(), client.Preconditions{UID: &x.UID})
+	// A conflict means that the name is another object's by now.
+	alreadyGone := apierrors.IsNotFound(err) || apierrors.IsConflict(err)
+	if err != nil && !alreadyGone {
+		return err
+	}
+	s.recordDeleted(w, x.object())
+	return nil
 }
 
 // getAsOperator returns the stored rollout to an operator of its namespace.

@@ -31,8 +31,27 @@ func (s *Service) markSuperseded(ctx context.Context, r *v1alpha1.Rollout) error
 		}
 		ids = append(ids, string(live.HoldID()))
 	}
+	if err := s.admitBesideGroup(ctx, r, len(ids) > 0); err != nil {
+		return err
+	}
 	if len(ids) > 0 {
 		r.Annotations[v1alpha1.AnnotationSupersedes] = strings.Join(ids, ",")
 	}
 	return nil
+}
+
+// admitBesideGroup judges a rollout that supersedes, if a live group lists its target. To take over from a member
+// fails the group, so the caller needs the right to abort that.
+func (s *Service) admitBesideGroup(ctx context.Context, r *v1alpha1.Rollout, takesOver bool) error {
+	groups, err := s.liveGroups(ctx, r.Namespace)
+	g := groups[r.Spec.Target]
+	switch {
+	case g == nil || err != nil:
+		return err
+	case !takesOver && g.Status.StartedAt == nil:
+		return errInGroup(r.Spec.Target, g) // The member has no Rollout to take over from yet.
+	case !takesOver:
+		return nil
+	}
+	return s.authorizeGroupStop(ctx, g)
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/readside/view"
@@ -73,9 +75,7 @@ func undoInput(undone *v1alpha1.Rollout, plan PlanInput) *RolloutInput {
 // The result is the name of the rollout's latest undo if that is live, or if it has succeeded and the target still has
 // its template. Otherwise it is an unused name.
 func (s *Service) undoName(ctx context.Context, undone *v1alpha1.Rollout, spec *v1alpha1.RolloutSpec) (string, error) {
-	latest, unused, err := s.latestInSeries(ctx, undone.Namespace, func(attempt int) string {
-		return driver.WithSuffix(undone.Name, "undo-"+digest([]any{undone.UID, attempt})[:5])
-	})
+	latest, unused, err := latestInSeries[v1alpha1.Rollout](ctx, s, undone.Namespace, undoNames(undone))
 	if latest == nil || err != nil {
 		return unused, err
 	}
@@ -94,6 +94,13 @@ func (s *Service) undoName(ctx context.Context, undone *v1alpha1.Rollout, spec *
 		return latest.Name, nil
 	}
 	return unused, err
+}
+
+// undoNames returns the series of names for the undos of a rollout or a group.
+func undoNames(undone client.Object) func(attempt int) string {
+	return func(attempt int) string {
+		return driver.WithSuffix(undone.GetName(), "undo-"+digest([]any{undone.GetUID(), attempt})[:5])
+	}
 }
 
 // undoIsInEffect reports whether the target is as an undo that has succeeded left it.

@@ -35,7 +35,9 @@ func (r *Reader) Group(ctx context.Context, namespace, name string) (*store.Roll
 	return views[0], nil
 }
 
-func (r *Reader) isGroupBehind(cached *store.RolloutGroup) bool { return r.isBehind(progressOf(cached)) }
+func (r *Reader) isGroupBehind(cached *store.RolloutGroup) bool {
+	return r.isBehind(progressOf(cached))
+}
 
 // progressOf returns as much of a rollout as the mark of a group's progress is made from.
 func progressOf(g *store.RolloutGroup) *store.Rollout {
