@@ -19,6 +19,7 @@ models:
   TargetInput: {model: tidegate.dev/tidegate/store.Target}
   ContainerImageInput: {model: tidegate.dev/tidegate/graph/model.ContainerImage}
   LabelInput: {model: tidegate.dev/tidegate/graph/model.Label}
+  MemberShareInput: {model: tidegate.dev/tidegate/graph/model.MemberShare}
   HTTPCheckInput: {model: tidegate.dev/tidegate/store.HTTPCheck}
   PrometheusCheckInput: {model: tidegate.dev/tidegate/store.PrometheusCheck}
   FreezeInput: {model: tidegate.dev/tidegate/store.Freeze}
@@ -27,6 +28,14 @@ models:
     fields: {labels: {resolver: true}}
   PlanInput:
     fields: {labels: {resolver: true}}
+  CreateRolloutGroupInput:
+    fields: {labels: {resolver: true}}
+  GroupUndoInput:
+    fields: {labels: {resolver: true}}
+  GroupMemberInput:
+    fields: {images: {resolver: true}}
+  GroupBatchInput:
+    fields: {members: {resolver: true}, nodeSelector: {resolver: true}}
   # A view's empty string is absent in REST, and so null here.
   Rollout:
     fields:
@@ -37,8 +46,21 @@ models:
       retryOf: {resolver: true}
       policy: {resolver: true}
       policyNamespace: {resolver: true}
+      group: {resolver: true}
       supersededBy: {resolver: true}
       stableRevision: {resolver: true}
+  RolloutGroup:
+    fields: {labels: {resolver: true}, undoOf: {resolver: true}}
+  GroupMember:
+    fields:
+      rollout: {resolver: true}
+      images: {resolver: true}
+      previousImages: {resolver: true}
+      undoOf: {resolver: true}
+  GroupBatch:
+    fields: {members: {resolver: true}, nodeSelector: {resolver: true}, gate: {resolver: true}}
+  BatchSummary:
+    fields: {members: {resolver: true}}
   Pod:
     fields: {images: {resolver: true}, reason: {resolver: true}, node: {resolver: true}}
   Batch:
@@ -48,7 +70,7 @@ models:
   HistoryEntry:
     fields: {message: {resolver: true}}
   HistoryRecord:
-    fields: {images: {resolver: true}, labels: {resolver: true}, message: {resolver: true}}
+    fields: {group: {resolver: true}, images: {resolver: true}, labels: {resolver: true}, message: {resolver: true}}
   SidecarSet:
     fields: {scope: {resolver: true}, rollout: {resolver: true}}
   PodSidecar:

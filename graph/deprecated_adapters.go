@@ -16,6 +16,7 @@ type (
 	rootAdapter struct {
 		ResolverRoot
 		resolvers.Inputs
+		resolvers.GroupFields
 	}
 	queryAdapter        struct{ QueryResolver }
 	mutationAdapter     struct{ MutationResolver }

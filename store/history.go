@@ -36,7 +36,7 @@ type BatchSummary struct {
 type HistoryRecord struct {
 	Namespace string            `json:"namespace" doc:"The namespace of the rollout and its target."`
 	Group     string            `json:"group,omitempty" doc:"Present if it was done to a rollout group. Rollout, target and images are then those of the first member that meets the filters."`
-	Rollout   string            `json:"rollout" doc:"The rollout's name."`
+	Rollout   string            `json:"rollout" doc:"The rollout's name. It is empty for a member that never had one."`
 	Target    Target            `json:"target" doc:"What the rollout changes."`
 	Images    map[string]string `json:"images" doc:"The images that the rollout moves to, by container name."`
 	Labels    map[string]string `json:"labels" doc:"The rollout's labels."`

@@ -25,6 +25,18 @@ type CreateRolloutInput struct {
 	service.PlanInput
 }
 
+// CreateRolloutGroupInput is a service.RolloutGroupInput with its namespace.
+type CreateRolloutGroupInput struct {
+	Namespace string
+	service.RolloutGroupInput
+}
+
+// MemberShare is one entry of the members of a group's batch.
+type MemberShare struct {
+	Member   string
+	Replicas store.IntOrPercent
+}
+
 // Label is one entry of a map of labels.
 type Label struct{ Key, Value string }
 
@@ -45,6 +57,7 @@ type Connection[T any] struct {
 // The connections.
 type (
 	RolloutConnection       Connection[*store.Rollout]
+	RolloutGroupConnection  Connection[*store.RolloutGroup]
 	RolloutPolicyConnection Connection[*store.RolloutPolicy]
 	HistoryRecordConnection Connection[store.HistoryRecord]
 	RevisionConnection      Connection[store.Revision]

@@ -32,8 +32,11 @@ type Config = graphql.Config[ResolverRoot, DirectiveRoot, ComplexityRoot]
 
 type ResolverRoot interface {
 	Batch() BatchResolver
+	BatchSummary() BatchSummaryResolver
 	Check() CheckResolver
 	Cluster() ClusterResolver
+	GroupBatch() GroupBatchResolver
+	GroupMember() GroupMemberResolver
 	HistoryEntry() HistoryEntryResolver
 	HistoryRecord() HistoryRecordResolver
 	Mutation() MutationResolver
@@ -43,11 +46,16 @@ type ResolverRoot interface {
 	Query() QueryResolver
 	Revision() RevisionResolver
 	Rollout() RolloutResolver
+	RolloutGroup() RolloutGroupResolver
 	SidecarSet() SidecarSetResolver
 	StandbyPool() StandbyPoolResolver
 	Subscription() SubscriptionResolver
 	Workload() WorkloadResolver
+	CreateRolloutGroupInput() CreateRolloutGroupInputResolver
 	CreateRolloutInput() CreateRolloutInputResolver
+	GroupBatchInput() GroupBatchInputResolver
+	GroupMemberInput() GroupMemberInputResolver
+	GroupUndoInput() GroupUndoInputResolver
 	PlanInput() PlanInputResolver
 }
 
@@ -64,6 +72,9 @@ type ComplexityRoot struct {
 type BatchResolver interface {
 	Gate(ctx context.Context, obj *store.Batch) (*store.Gate, error)
 }
+type BatchSummaryResolver interface {
+	Members(ctx context.Context, obj *store.BatchSummary) ([]model.MemberShare, error)
+}
 type CheckResolver interface {
 	Verdict(ctx context.Context, obj *store.Check) (*store.Verdict, error)
 	Message(ctx context.Context, obj *store.Check) (*string, error)
@@ -71,10 +82,26 @@ type CheckResolver interface {
 type ClusterResolver interface {
 	Labels(ctx context.Context, obj *store.Cluster) ([]model.Label, error)
 }
+type GroupBatchResolver interface {
+	Members(ctx context.Context, obj *store.GroupBatch) ([]model.MemberShare, error)
+	NodeSelector(ctx context.Context, obj *store.GroupBatch) ([]model.Label, error)
+
+	Gate(ctx context.Context, obj *store.GroupBatch) (*store.Gate, error)
+}
+type GroupMemberResolver interface {
+	Rollout(ctx context.Context, obj *store.GroupMember) (*string, error)
+
+	Images(ctx context.Context, obj *store.GroupMember) ([]model.ContainerImage, error)
+	PreviousImages(ctx context.Context, obj *store.GroupMember) ([]model.ContainerImage, error)
+
+	UndoOf(ctx context.Context, obj *store.GroupMember) (*string, error)
+}
 type HistoryEntryResolver interface {
 	Message(ctx context.Context, obj *store.HistoryEntry) (*string, error)
 }
 type HistoryRecordResolver interface {
+	Group(ctx context.Context, obj *store.HistoryRecord) (*string, error)
+
 	Images(ctx context.Context, obj *store.HistoryRecord) ([]model.ContainerImage, error)
 	Labels(ctx context.Context, obj *store.HistoryRecord) ([]model.Label, error)
 
@@ -90,6 +117,15 @@ type MutationResolver interface {
 	ResizeBatches(ctx context.Context, namespace string, name string, batches []service.BatchInput, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.Rollout, error)
 	UndoRollout(ctx context.Context, namespace string, name string, plan *service.PlanInput, idempotencyKey *string, dryRun bool, resourceVersion *string) (*store.Rollout, error)
 	DeleteRollout(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.Rollout, error)
+	CreateRolloutGroup(ctx context.Context, input model.CreateRolloutGroupInput, idempotencyKey *string, dryRun bool) (*store.RolloutGroup, error)
+	PauseRolloutGroup(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.RolloutGroup, error)
+	ResumeRolloutGroup(ctx context.Context, namespace string, name string, batch *int32, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.RolloutGroup, error)
+	PromoteRolloutGroup(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.RolloutGroup, error)
+	RetryRolloutGroup(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.RolloutGroup, error)
+	AbortRolloutGroup(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.RolloutGroup, error)
+	ResizeGroupBatches(ctx context.Context, namespace string, name string, batches []service.GroupBatchInput, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.RolloutGroup, error)
+	UndoRolloutGroup(ctx context.Context, namespace string, name string, plan *service.GroupUndoInput, idempotencyKey *string, dryRun bool, resourceVersion *string) (*store.RolloutGroup, error)
+	DeleteRolloutGroup(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string, reason *string, override bool) (*store.RolloutGroup, error)
 	PutRolloutPolicy(ctx context.Context, namespace string, name string, spec service.RolloutPolicyInput, dryRun bool, resourceVersion *string) (*store.RolloutPolicy, error)
 	DeleteRolloutPolicy(ctx context.Context, namespace string, name string, dryRun bool, resourceVersion *string) (*store.RolloutPolicy, error)
 	PutSidecarSet(ctx context.Context, namespace string, name string, spec map[string]any, dryRun bool, resourceVersion *string) (*store.SidecarSet, error)
@@ -122,7 +158,9 @@ type QueryResolver interface {
 	Workloads(ctx context.Context, namespace *string, first int32, after *string) (*model.WorkloadConnection, error)
 	Workload(ctx context.Context, namespace string, name string, kind store.TargetKind) (*store.Workload, error)
 	Rollout(ctx context.Context, namespace string, name string, waitFor []store.Phase, timeoutSeconds int32) (*store.Rollout, error)
-	Rollouts(ctx context.Context, namespace *string, phase *store.Phase, first int32, after *string) (*model.RolloutConnection, error)
+	Rollouts(ctx context.Context, namespace *string, phase *store.Phase, group *string, first int32, after *string) (*model.RolloutConnection, error)
+	RolloutGroup(ctx context.Context, namespace string, name string, waitFor []store.Phase, timeoutSeconds int32) (*store.RolloutGroup, error)
+	RolloutGroups(ctx context.Context, namespace *string, phase *store.Phase, first int32, after *string) (*model.RolloutGroupConnection, error)
 	History(ctx context.Context, namespace *string, actor *string, target *string, action []string, since *string, until *string, label *string, overridesOnly bool, first int32, after *string) (*model.HistoryRecordConnection, error)
 	RolloutPolicy(ctx context.Context, namespace string, name string) (*store.RolloutPolicy, error)
 	RolloutPolicies(ctx context.Context, namespace *string, first int32, after *string) (*model.RolloutPolicyConnection, error)
@@ -149,6 +187,7 @@ type RevisionResolver interface {
 type RolloutResolver interface {
 	Policy(ctx context.Context, obj *store.Rollout) (*string, error)
 	PolicyNamespace(ctx context.Context, obj *store.Rollout) (*string, error)
+	Group(ctx context.Context, obj *store.Rollout) (*string, error)
 
 	Labels(ctx context.Context, obj *store.Rollout) ([]model.Label, error)
 
@@ -164,6 +203,11 @@ type RolloutResolver interface {
 
 	Pods(ctx context.Context, obj *store.Rollout, first int32, after *string) (*model.PodConnection, error)
 }
+type RolloutGroupResolver interface {
+	Labels(ctx context.Context, obj *store.RolloutGroup) ([]model.Label, error)
+
+	UndoOf(ctx context.Context, obj *store.RolloutGroup) (*string, error)
+}
 type SidecarSetResolver interface {
 	Scope(ctx context.Context, obj *store.SidecarSet) (*string, error)
 
@@ -176,6 +220,7 @@ type StandbyPoolResolver interface {
 }
 type SubscriptionResolver interface {
 	RolloutChanged(ctx context.Context, namespace *string, name *string) (<-chan *store.Rollout, error)
+	RolloutGroupChanged(ctx context.Context, namespace *string, name *string) (<-chan *store.RolloutGroup, error)
 	RolloutPolicyChanged(ctx context.Context, namespace *string, name *string) (<-chan *store.RolloutPolicy, error)
 	SidecarSetChanged(ctx context.Context, namespace *string, name *string) (<-chan *store.SidecarSet, error)
 	StandbyPoolChanged(ctx context.Context, namespace *string, name *string) (<-chan *store.StandbyPool, error)
@@ -194,8 +239,21 @@ type WorkloadResolver interface {
 	Revisions(ctx context.Context, obj *store.Workload, first int32, after *string) (*model.RevisionConnection, error)
 }
 
+type CreateRolloutGroupInputResolver interface {
+	Labels(ctx context.Context, obj *model.CreateRolloutGroupInput, data []model.Label) error
+}
 type CreateRolloutInputResolver interface {
 	Labels(ctx context.Context, obj *model.CreateRolloutInput, data []model.Label) error
+}
+type GroupBatchInputResolver interface {
+	Members(ctx context.Context, obj *service.GroupBatchInput, data []model.MemberShare) error
+	NodeSelector(ctx context.Context, obj *service.GroupBatchInput, data []model.Label) error
+}
+type GroupMemberInputResolver interface {
+	Images(ctx context.Context, obj *service.GroupMemberInput, data []model.ContainerImage) error
+}
+type GroupUndoInputResolver interface {
+	Labels(ctx context.Context, obj *service.GroupUndoInput, data []model.Label) error
 }
 type PlanInputResolver interface {
 	Labels(ctx context.Context, obj *service.PlanInput, data []model.Label) error
@@ -230,10 +288,15 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CheckInput", ec.unmarshalInputCheckInput),
 			graphql.NewInputUnmarshaler("ClusterSpecInput", ec.unmarshalInputClusterSpecInput),
 			graphql.NewInputUnmarshaler("ContainerImageInput", ec.unmarshalInputContainerImageInput),
+			graphql.NewInputUnmarshaler("CreateRolloutGroupInput", ec.unmarshalInputCreateRolloutGroupInput),
 			graphql.NewInputUnmarshaler("CreateRolloutInput", ec.unmarshalInputCreateRolloutInput),
 			graphql.NewInputUnmarshaler("FreezeInput", ec.unmarshalInputFreezeInput),
+			graphql.NewInputUnmarshaler("GroupBatchInput", ec.unmarshalInputGroupBatchInput),
+			graphql.NewInputUnmarshaler("GroupMemberInput", ec.unmarshalInputGroupMemberInput),
+			graphql.NewInputUnmarshaler("GroupUndoInput", ec.unmarshalInputGroupUndoInput),
 			graphql.NewInputUnmarshaler("HTTPCheckInput", ec.unmarshalInputHTTPCheckInput),
 			graphql.NewInputUnmarshaler("LabelInput", ec.unmarshalInputLabelInput),
+			graphql.NewInputUnmarshaler("MemberShareInput", ec.unmarshalInputMemberShareInput),
 			graphql.NewInputUnmarshaler("NotificationInput", ec.unmarshalInputNotificationInput),
 			graphql.NewInputUnmarshaler("PlanInput", ec.unmarshalInputPlanInput),
 			graphql.NewInputUnmarshaler("PrometheusCheckInput", ec.unmarshalInputPrometheusCheckInput),
@@ -355,8 +418,12 @@ type Query {
   workload(namespace: String!, name: String!, kind: TargetKind! = Deployment): Workload
   "One rollout. With waitFor, the answer comes once it is in one of those phases or has ended, or else after timeoutSeconds."
   rollout(namespace: String!, name: String!, waitFor: [Phase!], timeoutSeconds: Int! = 60): Rollout
-  "A namespace's rollouts, or without one those of every namespace that you may see. In order of namespace and name."
-  rollouts(namespace: String, phase: Phase, first: Int! = 100, after: String): RolloutConnection!
+  "A namespace's rollouts, or without one those of every namespace that you may see. In order of namespace and name. With group, only the members of the rollout group of that name."
+  rollouts(namespace: String, phase: Phase, group: String, first: Int! = 100, after: String): RolloutConnection!
+  "One rollout group. With waitFor, the answer comes once it is in one of those phases or has ended, or else after timeoutSeconds."
+  rolloutGroup(namespace: String!, name: String!, waitFor: [Phase!], timeoutSeconds: Int! = 60): RolloutGroup
+  "A namespace's rollout groups, or without one those of every namespace that you may see. In order of namespace and name."
+  rolloutGroups(namespace: String, phase: Phase, first: Int! = 100, after: String): RolloutGroupConnection!
   "What was done to a namespace's rollouts, or without one to those of every namespace that you may see, newest first. A record must meet every filter. Target is a name or kind/name, and label a key or key=value. Since and until are each a time in RFC 3339, a date, or a duration before now such as 12h or 7d."
   history(namespace: String, actor: String, target: String, action: [String!], since: String, until: String, label: String, overridesOnly: Boolean! = false, first: Int! = 100, after: String): HistoryRecordConnection!
   "One rollout policy."
@@ -413,6 +480,24 @@ type Mutation {
   undoRollout(namespace: String!, name: String!, plan: PlanInput, idempotencyKey: String, dryRun: Boolean! = false, resourceVersion: String): Rollout!
   "Deletes a rollout. A live one is aborted, and stays until its target is handed back."
   deleteRollout(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): Rollout!
+  "Starts a release of several targets. A repeat with the same name or idempotencyKey, and the same input, returns the first."
+  createRolloutGroup(input: CreateRolloutGroupInput!, idempotencyKey: String, dryRun: Boolean! = false): RolloutGroup!
+  "Starts no more replacements in any member."
+  pauseRolloutGroup(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): RolloutGroup!
+  "Lifts a pause, or approves a batch. With batch, it approves only that one, so a repeat cannot open the next gate."
+  resumeRolloutGroup(namespace: String!, name: String!, batch: Int, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): RolloutGroup!
+  "Skips the remaining gates, but never readiness or budgets."
+  promoteRolloutGroup(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): RolloutGroup!
+  "Runs a failed batch's deadline and checks afresh."
+  retryRolloutGroup(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): RolloutGroup!
+  "Restores the previous template of every member."
+  abortRolloutGroup(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): RolloutGroup!
+  "Replaces a group's whole list of batches. Those that have started must be as they are."
+  resizeGroupBatches(namespace: String!, name: String!, batches: [GroupBatchInput!]!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): RolloutGroup!
+  "Starts a group back to the templates that a finished one replaced, and returns the new one."
+  undoRolloutGroup(namespace: String!, name: String!, plan: GroupUndoInput, idempotencyKey: String, dryRun: Boolean! = false, resourceVersion: String): RolloutGroup!
+  "Deletes a group and its members' rollouts. A live one is aborted, and stays until its targets are handed back."
+  deleteRolloutGroup(namespace: String!, name: String!, dryRun: Boolean! = false, resourceVersion: String, reason: String, override: Boolean! = false): RolloutGroup!
   "Creates or replaces a rollout policy. Live rollouts keep the plan that they have copied."
   putRolloutPolicy(namespace: String!, name: String!, spec: RolloutPolicyInput!, dryRun: Boolean! = false, resourceVersion: String): RolloutPolicy!
   "Deletes a rollout policy. Live rollouts go on."
@@ -441,6 +526,8 @@ type Mutation {
 type Subscription {
   "Follows rollouts."
   rolloutChanged(namespace: String, name: String): Rollout
+  "Follows rollout groups."
+  rolloutGroupChanged(namespace: String, name: String): RolloutGroup
   "Follows rollout policies."
   rolloutPolicyChanged(namespace: String, name: String): RolloutPolicy
   "Follows sidecar sets."
@@ -481,6 +568,8 @@ type Rollout {
   policy: String
   "That policy's namespace, which for a platform-wide one is Tidegate's own."
   policyNamespace: String
+  "The rollout group that it is a member of, and is steered through."
+  group: String
   "The reason that its creator gave. It may be empty."
   creationReason: String!
   "What ties it to things elsewhere, such as a commit or a ticket."
@@ -735,7 +824,9 @@ type HistoryEntry {
 type HistoryRecord {
   "The namespace of the rollout and its target."
   namespace: String!
-  "The rollout's name."
+  "Null unless it was done to a rollout group. Rollout, target and images are then those of the first member that meets the filters."
+  group: String
+  "The rollout's name. It is empty for a member that never had one."
   rollout: String!
   "What the rollout changes."
   target: Target!
@@ -791,6 +882,8 @@ type BatchSummary {
   bakeSeconds: Int!
   "The names of its checks."
   checks: [String!]!
+  "Null except for a group's batch, whose replicas is 0."
+  members: [MemberShare!]
 }
 
 "One subject's resume of a gate."
@@ -1135,6 +1228,266 @@ enum ConditionStatus {
   False
   "Nobody knows."
   Unknown
+}
+
+"A release of several targets of one namespace, in batches: all of them, or none."
+type RolloutGroup {
+  "The namespace of the group and its targets."
+  namespace: String!
+  "The group's name."
+  name: String!
+  "Tells this group from an earlier one of the same name."
+  uid: String!
+  "The version of the RolloutGroup object in Kubernetes."
+  resourceVersion: String!
+  "Grows with every command and resize."
+  generation: Int!
+  "True only on the last view that a subscription sends of it."
+  deleted: Boolean!
+  "Null unless Kubernetes is down. Then this comes from the cache, and may have been out of date since that time."
+  staleSince: Time
+  "True only in the reply to a create or an undo that started nothing, because the same request had made this group before."
+  repeated: Boolean!
+  "The reason that its creator gave. It may be empty."
+  creationReason: String!
+  "What ties it to things elsewhere, such as a commit or a ticket."
+  labels: [Label!]!
+  "The rules of each policy that has selected one of its targets while it was live."
+  rules: [AppliedRules!]!
+  "Null unless its next batch waits for the end of a freeze."
+  freeze: ActiveFreeze
+  "The targets, each with its change and its progress."
+  members: [GroupMember!]!
+  "The group that this one undoes."
+  undoOf: String
+  "How long a batch, or a member's rollback, may go without progress."
+  progressDeadlineSeconds: Int!
+  "What follows a missed deadline or a failed check."
+  onFailure: FailurePolicy!
+  "Where the group stands."
+  phase: Phase!
+  "Why it is in that phase, as one word for programs."
+  reason: String!
+  "Why it is in that phase, for people."
+  message: String!
+  "The most telling cause that the message names, as for a rollout. It is empty if it names none."
+  cause: String!
+  "The end of a live group's message, which says what is in the way. It may be empty."
+  remarks: String!
+  "The index of the last batch that started."
+  currentBatch: Int!
+  "The sum of the members' sizes."
+  replicas: Int!
+  "How many of their pods run a new template."
+  updatedReplicas: Int!
+  "How many of those are ready."
+  updatedReadyReplicas: Int!
+  "Identifies the plan that batches describes."
+  observedSpecHash: String!
+  "Whether the remaining gates are skipped."
+  promoted: Boolean!
+  "How many of the members' pods are ready, on any template. It is null unless that is known of every member."
+  readyReplicas: Int
+  "How many of the members' pods are failing now."
+  failingReplicas: Int!
+  "The first 10 of those."
+  failing: [FailingPod!]!
+  "Why pods cannot be created or a target cannot be written. It is empty if nothing is in the way."
+  blocked: String!
+  "The plan, with each batch's progress."
+  batches: [GroupBatch!]!
+  "Who did what, oldest first."
+  history: [HistoryEntry!]!
+  "The group's Kubernetes conditions."
+  conditions: [Condition!]!
+  "When the group was created."
+  createdAt: Time!
+  "When it had taken hold of all its targets."
+  startedAt: Time
+  "When it ended."
+  finishedAt: Time
+}
+
+"One target of a group. Its rollout has more."
+type GroupMember {
+  "What the group's batches call it."
+  name: String!
+  "The name of its rollout. It is null until every target has been found fit."
+  rollout: String
+  "Null except in the reply to a dry run that would make a group: every field of the stable template that it would change."
+  changes: [FieldChange!]
+  "What it changes."
+  target: Target!
+  "The images that it moves to."
+  images: [ContainerImage!]!
+  "The images that those containers had before."
+  previousImages: [ContainerImage!]!
+  "Whether it patches the pod template. The patch itself is never shown."
+  hasPatch: Boolean!
+  "The rollout that it undoes."
+  undoOf: String
+  "The number that the revision that it moves to had when the group was created."
+  toRevision: Int
+  "Whether it takes only the images of the template that undoOf or toRevision names."
+  imagesOnly: Boolean!
+  "Whether it replaces every pod with the same images."
+  restart: Boolean!
+  "How many pods may exist above the target's size. If null, the target's own setting holds."
+  maxSurge: IntOrPercent
+  "How far ready pods may fall below the target's size. If null, the target's own setting holds."
+  maxUnavailable: IntOrPercent
+  "Where its rollout stands. Without one, it is Pending until the group has ended, and then the group's."
+  phase: Phase!
+  "Why it is in that phase, as one word for programs."
+  reason: String!
+  "Whether the group's failure, or its rollback, is due to this member."
+  atFault: Boolean!
+  "The target's size. For a placement, this and the other counts are of clusters."
+  replicas: Int!
+  "How many pods run the new template."
+  updatedReplicas: Int!
+  "How many of those are ready."
+  updatedReadyReplicas: Int!
+  "How many of the target's pods are ready, on any template. It is null where that is not known."
+  readyReplicas: Int
+  "How many of the target's pods are failing now."
+  failingReplicas: Int!
+}
+
+"One step of a group: what was asked for, and how far it is."
+type GroupBatch {
+  "The batch's place in the plan, from 0."
+  index: Int!
+  "By member, how many pods run the new template once this batch is done. One that is left out stays where it is."
+  members: [MemberShare!]!
+  "The labels of the nodes that go first, for each DaemonSet that this batch moves."
+  nodeSelector: [Label!]!
+  "How many pods of all members then run a new template."
+  targetReplicas: Int!
+  "Where the batch stands."
+  state: BatchState!
+  "What a waiting batch waits for."
+  gate: Gate
+  "Whether the group waits for approval after this batch."
+  pause: Boolean!
+  "How long the batch must stay healthy."
+  bakeSeconds: Int!
+  "The checks that run while the batch bakes."
+  checks: [Check!]!
+  "The resumes that have counted towards opening its gate, oldest first."
+  approvals: [Approval!]!
+  "While it waits for approval, how many more it needs at least. Otherwise 0."
+  approvalsNeeded: Int!
+  "When the batch started."
+  startedAt: Time
+  "When it succeeded or failed."
+  finishedAt: Time
+  "When its bake ends. It is null until the bake begins."
+  bakeEndsAt: Time
+}
+
+"How far a batch takes one member."
+type MemberShare {
+  "The member's name."
+  member: String!
+  "How many of its pods run the new template once the batch is done."
+  replicas: IntOrPercent!
+}
+
+"A page of rollout groups."
+type RolloutGroupConnection {
+  "The groups of this page."
+  nodes: [RolloutGroup!]!
+  "How to get the next page."
+  pageInfo: PageInfo!
+  "How many groups the whole list has."
+  totalCount: Int!
+}
+
+"A request for a rollout group."
+input CreateRolloutGroupInput {
+  "The namespace of the targets."
+  namespace: String!
+  "Up to 50 targets of the namespace, each with its change."
+  members: [GroupMemberInput!]!
+  "The group's name. Without one, the server picks it."
+  name: String
+  "The cumulative steps. A last one that brings every member to 100% is added if it is missing."
+  batches: [GroupBatchInput!]
+  "How long a batch, or a member's rollback, may go without progress. It defaults to 600."
+  progressDeadlineSeconds: Int
+  "What follows a missed deadline or a failed check. It defaults to Pause."
+  onFailure: FailurePolicy
+  "Why, for the history: up to 500 characters."
+  reason: String
+  "Up to 16 facts that tie the group to things elsewhere, such as a commit or a ticket."
+  labels: [LabelInput!]
+  "Lets an admin of a policy's own namespace past its rules. It needs a reason."
+  override: Boolean
+}
+
+"How a finished group is taken back."
+input GroupUndoInput {
+  "The new group's name. Without one, the server picks it."
+  name: String
+  "The cumulative steps. By default the members return in the reverse order of their start."
+  batches: [GroupBatchInput!]
+  "How long a batch, or a member's rollback, may go without progress. It defaults to that of the undone group."
+  progressDeadlineSeconds: Int
+  "What follows a missed deadline or a failed check. It defaults to Pause."
+  onFailure: FailurePolicy
+  "Why, for the history: up to 500 characters."
+  reason: String
+  "Up to 16 facts that tie the group to things elsewhere, such as a commit or a ticket."
+  labels: [LabelInput!]
+  "Lets an admin of a policy's own namespace past its rules. It needs a reason."
+  override: Boolean
+  "Takes only the images of the members' earlier templates."
+  imagesOnly: Boolean
+}
+
+"One target of a group, and its change."
+input GroupMemberInput {
+  "What the batches call it: up to 40 lower-case letters, digits and '-'."
+  name: String!
+  "The workload, sidecar set or placement to change."
+  target: TargetInput!
+  "The new images. For a placement, a container may also be workload/container."
+  images: [ContainerImageInput!]
+  "A strategic merge into the pod template, applied before images. It needs the role admin."
+  patch: Map
+  "Replaces every pod of a workload, with the same images. It stands in the place of images and patch."
+  restart: Boolean
+  "The number of one of a workload's revisions to move to. It stands in the place of images and patch."
+  toRevision: Int
+  "With toRevision, takes only the images of the earlier template."
+  imagesOnly: Boolean
+  "How many pods may exist above the target's size. It defaults to the target's own."
+  maxSurge: IntOrPercent
+  "How far ready pods may fall below the target's size. It defaults to the target's own."
+  maxUnavailable: IntOrPercent
+}
+
+"One step of a group's plan."
+input GroupBatchInput {
+  "By member, how many pods run the new template once this batch is done: a count or a percentage. One that is left out stays where it is."
+  members: [MemberShareInput!]!
+  "The labels of the nodes that go first, for each DaemonSet that this batch moves."
+  nodeSelector: [LabelInput!]
+  "Whether to wait for approval after this batch."
+  pause: Boolean
+  "How long the batch must stay healthy."
+  bakeSeconds: Int
+  "Checks that run while the batch bakes."
+  checks: [CheckInput!]
+}
+
+"How far a batch takes one member."
+input MemberShareInput {
+  "The member's name."
+  member: String!
+  "How many of its pods run the new template once the batch is done."
+  replicas: IntOrPercent!
 }
 
 "Containers that are added to matching pods, and upgraded in place."
@@ -2124,6 +2477,8 @@ func (ec *executionContext) childFields_BatchSummary(ctx context.Context, field 
 		return ec.fieldContext_BatchSummary_bakeSeconds(ctx, field)
 	case "checks":
 		return ec.fieldContext_BatchSummary_checks(ctx, field)
+	case "members":
+		return ec.fieldContext_BatchSummary_members(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type BatchSummary", field.Name)
 }
@@ -2368,6 +2723,88 @@ func (ec *executionContext) childFields_Grant(ctx context.Context, field graphql
 	return nil, fmt.Errorf("no field named %q was found under type Grant", field.Name)
 }
 
+func (ec *executionContext) childFields_GroupBatch(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "index":
+		return ec.fieldContext_GroupBatch_index(ctx, field)
+	case "members":
+		return ec.fieldContext_GroupBatch_members(ctx, field)
+	case "nodeSelector":
+		return ec.fieldContext_GroupBatch_nodeSelector(ctx, field)
+	case "targetReplicas":
+		return ec.fieldContext_GroupBatch_targetReplicas(ctx, field)
+	case "state":
+		return ec.fieldContext_GroupBatch_state(ctx, field)
+	case "gate":
+		return ec.fieldContext_GroupBatch_gate(ctx, field)
+	case "pause":
+		return ec.fieldContext_GroupBatch_pause(ctx, field)
+	case "bakeSeconds":
+		return ec.fieldContext_GroupBatch_bakeSeconds(ctx, field)
+	case "checks":
+		return ec.fieldContext_GroupBatch_checks(ctx, field)
+	case "approvals":
+		return ec.fieldContext_GroupBatch_approvals(ctx, field)
+	case "approvalsNeeded":
+		return ec.fieldContext_GroupBatch_approvalsNeeded(ctx, field)
+	case "startedAt":
+		return ec.fieldContext_GroupBatch_startedAt(ctx, field)
+	case "finishedAt":
+		return ec.fieldContext_GroupBatch_finishedAt(ctx, field)
+	case "bakeEndsAt":
+		return ec.fieldContext_GroupBatch_bakeEndsAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type GroupBatch", field.Name)
+}
+
+func (ec *executionContext) childFields_GroupMember(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_GroupMember_name(ctx, field)
+	case "rollout":
+		return ec.fieldContext_GroupMember_rollout(ctx, field)
+	case "changes":
+		return ec.fieldContext_GroupMember_changes(ctx, field)
+	case "target":
+		return ec.fieldContext_GroupMember_target(ctx, field)
+	case "images":
+		return ec.fieldContext_GroupMember_images(ctx, field)
+	case "previousImages":
+		return ec.fieldContext_GroupMember_previousImages(ctx, field)
+	case "hasPatch":
+		return ec.fieldContext_GroupMember_hasPatch(ctx, field)
+	case "undoOf":
+		return ec.fieldContext_GroupMember_undoOf(ctx, field)
+	case "toRevision":
+		return ec.fieldContext_GroupMember_toRevision(ctx, field)
+	case "imagesOnly":
+		return ec.fieldContext_GroupMember_imagesOnly(ctx, field)
+	case "restart":
+		return ec.fieldContext_GroupMember_restart(ctx, field)
+	case "maxSurge":
+		return ec.fieldContext_GroupMember_maxSurge(ctx, field)
+	case "maxUnavailable":
+		return ec.fieldContext_GroupMember_maxUnavailable(ctx, field)
+	case "phase":
+		return ec.fieldContext_GroupMember_phase(ctx, field)
+	case "reason":
+		return ec.fieldContext_GroupMember_reason(ctx, field)
+	case "atFault":
+		return ec.fieldContext_GroupMember_atFault(ctx, field)
+	case "replicas":
+		return ec.fieldContext_GroupMember_replicas(ctx, field)
+	case "updatedReplicas":
+		return ec.fieldContext_GroupMember_updatedReplicas(ctx, field)
+	case "updatedReadyReplicas":
+		return ec.fieldContext_GroupMember_updatedReadyReplicas(ctx, field)
+	case "readyReplicas":
+		return ec.fieldContext_GroupMember_readyReplicas(ctx, field)
+	case "failingReplicas":
+		return ec.fieldContext_GroupMember_failingReplicas(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type GroupMember", field.Name)
+}
+
 func (ec *executionContext) childFields_HTTPCheck(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "url":
@@ -2404,6 +2841,8 @@ func (ec *executionContext) childFields_HistoryRecord(ctx context.Context, field
 	switch field.Name {
 	case "namespace":
 		return ec.fieldContext_HistoryRecord_namespace(ctx, field)
+	case "group":
+		return ec.fieldContext_HistoryRecord_group(ctx, field)
 	case "rollout":
 		return ec.fieldContext_HistoryRecord_rollout(ctx, field)
 	case "target":
@@ -2480,6 +2919,16 @@ func (ec *executionContext) childFields_LeftOut(ctx context.Context, field graph
 		return ec.fieldContext_LeftOut_causes(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type LeftOut", field.Name)
+}
+
+func (ec *executionContext) childFields_MemberShare(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "member":
+		return ec.fieldContext_MemberShare_member(ctx, field)
+	case "replicas":
+		return ec.fieldContext_MemberShare_replicas(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MemberShare", field.Name)
 }
 
 func (ec *executionContext) childFields_Namespace(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2844,6 +3293,8 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_policy(ctx, field)
 	case "policyNamespace":
 		return ec.fieldContext_Rollout_policyNamespace(ctx, field)
+	case "group":
+		return ec.fieldContext_Rollout_group(ctx, field)
 	case "creationReason":
 		return ec.fieldContext_Rollout_creationReason(ctx, field)
 	case "labels":
@@ -2948,6 +3399,98 @@ func (ec *executionContext) childFields_RolloutConnection(ctx context.Context, f
 		return ec.fieldContext_RolloutConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RolloutConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_RolloutGroup(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "namespace":
+		return ec.fieldContext_RolloutGroup_namespace(ctx, field)
+	case "name":
+		return ec.fieldContext_RolloutGroup_name(ctx, field)
+	case "uid":
+		return ec.fieldContext_RolloutGroup_uid(ctx, field)
+	case "resourceVersion":
+		return ec.fieldContext_RolloutGroup_resourceVersion(ctx, field)
+	case "generation":
+		return ec.fieldContext_RolloutGroup_generation(ctx, field)
+	case "deleted":
+		return ec.fieldContext_RolloutGroup_deleted(ctx, field)
+	case "staleSince":
+		return ec.fieldContext_RolloutGroup_staleSince(ctx, field)
+	case "repeated":
+		return ec.fieldContext_RolloutGroup_repeated(ctx, field)
+	case "creationReason":
+		return ec.fieldContext_RolloutGroup_creationReason(ctx, field)
+	case "labels":
+		return ec.fieldContext_RolloutGroup_labels(ctx, field)
+	case "rules":
+		return ec.fieldContext_RolloutGroup_rules(ctx, field)
+	case "freeze":
+		return ec.fieldContext_RolloutGroup_freeze(ctx, field)
+	case "members":
+		return ec.fieldContext_RolloutGroup_members(ctx, field)
+	case "undoOf":
+		return ec.fieldContext_RolloutGroup_undoOf(ctx, field)
+	case "progressDeadlineSeconds":
+		return ec.fieldContext_RolloutGroup_progressDeadlineSeconds(ctx, field)
+	case "onFailure":
+		return ec.fieldContext_RolloutGroup_onFailure(ctx, field)
+	case "phase":
+		return ec.fieldContext_RolloutGroup_phase(ctx, field)
+	case "reason":
+		return ec.fieldContext_RolloutGroup_reason(ctx, field)
+	case "message":
+		return ec.fieldContext_RolloutGroup_message(ctx, field)
+	case "cause":
+		return ec.fieldContext_RolloutGroup_cause(ctx, field)
+	case "remarks":
+		return ec.fieldContext_RolloutGroup_remarks(ctx, field)
+	case "currentBatch":
+		return ec.fieldContext_RolloutGroup_currentBatch(ctx, field)
+	case "replicas":
+		return ec.fieldContext_RolloutGroup_replicas(ctx, field)
+	case "updatedReplicas":
+		return ec.fieldContext_RolloutGroup_updatedReplicas(ctx, field)
+	case "updatedReadyReplicas":
+		return ec.fieldContext_RolloutGroup_updatedReadyReplicas(ctx, field)
+	case "observedSpecHash":
+		return ec.fieldContext_RolloutGroup_observedSpecHash(ctx, field)
+	case "promoted":
+		return ec.fieldContext_RolloutGroup_promoted(ctx, field)
+	case "readyReplicas":
+		return ec.fieldContext_RolloutGroup_readyReplicas(ctx, field)
+	case "failingReplicas":
+		return ec.fieldContext_RolloutGroup_failingReplicas(ctx, field)
+	case "failing":
+		return ec.fieldContext_RolloutGroup_failing(ctx, field)
+	case "blocked":
+		return ec.fieldContext_RolloutGroup_blocked(ctx, field)
+	case "batches":
+		return ec.fieldContext_RolloutGroup_batches(ctx, field)
+	case "history":
+		return ec.fieldContext_RolloutGroup_history(ctx, field)
+	case "conditions":
+		return ec.fieldContext_RolloutGroup_conditions(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_RolloutGroup_createdAt(ctx, field)
+	case "startedAt":
+		return ec.fieldContext_RolloutGroup_startedAt(ctx, field)
+	case "finishedAt":
+		return ec.fieldContext_RolloutGroup_finishedAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RolloutGroup", field.Name)
+}
+
+func (ec *executionContext) childFields_RolloutGroupConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_RolloutGroupConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_RolloutGroupConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_RolloutGroupConnection_totalCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RolloutGroupConnection", field.Name)
 }
 
 func (ec *executionContext) childFields_RolloutPlan(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3424,6 +3967,60 @@ func (ec *executionContext) childFields___Type(ctx context.Context, field graphq
 
 // region    ***************************** args.gotpl *****************************
 
+func (ec *executionContext) field_Mutation_abortRolloutGroup_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "dryRun",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dryRun"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "resourceVersion",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resourceVersion"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg5
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_abortRollout_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3475,6 +4072,36 @@ func (ec *executionContext) field_Mutation_abortRollout_args(ctx context.Context
 		return nil, err
 	}
 	args["override"] = arg5
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_createRolloutGroup_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CreateRolloutGroupInput, error) {
+			return ec.unmarshalNCreateRolloutGroupInput2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐCreateRolloutGroupInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["idempotencyKey"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "dryRun",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dryRun"] = arg2
 	return args, nil
 }
 
@@ -3573,6 +4200,60 @@ func (ec *executionContext) field_Mutation_deletePlacement_args(ctx context.Cont
 		return nil, err
 	}
 	args["resourceVersion"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_deleteRolloutGroup_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "dryRun",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dryRun"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "resourceVersion",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resourceVersion"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg5
 	return args, nil
 }
 
@@ -3744,7 +4425,115 @@ func (ec *executionContext) field_Mutation_deleteStandbyPool_args(ctx context.Co
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_pauseRolloutGroup_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "dryRun",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dryRun"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "resourceVersion",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resourceVersion"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg5
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_pauseRollout_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "dryRun",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dryRun"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "resourceVersion",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resourceVersion"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg5
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_promoteRolloutGroup_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
@@ -4136,6 +4925,68 @@ func (ec *executionContext) field_Mutation_resizeBatches_args(ctx context.Contex
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_resizeGroupBatches_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "batches",
+		func(ctx context.Context, v any) ([]service.GroupBatchInput, error) {
+			return ec.unmarshalNGroupBatchInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupBatchInputᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["batches"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "dryRun",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dryRun"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "resourceVersion",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resourceVersion"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg6
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_resizeStandbyPool_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -4179,6 +5030,68 @@ func (ec *executionContext) field_Mutation_resizeStandbyPool_args(ctx context.Co
 		return nil, err
 	}
 	args["resourceVersion"] = arg4
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_resumeRolloutGroup_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "batch",
+		func(ctx context.Context, v any) (*int32, error) {
+			return ec.unmarshalOInt2ᚖint32(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["batch"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "dryRun",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dryRun"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "resourceVersion",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resourceVersion"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg6
 	return args, nil
 }
 
@@ -4244,6 +5157,60 @@ func (ec *executionContext) field_Mutation_resumeRollout_args(ctx context.Contex
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_retryRolloutGroup_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "dryRun",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dryRun"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "resourceVersion",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resourceVersion"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg5
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_retryRollout_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -4295,6 +5262,60 @@ func (ec *executionContext) field_Mutation_retryRollout_args(ctx context.Context
 		return nil, err
 	}
 	args["override"] = arg5
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_undoRolloutGroup_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "plan",
+		func(ctx context.Context, v any) (*service.GroupUndoInput, error) {
+			return ec.unmarshalOGroupUndoInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupUndoInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["plan"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["idempotencyKey"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "dryRun",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dryRun"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "resourceVersion",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resourceVersion"] = arg5
 	return args, nil
 }
 
@@ -4666,6 +5687,82 @@ func (ec *executionContext) field_Query_podSidecars_args(ctx context.Context, ra
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_rolloutGroup_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "waitFor",
+		func(ctx context.Context, v any) ([]store.Phase, error) {
+			return ec.unmarshalOPhase2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐPhaseᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["waitFor"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "timeoutSeconds",
+		func(ctx context.Context, v any) (int32, error) {
+			return ec.unmarshalNInt2int32(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["timeoutSeconds"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_rolloutGroups_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "phase",
+		func(ctx context.Context, v any) (*store.Phase, error) {
+			return ec.unmarshalOPhase2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐPhase(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["phase"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int32, error) {
+			return ec.unmarshalNInt2int32(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg3
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_rolloutPolicies_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -4797,22 +5894,30 @@ func (ec *executionContext) field_Query_rollouts_args(ctx context.Context, rawAr
 		return nil, err
 	}
 	args["phase"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
-		func(ctx context.Context, v any) (int32, error) {
-			return ec.unmarshalNInt2int32(ctx, v)
-		})
-	if err != nil {
-		return nil, err
-	}
-	args["first"] = arg2
-	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "group",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg3
+	args["group"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int32, error) {
+			return ec.unmarshalNInt2int32(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg4
 	return args, nil
 }
 
@@ -5221,6 +6326,28 @@ func (ec *executionContext) field_Subscription_placementChanged_args(ctx context
 }
 
 func (ec *executionContext) field_Subscription_rolloutChanged_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["namespace"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Subscription_rolloutGroupChanged_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "namespace",
@@ -6206,6 +7333,38 @@ func (ec *executionContext) _BatchSummary_checks(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_BatchSummary_checks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("BatchSummary", field, false, false, "String")
+}
+
+func (ec *executionContext) _BatchSummary_members(ctx context.Context, field graphql.CollectedField, obj *store.BatchSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BatchSummary_members(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.BatchSummary().Members(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.MemberShare) graphql.Marshaler {
+			return ec.marshalOMemberShare2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐMemberShareᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BatchSummary_members(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BatchSummary",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MemberShare(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Binding_namespace(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
@@ -8170,6 +9329,883 @@ func (ec *executionContext) fieldContext_Grant_role(_ context.Context, field gra
 	return graphql.NewScalarFieldContext("Grant", field, false, false, "Role")
 }
 
+func (ec *executionContext) _GroupBatch_index(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_index(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Index, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_index(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupBatch", field, false, false, "Int")
+}
+
+func (ec *executionContext) _GroupBatch_members(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_members(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.GroupBatch().Members(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.MemberShare) graphql.Marshaler {
+			return ec.marshalNMemberShare2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐMemberShareᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_members(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "GroupBatch",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MemberShare(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _GroupBatch_nodeSelector(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_nodeSelector(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.GroupBatch().NodeSelector(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Label) graphql.Marshaler {
+			return ec.marshalNLabel2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_nodeSelector(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "GroupBatch",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Label(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _GroupBatch_targetReplicas(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_targetReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TargetReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_targetReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupBatch", field, false, false, "Int")
+}
+
+func (ec *executionContext) _GroupBatch_state(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_state(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.State, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.BatchState) graphql.Marshaler {
+			return ec.marshalNBatchState2tidegateᚗdevᚋtidegateᚋstoreᚐBatchState(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_state(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupBatch", field, false, false, "BatchState")
+}
+
+func (ec *executionContext) _GroupBatch_gate(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_gate(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.GroupBatch().Gate(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Gate) graphql.Marshaler {
+			return ec.marshalOGate2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐGate(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_gate(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupBatch", field, true, true, "Gate")
+}
+
+func (ec *executionContext) _GroupBatch_pause(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_pause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_pause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupBatch", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _GroupBatch_bakeSeconds(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_bakeSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BakeSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_bakeSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupBatch", field, false, false, "Int")
+}
+
+func (ec *executionContext) _GroupBatch_checks(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_checks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Checks, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.Check) graphql.Marshaler {
+			return ec.marshalNCheck2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐCheckᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_checks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "GroupBatch",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Check(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _GroupBatch_approvals(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_approvals(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Approvals, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.Approval) graphql.Marshaler {
+			return ec.marshalNApproval2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐApprovalᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_approvals(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "GroupBatch",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Approval(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _GroupBatch_approvalsNeeded(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_approvalsNeeded(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ApprovalsNeeded, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_approvalsNeeded(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupBatch", field, false, false, "Int")
+}
+
+func (ec *executionContext) _GroupBatch_startedAt(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_startedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StartedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_startedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupBatch", field, false, false, "Time")
+}
+
+func (ec *executionContext) _GroupBatch_finishedAt(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_finishedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FinishedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_finishedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupBatch", field, false, false, "Time")
+}
+
+func (ec *executionContext) _GroupBatch_bakeEndsAt(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_bakeEndsAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BakeEndsAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_bakeEndsAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupBatch", field, false, false, "Time")
+}
+
+func (ec *executionContext) _GroupMember_name(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "String")
+}
+
+func (ec *executionContext) _GroupMember_rollout(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_rollout(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.GroupMember().Rollout(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_rollout(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, true, true, "String")
+}
+
+func (ec *executionContext) _GroupMember_changes(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_changes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Changes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.FieldChange) graphql.Marshaler {
+			return ec.marshalOFieldChange2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐFieldChangeᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_changes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "GroupMember",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FieldChange(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _GroupMember_target(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_target(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Target, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.Target) graphql.Marshaler {
+			return ec.marshalNTarget2tidegateᚗdevᚋtidegateᚋstoreᚐTarget(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_target(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "GroupMember",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Target(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _GroupMember_images(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_images(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.GroupMember().Images(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.ContainerImage) graphql.Marshaler {
+			return ec.marshalNContainerImage2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐContainerImageᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_images(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "GroupMember",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ContainerImage(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _GroupMember_previousImages(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_previousImages(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.GroupMember().PreviousImages(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.ContainerImage) graphql.Marshaler {
+			return ec.marshalNContainerImage2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐContainerImageᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_previousImages(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "GroupMember",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ContainerImage(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _GroupMember_hasPatch(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_hasPatch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HasPatch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_hasPatch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _GroupMember_undoOf(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_undoOf(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.GroupMember().UndoOf(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_undoOf(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, true, true, "String")
+}
+
+func (ec *executionContext) _GroupMember_toRevision(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_toRevision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ToRevision, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_toRevision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "Int")
+}
+
+func (ec *executionContext) _GroupMember_imagesOnly(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_imagesOnly(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ImagesOnly, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_imagesOnly(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _GroupMember_restart(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_restart(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Restart, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_restart(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _GroupMember_maxSurge(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_maxSurge(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MaxSurge, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.IntOrPercent) graphql.Marshaler {
+			return ec.marshalOIntOrPercent2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_maxSurge(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "IntOrPercent")
+}
+
+func (ec *executionContext) _GroupMember_maxUnavailable(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_maxUnavailable(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MaxUnavailable, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.IntOrPercent) graphql.Marshaler {
+			return ec.marshalOIntOrPercent2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_maxUnavailable(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "IntOrPercent")
+}
+
+func (ec *executionContext) _GroupMember_phase(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_phase(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Phase, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.Phase) graphql.Marshaler {
+			return ec.marshalNPhase2tidegateᚗdevᚋtidegateᚋstoreᚐPhase(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_phase(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "Phase")
+}
+
+func (ec *executionContext) _GroupMember_reason(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "String")
+}
+
+func (ec *executionContext) _GroupMember_atFault(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_atFault(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AtFault, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_atFault(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _GroupMember_replicas(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_replicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Replicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_replicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "Int")
+}
+
+func (ec *executionContext) _GroupMember_updatedReplicas(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_updatedReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UpdatedReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_updatedReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "Int")
+}
+
+func (ec *executionContext) _GroupMember_updatedReadyReplicas(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_updatedReadyReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UpdatedReadyReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_updatedReadyReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "Int")
+}
+
+func (ec *executionContext) _GroupMember_readyReplicas(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_readyReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReadyReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int32) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint32(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_readyReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "Int")
+}
+
+func (ec *executionContext) _GroupMember_failingReplicas(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupMember_failingReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FailingReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupMember_failingReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupMember", field, false, false, "Int")
+}
+
 func (ec *executionContext) _HTTPCheck_url(ctx context.Context, field graphql.CollectedField, obj *store.HTTPCheck) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8439,6 +10475,29 @@ func (ec *executionContext) _HistoryRecord_namespace(ctx context.Context, field 
 }
 func (ec *executionContext) fieldContext_HistoryRecord_namespace(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("HistoryRecord", field, false, false, "String")
+}
+
+func (ec *executionContext) _HistoryRecord_group(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecord_group(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.HistoryRecord().Group(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecord_group(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecord", field, true, true, "String")
 }
 
 func (ec *executionContext) _HistoryRecord_rollout(ctx context.Context, field graphql.CollectedField, obj *store.HistoryRecord) (ret graphql.Marshaler) {
@@ -9079,6 +11138,52 @@ func (ec *executionContext) fieldContext_LeftOut_causes(_ context.Context, field
 	return graphql.NewScalarFieldContext("LeftOut", field, false, false, "String")
 }
 
+func (ec *executionContext) _MemberShare_member(ctx context.Context, field graphql.CollectedField, obj *model.MemberShare) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MemberShare_member(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Member, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MemberShare_member(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MemberShare", field, false, false, "String")
+}
+
+func (ec *executionContext) _MemberShare_replicas(ctx context.Context, field graphql.CollectedField, obj *model.MemberShare) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MemberShare_replicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Replicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.IntOrPercent) graphql.Marshaler {
+			return ec.marshalNIntOrPercent2tidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MemberShare_replicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MemberShare", field, false, false, "IntOrPercent")
+}
+
 func (ec *executionContext) _Mutation_createRollout(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9469,6 +11574,402 @@ func (ec *executionContext) fieldContext_Mutation_deleteRollout(ctx context.Cont
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_deleteRollout_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_createRolloutGroup(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_createRolloutGroup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CreateRolloutGroup(ctx, fc.Args["input"].(model.CreateRolloutGroupInput), fc.Args["idempotencyKey"].(*string), fc.Args["dryRun"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_createRolloutGroup(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_createRolloutGroup_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_pauseRolloutGroup(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_pauseRolloutGroup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().PauseRolloutGroup(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_pauseRolloutGroup(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_pauseRolloutGroup_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_resumeRolloutGroup(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_resumeRolloutGroup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ResumeRolloutGroup(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["batch"].(*int32), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_resumeRolloutGroup(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_resumeRolloutGroup_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_promoteRolloutGroup(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_promoteRolloutGroup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().PromoteRolloutGroup(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_promoteRolloutGroup(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_promoteRolloutGroup_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_retryRolloutGroup(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_retryRolloutGroup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RetryRolloutGroup(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_retryRolloutGroup(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_retryRolloutGroup_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_abortRolloutGroup(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_abortRolloutGroup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().AbortRolloutGroup(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_abortRolloutGroup(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_abortRolloutGroup_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_resizeGroupBatches(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_resizeGroupBatches(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ResizeGroupBatches(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["batches"].([]service.GroupBatchInput), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_resizeGroupBatches(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_resizeGroupBatches_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_undoRolloutGroup(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_undoRolloutGroup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().UndoRolloutGroup(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["plan"].(*service.GroupUndoInput), fc.Args["idempotencyKey"].(*string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_undoRolloutGroup(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_undoRolloutGroup_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_deleteRolloutGroup(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_deleteRolloutGroup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().DeleteRolloutGroup(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["dryRun"].(bool), fc.Args["resourceVersion"].(*string), fc.Args["reason"].(*string), fc.Args["override"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_deleteRolloutGroup(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_deleteRolloutGroup_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -12682,7 +15183,7 @@ func (ec *executionContext) _Query_rollouts(ctx context.Context, field graphql.C
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Rollouts(ctx, fc.Args["namespace"].(*string), fc.Args["phase"].(*store.Phase), fc.Args["first"].(int32), fc.Args["after"].(*string))
+			return ec.Resolvers.Query().Rollouts(ctx, fc.Args["namespace"].(*string), fc.Args["phase"].(*store.Phase), fc.Args["group"].(*string), fc.Args["first"].(int32), fc.Args["after"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.RolloutConnection) graphql.Marshaler {
@@ -12710,6 +15211,94 @@ func (ec *executionContext) fieldContext_Query_rollouts(ctx context.Context, fie
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Query_rollouts_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_rolloutGroup(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_rolloutGroup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().RolloutGroup(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["waitFor"].([]store.Phase), fc.Args["timeoutSeconds"].(int32))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalORolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_rolloutGroup(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_rolloutGroup_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_rolloutGroups(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_rolloutGroups(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().RolloutGroups(ctx, fc.Args["namespace"].(*string), fc.Args["phase"].(*store.Phase), fc.Args["first"].(int32), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RolloutGroupConnection) graphql.Marshaler {
+			return ec.marshalNRolloutGroupConnection2ᚖtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐRolloutGroupConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_rolloutGroups(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroupConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_rolloutGroups_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -14128,6 +16717,29 @@ func (ec *executionContext) fieldContext_Rollout_policyNamespace(_ context.Conte
 	return graphql.NewScalarFieldContext("Rollout", field, true, true, "String")
 }
 
+func (ec *executionContext) _Rollout_group(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_group(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rollout().Group(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_group(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, true, true, "String")
+}
+
 func (ec *executionContext) _Rollout_creationReason(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -15368,6 +17980,1016 @@ func (ec *executionContext) _RolloutConnection_totalCount(ctx context.Context, f
 }
 func (ec *executionContext) fieldContext_RolloutConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RolloutConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutGroup_namespace(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_namespace(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Namespace, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_namespace(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_name(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_uid(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_uid(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_uid(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_resourceVersion(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_resourceVersion(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ResourceVersion, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_resourceVersion(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_generation(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_generation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Generation, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_generation(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutGroup_deleted(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_deleted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Deleted, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_deleted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _RolloutGroup_staleSince(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_staleSince(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StaleSince, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_staleSince(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Time")
+}
+
+func (ec *executionContext) _RolloutGroup_repeated(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_repeated(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Repeated, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_repeated(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _RolloutGroup_creationReason(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_creationReason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreationReason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_creationReason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_labels(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_labels(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.RolloutGroup().Labels(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Label) graphql.Marshaler {
+			return ec.marshalNLabel2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_labels(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroup",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Label(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroup_rules(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_rules(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rules, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.AppliedRules) graphql.Marshaler {
+			return ec.marshalNAppliedRules2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐAppliedRulesᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_rules(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroup",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_AppliedRules(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroup_freeze(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_freeze(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Freeze, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.ActiveFreeze) graphql.Marshaler {
+			return ec.marshalOActiveFreeze2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐActiveFreeze(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_freeze(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroup",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ActiveFreeze(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroup_members(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_members(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Members, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.GroupMember) graphql.Marshaler {
+			return ec.marshalNGroupMember2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐGroupMemberᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_members(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroup",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_GroupMember(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroup_undoOf(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_undoOf(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.RolloutGroup().UndoOf(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_undoOf(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, true, true, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_progressDeadlineSeconds(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_progressDeadlineSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ProgressDeadlineSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_progressDeadlineSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutGroup_onFailure(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_onFailure(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OnFailure, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.FailurePolicy) graphql.Marshaler {
+			return ec.marshalNFailurePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐFailurePolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_onFailure(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "FailurePolicy")
+}
+
+func (ec *executionContext) _RolloutGroup_phase(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_phase(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Phase, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.Phase) graphql.Marshaler {
+			return ec.marshalNPhase2tidegateᚗdevᚋtidegateᚋstoreᚐPhase(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_phase(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Phase")
+}
+
+func (ec *executionContext) _RolloutGroup_reason(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_message(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Message, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_cause(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_remarks(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_remarks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Remarks, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_remarks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_currentBatch(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_currentBatch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CurrentBatch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_currentBatch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutGroup_replicas(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_replicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Replicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_replicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutGroup_updatedReplicas(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_updatedReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UpdatedReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_updatedReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutGroup_updatedReadyReplicas(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_updatedReadyReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UpdatedReadyReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_updatedReadyReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutGroup_observedSpecHash(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_observedSpecHash(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ObservedSpecHash, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_observedSpecHash(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_promoted(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_promoted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Promoted, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_promoted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _RolloutGroup_readyReplicas(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_readyReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReadyReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int32) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint32(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_readyReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutGroup_failingReplicas(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_failingReplicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FailingReplicas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_failingReplicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutGroup_failing(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_failing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Failing, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.FailingPod) graphql.Marshaler {
+			return ec.marshalNFailingPod2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐFailingPodᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_failing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroup",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FailingPod(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroup_blocked(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_blocked(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Blocked, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_blocked(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_batches(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_batches(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Batches, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.GroupBatch) graphql.Marshaler {
+			return ec.marshalNGroupBatch2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐGroupBatchᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_batches(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroup",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_GroupBatch(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroup_history(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_history(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.History, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.HistoryEntry) graphql.Marshaler {
+			return ec.marshalNHistoryEntry2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐHistoryEntryᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_history(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroup",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HistoryEntry(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroup_conditions(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_conditions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Conditions, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.Condition) graphql.Marshaler {
+			return ec.marshalNCondition2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐConditionᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_conditions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroup",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Condition(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroup_createdAt(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_createdAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Time")
+}
+
+func (ec *executionContext) _RolloutGroup_startedAt(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_startedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StartedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_startedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Time")
+}
+
+func (ec *executionContext) _RolloutGroup_finishedAt(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_finishedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FinishedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_finishedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Time")
+}
+
+func (ec *executionContext) _RolloutGroupConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.RolloutGroupConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroupConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalNRolloutGroup2ᚕᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroupᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroupConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroupConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroupConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.RolloutGroupConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroupConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroupConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroupConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroupConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.RolloutGroupConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroupConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroupConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroupConnection", field, false, false, "Int")
 }
 
 func (ec *executionContext) _RolloutPlan_batches(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPlan) (ret graphql.Marshaler) {
@@ -17553,6 +21175,50 @@ func (ec *executionContext) fieldContext_Subscription_rolloutChanged(ctx context
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Subscription_rolloutChanged_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Subscription_rolloutGroupChanged(ctx context.Context, field graphql.CollectedField) (ret func(ctx context.Context) graphql.Marshaler) {
+	return graphql.ResolveFieldStream(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subscription_rolloutGroupChanged(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Subscription().RolloutGroupChanged(ctx, fc.Args["namespace"].(*string), fc.Args["name"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalORolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Subscription_rolloutGroupChanged(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subscription",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Subscription_rolloutGroupChanged_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -20155,6 +23821,106 @@ func UnmarshalContainerImageInput(ctx context.Context, raw any) (model.Container
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCreateRolloutGroupInput(ctx context.Context, obj any) (model.CreateRolloutGroupInput, error) {
+	var it model.CreateRolloutGroupInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"namespace", "members", "name", "batches", "progressDeadlineSeconds", "onFailure", "reason", "labels", "override"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "namespace":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("namespace"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Namespace = data
+		case "members":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("members"))
+			data, err := ec.unmarshalNGroupMemberInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupMemberInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Members = data
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "batches":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("batches"))
+			data, err := ec.unmarshalOGroupBatchInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupBatchInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Batches = data
+		case "progressDeadlineSeconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("progressDeadlineSeconds"))
+			data, err := ec.unmarshalOInt2ᚖint32(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ProgressDeadlineSeconds = data
+		case "onFailure":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("onFailure"))
+			data, err := ec.unmarshalOFailurePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐFailurePolicy(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.OnFailure = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "labels":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("labels"))
+			data, err := ec.unmarshalOLabelInput2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			if err = ec.Resolvers.CreateRolloutGroupInput().Labels(ctx, &it, data); err != nil {
+				return it, err
+			}
+		case "override":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("override"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Override = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCreateRolloutGroupInput unmarshals raw into the CreateRolloutGroupInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCreateRolloutGroupInput(ctx context.Context, raw any) (model.CreateRolloutGroupInput, error) {
+	var out model.CreateRolloutGroupInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CreateRolloutGroupInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputCreateRolloutInput(ctx context.Context, obj any) (model.CreateRolloutInput, error) {
 	var it model.CreateRolloutInput
 	if obj == nil {
@@ -20402,6 +24168,273 @@ func UnmarshalFreezeInput(ctx context.Context, raw any) (store.Freeze, error) {
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputGroupBatchInput(ctx context.Context, obj any) (service.GroupBatchInput, error) {
+	var it service.GroupBatchInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"members", "nodeSelector", "pause", "bakeSeconds", "checks"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "members":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("members"))
+			data, err := ec.unmarshalNMemberShareInput2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐMemberShareᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			if err = ec.Resolvers.GroupBatchInput().Members(ctx, &it, data); err != nil {
+				return it, err
+			}
+		case "nodeSelector":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("nodeSelector"))
+			data, err := ec.unmarshalOLabelInput2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			if err = ec.Resolvers.GroupBatchInput().NodeSelector(ctx, &it, data); err != nil {
+				return it, err
+			}
+		case "pause":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("pause"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Pause = data
+		case "bakeSeconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("bakeSeconds"))
+			data, err := ec.unmarshalOInt2int32(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.BakeSeconds = data
+		case "checks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checks"))
+			data, err := ec.unmarshalOCheckInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐCheckInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Checks = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalGroupBatchInput unmarshals raw into the GroupBatchInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalGroupBatchInput(ctx context.Context, raw any) (service.GroupBatchInput, error) {
+	var out service.GroupBatchInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "GroupBatchInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputGroupMemberInput(ctx context.Context, obj any) (service.GroupMemberInput, error) {
+	var it service.GroupMemberInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "target", "images", "patch", "restart", "toRevision", "imagesOnly", "maxSurge", "maxUnavailable"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "target":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("target"))
+			data, err := ec.unmarshalNTargetInput2tidegateᚗdevᚋtidegateᚋstoreᚐTarget(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Target = data
+		case "images":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("images"))
+			data, err := ec.unmarshalOContainerImageInput2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐContainerImageᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			if err = ec.Resolvers.GroupMemberInput().Images(ctx, &it, data); err != nil {
+				return it, err
+			}
+		case "patch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("patch"))
+			data, err := ec.unmarshalOMap2map(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Patch = data
+		case "restart":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("restart"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Restart = data
+		case "toRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("toRevision"))
+			data, err := ec.unmarshalOInt2ᚖint64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ToRevision = data
+		case "imagesOnly":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("imagesOnly"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ImagesOnly = data
+		case "maxSurge":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxSurge"))
+			data, err := ec.unmarshalOIntOrPercent2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxSurge = data
+		case "maxUnavailable":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxUnavailable"))
+			data, err := ec.unmarshalOIntOrPercent2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxUnavailable = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalGroupMemberInput unmarshals raw into the GroupMemberInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalGroupMemberInput(ctx context.Context, raw any) (service.GroupMemberInput, error) {
+	var out service.GroupMemberInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "GroupMemberInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputGroupUndoInput(ctx context.Context, obj any) (service.GroupUndoInput, error) {
+	var it service.GroupUndoInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "batches", "progressDeadlineSeconds", "onFailure", "reason", "labels", "override", "imagesOnly"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "batches":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("batches"))
+			data, err := ec.unmarshalOGroupBatchInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupBatchInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Batches = data
+		case "progressDeadlineSeconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("progressDeadlineSeconds"))
+			data, err := ec.unmarshalOInt2ᚖint32(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ProgressDeadlineSeconds = data
+		case "onFailure":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("onFailure"))
+			data, err := ec.unmarshalOFailurePolicy2tidegateᚗdevᚋtidegateᚋstoreᚐFailurePolicy(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.OnFailure = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "labels":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("labels"))
+			data, err := ec.unmarshalOLabelInput2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			if err = ec.Resolvers.GroupUndoInput().Labels(ctx, &it, data); err != nil {
+				return it, err
+			}
+		case "override":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("override"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Override = data
+		case "imagesOnly":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("imagesOnly"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ImagesOnly = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalGroupUndoInput unmarshals raw into the GroupUndoInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalGroupUndoInput(ctx context.Context, raw any) (service.GroupUndoInput, error) {
+	var out service.GroupUndoInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "GroupUndoInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputHTTPCheckInput(ctx context.Context, obj any) (store.HTTPCheck, error) {
 	var it store.HTTPCheck
 	if obj == nil {
@@ -20490,6 +24523,55 @@ func (ec *executionContext) unmarshalInputLabelInput(ctx context.Context, obj an
 func UnmarshalLabelInput(ctx context.Context, raw any) (model.Label, error) {
 	var out model.Label
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "LabelInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputMemberShareInput(ctx context.Context, obj any) (model.MemberShare, error) {
+	var it model.MemberShare
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"member", "replicas"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "member":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("member"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Member = data
+		case "replicas":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("replicas"))
+			data, err := ec.unmarshalNIntOrPercent2tidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Replicas = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalMemberShareInput unmarshals raw into the MemberShareInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalMemberShareInput(ctx context.Context, raw any) (model.MemberShare, error) {
+	var out model.MemberShare
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "MemberShareInput", raw, &out)
 	return out, err
 }
 
@@ -21433,23 +25515,29 @@ func (ec *executionContext) _BatchSummary(ctx context.Context, sel ast.Selection
 		case "replicas":
 			out.Values[i] = ec._BatchSummary_replicas(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "pause":
 			out.Values[i] = ec._BatchSummary_pause(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "bakeSeconds":
 			out.Values[i] = ec._BatchSummary_bakeSeconds(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "checks":
 			out.Values[i] = ec._BatchSummary_checks(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "members":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._BatchSummary_members(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -22239,6 +26327,244 @@ func (ec *executionContext) _Grant(ctx context.Context, sel ast.SelectionSet, ob
 	return out
 }
 
+var groupBatchImplementors = []string{"GroupBatch"}
+
+func (ec *executionContext) _GroupBatch(ctx context.Context, sel ast.SelectionSet, obj *store.GroupBatch) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, groupBatchImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("GroupBatch")
+		case "index":
+			out.Values[i] = ec._GroupBatch_index(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "members":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._GroupBatch_members(ctx, field, obj)
+				})
+		case "nodeSelector":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._GroupBatch_nodeSelector(ctx, field, obj)
+				})
+		case "targetReplicas":
+			out.Values[i] = ec._GroupBatch_targetReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "state":
+			out.Values[i] = ec._GroupBatch_state(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "gate":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._GroupBatch_gate(ctx, field, obj)
+				})
+		case "pause":
+			out.Values[i] = ec._GroupBatch_pause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "bakeSeconds":
+			out.Values[i] = ec._GroupBatch_bakeSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "checks":
+			out.Values[i] = ec._GroupBatch_checks(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "approvals":
+			out.Values[i] = ec._GroupBatch_approvals(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "approvalsNeeded":
+			out.Values[i] = ec._GroupBatch_approvalsNeeded(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "startedAt":
+			out.Values[i] = ec._GroupBatch_startedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "finishedAt":
+			out.Values[i] = ec._GroupBatch_finishedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "bakeEndsAt":
+			out.Values[i] = ec._GroupBatch_bakeEndsAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var groupMemberImplementors = []string{"GroupMember"}
+
+func (ec *executionContext) _GroupMember(ctx context.Context, sel ast.SelectionSet, obj *store.GroupMember) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, groupMemberImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("GroupMember")
+		case "name":
+			out.Values[i] = ec._GroupMember_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "rollout":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._GroupMember_rollout(ctx, field, obj)
+				})
+		case "changes":
+			out.Values[i] = ec._GroupMember_changes(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "target":
+			out.Values[i] = ec._GroupMember_target(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "images":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._GroupMember_images(ctx, field, obj)
+				})
+		case "previousImages":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._GroupMember_previousImages(ctx, field, obj)
+				})
+		case "hasPatch":
+			out.Values[i] = ec._GroupMember_hasPatch(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "undoOf":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._GroupMember_undoOf(ctx, field, obj)
+				})
+		case "toRevision":
+			out.Values[i] = ec._GroupMember_toRevision(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "imagesOnly":
+			out.Values[i] = ec._GroupMember_imagesOnly(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "restart":
+			out.Values[i] = ec._GroupMember_restart(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "maxSurge":
+			out.Values[i] = ec._GroupMember_maxSurge(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "maxUnavailable":
+			out.Values[i] = ec._GroupMember_maxUnavailable(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "phase":
+			out.Values[i] = ec._GroupMember_phase(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "reason":
+			out.Values[i] = ec._GroupMember_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "atFault":
+			out.Values[i] = ec._GroupMember_atFault(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "replicas":
+			out.Values[i] = ec._GroupMember_replicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "updatedReplicas":
+			out.Values[i] = ec._GroupMember_updatedReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "updatedReadyReplicas":
+			out.Values[i] = ec._GroupMember_updatedReadyReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "readyReplicas":
+			out.Values[i] = ec._GroupMember_readyReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "failingReplicas":
+			out.Values[i] = ec._GroupMember_failingReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var hTTPCheckImplementors = []string{"HTTPCheck"}
 
 func (ec *executionContext) _HTTPCheck(ctx context.Context, sel ast.SelectionSet, obj *store.HTTPCheck) graphql.Marshaler {
@@ -22362,6 +26688,12 @@ func (ec *executionContext) _HistoryRecord(ctx context.Context, sel ast.Selectio
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "group":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._HistoryRecord_group(ctx, field, obj)
+				})
 		case "rollout":
 			out.Values[i] = ec._HistoryRecord_rollout(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -22619,6 +26951,44 @@ func (ec *executionContext) _LeftOut(ctx context.Context, sel ast.SelectionSet, 
 	return out
 }
 
+var memberShareImplementors = []string{"MemberShare"}
+
+func (ec *executionContext) _MemberShare(ctx context.Context, sel ast.SelectionSet, obj *model.MemberShare) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, memberShareImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MemberShare")
+		case "member":
+			out.Values[i] = ec._MemberShare_member(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "replicas":
+			out.Values[i] = ec._MemberShare_replicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var mutationImplementors = []string{"Mutation"}
 
 func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet) graphql.Marshaler {
@@ -22697,6 +27067,69 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "deleteRollout":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_deleteRollout(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "createRolloutGroup":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_createRolloutGroup(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pauseRolloutGroup":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_pauseRolloutGroup(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "resumeRolloutGroup":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_resumeRolloutGroup(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "promoteRolloutGroup":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_promoteRolloutGroup(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "retryRolloutGroup":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_retryRolloutGroup(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "abortRolloutGroup":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_abortRolloutGroup(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "resizeGroupBatches":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_resizeGroupBatches(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "undoRolloutGroup":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_undoRolloutGroup(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "deleteRolloutGroup":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_deleteRolloutGroup(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -23827,6 +28260,18 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_rollouts(ctx, field)
 				})
+		case "rolloutGroup":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_rolloutGroup(ctx, field)
+				})
+		case "rolloutGroups":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_rolloutGroups(ctx, field)
+				})
 		case "history":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, true,
@@ -24151,6 +28596,12 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Rollout_policyNamespace(ctx, field, obj)
 				})
+		case "group":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_group(ctx, field, obj)
+				})
 		case "creationReason":
 			out.Values[i] = ec._Rollout_creationReason(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -24424,6 +28875,264 @@ func (ec *executionContext) _RolloutConnection(ctx context.Context, sel ast.Sele
 			}
 		case "totalCount":
 			out.Values[i] = ec._RolloutConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rolloutGroupImplementors = []string{"RolloutGroup"}
+
+func (ec *executionContext) _RolloutGroup(ctx context.Context, sel ast.SelectionSet, obj *store.RolloutGroup) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutGroupImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RolloutGroup")
+		case "namespace":
+			out.Values[i] = ec._RolloutGroup_namespace(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "name":
+			out.Values[i] = ec._RolloutGroup_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "uid":
+			out.Values[i] = ec._RolloutGroup_uid(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "resourceVersion":
+			out.Values[i] = ec._RolloutGroup_resourceVersion(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "generation":
+			out.Values[i] = ec._RolloutGroup_generation(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "deleted":
+			out.Values[i] = ec._RolloutGroup_deleted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "staleSince":
+			out.Values[i] = ec._RolloutGroup_staleSince(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "repeated":
+			out.Values[i] = ec._RolloutGroup_repeated(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "creationReason":
+			out.Values[i] = ec._RolloutGroup_creationReason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "labels":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RolloutGroup_labels(ctx, field, obj)
+				})
+		case "rules":
+			out.Values[i] = ec._RolloutGroup_rules(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "freeze":
+			out.Values[i] = ec._RolloutGroup_freeze(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "members":
+			out.Values[i] = ec._RolloutGroup_members(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "undoOf":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RolloutGroup_undoOf(ctx, field, obj)
+				})
+		case "progressDeadlineSeconds":
+			out.Values[i] = ec._RolloutGroup_progressDeadlineSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "onFailure":
+			out.Values[i] = ec._RolloutGroup_onFailure(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "phase":
+			out.Values[i] = ec._RolloutGroup_phase(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "reason":
+			out.Values[i] = ec._RolloutGroup_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "message":
+			out.Values[i] = ec._RolloutGroup_message(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cause":
+			out.Values[i] = ec._RolloutGroup_cause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "remarks":
+			out.Values[i] = ec._RolloutGroup_remarks(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "currentBatch":
+			out.Values[i] = ec._RolloutGroup_currentBatch(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "replicas":
+			out.Values[i] = ec._RolloutGroup_replicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "updatedReplicas":
+			out.Values[i] = ec._RolloutGroup_updatedReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "updatedReadyReplicas":
+			out.Values[i] = ec._RolloutGroup_updatedReadyReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "observedSpecHash":
+			out.Values[i] = ec._RolloutGroup_observedSpecHash(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "promoted":
+			out.Values[i] = ec._RolloutGroup_promoted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "readyReplicas":
+			out.Values[i] = ec._RolloutGroup_readyReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "failingReplicas":
+			out.Values[i] = ec._RolloutGroup_failingReplicas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "failing":
+			out.Values[i] = ec._RolloutGroup_failing(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "blocked":
+			out.Values[i] = ec._RolloutGroup_blocked(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "batches":
+			out.Values[i] = ec._RolloutGroup_batches(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "history":
+			out.Values[i] = ec._RolloutGroup_history(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "conditions":
+			out.Values[i] = ec._RolloutGroup_conditions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "createdAt":
+			out.Values[i] = ec._RolloutGroup_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "startedAt":
+			out.Values[i] = ec._RolloutGroup_startedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "finishedAt":
+			out.Values[i] = ec._RolloutGroup_finishedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rolloutGroupConnectionImplementors = []string{"RolloutGroupConnection"}
+
+func (ec *executionContext) _RolloutGroupConnection(ctx context.Context, sel ast.SelectionSet, obj *model.RolloutGroupConnection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutGroupConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RolloutGroupConnection")
+		case "nodes":
+			out.Values[i] = ec._RolloutGroupConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._RolloutGroupConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "totalCount":
+			out.Values[i] = ec._RolloutGroupConnection_totalCount(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -25191,6 +29900,8 @@ func (ec *executionContext) _Subscription(ctx context.Context, sel ast.Selection
 	switch fields[0].Name {
 	case "rolloutChanged":
 		return ec._Subscription_rolloutChanged(ctx, fields[0])
+	case "rolloutGroupChanged":
+		return ec._Subscription_rolloutGroupChanged(ctx, fields[0])
 	case "rolloutPolicyChanged":
 		return ec._Subscription_rolloutPolicyChanged(ctx, fields[0])
 	case "sidecarSetChanged":
@@ -26335,6 +31046,11 @@ func (ec *executionContext) unmarshalNContainerImageInput2tidegateᚗdevᚋtideg
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNCreateRolloutGroupInput2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐCreateRolloutGroupInput(ctx context.Context, v any) (model.CreateRolloutGroupInput, error) {
+	res, err := ec.unmarshalInputCreateRolloutGroupInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNCreateRolloutInput2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐCreateRolloutInput(ctx context.Context, v any) (model.CreateRolloutInput, error) {
 	res, err := ec.unmarshalInputCreateRolloutInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -26437,6 +31153,84 @@ func (ec *executionContext) marshalNGrant2ᚕtidegateᚗdevᚋtidegateᚋstore�
 	}
 
 	return ret
+}
+
+func (ec *executionContext) marshalNGroupBatch2tidegateᚗdevᚋtidegateᚋstoreᚐGroupBatch(ctx context.Context, sel ast.SelectionSet, v store.GroupBatch) graphql.Marshaler {
+	return ec._GroupBatch(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNGroupBatch2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐGroupBatchᚄ(ctx context.Context, sel ast.SelectionSet, v []store.GroupBatch) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNGroupBatch2tidegateᚗdevᚋtidegateᚋstoreᚐGroupBatch(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNGroupBatchInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupBatchInput(ctx context.Context, v any) (service.GroupBatchInput, error) {
+	res, err := ec.unmarshalInputGroupBatchInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNGroupBatchInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupBatchInputᚄ(ctx context.Context, v any) ([]service.GroupBatchInput, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]service.GroupBatchInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNGroupBatchInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupBatchInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalNGroupMember2tidegateᚗdevᚋtidegateᚋstoreᚐGroupMember(ctx context.Context, sel ast.SelectionSet, v store.GroupMember) graphql.Marshaler {
+	return ec._GroupMember(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNGroupMember2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐGroupMemberᚄ(ctx context.Context, sel ast.SelectionSet, v []store.GroupMember) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNGroupMember2tidegateᚗdevᚋtidegateᚋstoreᚐGroupMember(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNGroupMemberInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupMemberInput(ctx context.Context, v any) (service.GroupMemberInput, error) {
+	res, err := ec.unmarshalInputGroupMemberInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNGroupMemberInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupMemberInputᚄ(ctx context.Context, v any) ([]service.GroupMemberInput, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]service.GroupMemberInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNGroupMemberInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupMemberInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 func (ec *executionContext) marshalNHistoryEntry2tidegateᚗdevᚋtidegateᚋstoreᚐHistoryEntry(ctx context.Context, sel ast.SelectionSet, v store.HistoryEntry) graphql.Marshaler {
@@ -26619,6 +31413,45 @@ func (ec *executionContext) marshalNMap2map(ctx context.Context, sel ast.Selecti
 		graphql.AddInvalidNullFromMarshaler(ctx, "Map!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNMemberShare2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐMemberShare(ctx context.Context, sel ast.SelectionSet, v model.MemberShare) graphql.Marshaler {
+	return ec._MemberShare(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNMemberShare2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐMemberShareᚄ(ctx context.Context, sel ast.SelectionSet, v []model.MemberShare) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNMemberShare2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐMemberShare(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNMemberShareInput2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐMemberShare(ctx context.Context, v any) (model.MemberShare, error) {
+	res, err := ec.unmarshalInputMemberShareInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNMemberShareInput2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐMemberShareᚄ(ctx context.Context, v any) ([]model.MemberShare, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]model.MemberShare, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNMemberShareInput2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐMemberShare(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 func (ec *executionContext) marshalNNamespace2tidegateᚗdevᚋtidegateᚋstoreᚐNamespace(ctx context.Context, sel ast.SelectionSet, v store.Namespace) graphql.Marshaler {
@@ -26922,6 +31755,38 @@ func (ec *executionContext) marshalNRolloutConnection2ᚖtidegateᚗdevᚋtidega
 		return graphql.Null
 	}
 	return ec._RolloutConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNRolloutGroup2ᚕᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroupᚄ(ctx context.Context, sel ast.SelectionSet, v []*store.RolloutGroup) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx context.Context, sel ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RolloutGroup!")
+		return graphql.Null
+	}
+	return ec._RolloutGroup(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNRolloutGroupConnection2ᚖtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐRolloutGroupConnection(ctx context.Context, sel ast.SelectionSet, v *model.RolloutGroupConnection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RolloutGroupConnection!")
+		return graphql.Null
+	}
+	return ec._RolloutGroupConnection(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNRolloutPlan2tidegateᚗdevᚋtidegateᚋstoreᚐRolloutPlan(ctx context.Context, sel ast.SelectionSet, v store.RolloutPlan) graphql.Marshaler {
@@ -27670,6 +32535,31 @@ func (ec *executionContext) marshalOGate2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐ
 	return res
 }
 
+func (ec *executionContext) unmarshalOGroupBatchInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupBatchInputᚄ(ctx context.Context, v any) ([]service.GroupBatchInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]service.GroupBatchInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNGroupBatchInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupBatchInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalOGroupUndoInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐGroupUndoInput(ctx context.Context, v any) (*service.GroupUndoInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputGroupUndoInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalOHTTPCheck2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐHTTPCheck(ctx context.Context, sel ast.SelectionSet, v *store.HTTPCheck) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -27791,6 +32681,25 @@ func (ec *executionContext) marshalOMap2map(ctx context.Context, sel ast.Selecti
 	_ = ctx
 	res := graphql.MarshalMap(v)
 	return res
+}
+
+func (ec *executionContext) marshalOMemberShare2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐMemberShareᚄ(ctx context.Context, sel ast.SelectionSet, v []model.MemberShare) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNMemberShare2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐMemberShare(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalONotificationInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐNotificationInputᚄ(ctx context.Context, v any) ([]service.NotificationInput, error) {
@@ -27947,6 +32856,13 @@ func (ec *executionContext) marshalORollout2ᚖtidegateᚗdevᚋtidegateᚋstore
 		return graphql.Null
 	}
 	return ec._Rollout(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalORolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx context.Context, sel ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._RolloutGroup(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalORolloutPlanInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐRolloutPlanInput(ctx context.Context, v any) (*service.RolloutPlanInput, error) {

@@ -30,6 +30,10 @@ func (q queries) History(
 	return (*model.HistoryRecordConnection)(connection(page, after)), q.explain(ctx, err)
 }
 
+func (recordFields) Group(_ context.Context, r *store.HistoryRecord) (*string, error) {
+	return orNull(r.Group), nil
+}
+
 func (recordFields) Images(_ context.Context, r *store.HistoryRecord) ([]model.ContainerImage, error) {
 	return imageList(r.Images)
 }

@@ -3,6 +3,7 @@ package resolvers
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -22,6 +23,7 @@ func New(s *service.Service, present graphql.ErrorPresenterFunc) generated.Resol
 
 type resolver struct {
 	Inputs
+	GroupFields
 	service *service.Service
 	present graphql.ErrorPresenterFunc
 }
@@ -107,4 +109,20 @@ func orZero[T any](value *T) (zero T) {
 		return zero
 	}
 	return *value
+}
+
+// toMap makes a map of the list at a path. It refuses a repeated key, which it calls by the noun.
+func toMap[Entry, Value any](
+	path, noun string, list []Entry, split func(Entry) (string, Value),
+) (map[string]Value, error) {
+	values := make(map[string]Value, len(list))
+	for _, entry := range list {
+		key, value := split(entry)
+		if _, repeated := values[key]; repeated {
+			message := fmt.Sprintf("%s %.63q is listed twice", noun, key)
+			return nil, service.InvalidFields(service.FieldError{Path: path, Message: message})
+		}
+		values[key] = value
+	}
+	return values, nil
 }

@@ -2,7 +2,6 @@ package resolvers
 
 import (
 	"context"
-	"fmt"
 
 	"tidegate.dev/tidegate/graph/model"
 	"tidegate.dev/tidegate/server/service"
@@ -12,13 +11,9 @@ import (
 func (m mutations) CreateRollout(
 	ctx context.Context, input model.CreateRolloutInput, key *string, dryRun bool,
 ) (*store.Rollout, error) {
-	images := map[string]string{}
-	for _, entry := range input.Images {
-		if _, repeated := images[entry.Container]; repeated {
-			message := fmt.Sprintf("container %.63q is listed twice", entry.Container)
-			return nil, service.InvalidFields(service.FieldError{Path: "images", Message: message})
-		}
-		images[entry.Container] = entry.Image
+	images, err := imageMap("images", input.Images)
+	if err != nil {
+		return nil, err
 	}
 	rollout := &service.RolloutInput{
 		Target:     input.Target,
@@ -99,4 +94,8 @@ func steerOptions(dryRun bool, version, reason *string, override bool) service.W
 	w.Reason = orZero(reason)
 	w.Override = override
 	return w
+}
+
+func imageMap(path string, list []model.ContainerImage) (map[string]string, error) {
+	return toMap(path, "container", list, func(e model.ContainerImage) (string, string) { return e.Container, e.Image })
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"tidegate.dev/tidegate/graph/model"
+	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -20,9 +21,10 @@ func (q queries) Rollout(
 }
 
 func (q queries) Rollouts(
-	ctx context.Context, namespace *string, phase *store.Phase, first int32, after *string,
+	ctx context.Context, namespace *string, phase *store.Phase, group *string, first int32, after *string,
 ) (*model.RolloutConnection, error) {
-	page, err := q.service.Rollouts(ctx, orZero(namespace), orZero(phase), paging(first, after))
+	filter := service.RolloutFilter{Phase: orZero(phase), Group: orZero(group)}
+	page, err := q.service.FindRollouts(ctx, orZero(namespace), filter, paging(first, after))
 	return (*model.RolloutConnection)(connection(page, after)), q.explain(ctx, err)
 }
 
@@ -59,6 +61,10 @@ func (rolloutFields) Policy(_ context.Context, r *store.Rollout) (*string, error
 
 func (rolloutFields) PolicyNamespace(_ context.Context, r *store.Rollout) (*string, error) {
 	return orNull(r.PolicyNamespace), nil
+}
+
+func (rolloutFields) Group(_ context.Context, r *store.Rollout) (*string, error) {
+	return orNull(r.Group), nil
 }
 
 func (rolloutFields) SupersededBy(_ context.Context, r *store.Rollout) (*string, error) {

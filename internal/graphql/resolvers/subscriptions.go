@@ -19,6 +19,13 @@ func (s subscriptions) RolloutChanged(ctx context.Context, namespace, name *stri
 	return follow(ctx, s.resolver, store.Rollouts, namespace, name, markDeleted)
 }
 
+func (s subscriptions) RolloutGroupChanged(
+	ctx context.Context, namespace, name *string,
+) (<-chan *store.RolloutGroup, error) {
+	markDeleted := func(view *store.RolloutGroup) { view.Deleted = true }
+	return follow(ctx, s.resolver, store.Groups, namespace, name, markDeleted)
+}
+
 func (s subscriptions) RolloutPolicyChanged(
 	ctx context.Context, namespace, name *string,
 ) (<-chan *store.RolloutPolicy, error) {
