@@ -31,26 +31,34 @@ func parseBatch(words []string) (batch service.BatchInput, err error) {
 	if err != nil {
 		return batch, err
 	}
-	for _, word := range words[1:] {
+	batch.BakeSeconds, batch.Pause, err = parseGates(words[1:])
+	return batch, err
+}
+
+func parseGates(words []string) (bakeSeconds int32, pause bool, _ error) {
+	for _, word := range words {
 		word = strings.TrimSpace(word)
 		bake, err := time.ParseDuration(word)
 		switch {
 		case word == "pause":
-			batch.Pause = true
+			pause = true
 		case err != nil || bake <= 0 || bake%time.Second != 0 || bake.Seconds() > math.MaxInt32:
-			return batch, fmt.Errorf("%.40q is neither pause nor a bake in whole seconds, such as 60s or 5m", word)
-		case batch.BakeSeconds > 0:
-			return batch, errors.New("it has two bakes")
+			return 0, false, fmt.Errorf("%.40q is neither pause nor a bake in whole seconds, such as 60s or 5m", word)
+		case bakeSeconds > 0:
+			return 0, false, errors.New("it has two bakes")
 		default:
-			batch.BakeSeconds = int32(bake.Seconds())
+			bakeSeconds = int32(bake.Seconds())
 		}
 	}
-	return batch, nil
+	return bakeSeconds, pause, nil
 }
 
 // formatBatch is the reverse of parseBatch.
 func formatBatch(replicas store.IntOrPercent, bakeSeconds int32, pause bool) string {
-	text := replicas.String()
+	return replicas.String() + formatGates(bakeSeconds, pause)
+}
+
+func formatGates(bakeSeconds int32, pause bool) (text string) {
 	if bakeSeconds > 0 {
 		text += fmt.Sprintf(":%ds", bakeSeconds)
 	}
@@ -69,16 +77,21 @@ func keepChecks(batches []service.BatchInput, stored []store.Batch) error {
 		if i >= len(batches) {
 			continue
 		}
-		for _, check := range old.Checks {
-			batches[i].Checks = append(batches[i].Checks, service.CheckInput{
-				Name:             check.Name,
-				HTTP:             check.HTTP,
-				Prometheus:       check.Prometheus,
-				IntervalSeconds:  check.IntervalSeconds,
-				TimeoutSeconds:   check.TimeoutSeconds,
-				FailureThreshold: check.FailureThreshold,
-			})
-		}
+		batches[i].Checks = checkInputs(old.Checks)
 	}
 	return nil
+}
+
+func checkInputs(checks []store.Check) (inputs []service.CheckInput) {
+	for _, check := range checks {
+		inputs = append(inputs, service.CheckInput{
+			Name:             check.Name,
+			HTTP:             check.HTTP,
+			Prometheus:       check.Prometheus,
+			IntervalSeconds:  check.IntervalSeconds,
+			TimeoutSeconds:   check.TimeoutSeconds,
+			FailureThreshold: check.FailureThreshold,
+		})
+	}
+	return inputs
 }

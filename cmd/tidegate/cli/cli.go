@@ -29,6 +29,7 @@ func Commands() []*cobra.Command {
 	s := &session{}
 	groups := []*cobra.Command{
 		s.rolloutCommand(),
+		s.groupCommand(),
 		s.policyCommand(),
 		s.sidecarsCommand(),
 		s.poolCommand(),

@@ -91,7 +91,11 @@ func (s *session) readHistory(
 func historyTable(w io.Writer, records []store.HistoryRecord) {
 	row(w, "TIME", "NAMESPACE", "ROLLOUT", "TARGET", "ACTOR", "ACTION", "DETAILS")
 	for _, r := range records {
-		row(w, r.At.Format(time.RFC3339), r.Namespace, r.Rollout, targetText(r.Target), r.Actor, r.Action,
+		name := r.Rollout
+		if r.Group != "" {
+			name = "group/" + r.Group
+		}
+		row(w, r.At.Format(time.RFC3339), r.Namespace, name, targetText(r.Target), r.Actor, r.Action,
 			entryDetails(&r.HistoryEntry))
 	}
 }
@@ -122,6 +126,9 @@ func summariesText(batches []store.BatchSummary) string {
 	steps := make([]string, len(batches))
 	for i, batch := range batches {
 		steps[i] = formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause)
+		if batch.Members != nil {
+			steps[i] = formatGroupBatch(batch.Members, batch.BakeSeconds, batch.Pause)
+		}
 	}
 	return strings.Join(steps, ",")
 }

@@ -9,6 +9,8 @@ import (
 
 // planFlags holds the flags that say how a change is rolled out. Each replaces its field in the file.
 type planFlags struct {
+	of releaseKind
+
 	file, name, batches, maxSurge, maxUnavailable, onFailure, key string
 
 	deadline                       time.Duration
@@ -20,24 +22,23 @@ type planFlags struct {
 func (p *planFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&p.file, "file", "f", "", fileUsage)
-	flags.StringVar(&p.name, "name", "", "the rollout's name, which makes the command safe to repeat")
+	flags.StringVar(&p.name, "name", "", "the "+p.of.noun+"'s name, which makes the command safe to repeat")
 	flags.StringVar(&p.key, "idempotency-key", "",
 		"any `text`, such as a build's id, that makes the command safe to repeat")
-	flags.StringVar(&p.batches, "batches", "", batchesUsage)
+	flags.StringVar(&p.batches, "batches", "", p.of.batchesUsage)
+	flags.StringVar(&p.onFailure, "on-failure", "", "Pause or Rollback (default Pause)")
+	flags.DurationVar(&p.deadline, "progress-deadline", 0, "how long a batch may go without progress (default 10m)")
+	flags.StringArrayVar(&p.labels, "label", nil,
+		"`KEY=VALUE` for the record, such as a commit or a ticket; repeatable")
+	if p.of.collection != rollouts {
+		return // A group has its budgets in its members, and none of the rest.
+	}
 	flags.StringVar(&p.maxSurge, "max-surge", "",
 		"how many pods may exist above the target's size; a count or a percentage")
 	flags.StringVar(&p.maxUnavailable, "max-unavailable", "", "how far ready pods may fall below it")
-	flags.StringVar(&p.onFailure, "on-failure", "", "Pause or Rollback (default Pause)")
-	flags.DurationVar(&p.deadline, "progress-deadline", 0, "how long a batch may go without progress (default 10m)")
 	flags.BoolVar(&p.prewarm, "prewarm", false, "start the next batch's pods as standby pods while a batch waits")
 	flags.Int32Var(&p.keepWarm, "keep-warm", 0, "how many standby pods of the previous template wait for an abort")
 	flags.BoolVar(&p.supersede, "supersede", false, "take the workload over from its live rollout, which then ends")
-	flags.StringArrayVar(
-		&p.labels,
-		"label",
-		nil,
-		"`KEY=VALUE` for the record, such as a commit or a ticket; repeatable",
-	)
 }
 
 // addImagesOnlyFlag is for a command that can go back to an earlier template.
@@ -47,7 +48,7 @@ func (p *planFlags) addImagesOnlyFlag(cmd *cobra.Command) {
 
 // body returns the fields of the file, if there is one, with the flags that were given laid over them.
 func (p *planFlags) body(s *session, cmd *cobra.Command) (document, error) {
-	body, name, err := s.readFile(cmd, p.file, "Rollout")
+	body, name, err := s.readFile(cmd, p.file, p.of.kind)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func (p *planFlags) body(s *session, cmd *cobra.Command) (document, error) {
 		return nil, err
 	}
 	if cmd.Flags().Changed("batches") {
-		body["batches"], err = parseBatches(p.batches)
+		body["batches"], err = p.of.parseBatches(p.batches)
 	}
 	return body, err
 }

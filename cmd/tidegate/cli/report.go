@@ -45,13 +45,26 @@ func rolloutReport(w io.Writer, r *store.Rollout) {
 		row(w, fmt.Sprintf("  %s: %s -> %s", container, previous, r.Images[container]))
 	}
 	for _, batch := range r.Batches {
-		var ready int32
-		if batch.State != store.BatchPending {
-			ready = min(r.UpdatedReadyReplicas, batch.TargetReplicas)
-		}
-		row(w, fmt.Sprint("  batch ", batch.Index), formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause),
-			progressBar(ready, batch.TargetReplicas), fraction(ready, batch.TargetReplicas), batchState(&batch))
+		batchRow(w, r, &batch, formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause))
 	}
+	statusReport(w, r)
+	if r.Changes != nil {
+		changeReport(w, r.Changes)
+	}
+}
+
+// batchRow shows a batch's progress beside the text of its plan.
+func batchRow(w io.Writer, r *store.Rollout, batch *store.Batch, plan string) {
+	var ready int32
+	if batch.State != store.BatchPending {
+		ready = min(r.UpdatedReadyReplicas, batch.TargetReplicas)
+	}
+	row(w, fmt.Sprint("  batch ", batch.Index), plan,
+		progressBar(ready, batch.TargetReplicas), fraction(ready, batch.TargetReplicas), batchState(batch))
+}
+
+// statusReport is the end of the report of a rollout or a group.
+func statusReport(w io.Writer, r *store.Rollout) {
 	recordReport(w, r)
 	for _, pod := range r.Failing {
 		row(w, strings.TrimSpace(fmt.Sprintf("Failing: %s: %s %s", pod.Name, pod.Cause, pod.Message)))
@@ -60,9 +73,6 @@ func rolloutReport(w io.Writer, r *store.Rollout) {
 		row(w, fmt.Sprintf("Failing: %d more", more))
 	}
 	row(w, fmt.Sprintf("%s: %s", r.Phase, r.Message))
-	if r.Changes != nil {
-		changeReport(w, r.Changes)
-	}
 }
 
 // batchState adds who has approved a batch, and how many more must.
@@ -119,6 +129,9 @@ func originOf(r *store.Rollout) string {
 		sentences = append(sentences, fmt.Sprintf("It moves to revision %d.", *r.ToRevision))
 	case r.RetryOf != "":
 		sentences = append(sentences, "It tries the template of "+r.RetryOf+" again.")
+	}
+	if r.Group != "" {
+		sentences = append(sentences, "It is a member of group "+r.Group+", which steers it.")
 	}
 	if r.Policy != "" {
 		sentences = append(sentences, "Its plan is from policy "+r.PolicyNamespace+"/"+r.Policy+".")

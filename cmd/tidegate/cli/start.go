@@ -15,10 +15,13 @@ import (
 )
 
 func (s *session) startCommand() *cobra.Command {
-	var plan planFlags
+	plan := planFlags{of: ofRollouts}
 	var images []string
 	var revision int64
-	cmd := s.createCommand(&plan, func(cmd *cobra.Command, body document) error {
+	cmd := s.createCommand(&plan, func(cmd *cobra.Command, body document, args []string) error {
+		if err := setTarget(body, args); err != nil {
+			return err
+		}
 		if cmd.Flags().Changed("to-revision") {
 			body["toRevision"] = revision
 		}
@@ -38,9 +41,10 @@ func (s *session) startCommand() *cobra.Command {
 }
 
 func (s *session) restartCommand() *cobra.Command {
-	cmd := s.createCommand(&planFlags{}, func(_ *cobra.Command, body document) error {
+	cmd := s.createCommand(&planFlags{of: ofRollouts}, func(_ *cobra.Command, body document, args []string) error {
+		err := setTarget(body, args)
 		body["restart"] = true
-		return nil
+		return err
 	})
 	cmd.Use = "restart KIND/NAME"
 	cmd.Short = "Start a rollout that replaces every pod of a workload, with the same images"
@@ -48,9 +52,11 @@ func (s *session) restartCommand() *cobra.Command {
 	return cmd
 }
 
-// createCommand returns a command that creates a rollout of the target in its argument or its file. SetChange adds
-// what is to change to the request.
-func (s *session) createCommand(plan *planFlags, setChange func(*cobra.Command, document) error) *cobra.Command {
+// createCommand returns a command that creates a rollout or a group. SetChange adds what is to change to the request,
+// given the command's arguments.
+func (s *session) createCommand(
+	plan *planFlags, setChange func(*cobra.Command, document, []string) error,
+) *cobra.Command {
 	var why reasonFlags
 	watch := &watch{session: s}
 	cmd := &cobra.Command{Args: argsBetween(0, 1)}
@@ -59,10 +65,7 @@ func (s *session) createCommand(plan *planFlags, setChange func(*cobra.Command, 
 		if err != nil {
 			return err
 		}
-		if err := setTarget(body, args); err != nil {
-			return err
-		}
-		if err := setChange(cmd, body); err != nil {
+		if err := setChange(cmd, body, args); err != nil {
 			return err
 		}
 		view, err := s.create(cmd, plan, why.addTo(cmd, body))
@@ -83,11 +86,11 @@ func (s *session) createCommand(plan *planFlags, setChange func(*cobra.Command, 
 	return cmd
 }
 
-func (s *session) create(cmd *cobra.Command, plan *planFlags, body document) (*store.Rollout, error) {
+func (s *session) create(cmd *cobra.Command, plan *planFlags, body document) (*release, error) {
 	if s.namespace == "" {
 		return nil, errNoNamespace
 	}
-	view, err := write[*store.Rollout](cmd.Context(), s, plan.request(s.listPath(rollouts), body))
+	view, err := write[*release](cmd.Context(), s, plan.request(s.listPath(plan.of.collection), body))
 	if err != nil {
 		return nil, err
 	}
@@ -183,18 +186,27 @@ func (t targetImages) byEveryKey() []store.Container {
 	return all
 }
 
-// checkNotReplaced fails if the target no longer has the images of an earlier rollout. A job that is run again would
-// otherwise report a success although another version is running.
-func (s *session) checkNotReplaced(cmd *cobra.Command, earlier *store.Rollout) error {
-	target, err := get[targetImages](cmd.Context(), s, s.targetPath(earlier.Target))
-	for _, container := range target.byEveryKey() {
-		if image, changed := earlier.Images[container.Name]; changed && image != container.Image {
-			return fmt.Errorf("rollout %s has run before, and %s has had %s since; give this one another name or key",
-				earlier.Name, targetOf(earlier), container.Image)
+// checkNotReplaced fails if a target no longer has the images of an earlier rollout or group. A job that is run again
+// would otherwise report a success although another version is running.
+func (s *session) checkNotReplaced(cmd *cobra.Command, earlier *release) error {
+	changes := []store.GroupMember{{Target: earlier.Target, Images: earlier.Images}}
+	if earlier.group != nil {
+		changes = earlier.group.Members
+	}
+	for _, change := range changes {
+		target, err := get[targetImages](cmd.Context(), s, s.targetPath(change.Target))
+		if err != nil {
+			return err
+		}
+		for _, container := range target.byEveryKey() {
+			if image, changed := change.Images[container.Name]; changed && image != container.Image {
+				return fmt.Errorf("%s %s has run before, and %s has had %s since; give this one another name or key",
+					earlier.kind().noun, earlier.Name, targetText(change.Target), container.Image)
+			}
 		}
 	}
 	cmd.PrintErrln("This request was made before, so nothing new starts.")
-	return err
+	return nil
 }
 
 // targetPath returns the path of a target's view. Workloads share one route, and every other kind has its own.

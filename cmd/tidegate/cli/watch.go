@@ -30,7 +30,7 @@ const (
 	exitTimeout    = 5
 )
 
-// watch follows a rollout to its end, or to a gate.
+// watch follows a rollout or a group to its end, or to a gate.
 type watch struct {
 	*session
 	enabled bool
@@ -38,7 +38,7 @@ type watch struct {
 	timeout time.Duration
 
 	out  io.Writer
-	view *store.Rollout
+	view *release
 	// printed is the last report, and printedRows how many rows of a terminal it took.
 	printed     string
 	printedRows int
@@ -81,33 +81,33 @@ func (w *watch) addLimitFlags(cmd *cobra.Command) {
 	points := cobra.FixedCompletions([]string{string(untilGate), string(untilEnd)}, cobra.ShellCompDirectiveNoFileComp)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("until", points))
 	cmd.Flags().DurationVar(&w.timeout, "timeout", 0,
-		"watch, but for at most this long, and then exit with 5; the rollout goes on")
+		"watch, but for at most this long, and then exit with 5; the release goes on")
 }
 
 // show prints a rollout once, or follows it if the flags ask for that.
-func (w *watch) show(cmd *cobra.Command, view *store.Rollout) error {
+func (w *watch) show(cmd *cobra.Command, view *release) error {
 	if view.Repeated {
-		cmd.PrintErrln("The same request made this rollout before, so nothing new was started.")
+		cmd.PrintErrln("The same request made this " + view.kind().noun + " before, so nothing new was started.")
 	}
 	if (!w.enabled && w.until == "" && w.timeout == 0) || w.dryRun {
-		return printReply(w.session, cmd, view, rolloutReport)
+		return printReply(w.session, cmd, view, releaseReport)
 	}
-	ctx, cancel := w.withTimeout(cmd.Context())
+	ctx, cancel := w.withTimeout(cmd.Context(), view.kind())
 	defer cancel()
 	return w.followToEnd(ctx, cmd, view)
 }
 
 // withTimeout applies --timeout.
-func (w *watch) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+func (w *watch) withTimeout(ctx context.Context, of releaseKind) (context.Context, context.CancelFunc) {
 	if w.timeout <= 0 {
 		return context.WithCancel(ctx)
 	}
-	timedOut := &ExitError{exitTimeout, "the rollout has not ended within --timeout, and goes on"}
+	timedOut := &ExitError{exitTimeout, "the " + of.noun + " has not ended within --timeout, and goes on"}
 	return context.WithTimeoutCause(ctx, w.timeout, timedOut)
 }
 
 // followToEnd shows a rollout from the given view on, and returns its outcome.
-func (w *watch) followToEnd(ctx context.Context, cmd *cobra.Command, view *store.Rollout) error {
+func (w *watch) followToEnd(ctx context.Context, cmd *cobra.Command, view *release) error {
 	w.out = cmd.OutOrStdout()
 	if err := w.update(view); errors.Is(err, errEnded) {
 		return outcome(w.view)
@@ -119,23 +119,24 @@ func (w *watch) followToEnd(ctx context.Context, cmd *cobra.Command, view *store
 }
 
 // outcome is nil for a rollout that has succeeded or goes on.
-func outcome(r *store.Rollout) error {
+func outcome(r *release) error {
+	it := "the " + r.kind().noun
 	switch {
 	case r.Phase == store.PhaseRolledBack:
-		return &ExitError{exitRolledBack, "the rollout was rolled back"}
+		return &ExitError{exitRolledBack, it + " was rolled back"}
 	case r.Phase == store.PhaseFailed && r.SupersededBy != "":
-		return &ExitError{exitFailed, "the rollout was superseded by " + r.SupersededBy}
+		return &ExitError{exitFailed, it + " was superseded by " + r.SupersededBy}
 	case r.Phase == store.PhaseFailed:
-		return &ExitError{exitFailed, "the rollout has failed"}
+		return &ExitError{exitFailed, it + " has failed"}
 	case r.Phase == store.PhasePaused && condition(r.Conditions, "Stalled").Status == store.ConditionTrue:
-		return &ExitError{exitStalled, "a failure has paused the rollout; retry or abort it"}
+		return &ExitError{exitStalled, "a failure has paused " + it + "; retry or abort it"}
 	case r.Phase == store.PhasePaused && r.Reason == v1alpha1.ReasonForbidden:
-		return &ExitError{exitStalled, "the rollout's plan breaks a rule; resize or abort it"}
+		return &ExitError{exitStalled, it + "'s plan breaks a rule; resize or abort it"}
 	}
 	return nil
 }
 
-func awaitsApproval(r *store.Rollout) bool {
+func awaitsApproval(r *release) bool {
 	atGate := func(batch store.Batch) bool {
 		return batch.State == store.BatchWaiting && batch.Gate == store.GateApproval
 	}
@@ -145,18 +146,19 @@ func awaitsApproval(r *store.Rollout) bool {
 // follow reads one stream, and always returns an error.
 func (w *watch) follow(ctx context.Context) error {
 	var found bool
-	return w.readEvents(ctx, "kind=Rollout&name="+url.QueryEscape(w.view.Name), func(event, data string) error {
-		found = found || event == "Rollout"
+	kind := w.view.kind().kind
+	return w.readEvents(ctx, "kind="+kind+"&name="+url.QueryEscape(w.view.Name), func(event, data string) error {
+		found = found || event == kind
 		return w.handle(event, data, found)
 	})
 }
 
 // handle acts on one event. Found says whether the stream has had the rollout so far.
 func (w *watch) handle(event, data string, found bool) error {
-	deleted := rest.NewProblem(http.StatusNotFound, "rollout "+w.view.Name+" has been deleted")
+	deleted := rest.NewProblem(http.StatusNotFound, w.view.kind().noun+" "+w.view.Name+" has been deleted")
 	switch event {
-	case "Rollout":
-		var view store.Rollout
+	case w.view.kind().kind:
+		var view release
 		err := json.Unmarshal([]byte(data), &view)
 		if err != nil || view.UID != w.view.UID {
 			return deleted
@@ -173,7 +175,7 @@ func (w *watch) handle(event, data string, found bool) error {
 }
 
 // update shows a view, and returns errEnded if it is the last.
-func (w *watch) update(view *store.Rollout) error {
+func (w *watch) update(view *release) error {
 	if w.view != nil && view.Generation < w.view.Generation {
 		return nil
 	}
@@ -197,10 +199,10 @@ func (w *watch) draw() {
 		text.WriteString(plainJSON(view) + "\n")
 		width = 0
 	case width == 0:
-		text.WriteString(progressLine(w.view) + "\n")
+		text.WriteString(progressLine(&w.view.Rollout) + "\n")
 	default:
 		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-		rolloutReport(table, w.view)
+		releaseReport(table, w.view)
 		_ = table.Flush()
 	}
 	if text.String() == w.printed {

@@ -18,15 +18,7 @@ var errNotCreated = errors.New("the rollout is not stored yet")
 
 func (s *session) watchCommand() *cobra.Command {
 	watch := &watch{session: s}
-	run := func(cmd *cobra.Command, path string, _ []string) error {
-		view, err := get[*store.Rollout](cmd.Context(), s, path)
-		if err != nil {
-			return err
-		}
-		watch.enabled = true
-		return watch.show(cmd, view)
-	}
-	cmd := s.objectCommand(rollouts, "watch NAME|KIND/NAME", "Follow a rollout, or a target's live one", run)
+	cmd := watch.byNameCommand(ofRollouts, "watch NAME|KIND/NAME", "Follow a rollout, or a target's live one")
 	cmd.Example = "  helm upgrade shop ./chart && tidegate rollout watch deployment/web -n shop --until gate"
 	byName := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -35,7 +27,20 @@ func (s *session) watchCommand() *cobra.Command {
 		}
 		return byName(cmd, args)
 	}
-	watch.addLimitFlags(cmd)
+	return cmd
+}
+
+// byNameCommand returns a command that follows the rollout or the group that its argument names.
+func (w *watch) byNameCommand(of releaseKind, use, short string) *cobra.Command {
+	cmd := w.objectCommand(of.collection, use, short, func(cmd *cobra.Command, path string, _ []string) error {
+		view, err := get[*release](cmd.Context(), w.session, path)
+		if err != nil {
+			return err
+		}
+		w.enabled = true
+		return w.show(cmd, view)
+	})
+	w.addLimitFlags(cmd)
 	return cmd
 }
 
@@ -49,7 +54,7 @@ func (w *watch) showTarget(cmd *cobra.Command, text string) error {
 	if w.namespace == "" {
 		return errNoNamespace
 	}
-	ctx, cancel := w.withTimeout(cmd.Context())
+	ctx, cancel := w.withTimeout(cmd.Context(), ofRollouts)
 	defer cancel()
 	view, err := w.rolloutOf(ctx, target)
 	if errors.Is(err, errNotCreated) {
@@ -62,7 +67,7 @@ func (w *watch) showTarget(cmd *cobra.Command, text string) error {
 		cmd.PrintErrln(Plain(text), "has no live rollout, so there is nothing to wait for.")
 		return nil
 	}
-	return w.followToEnd(ctx, cmd, view)
+	return w.followToEnd(ctx, cmd, &release{Rollout: *view})
 }
 
 // rolloutOf returns the rollout that stands for a target now, or nil.
