@@ -19,10 +19,13 @@ import (
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/internal/kind"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
+
+var errHeldByAnother = errors.New("another rollout holds the target")
 
 // releaser is one run of `tidegate release`.
 type releaser struct {
@@ -31,8 +34,10 @@ type releaser struct {
 
 	namespace string
 	target    v1alpha1.Target
-	kube      client.Client
-	out       io.Writer
+	// onlyFrom, unless it is empty, is the one rollout whose hold may be lifted.
+	onlyFrom string
+	kube     client.Client
+	out      io.Writer
 }
 
 func releaseCommand() *cobra.Command {
@@ -43,8 +48,9 @@ func releaseCommand() *cobra.Command {
 		Long: "Hand a held workload back, with no server running. " +
 			"It is for emergencies: while a server runs, abort the rollout.\n\n" +
 			"It restores the previous template and the borrowed fields, and lifts the guard. " +
-			"It first says what will then roll,\nand on a terminal asks before it goes on.",
-		Example: "  tidegate release shop/Deployment/web",
+			"It first says what will then roll,\nand on a terminal asks before it goes on. " +
+			"The kind RolloutGroup stands for all that a group holds.",
+		Example: "  tidegate release shop/Deployment/web\n  tidegate release shop/RolloutGroup/checkout-v2",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			r.namespace, r.target, err = parseTarget(args[0])
@@ -56,7 +62,11 @@ func releaseCommand() *cobra.Command {
 				return err
 			}
 			r.out = cmd.OutOrStdout()
-			if err := r.run(cmd.Context()); err != nil {
+			run := r.run
+			if r.target.Kind == v1alpha1.KindRolloutGroup {
+				run = r.runGroup
+			}
+			if err := run(cmd.Context()); err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			return nil
@@ -74,11 +84,15 @@ func releaseCommand() *cobra.Command {
 func parseTarget(text string) (namespace string, _ v1alpha1.Target, _ error) {
 	parts := strings.Split(text, "/")
 	if len(parts) == 3 && !slices.Contains(parts, "") {
+		if slices.Contains([]string{"rolloutgroup", "rolloutgroups", "group"}, strings.ToLower(parts[1])) {
+			return parts[0], group.Target(parts[2]), nil
+		}
 		if k, known := kind.Parse(parts[1]); known {
 			return parts[0], v1alpha1.Target{Kind: v1alpha1.TargetKind(k.Name), Name: parts[2]}, nil
 		}
 	}
-	return "", v1alpha1.Target{}, fmt.Errorf("%q is not NAMESPACE/KIND/NAME, with the kind %s", text, kind.Either(nil))
+	const format = "%q is not NAMESPACE/KIND/NAME, with the kind RolloutGroup, %s"
+	return "", v1alpha1.Target{}, fmt.Errorf(format, text, kind.Either(nil))
 }
 
 func (r *releaser) key() client.ObjectKey {
@@ -93,6 +107,9 @@ func (r *releaser) run(ctx context.Context) error {
 		return err
 	}
 	releaseErr := r.handBack(ctx, d)
+	if errors.Is(releaseErr, errHeldByAnother) {
+		return r.say("Another rollout holds %s, so it is left alone.\n", r.target)
+	}
 	isGone := apierrors.IsNotFound(releaseErr) || meta.IsNoMatchError(releaseErr)
 	opener, hasGates := d.(driver.GateOpener)
 	if !hasGates || (releaseErr != nil && !isGone) {
@@ -115,6 +132,9 @@ func (r *releaser) handBack(ctx context.Context, d driver.Driver) error {
 		}
 		if err != nil {
 			return err
+		}
+		if r.onlyFrom != "" && release.Rollout != r.onlyFrom {
+			return errHeldByAnother
 		}
 		if description := r.describe(release); description != agreed {
 			if err := r.say("%s", description); err != nil || r.dryRun {
@@ -165,9 +185,11 @@ func (r *releaser) say(format string, args ...any) error {
 	return err
 }
 
+func (r *releaser) asks() bool { return !r.yes && term.IsTerminal(int(os.Stdin.Fd())) }
+
 // confirmed asks, if there is a terminal to ask on.
 func (r *releaser) confirmed() bool {
-	if r.yes || !term.IsTerminal(int(os.Stdin.Fd())) {
+	if !r.asks() {
 		return true
 	}
 	_ = r.say("Release it? [y/N] ")

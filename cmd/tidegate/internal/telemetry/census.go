@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -29,6 +30,13 @@ var (
 		"tidegate_rollout_stuck",
 		"1 for a rollout that has a failed batch, or cannot take or hand back its target.",
 		[]string{"rollout", "reason"},
+		nil,
+	)
+	groupsByPhase = prometheus.NewDesc("tidegate_rollout_groups", "Stored rollout groups.", []string{"phase"}, nil)
+	stuckGroup    = prometheus.NewDesc(
+		"tidegate_rollout_group_stuck",
+		"1 for a rollout group that has a failed batch, or cannot take or hand back its targets.",
+		[]string{"group", "reason"},
 		nil,
 	)
 	standbyPods = prometheus.NewDesc("tidegate_standby_pods", "The pods of all pools: wanted or ready.",
@@ -52,7 +60,10 @@ func (c *Census) Lead(ctx context.Context, informers client.Reader) {
 
 // Describe implements prometheus.Collector.
 func (c *Census) Describe(into chan<- *prometheus.Desc) {
-	all := []*prometheus.Desc{leader, rolloutsByPhase, stuckRollout, standbyPods, emptyPool, clusters, unreachedCluster}
+	all := []*prometheus.Desc{
+		leader, rolloutsByPhase, stuckRollout, groupsByPhase, stuckGroup,
+		standbyPods, emptyPool, clusters, unreachedCluster,
+	}
 	for _, desc := range all {
 		into <- desc
 	}
@@ -66,20 +77,35 @@ func (c *Census) Collect(into chan<- prometheus.Metric) {
 		return
 	}
 	var rollouts v1alpha1.RolloutList
+	var groups v1alpha1.RolloutGroupList
 	var pools v1alpha1.StandbyPoolList
 	var members v1alpha1.ClusterList
 	list := func(list client.ObjectList) error {
 		return (*informers).List(context.Background(), list, client.UnsafeDisableDeepCopy)
 	}
-	if err := errors.Join(list(&rollouts), list(&pools), list(&members)); err != nil {
+	if err := errors.Join(list(&rollouts), list(&groups), list(&pools), list(&members)); err != nil {
 		return // The informers are stopping.
 	}
-	for _, metric := range slices.Concat(ofRollouts(rollouts.Items), ofPools(pools.Items), ofClusters(members.Items)) {
+	metrics := slices.Concat(
+		ofRollouts(rollouts.Items, rolloutsByPhase, stuckRollout),
+		ofRollouts(standIns(groups.Items), groupsByPhase, stuckGroup),
+		ofPools(pools.Items),
+		ofClusters(members.Items),
+	)
+	for _, metric := range metrics {
 		into <- metric
 	}
 }
 
-func ofRollouts(rollouts []v1alpha1.Rollout) []prometheus.Metric {
+func standIns(groups []v1alpha1.RolloutGroup) []v1alpha1.Rollout {
+	rollouts := make([]v1alpha1.Rollout, len(groups))
+	for i := range groups {
+		rollouts[i] = *group.AsRollout(&groups[i])
+	}
+	return rollouts
+}
+
+func ofRollouts(rollouts []v1alpha1.Rollout, byPhase, isStuck *prometheus.Desc) []prometheus.Metric {
 	var stuck [][]string
 	phases := map[v1alpha1.Phase]int{
 		v1alpha1.PhasePending:     0,
@@ -102,9 +128,9 @@ func ofRollouts(rollouts []v1alpha1.Rollout) []prometheus.Metric {
 			stuck = append(stuck, []string{r.Namespace + "/" + r.Name, reason})
 		}
 	}
-	metrics := named(stuckRollout, stuck)
+	metrics := named(isStuck, stuck)
 	for phase, n := range phases {
-		metrics = append(metrics, gauge(rolloutsByPhase, n, string(phase)))
+		metrics = append(metrics, gauge(byPhase, n, string(phase)))
 	}
 	return metrics
 }
