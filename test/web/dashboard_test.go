@@ -90,7 +90,7 @@ func TestTheDashboard(t *testing.T) {
 		}
 		return nil
 	})
-	for name, size := range map[string]int32{"web": 6, "cart": 3, "logged": 2, "git": 2, "ruled": 4} {
+	for name, size := range map[string]int32{"web": 6, "cart": 3, "logged": 2, "git": 2, "ruled": 4, "grouped": 2} {
 		r.CreateReady(t, rig.Deployment(namespace, name, "shop/"+name+":v1", size))
 	}
 	r.ApplyPolicy(t, namespace, "gated", `{selector: {matchLabels: {app: git}}, onTemplateChange: Rollout, `+

@@ -366,3 +366,18 @@ test("rules are explained: further approvals, a refusal, a freeze and an overrid
   await expect(region(page, "History")).toContainText(`Overrides freezes of ${namespace}/rules`);
   await expect(status).toContainText("Batch 1 waits for 2 approvals.");
 });
+
+test("a group's member names its group, and offers only an abort", async ({ page, request }) => {
+  const members = [{ name: "a", target: { kind: "Deployment", name: "grouped" }, restart: true }];
+  await api(request, "POST", "rolloutgroups", { name: "all", members, batches: [{ members: { a: 1 }, pause: true }] });
+  await page.goto(`/?search=grouped#token=${env("TOKEN")}`);
+  await page.getByRole("link", { name: /^all-a-/ }).click();
+  await expect(page.getByRole("main")).toContainText("steered by group all");
+  await expect(page.getByRole("main").getByRole("button", { name: /Approve|Pause|Promote|Edit|Abort/ })).toHaveText([
+    "Abort",
+  ]);
+  await button(page, "Abort").click();
+  await expect(page.getByRole("dialog")).toContainText("It aborts group all");
+  await confirm(page, "Abort");
+  await expect(region(page, "Status")).toContainText("Rolled back");
+});

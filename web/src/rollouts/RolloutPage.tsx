@@ -39,6 +39,7 @@ export function RolloutPage(ref: { namespace: string; name: string }): React.JSX
           · superseded by <Link href={pathOf({ ...ref, name: rollout.supersededBy })}>{rollout.supersededBy}</Link>
         </>
       )}
+      {rollout.group && ` · steered by group ${rollout.group}`}
       {rollout.policy && ` · plan of policy ${rollout.policy}`}
     </>
   );
@@ -84,7 +85,7 @@ export function RolloutPage(ref: { namespace: string; name: string }): React.JSX
 function Batches({ rollout }: { rollout: DetailsFragment }): React.JSX.Element {
   const [editing, setEditing] = useState(false);
   const missingRole = useMissingRole(rollout.namespace, roleFor(rollout));
-  const editable = !editing && !hasEnded(rollout) && rollout.phase !== "RollingBack";
+  const editable = !editing && !rollout.group && !hasEnded(rollout) && rollout.phase !== "RollingBack";
   return (
     <Card
       title="Batches"

@@ -19,6 +19,8 @@ export interface Command {
  * so that none turns into its opposite under the pointer.
  */
 export function commandsFor(shown: SummaryFragment, inList: boolean): Command[] {
+  // A group steers its members, and takes only an abort through one.
+  if (shown.group) return hasEnded(shown) || shown.phase === "RollingBack" ? [] : [abort(shown)];
   if (hasEnded(shown)) return !inList && canUndo(shown) ? [undo(shown)] : [];
   if (shown.phase === "RollingBack") return [];
   if (!inList) return [proceed(shown, inList), pause(shown), promote(shown), abort(shown)];
@@ -86,8 +88,10 @@ function abort(shown: SummaryFragment): Command {
     look: "warning",
     stops: true,
     async run() {
+      const others = shown.group ? `It aborts group ${shown.group}, so every other member goes back too. ` : "";
       const warning =
         `This moves ${targetOf(shown)} back to ${imageList(shown.previousImages) || "its stable template"}. ` +
+        others +
         "An aborted rollout cannot be resumed.";
       const confirmed = await confirm("Abort", shown, warning);
       if (confirmed) await request(api.abort, refOf(shown));

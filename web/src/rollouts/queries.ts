@@ -16,6 +16,7 @@ graphql(`
     toRevision
     retryOf
     supersededBy
+    group
     images {
       container
       image
