@@ -166,3 +166,37 @@ spec:
       containers:
         - name: app
           image: shop/payments:v1
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: search
+  namespace: shop
+spec:
+  replicas: 3
+  selector:
+    matchLabels: {app: search}
+  template:
+    metadata:
+      labels: {app: search}
+    spec:
+      containers:
+        - name: app
+          image: shop/search:v1
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: indexer
+  namespace: shop
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app: indexer}
+  template:
+    metadata:
+      labels: {app: indexer}
+    spec:
+      containers:
+        - name: app
+          image: shop/indexer:v1

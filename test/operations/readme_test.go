@@ -35,6 +35,9 @@ func TestTheCommandsOfTheREADMEAndOfTheDemoWork(t *testing.T) {
 	rig.WantWords(t, inTerminal(setImage), "Warning: ", "checkout-")
 
 	tryTheDemosRules(t, linesWith(t, linesWith(t, welcome, "bin/tidegate "), "payments"), inTerminal)
+
+	output = inTerminal(linesWith(t, welcome, "bin/tidegate group "))
+	rig.WantWords(t, output, "deployment/indexer", "waits for approval", "search-v2 Succeeded, 5/5 ready")
 }
 
 func tryTheDemosRules(t *testing.T, script string, inTerminal func(string) string) {
