@@ -58,6 +58,12 @@ const (
 	named         = `namespace: "{namespace}", name: "r"`
 	// otherTarget is free, so that only a caller's rights stand in a create's way.
 	otherTarget = `target: {kind: Deployment, name: "other"}`
+
+	routeGroups = "/api/v1/namespaces/{namespace}/rolloutgroups"
+	routeGroup  = routeGroups + "/{name}"
+	// groupOf takes the group's name and its one target's.
+	groupOf = `{"name": %q, "batches": [{"members": {"a": 1}, "pause": true}],
+		"members": [{"name": "a", "target": {"kind": "Deployment", "name": %q}, "images": {"app": "web:v2"}}]}`
 )
 
 var entries = map[string]entry{
@@ -74,6 +80,41 @@ var entries = map[string]entry{
 	"mutation deleteRolloutPolicy":             {admin, `(` + named + `{dry}) {name}`},
 	"subscription rolloutPolicyChanged":        {anyToken, `{namespace}`},
 	"subscription rolloutPolicyChanged of one": {viewer, `(` + named + `) {namespace}`},
+
+	"GET /api/v1/rolloutgroups":               {anyToken, ""},
+	"GET " + routeGroups:                      {viewer, ""},
+	"GET " + routeGroup:                       {viewer, ""},
+	"GET " + routeGroup + " with a wait":      {viewer, "?waitFor=Paused"},
+	"POST " + routeGroups:                     {operator, fmt.Sprintf(groupOf, "new", "other")},
+	"POST " + routeGroup + "/pause":           {operator, ""},
+	"POST " + routeGroup + "/resume":          {operator, ""},
+	"POST " + routeGroup + "/promote":         {operator, ""},
+	"POST " + routeGroup + "/retry":           {operator, ""},
+	"POST " + routeGroup + "/abort":           {operator, ""},
+	"POST " + routeGroup + "/undo":            {operator, ""},
+	"PUT " + routeGroup + "/batches":          {operator, `{"batches": [{"members": {"a": 2}}]}`},
+	"DELETE " + routeGroup:                    {operator, ""},
+	"query rolloutGroups":                     {anyToken, `{nodes {namespace}}`},
+	"query rolloutGroups of a namespace":      {viewer, `(namespace: "{namespace}") {nodes {namespace}}`},
+	"query rolloutGroup":                      {viewer, `(` + named + `) {namespace}`},
+	"query rolloutGroup with a wait":          {viewer, `(` + named + `, waitFor: [Paused]) {namespace}`},
+	"subscription rolloutGroupChanged":        {anyToken, `{namespace}`},
+	"subscription rolloutGroupChanged of one": {viewer, `(` + named + `) {namespace}`},
+	"mutation pauseRolloutGroup":              {operator, `(` + named + `{dry}) {name}`},
+	"mutation resumeRolloutGroup":             {operator, `(` + named + `{dry}) {name}`},
+	"mutation promoteRolloutGroup":            {operator, `(` + named + `{dry}) {name}`},
+	"mutation retryRolloutGroup":              {operator, `(` + named + `{dry}) {name}`},
+	"mutation abortRolloutGroup":              {operator, `(` + named + `{dry}) {name}`},
+	"mutation undoRolloutGroup":               {operator, `(` + named + `{dry}) {name}`},
+	"mutation deleteRolloutGroup":             {operator, `(` + named + `{dry}) {name}`},
+	"mutation resizeGroupBatches": {
+		operator,
+		`(` + named + `, batches: [{members: [{member: "a", replicas: 2}]}]{dry}) {name}`,
+	},
+	"mutation createRolloutGroup": {
+		operator,
+		`(input: {namespace: "{namespace}", members: [{name: "a", ` + otherTarget + `, restart: true}]}{dry}) {name}`,
+	},
 
 	"GET /api/v1/clusters":           {platform, ""},
 	"GET /api/v1/clusters/{name}":    {platform, ""},
@@ -383,6 +424,14 @@ func (s *site) addPlacement(cluster string) {
 	s.awaitListed("query bindings of one")
 }
 
+// addGroup makes a group called r, and returns once it waits at its gate.
+func (s *site) addGroup() {
+	s.CreateReady(s.t, rig.Deployment(s.namespace, "grouped", "web:v1", 2))
+	path := "/api/v1/namespaces/" + s.namespace + "/rolloutgroups"
+	s.admin.Do(http.MethodPost, path, fmt.Sprintf(groupOf, "r", "grouped")).Want(s.t, http.StatusCreated)
+	rig.WantWords(s.t, s.admin.Do(http.MethodGet, path+"/r?waitFor=Paused", nil).String(), "AwaitingApproval")
+}
+
 func (s *site) awaitListed(entry string) {
 	rig.Eventually(s.t, "a pod in "+entry, func() error {
 		if reply := s.call(s.admin, entry, false); !bytes.Contains(reply.Body, []byte(s.namespace)) {
@@ -412,6 +461,7 @@ func TestEveryRouteAndFieldChecksItsCaller(t *testing.T) {
 	s.admin.Do(http.MethodPut, "/api/v1/namespaces/"+s.namespace+"/standbypools/r", pool).Want(t, http.StatusCreated)
 	s.awaitListed("GET " + routePool + "/pods")
 	s.addPlacement("r")
+	s.addGroup()
 	s.putPolicy("r", policyOfNone)
 	before, badTokens := s.stored(), s.badTokens()
 	stranger := server.As(s.Token("stranger", s.Namespace(t)+"=admin"))
