@@ -28,18 +28,12 @@ var (
 	rolloutsByPhase = prometheus.NewDesc("tidegate_rollouts", "Stored rollouts.", []string{"phase"}, nil)
 	stuckRollout    = prometheus.NewDesc(
 		"tidegate_rollout_stuck",
-		"1 for a rollout that has a failed batch, or cannot take or hand back its target.",
+		"1 for a rollout or a group that has a failed batch, or cannot take or hand back its target.",
 		[]string{"rollout", "reason"},
 		nil,
 	)
 	groupsByPhase = prometheus.NewDesc("tidegate_rollout_groups", "Stored rollout groups.", []string{"phase"}, nil)
-	stuckGroup    = prometheus.NewDesc(
-		"tidegate_rollout_group_stuck",
-		"1 for a rollout group that has a failed batch, or cannot take or hand back its targets.",
-		[]string{"group", "reason"},
-		nil,
-	)
-	standbyPods = prometheus.NewDesc("tidegate_standby_pods", "The pods of all pools: wanted or ready.",
+	standbyPods   = prometheus.NewDesc("tidegate_standby_pods", "The pods of all pools: wanted or ready.",
 		[]string{"state"}, nil)
 	emptyPool = prometheus.NewDesc("tidegate_standby_pool_empty", "1 for a pool that wants pods and has no ready one.",
 		[]string{"pool"}, nil)
@@ -61,7 +55,7 @@ func (c *Census) Lead(ctx context.Context, informers client.Reader) {
 // Describe implements prometheus.Collector.
 func (c *Census) Describe(into chan<- *prometheus.Desc) {
 	all := []*prometheus.Desc{
-		leader, rolloutsByPhase, stuckRollout, groupsByPhase, stuckGroup,
+		leader, rolloutsByPhase, stuckRollout, groupsByPhase,
 		standbyPods, emptyPool, clusters, unreachedCluster,
 	}
 	for _, desc := range all {
@@ -87,8 +81,8 @@ func (c *Census) Collect(into chan<- prometheus.Metric) {
 		return // The informers are stopping.
 	}
 	metrics := slices.Concat(
-		ofRollouts(rollouts.Items, rolloutsByPhase, stuckRollout),
-		ofRollouts(standIns(groups.Items), groupsByPhase, stuckGroup),
+		ofRollouts(rollouts.Items, rolloutsByPhase),
+		ofRollouts(standIns(groups.Items), groupsByPhase),
 		ofPools(pools.Items),
 		ofClusters(members.Items),
 	)
@@ -97,15 +91,17 @@ func (c *Census) Collect(into chan<- prometheus.Metric) {
 	}
 }
 
+// standIns names each group/NAME, which no rollout can be called.
 func standIns(groups []v1alpha1.RolloutGroup) []v1alpha1.Rollout {
 	rollouts := make([]v1alpha1.Rollout, len(groups))
 	for i := range groups {
 		rollouts[i] = *group.AsRollout(&groups[i])
+		rollouts[i].Name = "group/" + groups[i].Name
 	}
 	return rollouts
 }
 
-func ofRollouts(rollouts []v1alpha1.Rollout, byPhase, isStuck *prometheus.Desc) []prometheus.Metric {
+func ofRollouts(rollouts []v1alpha1.Rollout, byPhase *prometheus.Desc) []prometheus.Metric {
 	var stuck [][]string
 	phases := map[v1alpha1.Phase]int{
 		v1alpha1.PhasePending:     0,
@@ -128,7 +124,7 @@ func ofRollouts(rollouts []v1alpha1.Rollout, byPhase, isStuck *prometheus.Desc) 
 			stuck = append(stuck, []string{r.Namespace + "/" + r.Name, reason})
 		}
 	}
-	metrics := named(isStuck, stuck)
+	metrics := named(stuckRollout, stuck)
 	for phase, n := range phases {
 		metrics = append(metrics, gauge(byPhase, n, string(phase)))
 	}
