@@ -7,7 +7,6 @@ import (
 	"iter"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
@@ -76,22 +75,6 @@ func Workloads() iter.Seq2[v1alpha1.TargetKind, workload.Driver] {
 			}
 		}
 	}
-}
-
-// StandbyHostOf returns the driver of a kind that can have standby pods.
-func StandbyHostOf(name v1alpha1.TargetKind) (_ driver.StandbyHost, isHost bool) {
-	d, _ := Of(name) // An unknown kind has no standby pods.
-	host, isHost := d.(driver.StandbyHost)
-	return host, isHost
-}
-
-// StandbyConditions returns a rollout's conditions about its standby pods, if its kind of target can have any.
-func StandbyConditions(ctx context.Context, from read.Source, r *v1alpha1.Rollout) ([]metav1.Condition, error) {
-	host, isHost := StandbyHostOf(r.Spec.Target.Kind)
-	if !isHost {
-		return nil, nil
-	}
-	return host.StandbyConditions(ctx, from, r)
 }
 
 // Revisions reads a workload's revisions from kube-apiserver, the lowest number first.

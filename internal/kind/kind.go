@@ -41,9 +41,11 @@ type Kind struct {
 	// OperatorMayRollImages is true if the role operator is enough for a rollout that changes only images.
 	// Every other rollout needs admin.
 	OperatorMayRollImages bool
-	// Standby is true for a kind that can have standby pods: a pool, prewarm and keepWarm.
+	// Standby is true for a kind that can have a pool of standby pods.
 	Standby bool
-	Budgets Budgets
+	// WarmRollouts is true for such a kind whose rollouts take prewarm and keepWarm.
+	WarmRollouts bool
+	Budgets      Budgets
 
 	// Guarded names the fields of the spec that others may not change while a rollout holds the target.
 	Guarded []string
@@ -110,6 +112,9 @@ func IsWorkload(k Kind) bool { return k.Workload }
 
 // HasStandby is a match for Names and Either.
 func HasStandby(k Kind) bool { return k.Standby }
+
+// HasWarmRollouts is a match for Names and Either.
+func HasWarmRollouts(k Kind) bool { return k.WarmRollouts }
 
 // PicksNodes is a match for Names and Either.
 func PicksNodes(k Kind) bool { return k.PicksNodes }

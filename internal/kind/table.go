@@ -13,6 +13,7 @@ var table = []Kind{
 		Surges:                true,
 		OperatorMayRollImages: true,
 		Standby:               true,
+		WarmRollouts:          true,
 		Guarded:               []string{"template", "strategy", "paused", "minReadySeconds", "progressDeadlineSeconds"},
 	},
 	{

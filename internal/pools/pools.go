@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -23,7 +24,7 @@ import (
 const (
 	// targetIndex has the kind and the name of a pool's target.
 	targetIndex = "target"
-	// standbyIndex has the name of the workload that a standby pod is for.
+	// standbyIndex has the kind and the name of the workload that a standby pod is for.
 	standbyIndex = "standbyFor"
 )
 
@@ -33,8 +34,8 @@ func Index(ctx context.Context, informers cache.Cache) error {
 		return []string{object.(*v1alpha1.StandbyPool).Spec.Target.String()}
 	}
 	byWorkload := func(object client.Object) []string {
-		if name := standby.RecordOf(object.(*corev1.Pod)).Target; name != "" {
-			return []string{name}
+		if target := standby.RecordOf(object.(*corev1.Pod)).Workload(); target.Name != "" {
+			return []string{target.String()}
 		}
 		return nil
 	}
@@ -42,6 +43,7 @@ func Index(ctx context.Context, informers cache.Cache) error {
 		read.Inform(ctx, informers, &corev1.Service{}, &policyv1.PodDisruptionBudget{}, &networkingv1.NetworkPolicy{}),
 		informers.IndexField(ctx, &v1alpha1.StandbyPool{}, targetIndex, byTarget),
 		informers.IndexField(ctx, &corev1.Pod{}, standbyIndex, byWorkload),
+		informers.IndexField(ctx, &appsv1.ReplicaSet{}, outOfQuotaIndex, byQuota),
 	)
 }
 
@@ -59,24 +61,26 @@ func Of(
 	return slices.DeleteFunc(pools.Items, isAnothers), err
 }
 
-// StandbyPodsFor returns the standby pods, of any pool or rollout, for the workloads of a name.
-func StandbyPodsFor(ctx context.Context, from read.Source, key types.NamespacedName) (pods []*corev1.Pod, err error) {
+// standbyPodsFor returns the standby pods, of any pool or rollout, for a workload.
+func standbyPodsFor(
+	ctx context.Context, from read.Source, namespace string, target v1alpha1.Target,
+) (pods []*corev1.Pod, err error) {
 	var candidates client.ListOption = client.HasLabels{v1alpha1.LabelStandbyPool}
 	if from.Indexed {
-		candidates = client.MatchingFields{standbyIndex: key.Name}
+		candidates = client.MatchingFields{standbyIndex: target.String()}
 	}
 	add := func(pod *corev1.Pod) {
-		if standby.RecordOf(pod).Target == key.Name {
+		if standby.RecordOf(pod).Workload() == target {
 			pods = append(pods, pod)
 		}
 	}
-	err = from.EachPod(ctx, add, client.InNamespace(key.Namespace), candidates)
+	err = from.EachPod(ctx, add, client.InNamespace(namespace), candidates)
 	return pods, err
 }
 
 // Pods returns a pool's standby pods, in no order.
 func Pods(ctx context.Context, from read.Source, pool *v1alpha1.StandbyPool) (views []podstatus.View, err error) {
-	all, err := StandbyPodsFor(ctx, from, types.NamespacedName{Namespace: pool.Namespace, Name: pool.Spec.Target.Name})
+	all, err := standbyPodsFor(ctx, from, pool.Namespace, pool.Spec.Target)
 	for _, object := range all {
 		if read.OwnerOf(object) == pool.UID {
 			pod := podstatus.Pod{Pod: object, Updated: true, Revision: standby.RecordOf(object).Hash}

@@ -36,10 +36,7 @@ func (Driver) Kind() v1alpha1.TargetKind { return v1alpha1.KindDeployment }
 
 // Index implements driver.Driver.
 func (Driver) Index(ctx context.Context, informers cache.Cache) error {
-	if err := read.Inform(ctx, informers, &appsv1.Deployment{}); err != nil {
-		return err
-	}
-	return site.Index(ctx, informers)
+	return read.Inform(ctx, informers, &appsv1.Deployment{})
 }
 
 // Watch implements driver.Driver.

@@ -68,7 +68,7 @@ func (s *RolloutSpec) TakePlan(plan *RolloutPlan) {
 		s.MaxSurge = plan.MaxSurge
 		s.MaxUnavailable = plan.MaxUnavailable
 	}
-	if targetKind.Standby {
+	if targetKind.WarmRollouts {
 		s.Prewarm = s.Prewarm || plan.Prewarm
 		s.KeepWarm = cmp.Or(s.KeepWarm, plan.KeepWarm)
 	}

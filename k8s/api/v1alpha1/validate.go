@@ -42,8 +42,8 @@ func (s *RolloutSpec) Validate() field.ErrorList {
 	errs = append(errs, s.validateBudgets()...)
 	errs = append(errs, s.validateNodeSelectors()...)
 	errs = append(errs, validateStandby("keepWarm", s.KeepWarm)...)
-	if (s.Prewarm || s.KeepWarm > 0) && !s.Target.facts().Standby {
-		detail := "prewarm and keepWarm are only for a " + kind.Either(kind.HasStandby)
+	if (s.Prewarm || s.KeepWarm > 0) && !s.Target.facts().WarmRollouts {
+		detail := "prewarm and keepWarm are only for a " + kind.Either(kind.HasWarmRollouts)
 		errs = append(errs, field.Forbidden(field.NewPath("target", "kind"), detail))
 	}
 	return append(errs, s.validateCommon()...)

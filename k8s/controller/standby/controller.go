@@ -1,4 +1,4 @@
-// Package standby is the controller of standby pods. It works by Deployment, so that a pool and a warm rollout never
+// Package standby is the controller of standby pods. It works by workload, so that a pool and a warm rollout never
 // fill the same place.
 package standby
 
@@ -9,13 +9,12 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tidegate.dev/tidegate/internal/controller/loop"
-	"tidegate.dev/tidegate/internal/driver/deployment/site"
+	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/podstatus"
@@ -43,7 +42,7 @@ type reconciler struct {
 // Add runs the controller in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client) error {
 	r := &reconciler{cache: mgr.GetCache(), kube: kube, executor: write.NewExecutor(kube), trials: newTrials(kube)}
-	return loop.Add(mgr, "standby", workers, site.Watch, r)
+	return loop.Add(mgr, "standby", workers, drivers.WatchSites, r)
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -64,9 +63,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 // decide works from the cache, and again from kube-apiserver if that calls for a write. A cache that is behind
 // would overfill the pool, or promote a pod of the template before.
-func (r *reconciler) decide(ctx context.Context, key types.NamespacedName) (*plan.Site, *plan.Step, error) {
+func (r *reconciler) decide(ctx context.Context, key client.ObjectKey) (*plan.Site, *plan.Step, error) {
 	began := time.Now()
-	cached, err := site.Load(ctx, read.Cached(r.cache), key, began)
+	from := read.Cached(r.cache)
+	from.Uncached = r.kube
+	cached, err := drivers.LoadSite(ctx, from, key, began)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -76,7 +77,7 @@ func (r *reconciler) decide(ctx context.Context, key types.NamespacedName) (*pla
 		return cached, step, nil
 	}
 
-	live, err := site.Load(ctx, read.Live(r.kube), key, time.Now())
+	live, err := drivers.LoadSite(ctx, read.Live(r.kube), key, time.Now())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -111,6 +112,13 @@ func (r *reconciler) apply(ctx context.Context, step *plan.Step) error {
 	}
 	for _, pod := range step.Create[:min(len(step.Create), createsPerStep)] {
 		if err := r.kube.Create(ctx, pod); err != nil {
+			return err
+		}
+	}
+	for _, opening := range step.Open[:min(len(step.Open), createsPerStep)] {
+		// A new pod changes often, and one that has must not keep the others waiting.
+		err := r.executor.Do(ctx, write.SetConditions{Pod: opening.Pod, Conditions: opening.Conditions}).Err
+		if loop.Real(err) != nil {
 			return err
 		}
 	}

@@ -31,7 +31,7 @@ const (
 )
 
 // trials runs the dry runs that a plan needs, and remembers their outcomes. The workers can share it, because
-// a trial belongs to one Deployment, and so to one worker at a time.
+// a trial belongs to one workload, and so to one worker at a time.
 type trials struct {
 	kube client.Client
 	// outcomes has the last outcome for each Trial.Key. An old one is due to be repeated, but does not expire, because

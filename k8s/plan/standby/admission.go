@@ -52,11 +52,11 @@ type Admission struct {
 // Trials returns the dry runs whose outcomes Plan wants in Admissions.
 func (s *Site) Trials() []Trial {
 	var trials []Trial
-	for _, g := range s.groups() {
+	for _, g := range s.groups(s.workload()) {
 		if g.size == 0 && g.upTo == 0 {
 			continue
 		}
-		pod := s.newPod(g)
+		pod := g.newPod()
 		cold := pod.DeepCopy()
 		cold.Labels = map[string]string{appsv1.DefaultDeploymentUniqueLabelKey: g.template.hash}
 		maps.Copy(cold.Labels, g.template.Labels)

@@ -12,7 +12,8 @@ import (
 
 // Group is a number of standby pods of one template: a pool, or one side of a warm rollout.
 type Group struct {
-	Owner metav1.OwnerReference
+	Owner    metav1.OwnerReference
+	workload *Workload
 	// name is the value of the pods' label v1alpha1.LabelStandbyPool.
 	name     string
 	template *template
@@ -49,23 +50,23 @@ type member struct {
 
 // groups returns the groups that should stand by. A rollout's come first, so that an abort takes its own pods and
 // leaves the pool's for a scale-out.
-func (s *Site) groups() []*Group {
-	if s.Deployment == nil || Unfit(s.Deployment) != "" {
+func (s *Site) groups(w *Workload) []*Group {
+	if w == nil || w.Unfit != "" {
 		return nil
 	}
-	groups := s.rolloutGroups()
+	groups := s.rolloutGroups(w)
 	if pool := s.Pool(); pool != nil {
-		g := s.newGroup(ownerReference("StandbyPool", pool), pool.Name, s.poolTemplate())
+		g := s.newGroup(w, ownerReference("StandbyPool", pool), pool.Name, w.PoolTemplate)
 		g.size = pool.Spec.Replicas
 		g.refill = true
-		g.promotions = s.lastPromotion(pool)
+		g.promotions = lastPromotion(w, pool)
 		groups = append(groups, g)
 	}
 	return groups
 }
 
 // rolloutGroups returns the groups of a live rollout's keepWarm and prewarm.
-func (s *Site) rolloutGroups() (groups []*Group) {
+func (s *Site) rolloutGroups(w *Workload) (groups []*Group) {
 	rollout := s.Rollout
 	if rollout == nil || s.Next == nil || rollout.Status.Outcome != nil {
 		return nil
@@ -76,14 +77,14 @@ func (s *Site) rolloutGroups() (groups []*Group) {
 	prefix := strings.TrimRight(rollout.Name[:min(len(rollout.Name), 50)], ".-")
 
 	if rollout.Spec.KeepWarm > 0 {
-		g := s.newGroup(owner, prefix+".keep-warm", s.Stable)
+		g := s.newGroup(w, owner, prefix+".keep-warm", s.Stable)
 		g.size = rollout.Spec.KeepWarm
 		g.refill = status.Rollback == nil
 		groups = append(groups, g)
 	}
 	if rollout.Spec.Prewarm && status.Rollback == nil && status.Failure == nil && len(status.Batches) > 0 {
 		nextBatch := status.Batches[min(int(status.CurrentBatch)+1, len(status.Batches)-1)]
-		g := s.newGroup(owner, prefix+".prewarm", s.Next)
+		g := s.newGroup(w, owner, prefix+".prewarm", s.Next)
 		g.upTo = nextBatch.TargetReplicas
 		// Pods are made only while the current batch waits. They are kept beyond that, until their batch takes them.
 		g.refill = status.Batches[status.CurrentBatch].State == v1alpha1.BatchWaiting
@@ -92,9 +93,9 @@ func (s *Site) rolloutGroups() (groups []*Group) {
 	return groups
 }
 
-func (s *Site) newGroup(owner metav1.OwnerReference, name string, from *corev1.PodTemplateSpec) *Group {
-	g := &Group{Owner: owner, name: name, template: newTemplate(from)}
-	g.labels, g.withheld = s.splitLabels(s.Deployment, g.template.Labels)
+func (s *Site) newGroup(w *Workload, owner metav1.OwnerReference, name string, from *corev1.PodTemplateSpec) *Group {
+	g := &Group{Owner: owner, workload: w, name: name, template: newTemplate(from)}
+	g.labels, g.withheld = s.splitLabels(w, g.template.Labels)
 	g.labels[v1alpha1.LabelStandbyPool] = name
 	g.admission = s.Admissions[s.trialKey(g)]
 	return g

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -23,15 +22,15 @@ type Surroundings struct {
 }
 
 // splitLabels divides a template's labels into those that a standby pod has, and those that it goes without.
-func (s *Surroundings) splitLabels(deployment *appsv1.Deployment, all labels.Set) (kept, withheld labels.Set) {
-	selectors := []*metav1.LabelSelector{deployment.Spec.Selector}
+func (s *Surroundings) splitLabels(w *Workload, all labels.Set) (kept, withheld labels.Set) {
+	selectors := []*metav1.LabelSelector{w.Selector}
 	for i := range s.Services {
 		selectors = append(selectors, &metav1.LabelSelector{MatchLabels: s.Services[i].Spec.Selector})
 	}
 	for i := range s.Budgets {
 		selectors = append(selectors, s.Budgets[i].Spec.Selector)
 	}
-	kept = labels.Merge(all, labels.Set{v1alpha1.LabelStandbyPool: deployment.Name})
+	kept = labels.Merge(all, labels.Set{v1alpha1.LabelStandbyPool: w.Target.Name})
 	withheld = labels.Set{}
 	for _, selector := range selectors {
 		for _, key := range requiredKeys(selector) {
@@ -44,10 +43,10 @@ func (s *Surroundings) splitLabels(deployment *appsv1.Deployment, all labels.Set
 	return kept, withheld
 }
 
-// Unconfined names a NetworkPolicy that limits the egress of a Deployment's pods, if none would
+// EscapedPolicy names a NetworkPolicy that limits the egress of a workload's pods of a template, if none would
 // limit that of its standby pods.
-func (s *Surroundings) Unconfined(deployment *appsv1.Deployment) (escaped string) {
-	kept, _ := s.splitLabels(deployment, deployment.Spec.Template.Labels)
+func (s *Surroundings) EscapedPolicy(w *Workload, template *corev1.PodTemplateSpec) (escaped string) {
+	kept, _ := s.splitLabels(w, template.Labels)
 	for i := range s.Policies {
 		policy := &s.Policies[i]
 		if !slices.Contains(policy.Spec.PolicyTypes, networkingv1.PolicyTypeEgress) {
@@ -56,16 +55,16 @@ func (s *Surroundings) Unconfined(deployment *appsv1.Deployment) (escaped string
 		switch {
 		case matches(&policy.Spec.PodSelector, kept):
 			return ""
-		case matches(&policy.Spec.PodSelector, deployment.Spec.Template.Labels):
+		case matches(&policy.Spec.PodSelector, template.Labels):
 			escaped = policy.Name
 		}
 	}
 	return escaped
 }
 
-// RulesDiffer returns the condition that names the rules that treat standby pods unlike what their owner would expect.
-func (s *Surroundings) RulesDiffer(deployment *appsv1.Deployment, template *corev1.PodTemplateSpec) metav1.Condition {
-	found := s.differences(deployment, template)
+// rulesDiffer returns the condition RulesDiffer.
+func (s *Surroundings) rulesDiffer(w *Workload, template *corev1.PodTemplateSpec) metav1.Condition {
+	found := s.differences(w, template)
 	if len(found) == 0 {
 		return metav1.Condition{Type: conditionRulesDiffer, Status: metav1.ConditionFalse, Reason: "SameRules"}
 	}
@@ -79,8 +78,8 @@ func (s *Surroundings) RulesDiffer(deployment *appsv1.Deployment, template *core
 }
 
 // differences words each rule that misses standby pods, and each PodDisruptionBudget that counts them.
-func (s *Surroundings) differences(deployment *appsv1.Deployment, template *corev1.PodTemplateSpec) (found []string) {
-	kept, _ := s.splitLabels(deployment, template.Labels)
+func (s *Surroundings) differences(w *Workload, template *corev1.PodTemplateSpec) (found []string) {
+	kept, _ := s.splitLabels(w, template.Labels)
 	misses := func(selector *metav1.LabelSelector) bool {
 		return matches(selector, template.Labels) && !matches(selector, kept)
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"tidegate.dev/tidegate/internal/kube/podinfo"
@@ -19,15 +18,19 @@ import (
 // pods.
 const unusableGrace = 10 * time.Second
 
+// missingRecheck is how long Site.WhyMissing stands. No event tells when it has ceased to be true.
+const missingRecheck = 30 * time.Second
+
 // Step is the writes that are due, in the order of the fields.
 type Step struct {
 	Promote, Refresh []Change
 	Delete, Create   []*corev1.Pod
+	Open             []Opening
 	// WakeAt is zero unless time alone will change something.
 	WakeAt time.Time
 
 	groups []*Group
-	// starved names a ReplicaSet to which the standby pods give way.
+	// starved is the kind and name of the owner of pods to which the standby pods give way.
 	starved string
 }
 
@@ -35,7 +38,9 @@ type Step struct {
 type Change struct{ Before, After *corev1.Pod }
 
 // Idle reports whether there is nothing to write.
-func (s *Step) Idle() bool { return len(s.Promote)+len(s.Refresh)+len(s.Delete)+len(s.Create) == 0 }
+func (s *Step) Idle() bool {
+	return len(s.Promote)+len(s.Refresh)+len(s.Delete)+len(s.Create)+len(s.Open) == 0
+}
 
 // HoldsPodsBack reports whether a pod keeps its place although it cannot be promoted. The dry runs that show that may
 // be older than the pod.
@@ -49,29 +54,35 @@ func (s *Step) wake(at time.Time) { s.WakeAt = wake.Earliest(s.WakeAt, at) }
 
 // Plan returns the next step. It does no I/O.
 func (s *Site) Plan() *Step {
-	step := &Step{groups: s.groups()}
+	w := s.workload()
+	step := &Step{groups: s.groups(w)}
 	for _, pod := range s.Standby {
 		if pod.DeletionTimestamp == nil {
 			s.assign(step, pod)
 		}
 	}
 
-	promoted := map[*ReplicaSet]int32{}
+	if s.WhyMissing != "" {
+		step.wake(s.Now.Add(missingRecheck))
+	}
+	if w == nil {
+		return step
+	}
+
+	promoted := map[*PodSet]int32{}
 	for _, g := range step.groups {
 		slices.SortFunc(g.members, promotionOrder)
 		if g.upTo > 0 {
 			g.size = g.upTo
 		}
-		for i := range s.Sets {
-			set := &s.Sets[i]
-			wantsPods := *set.Spec.Replicas > 0 && set.DeletionTimestamp == nil
-			if wantsPods && newTemplate(&set.Spec.Template).hash == g.template.hash {
+		for i := range w.Sets {
+			if set := &w.Sets[i]; set.Size > 0 && !set.Closed && set.runs(g.template) {
 				promoted[set] = g.promote(step, set, promoted[set])
 			}
 		}
 	}
 
-	step.starved = s.starved(promoted)
+	step.starved = s.starved(w, promoted)
 	if step.starved != "" {
 		step.wake(s.Now.Add(unusableGrace))
 	}
@@ -108,23 +119,22 @@ func promotionOrder(a, b *member) int {
 	)
 }
 
-// starved names a ReplicaSet that a quota keeps short, also after the promotions.
-func (s *Site) starved(promoted map[*ReplicaSet]int32) string {
-	for i := range s.Sets {
-		if set := &s.Sets[i]; OutOfQuota(set.ReplicaSet) && set.missing() > promoted[set] {
-			return set.Name
+// starved names the owner of pods that a quota keeps short, also after the promotions.
+func (s *Site) starved(w *Workload, promoted map[*PodSet]int32) string {
+	for i := range w.Sets {
+		if set := &w.Sets[i]; set.OutOfQuota && set.missing() > promoted[set] {
+			return set.Owner.Kind + " " + set.Owner.Name
 		}
 	}
-	return s.StarvedNeighbour
+	if s.StarvedNeighbour != "" {
+		return "ReplicaSet " + s.StarvedNeighbour
+	}
+	return ""
 }
 
-// OutOfQuota reports whether a quota has refused a ReplicaSet's last pod. Only the text tells that from other refusals.
-func OutOfQuota(set *appsv1.ReplicaSet) bool {
-	isQuotaFailure := func(c appsv1.ReplicaSetCondition) bool {
-		return c.Type == appsv1.ReplicaSetReplicaFailure && strings.Contains(c.Message, "exceeded quota")
-	}
-	return set.Status.Replicas < *set.Spec.Replicas && slices.ContainsFunc(set.Status.Conditions, isQuotaFailure)
-}
+// IsQuotaRefusal reports whether a controller's message is about a full quota. Only the text tells that from other
+// refusals.
+func IsQuotaRefusal(message string) bool { return strings.Contains(message, "exceeded quota") }
 
 // assign makes a standby pod a member of its group, or has the step delete it.
 func (s *Site) assign(step *Step, pod *corev1.Pod) {
@@ -153,7 +163,8 @@ func (s *Site) assign(step *Step, pod *corev1.Pod) {
 
 	settled, settlesAt := m.settled(s.Now)
 	step.wake(settlesAt)
-	m.ready = m.unusable == "" && m.record.Hash == g.template.hash && isWarm(pod) && settled
+	started := isWarm(pod) && g.workload.hasOpenGates(pod)
+	m.ready = m.unusable == "" && m.record.Hash == g.template.hash && started && settled
 	g.members = append(g.members, m)
 }
 
@@ -191,12 +202,12 @@ func (s *Site) whyUnusable(g *Group, m *member) (reason string, kept time.Durati
 	return difference, unusableGrace
 }
 
-// promote fills the places of a ReplicaSet that are empty or have a cold pod. Taken is how many an
+// promote fills the places of a set that are empty or have a cold pod. Taken is how many an
 // earlier group has filled, and it returns the new number.
 //
-// A ReplicaSet of 5 with 2 ready pods and 2 cold ones has 3 such places. Going by those, and not by
+// A set of 5 with 2 ready pods and 2 cold ones has 3 such places. Going by those, and not by
 // scaling events, makes a promotion safe to repeat after a crash or from a stale read.
-func (g *Group) promote(step *Step, set *ReplicaSet, taken int32) int32 {
+func (g *Group) promote(step *Step, set *PodSet, taken int32) int32 {
 	var warm int32
 	// starting has the creation times of the cold pods.
 	var starting []time.Time
@@ -209,9 +220,9 @@ func (g *Group) promote(step *Step, set *ReplicaSet, taken int32) int32 {
 			warm++
 		}
 	}
-	// The ReplicaSet deletes its youngest cold pods first.
+	// Its controller deletes the youngest cold pods first.
 	slices.SortFunc(starting, func(a, b time.Time) int { return b.Compare(a) })
-	places := *set.Spec.Replicas - warm
+	places := set.Size - warm
 	empty := places - int32(len(starting))
 	for ; taken < places && len(g.members) > 0 && g.members[0].ready; taken++ {
 		m := g.members[0]
@@ -220,7 +231,7 @@ func (g *Group) promote(step *Step, set *ReplicaSet, taken int32) int32 {
 			break
 		}
 		g.promotions++
-		step.Promote = append(step.Promote, Change{Before: m.Pod, After: g.promoted(m, set.ReplicaSet, g.promotions)})
+		step.Promote = append(step.Promote, Change{Before: m.Pod, After: g.promoted(m, set, g.promotions)})
 		g.members = g.members[1:]
 	}
 	if g.upTo > 0 {
@@ -239,12 +250,14 @@ func (s *Site) resize(step *Step, g *Group) {
 	for _, m := range g.members {
 		if after := g.refreshed(m, s.Now); after != nil && m.unusable == "" {
 			step.Refresh = append(step.Refresh, Change{Before: m.Pod, After: after})
+		} else if opening := g.workload.opening(m.Pod, s.Now); len(opening.Conditions) > 0 {
+			step.Open = append(step.Open, opening)
 		}
 	}
-	if !g.refill || !g.admission.allowsCreation() || s.lacksOwnPods() {
+	if !g.refill || !g.admission.allowsCreation() || g.workload.lacksOwnPods() {
 		return
 	}
 	for n := len(g.members); n < int(g.size); n++ {
-		step.Create = append(step.Create, s.newPod(g))
+		step.Create = append(step.Create, g.newPod())
 	}
 }

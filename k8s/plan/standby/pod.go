@@ -1,14 +1,15 @@
-// Package standby decides what becomes of each standby pod of a Deployment, from its creation to its promotion.
+// Package standby decides what becomes of each standby pod of a workload, from its creation to its promotion.
 //
-// A standby pod lacks the labels that its Deployment, Services and budgets select on. A promotion
-// gives it those labels and hands it to the ReplicaSet. That then has a pod too many, and deletes
-// one that is not ready: its own cold one.
+// A standby pod lacks the labels that its workload, Services and budgets select on. A promotion
+// gives it those labels and hands it to an owner of the workload's pods, such as a ReplicaSet. That then has a pod too
+// many, and deletes one that is not ready: its own cold one.
 package standby
 
 import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -32,9 +33,14 @@ const (
 	annotationSafeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 )
 
+// randomSuffix is how many characters kube-apiserver adds to make a pod's name.
+const randomSuffix = 5
+
 // Record is what a standby pod says of itself.
 type Record struct {
-	Target string `json:"target"`
+	// Target and Kind name its workload. Kind is empty for a Deployment.
+	Target string              `json:"target"`
+	Kind   v1alpha1.TargetKind `json:"kind,omitempty"`
 	// Hash and Shape are those of its template.
 	Hash  string `json:"hash"`
 	Shape string `json:"shape"`
@@ -90,23 +96,26 @@ func newTemplate(from *corev1.PodTemplateSpec) *template {
 	return t
 }
 
-func (s *Site) newPod(g *Group) *corev1.Pod {
+func (g *Group) newPod() *corev1.Pod {
+	w := g.workload
 	from := g.template.DeepCopy()
 	pod := &corev1.Pod{Spec: from.Spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace:       s.Deployment.Namespace,
-		GenerateName:    s.Deployment.Name + "-standby-",
+		Namespace:       w.Namespace,
+		GenerateName:    w.Target.Name + "-standby-",
 		OwnerReferences: []metav1.OwnerReference{g.Owner},
 		Labels:          maps.Clone(g.labels),
 		Annotations:     from.Annotations,
-		Finalizers:      from.Finalizers,
 	}}
+	if !w.DefersFinalizers {
+		pod.Finalizers = from.Finalizers
+	}
+	w.addGates(pod)
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotationSafeToEvict, "true")
-	podinfo.SetJSON(pod, AnnotationRecord, Record{
-		Target:    s.Deployment.Name,
-		Hash:      g.template.hash,
-		Shape:     g.template.shape,
-		Admission: g.admission.fingerprint(),
-	})
+	record := w.newRecord()
+	record.Hash = g.template.hash
+	record.Shape = g.template.shape
+	record.Admission = g.admission.fingerprint()
+	podinfo.SetJSON(pod, AnnotationRecord, record)
 	g.withholdLabels(pod)
 	return pod
 }
@@ -143,15 +152,19 @@ func (g *Group) refreshed(m *member, now time.Time) *corev1.Pod {
 	return pod
 }
 
-// promoted returns the pod as one of the ReplicaSet's. Labels and owner change in one write, so that the pod never
+// promoted returns the pod as one of the set's. Labels and owner change in one write, so that the pod never
 // belongs to both or to neither.
-func (g *Group) promoted(m *member, set *appsv1.ReplicaSet, number int32) *corev1.Pod {
+func (g *Group) promoted(m *member, set *PodSet, number int32) *corev1.Pod {
 	pod := m.DeepCopy()
 	for _, key := range g.admission.DropLabels {
 		delete(pod.Labels, key)
 	}
 	pod.Labels = labels.Merge(pod.Labels, g.admission.SetLabels)
-	pod.Labels = labels.Merge(pod.Labels, set.Spec.Template.Labels)
+	pod.Labels = labels.Merge(pod.Labels, set.Template.Labels)
+	maps.Copy(pod.Labels, set.Labels)
+	if key := g.workload.InstanceLabel; key != "" {
+		pod.Labels[key] = pod.Name[max(0, len(pod.Name)-randomSuffix):]
+	}
 	delete(pod.Labels, v1alpha1.LabelStandbyPool)
 	for _, name := range []string{AnnotationRecord, v1alpha1.AnnotationWithheldLabels, annotationSafeToEvict} {
 		delete(pod.Annotations, name)
@@ -160,8 +173,11 @@ func (g *Group) promoted(m *member, set *appsv1.ReplicaSet, number int32) *corev
 		pod.Annotations[annotationSafeToEvict] = own
 	}
 	pod.Annotations[AnnotationPromoted] = fmt.Sprint(g.Owner.UID, " ", number)
-	pod.OwnerReferences = []metav1.OwnerReference{
-		*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet")),
+	pod.OwnerReferences = []metav1.OwnerReference{set.Owner}
+	for _, finalizer := range g.template.Finalizers {
+		if g.workload.DefersFinalizers && !slices.Contains(pod.Finalizers, finalizer) {
+			pod.Finalizers = append(pod.Finalizers, finalizer)
+		}
 	}
 	return pod
 }

@@ -38,23 +38,24 @@ func (s *Site) Report(
 ) v1alpha1.StandbyPoolStatus {
 	status := *pool.Status.DeepCopy()
 	status.ObservedGeneration = pool.Generation
-	status.Promoted = s.lastPromotion(pool)
+	w := s.workload()
+	status.Promoted = lastPromotion(w, pool)
 	status.Standby = 0
 	status.Ready = 0
 	rules := metav1.Condition{Status: metav1.ConditionFalse, Reason: "SameRules"}
 
 	var reason, message string
 	if g := step.groupOf(pool.UID); g == nil {
-		reason, message = s.whyNoGroup(pool)
+		reason, message = s.whyNoGroup(w, pool)
 	} else {
 		status.Standby = int32(len(g.members))
 		status.Ready = g.countReady()
-		reason, message = s.describe(g, refusal, cause)
+		reason, message = g.describe(refusal, cause)
 		if step.starved != "" && pool.Spec.Replicas > 0 {
 			reason = reasonBlocked
-			message = "The pool has given way to ReplicaSet " + step.starved + ", for which a quota has no room."
+			message = "The pool has given way to " + step.starved + ", for which a quota has no room."
 		}
-		rules = s.RulesDiffer(s.Deployment, g.template.PodTemplateSpec)
+		rules = s.rulesDiffer(w, g.template.PodTemplateSpec)
 		s.countColdStarts(&status, pool, step, g)
 	}
 
@@ -77,13 +78,15 @@ func (s *Step) groupOf(owner types.UID) *Group {
 }
 
 // whyNoGroup says why a pool can have no pods.
-func (s *Site) whyNoGroup(pool *v1alpha1.StandbyPool) (reason, message string) {
+func (s *Site) whyNoGroup(w *Workload, pool *v1alpha1.StandbyPool) (reason, message string) {
 	target := pool.Spec.Target
-	if s.Deployment == nil {
+	switch {
+	case w == nil && s.WhyMissing != "":
+		return v1alpha1.ReasonTargetNotFound, fmt.Sprintf("There is no %s: %s.", target, s.WhyMissing)
+	case w == nil:
 		return v1alpha1.ReasonTargetNotFound, fmt.Sprintf("The pool fills once %s exists.", target)
-	}
-	if unfit := Unfit(s.Deployment); unfit != "" {
-		return v1alpha1.ReasonTargetUnsupported, fmt.Sprintf("%s %s.", target, unfit)
+	case w.Unfit != "":
+		return v1alpha1.ReasonTargetUnsupported, fmt.Sprintf("%s %s.", target, w.Unfit)
 	}
 	return v1alpha1.ReasonTargetBusy, fmt.Sprintf("%s already has a pool.", target)
 }
@@ -98,7 +101,7 @@ func (g *Group) countReady() (n int32) {
 }
 
 // describe says how a pool's group stands, in one word and for people.
-func (s *Site) describe(g *Group, refusal string, cause func(*corev1.Pod) string) (reason, message string) {
+func (g *Group) describe(refusal string, cause func(*corev1.Pod) string) (reason, message string) {
 	var unready []string
 	for _, m := range g.members {
 		if !m.ready && len(unready) < podsShown {
@@ -112,22 +115,28 @@ func (s *Site) describe(g *Group, refusal string, cause func(*corev1.Pod) string
 	case len(g.admission.Differences) > 0:
 		return reasonBlocked, g.describeDifferences()
 	case g.countReady() == g.size:
+		if why := g.workload.whyNoPromotion(g.template); why != "" && g.size > 0 {
+			return reasonFull, "Every standby pod is ready. None is promoted while " + why + "."
+		}
 		return reasonFull, "Every standby pod is ready."
 	case refusal != "" && len(g.members) < int(g.size):
 		return reasonBlocked, "A standby pod cannot be created: " + refusal + "."
 	case len(unready) > 0:
 		return reasonFilling, "Standby pods are not ready: " + strings.Join(unready, ", ") + "."
-	case s.lacksOwnPods():
-		return reasonFilling, "The pool waits until the Deployment has all its own pods."
+	case g.workload.lacksOwnPods():
+		return reasonFilling, fmt.Sprintf("The pool waits until the %s has all its own pods.", g.workload.Target.Kind)
 	}
 	return reasonFilling, "Standby pods are being created."
 }
 
 // lastPromotion returns the number of a pool's last promotion. It also reads the pods, which know of promotions that a
 // crash kept out of the status.
-func (s *Site) lastPromotion(pool *v1alpha1.StandbyPool) int32 {
+func lastPromotion(w *Workload, pool *v1alpha1.StandbyPool) int32 {
 	highest := pool.Status.Promoted
-	for _, set := range s.Sets {
+	if w == nil {
+		return highest
+	}
+	for _, set := range w.Sets {
 		for _, pod := range set.Pods {
 			digits, fromPool := strings.CutPrefix(pod.Annotations[AnnotationPromoted], string(pool.UID)+" ")
 			if !fromPool {
@@ -144,7 +153,7 @@ func (s *Site) lastPromotion(pool *v1alpha1.StandbyPool) int32 {
 // countColdStarts counts each pod once: status.LastColdStart is the creation time up to which pods have been counted.
 func (s *Site) countColdStarts(status *v1alpha1.StandbyPoolStatus, pool *v1alpha1.StandbyPool, step *Step, g *Group) {
 	countedUpTo := *cmp.Or(status.LastColdStart, &pool.CreationTimestamp)
-	for _, pod := range s.unpromotedSince(countedUpTo, g.template) {
+	for _, pod := range g.workload.unpromotedSince(countedUpTo, g.template) {
 		if coldAt := pod.CreationTimestamp.Add(coldAfter); s.Now.Before(coldAt) {
 			step.wake(coldAt)
 			continue
@@ -159,9 +168,9 @@ func (s *Site) countColdStarts(status *v1alpha1.StandbyPoolStatus, pool *v1alpha
 	}
 }
 
-// unpromotedSince returns the active pods of a template that the Deployment has itself created after a time.
-func (s *Site) unpromotedSince(since metav1.Time, of *template) (pods []*corev1.Pod) {
-	for _, set := range s.Sets {
+// unpromotedSince returns the active pods of a template that the workload has itself created after a time.
+func (w *Workload) unpromotedSince(since metav1.Time, of *template) (pods []*corev1.Pod) {
+	for _, set := range w.Sets {
 		var created []*corev1.Pod
 		for _, pod := range set.Pods {
 			_, promoted := pod.Annotations[AnnotationPromoted]
@@ -170,7 +179,7 @@ func (s *Site) unpromotedSince(since metav1.Time, of *template) (pods []*corev1.
 			}
 		}
 		// The hash is costly, so it is worked out last.
-		if len(created) > 0 && newTemplate(&set.Spec.Template).hash == of.hash {
+		if len(created) > 0 && set.runs(of) {
 			pods = append(pods, created...)
 		}
 	}

@@ -9,41 +9,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/pools"
-	"tidegate.dev/tidegate/internal/sidecars"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/standby"
 )
 
-// outOfQuotaIndex has the namespace of a ReplicaSet whose pods a quota refuses.
-const outOfQuotaIndex = "outOfQuotaIn"
-
-// Index prepares a cache for this package.
-func Index(ctx context.Context, informers cache.Cache) error {
-	byNamespace := func(object client.Object) []string {
-		if standby.OutOfQuota(object.(*appsv1.ReplicaSet)) {
-			return []string{object.GetNamespace()}
-		}
-		return nil
-	}
-	return informers.IndexField(ctx, &appsv1.ReplicaSet{}, outOfQuotaIndex, byNamespace)
-}
-
 // Load reads the site of a Deployment. It stops early where nobody wants standby pods.
 func Load(ctx context.Context, from read.Source, key types.NamespacedName, now time.Time) (*standby.Site, error) {
-	site := &standby.Site{Now: now}
-	var err error
-	site.Pools, err = pools.Of(ctx, from, key.Namespace, v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: key.Name})
-	if err != nil {
-		return nil, err
-	}
-	site.Standby, err = pools.StandbyPodsFor(ctx, from, key)
+	site, err := pools.BeginSite(ctx, from, key.Namespace, v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: key.Name}, now)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +49,7 @@ func addWarmRollout(ctx context.Context, from read.Source, site *standby.Site, d
 	if err := from.Targets.Get(ctx, key, &holder, client.UnsafeDisableDeepCopy); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if !driver.IsHeldBy(deployment, &holder) || holder.Status.Claim == nil || !isWarm(&holder) {
+	if !driver.IsHeldBy(deployment, &holder) || holder.Status.Claim == nil || !pools.IsWarm(&holder) {
 		return nil
 	}
 	templates, err := driver.ClaimedTemplates(&holder)
@@ -83,46 +61,18 @@ func addWarmRollout(ctx context.Context, from read.Source, site *standby.Site, d
 	return nil
 }
 
-func isWarm(r *v1alpha1.Rollout) bool { return r.Spec.Prewarm || r.Spec.KeepWarm > 0 }
-
 func addDeployment(ctx context.Context, from read.Source, site *standby.Site, deployment *appsv1.Deployment) error {
 	site.Deployment = deployment
 	site.Stable = &deployment.Spec.Template
 	if hold := workload.HoldOf(deployment); hold != nil {
 		site.Stable = &hold.Previous
 	}
-	var err error
-	site.Surroundings, err = pools.LoadSurroundings(ctx, from, deployment.Namespace)
-	if err != nil {
-		return err
-	}
-	site.StarvedNeighbour, err = neighbourOutOfQuota(ctx, from, deployment)
-	if err != nil {
-		return err
-	}
-	site.Sidecars, err = sidecars.SetsReaching(ctx, from, deployment.Namespace)
+	err := pools.Surround(ctx, from, site, deployment)
 	if err != nil {
 		return err
 	}
 	site.Sets, err = replicaSetsOf(ctx, from, deployment)
 	return err
-}
-
-// neighbourOutOfQuota names another workload's ReplicaSet whose pods the namespace's quota refuses, the first by name.
-// Only a cache answers this: listing a namespace's ReplicaSets from kube-apiserver would delay every promotion.
-func neighbourOutOfQuota(ctx context.Context, from read.Source, own *appsv1.Deployment) (first string, err error) {
-	if !from.Indexed {
-		return "", nil
-	}
-	var sets appsv1.ReplicaSetList
-	outOfQuota := client.MatchingFields{outOfQuotaIndex: own.Namespace}
-	err = from.Dependents.List(ctx, &sets, outOfQuota, client.UnsafeDisableDeepCopy)
-	for i := range sets.Items {
-		if set := &sets.Items[i]; read.OwnerOf(set) != own.UID && (first == "" || set.Name < first) {
-			first = set.Name
-		}
-	}
-	return first, err
 }
 
 // replicaSetsOf returns those of a Deployment's ReplicaSets that ask for pods, each with its pods.
@@ -153,7 +103,7 @@ func replicaSetsOf(ctx context.Context, from read.Source, deployment *appsv1.Dep
 
 // WarmRules returns the condition RulesDiffer of a rollout that has standby pods, or else nothing.
 func WarmRules(ctx context.Context, from read.Source, r *v1alpha1.Rollout) ([]metav1.Condition, error) {
-	if !isWarm(r) {
+	if !pools.IsWarm(r) {
 		return nil, nil
 	}
 	var deployment appsv1.Deployment
