@@ -12,10 +12,12 @@ import (
 	"tidegate.dev/tidegate/internal/kube/podinfo"
 )
 
-// OpenKruise's annotations. On a pod, both map a set's name to an entry. On OpenKruise's own SidecarSet, the first is
-// a plain hash.
+// OpenKruise's annotations. On a pod, each maps a set's name to an entry. On OpenKruise's own SidecarSet, the first two
+// are plain hashes.
 const (
-	AnnotationHash    = "kruise.io/sidecarset-hash"
+	AnnotationHash = "kruise.io/sidecarset-hash"
+	// AnnotationShape leaves the images out.
+	AnnotationShape   = "kruise.io/sidecarset-hash-without-image"
 	AnnotationInPlace = "kruise.io/sidecarset-inplace-update-state"
 )
 
@@ -54,6 +56,8 @@ func Entries(pod *corev1.Pod) map[string]Entry {
 		if err != nil {
 			continue
 		}
+		var isHandingOver bool
+		entry.SidecarList, isHandingOver = containersOf(pod, entry.SidecarList)
 		update := updates[name]
 		if entry.UpdateTimestamp.IsZero() {
 			entry.UpdateTimestamp.Time = update.UpdateTimestamp
@@ -61,9 +65,47 @@ func Entries(pod *corev1.Pod) map[string]Entry {
 		if entry.State != Updating && entry.State != Normal {
 			entry.State = deriveState(pod, update, entry.UpdateTimestamp.Time)
 		}
+		if isHandingOver {
+			entry.State = Updating
+		}
 		entries[name] = entry
 	}
 	return entries
+}
+
+// Set is what the annotations of an OpenKruise set say of its newest revision. It is zero if the set cannot be read.
+type Set struct{ Hash, Shape string }
+
+// SetOf reads a set's annotations.
+func SetOf(set metav1.Object) Set {
+	return Set{Hash: set.GetAnnotations()[AnnotationHash], Shape: set.GetAnnotations()[AnnotationShape]}
+}
+
+// NeedsNewPod reports whether more than images has changed in the set of that name since it injected a pod.
+// OpenKruise then leaves the pod as it is.
+func (s Set) NeedsNewPod(pod *corev1.Pod, name string) bool {
+	entry, err := parseEntry(podinfo.Entries[json.RawMessage](pod, AnnotationShape)[name])
+	return err == nil && s.Shape != "" && entry.Hash != s.Shape
+}
+
+// containersOf returns the names that sidecars have in a pod. One that is upgraded hot is two containers, of which
+// one idles. It is handing over while neither does.
+func containersOf(pod *corev1.Pod, sidecars []string) (names []string, isHandingOver bool) {
+	// OpenKruise gives the idle one the version 0.
+	works := func(name string) bool {
+		version := pod.Annotations["version.sidecarset.kruise.io/"+name]
+		return version != "" && version != "0"
+	}
+	for _, name := range sidecars {
+		first, second := name+"-1", name+"-2"
+		if podinfo.Container(pod, name) != nil || podinfo.Container(pod, first) == nil {
+			names = append(names, name)
+			continue
+		}
+		names = append(names, first, second)
+		isHandingOver = isHandingOver || (works(first) && works(second))
+	}
+	return names, isHandingOver
 }
 
 // parseEntry also takes the older form of an entry, which is the hash alone.
@@ -97,8 +139,11 @@ func isUpdating(pod *corev1.Pod, container, oldImageID string, changedAt time.Ti
 	} else if last := status.LastTerminationState.Terminated; last != nil {
 		startedAt = last.StartedAt.Time
 	}
+	// Times are in seconds, so only the image tells that a change back to the old one has ended within its second.
+	spec := podinfo.Container(pod, container)
+	runsSpec := spec != nil && status.State.Running != nil && podinfo.SameImage(status.Image, spec.Image)
 	switch {
-	case status.ImageID == oldImageID && !startedAt.After(changedAt):
+	case status.ImageID == oldImageID && !startedAt.After(changedAt) && !runsSpec:
 		return true
 	case status.Ready:
 		return false

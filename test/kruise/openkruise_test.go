@@ -96,7 +96,7 @@ func (k openKruise) start(r *rig.Rig) error {
 	return nil
 }
 
-// run starts the manager with its default feature gates. Its webhook is its only listener.
+// run starts the manager with the feature gates in KRUISE_FEATURE_GATES. Its webhook is its only listener.
 func (k openKruise) run(box *sandbox.Sandbox, port int, log *os.File) (*sandbox.Process, error) {
 	kubeconfig, err := box.KubeconfigFor(kruiseUser)
 	if err != nil {
@@ -106,6 +106,7 @@ func (k openKruise) run(box *sandbox.Sandbox, port int, log *os.File) (*sandbox.
 		"--kubeconfig="+kubeconfig, "--enable-leader-election=false",
 		"--metrics-addr=0", "--health-probe-addr=0", "--enable-pprof=false",
 		"--rest-config-qps=1000", "--rest-config-burst=2000",
+		"--feature-gates="+os.Getenv("KRUISE_FEATURE_GATES"),
 		// The default is a system folder, which it would try to create.
 		"--protection-log-path="+box.Dir(),
 	)

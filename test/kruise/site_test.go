@@ -5,6 +5,7 @@ package kruise
 import (
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,6 +14,9 @@ import (
 
 	"tidegate.dev/tidegate/test/internal/rig"
 )
+
+// calm is how long something that must not happen is given to happen.
+const calm = 1500 * time.Millisecond
 
 // site is one test's namespace.
 type site struct {

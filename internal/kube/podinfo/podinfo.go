@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 
+	"github.com/distribution/reference"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -97,4 +98,15 @@ func DeleteEntry[T any](pod *corev1.Pod, annotation, key string) {
 func SetJSON(pod *corev1.Pod, annotation string, value any) {
 	text, _ := json.Marshal(value)
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotation, string(text))
+}
+
+// SameImage compares two images in their fully qualified form, which is how a runtime reports them.
+func SameImage(a, b string) bool {
+	normal := func(image string) string {
+		if named, err := reference.ParseDockerRef(image); err == nil {
+			return named.String()
+		}
+		return image
+	}
+	return a == b || normal(a) == normal(b)
 }

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/readside/entry"
@@ -23,7 +24,7 @@ func (r *Reader) KruisePods(
 	if err != nil {
 		return store.Page[store.PodSidecar]{}, err
 	}
-	newest := r.kruiseHash(ctx, name)
+	newest := r.kruiseSet(ctx, name)
 	return livePage[store.PodSidecar](wanted, func(add entry.Sink) error {
 		addIfInjected := func(pod *corev1.Pod) {
 			record, injected := sidecar.KruiseRecords(pod)[name]
@@ -35,12 +36,12 @@ func (r *Reader) KruisePods(
 	})
 }
 
-// kruiseHash returns the hash of an OpenKruise set's newest revision. It returns "" if the set cannot be read for
-// whatever reason, such as a cluster without OpenKruise.
-func (r *Reader) kruiseHash(ctx context.Context, name string) string {
+// kruiseSet returns the zero Set if an OpenKruise set cannot be read for whatever reason, such as a cluster without
+// OpenKruise.
+func (r *Reader) kruiseSet(ctx context.Context, name string) kruise.Set {
 	set := metav1.PartialObjectMetadata{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps.kruise.io/v1alpha1", Kind: "SidecarSet"},
 	}
 	_ = r.kube.Get(ctx, client.ObjectKey{Name: name}, &set)
-	return set.Annotations[sidecar.KruiseHash]
+	return kruise.SetOf(&set)
 }

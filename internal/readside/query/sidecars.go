@@ -131,7 +131,7 @@ func (r *Reader) PodSidecars(ctx context.Context, namespace, name string) ([]sto
 	views, err := r.liveBuilder().PodSidecars(ctx, &pod)
 	records := sidecar.KruiseRecords(&pod)
 	for _, set := range slices.Sorted(maps.Keys(records)) {
-		views = append(views, view.KruiseSidecar(&pod, set, records[set], r.kruiseHash(ctx, set)))
+		views = append(views, view.KruiseSidecar(&pod, set, records[set], r.kruiseSet(ctx, set)))
 	}
 	return views, err
 }

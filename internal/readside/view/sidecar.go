@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 	"tidegate.dev/tidegate/store"
@@ -139,19 +140,21 @@ func PodSidecars(pod *corev1.Pod, sets []*sidecar.Set, kubeletVersion string, no
 	return views
 }
 
-// KruiseSidecar shows a pod's standing in an OpenKruise set. Newest is the hash of that set's newest revision, or ""
-// if the set cannot be read.
-func KruiseSidecar(pod *corev1.Pod, set string, record sidecar.Record, newest string) store.PodSidecar {
+// KruiseSidecar shows a pod's standing in an OpenKruise set.
+func KruiseSidecar(pod *corev1.Pod, set string, record sidecar.Record, newest kruise.Set) store.PodSidecar {
 	view := recordedSidecar(pod, set, &record)
 	view.Manager = store.ManagerOpenKruise
 	view.PlatformWide = true
 	switch {
 	case view.State == store.SidecarUpdating:
 		view.Reason = sidecar.ReasonRestarting
-	case newest == "":
+	case newest.Hash == "":
 		view.Reason = reasonNoSet
 		view.Message = "The OpenKruise SidecarSet cannot be read, so its newest revision is not known."
-	case newest != record.Hash:
+	case newest.Hash != record.Hash && newest.NeedsNewPod(pod, set):
+		view.Reason = sidecar.ReasonNeedsRecreate
+		view.Message = "Recreate it: more than images has changed in the set, so OpenKruise does not upgrade it."
+	case newest.Hash != record.Hash:
 		view.Reason = sidecar.ReasonWaiting
 	default:
 		view.UpToDate = true

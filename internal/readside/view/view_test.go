@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/placement"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
@@ -135,15 +136,19 @@ func TestASidecarSetShowsImagesAndNoEnv(t *testing.T) {
 
 func TestAnOpenKruiseSidecarsStanding(t *testing.T) {
 	for _, c := range []struct {
-		state          sidecar.State
-		newest, reason string
+		state  sidecar.State
+		newest kruise.Set
+		reason string
 	}{
-		{sidecar.Normal, "a", ""},
-		{sidecar.Normal, "b", sidecar.ReasonWaiting},
-		{sidecar.Normal, "", reasonNoSet},
-		{sidecar.Updating, "a", sidecar.ReasonRestarting},
+		{sidecar.Normal, kruise.Set{Hash: "a", Shape: "s"}, ""},
+		{sidecar.Normal, kruise.Set{Hash: "b", Shape: "s"}, sidecar.ReasonWaiting},
+		{sidecar.Normal, kruise.Set{Hash: "b", Shape: "t"}, sidecar.ReasonNeedsRecreate},
+		{sidecar.Normal, kruise.Set{}, reasonNoSet},
+		{sidecar.Updating, kruise.Set{Hash: "a", Shape: "s"}, sidecar.ReasonRestarting},
 	} {
-		got := KruiseSidecar(&corev1.Pod{}, "logs", sidecar.Record{Hash: "a", State: c.state}, c.newest)
+		pod := &corev1.Pod{}
+		pod.Annotations = map[string]string{kruise.AnnotationShape: `{"logs": {"hash": "s"}}`}
+		got := KruiseSidecar(pod, "logs", sidecar.Record{Hash: "a", State: c.state}, c.newest)
 		wantEqual(t, c.reason, got.Reason)
 		wantEqual(t, c.reason == "", got.UpToDate)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/distribution/reference"
 	lru "github.com/hashicorp/golang-lru/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -175,7 +174,7 @@ func (r *Record) settlesAt(pod *corev1.Pod, name string, old Replaced) (at time.
 		return at, spec.Image == old.Image
 	}
 	// The kubelet may have started this one before it saw the change: after a crash, or for an earlier change.
-	reports := func(image string) bool { return sameImage(status.Image, image) }
+	reports := func(image string) bool { return podinfo.SameImage(status.Image, image) }
 	mayBeAbandoned := slices.ContainsFunc(old.Abandoned, reports)
 	mayHaveCrashed := reports(old.Image) && !stoppedOnRequest(status)
 	if !reports(spec.Image) && (mayBeAbandoned || mayHaveCrashed) {
@@ -189,15 +188,4 @@ func stoppedOnRequest(status *corev1.ContainerStatus) bool {
 	const killedBySIGTERM = 128 + 15
 	last := status.LastTerminationState.Terminated
 	return last != nil && (last.ExitCode == 0 || last.ExitCode == killedBySIGTERM)
-}
-
-// sameImage compares two images in their fully qualified form, which is how a runtime reports them.
-func sameImage(a, b string) bool {
-	normal := func(image string) string {
-		if named, err := reference.ParseDockerRef(image); err == nil {
-			return named.String()
-		}
-		return image
-	}
-	return a == b || normal(a) == normal(b)
 }

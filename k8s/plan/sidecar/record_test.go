@@ -94,6 +94,7 @@ func TestWhenASidecarIsNormal(t *testing.T) {
 }
 
 func TestTheStateOfAnOpenKruiseSidecar(t *testing.T) {
+	takenBack := func(pod *corev1.Pod, status *corev1.ContainerStatus) { pod.Spec.Containers[0].Image = status.Image }
 	for name, c := range map[string]struct {
 		edits []edit
 		field string
@@ -101,6 +102,7 @@ func TestTheStateOfAnOpenKruiseSidecar(t *testing.T) {
 	}{
 		"not restarted yet":           {nil, "", Updating},
 		"restarted on one digest":     {[]edit{restarted("v1", 0)}, "", Normal},
+		"back on the old image":       {[]edit{takenBack}, "", Normal},
 		"not ready since":             {[]edit{restarted("v2", 0), unreadyAt(1)}, "", Updating},
 		"was ready, and is no longer": {[]edit{restarted("v2", 0), unreadyAt(30)}, "", Normal},
 		"its own state wins":          {nil, `"state": "Normal",`, Normal},
