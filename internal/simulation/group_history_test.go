@@ -101,8 +101,9 @@ func (h *groupHistory) reconcileGroup(faults bool) {
 		h.cached = h.stored
 	}
 	g := h.cached
-	step := rollout.DecideGroup(g, h.observe(g, faults, false), h.now())
-	if rollout.NeedsConfirming(&g.Status, &step.Status) {
+	seen := h.observe(g, faults, false)
+	step := rollout.DecideGroup(g, seen, h.now())
+	if rollout.NeedsConfirming(&g.Status, &step.Status, seen) {
 		step = rollout.DecideGroup(g, h.observe(g, faults, true), h.now())
 	}
 	if g != h.stored || (faults && h.chance(10)) {

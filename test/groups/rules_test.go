@@ -41,7 +41,7 @@ func (s *site) commandAs(who []string, action v1alpha1.Action) error {
 	return s.kubectl("", append([]string{"patch", "rolloutgroup/release", "--type=json", "--patch", patch}, who...)...)
 }
 
-const strict = `plan: {batches: [{replicas: 1, pause: true}]}, ` +
+const strict = `plan: {batches: [{replicas: 1, pause: true}, {replicas: 2, pause: true}]}, ` +
 	`rules: {requirePlan: true, approvers: {groups: [sre], count: 1, notCreator: true}}`
 
 func TestEveryMembersRulesApplyToKubectl(t *testing.T) {
@@ -62,8 +62,8 @@ func TestEveryMembersRulesApplyToKubectl(t *testing.T) {
 		t.Errorf("the creator is %q", creator)
 	}
 	rig.WantWords(t, fmt.Sprint(s.commandAs(asDeveloper, v1alpha1.ActionResume)), "rule approvers")
-	rig.WantWords(t, fmt.Sprint(s.commandAs(asSRE, v1alpha1.ActionPromote)), "rule allowPromote")
-	rig.WantWords(t, fmt.Sprint(s.resize(`[`+canary+`, `+rest+`]`, asDeveloper...)), "rule approvers", "member web")
+	rig.WantWords(t, fmt.Sprint(s.commandAs(asSRE, v1alpha1.ActionPromote)), "a promotion would skip")
+	rig.WantWords(t, fmt.Sprint(s.resize(`[`+canary+`, `+rest+`]`, asDeveloper...)), "rule requirePlan", "member web")
 	deletion := s.kubectl("", append([]string{"delete", "rolloutgroup/release"}, asSRE...)...)
 	rig.WantWords(t, fmt.Sprint(deletion), "rule keepRecords")
 	s.holdsAt(images{"api:v2": 4, "web:v1": 3, "web:v2": 1})

@@ -86,7 +86,7 @@ func (c *groupReconciler) decide(
 		return nil, plan.GroupStep{}, err
 	}
 	step := plan.DecideGroup(g, seen, now)
-	if !plan.NeedsConfirming(&g.Status, &step.Status) {
+	if !plan.NeedsConfirming(&g.Status, &step.Status, seen) {
 		return members, step, nil
 	}
 	members, seen, err = c.observe(ctx, read.Live(c.kube), g, now)

@@ -101,10 +101,12 @@ func DecideGroup(g *v1alpha1.RolloutGroup, seen *GroupObservation, now time.Time
 	return d.result(g, standIn)
 }
 
-// NeedsConfirming reports whether a group's next status must not rest on a cache: it fails, or it ends before it has
-// started, when there may be a member that the cache has yet to show.
-func NeedsConfirming(before, after *v1alpha1.RolloutGroupStatus) bool {
-	return TurnsBad(&before.RolloutStatus, &after.RolloutStatus) || (before.StartedAt == nil && after.Phase.Ended())
+// NeedsConfirming reports whether a group's next status must not rest on a cache: it fails, or it goes on or ends
+// without a member that the cache may only have yet to show.
+func NeedsConfirming(before, after *v1alpha1.RolloutGroupStatus, seen *GroupObservation) bool {
+	lacksMember := slices.ContainsFunc(seen.Members, func(m Member) bool { return m.Rollout.UID == "" })
+	return TurnsBad(&before.RolloutStatus, &after.RolloutStatus) ||
+		(lacksMember && (after.StartedAt != nil || after.Phase.Ended()))
 }
 
 // result has the stored status itself unless there is news.
