@@ -44,6 +44,9 @@ func policiesOfTheChart(s *site) {
   template: {spec: {containers: [{name: a, image: a}]}}}`
 		ofPlacement = `{apiVersion: tidegate.dev/v1alpha1, kind: Rollout, metadata: {name: a},
   spec: {target: {kind: Placement, name: web}, images: {app: "a:1"}, batches: [{replicas: 100%}]}}`
+		withPlacement = `{apiVersion: tidegate.dev/v1alpha1, kind: RolloutGroup, metadata: {name: a},
+  spec: {members: [{name: a, target: {kind: Placement, name: web}, images: {app: "a:1"}}],
+  batches: [{members: {a: 100%}}]}}`
 	)
 	for _, c := range []struct{ user, command, want string }{
 		{api, "create -f " + save(s.t, template), "only in dry runs"},
@@ -52,6 +55,8 @@ func policiesOfTheChart(s *site) {
 		{api, "create --dry-run=server secret generic cluster-a -n " + rig.System, "created"},
 		{"editor", "create --dry-run=server -f " + save(s.t, ofPlacement), "the right to update that Placement"},
 		{"owner", "create --dry-run=server -f " + save(s.t, ofPlacement), "created"},
+		{"editor", "create --dry-run=server -f " + save(s.t, withPlacement), "the right to update the namespace's"},
+		{"owner", "create --dry-run=server -f " + save(s.t, withPlacement), "created"},
 	} {
 		args := append([]string{"-n", s.namespace, "--as", c.user}, strings.Fields(c.command)...)
 		// Role bindings take effect a moment after they are stored.

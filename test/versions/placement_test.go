@@ -10,14 +10,7 @@ import (
 
 func placementAndItsRollout(s *site) {
 	member := s.onMember()
-	s.api.Register(s.t, "member", member.Sandbox.Kubeconfig(), s.namespace, nil)
-	s.put("placements/web", map[string]any{"manifests": []any{map[string]any{
-		"apiVersion": "apps/v1",
-		"kind":       "Deployment",
-		"metadata":   map[string]string{"name": "web"},
-		"spec":       s.deployment(2).Spec,
-	}}})
-	s.awaitAvailablePlacement()
+	s.placeWeb()
 	member.awaitServing("app", map[string]int{v1: 2})
 	member.keepsReady(2)
 
@@ -43,4 +36,16 @@ func (s *site) awaitAvailablePlacement() {
 		}
 		return nil
 	})
+}
+
+// placeWeb returns once the placement web has two pods on the member.
+func (s *site) placeWeb() {
+	s.api.Register(s.t, s.namespace, s.cluster.member.Sandbox.Kubeconfig(), s.namespace, nil)
+	s.put("placements/web", map[string]any{"manifests": []any{map[string]any{
+		"apiVersion": "apps/v1",
+		"kind":       "Deployment",
+		"metadata":   map[string]string{"name": "web"},
+		"spec":       s.deployment(2).Spec,
+	}}})
+	s.awaitAvailablePlacement()
 }

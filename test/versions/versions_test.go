@@ -51,6 +51,7 @@ var journeys = []struct {
 	{"sidecars", sidecarInjectionAndUpgrade},
 	{"standby", standbyPromotion},
 	{"placement", placementAndItsRollout},
+	{"group", groupAcrossClusters},
 	{"check", checkedRollout},
 	{"streams", followedRollout},
 	{"denied writes", deniedWrites},
