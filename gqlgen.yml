@@ -60,11 +60,15 @@ models:
   GroupBatch:
     fields: {members: {resolver: true}, nodeSelector: {resolver: true}, gate: {resolver: true}}
   BatchSummary:
-    fields: {members: {resolver: true}}
+    fields: {members: {resolver: true}, nodeSelector: {resolver: true}}
   Pod:
     fields: {images: {resolver: true}, reason: {resolver: true}, node: {resolver: true}}
   Batch:
-    fields: {gate: {resolver: true}}
+    fields: {gate: {resolver: true}, nodeSelector: {resolver: true}}
+  BatchInput:
+    fields: {nodeSelector: {resolver: true}}
+  PlannedBatch:
+    fields: {nodeSelector: {resolver: true}}
   Check:
     fields: {verdict: {resolver: true}, message: {resolver: true}}
   HistoryEntry:

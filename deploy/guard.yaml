@@ -15,7 +15,7 @@ spec:
       - apiGroups: [apps]
         apiVersions: [v1]
         operations: [UPDATE]
-        resources: [deployments, statefulsets]
+        resources: [deployments, statefulsets, daemonsets]
       - apiGroups: [tidegate.dev]
         apiVersions: ["*"]
         operations: [UPDATE]
@@ -39,6 +39,7 @@ spec:
         {
         'Deployment': ['template', 'strategy', 'paused', 'minReadySeconds', 'progressDeadlineSeconds'],
         'StatefulSet': ['template', 'updateStrategy'],
+        'DaemonSet': ['template', 'updateStrategy'],
         'SidecarSet': ['selector', 'namespaceSelector', 'containers', 'initContainers', 'volumes', 'imagePullSecrets',
         'updateStrategy'],
         'Placement': ['manifests', 'overrides', 'clusterSelector', 'applyStrategy', 'strategy']
@@ -59,7 +60,7 @@ spec:
       messageExpression: >-
         'Rollout ' + oldObject.metadata.?annotations[?'tidegate.dev/held-by'].orValue('(unknown)') + ' holds ' +
         request.kind.kind + ' ' + request.name + ', so ' + variables.changed[0] + ' cannot change. ' +
-        (request.kind.group == 'apps' ? 'Scaling is free. ' : '') +
+        (has(dyn(object.spec).replicas) ? 'Scaling is free. ' : '') +
         'Let the rollout finish or abort it; if Tidegate is down, run: tidegate release ' +
         request.namespace + '/' + request.kind.kind + '/' + request.name
 ---

@@ -31,7 +31,6 @@ type (
 
 	DirectiveRoot        = generated.DirectiveRoot
 	ComplexityRoot       = generated.ComplexityRoot
-	BatchResolver        = generated.BatchResolver
 	CheckResolver        = generated.CheckResolver
 	ClusterResolver      = generated.ClusterResolver
 	HistoryEntryResolver = generated.HistoryEntryResolver

@@ -24,10 +24,11 @@ type PlanChange struct {
 
 // BatchSummary is one step of a plan, with only the names of its checks.
 type BatchSummary struct {
-	Replicas    IntOrPercent `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
-	Pause       bool         `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
-	BakeSeconds int32        `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
-	Checks      []string     `json:"checks" nullable:"false" doc:"The names of its checks."`
+	Replicas     IntOrPercent      `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
+	NodeSelector map[string]string `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first. It is only for a DaemonSet."`
+	Pause        bool              `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
+	BakeSeconds  int32             `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
+	Checks       []string          `json:"checks" nullable:"false" doc:"The names of its checks."`
 
 	Members map[string]IntOrPercent `json:"members,omitempty" doc:"For a group's batch, the count or percentage of each member that it moves. Replicas is then 0."`
 }

@@ -51,10 +51,11 @@ type RolloutPlan struct {
 
 // PlannedBatch is one step of a policy's plan.
 type PlannedBatch struct {
-	Replicas    IntOrPercent   `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
-	Pause       bool           `json:"pause" doc:"Whether a rollout waits for approval after this batch."`
-	BakeSeconds int32          `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
-	Checks      []PlannedCheck `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`
+	Replicas     IntOrPercent      `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
+	NodeSelector map[string]string `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first. It is only for a DaemonSet."`
+	Pause        bool              `json:"pause" doc:"Whether a rollout waits for approval after this batch."`
+	BakeSeconds  int32             `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
+	Checks       []PlannedCheck    `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`
 }
 
 // PlannedCheck is one of a planned batch's checks.
@@ -70,7 +71,7 @@ type PlannedCheck struct {
 // UnservedWorkload is a workload that cannot go in batches.
 type UnservedWorkload struct {
 	Namespace string     `json:"namespace" doc:"The workload's namespace."`
-	Kind      TargetKind `json:"kind" enum:"Deployment,StatefulSet" doc:"Its kind."`
+	Kind      TargetKind `json:"kind" enum:"Deployment,StatefulSet,DaemonSet" doc:"Its kind."`
 	Name      string     `json:"name" doc:"Its name."`
 	Message   string     `json:"message" doc:"Why it cannot, and what to change."`
 }

@@ -61,7 +61,7 @@ type Rollout struct {
 	FailingReplicas int32        `json:"failingReplicas" doc:"How many of the target's pods are failing now. A pod that is only starting is not one."`
 	Failing         []FailingPod `json:"failing" nullable:"false" doc:"The first 10 of those, new pods first."`
 	Blocked         string       `json:"blocked" doc:"Why pods cannot be created or the target cannot be written, such as a quota or an admission policy. It is empty if nothing is in the way."`
-	LeftOut         *LeftOut     `json:"leftOut,omitempty" doc:"The pods that a sidecar rollout cannot upgrade in place. It is absent if there are none."`
+	LeftOut         *LeftOut     `json:"leftOut,omitempty" doc:"The pods that a sidecar rollout cannot upgrade in place, or the nodes that a DaemonSet's passes over. It is absent if there are none."`
 
 	Batches    []Batch        `json:"batches" nullable:"false" doc:"The plan, with each batch's progress."`
 	History    []HistoryEntry `json:"history" nullable:"false" doc:"Who did what, oldest first."`
@@ -74,7 +74,7 @@ type Rollout struct {
 
 // Target names what a rollout drives.
 type Target struct {
-	Kind TargetKind `json:"kind" enum:"Deployment,StatefulSet,SidecarSet,Placement" doc:"The object's kind."`
+	Kind TargetKind `json:"kind" enum:"Deployment,StatefulSet,DaemonSet,SidecarSet,Placement" doc:"The object's kind."`
 	Name string     `json:"name" doc:"The object's name."`
 }
 
@@ -86,27 +86,36 @@ type FailingPod struct {
 	Message string `json:"message" doc:"More about it, for people. It may be empty."`
 }
 
-// LeftOut counts the pods that keep their previous sidecars until they are recreated.
+// LeftOut counts the pods that keep their previous sidecars until they are recreated, or a DaemonSet's nodes whose
+// pods are not replaced.
 type LeftOut struct {
-	Replicas int32    `json:"replicas" doc:"How many pods are left out. They are not in the rollout's other counts."`
-	Causes   []string `json:"causes" nullable:"false" doc:"What needs the recreation, such as a field that cannot change in a running pod."`
+	Replicas int32         `json:"replicas" doc:"How many pods are left out. They are not in the rollout's other counts."`
+	Causes   []string      `json:"causes" nullable:"false" doc:"What needs the recreation, such as a field that cannot change in a running pod."`
+	Nodes    []LeftOutNode `json:"nodes,omitempty" doc:"The first 100 of those nodes, by name."`
+}
+
+// LeftOutNode is a node whose pod a rollout of a DaemonSet passes over.
+type LeftOutNode struct {
+	Name   string `json:"name" doc:"The node's name."`
+	Reason string `json:"reason" enum:"Down,Cordoned,Tainted" doc:"Why it is left out."`
 }
 
 // Batch is one step of a rollout: what was asked for, and how far it is.
 type Batch struct {
-	Index           int32        `json:"index" doc:"The batch's place in the plan, from 0."`
-	Replicas        IntOrPercent `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
-	TargetReplicas  int32        `json:"targetReplicas" doc:"That number in pods, at the target's present size."`
-	State           BatchState   `json:"state" enum:"Pending,Running,Waiting,Succeeded,Failed" doc:"Where the batch stands."`
-	Gate            Gate         `json:"gate,omitempty" enum:"Bake,Approval" doc:"What a waiting batch waits for."`
-	Pause           bool         `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
-	BakeSeconds     int32        `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
-	Checks          []Check      `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`
-	Approvals       []Approval   `json:"approvals" nullable:"false" doc:"The resumes that have counted towards opening its gate, oldest first."`
-	ApprovalsNeeded int32        `json:"approvalsNeeded" doc:"While it waits for approval, how many more it needs at least. Otherwise 0."`
-	StartedAt       *time.Time   `json:"startedAt,omitempty" doc:"When the batch started."`
-	FinishedAt      *time.Time   `json:"finishedAt,omitempty" doc:"When it succeeded or failed."`
-	BakeEndsAt      *time.Time   `json:"bakeEndsAt,omitempty" doc:"When its bake ends. It is absent until the bake begins."`
+	Index           int32             `json:"index" doc:"The batch's place in the plan, from 0."`
+	Replicas        IntOrPercent      `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
+	NodeSelector    map[string]string `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first. It is only for a DaemonSet."`
+	TargetReplicas  int32             `json:"targetReplicas" doc:"That number in pods, at the target's present size."`
+	State           BatchState        `json:"state" enum:"Pending,Running,Waiting,Succeeded,Failed" doc:"Where the batch stands."`
+	Gate            Gate              `json:"gate,omitempty" enum:"Bake,Approval" doc:"What a waiting batch waits for."`
+	Pause           bool              `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
+	BakeSeconds     int32             `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
+	Checks          []Check           `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`
+	Approvals       []Approval        `json:"approvals" nullable:"false" doc:"The resumes that have counted towards opening its gate, oldest first."`
+	ApprovalsNeeded int32             `json:"approvalsNeeded" doc:"While it waits for approval, how many more it needs at least. Otherwise 0."`
+	StartedAt       *time.Time        `json:"startedAt,omitempty" doc:"When the batch started."`
+	FinishedAt      *time.Time        `json:"finishedAt,omitempty" doc:"When it succeeded or failed."`
+	BakeEndsAt      *time.Time        `json:"bakeEndsAt,omitempty" doc:"When its bake ends. It is absent until the bake begins."`
 }
 
 // Check is one of a batch's checks, with its latest run.

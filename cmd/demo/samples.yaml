@@ -200,3 +200,44 @@ spec:
       containers:
         - name: app
           image: shop/indexer:v1
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: edge-a1
+  labels: {sandbox.tidegate.dev/simulated: "true", pool: edge, zone: a}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: edge-a2
+  labels: {sandbox.tidegate.dev/simulated: "true", pool: edge, zone: a}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: edge-b1
+  labels: {sandbox.tidegate.dev/simulated: "true", pool: edge, zone: b}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: edge-b2
+  labels: {sandbox.tidegate.dev/simulated: "true", pool: edge, zone: b}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: proxy
+  namespace: shop
+spec:
+  selector:
+    matchLabels: {app: proxy}
+  template:
+    metadata:
+      labels: {app: proxy}
+    spec:
+      nodeSelector: {pool: edge}
+      containers:
+        - name: app
+          image: shop/proxy:v1

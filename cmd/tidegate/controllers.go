@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"net/url"
 	"os"
@@ -77,6 +78,8 @@ func (c *controllers) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	scope := read.CacheScope()
+	maps.Copy(scope, webhook.CacheScope(c.systemNamespace))
 	mgr, err := manager.New(watched, manager.Options{
 		MapperProvider: optional.Mapper(c.kube.Scheme()),
 		Scheme:         c.kube.Scheme(),
@@ -86,7 +89,7 @@ func (c *controllers) join(ctx context.Context) error {
 			NewInformer:                 optionalKinds.NewInformer,
 			DefaultTransform:            read.Trim,
 			ReaderFailOnMissingInformer: true,
-			ByObject:                    webhook.CacheScope(c.systemNamespace),
+			ByObject:                    scope,
 		},
 		LeaderElection:                c.leaderElect,
 		LeaderElectionID:              "tidegate",

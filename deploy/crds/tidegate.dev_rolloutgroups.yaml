@@ -901,6 +901,10 @@ spec:
                                   type: string
                                 type: array
                                 x-kubernetes-list-type: atomic
+                              nodeSelector:
+                                additionalProperties:
+                                  type: string
+                                type: object
                               pause:
                                 type: boolean
                               replicas:
@@ -926,6 +930,10 @@ spec:
                                   type: string
                                 type: array
                                 x-kubernetes-list-type: atomic
+                              nodeSelector:
+                                additionalProperties:
+                                  type: string
+                                type: object
                               pause:
                                 type: boolean
                               replicas:
@@ -948,14 +956,37 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               leftOut:
-                description: LeftOut is set if a sidecar rollout cannot upgrade some
-                  of its set's pods in place.
+                description: |-
+                  LeftOut is set if a sidecar rollout cannot upgrade some of its set's pods in place, or if a DaemonSet's
+                  passes nodes over.
                 properties:
                   causes:
                     description: Causes says what needs the recreation, such as a
                       field that cannot change in a running pod.
                     items:
                       type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  nodes:
+                    description: Nodes names the first 100 of those nodes.
+                    items:
+                      description: LeftOutNode is a node whose pod a rollout of a
+                        DaemonSet passes over.
+                      properties:
+                        name:
+                          type: string
+                        reason:
+                          description: NodeReason says why a node is left out.
+                          enum:
+                          - Down
+                          - Cordoned
+                          - Tainted
+                          type: string
+                      required:
+                      - name
+                      - reason
+                      type: object
+                    maxItems: 100
                     type: array
                     x-kubernetes-list-type: atomic
                   replicas:
@@ -1012,6 +1043,10 @@ spec:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
+                    nodeSelector:
+                      additionalProperties:
+                        type: string
+                      type: object
                     pause:
                       type: boolean
                     replicas:

@@ -580,6 +580,13 @@ spec:
               rule: self.target.kind != 'StatefulSet' || ((!has(self.maxSurge) ||
                 string(self.maxSurge) in ['0', '0%']) && (!has(self.maxUnavailable)
                 || string(self.maxUnavailable) == '1'))
+            - message: a DaemonSet's pod goes before its replacement starts; leave
+                out maxSurge, and let maxUnavailable be at least 1
+              rule: self.target.kind != 'DaemonSet' || ((!has(self.maxSurge) || string(self.maxSurge)
+                in ['0', '0%']) && (!has(self.maxUnavailable) || !(string(self.maxUnavailable)
+                in ['0', '0%'])))
+            - message: a batch's nodeSelector is only for a DaemonSet
+              rule: self.target.kind == 'DaemonSet' || self.batches.all(b, !has(b.nodeSelector))
             - message: sidecars are upgraded in place, and only their images; leave
                 out patch and maxSurge, and let maxUnavailable be at least 1
               rule: self.target.kind != 'SidecarSet' || (!has(self.patch) && (!has(self.maxSurge)
@@ -996,6 +1003,10 @@ spec:
                                   type: string
                                 type: array
                                 x-kubernetes-list-type: atomic
+                              nodeSelector:
+                                additionalProperties:
+                                  type: string
+                                type: object
                               pause:
                                 type: boolean
                               replicas:
@@ -1021,6 +1032,10 @@ spec:
                                   type: string
                                 type: array
                                 x-kubernetes-list-type: atomic
+                              nodeSelector:
+                                additionalProperties:
+                                  type: string
+                                type: object
                               pause:
                                 type: boolean
                               replicas:
@@ -1043,14 +1058,37 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               leftOut:
-                description: LeftOut is set if a sidecar rollout cannot upgrade some
-                  of its set's pods in place.
+                description: |-
+                  LeftOut is set if a sidecar rollout cannot upgrade some of its set's pods in place, or if a DaemonSet's
+                  passes nodes over.
                 properties:
                   causes:
                     description: Causes says what needs the recreation, such as a
                       field that cannot change in a running pod.
                     items:
                       type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  nodes:
+                    description: Nodes names the first 100 of those nodes.
+                    items:
+                      description: LeftOutNode is a node whose pod a rollout of a
+                        DaemonSet passes over.
+                      properties:
+                        name:
+                          type: string
+                        reason:
+                          description: NodeReason says why a node is left out.
+                          enum:
+                          - Down
+                          - Cordoned
+                          - Tainted
+                          type: string
+                      required:
+                      - name
+                      - reason
+                      type: object
+                    maxItems: 100
                     type: array
                     x-kubernetes-list-type: atomic
                   replicas:
@@ -1076,6 +1114,10 @@ spec:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
+                    nodeSelector:
+                      additionalProperties:
+                        type: string
+                      type: object
                     pause:
                       type: boolean
                     replicas:

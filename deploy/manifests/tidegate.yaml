@@ -128,7 +128,7 @@ rules:
   - {apiGroups: [tidegate.dev], resources: [rolloutpolicies], verbs: [bypass]}
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [list]}
   # Without the cache, views are made from these.
-  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets, controllerrevisions], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets, controllerrevisions], verbs: [get, list]}
   - {apiGroups: [""], resources: [pods, namespaces, nodes], verbs: [get, list]}
   - {apiGroups: [""], resources: [services, events], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
@@ -155,7 +155,7 @@ rules:
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [tidegate.dev], resources: [sidecarsets, placements], verbs: [patch]}
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [create, update, patch, delete]}
-  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list, watch, patch]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [get, list, watch, patch]}
   # Only the empty ReplicaSet of a rejected template, which Kubernetes would fill after a scale to 0.
   - {apiGroups: [apps], resources: [replicasets], verbs: [delete]}
   - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
@@ -165,14 +165,14 @@ rules:
   - {apiGroups: [apps.kruise.io], resources: [clonesets/status], verbs: [patch]}
   # Tells when OpenKruise is installed.
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [clonesets.apps.kruise.io], verbs: [watch]}
-  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, create, delete]}
+  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
   # The readiness gate that takes a pod out while its sidecar is replaced.
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
-  # A node's kubelet version says whether it restarts a native sidecar in place.
+  # A node's kubelet version says whether it restarts a native sidecar in place. A DaemonSet's batches count nodes.
   - {apiGroups: [""], resources: [namespaces, nodes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [services], verbs: [list, watch]}
-  # A StatefulSet reports a quota's refusal only there.
+  # StatefulSets and DaemonSets report a quota's refusal only there.
   - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch]}
@@ -661,6 +661,59 @@ spec:
       message: A rollout of a Placement changes other clusters, so it needs the right to update that Placement.
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tidegate-placement-groups
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [rolloutgroups]}
+  matchConditions:
+    - name: has-a-placement
+      expression: "(object == null ? oldObject : object).spec.members.exists(m, m.target.kind == 'Placement')"
+    - name: steers
+      expression: "object == null ? !oldObject.?status.?finishedAt.hasValue() : oldObject == null || object.spec != oldObject.spec"
+  variables:
+    # A check for each of them would pass CEL's limit on cost.
+    - name: placements
+      expression: authorizer.group('tidegate.dev').resource('placements').namespace(request.namespace)
+  validations:
+    - expression: "variables.placements.check('update').allowed() || variables.placements.check(object == null ? 'delete' : 'patch').allowed()"
+      reason: Forbidden
+      message: A group with a Placement changes other clusters, so it needs the right to update the namespace's Placements.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tidegate-members
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec:
+  matchConstraints:
+    objectSelector:
+      matchExpressions:
+        - {key: tidegate.dev/group, operator: Exists}
+    resourceRules:
+      - {apiGroups: [tidegate.dev], apiVersions: ["*"], operations: [UPDATE], resources: [rollouts]}
+  matchConditions:
+    # This stops accidents. The controller takes a member's plan from its group, whatever the Rollout says.
+    - name: written-by-someone-else
+      expression: "!has(dyn(request.options).fieldManager) || dyn(request.options).fieldManager != 'tidegate'"
+    - name: has-not-ended
+      expression: "has(oldObject.spec.group) && !oldObject.?status.?finishedAt.hasValue()"
+  validations:
+    - expression: >-
+        ['batches', 'maxSurge', 'maxUnavailable', 'progressDeadlineSeconds', 'onFailure', 'prewarm', 'keepWarm']
+        .all(f, dyn(object.spec)[?f] == dyn(oldObject.spec)[?f])
+      reason: Forbidden
+      message: A member of a group is steered through its RolloutGroup.
+      messageExpression: "'This rollout is a member of RolloutGroup ' + oldObject.spec.group + ', so change the plan there.'"
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: tidegate-dry-runs
@@ -695,3 +748,21 @@ metadata:
     app.kubernetes.io/name: tidegate
     app.kubernetes.io/component: limits
 spec: {policyName: tidegate-placement-rollouts, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tidegate-placement-groups
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec: {policyName: tidegate-placement-groups, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tidegate-members
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec: {policyName: tidegate-members, validationActions: [Deny]}

@@ -12,7 +12,7 @@ rules:
   - {apiGroups: [tidegate.dev], resources: [rolloutpolicies], verbs: [bypass]}
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [list]}
   # Without the cache, views are made from these.
-  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets, controllerrevisions], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets, controllerrevisions], verbs: [get, list]}
   - {apiGroups: [""], resources: [pods, namespaces, nodes], verbs: [get, list]}
   - {apiGroups: [""], resources: [services, events], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
@@ -44,7 +44,7 @@ rules:
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [tidegate.dev], resources: [sidecarsets, placements], verbs: [patch]}
   - {apiGroups: [tidegate.dev], resources: [bindings], verbs: [create, update, patch, delete]}
-  - {apiGroups: [apps], resources: [deployments, statefulsets, replicasets], verbs: [get, list, watch, patch]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [get, list, watch, patch]}
   # Only the empty ReplicaSet of a rejected template, which Kubernetes would fill after a scale to 0.
   - {apiGroups: [apps], resources: [replicasets], verbs: [delete]}
   - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
@@ -54,14 +54,14 @@ rules:
   - {apiGroups: [apps.kruise.io], resources: [clonesets/status], verbs: [patch]}
   # Tells when OpenKruise is installed.
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [clonesets.apps.kruise.io], verbs: [watch]}
-  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, create, delete]}
+  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
   # The readiness gate that takes a pod out while its sidecar is replaced.
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
-  # A node's kubelet version says whether it restarts a native sidecar in place.
+  # A node's kubelet version says whether it restarts a native sidecar in place. A DaemonSet's batches count nodes.
   - {apiGroups: [""], resources: [namespaces, nodes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [services], verbs: [list, watch]}
-  # A StatefulSet reports a quota's refusal only there.
+  # StatefulSets and DaemonSets report a quota's refusal only there.
   - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch]}

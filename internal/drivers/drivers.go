@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/daemonset"
 	"tidegate.dev/tidegate/internal/driver/deployment"
 	"tidegate.dev/tidegate/internal/driver/placement"
 	"tidegate.dev/tidegate/internal/driver/sidecarset"
@@ -25,6 +26,7 @@ import (
 var all = []driver.Driver{
 	deployment.New(),
 	statefulset.New(),
+	daemonset.New(),
 	sidecarset.Driver{},
 	placement.Driver{},
 }

@@ -34,6 +34,23 @@ var table = []Kind{
 		Guarded: []string{"template", "updateStrategy"},
 	},
 	{
+		Name:                  "DaemonSet",
+		ShortName:             "ds",
+		Group:                 "apps",
+		Resource:              "daemonsets",
+		Unit:                  "node",
+		Workload:              true,
+		ReplacesPodsOnceGone:  true,
+		PicksNodes:            true,
+		OperatorMayRollImages: true,
+		Budgets: Budgets{
+			NoSurge:          true,
+			NeedsUnavailable: true,
+			Why:              "a DaemonSet's pod goes before its replacement starts; leave this out",
+		},
+		Guarded: []string{"template", "updateStrategy"},
+	},
+	{
 		Name:       "SidecarSet",
 		Group:      "tidegate.dev",
 		Resource:   "sidecarsets",

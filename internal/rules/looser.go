@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -32,6 +33,9 @@ func whyLooser(offered, required *v1alpha1.RolloutPlan, size int32) string {
 			return fmt.Sprintf("maxUnavailable must be given, and at most %s", most)
 		}
 	}
+	if !keepsOrderOfNodes(offered.Batches, required.Batches) {
+		return "batches must have the nodeSelectors of the plan, in its order and before any other"
+	}
 	// Each required batch needs an offered one of its own, and in the same order.
 	rest := offered.Batches
 	for i := range required.Batches {
@@ -43,6 +47,23 @@ func whyLooser(offered, required *v1alpha1.RolloutPlan, size int32) string {
 		rest = rest[at+1:]
 	}
 	return ""
+}
+
+// keepsOrderOfNodes reports whether two plans take the nodes that the required one picks in the same order. That order
+// follows from the selectors alone, whichever batches have them.
+func keepsOrderOfNodes(offered, required []v1alpha1.Batch) bool {
+	have, want := nodeSelectorsOf(offered), nodeSelectorsOf(required)
+	return len(have) >= len(want) && slices.Equal(have[:len(want)], want)
+}
+
+func nodeSelectorsOf(batches []v1alpha1.Batch) (selectors []string) {
+	for i := range batches {
+		selector := labels.Set(batches[i].NodeSelector).String()
+		if selector != "" && !slices.Contains(selectors, selector) {
+			selectors = append(selectors, selector)
+		}
+	}
+	return selectors
 }
 
 // findStandIn returns the index of the first offered batch that can stand for required[index], or -1.

@@ -46,6 +46,9 @@ func summary(object client.Object) string {
 			o.Status.ObservedGeneration,
 			o.Generation,
 		)
+	case *appsv1.DaemonSet:
+		return fmt.Sprintf("%s, hold=%s %s, observed %d of %d", revisionOf(&o.Spec.Template), summaryOfHold(o),
+			o.Spec.UpdateStrategy.Type, o.Status.ObservedGeneration, o.Generation)
 	case *appsv1.ControllerRevision:
 		return fmt.Sprint("revision ", o.Revision)
 	case *corev1.Pod:

@@ -24,6 +24,7 @@ const unknownKind = "CronJob"
 var roleForImages = map[string]auth.Role{
 	"Deployment":  auth.Operator,
 	"StatefulSet": auth.Operator,
+	"DaemonSet":   auth.Operator,
 	"SidecarSet":  auth.Admin,
 	"Placement":   auth.Admin,
 	unknownKind:   auth.Admin,

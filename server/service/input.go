@@ -44,10 +44,11 @@ type PlanInput struct {
 
 // BatchInput is one step of a plan.
 type BatchInput struct {
-	Replicas    store.IntOrPercent `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
-	Pause       bool               `json:"pause,omitempty" doc:"Whether to wait for approval after this batch."`
-	BakeSeconds int32              `json:"bakeSeconds,omitempty" doc:"How long the batch must stay healthy."`
-	Checks      []CheckInput       `json:"checks,omitempty" doc:"Checks that run while the batch bakes."`
+	Replicas     store.IntOrPercent `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
+	NodeSelector map[string]string  `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first. It is only for a DaemonSet."`
+	Pause        bool               `json:"pause,omitempty" doc:"Whether to wait for approval after this batch."`
+	BakeSeconds  int32              `json:"bakeSeconds,omitempty" doc:"How long the batch must stay healthy."`
+	Checks       []CheckInput       `json:"checks,omitempty" doc:"Checks that run while the batch bakes."`
 }
 
 // CheckInput is one of a batch's checks.
@@ -109,7 +110,8 @@ func (s *Service) parseBatches(of v1alpha1.TargetKind, input []BatchInput) (plan
 		return nil, err
 	}
 	plan = v1alpha1.DefaultBatches(plan)
-	return plan, invalid(append(v1alpha1.ValidateBatches(plan), s.Checks.ValidateFor(of, plan)...))
+	faults := append(v1alpha1.ValidateBatches(plan), v1alpha1.ValidateNodeSelectorsFor(of, plan)...)
+	return plan, invalid(append(faults, s.Checks.ValidateFor(of, plan)...))
 }
 
 func errNoBatches() error {

@@ -34,6 +34,9 @@ func TestTheCommandsOfTheREADMEAndOfTheDemoWork(t *testing.T) {
 	setImage := strings.Replace(linesWith(t, welcome, " set image "), ":v2", ":v3", 1)
 	rig.WantWords(t, inTerminal(setImage), "Warning: ", "checkout-")
 
+	output = inTerminal(linesWith(t, linesWith(t, welcome, "bin/tidegate "), "proxy-v2"))
+	rig.WantWords(t, output, "waits for approval", "Every node of DaemonSet proxy")
+
 	tryTheDemosRules(t, linesWith(t, linesWith(t, welcome, "bin/tidegate "), "payments"), inTerminal)
 
 	output = inTerminal(linesWith(t, welcome, "bin/tidegate group "))

@@ -46,6 +46,14 @@ func rulesOfTheCRDs(s *site) {
 		sidecarSetManifest("maxUnavailable: 101%"):                   fromOne,
 		sidecarSetManifest("maxUnavailable: 1000000"):                "",
 	}
+	const zoned = "batches: [{replicas: 100%, nodeSelector: {zone: a}}]"
+	restart := func(kind, fields string) string {
+		return manifest("Rollout", "target: {kind: "+kind+", name: web}, restart: true, "+fields)
+	}
+	refusals[restart("DaemonSet", "maxUnavailable: 10%, "+zoned)] = ""
+	refusals[restart("DaemonSet", "maxUnavailable: 0, "+zoned)] = "let maxUnavailable be at least 1"
+	refusals[restart("DaemonSet", "maxSurge: 1, "+zoned)] = "leave out maxSurge"
+	refusals[restart("Deployment", zoned)] = "nodeSelector is only for a DaemonSet"
 	for _, bad := range strings.Fields("0 -1 1000001 0% 01% 101% 1x% 1.5% -5% 5%% '5' '%' ''") {
 		refusals[rolloutManifest("", bad)] = fromOne
 	}

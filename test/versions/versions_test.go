@@ -45,6 +45,7 @@ var journeys = []struct {
 	{"Helm release", helmRelease},
 	{"Deployment", deploymentRollout},
 	{"StatefulSet", statefulSetRolloutAndAbort},
+	{"DaemonSet", daemonSetRolloutAndRejection},
 	{"intercepted Deployment", interceptedDeployment},
 	{"intercepted StatefulSet", interceptedStatefulSet},
 	{"rules", rolloutUnderRules},

@@ -3,16 +3,20 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
 
 const batchesUsage = "cumulative `steps`, each a count or a percentage with :pause or a bake such as :60s, " +
-	"as in 1:pause,50%:2m,100%"
+	"as in 1:pause,50%:2m,100%; a DaemonSet's may add labels of nodes, as in 25%:zone=a:pause"
 
 // parseBatches reads "1:pause,50%:2m,100%". Whether the sizes make a plan is for the server to say.
 func parseBatches(text string) (batches []service.BatchInput, err error) {
@@ -31,7 +35,19 @@ func parseBatch(words []string) (batch service.BatchInput, err error) {
 	if err != nil {
 		return batch, err
 	}
-	batch.BakeSeconds, batch.Pause, err = parseGates(words[1:])
+	var gates []string
+	for _, word := range words[1:] {
+		key, value, isLabel := strings.Cut(strings.TrimSpace(word), "=")
+		switch {
+		case !isLabel:
+			gates = append(gates, word)
+		case labels.Set(batch.NodeSelector).Has(key):
+			return batch, fmt.Errorf("it has the label %.40q twice", key)
+		default:
+			batch.NodeSelector = labels.Merge(batch.NodeSelector, labels.Set{key: value})
+		}
+	}
+	batch.BakeSeconds, batch.Pause, err = parseGates(gates)
 	return batch, err
 }
 
@@ -64,6 +80,14 @@ func formatGates(bakeSeconds int32, pause bool) (text string) {
 	}
 	if pause {
 		text += ":pause"
+	}
+	return text
+}
+
+// formatNodeSelector returns what parseBatch reads a nodeSelector from, to follow the result of formatBatch.
+func formatNodeSelector(selector map[string]string) (text string) {
+	for _, key := range slices.Sorted(maps.Keys(selector)) {
+		text += ":" + key + "=" + selector[key]
 	}
 	return text
 }

@@ -12,7 +12,8 @@ import (
 func spell(batches []service.BatchInput) string {
 	var steps []string
 	for _, batch := range batches {
-		steps = append(steps, formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause))
+		step := formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause)
+		steps = append(steps, step+formatNodeSelector(batch.NodeSelector))
 	}
 	return strings.Join(steps, ",")
 }
@@ -22,6 +23,8 @@ var spellings = map[string]string{
 	" 3 : pause : 2m , 50 %": "3:120s:pause,50%",
 	"":                       `batch 0: "" is neither`,
 	"1,,2":                   `batch 1: "" is neither`,
+	"5:zone=a:pause:os=":     "5:pause:os=:zone=a",
+	"5:zone=a:zone=b":        `the label "zone" twice`,
 	"1.5":                    `"1.5" is neither`,
 	"1:60":                   `"60" is neither pause nor a bake`,
 	"1:500ms":                "whole seconds",

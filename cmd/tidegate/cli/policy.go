@@ -34,7 +34,8 @@ func policyTable(w io.Writer, views []*store.RolloutPolicy) {
 	for _, p := range views {
 		var steps []string
 		for _, batch := range p.Plan.Batches {
-			steps = append(steps, formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause))
+			step := formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause)
+			steps = append(steps, step+formatNodeSelector(batch.NodeSelector))
 		}
 		// Without conditions, the controller has yet to count for this spec.
 		var workloads, unserved any = "?", "?"

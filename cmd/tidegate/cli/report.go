@@ -45,7 +45,8 @@ func rolloutReport(w io.Writer, r *store.Rollout) {
 		row(w, fmt.Sprintf("  %s: %s -> %s", container, previous, r.Images[container]))
 	}
 	for _, batch := range r.Batches {
-		batchRow(w, r, &batch, formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause))
+		step := formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause)
+		batchRow(w, r, &batch, step+formatNodeSelector(batch.NodeSelector))
 	}
 	statusReport(w, r)
 	if r.Changes != nil {

@@ -19,9 +19,6 @@ import (
 	plan "tidegate.dev/tidegate/k8s/plan/statefulset"
 )
 
-// conditionStalled is the one by which kstatus knows a failed object of any kind.
-const conditionStalled appsv1.StatefulSetConditionType = "Stalled"
-
 // NoteWishes takes each part of the update strategy that differs from the stored one for a wish.
 func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, applied ownership.Applied) {
 	sent := o.Borrowed().UpdateStrategy
@@ -98,15 +95,15 @@ func (o object) SteerReturn(workload.Object, *workload.Hold) bool { return false
 // whenever the pods above the partition are ready.
 func (o object) ShowHold(stored workload.Object, hold *workload.Hold, now time.Time) {
 	status := &o.Status
-	isFailure := func(condition appsv1.StatefulSetCondition) bool { return condition.Type == conditionStalled }
+	isFailure := func(condition appsv1.StatefulSetCondition) bool { return condition.Type == workload.ConditionStalled }
 	status.Conditions = slices.DeleteFunc(status.Conditions, isFailure)
 	switch {
 	case hold.HandedBack:
 	case hold.Rejected:
 		failure := appsv1.StatefulSetCondition{
-			Type:               conditionStalled,
+			Type:               workload.ConditionStalled,
 			Status:             corev1.ConditionTrue,
-			Reason:             "TemplateRejected",
+			Reason:             workload.ReasonRejected,
 			Message:            workload.RejectionMessage(stored),
 			LastTransitionTime: metav1.NewTime(now),
 		}

@@ -121,14 +121,3 @@ func (m *mechanism) LooksSteered(original *workload.Borrowed) bool {
 	isOurs := partition > partitionOf(original.UpdateStrategy) && partition >= lowest
 	return isOurs && driver.Equal(&spec.Template, m.snapshot.Next)
 }
-
-// latestMessage returns the message of the latest Event, unless that is from before the given time.
-func latestMessage(events []corev1.Event, since time.Time) (message string) {
-	for i := range events {
-		if event := &events[i]; !event.LastTimestamp.Time.Before(since) {
-			since = event.LastTimestamp.Time
-			message = podstatus.Shorten(event.Message)
-		}
-	}
-	return message
-}

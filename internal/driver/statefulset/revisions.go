@@ -14,7 +14,7 @@ import (
 func (objectType) ListRevisions(
 	ctx context.Context, kube client.Reader, set workload.Object,
 ) ([]workload.Revision, error) {
-	return workload.ListControllerRevisions(ctx, kube, set, (*appsv1.ControllerRevision).GetName)
+	return workload.ListControllerRevisions(ctx, read.Live(kube), set, (*appsv1.ControllerRevision).GetName)
 }
 
 func (m *mechanism) GatherStable(ctx context.Context, from read.Source, isKnown bool) (workload.Stable, error) {

@@ -68,7 +68,7 @@ func (m *mechanism) correctCurrentRevision() write.Write {
 // Tidy takes a rejection out of the status at the hand-back. Kubernetes does that only if it has something else to
 // write, which it has not for a set of size 0 whose own strategy equals ours.
 func (m *mechanism) Tidy() []write.Write {
-	isFailure := func(condition appsv1.StatefulSetCondition) bool { return condition.Type == conditionStalled }
+	isFailure := func(condition appsv1.StatefulSetCondition) bool { return condition.Type == workload.ConditionStalled }
 	hold := m.snapshot.Hold
 	if !hold.HandedBack || !hold.Rejected || !slices.ContainsFunc(m.set().Status.Conditions, isFailure) {
 		return nil

@@ -169,3 +169,20 @@ func (s *Snapshot) gatherAgain(ctx context.Context, kube client.Reader) (*Snapsh
 	}
 	return live, nil
 }
+
+// GatherUnchanged gathers a held workload again, from kube-apiserver. It returns write.ErrStale unless that has the spec
+// and the hold of the earlier snapshot.
+func (d Driver) GatherUnchanged(ctx context.Context, kube client.Reader, earlier *Snapshot) (*Snapshot, error) {
+	live, err := d.GatherSnapshot(ctx, read.Live(kube), earlier.Query)
+	if err != nil {
+		return nil, err
+	}
+	if live.Seen.Obstacle != nil || live.Object.GetGeneration() != earlier.Object.GetGeneration() {
+		return nil, write.ErrStale
+	}
+	const hold = v1alpha1.AnnotationHold
+	if live.Object.GetAnnotations()[hold] != earlier.Object.GetAnnotations()[hold] {
+		return nil, write.ErrStale
+	}
+	return live, nil
+}

@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,48 +15,6 @@ import (
 
 	"tidegate.dev/tidegate/internal/kube/read"
 )
-
-// ListControllerRevisions is Type's ListRevisions for a kind that keeps its templates in ControllerRevisions. LabelOf
-// returns the value of the revision label on the pods of one.
-func ListControllerRevisions(
-	ctx context.Context, kube client.Reader, workload Object, labelOf func(*appsv1.ControllerRevision) string,
-) ([]Revision, error) {
-	var list appsv1.ControllerRevisionList
-	if err := read.Live(kube).ListOwned(ctx, &list, workload, workload.Selector()); err != nil {
-		return nil, err
-	}
-	var revisions []Revision
-	for i := range list.Items {
-		stored := &list.Items[i]
-		if read.OwnerOf(stored) != workload.GetUID() {
-			continue
-		}
-		template, err := TemplateOf(stored)
-		if err != nil {
-			return nil, err
-		}
-		revisions = append(revisions, Revision{
-			Number:    stored.Revision,
-			Label:     labelOf(stored),
-			Template:  template,
-			CreatedAt: stored.CreationTimestamp.Time,
-		})
-	}
-	return revisions, nil
-}
-
-// TemplateOf reads a ControllerRevision, which is a patch that replaces a workload's template.
-func TemplateOf(revision *appsv1.ControllerRevision) (*corev1.PodTemplateSpec, error) {
-	var patch struct {
-		Spec struct {
-			Template corev1.PodTemplateSpec `json:"template"`
-		} `json:"spec"`
-	}
-	if err := json.Unmarshal(revision.Data.Raw, &patch); err != nil {
-		return nil, fmt.Errorf("ControllerRevision %s: %w", revision.Name, err)
-	}
-	return &patch.Spec.Template, nil
-}
 
 // Running has each revision that has pods, by the value of their revision label.
 type Running map[string]RunningRevision

@@ -30,6 +30,8 @@ type Borrowed struct {
 	ProgressDeadlineSeconds *int32                            `json:"progressDeadlineSeconds,omitempty"`
 	Strategy                *appsv1.DeploymentStrategy        `json:"strategy,omitempty"`
 	UpdateStrategy          *appsv1.StatefulSetUpdateStrategy `json:"updateStrategy,omitempty"`
+	// DaemonSetStrategy is a DaemonSet's updateStrategy.
+	DaemonSetStrategy *appsv1.DaemonSetUpdateStrategy `json:"daemonSetStrategy,omitempty"`
 	// NoHistory is true for a Deployment whose revisionHistoryLimit is 0.
 	NoHistory bool `json:"noHistory,omitempty"`
 }

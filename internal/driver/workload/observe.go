@@ -240,13 +240,16 @@ func (s *Snapshot) isSuperseded() bool {
 	return other != nil && other.Rollout != ours && slices.Contains(other.Superseded, ours)
 }
 
-// whyNoBatches judges the workload's own settings, also while another rollout has borrowed them.
+// whyNoBatches judges the workload's own settings, also while another rollout has borrowed them, and the change.
 func (s *Snapshot) whyNoBatches() string {
-	if s.predecessor == nil {
-		return s.Object.WhyNoBatches()
+	own := s.Object
+	if s.predecessor != nil {
+		own = s.Copy()
+		own.SetBorrowed(s.predecessor.Original)
 	}
-	own := s.Copy()
-	own.SetBorrowed(s.predecessor.Original)
+	if judge, judges := s.mechanism.(ChangeJudge); judges {
+		return cmp.Or(own.WhyNoBatches(), judge.WhyNotThisChange())
+	}
 	return own.WhyNoBatches()
 }
 

@@ -14,6 +14,12 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
+// The condition by which kstatus knows a failed object of any kind, and its reason for a rejected template.
+const (
+	ConditionStalled = "Stalled"
+	ReasonRejected   = "TemplateRejected"
+)
+
 // rejects reports whether a hand-back is to leave the applied template in the spec, where it starts nothing. With the
 // previous template there, a GitOps tool would apply the other again at once.
 func (s *Snapshot) rejects(keep bool) bool {

@@ -52,6 +52,7 @@ func (d Driver) gatherHolder(
 		if r := &stored.Items[i]; r.HoldID() == holder.UID && r.Spec.Target == target {
 			holder.Name = r.Name
 			holder.Status.Claim = r.Status.Claim
+			holder.Status.Rollback = r.Status.Rollback
 		}
 	}
 	return holder, nil
@@ -77,6 +78,9 @@ func (s *Snapshot) describeRelease(keep bool) (*driver.Release, error) {
 	switch {
 	case s.Hold.HandedBack:
 		// Only the hold is left to lift.
+	case keep && s.onlyWaitsOnPrevious():
+		stays = s.Next
+		release.Outdated = s.Seen.Outdated
 	case keep && (s.Hold.Reverted || s.Hold.Withdrawn):
 		return nil, errors.New("its previous template is back in place, so there is no new one to keep")
 	case s.Hold.Reverted && driver.Equal(stays, s.Next):
@@ -95,4 +99,11 @@ func (s *Snapshot) describeRelease(keep bool) (*driver.Release, error) {
 	release.Consequence = fmt.Sprintf("Kubernetes replaces %d of its %d pods by the workload's own strategy.",
 		release.Outdated, release.Size)
 	return release, nil
+}
+
+// onlyWaitsOnPrevious reports whether the previous template is in place although the new one is still wanted.
+func (s *Snapshot) onlyWaitsOnPrevious() bool {
+	_, isReverter := s.mechanism.(Reverter)
+	goesBack := s.Hold.Withdrawn || s.Rollout.Status.Rollback != nil
+	return isReverter && s.Hold.Reverted && !goesBack && s.hasOurTemplate() && !driver.Equal(s.Next, s.Previous)
 }

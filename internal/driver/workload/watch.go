@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,16 +13,19 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// WatchWithPods is driver.Driver's Watch for a workload of the given kind that owns its pods itself.
+// WatchWithPods is driver.Driver's Watch for a workload of the given kind that owns its pods itself. Owned are
+// the other types of which it controls objects that Gather reads.
 func (d Driver) WatchWithPods(
-	ctx context.Context, informers cache.Cache, kind v1alpha1.TargetKind, changed watch.Changed,
+	ctx context.Context, informers cache.Cache, kind v1alpha1.TargetKind, changed watch.Changed, owned ...client.Object,
 ) error {
-	report := func(object client.Object) {
-		if _, isPod := object.(*corev1.Pod); !isPod {
-			changed(client.ObjectKeyFromObject(object), 0)
-		} else if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owner.Kind == string(kind) {
+	report := func(object client.Object) { changed(client.ObjectKeyFromObject(object), 0) }
+	reportOwner := func(object client.Object) {
+		if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owner.Kind == string(kind) {
 			changed(client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}, 0)
 		}
 	}
-	return watch.OnChange(ctx, informers, report, d.Type.New(), &corev1.Pod{})
+	return errors.Join(
+		watch.OnChange(ctx, informers, report, d.Type.New()),
+		watch.OnChange(ctx, informers, reportOwner, append(owned, &corev1.Pod{})...),
+	)
 }

@@ -125,3 +125,13 @@ type Rules interface {
 	// Tidy undoes what the borrowed fields have left behind in other objects, with a write to each.
 	Tidy() []write.Write
 }
+
+// ChangeJudge is a Mechanism that cannot roll every change out in batches.
+type ChangeJudge interface {
+	// WhyNotThisChange completes a sentence about a workload that the rollout is about to take. It is empty if the
+	// rollout can.
+	WhyNotThisChange() string
+}
+
+// Reverter is a Mechanism that puts the previous template in place for every wait, and not only to go back.
+type Reverter interface{ WaitsOnPrevious() }

@@ -41,6 +41,7 @@ type ResolverRoot interface {
 	HistoryRecord() HistoryRecordResolver
 	Mutation() MutationResolver
 	Placement() PlacementResolver
+	PlannedBatch() PlannedBatchResolver
 	Pod() PodResolver
 	PodSidecar() PodSidecarResolver
 	Query() QueryResolver
@@ -51,6 +52,7 @@ type ResolverRoot interface {
 	StandbyPool() StandbyPoolResolver
 	Subscription() SubscriptionResolver
 	Workload() WorkloadResolver
+	BatchInput() BatchInputResolver
 	CreateRolloutGroupInput() CreateRolloutGroupInputResolver
 	CreateRolloutInput() CreateRolloutInputResolver
 	GroupBatchInput() GroupBatchInputResolver
@@ -70,9 +72,13 @@ type ComplexityRoot struct {
 // region    ************************** generated!.gotpl **************************
 
 type BatchResolver interface {
+	NodeSelector(ctx context.Context, obj *store.Batch) ([]model.Label, error)
+
 	Gate(ctx context.Context, obj *store.Batch) (*store.Gate, error)
 }
 type BatchSummaryResolver interface {
+	NodeSelector(ctx context.Context, obj *store.BatchSummary) ([]model.Label, error)
+
 	Members(ctx context.Context, obj *store.BatchSummary) ([]model.MemberShare, error)
 }
 type CheckResolver interface {
@@ -142,6 +148,9 @@ type PlacementResolver interface {
 	Rollout(ctx context.Context, obj *store.Placement) (*string, error)
 
 	Bindings(ctx context.Context, obj *store.Placement, first int32, after *string) (*model.BindingConnection, error)
+}
+type PlannedBatchResolver interface {
+	NodeSelector(ctx context.Context, obj *store.PlannedBatch) ([]model.Label, error)
 }
 type PodResolver interface {
 	Images(ctx context.Context, obj *store.Pod) ([]model.ContainerImage, error)
@@ -239,6 +248,9 @@ type WorkloadResolver interface {
 	Revisions(ctx context.Context, obj *store.Workload, first int32, after *string) (*model.RevisionConnection, error)
 }
 
+type BatchInputResolver interface {
+	NodeSelector(ctx context.Context, obj *service.BatchInput, data []model.Label) error
+}
 type CreateRolloutGroupInputResolver interface {
 	Labels(ctx context.Context, obj *model.CreateRolloutGroupInput, data []model.Label) error
 }
@@ -636,7 +648,7 @@ type Rollout {
   failing: [FailingPod!]!
   "Why pods cannot be created or the target cannot be written, such as a quota or an admission policy. It is empty if nothing is in the way."
   blocked: String!
-  "The pods that a sidecar rollout cannot upgrade in place. Null if there are none."
+  "The pods that a sidecar rollout cannot upgrade in place, or the nodes that a DaemonSet's passes over. Null if there are none."
   leftOut: LeftOut
   "Identifies the plan that batches describes."
   observedSpecHash: String!
@@ -704,12 +716,22 @@ type FailingPod {
   message: String!
 }
 
-"The pods that keep their previous sidecars until they are recreated."
+"The pods that keep their previous sidecars until they are recreated, or a DaemonSet's nodes whose pods are not replaced."
 type LeftOut {
   "How many pods are left out. They are not in the rollout's other counts."
   replicas: Int!
   "What needs the recreation, such as a field that cannot change in a running pod."
   causes: [String!]!
+  "The first 100 of those nodes, by name."
+  nodes: [LeftOutNode!]!
+}
+
+"A node whose pod a rollout of a DaemonSet passes over."
+type LeftOutNode {
+  "The node's name."
+  name: String!
+  "Why: Down, Cordoned or Tainted."
+  reason: String!
 }
 
 "A workload or a sidecar set."
@@ -734,6 +756,8 @@ type Batch {
   index: Int!
   "How many pods run the new template once this batch is done."
   replicas: IntOrPercent!
+  "The labels of the nodes that go first. It is only for a DaemonSet."
+  nodeSelector: [Label!]!
   "That number in pods, at the target's present size."
   targetReplicas: Int!
   "Where the batch stands."
@@ -876,6 +900,8 @@ type PlanChange {
 type BatchSummary {
   "How many pods run the new template once this batch is done."
   replicas: IntOrPercent!
+  "The labels of the nodes that go first. It is only for a DaemonSet."
+  nodeSelector: [Label!]!
   "Whether the rollout waits for approval after this batch."
   pause: Boolean!
   "How long the batch must stay healthy."
@@ -1106,6 +1132,8 @@ input ContainerImageInput {
 input BatchInput {
   "How many pods run the new template once this batch is done."
   replicas: IntOrPercent!
+  "The labels of the nodes that go first. It is only for a DaemonSet."
+  nodeSelector: [LabelInput!]
   "Whether to wait for approval after this batch."
   pause: Boolean
   "How long the batch must stay healthy."
@@ -1770,6 +1798,8 @@ type RolloutPlan {
 type PlannedBatch {
   "How many pods run the new template once this batch is done."
   replicas: IntOrPercent!
+  "The labels of the nodes that go first. It is only for a DaemonSet."
+  nodeSelector: [Label!]!
   "Whether a rollout waits for approval after this batch."
   pause: Boolean!
   "How long the batch must stay healthy."
@@ -2441,6 +2471,8 @@ func (ec *executionContext) childFields_Batch(ctx context.Context, field graphql
 		return ec.fieldContext_Batch_index(ctx, field)
 	case "replicas":
 		return ec.fieldContext_Batch_replicas(ctx, field)
+	case "nodeSelector":
+		return ec.fieldContext_Batch_nodeSelector(ctx, field)
 	case "targetReplicas":
 		return ec.fieldContext_Batch_targetReplicas(ctx, field)
 	case "state":
@@ -2471,6 +2503,8 @@ func (ec *executionContext) childFields_BatchSummary(ctx context.Context, field 
 	switch field.Name {
 	case "replicas":
 		return ec.fieldContext_BatchSummary_replicas(ctx, field)
+	case "nodeSelector":
+		return ec.fieldContext_BatchSummary_nodeSelector(ctx, field)
 	case "pause":
 		return ec.fieldContext_BatchSummary_pause(ctx, field)
 	case "bakeSeconds":
@@ -2917,8 +2951,20 @@ func (ec *executionContext) childFields_LeftOut(ctx context.Context, field graph
 		return ec.fieldContext_LeftOut_replicas(ctx, field)
 	case "causes":
 		return ec.fieldContext_LeftOut_causes(ctx, field)
+	case "nodes":
+		return ec.fieldContext_LeftOut_nodes(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type LeftOut", field.Name)
+}
+
+func (ec *executionContext) childFields_LeftOutNode(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_LeftOutNode_name(ctx, field)
+	case "reason":
+		return ec.fieldContext_LeftOutNode_reason(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type LeftOutNode", field.Name)
 }
 
 func (ec *executionContext) childFields_MemberShare(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3101,6 +3147,8 @@ func (ec *executionContext) childFields_PlannedBatch(ctx context.Context, field 
 	switch field.Name {
 	case "replicas":
 		return ec.fieldContext_PlannedBatch_replicas(ctx, field)
+	case "nodeSelector":
+		return ec.fieldContext_PlannedBatch_nodeSelector(ctx, field)
 	case "pause":
 		return ec.fieldContext_PlannedBatch_pause(ctx, field)
 	case "bakeSeconds":
@@ -6972,6 +7020,38 @@ func (ec *executionContext) fieldContext_Batch_replicas(_ context.Context, field
 	return graphql.NewScalarFieldContext("Batch", field, false, false, "IntOrPercent")
 }
 
+func (ec *executionContext) _Batch_nodeSelector(ctx context.Context, field graphql.CollectedField, obj *store.Batch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Batch_nodeSelector(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Batch().NodeSelector(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Label) graphql.Marshaler {
+			return ec.marshalNLabel2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Batch_nodeSelector(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Batch",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Label(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Batch_targetReplicas(ctx context.Context, field graphql.CollectedField, obj *store.Batch) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -7264,6 +7344,38 @@ func (ec *executionContext) _BatchSummary_replicas(ctx context.Context, field gr
 }
 func (ec *executionContext) fieldContext_BatchSummary_replicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("BatchSummary", field, false, false, "IntOrPercent")
+}
+
+func (ec *executionContext) _BatchSummary_nodeSelector(ctx context.Context, field graphql.CollectedField, obj *store.BatchSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BatchSummary_nodeSelector(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.BatchSummary().NodeSelector(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Label) graphql.Marshaler {
+			return ec.marshalNLabel2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BatchSummary_nodeSelector(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BatchSummary",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Label(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _BatchSummary_pause(ctx context.Context, field graphql.CollectedField, obj *store.BatchSummary) (ret graphql.Marshaler) {
@@ -11138,6 +11250,84 @@ func (ec *executionContext) fieldContext_LeftOut_causes(_ context.Context, field
 	return graphql.NewScalarFieldContext("LeftOut", field, false, false, "String")
 }
 
+func (ec *executionContext) _LeftOut_nodes(ctx context.Context, field graphql.CollectedField, obj *store.LeftOut) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LeftOut_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.LeftOutNode) graphql.Marshaler {
+			return ec.marshalNLeftOutNode2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐLeftOutNodeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LeftOut_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "LeftOut",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_LeftOutNode(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _LeftOutNode_name(ctx context.Context, field graphql.CollectedField, obj *store.LeftOutNode) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LeftOutNode_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LeftOutNode_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LeftOutNode", field, false, false, "String")
+}
+
+func (ec *executionContext) _LeftOutNode_reason(ctx context.Context, field graphql.CollectedField, obj *store.LeftOutNode) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LeftOutNode_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LeftOutNode_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LeftOutNode", field, false, false, "String")
+}
+
 func (ec *executionContext) _MemberShare_member(ctx context.Context, field graphql.CollectedField, obj *model.MemberShare) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13838,6 +14028,38 @@ func (ec *executionContext) _PlannedBatch_replicas(ctx context.Context, field gr
 }
 func (ec *executionContext) fieldContext_PlannedBatch_replicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PlannedBatch", field, false, false, "IntOrPercent")
+}
+
+func (ec *executionContext) _PlannedBatch_nodeSelector(ctx context.Context, field graphql.CollectedField, obj *store.PlannedBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedBatch_nodeSelector(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.PlannedBatch().NodeSelector(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Label) graphql.Marshaler {
+			return ec.marshalNLabel2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedBatch_nodeSelector(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PlannedBatch",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Label(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _PlannedBatch_pause(ctx context.Context, field graphql.CollectedField, obj *store.PlannedBatch) (ret graphql.Marshaler) {
@@ -23587,7 +23809,7 @@ func (ec *executionContext) unmarshalInputBatchInput(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"replicas", "pause", "bakeSeconds", "checks"}
+	fieldsInOrder := [...]string{"replicas", "nodeSelector", "pause", "bakeSeconds", "checks"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -23601,6 +23823,15 @@ func (ec *executionContext) unmarshalInputBatchInput(ctx context.Context, obj an
 				return it, err
 			}
 			it.Replicas = data
+		case "nodeSelector":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("nodeSelector"))
+			data, err := ec.unmarshalOLabelInput2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐLabelᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			if err = ec.Resolvers.BatchInput().NodeSelector(ctx, &it, data); err != nil {
+				return it, err
+			}
 		case "pause":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("pause"))
 			data, err := ec.unmarshalOBoolean2bool(ctx, v)
@@ -25428,6 +25659,12 @@ func (ec *executionContext) _Batch(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "nodeSelector":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Batch_nodeSelector(ctx, field, obj)
+				})
 		case "targetReplicas":
 			out.Values[i] = ec._Batch_targetReplicas(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -25517,6 +25754,12 @@ func (ec *executionContext) _BatchSummary(ctx context.Context, sel ast.Selection
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "nodeSelector":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._BatchSummary_nodeSelector(ctx, field, obj)
+				})
 		case "pause":
 			out.Values[i] = ec._BatchSummary_pause(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -26934,6 +27177,49 @@ func (ec *executionContext) _LeftOut(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "nodes":
+			out.Values[i] = ec._LeftOut_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var leftOutNodeImplementors = []string{"LeftOutNode"}
+
+func (ec *executionContext) _LeftOutNode(ctx context.Context, sel ast.SelectionSet, obj *store.LeftOutNode) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, leftOutNodeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("LeftOutNode")
+		case "name":
+			out.Values[i] = ec._LeftOutNode_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reason":
+			out.Values[i] = ec._LeftOutNode_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -27789,22 +28075,28 @@ func (ec *executionContext) _PlannedBatch(ctx context.Context, sel ast.Selection
 		case "replicas":
 			out.Values[i] = ec._PlannedBatch_replicas(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "nodeSelector":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PlannedBatch_nodeSelector(ctx, field, obj)
+				})
 		case "pause":
 			out.Values[i] = ec._PlannedBatch_pause(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "bakeSeconds":
 			out.Values[i] = ec._PlannedBatch_bakeSeconds(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "checks":
 			out.Values[i] = ec._PlannedBatch_checks(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -31386,6 +31678,26 @@ func (ec *executionContext) marshalNLeftObject2ᚕtidegateᚗdevᚋtidegateᚋst
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNLeftObject2tidegateᚗdevᚋtidegateᚋstoreᚐLeftObject(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNLeftOutNode2tidegateᚗdevᚋtidegateᚋstoreᚐLeftOutNode(ctx context.Context, sel ast.SelectionSet, v store.LeftOutNode) graphql.Marshaler {
+	return ec._LeftOutNode(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNLeftOutNode2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐLeftOutNodeᚄ(ctx context.Context, sel ast.SelectionSet, v []store.LeftOutNode) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNLeftOutNode2tidegateᚗdevᚋtidegateᚋstoreᚐLeftOutNode(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// OwnerIndex is the cache's index of pods and ReplicaSets by the UID of their controller.
+// OwnerIndex is the cache's index of pods, ReplicaSets and revisions by the UID of their controller.
 const OwnerIndex = "owner"
 
 // Source is where objects are read from. What comes from a cache is often not copied, and must not be changed.
@@ -43,13 +43,18 @@ func (s Source) WithLiveTarget(reader client.Reader) Source {
 	return s
 }
 
-// IndexOwners adds OwnerIndex to a cache.
+// IndexOwners adds OwnerIndex to a cache, for pods and ReplicaSets.
 func IndexOwners(ctx context.Context, informers cache.Cache) error {
-	byOwner := func(object client.Object) []string { return []string{string(OwnerOf(object))} }
 	return errors.Join(
-		informers.IndexField(ctx, &corev1.Pod{}, OwnerIndex, byOwner),
-		informers.IndexField(ctx, &appsv1.ReplicaSet{}, OwnerIndex, byOwner),
+		IndexOwnersOf(ctx, informers, &corev1.Pod{}),
+		IndexOwnersOf(ctx, informers, &appsv1.ReplicaSet{}),
 	)
+}
+
+// IndexOwnersOf adds OwnerIndex for one type.
+func IndexOwnersOf(ctx context.Context, informers cache.Cache, of client.Object) error {
+	byOwner := func(object client.Object) []string { return []string{string(OwnerOf(object))} }
+	return informers.IndexField(ctx, of, OwnerIndex, byOwner)
 }
 
 // Inform makes a cache hold all objects of the given types.

@@ -4,6 +4,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -27,6 +30,13 @@ var podAnnotations = []string{
 	v1alpha1.AnnotationWithheldLabels,
 }
 
+// CacheScope keeps a cache to the ControllerRevisions that a driver reads from it: those with their pods' hash as a
+// label. It leaves out the many of StatefulSets, and the large ones of placements.
+func CacheScope() map[client.Object]cache.ByObject {
+	hasHash, _ := labels.Parse(appsv1.DefaultDaemonSetUniqueLabelKey) // The name of a label always parses.
+	return map[client.Object]cache.ByObject{&appsv1.ControllerRevision{}: {Label: hasHash}}
+}
+
 // Trim drops what nothing reads from an object that enters the cache. Pods are most of a cluster's bytes.
 // Code that starts to read another field of these types from the cache must keep it here.
 func Trim(item any) (any, error) {
@@ -36,6 +46,8 @@ func Trim(item any) (any, error) {
 	switch object := item.(type) {
 	case *appsv1.ReplicaSet:
 		object.Annotations = only(object.Annotations, AnnotationDesiredReplicas, AnnotationRevision)
+	case *appsv1.ControllerRevision:
+		object.Annotations = nil // A copy of the owner's, with its hold.
 	case *corev1.Service:
 		object.Annotations = nil
 		object.Spec = corev1.ServiceSpec{Selector: object.Spec.Selector}
@@ -48,16 +60,26 @@ func Trim(item any) (any, error) {
 }
 
 func trimNode(node *corev1.Node) {
-	node.Labels = nil
 	node.Annotations = nil
-	node.Spec = corev1.NodeSpec{}
+	node.Spec = corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints}
+	var ready []corev1.NodeCondition
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			ready = append(ready, corev1.NodeCondition{Type: condition.Type, Status: condition.Status})
+		}
+	}
 	kubelet := corev1.NodeSystemInfo{KubeletVersion: node.Status.NodeInfo.KubeletVersion}
-	node.Status = corev1.NodeStatus{NodeInfo: kubelet}
+	node.Status = corev1.NodeStatus{NodeInfo: kubelet, Conditions: ready}
 }
 
 func trimPod(pod *corev1.Pod) {
 	pod.Annotations = only(pod.Annotations, podAnnotations...)
+	var affinity *corev1.Affinity
+	if pod.Spec.NodeName == "" {
+		affinity = pod.Spec.Affinity // It names the node of a DaemonSet's pod.
+	}
 	pod.Spec = corev1.PodSpec{
+		Affinity:                      affinity,
 		NodeName:                      pod.Spec.NodeName,
 		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
 		ReadinessGates:                pod.Spec.ReadinessGates,

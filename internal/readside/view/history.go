@@ -75,11 +75,12 @@ func summaries(stored []v1alpha1.BatchSummary) []store.BatchSummary {
 	views := make([]store.BatchSummary, len(stored))
 	for i, batch := range stored {
 		views[i] = store.BatchSummary{
-			Replicas:    *intOrPercent(&batch.Replicas),
-			Pause:       batch.Pause,
-			BakeSeconds: batch.BakeSeconds,
-			Checks:      append([]string{}, batch.Checks...),
-			Members:     shares(v1alpha1.DecodeShares(batch.Replicas)),
+			Replicas:     *intOrPercent(&batch.Replicas),
+			NodeSelector: batch.NodeSelector,
+			Pause:        batch.Pause,
+			BakeSeconds:  batch.BakeSeconds,
+			Checks:       append([]string{}, batch.Checks...),
+			Members:      shares(v1alpha1.DecodeShares(batch.Replicas)),
 		}
 	}
 	return views

@@ -65,10 +65,11 @@ func selectorText(selector *metav1.LabelSelector) string {
 	return parsed.String()
 }
 
-// planWithDefaults shows a plan as the rollout of a Deployment, which takes every field, would have it.
+// planWithDefaults shows a plan as the rollout of a Deployment, which takes nearly every field, would have it.
 func planWithDefaults(plan *v1alpha1.RolloutPlan) store.RolloutPlan {
 	spec := v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: v1alpha1.KindDeployment}}
 	spec.TakePlan(plan)
+	spec.Batches = plan.Batches // With their selectors of nodes.
 	spec.Default()
 	view := store.RolloutPlan{
 		MaxSurge:                intOrPercent(spec.MaxSurge),
@@ -86,10 +87,11 @@ func planWithDefaults(plan *v1alpha1.RolloutPlan) store.RolloutPlan {
 
 func plannedBatch(batch *v1alpha1.Batch) store.PlannedBatch {
 	view := store.PlannedBatch{
-		Replicas:    *intOrPercent(&batch.Replicas),
-		Pause:       batch.Pause,
-		BakeSeconds: batch.BakeSeconds,
-		Checks:      []store.PlannedCheck{},
+		Replicas:     *intOrPercent(&batch.Replicas),
+		NodeSelector: batch.NodeSelector,
+		Pause:        batch.Pause,
+		BakeSeconds:  batch.BakeSeconds,
+		Checks:       []store.PlannedCheck{},
 	}
 	for _, check := range batch.Checks {
 		view.Checks = append(view.Checks, store.PlannedCheck{

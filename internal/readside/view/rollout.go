@@ -116,6 +116,12 @@ func addHealth(view *store.Rollout, status *v1alpha1.RolloutStatus, seen *rollou
 	view.Failing = []store.FailingPod{}
 	if left := status.LeftOut; left != nil {
 		view.LeftOut = &store.LeftOut{Replicas: left.Replicas, Causes: append([]string{}, left.Causes...)}
+		for _, node := range left.Nodes {
+			view.LeftOut.Nodes = append(
+				view.LeftOut.Nodes,
+				store.LeftOutNode{Name: node.Name, Reason: string(node.Reason)},
+			)
+		}
 	}
 	if seen == nil || status.Outcome != nil {
 		return
@@ -133,6 +139,7 @@ func batch(plan *v1alpha1.Batch, record *v1alpha1.BatchStatus) store.Batch {
 	view := store.Batch{
 		Index:          record.Index,
 		Replicas:       *intOrPercent(&plan.Replicas),
+		NodeSelector:   plan.NodeSelector,
 		TargetReplicas: record.TargetReplicas,
 		State:          store.BatchState(record.State),
 		Gate:           store.Gate(record.Gate),

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"tidegate.dev/tidegate/internal/kind"
 )
 
 // Validate checks a policy that is to be stored in a namespace. Paths are relative to the spec.
@@ -44,11 +48,15 @@ func (s *RolloutPolicySpec) ValidateScope(namespace, systemNamespace string) fie
 
 // Validate checks a plan. Its paths begin with "plan".
 func (p *RolloutPlan) Validate() field.ErrorList {
-	// A Deployment takes every field of a plan.
+	// A Deployment takes every field of a plan but the selectors of nodes.
 	spec := RolloutSpec{Target: Target{Kind: KindDeployment, Name: "any"}, Restart: true}
 	spec.TakePlan(p)
 	spec.Default()
 	errs := spec.Validate()
+	for i := range p.Batches {
+		path := field.NewPath("batches").Index(i).Child("nodeSelector")
+		errs = append(errs, validateNodeSelector(path, p.Batches[i].NodeSelector)...)
+	}
 	for _, err := range errs {
 		err.Field = "plan." + err.Field
 	}
@@ -61,16 +69,33 @@ func (s *RolloutSpec) TakePlan(plan *RolloutPlan) {
 	plan = plan.DeepCopy()
 	targetKind := s.Target.facts()
 	s.Batches = plan.Batches
+	if !targetKind.PicksNodes {
+		for i := range s.Batches {
+			s.Batches[i].NodeSelector = nil
+		}
+	}
 	s.ProgressDeadlineSeconds = cmp.Or(s.ProgressDeadlineSeconds, plan.ProgressDeadlineSeconds)
 	s.OnFailure = cmp.Or(s.OnFailure, plan.OnFailure)
 	// The budgets go as a pair: one of each could make two zeros.
 	if s.MaxSurge == nil && s.MaxUnavailable == nil && !targetKind.Budgets.OneAtATime {
 		s.MaxSurge = plan.MaxSurge
 		s.MaxUnavailable = plan.MaxUnavailable
+		s.fitBudgets(targetKind.Budgets)
 	}
 	if targetKind.WarmRollouts {
 		s.Prewarm = s.Prewarm || plan.Prewarm
 		s.KeepWarm = cmp.Or(s.KeepWarm, plan.KeepWarm)
+	}
+}
+
+// fitBudgets turns a plan's budgets into the nearest that a kind takes.
+func (s *RolloutSpec) fitBudgets(limits kind.Budgets) {
+	if limits.NoSurge {
+		s.MaxSurge = nil
+	}
+	if given := s.MaxUnavailable; limits.NeedsUnavailable && given != nil &&
+		strings.TrimSuffix(given.String(), "%") == "0" {
+		s.MaxUnavailable = new(intstr.FromInt32(1))
 	}
 }
 

@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"maps"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -101,6 +103,8 @@ type BatchSummary struct {
 	// +kubebuilder:validation:XIntOrString
 	Replicas intstr.IntOrString `json:"replicas"`
 	// +optional
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+	// +optional
 	Pause bool `json:"pause,omitempty"`
 	// +optional
 	BakeSeconds int32 `json:"bakeSeconds,omitempty"`
@@ -112,6 +116,7 @@ type BatchSummary struct {
 // Summary returns the batch as a history keeps it.
 func (b *Batch) Summary() BatchSummary {
 	summary := BatchSummary{Replicas: b.Replicas, Pause: b.Pause, BakeSeconds: b.BakeSeconds}
+	summary.NodeSelector = maps.Clone(b.NodeSelector)
 	for _, check := range b.Checks {
 		summary.Checks = append(summary.Checks, check.Name)
 	}

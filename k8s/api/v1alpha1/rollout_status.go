@@ -143,7 +143,8 @@ type RolloutStatus struct {
 	// ReadyReplicas counts the target's ready pods, on any template, as the rollout ended.
 	// +optional
 	ReadyReplicas *int32 `json:"readyReplicas,omitempty"`
-	// LeftOut is set if a sidecar rollout cannot upgrade some of its set's pods in place.
+	// LeftOut is set if a sidecar rollout cannot upgrade some of its set's pods in place, or if a DaemonSet's
+	// passes nodes over.
 	// +optional
 	LeftOut *LeftOut `json:"leftOut,omitempty"`
 
@@ -215,13 +216,19 @@ type RolloutStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// LeftOut counts the pods that keep their previous sidecars until they are recreated.
+// LeftOut counts the pods that keep their previous sidecars until they are recreated, or a DaemonSet's nodes whose
+// pods are not replaced.
 type LeftOut struct {
 	Replicas int32 `json:"replicas"`
 	// Causes says what needs the recreation, such as a field that cannot change in a running pod.
 	// +listType=atomic
 	// +optional
 	Causes []string `json:"causes,omitempty"`
+	// Nodes names the first 100 of those nodes.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Nodes []LeftOutNode `json:"nodes,omitempty"`
 }
 
 // BatchStatus is the record of one batch.

@@ -40,7 +40,7 @@ func (s *RolloutSpec) Validate() field.ErrorList {
 	errs = append(errs, s.validateWorkloadChange()...)
 	errs = append(errs, ValidateBatches(s.Batches)...)
 	errs = append(errs, s.validateBudgets()...)
-	errs = append(errs, s.validateNodeSelectors()...)
+	errs = append(errs, ValidateNodeSelectorsFor(s.Target.Kind, s.Batches)...)
 	errs = append(errs, validateStandby("keepWarm", s.KeepWarm)...)
 	if (s.Prewarm || s.KeepWarm > 0) && !s.Target.facts().WarmRollouts {
 		detail := "prewarm and keepWarm are only for a " + kind.Either(kind.HasWarmRollouts)
@@ -228,9 +228,10 @@ func ValidateBatches(batches []Batch) field.ErrorList {
 	return errs
 }
 
-func (s *RolloutSpec) validateNodeSelectors() field.ErrorList {
-	i := slices.IndexFunc(s.Batches, func(b Batch) bool { return len(b.NodeSelector) > 0 })
-	if row := s.Target.facts(); i < 0 || row.Name == "" || row.PicksNodes {
+// ValidateNodeSelectorsFor refuses a nodeSelector for a kind of target that takes none.
+func ValidateNodeSelectorsFor(of TargetKind, batches []Batch) field.ErrorList {
+	i := slices.IndexFunc(batches, func(b Batch) bool { return len(b.NodeSelector) > 0 })
+	if row, known := kind.Of(of); i < 0 || !known || row.PicksNodes {
 		return nil
 	}
 	path := field.NewPath("batches").Index(i).Child("nodeSelector")

@@ -24,6 +24,7 @@ func TestWhatEachKindRefusesInARollout(t *testing.T) {
 		standby    = "target.kind: Forbidden: prewarm and keepWarm are only for a Deployment"
 		onePod     = ": Forbidden: a StatefulSet goes one pod at a time; leave this out"
 		inPlace    = ": Forbidden: sidecars are upgraded in place, one or more pods at a time; leave this out"
+		oneNode    = ": Forbidden: a DaemonSet's pod goes before its replacement starts; leave this out"
 		oneCluster = ": Forbidden: it counts the clusters that change at once, so it must be at least 1"
 	)
 	surge := func(value string) func(*RolloutSpec) {
@@ -34,6 +35,7 @@ func TestWhatEachKindRefusesInARollout(t *testing.T) {
 	}
 	type refusals map[TargetKind]string
 	noStandby := refusals{KindStatefulSet: standby, KindSidecarSet: standby, KindPlacement: standby}
+	noStandby[KindDaemonSet] = standby
 	for name, c := range map[string]struct {
 		edit func(*RolloutSpec)
 		// want has no entry for a kind that takes the spec.
@@ -50,10 +52,12 @@ func TestWhatEachKindRefusesInARollout(t *testing.T) {
 		"maxSurge 0": {surge("0"), nil},
 		"maxSurge 1": {surge("1"), refusals{
 			KindStatefulSet: "maxSurge" + onePod,
+			KindDaemonSet:   "maxSurge" + oneNode,
 			KindSidecarSet:  "maxSurge" + inPlace,
 		}},
 		"maxUnavailable 0": {unavailable("0"), refusals{
 			KindStatefulSet: "maxUnavailable" + onePod,
+			KindDaemonSet:   "maxUnavailable" + oneNode,
 			KindSidecarSet:  "maxUnavailable" + inPlace,
 			KindPlacement:   "maxUnavailable" + oneCluster,
 		}},
@@ -83,7 +87,7 @@ func TestAnUnknownKindIsNotAlsoBlamedForItsPatch(t *testing.T) {
 	spec := RolloutSpec{Target: Target{Kind: "Job", Name: "web"}, Patch: &runtime.RawExtension{Raw: []byte("{}")}}
 	spec.Default()
 	want := []string{`target.kind: Unsupported value: "Job": ` +
-		`supported values: "Deployment", "StatefulSet", "SidecarSet", "Placement"`}
+		`supported values: "Deployment", "StatefulSet", "DaemonSet", "SidecarSet", "Placement"`}
 	if got := messagesOf(spec.Validate()); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -100,7 +100,12 @@ func count(status *v1alpha1.RolloutStatus, seen *Observation) {
 	status.UpdatedReplicas = seen.Updated
 	status.UpdatedReadyReplicas = seen.UpdatedReady
 	status.LeftOut = seen.LeftOut
+	setTargets(status, seen)
+}
+
+func setTargets(status *v1alpha1.RolloutStatus, seen *Observation) {
 	batch.SetTargets(status.Batches, seen.Size)
+	batch.Narrow(status.Batches, seen.Picks)
 }
 
 // isMilestone reports whether a status is worth a write. It is not when pods are on the move and nothing but their

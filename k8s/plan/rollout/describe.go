@@ -15,6 +15,7 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 	"tidegate.dev/tidegate/k8s/plan/condition"
+	"tidegate.dev/tidegate/k8s/plan/internal/names"
 )
 
 const messageStarting = "Waiting to take hold of the target."
@@ -32,8 +33,7 @@ func describe(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, seen *O
 		status.Message += " In the way: " + inTheWay + "."
 	}
 	if left := status.LeftOut; left != nil && status.Rollback == nil && status.Phase != v1alpha1.PhaseFailed {
-		causes := strings.Join(left.Causes, "; ")
-		status.Message += fmt.Sprintf(" Left out until recreated: %d (%s).", left.Replicas, causes)
+		status.Message += " " + describeLeftOut(left)
 	}
 
 	conditions := condition.Writer{Into: &status.Conditions, Generation: rollout.Generation, Now: now}
@@ -46,6 +46,18 @@ func describe(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, seen *O
 	if !group.IsStandIn(rollout) { // Each member reports its own.
 		describeSpread(conditions, &rollout.Spec, status, seen)
 	}
+}
+
+func describeLeftOut(left *v1alpha1.LeftOut) string {
+	causes := strings.Join(left.Causes, "; ")
+	if !left.HasNodes() {
+		return fmt.Sprintf("Left out until recreated: %d (%s).", left.Replicas, causes)
+	}
+	var nodes names.Few
+	for _, node := range left.Nodes {
+		nodes = nodes.With(node.Name)
+	}
+	return fmt.Sprintf("Left out: %s (%s).", nodes, causes)
 }
 
 // describeSpread sets the condition UnapprovedSpread. A spread is when a scale-out has put more pods on the new

@@ -8,7 +8,6 @@ import (
 
 	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
 // rollForward takes the batches as far as they can go now.
@@ -16,7 +15,7 @@ func (d *decision) rollForward() {
 	status := &d.Status
 	status.Freeze = nil
 	isHeld := status.PausedAt != nil || status.Forbidden != ""
-	if d.seen.Size == 0 && (isHeld || !d.maySkipGates() || d.waitsForFreeze(0)) {
+	if d.seen.Size == 0 && !d.seen.EmptiedByChange && (isHeld || !d.maySkipGates() || d.waitsForFreeze(0)) {
 		d.awaitPods()
 		return
 	}
@@ -101,7 +100,7 @@ func (d *decision) setTargets() {
 		d.members.setTargets(&d.Status)
 		return
 	}
-	batch.SetTargets(d.Status.Batches, d.seen.Size)
+	setTargets(&d.Status, d.seen)
 }
 
 // replacePods asks for the batch's new pods, and reports whether they have all arrived.
@@ -201,9 +200,9 @@ func unpassedGate(plan *v1alpha1.Batch, record *v1alpha1.BatchStatus) v1alpha1.G
 }
 
 // maySkipGates is true for a target that has had no pods to gate. Under rules it must wait for some, or scaling to 0
-// beforehand would be a way round every gate.
+// beforehand would be a way round every gate. So must one whose nodes are all left out.
 func (d *decision) maySkipGates() bool {
-	return d.neverHadPods() && !rules.Set(d.Status.Rules).ProtectsGates()
+	return d.neverHadPods() && !d.seen.LeftOut.HasNodes() && !rules.Set(d.Status.Rules).ProtectsGates()
 }
 
 // neverHadPods is false for a target that is scaled to zero midway. That one keeps its gates,
@@ -222,8 +221,8 @@ func (d *decision) isLastBatch() bool { return int(d.Status.CurrentBatch) == len
 func (d *decision) succeed() {
 	if left := d.seen.LeftOut; left != nil {
 		d.end(v1alpha1.PhaseSucceeded, v1alpha1.ReasonPartlyCompleted, fmt.Sprintf(
-			"%d of the %d pods of %s run the new template and are ready.",
-			d.seen.Size, d.seen.Size+left.Replicas, d.spec.Target))
+			"%d of the %d %ss of %s run the new template and are ready.",
+			d.seen.Size, d.seen.Size+left.Replicas, unit(d.spec), d.spec.Target))
 		return
 	}
 	if d.neverHadPods() {

@@ -129,11 +129,13 @@ func (m *member) observed() *Observation {
 
 // waitsForPods is true for a member without pods that holds the current batch up. As with a rollout, that is one which
 // has been scaled to 0 midway, perhaps because its new pods do harm, and one whose rules protect its gates.
+// Nodes that are left out count as pods that it has had.
 func (m *member) waitsForPods(group *v1alpha1.RolloutStatus) bool {
 	if m.seen == nil || m.seen.Size > 0 || !m.hasStarted(group) {
 		return false
 	}
-	hadPods := slices.ContainsFunc(m.SizesAtStart, func(size int32) bool { return size > 0 })
+	hadPods := m.seen.LeftOut.HasNodes() ||
+		slices.ContainsFunc(m.SizesAtStart, func(size int32) bool { return size > 0 })
 	return (hadPods && m.movesIn(group.CurrentBatch)) || rules.Set(m.rollout.Status.Rules).ProtectsGates()
 }
 
@@ -188,6 +190,7 @@ func (m *member) setPods(group *v1alpha1.RolloutStatus) {
 		}
 	}
 	batch.SetTargets(records, size)
+	batch.Narrow(records, m.observed().Picks)
 	m.pods = make([]int32, len(records))
 	for i := range records {
 		m.pods[i] = records[i].TargetReplicas
@@ -217,6 +220,9 @@ func (all members) sum(group *GroupObservation, status *v1alpha1.RolloutStatus) 
 		blocked := cmp.Or(seen.Blocked, m.rollout.Status.Blocked)
 		if m.waitsForPods(status) && status.Rollback == nil {
 			blocked = "it is scaled to 0, and the batch waits for its pods"
+			if seen.LeftOut.HasNodes() {
+				blocked = "all its nodes are left out"
+			}
 		}
 		if blocked != "" && whole.Blocked == "" {
 			whole.Blocked = "member " + m.Name + ": " + blocked

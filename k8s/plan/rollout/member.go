@@ -6,7 +6,6 @@ import (
 
 	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
 // linger is how long a member that is through with a batch waits for the others before it parks. To park and move on
@@ -113,7 +112,7 @@ func (d *memberDecision) copyBatches() {
 		own.SizeAtStart = d.place.SizesAtStart[i]
 		status.CurrentBatch = max(status.CurrentBatch, int32(i))
 	}
-	batch.SetTargets(status.Batches, d.seen.Size)
+	setTargets(status, d.seen)
 }
 
 // copyStandstill shows a pause or a failure only in the members of the current batch. In a long sequence each would

@@ -9,6 +9,7 @@ import (
 
 	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/batch"
 	"tidegate.dev/tidegate/k8s/plan/internal/wake"
 )
 
@@ -47,6 +48,10 @@ type Observation struct {
 	// LeftOut is nil unless the target has pods that the rollout cannot change. They are in no other
 	// count. Its causes are sorted, name no pod and hold no value: a change of them is a status write.
 	LeftOut *v1alpha1.LeftOut
+	// Picks has an item for each batch, if the target's batches can pick nodes.
+	Picks []batch.Pick
+	// EmptiedByChange is true if Size is 0 because the new template asks for that, so that no pod is to be waited for.
+	EmptiedByChange bool
 
 	// Current is true when Kubernetes has acted on the target's latest spec. Nothing succeeds without it.
 	Current bool

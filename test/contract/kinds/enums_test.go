@@ -46,9 +46,11 @@ func TestTheGraphQLSchemaHasEveryKind(t *testing.T) {
 func TestEveryKindHasItsConstants(t *testing.T) {
 	wantSame(t, "the constants of store", []store.TargetKind{
 		store.KindDeployment, store.KindStatefulSet, store.KindSidecarSet, store.KindPlacement,
+		store.KindDaemonSet,
 	}, kind.Names(nil))
 	wantSame(t, "the constants of v1alpha1", []v1alpha1.TargetKind{
 		v1alpha1.KindDeployment, v1alpha1.KindStatefulSet, v1alpha1.KindSidecarSet, v1alpha1.KindPlacement,
+		v1alpha1.KindDaemonSet,
 	}, kind.Names(nil))
 }
 

@@ -51,12 +51,12 @@ func (r *Rig) MirrorImages(t testing.TB, namespace string) {
 	})
 }
 
-// PinDigests adds a digest to each image without one, whenever a Deployment or StatefulSet is written.
+// PinDigests adds a digest to each image without one, whenever a workload is written.
 func (r *Rig) PinDigests(t testing.TB, namespace string) {
 	t.Helper()
 	r.Mutate(t, namespace, Webhook{
 		Name:       "pin",
-		Resources:  []string{"deployments", "statefulsets"},
+		Resources:  []string{"deployments", "statefulsets", "daemonsets"},
 		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
 		Edit:       func(w *unstructured.Unstructured) { rewriteImages(w, Pinned, "spec", "template", "spec") },
 	})

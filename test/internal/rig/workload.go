@@ -59,7 +59,7 @@ func template(name, image string) corev1.PodTemplateSpec {
 	}
 }
 
-// CreateReady creates a Deployment or StatefulSet, and reads it back once all its pods are ready.
+// CreateReady creates a workload, and reads it back once all its pods are ready.
 func (r *Rig) CreateReady(t testing.TB, workload client.Object) {
 	t.Helper()
 	r.Create(t, workload)
@@ -72,8 +72,11 @@ func (r *Rig) CreateReady(t testing.TB, workload client.Object) {
 			observed, ready, size = w.Status.ObservedGeneration, w.Status.ReadyReplicas, *w.Spec.Replicas
 		case *appsv1.StatefulSet:
 			observed, ready, size = w.Status.ObservedGeneration, w.Status.ReadyReplicas, *w.Spec.Replicas
+		case *appsv1.DaemonSet:
+			// Kubernetes may have yet to see the nodes.
+			observed, ready, size = w.Status.ObservedGeneration, w.Status.NumberReady, r.nodesFor(t, w)
 		default:
-			t.Fatalf("%T is neither a Deployment nor a StatefulSet", workload)
+			t.Fatalf("%T is no workload", workload)
 		}
 		if observed != workload.GetGeneration() || ready != size {
 			return fmt.Errorf("%d of %d are ready, at generation %d of %d",

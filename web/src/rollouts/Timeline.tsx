@@ -27,6 +27,7 @@ function Step({ batch, unit }: { batch: StepFragment; unit: string }): React.JSX
   const baking = batch.gate === "Bake";
   const tone = baking ? "busy" : tones[batch.state];
   const gates = [
+    ...batch.nodeSelector.map(({ key, value }) => `${key}=${value} first`),
     batch.bakeSeconds > 0 && `${formatDuration(batch.bakeSeconds)} bake`,
     batch.pause && "approval gate",
   ].filter(Boolean);

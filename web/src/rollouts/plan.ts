@@ -8,6 +8,8 @@ export interface Draft {
   pause: boolean;
   /** The editor does not change checks, and must not lose them. */
   checks: CheckInput[];
+  /** Nor a DaemonSet's choice of nodes. */
+  nodeSelector?: BatchInput["nodeSelector"];
 }
 
 let nextId = 0;
@@ -29,13 +31,15 @@ export function draftOf(batch: StepFragment): Draft {
     bake: batch.bakeSeconds ? String(batch.bakeSeconds) : "",
     pause: batch.pause,
     checks,
+    nodeSelector: batch.nodeSelector.length ? batch.nodeSelector.map(({ key, value }) => ({ key, value })) : undefined,
   });
 }
 
-export function inputOf({ size, bake, pause, checks }: Draft): BatchInput {
+export function inputOf({ size, bake, pause, checks, nodeSelector }: Draft): BatchInput {
   const replicas = size.replaceAll(" ", "");
   return {
     replicas: /^\d+$/.test(replicas) ? Number(replicas) : replicas,
+    nodeSelector,
     pause: pause || undefined,
     bakeSeconds: Number(bake) || undefined,
     checks: checks.length ? checks : undefined,

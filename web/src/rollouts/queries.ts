@@ -63,6 +63,10 @@ graphql(`
   fragment Step on Batch {
     index
     replicas
+    nodeSelector {
+      key
+      value
+    }
     targetReplicas
     state
     gate

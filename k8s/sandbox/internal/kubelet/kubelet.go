@@ -5,6 +5,7 @@ package kubelet
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -59,7 +60,7 @@ func Start(ctx context.Context, config *rest.Config, version string, log *slog.L
 	k := &Kubelet{core: core, log: log, cancel: cancel, queue: workqueue.NewTypedRateLimitingQueue(backoff)}
 	var podsSynced, nodesSynced cache.InformerSynced
 	k.pods, podsSynced = k.watch(life, "pods", &corev1.Pod{}, k.enqueue)
-	k.nodes, nodesSynced = k.watch(life, "nodes", &corev1.Node{}, func(any) { k.enqueueUnstarted() })
+	k.nodes, nodesSynced = k.watch(life, "nodes", &corev1.Node{}, k.nodeChanged)
 	if !cache.WaitForCacheSync(ctx.Done(), podsSynced, nodesSynced) {
 		k.Stop()
 		return nil, ctx.Err()
@@ -105,10 +106,15 @@ func (k *Kubelet) enqueue(pod any) {
 	}
 }
 
-// enqueueUnstarted gives pods another try, since their node may now exist, or a node's labels match.
-func (k *Kubelet) enqueueUnstarted() {
-	for _, pod := range k.pods.List() {
-		if pod.(*corev1.Pod).Status.StartTime == nil {
+// nodeChanged queues the node, its pods, and those that have not started: their node may now exist, or this one fit.
+func (k *Kubelet) nodeChanged(node any) {
+	name, err := cache.DeletionHandlingMetaNamespaceKeyFunc(node)
+	if err != nil {
+		return
+	}
+	k.queue.Add(name)
+	for _, object := range k.pods.List() {
+		if pod := object.(*corev1.Pod); pod.Status.StartTime == nil || pod.Spec.NodeName == name {
 			k.enqueue(pod)
 		}
 	}
@@ -125,7 +131,7 @@ func (k *Kubelet) work(ctx context.Context) {
 			k.queue.Forget(key)
 		} else {
 			if k.queue.NumRequeues(key) == 0 {
-				k.log.Warn("retrying", "pod", key, "error", err)
+				k.log.Warn("retrying", "key", key, "error", err)
 			}
 			k.queue.AddRateLimited(key)
 		}
@@ -134,6 +140,9 @@ func (k *Kubelet) work(ctx context.Context) {
 }
 
 func (k *Kubelet) sync(ctx context.Context, key string) error {
+	if isNode := !strings.Contains(key, "/"); isNode {
+		return k.syncNode(ctx, key)
+	}
 	object, found, err := k.pods.GetByKey(key)
 	if err != nil || !found {
 		k.runs.Delete(key)
@@ -146,6 +155,8 @@ func (k *Kubelet) sync(ctx context.Context, key string) error {
 		return k.schedule(ctx, pod)
 	case node == nil:
 		return nil
+	case isUnreachable(node):
+		return k.markUnready(ctx, pod)
 	case ended(pod.Status.Phase):
 		return k.finishDeletion(ctx, pod)
 	default:

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
 const (
@@ -42,15 +44,13 @@ func newNode(version string, now time.Time) *corev1.Node {
 				Architecture:    runtime.GOARCH,
 				KubeletVersion:  version,
 			},
-			Conditions: []corev1.NodeCondition{{
-				Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady",
-				LastHeartbeatTime: apiTime(now), LastTransitionTime: apiTime(now),
-			}},
+			Conditions: []corev1.NodeCondition{readyCondition(now)},
 		},
 	}
 }
 
-// schedule stands in for kube-scheduler. Of its rules it knows only nodeSelector and scheduling gates.
+// schedule stands in for kube-scheduler. Of its rules it knows only nodeSelector, required node affinity, taints and
+// scheduling gates.
 func (k *Kubelet) schedule(ctx context.Context, pod *corev1.Pod) error {
 	if pod.DeletionTimestamp != nil || ended(pod.Status.Phase) ||
 		len(pod.Spec.SchedulingGates) > 0 || pod.Spec.SchedulerName != corev1.DefaultSchedulerName {
@@ -71,16 +71,28 @@ func (k *Kubelet) schedule(ctx context.Context, pod *corev1.Pod) error {
 	return k.writeStatus(ctx, pod, status)
 }
 
-// pickNode returns the first node whose labels match, or "". The sandbox's own comes first, so that a node that
+// pickNode returns the first node that fits, or "". The sandbox's own comes first, so that a node that
 // one test adds gets no pod of another.
 func (k *Kubelet) pickNode(pod *corev1.Pod) string {
-	selector := labels.SelectorFromSet(pod.Spec.NodeSelector)
+	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
 	for _, name := range append([]string{nodeName}, slices.Sorted(slices.Values(k.nodes.ListKeys()))...) {
-		if node := k.simulatedNode(name); node != nil && selector.Matches(labels.Set(node.Labels)) {
+		node := k.simulatedNode(name)
+		if node == nil {
+			continue
+		}
+		// A term that cannot be parsed matches no node.
+		if matches, _ := affinity.Match(node); matches && tolerates(pod, node) {
 			return name
 		}
 	}
 	return ""
+}
+
+func tolerates(pod *corev1.Pod, node *corev1.Node) bool {
+	repels := func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
+	_, repelled := scheduling.FindMatchingUntoleratedTaint(
+		logr.Discard(), node.Spec.Taints, pod.Spec.Tolerations, repels, true)
+	return !repelled
 }
 
 // simulatedNode returns nil for a node that does not exist, or whose pods nothing runs.
