@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
@@ -42,79 +43,86 @@ func LoadTerms(ctx context.Context, from client.Reader, r *v1alpha1.Rollout, sys
 
 // TermsIn is LoadTerms for a caller who has the policies of the rollout's namespace.
 func TermsIn(ctx context.Context, from client.Reader, r *v1alpha1.Rollout, scope policies.Scope) (Terms, error) {
-	inherited, err := inheritedRules(ctx, from, r)
-	terms := Terms{Rules: rules.Set(r.Status.Rules).With(inherited)}
-	d, isWorkload := WorkloadOf(r.Spec.Target.Kind)
-	if err != nil || !isWorkload || len(scope)+len(terms.Rules) == 0 {
+	terms := Terms{Rules: r.Status.Rules}
+	takesOver := (r.Spec.Supersede || r.Spec.TemplateChange != "") && r.Status.Claim == nil && r.Status.Outcome == nil
+	if len(scope)+len(terms.Rules) == 0 && !takesOver {
+		return terms, nil
+	}
+	object, _, err := GetWorkload(ctx, from, r.Namespace, r.Spec.Target)
+	if err != nil {
 		return terms, err
 	}
-	object := d.Type.New()
-	key := client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Target.Name}
-	if err := from.Get(ctx, key, object, client.UnsafeDisableDeepCopy); err != nil {
-		return terms, client.IgnoreNotFound(err)
+	if object != nil {
+		terms.Policy = scope.For(object.GetLabels())
+		terms.Rules = terms.Rules.With(scope.Rules(object.GetLabels()))
+		terms.Size, _ = object.Replicas()
 	}
-	terms.Policy = scope.For(object.GetLabels())
+	if !takesOver {
+		return terms, nil
+	}
 	// A policy's present plan goes before an inherited one: only the rollout that began under that one keeps it.
-	terms.Rules = rules.Set(r.Status.Rules).With(scope.Rules(object.GetLabels())).With(inherited)
-	terms.Size, _ = d.Type.Wrap(object).Replicas()
-	return terms, nil
+	others, err := listRollouts(ctx, from, r.Namespace)
+	terms.Rules = terms.Rules.With(inheritedRules(r, others, object))
+	return terms, err
+}
+
+func listRollouts(ctx context.Context, from client.Reader, namespace string) ([]v1alpha1.Rollout, error) {
+	var list v1alpha1.RolloutList
+	err := from.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+	return list.Items, err
 }
 
 // inheritedRules returns those of the rollouts that a new one takes over from. Otherwise a relabelled workload would
-// be freed by a supersede.
-func inheritedRules(ctx context.Context, from client.Reader, r *v1alpha1.Rollout) (set rules.Set, _ error) {
-	takesOver := r.Spec.Supersede || r.Spec.TemplateChange != ""
-	if !takesOver || r.Status.Claim != nil || r.Status.Outcome != nil {
-		return nil, nil
-	}
-	var list v1alpha1.RolloutList
-	if err := from.List(ctx, &list, client.InNamespace(r.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
-	}
-	for i := range list.Items {
-		other := &list.Items[i]
+// be freed by a supersede. The target is nil if it is gone.
+func inheritedRules(r *v1alpha1.Rollout, others []v1alpha1.Rollout, target workload.Object) (set rules.Set) {
+	for i := range others {
+		other := &others[i]
 		isPredecessor := !other.Status.Phase.Ended() || other.Status.SupersededBy == r.Name
 		if isPredecessor && other.Spec.Target == r.Spec.Target {
 			set = set.With(other.Status.Rules)
 		}
 	}
-	d, isWorkload := WorkloadOf(r.Spec.Target.Kind)
-	if !isWorkload {
-		return set, nil
+	if target == nil {
+		return set
 	}
-	object := d.Type.New()
-	key := client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Target.Name}
-	if err := from.Get(ctx, key, object, client.UnsafeDisableDeepCopy); err != nil {
-		return set, client.IgnoreNotFound(err)
-	}
-	held, err := RulesOfHold(ctx, from, object)
-	return set.With(held), err
+	return set.With(rulesOfLine(liveHoldOf(target), others))
 }
 
-// RulesOfHold returns the rules of a workload's live rollout, and of those that it has superseded. The last in that
-// line may have no status yet, and one that was replaced at once never gets a Rollout.
-func RulesOfHold(ctx context.Context, from client.Reader, object client.Object) (set rules.Set, _ error) {
-	hold := workload.HoldOf(object)
-	if hold == nil || hold.Rejected || hold.HandedBack {
+// RulesOfHold returns the rules of a workload's live rollout, and of those that it has superseded.
+func RulesOfHold(ctx context.Context, from client.Reader, object client.Object) (rules.Set, error) {
+	hold := liveHoldOf(object)
+	if hold == nil {
 		return nil, nil
 	}
-	var list v1alpha1.RolloutList
-	inNamespace := client.InNamespace(object.GetNamespace())
-	if err := from.List(ctx, &list, inNamespace, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
+	rollouts, err := listRollouts(ctx, from, object.GetNamespace())
+	return rulesOfLine(hold, rollouts), err
+}
+
+func liveHoldOf(object metav1.Object) *workload.Hold {
+	if hold := workload.HoldOf(object); hold != nil && !hold.Rejected && !hold.HandedBack {
+		return hold
+	}
+	return nil
+}
+
+// rulesOfLine goes back through a hold and those that it has replaced. The last in that line may have no status yet,
+// and one that was replaced at once never gets a Rollout. The hold may be nil.
+func rulesOfLine(hold *workload.Hold, rollouts []v1alpha1.Rollout) (set rules.Set) {
+	if hold == nil {
+		return nil
 	}
 	for _, id := range slices.Backward(append(slices.Clip(hold.Superseded), hold.Rollout)) {
-		i := slices.IndexFunc(list.Items, func(r v1alpha1.Rollout) bool { return r.HoldID() == id })
+		i := slices.IndexFunc(rollouts, func(r v1alpha1.Rollout) bool { return r.HoldID() == id })
 		if i < 0 {
 			continue
 		}
-		status := &list.Items[i].Status
+		status := &rollouts[i].Status
 		if status.Outcome != nil && status.SupersededBy == "" {
 			break // It had ended by itself, and only left a rejected template.
 		}
 		set = set.With(status.Rules)
 	}
-	return set, nil
+	return set
 }
 
 // NoteTerms tells a snapshot its rules, and one that is about to take a workload whether its policy leaves the

@@ -3,8 +3,6 @@ package service
 import (
 	"context"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/drivers"
@@ -53,7 +51,7 @@ func (s *Service) retryRejected(
 // has its template. Otherwise it is an unused name if the rejected template is still there, or else empty.
 func (s *Service) retryName(ctx context.Context, ended *v1alpha1.Rollout) (string, error) {
 	// The workload is read first. If a copy of this request has taken it by then, the series has that one's rollout.
-	object, err := s.workloadOf(ctx, ended.Namespace, ended.Spec.Target)
+	object, _, err := drivers.GetWorkload(ctx, s.kube, ended.Namespace, ended.Spec.Target)
 	if object == nil || err != nil {
 		return "", err
 	}
@@ -77,17 +75,4 @@ func (s *Service) retryName(ctx context.Context, ended *v1alpha1.Rollout) (strin
 func hasSucceededOn(object workload.Object, r *v1alpha1.Rollout) bool {
 	claimed, err := driver.ClaimedTemplates(r)
 	return err == nil && r.Status.Phase == v1alpha1.PhaseSucceeded && driver.Equal(object.Template(), claimed.Next)
-}
-
-// workloadOf reads a target. It returns nil unless that is a workload, and exists.
-func (s *Service) workloadOf(ctx context.Context, namespace string, target v1alpha1.Target) (workload.Object, error) {
-	of, isWorkload := drivers.WorkloadOf(target.Kind)
-	if !isWorkload {
-		return nil, nil
-	}
-	object := of.Type.New()
-	if err := s.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: target.Name}, object); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return of.Type.Wrap(object), nil
 }
