@@ -89,6 +89,8 @@ func summarise(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) (v1al
 	isIdle := state != v1alpha1.BatchRunning && state != v1alpha1.BatchWaiting
 	switch {
 	case spec.Group == "":
+	case reason == v1alpha1.ReasonHandingBack:
+		message = fmt.Sprintf("%s is handed back as RolloutGroup %s ends.", spec.Target, spec.Group)
 	case phase == v1alpha1.PhasePaused:
 		message += fmt.Sprintf(" Do that through RolloutGroup %s.", spec.Group)
 	case phase == v1alpha1.PhaseRolling && status.Outcome == nil && isIdle:
