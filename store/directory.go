@@ -26,7 +26,7 @@ type Namespace struct {
 	Role Role   `json:"role" enum:"viewer,operator,admin" doc:"What you may do there."`
 }
 
-// Workload is a Deployment or a StatefulSet, with what a form needs to start its rollout.
+// Workload is an object with a pod template, such as a Deployment, with what a form needs to start its rollout.
 type Workload struct {
 	Namespace     string      `json:"namespace" doc:"The workload's namespace."`
 	Kind          TargetKind  `json:"kind" enum:"Deployment,StatefulSet,DaemonSet" doc:"Its kind."`

@@ -33,12 +33,12 @@ func (a *api) directory() {
 			return ok(a.service.Namespaces(ctx, service.Paging(*r)))
 		})
 	route(a, operation("listWorkloads", http.MethodGet, namespaced+"/workloads",
-		"List a namespace's Deployments and StatefulSets"),
+		"List a namespace's workloads"),
 		func(ctx context.Context, r *namespacePage) (manyWorkloads, error) {
 			return ok(a.service.Workloads(ctx, r.Namespace, service.Paging(r.Paged)))
 		})
 	route(a, operation("getWorkload", http.MethodGet, namespaced+"/workloads/{name}",
-		"Read a Deployment or a StatefulSet"),
+		"Read a workload"),
 		func(ctx context.Context, r *NamedWorkload) (reply[*store.Workload], error) {
 			return ok(a.service.Workload(ctx, r.Kind, r.ref()))
 		})

@@ -84,6 +84,16 @@ func (s *site) wantNoOp(m manifest, command []string) (output string) {
 	return output
 }
 
+// wantNoDrift asks kubectl what an apply would change. kubectl reads and then makes a dry run, so it also finds a
+// status that was written between the two.
+func (s *site) wantNoDrift(m manifest, command []string) {
+	s.t.Helper()
+	rig.Eventually(s.t, "an empty diff", func() error {
+		_, err := s.send(m, append([]string{"diff"}, command[1:]...))
+		return err
+	})
+}
+
 func TestAnAppliedTemplateIsGatedRejectedRetriedAndWithdrawn(t *testing.T) {
 	t.Parallel()
 	for name, command := range map[string][]string{"server-side": serverSide, "client-side": {"apply"}} {
@@ -111,6 +121,7 @@ func TestAnAppliedTemplateIsGatedRejectedRetriedAndWithdrawn(t *testing.T) {
 			s.abort(r)
 			s.must("wait", ref, "--for=condition=Stalled")
 			rig.WantWords(t, s.wantNoOp(v2, command), "was rejected")
+			s.wantNoDrift(v2, command)
 			s.join("a3")
 			s.holdsAt(nodes{"v1": "a1 a2 a3 b1"})
 			var view store.Workload
@@ -157,10 +168,7 @@ func TestANewerTemplateSupersedesAndOtherSettingsAreInForceAtTheEnd(t *testing.T
 	second := s.holder()
 	second.AwaitGate(0)
 	s.await(nodes{"v1": "a1 a2", "v3": "b1"})
-	rig.Eventually(t, "a diff of one version", func() error {
-		_, err := s.send(v3, []string{"diff", "--server-side", "--field-manager=chart"})
-		return err
-	})
+	s.wantNoDrift(v3, serverSide)
 	second.Do("resume")
 	s.tidegate("rollout", "watch", ref)
 	rig.Must(t, s.serves(nodes{"v3": "a1 a2 b1"})())
@@ -241,6 +249,8 @@ func TestHelmWaitsThroughAGateAndFailsWithARollback(t *testing.T) {
 	r, result := upgradeToGate("v2")
 	r.Do("abort")
 	rig.WantWords(t, fmt.Sprint(<-result), "Tidegate rolled this template back")
+	_, err := s.run("rollout", "watch", ref)
+	rig.WantWords(t, fmt.Sprint(err), "exit status 2")
 	rig.Must(t, <-helm("rollback", "agent"))
 	s.awaitFree()
 

@@ -127,9 +127,8 @@ func (s *site) must(args ...string) string {
 	return output
 }
 
-// tidegate runs the command line, which must succeed.
-func (s *site) tidegate(args ...string) string {
-	s.t.Helper()
+// run runs the command line.
+func (s *site) run(args ...string) (string, error) {
 	binary, err := rig.Binary()
 	rig.Must(s.t, err)
 	cmd := exec.CommandContext(s.t.Context(), binary, args...)
@@ -139,10 +138,17 @@ func (s *site) tidegate(args ...string) string {
 		"TIDEGATE_NAMESPACE=" + s.namespace,
 	}
 	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
+// tidegate is run for a command that must succeed.
+func (s *site) tidegate(args ...string) string {
+	s.t.Helper()
+	output, err := s.run(args...)
 	if err != nil {
 		s.t.Fatalf("tidegate %v: %v: %s", args, err, output)
 	}
-	return string(output)
+	return output
 }
 
 func (s *site) release(args ...string) string {

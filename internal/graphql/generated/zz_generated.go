@@ -424,9 +424,9 @@ type Query {
   viewer: Viewer!
   "The namespaces that you may see."
   namespaces(first: Int! = 100, after: String): NamespaceConnection!
-  "A namespace's Deployments and StatefulSets, or without one those of every namespace that you may see."
+  "A namespace's workloads of every kind, or without one those of every namespace that you may see."
   workloads(namespace: String, first: Int! = 100, after: String): WorkloadConnection!
-  "One Deployment or StatefulSet."
+  "One workload."
   workload(namespace: String!, name: String!, kind: TargetKind! = Deployment): Workload
   "One rollout. With waitFor, the answer comes once it is in one of those phases or has ended, or else after timeoutSeconds."
   rollout(namespace: String!, name: String!, waitFor: [Phase!], timeoutSeconds: Int! = 60): Rollout
@@ -2302,7 +2302,7 @@ type Namespace {
   role: Role!
 }
 
-"A Deployment or a StatefulSet, with what a form needs to start its rollout."
+"An object with a pod template, such as a Deployment, with what a form needs to start its rollout."
 type Workload {
   "The workload's namespace."
   namespace: String!
