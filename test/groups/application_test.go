@@ -248,7 +248,8 @@ func TestTenMembersReturnWhenALateOneFails(t *testing.T) {
 	for name := range a.targets {
 		released[name] = 4
 	}
-	a.awaitImages(a.with(released))
+	// This also makes the pods a second old. Pod times are no finer, so until then one that fails seems to be starting.
+	a.holdsAt(a.with(released))
 
 	// Every pod of all ten has been replaced when one of the last member's fails.
 	awaitCrash = a.crashAt(func(r *v1alpha1.Rollout) bool { return r.Spec.Target.Name == "cart" && r.Status.Rollback != nil })
