@@ -17,7 +17,6 @@ import (
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/read"
-	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/checks"
@@ -29,7 +28,6 @@ type reconciler struct {
 	checks    *checks.Runner
 	refusals  refusals
 	ownWrites ownWrites
-	groups    *queue
 }
 
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -43,6 +41,7 @@ func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	case r.Status.Phase.Ended():
 		c.forget(request.NamespacedName)
+		c.arrivals.note(&r, false)
 		writeStatus := func(status *v1alpha1.RolloutStatus) error { return c.writeStatus(ctx, &r, status) }
 		return loop.Result(c.retire(ctx, &r, &r, writeStatus))
 	case r.DeletionTimestamp == nil && !controllerutil.ContainsFinalizer(&r, v1alpha1.RolloutFinalizer):
@@ -66,9 +65,6 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 	if err != nil {
 		return time.Time{}, err
 	}
-	if g != nil {
-		c.groups.add(groupKey(r), watch.Debounce)
-	}
 	differed, err := c.takeGroupsPlan(ctx, r, g)
 	if differed {
 		return time.Time{}, err
@@ -90,7 +86,9 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 	}
 	c.checks.StartOn(c.lifetime, r, snapshot, step.Checks)
 
-	if snapshot.Plan(step.Action) == nil {
+	hasWrite := snapshot.Plan(step.Action) != nil
+	c.arrivals.note(r, hasNews || hasWrite || waitsForPods(&step, snapshot.Observe()))
+	if !hasWrite {
 		c.refusals.forget(key)
 		return step.WakeAt, nil
 	}

@@ -172,4 +172,5 @@ func (c *groupReconciler) createOne(ctx context.Context, g *v1alpha1.RolloutGrou
 func (c *groupReconciler) forget(key types.NamespacedName) {
 	c.checks.Forget(key)
 	c.refusals.Delete(key)
+	c.arrivals.forget(key)
 }

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,6 +46,7 @@ type environment struct {
 	retention time.Duration
 	// systemNamespace is where the platform's policies are.
 	systemNamespace string
+	arrivals        *arrivals
 
 	// lifetime ends with the controllers, and startedAt is when they began to lead.
 	lifetime  context.Context
@@ -64,14 +66,15 @@ func (q *queue) add(key types.NamespacedName, within time.Duration) {
 
 // Add runs the controllers in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client, o Options) error {
+	var rolloutQueue, groupQueue queue
 	both := &environment{
+		arrivals:        &arrivals{groups: &groupQueue, moving: map[types.NamespacedName]sets.Set[string]{}},
 		cache:           mgr.GetCache(),
 		kube:            kube,
 		events:          mgr.GetEventRecorder("tidegate"),
 		retention:       o.Retention,
 		systemNamespace: o.SystemNamespace,
 	}
-	var rolloutQueue, groupQueue queue
 	// A check that finishes needs a look at its rollout or group.
 	rolloutChecks, err := checks.NewRunner(o.Checks, func(key types.NamespacedName) { rolloutQueue.add(key, 0) })
 	if err != nil {
@@ -83,7 +86,7 @@ func Add(mgr manager.Manager, kube client.Client, o Options) error {
 	}
 	return errors.Join(
 		loop.Add(mgr, "rollout", workers, both.starting(&rolloutQueue, both.watchRollouts),
-			&reconciler{environment: both, checks: rolloutChecks, groups: &groupQueue}),
+			&reconciler{environment: both, checks: rolloutChecks}),
 		loop.Add(mgr, "rolloutgroup", groupWorkers, both.starting(&groupQueue, watchGroups),
 			&groupReconciler{environment: both, checks: groupChecks}),
 	)
@@ -114,15 +117,15 @@ func (c *environment) watchRollouts(ctx context.Context, informers cache.Cache, 
 	)
 }
 
-// watchGroups reports a group when it or one of its members' Rollouts changes. It hears of their targets and their
-// rules from each member's step.
+// watchGroups reports a group when it or one of its members' Rollouts changes. It hears of their targets, their
+// rules and whatever is urgent from each member's step.
 func watchGroups(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
 	return watch.OnChange(ctx, informers, func(object client.Object) {
 		r, isRollout := object.(*v1alpha1.Rollout)
 		if !isRollout {
 			changed(client.ObjectKeyFromObject(object), 0)
 		} else if r.Spec.Group != "" {
-			changed(groupKey(r), watch.Debounce)
+			changed(groupKey(r), unhurried)
 		}
 	}, &v1alpha1.RolloutGroup{}, &v1alpha1.Rollout{})
 }

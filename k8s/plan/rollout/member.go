@@ -16,10 +16,9 @@ const linger = 15 * time.Second
 type memberDecision struct {
 	decision
 	// group is nil, and so is place, if the group is gone or does not have this member.
-	group *v1alpha1.RolloutGroupStatus
-	place *member
-	// groupPlan is that of the group's stand-in.
-	groupPlan []v1alpha1.Batch
+	group     *v1alpha1.RolloutGroupStatus
+	place     *member
+	groupPlan []v1alpha1.GroupBatch
 }
 
 // DecideMember is Decide for a member of a group. It follows the group's status, and judges no gate, deadline or rule
@@ -35,7 +34,7 @@ func DecideMember(rollout *v1alpha1.Rollout, g *v1alpha1.RolloutGroup, seen *Obs
 	if g != nil {
 		if index := group.IndexOf(g, rollout); index >= 0 {
 			d.group = &g.Status
-			d.groupPlan = group.Batches(g.Spec.Batches)
+			d.groupPlan = g.Spec.Batches
 			d.place = newMember(g, index, Member{Rollout: rollout, Seen: seen})
 		}
 	}
@@ -184,7 +183,9 @@ func (d *memberDecision) nextAction() Action {
 // hasGateAhead reports whether the group's current batch has yet to pass a gate.
 func (d *memberDecision) hasGateAhead() bool {
 	record := current(&d.group.RolloutStatus)
-	return !d.group.Promoted && unpassedGate(&d.groupPlan[record.Index], record) != ""
+	plan := &d.groupPlan[record.Index]
+	gates := v1alpha1.Batch{Pause: plan.Pause, BakeSeconds: plan.BakeSeconds, Checks: plan.Checks}
+	return !d.group.Promoted && unpassedGate(&gates, record) != ""
 }
 
 // handBackWithGroup keeps the target until the group has its outcome, unless it is no longer the member's to move.
