@@ -19,6 +19,7 @@ func TestAWriteFromAStaleReadIsAConflict(t *testing.T) {
 	s.admin.Do(http.MethodPut, base+"/sidecarsets/r", agent).Want(t, http.StatusCreated)
 	s.admin.Do(http.MethodPut, base+"/placements/r", placed).Want(t, http.StatusCreated)
 	s.putPolicy("r", policyOfNone)
+	s.addGroup()
 	plan := func(n int) string {
 		return fmt.Sprintf(`{"batches": [{"replicas": 1, "pause": true}, {"replicas": %d}]}`, n)
 	}
@@ -36,7 +37,7 @@ func TestAWriteFromAStaleReadIsAConflict(t *testing.T) {
 	before := s.stored()
 	for name, entry := range entries {
 		words := strings.Fields(name)
-		if entry.need != operator && entry.need != admin || name == "mutation createRollout" {
+		if entry.need != operator && entry.need != admin || strings.HasPrefix(name, "mutation create") {
 			continue
 		}
 		placeholders := strings.NewReplacer("{namespace}", s.namespace, "/{name}", "/r",

@@ -74,6 +74,8 @@ func TestTheCLINamesTheMemberAtFault(t *testing.T) {
 	for line := range strings.Lines(s.cli(0, "group status release", "at fault")) {
 		s.wantEqual(strings.Contains(line, "at fault"), strings.HasPrefix(line, "  web "))
 	}
+	shared.Controller.AwaitMetrics(t,
+		`tidegate_rollout_stuck{reason="ProgressDeadlineExceeded",rollout="`+s.namespace+`/group/release"} 1`)
 }
 
 func TestReleaseFreesWhatAGroupHoldsWithNoServer(t *testing.T) {

@@ -1,6 +1,7 @@
 package groups
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -162,9 +163,37 @@ func TestAHotfixOfAMemberIsAtFaultForItsGroupsEnd(t *testing.T) {
 	s := newAPISite(t, "api", "web")
 	s.create(s.operator, toV2("api", "web"), apiFirst)
 	s.waitFor("release", store.PhasePaused)
-	s.operator.Start(t, s.namespace, `{target: {kind: Deployment, name: web}, images: {app: "web:v3"}, supersede: true}`)
+	s.operator.Start(
+		t,
+		s.namespace,
+		`{target: {kind: Deployment, name: web}, images: {app: "web:v3"}, supersede: true}`,
+	)
 	s.awaitImages(images{"api:v1": 4, "web:v3": 4})
 	awaitRead(s, s.admin, "rolloutgroups/release", "true false true", func(g store.RolloutGroup) string {
 		return fmt.Sprint(g.Phase.Ended(), g.Members[0].AtFault, g.Members[1].AtFault)
 	})
+}
+
+func TestTheExamplesOfTheOpenAPIDocumentAreAccepted(t *testing.T) {
+	s := newAPISite(t, "api", "worker")
+	type operation struct {
+		RequestBody struct {
+			Content map[string]struct{ Example json.RawMessage }
+		}
+	}
+	var document struct {
+		Paths map[string]map[string]operation
+	}
+	s.admin.Do(http.MethodGet, "/openapi.json", nil).Decode(t, &document)
+	sendExample := func(method, route string) rig.Reply {
+		described := document.Paths["/api/v1/namespaces/{namespace}/"+route][strings.ToLower(method)]
+		example := described.RequestBody.Content["application/json"].Example
+		return s.operator.Do(method, s.root+strings.Replace(route, "{name}", "checkout-v2", 1), string(example))
+	}
+	sendExample(http.MethodPost, "rolloutgroups").Want(t, http.StatusCreated)
+	sendExample(http.MethodPut, "rolloutgroups/{name}/batches").Want(t, http.StatusOK)
+	s.post(s.operator, "rolloutgroups/checkout-v2/promote").Want(t, http.StatusOK)
+	s.waitFor("checkout-v2", store.PhaseSucceeded)
+	undo := s.viewIn(sendExample(http.MethodPost, "rolloutgroups/{name}/undo"), http.StatusCreated)
+	s.wantEqual(undo.CreationReason, "orders fail")
 }

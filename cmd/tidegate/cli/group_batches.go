@@ -59,7 +59,7 @@ func resizedGroupBatches(steps string, stored []store.GroupBatch) ([]service.Gro
 	}
 	for i, old := range stored {
 		if old.State == store.BatchPending && len(old.Checks)+len(old.NodeSelector) > 0 {
-			const format = "batch %d has checks or a nodeSelector, which --batches would drop; send the new list with -f"
+			const format = "batch %d has checks or a nodeSelector, which --batches would drop; send the list with -f"
 			return nil, fmt.Errorf(format, i)
 		}
 		if i < len(batches) {

@@ -140,7 +140,10 @@ func (r *Reader) addLiveRecords(ctx context.Context, namespace string, into reco
 	now := time.Now()
 	// Without a mark, the next page could come from a cache that lacks a recent entry, and skip it.
 	markIfRecent := func(object client.Object, history []store.HistoryEntry) {
-		if slices.ContainsFunc(history, func(e store.HistoryEntry) bool { return now.Sub(e.At) < watermark.Retention }) {
+		if slices.ContainsFunc(
+			history,
+			func(e store.HistoryEntry) bool { return now.Sub(e.At) < watermark.Retention },
+		) {
 			r.Stored(object)
 		}
 	}
