@@ -295,6 +295,7 @@ linters:
         kinds-only-through-drivers:
           files: ['$all', '!**/internal/drivers/**', '!$test']
           deny:
+            - {pkg: tidegate.dev/tidegate/internal/driver/cloneset$}
             - {pkg: tidegate.dev/tidegate/internal/driver/daemonset}
             - {pkg: tidegate.dev/tidegate/internal/driver/deployment$}
             - {pkg: tidegate.dev/tidegate/internal/driver/placement}

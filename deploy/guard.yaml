@@ -16,6 +16,10 @@ spec:
         apiVersions: [v1]
         operations: [UPDATE]
         resources: [deployments, statefulsets, daemonsets]
+      - apiGroups: [apps.kruise.io]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: [clonesets]
       - apiGroups: [tidegate.dev]
         apiVersions: ["*"]
         operations: [UPDATE]
@@ -40,13 +44,22 @@ spec:
         'Deployment': ['template', 'strategy', 'paused', 'minReadySeconds', 'progressDeadlineSeconds'],
         'StatefulSet': ['template', 'updateStrategy'],
         'DaemonSet': ['template', 'updateStrategy'],
+        'CloneSet': ['template', 'updateStrategy'],
         'SidecarSet': ['selector', 'namespaceSelector', 'containers', 'initContainers', 'volumes', 'imagePullSecrets',
         'updateStrategy'],
         'Placement': ['manifests', 'overrides', 'clusterSelector', 'applyStrategy', 'strategy']
         }[request.kind.kind]
+    # OpenKruise's webhook adds an empty inPlaceUpdateStrategy to every write in v1alpha1, also to one that only scales.
+    - name: onlyDefaulted
+      expression: >-
+        request.kind.kind != 'CloneSet' ? [] : ['updateStrategy'].filter(f,
+        dyn(object.spec)[?f].hasValue() && dyn(oldObject.spec)[?f].hasValue() &&
+        dyn(oldObject.spec)[f].all(k, k in dyn(object.spec)[f]) &&
+        dyn(object.spec)[f].all(k, dyn(object.spec)[f][k] == dyn(oldObject.spec)[f][?k].orValue(dyn({}))))
     - name: changed
       expression: >-
-        variables.fields.filter(f, dyn(object.spec)[?f] != dyn(oldObject.spec)[?f]).map(f, 'spec.' + f) +
+        variables.fields.filter(f, dyn(object.spec)[?f] != dyn(oldObject.spec)[?f] && !(f in variables.onlyDefaulted))
+        .map(f, 'spec.' + f) +
         ['tidegate.dev/hold']
         .filter(k, object.metadata.?labels[?k] != oldObject.metadata.?labels[?k])
         .map(k, 'the label ' + k) +

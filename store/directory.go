@@ -29,7 +29,7 @@ type Namespace struct {
 // Workload is an object with a pod template, such as a Deployment, with what a form needs to start its rollout.
 type Workload struct {
 	Namespace     string      `json:"namespace" doc:"The workload's namespace."`
-	Kind          TargetKind  `json:"kind" enum:"Deployment,StatefulSet,DaemonSet" doc:"Its kind."`
+	Kind          TargetKind  `json:"kind" enum:"Deployment,StatefulSet,DaemonSet,CloneSet" doc:"Its kind."`
 	Name          string      `json:"name" doc:"Its name."`
 	Replicas      int32       `json:"replicas" doc:"Its size."`
 	ReadyReplicas int32       `json:"readyReplicas" doc:"How many of its pods are ready."`

@@ -71,7 +71,7 @@ type PlannedCheck struct {
 // UnservedWorkload is a workload that cannot go in batches.
 type UnservedWorkload struct {
 	Namespace string     `json:"namespace" doc:"The workload's namespace."`
-	Kind      TargetKind `json:"kind" enum:"Deployment,StatefulSet,DaemonSet" doc:"Its kind."`
+	Kind      TargetKind `json:"kind" enum:"Deployment,StatefulSet,DaemonSet,CloneSet" doc:"Its kind."`
 	Name      string     `json:"name" doc:"Its name."`
 	Message   string     `json:"message" doc:"Why it cannot, and what to change."`
 }

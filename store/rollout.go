@@ -74,7 +74,7 @@ type Rollout struct {
 
 // Target names what a rollout drives.
 type Target struct {
-	Kind TargetKind `json:"kind" enum:"Deployment,StatefulSet,DaemonSet,SidecarSet,Placement" doc:"The object's kind."`
+	Kind TargetKind `json:"kind" enum:"Deployment,StatefulSet,DaemonSet,CloneSet,SidecarSet,Placement" doc:"The object's kind."`
 	Name string     `json:"name" doc:"The object's name."`
 }
 

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/cloneset"
 	"tidegate.dev/tidegate/internal/driver/daemonset"
 	"tidegate.dev/tidegate/internal/driver/deployment"
 	"tidegate.dev/tidegate/internal/driver/placement"
@@ -27,6 +28,7 @@ var all = []driver.Driver{
 	deployment.New(),
 	statefulset.New(),
 	daemonset.New(),
+	cloneset.New(),
 	sidecarset.Driver{},
 	placement.Driver{},
 }

@@ -27,7 +27,7 @@ type Kind struct {
 	// It is empty if the workload owns its pods itself.
 	OwnsPodsThrough string
 	// Surges is true for a workload that may run more pods than it asks for while it replaces them. The budgets
-	// of sidecar upgrades then need its size, so readReplicas in internal/sidecars must know how to read that.
+	// of sidecar upgrades then need its size, so it must be among the sized kinds of internal/sidecars.
 	Surges bool
 	// ReplacesPodsOnceGone is true for a workload that starts a pod's replacement only when the pod no longer exists.
 	ReplacesPodsOnceGone bool

@@ -1,6 +1,9 @@
 package kind
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestParseKnowsTheWordsOfKubectl(t *testing.T) {
 	for word, want := range map[string]string{
@@ -40,10 +43,10 @@ func TestEveryRowIsWhole(t *testing.T) {
 }
 
 func TestEitherReadsAsASentence(t *testing.T) {
-	if got := Either(HasStandby); got != "Deployment" {
-		t.Errorf("one name reads %q", got)
-	}
-	if got := Either(nil); got != "Deployment, StatefulSet, SidecarSet or Placement" {
-		t.Errorf("all names read %q", got)
+	for n, want := range []string{"", "Deployment", "Deployment or StatefulSet", "Deployment, StatefulSet or DaemonSet"} {
+		isAmongFirst := func(k Kind) bool { return slices.Contains(Names(nil)[:n], k.Name) }
+		if got := Either(isAmongFirst); got != want {
+			t.Errorf("%d names read %q", n, got)
+		}
 	}
 }

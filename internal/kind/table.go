@@ -51,6 +51,18 @@ var table = []Kind{
 		Guarded: []string{"template", "updateStrategy"},
 	},
 	{
+		Name:                  "CloneSet",
+		ShortName:             "clone",
+		Group:                 "apps.kruise.io",
+		Resource:              "clonesets",
+		Unit:                  "pod",
+		Workload:              true,
+		Surges:                true,
+		AdoptsTemplateAtZero:  true,
+		OperatorMayRollImages: true,
+		Guarded:               []string{"template", "updateStrategy"},
+	},
+	{
 		Name:       "SidecarSet",
 		Group:      "tidegate.dev",
 		Resource:   "sidecarsets",

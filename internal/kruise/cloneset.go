@@ -4,15 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
-)
-
-// The versions in which a CloneSet may be served. Every release of OpenKruise has the first.
-var (
-	V1alpha1 = schema.GroupVersion{Group: "apps.kruise.io", Version: "v1alpha1"}
-	V1beta1  = schema.GroupVersion{Group: "apps.kruise.io", Version: "v1beta1"}
 )
 
 // The ways in which a CloneSet updates a pod.
@@ -61,7 +54,16 @@ type CloneSetSpec struct {
 	Template             corev1.PodTemplateSpec         `json:"template"`
 	VolumeClaimTemplates []corev1.PersistentVolumeClaim `json:"volumeClaimTemplates,omitempty"`
 	UpdateStrategy       *UpdateStrategy                `json:"updateStrategy,omitempty"`
+	ScaleStrategy        *ScaleStrategy                 `json:"scaleStrategy,omitempty"`
 	MinReadySeconds      int32                          `json:"minReadySeconds,omitempty"`
+}
+
+// ScaleStrategy says how a CloneSet adds and removes pods.
+//
+// +kubebuilder:object:generate=true
+type ScaleStrategy struct {
+	// ExcludePreparingDelete is only in v1beta1.
+	ExcludePreparingDelete bool `json:"excludePreparingDelete,omitempty"`
 }
 
 // UpdateStrategy has the fields of both versions. Use the CloneSet's methods, which know where each version has what.
@@ -69,8 +71,9 @@ type CloneSetSpec struct {
 // +kubebuilder:object:generate=true
 type UpdateStrategy struct {
 	Type string `json:"type,omitempty"`
-	// Pace is v1alpha1's.
-	Pace `json:",inline"`
+	// Pace and Details are v1alpha1's.
+	Pace    `json:",inline"`
+	Details `json:",inline"`
 	// RollingUpdate is v1beta1's.
 	RollingUpdate *RollingUpdate `json:"rollingUpdate,omitempty"`
 }
@@ -80,10 +83,19 @@ type UpdateStrategy struct {
 // +kubebuilder:object:generate=true
 type RollingUpdate struct {
 	Pace            `json:",inline"`
+	Details         `json:",inline"`
 	PodUpdatePolicy string `json:"podUpdatePolicy,omitempty"`
 }
 
-// Pace says how many pods a CloneSet updates, and how fast.
+// Details is the rest of an update strategy, which Tidegate only compares.
+//
+// +kubebuilder:object:generate=true
+type Details struct {
+	InPlace *runtime.RawExtension `json:"inPlaceUpdateStrategy,omitempty"`
+	Scatter *runtime.RawExtension `json:"scatterStrategy,omitempty"`
+}
+
+// Pace says how many pods a CloneSet updates, how fast and in what order.
 //
 // +kubebuilder:object:generate=true
 type Pace struct {
@@ -92,6 +104,7 @@ type Pace struct {
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 	MaxSurge       *intstr.IntOrString `json:"maxSurge,omitempty"`
 	Paused         bool                `json:"paused,omitempty"`
+	Priorities     *Priorities         `json:"priorityStrategy,omitempty"`
 }
 
 // CloneSetStatus is the same in both versions.
@@ -121,17 +134,22 @@ type Condition struct {
 	Message            string                 `json:"message,omitempty"`
 }
 
-// ServedAs implements optional.Kind. The newer version comes first, because OpenKruise's conversion to the older one
-// loses fields, and so would a write in it.
-func (*CloneSet) ServedAs() []schema.GroupVersionResource {
-	return []schema.GroupVersionResource{V1beta1.WithResource("clonesets"), V1alpha1.WithResource("clonesets")}
-}
-
-// ServedAs implements optional.Kind.
-func (*CloneSetList) ServedAs() []schema.GroupVersionResource { return new(CloneSet).ServedAs() }
-
 // Size returns how many pods the spec asks for.
 func (c *CloneSet) Size() int32 { return ptr.Deref(c.Spec.Replicas, 1) }
+
+// ObservedGeneration returns the true value of the field, which Tidegate's webhook negates during a rollout.
+func (c *CloneSet) ObservedGeneration() int64 {
+	return max(c.Status.ObservedGeneration, -c.Status.ObservedGeneration)
+}
+
+// IsObserved reports whether OpenKruise has seen the spec.
+func (c *CloneSet) IsObserved() bool { return c.ObservedGeneration() == c.Generation }
+
+// RevisionName returns the name of the ControllerRevision with a hash.
+func (c *CloneSet) RevisionName(hash string) string {
+	const longestPrefix = 223
+	return c.Name[:min(len(c.Name), longestPrefix)] + "-" + hash
+}
 
 // UpdatePolicy returns ReCreate, InPlaceIfPossible, InPlaceOnly or OnDelete.
 func (c *CloneSet) UpdatePolicy() string {
@@ -144,6 +162,17 @@ func (c *CloneSet) UpdatePolicy() string {
 		return ReCreate
 	}
 	return policy
+}
+
+// SetUpdatePolicy puts one of those where the CloneSet's version has it.
+func (c *CloneSet) SetUpdatePolicy(policy string) {
+	c.SetPace(c.Pace())
+	strategy := c.Spec.UpdateStrategy
+	strategy.Type = policy
+	if c.isV1beta1() && policy != OnDelete {
+		strategy.Type = "RollingUpdate"
+		strategy.RollingUpdate.PodUpdatePolicy = policy
+	}
 }
 
 // Pace returns a copy of the pace.
@@ -169,18 +198,4 @@ func (c *CloneSet) SetPace(pace Pace) {
 		strategy.RollingUpdate = &RollingUpdate{}
 	}
 	pace.DeepCopyInto(&strategy.RollingUpdate.Pace)
-}
-
-// isV1beta1 also looks at the fields, because a cache gives every object the version that the scheme has.
-func (c *CloneSet) isV1beta1() bool {
-	strategy := c.Spec.UpdateStrategy
-	return c.APIVersion == V1beta1.String() || (strategy != nil && strategy.RollingUpdate != nil)
-}
-
-// ReadAs implements optional.Object.
-func (c *CloneSet) ReadAs() schema.GroupVersion {
-	if c.isV1beta1() {
-		return V1beta1
-	}
-	return V1alpha1
 }

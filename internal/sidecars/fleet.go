@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -149,7 +150,7 @@ func LoadFleetToUpgrade(
 	return fleet, readReplicas(ctx, from, fleet, workloads)
 }
 
-// surgeFinder finds the workloads that may run more pods than they ask for: those with pods of two ReplicaSets.
+// surgeFinder finds the workloads that may run more pods than they ask for: those with pods of two templates.
 type surgeFinder struct {
 	firstHash map[sidecar.Workload]string
 	surging   map[sidecar.Workload]bool
@@ -173,6 +174,18 @@ func (f surgeFinder) add(pod *corev1.Pod) {
 	}
 }
 
+// sized has, for each kind that can surge, an object to read one into and a function that then returns its size.
+var sized = map[string]func() (client.Object, func() int32){
+	"Deployment": func() (client.Object, func() int32) {
+		deployment := &appsv1.Deployment{}
+		return deployment, func() int32 { return *deployment.Spec.Replicas }
+	},
+	"CloneSet": func() (client.Object, func() int32) {
+		set := &kruise.CloneSet{}
+		return set, set.Size
+	},
+}
+
 // readReplicas reads how many pods those of the workloads ask for that can surge.
 func readReplicas(
 	ctx context.Context, from read.Source, fleet *sidecar.Fleet, workloads map[sidecar.Workload]bool,
@@ -182,14 +195,14 @@ func readReplicas(
 		if !workload.Surges() {
 			continue
 		}
-		var deployment appsv1.Deployment
+		object, size := sized[workload.Kind]()
 		key := client.ObjectKey{Namespace: workload.Namespace, Name: workload.Name}
-		err := from.Dependents.Get(ctx, key, &deployment, client.UnsafeDisableDeepCopy)
+		err := from.Dependents.Get(ctx, key, object, client.UnsafeDisableDeepCopy)
 		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
 		if err == nil {
-			fleet.Replicas[workload] = *deployment.Spec.Replicas
+			fleet.Replicas[workload] = size()
 		}
 	}
 	return nil

@@ -1,15 +1,15 @@
 package sidecars
 
 import (
-	"slices"
 	"testing"
 
 	"tidegate.dev/tidegate/internal/kind"
 )
 
 func TestTheSizeOfEveryKindThatSurgesCanBeRead(t *testing.T) {
-	surging := kind.Names(func(k kind.Kind) bool { return k.Surges })
-	if !slices.Equal(surging, []string{"Deployment"}) {
-		t.Errorf("%v surge, and readReplicas reads only Deployments", surging)
+	for _, k := range kind.All() {
+		if k.Surges && sized[k.Name] == nil {
+			t.Errorf("a %s surges, and readReplicas cannot read its size", k.Name)
+		}
 	}
 }

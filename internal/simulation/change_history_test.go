@@ -98,9 +98,12 @@ func newChangeHistory(seed uint64, rules changeRules) *changeHistory {
 	h.wasFreedSince = map[types.UID]bool{}
 	h.gates = map[string]bool{}
 	h.calm = h.chance(50)
-	if seed%7 < 4 {
+	switch {
+	case rules.newTarget != nil:
+		h.target = rules.newTarget(h)
+	case seed%7 < 4:
 		h.target = newChangingDeployment(h)
-	} else {
+	default:
 		h.target = newChangingStatefulSet(h)
 	}
 	h.driver, _ = drivers.WorkloadOf(h.target.kind())

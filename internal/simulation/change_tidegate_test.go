@@ -22,10 +22,12 @@ type changeRules struct {
 	decide      decider
 	admit       func(intercept.Write) (intercept.Verdict, error)
 	admitStatus func(intercept.Write, time.Time) workload.Object
+	// newTarget is nil for a Deployment or a StatefulSet, by the seed.
+	newTarget func(*changeHistory) changeTarget
 }
 
 func realChangeRules() changeRules {
-	return changeRules{rollout.Decide, intercept.Admit, intercept.AdmitStatus}
+	return changeRules{decide: rollout.Decide, admit: intercept.Admit, admitStatus: intercept.AdmitStatus}
 }
 
 func (h *changeHistory) writeOf(sent client.Object, manager string) intercept.Write {

@@ -10,7 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -49,6 +51,10 @@ func summary(object client.Object) string {
 	case *appsv1.DaemonSet:
 		return fmt.Sprintf("%s, hold=%s %s, observed %d of %d", revisionOf(&o.Spec.Template), summaryOfHold(o),
 			o.Spec.UpdateStrategy.Type, o.Status.ObservedGeneration, o.Generation)
+	case *kruise.CloneSet:
+		return fmt.Sprintf("%d of %s, hold=%s %s, current=%s update=%s, observed %d of %d", *o.Spec.Replicas,
+			revisionOf(&o.Spec.Template), summaryOfHold(o), driver.Encode(o.Spec.UpdateStrategy).Raw,
+			o.Status.CurrentRevision, o.Status.UpdateRevision, o.Status.ObservedGeneration, o.Generation)
 	case *appsv1.ControllerRevision:
 		return fmt.Sprint("revision ", o.Revision)
 	case *corev1.Pod:

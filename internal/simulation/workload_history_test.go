@@ -304,10 +304,16 @@ func (h *workloadHistory) checkEnd() {
 // workloadHistories returns the histories of Deployments and StatefulSets under a decider.
 func workloadHistories(decide decider) history {
 	return func(seed uint64, ended ends) error {
-		newTarget := newDeploymentTarget
 		if seed%7 >= 4 {
-			newTarget = newStatefulSetTarget
+			return historiesOf(newStatefulSetTarget, decide)(seed, ended)
 		}
+		return historiesOf(newDeploymentTarget, decide)(seed, ended)
+	}
+}
+
+// historiesOf returns those of one kind.
+func historiesOf(newTarget func(*workloadHistory, int32) workloadTarget, decide decider) history {
+	return func(seed uint64, ended ends) error {
 		h := newWorkloadHistory(seed, newTarget)
 		h.start(h.randomRollout())
 		h.run.decide = decide

@@ -14,7 +14,7 @@ type (
 	// NamedWorkload names a workload.
 	NamedWorkload struct {
 		Named
-		Kind store.TargetKind `query:"kind" enum:"Deployment,StatefulSet,DaemonSet" default:"Deployment" doc:"The workload's kind."`
+		Kind store.TargetKind `query:"kind" enum:"Deployment,StatefulSet,DaemonSet,CloneSet" default:"Deployment" doc:"The workload's kind."`
 	}
 	revisionsRequest struct {
 		NamedWorkload

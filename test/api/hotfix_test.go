@@ -200,8 +200,8 @@ func TestChangesThatDoNotFitAreRefusedByName(t *testing.T) {
 		ofWeb("toRevision: 7"):                  "toRevision",
 		ofWeb("retryOf: r"):                     "retryOf: there is no such field",
 		ofWeb("templateChange: abc"):            "templateChange: there is no such field",
-		ofSet + "restart: true}":                "only for a Deployment or StatefulSet",
-		ofSet + images + ", supersede: true}":   "only for a Deployment or StatefulSet",
+		ofSet + "restart: true}":                "only for a Deployment, StatefulSet",
+		ofSet + images + ", supersede: true}":   "only for a Deployment, StatefulSet",
 	} {
 		wantRefusal(t, s.post("admin", "", body), "INVALID", want)
 	}
@@ -268,7 +268,7 @@ func TestTheCLIRestartsSupersedesAndGoesBack(t *testing.T) {
 		"rollout status back --until later":        "gate or end",
 		"rollout restart":                          "name the target",
 		"rollout start deploy/web --to-revision 0": "at least 1",
-		"rollout revisions placement/web":          "only a Deployment or StatefulSet",
+		"rollout revisions placement/web":          "only a Deployment, StatefulSet",
 		"rollout revisions sts/web":                "no StatefulSet web",
 		"rollout watch deploy/nothing":             "no Deployment nothing",
 		"pool apply -f " + policy:                  "not a StandbyPool",

@@ -63,7 +63,7 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 	if setsUnavailable || !hadBudgets {
 		unavailable = sentUnavailable
 	}
-	if areBothZero(surge, unavailable) {
+	if workload.AreBothZero(surge, unavailable) {
 		// The writer sent a valid pair, or CheckBorrowed refuses it. One half of it equalled ours by chance.
 		surge, unavailable = sentSurge, sentUnavailable
 	}
@@ -102,7 +102,7 @@ func (o object) CheckBorrowed() error {
 		return errors.New("spec.strategy.rollingUpdate.maxSurge must be a count or a percentage")
 	case !workload.IsBudget(unavailable) || workload.IsAboveAll(unavailable):
 		return errors.New("spec.strategy.rollingUpdate.maxUnavailable must be a count, or a percentage up to 100%")
-	case areBothZero(surge, unavailable):
+	case workload.AreBothZero(surge, unavailable):
 		return errors.New("spec.strategy.rollingUpdate.maxUnavailable may not be 0 when maxSurge is 0")
 	}
 	return nil

@@ -13,7 +13,6 @@ import (
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
-	"tidegate.dev/tidegate/k8s/plan/batch"
 	plan "tidegate.dev/tidegate/k8s/plan/deployment"
 )
 
@@ -139,7 +138,7 @@ func handBackBudgets(live, ours, original *appsv1.DeploymentStrategy) {
 		unavailable = originalUnavailable
 	}
 	// One restored value and one of someone else's can make two zeros, which kube-apiserver refuses.
-	if !areBothZero(surge, unavailable) {
+	if !workload.AreBothZero(surge, unavailable) {
 		live.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: &unavailable}
 	}
 }
@@ -151,9 +150,4 @@ func budgetsOf(strategy *appsv1.DeploymentStrategy) (surge, unavailable intstr.I
 	}
 	rolling := strategy.RollingUpdate
 	return ptr.Deref(rolling.MaxSurge, surge), ptr.Deref(rolling.MaxUnavailable, unavailable)
-}
-
-// areBothZero is true for any mix of 0 and "0%".
-func areBothZero(surge, unavailable intstr.IntOrString) bool {
-	return batch.RoundUp(surge, 100) <= 0 && batch.RoundUp(unavailable, 100) <= 0
 }

@@ -101,21 +101,11 @@ func (m *mechanism) observeDeployment() {
 	m.snapshot.Seen.MinReady = time.Duration(own.MinReadySeconds) * time.Second
 }
 
-// resolveBudgets takes each budget from the rollout, or else from the Deployment. If that makes two zeros, the one
-// that the rollout left open becomes 1.
 func resolveBudgets(
 	askedSurge, askedUnavailable *intstr.IntOrString, own *appsv1.DeploymentStrategy,
 ) (surge, unavailable intstr.IntOrString) {
 	ownSurge, ownUnavailable := budgetsOf(own)
-	surge = ptr.Deref(askedSurge, ownSurge)
-	unavailable = ptr.Deref(askedUnavailable, ownUnavailable)
-	switch {
-	case !areBothZero(surge, unavailable):
-		return surge, unavailable
-	case askedSurge == nil:
-		return intstr.FromInt32(1), unavailable
-	}
-	return surge, intstr.FromInt32(1)
+	return workload.ResolveBudgets(askedSurge, askedUnavailable, ownSurge, ownUnavailable)
 }
 
 // statusTellsAll is true if only counts are asked for, and the Deployment is at rest on a template that is not the

@@ -2,7 +2,6 @@ package statefulset
 
 import (
 	"cmp"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -37,12 +36,7 @@ func (o object) WhyNoBatches() string {
 
 // AddImpliedVolumes adds a volume for each of the volumeClaimTemplates, as the StatefulSet controller does.
 func (o object) AddImpliedVolumes(pod *corev1.PodSpec) {
-	for i := range o.Spec.VolumeClaimTemplates {
-		name := o.Spec.VolumeClaimTemplates[i].Name
-		pod.Volumes = slices.DeleteFunc(pod.Volumes, func(volume corev1.Volume) bool { return volume.Name == name })
-		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}
-		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: source})
-	}
+	workload.AddClaimVolumes(pod, o.Spec.VolumeClaimTemplates)
 }
 
 func (o object) Borrowed() workload.Borrowed {

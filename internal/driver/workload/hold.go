@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/internal/kube/ownership"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
@@ -32,6 +33,9 @@ type Borrowed struct {
 	UpdateStrategy          *appsv1.StatefulSetUpdateStrategy `json:"updateStrategy,omitempty"`
 	// DaemonSetStrategy is a DaemonSet's updateStrategy.
 	DaemonSetStrategy *appsv1.DaemonSetUpdateStrategy `json:"daemonSetStrategy,omitempty"`
+	// Pace and UpdatePolicy are parts of a CloneSet's updateStrategy.
+	Pace         *kruise.Pace `json:"pace,omitempty"`
+	UpdatePolicy string       `json:"updatePolicy,omitempty"`
 	// NoHistory is true for a Deployment whose revisionHistoryLimit is 0.
 	NoHistory bool `json:"noHistory,omitempty"`
 }

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"errors"
 
 	"tidegate.dev/tidegate/internal/driver"
@@ -24,10 +25,15 @@ func (s *Snapshot) handBack(keep bool) write.Write {
 	if s.resumes(keep) {
 		return s.resume()
 	}
-	if !s.Hold.HandedBack {
-		return s.restoreSpec(keep && !s.Hold.Withdrawn)
+	if s.Hold.HandedBack {
+		return s.tidyOrLift()
 	}
-	return s.tidyOrLift()
+	if clearer, clears := s.mechanism.(StatusClearer); clears {
+		if clearing := clearer.ClearStatus(); clearing != nil {
+			return clearing
+		}
+	}
+	return s.restoreSpec(keep && !s.Hold.Withdrawn)
 }
 
 func (s *Snapshot) tidyOrLift() write.Write {
@@ -52,6 +58,10 @@ func (s *Snapshot) continueHandBack(last write.Result) (write.Write, error) {
 			return nil, nil // The workload stays held, for an applied template.
 		}
 		return s.tidyOrLift(), nil
+	}
+	if !s.Hold.HandedBack {
+		// Its status has been cleared, and the rest is planned from a new look at it.
+		return nil, cmp.Or(last.Err, write.ErrStale)
 	}
 	// A workload must not stay held because something else cannot be tidied.
 	if last.Err != nil && !errors.Is(last.Err, write.ErrStale) && !write.IsRefusal(last.Err) {

@@ -90,6 +90,13 @@ type Mechanism interface {
 	Rules
 }
 
+// StatusClearer is a Mechanism whose workload's controller copies the conditions that it has last read into each status.
+// One that ShowHold has added must go before the spec is restored, or that controller may write it back for good.
+type StatusClearer interface {
+	// ClearStatus returns nil if there is no such condition.
+	ClearStatus() write.Write
+}
+
 // Gatherer is the reads of a Mechanism.
 type Gatherer interface {
 	// GatherOwners reads what stands between the workload and its pods, and returns the UIDs of the pods' controllers.

@@ -30,6 +30,8 @@ type Object interface {
 	Kind
 	// ReadAs returns the version that its fields are of, and that a patch of it must be sent in.
 	ReadAs() schema.GroupVersion
+	// ForPatch returns it, and an edited copy of it, in a version in which that change is accepted.
+	ForPatch(edited runtime.Object) (before, after runtime.Object)
 }
 
 // NotInstalledError is the NotFound for an object whose kind the cluster does not serve.
@@ -62,6 +64,15 @@ func isUnserved(err error) bool {
 	}
 	details := status.ErrStatus.Details
 	return details == nil || details.Name == "" || apierrors.IsUnexpectedServerError(err)
+}
+
+// IgnoreUnknown returns nil for the error of a client or a cache that was built without this package, and does not know
+// an optional kind. Programs that import Tidegate's packages have such.
+func IgnoreUnknown(err error) error {
+	if runtime.IsNotRegisteredError(err) || meta.IsNoMatchError(err) {
+		return nil
+	}
+	return err
 }
 
 // Mapper returns a provider of mappers that know the scheme's optional kinds without asking kube-apiserver.

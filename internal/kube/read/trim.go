@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
@@ -25,6 +26,7 @@ var podAnnotations = []string{
 	sidecar.AnnotationSidecars,
 	sidecar.AnnotationSkipped,
 	restarts.Annotation,
+	kruise.AnnotationUpdate,
 	standby.AnnotationRecord,
 	standby.AnnotationPromoted,
 	v1alpha1.AnnotationWithheldLabels,

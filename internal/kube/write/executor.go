@@ -55,6 +55,7 @@ func (e Executor) do(ctx context.Context, w Write) (stored client.Object, err er
 }
 
 func (e Executor) patch(ctx context.Context, p Patch) (client.Object, error) {
+	p.Before, p.After = forPatch(p.Before, p.After)
 	tests, err := e.tests(ctx, p.If, p.Before)
 	if err != nil {
 		return nil, err
@@ -78,6 +79,16 @@ func (e Executor) patch(ctx context.Context, p Patch) (client.Object, error) {
 	return e.send(ctx, p.Before, append(tests, changes...), options...)
 }
 
+// forPatch returns an object and an edited copy of it in the version to send their difference in.
+func forPatch(before, after client.Object) (_, _ client.Object) {
+	versioned, isOptional := before.(optional.Object)
+	if !isOptional {
+		return before, after
+	}
+	from, to := versioned.ForPatch(after)
+	return from.(client.Object), to.(client.Object)
+}
+
 // send makes one JSON patch.
 func (e Executor) send(
 	ctx context.Context, object client.Object, operations []jsonpatch.Operation, options ...client.PatchOption,
@@ -95,7 +106,7 @@ func (e Executor) send(
 func (e Executor) patchStatus(ctx context.Context, p PatchStatus) (client.Object, error) {
 	stored := p.After.DeepCopyObject().(client.Object)
 	change := client.MergeFromWithOptions(p.Before, client.MergeFromWithOptimisticLock{})
-	return stored, e.kube.Status().Patch(ctx, stored, change)
+	return stored, e.kube.Status().Patch(ctx, stored, change, client.FieldOwner(FieldManager))
 }
 
 func (e Executor) setConditions(ctx context.Context, s SetConditions) (client.Object, error) {

@@ -22,6 +22,7 @@ func (e Executor) liftHold(ctx context.Context, lift LiftHold) (stored client.Ob
 	live := lift.Object
 	isStale := func(err error) bool { return errors.Is(err, ErrStale) }
 	err = retry.OnError(retry.DefaultRetry, isStale, func() error {
+		live, _ = forPatch(live, live)
 		reply, err := e.send(ctx, live, lift.Operations(live))
 		if !isStale(err) {
 			stored = reply

@@ -11,6 +11,7 @@ import (
 
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kind"
+	"tidegate.dev/tidegate/internal/kube/optional"
 	"tidegate.dev/tidegate/internal/readside/entry"
 	"tidegate.dev/tidegate/internal/readside/view"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -64,10 +65,11 @@ func (r *Reader) eachWorkload(ctx context.Context, namespace string, add entry.S
 	}
 	for kindName, driver := range drivers.Workloads() {
 		list := driver.Type.NewList()
-		if err := r.kube.List(ctx, list, client.InNamespace(namespace)); err != nil {
+		err := r.kube.List(ctx, list, client.InNamespace(namespace))
+		if optional.IgnoreUnknown(err) != nil {
 			return err
 		}
-		err := meta.EachListItem(list, func(item runtime.Object) error {
+		err = meta.EachListItem(list, func(item runtime.Object) error {
 			object := driver.Type.Wrap(item.(client.Object))
 			workload := view.Workload(kindName, object, pools.Items, scopes[object.GetNamespace()])
 			key := entry.Key(workload.Namespace, workload.Name+" "+string(kindName))

@@ -36,6 +36,7 @@ func TestWhatEachKindRefusesInARollout(t *testing.T) {
 	type refusals map[TargetKind]string
 	noStandby := refusals{KindStatefulSet: standby, KindSidecarSet: standby, KindPlacement: standby}
 	noStandby[KindDaemonSet] = standby
+	noStandby[KindCloneSet] = standby
 	for name, c := range map[string]struct {
 		edit func(*RolloutSpec)
 		// want has no entry for a kind that takes the spec.
@@ -87,7 +88,7 @@ func TestAnUnknownKindIsNotAlsoBlamedForItsPatch(t *testing.T) {
 	spec := RolloutSpec{Target: Target{Kind: "Job", Name: "web"}, Patch: &runtime.RawExtension{Raw: []byte("{}")}}
 	spec.Default()
 	want := []string{`target.kind: Unsupported value: "Job": ` +
-		`supported values: "Deployment", "StatefulSet", "DaemonSet", "SidecarSet", "Placement"`}
+		`supported values: "Deployment", "StatefulSet", "DaemonSet", "CloneSet", "SidecarSet", "Placement"`}
 	if got := messagesOf(spec.Validate()); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -46,11 +46,11 @@ func TestTheGraphQLSchemaHasEveryKind(t *testing.T) {
 func TestEveryKindHasItsConstants(t *testing.T) {
 	wantSame(t, "the constants of store", []store.TargetKind{
 		store.KindDeployment, store.KindStatefulSet, store.KindSidecarSet, store.KindPlacement,
-		store.KindDaemonSet,
+		store.KindDaemonSet, store.KindCloneSet,
 	}, kind.Names(nil))
 	wantSame(t, "the constants of v1alpha1", []v1alpha1.TargetKind{
 		v1alpha1.KindDeployment, v1alpha1.KindStatefulSet, v1alpha1.KindSidecarSet, v1alpha1.KindPlacement,
-		v1alpha1.KindDaemonSet,
+		v1alpha1.KindDaemonSet, v1alpha1.KindCloneSet,
 	}, kind.Names(nil))
 }
 

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
@@ -17,6 +19,7 @@ import (
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/intercept"
 	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kube/optional"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/policies"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -32,7 +35,7 @@ func (s *Server) admitWorkload(
 		return admission.Errored(http.StatusBadRequest, err)
 	}
 	if request.SubResource != "" {
-		return patched(w.Sent, intercept.AdmitStatus(w, w.Now))
+		return patched(request, w.Sent, intercept.AdmitStatus(w, w.Now))
 	}
 	scope, err := s.scopeOf(ctx, request.Namespace, platformPolicy)
 	if err == nil {
@@ -49,7 +52,7 @@ func (s *Server) admitWorkload(
 	if err != nil {
 		return admission.Denied(err.Error())
 	}
-	response := patched(w.Sent, verdict.Object)
+	response := patched(request, w.Sent, verdict.Object)
 	if verdict.Warning != "" {
 		response = response.WithWarnings(verdict.Warning)
 	}
@@ -120,7 +123,7 @@ func checkKnownFields(request *admission.Request, w intercept.Write) error {
 }
 
 // patched returns the answer that turns one workload into another.
-func patched(sent, result workload.Object) admission.Response {
+func patched(request *admission.Request, sent, result workload.Object) admission.Response {
 	var operations []jsonpatch.Operation
 	if owners := result.GetManagedFields(); !driver.Equal(owners, sent.GetManagedFields()) {
 		operations = append(operations, jsonpatch.NewOperation("add", "/metadata/managedFields", owners))
@@ -132,5 +135,26 @@ func patched(sent, result workload.Object) admission.Response {
 	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
+	if _, isCustom := sent.Unwrap().(optional.Kind); isCustom && slices.ContainsFunc(changes, isInTemplate) {
+		filling, err := fillTemplate(request, sent)
+		if err != nil {
+			return admission.Errored(http.StatusInternalServerError, err)
+		}
+		operations = append(operations, filling...)
+	}
 	return admission.Patched("", append(operations, changes...)...)
+}
+
+// fillTemplate adds the empty objects that our types always have, such as a container's resources. A custom resource
+// has only what was written, and a change inside one of those would find no parent.
+func fillTemplate(request *admission.Request, sent workload.Object) ([]jsonpatch.Operation, error) {
+	operations, err := jsonpatch.CreatePatch(request.Object.Raw, driver.Encode(sent.Unwrap()).Raw)
+	isOther := func(operation jsonpatch.Operation) bool {
+		return operation.Operation != "add" || !isInTemplate(operation)
+	}
+	return slices.DeleteFunc(operations, isOther), err
+}
+
+func isInTemplate(operation jsonpatch.Operation) bool {
+	return strings.HasPrefix(operation.Path, "/spec/template/")
 }
