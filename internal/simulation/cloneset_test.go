@@ -64,12 +64,15 @@ func (w *world) randomCloneSet(size int32) *kruise.CloneSet {
 }
 
 // checkBudgetsOf checks promise 2 at a write of a pod. The size must not have changed lately.
-func (w *world) checkBudgetsOf(own *kruise.CloneSet, size int32, was, pod *corev1.Pod) {
+func (w *world) checkBudgetsOf(own *kruise.CloneSet, size, failures int32, was, pod *corev1.Pod) {
 	pace := own.Spec.UpdateStrategy.Pace
 	surge, _ := intstr.GetScaledValueFromIntOrPercent(pace.MaxSurge, int(size), true)
 	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(pace.MaxUnavailable, int(size), false)
 	if surge == 0 {
 		unavailable = max(1, unavailable)
+	}
+	if was != nil && isDoomed(was) {
+		unavailable += int(failures) // A pod may have failed since this one was marked.
 	}
 	pods := all[*corev1.Pod](w.store)
 	isTakenDown := was != nil && isServing(was) && (pod == nil || isDown(pod))
@@ -114,7 +117,7 @@ func (c *cloneSetTarget) checkWrite(before, after client.Object) {
 		return
 	}
 	if !c.everScaled {
-		c.checkBudgetsOf(c.original, c.size(), was, pod)
+		c.checkBudgetsOf(c.original, c.size(), c.failures, was, pod)
 	}
 	if !starts || !isNewPod(pod) {
 		return
@@ -199,7 +202,7 @@ func (c *changingCloneSet) checkWrite(before, after client.Object) {
 		return
 	}
 	if !c.everScaled {
-		c.checkBudgetsOf(c.manifest, c.size(), was, pod)
+		c.checkBudgetsOf(c.manifest, c.size(), c.failures, was, pod)
 	}
 	if !starts {
 		return

@@ -343,8 +343,8 @@ func TestWhatACloneSetCannotDoIsRefused(t *testing.T) {
 	const refused = http.StatusUnprocessableEntity
 	rig.WantRefused(t, post("restart: true"), refused, "InPlaceOnly", "restart")
 	rig.WantRefused(t, post("images: {app: 'a:2'}, maxUnavailable: 0"), refused, "InPlaceOnly", "maxUnavailable")
-	for strategy, word := range map[string]string{"{type: OnDelete}": "OnDelete", "{paused: true}": "is paused"} {
-		r.apply(webManifest("v1alpha1", "v1", 1, "updateStrategy: "+strategy), "--server-side")
-		rig.WantRefused(t, post("images: {app: 'a:2'}"), refused, word)
-	}
+	r.apply(webManifest("v1alpha1", "v1", 1, "updateStrategy: {paused: true}"), "--server-side")
+	rig.WantRefused(t, post("images: {app: 'a:2'}"), refused, "is paused")
+	r.patch(r.web(), `{"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}`)
+	rig.WantRefused(t, post("images: {app: 'a:2'}"), refused, "OnDelete")
 }

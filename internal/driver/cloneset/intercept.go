@@ -37,7 +37,10 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 // CheckBorrowed restates what OpenKruise's validating webhook asks of those fields.
 func (o object) CheckBorrowed() error {
 	own := o.strategy()
-	policies := []string{kruise.ReCreate, kruise.InPlaceIfPossible, kruise.InPlaceOnly, kruise.OnDelete}
+	policies := []string{kruise.ReCreate, kruise.InPlaceIfPossible, kruise.InPlaceOnly}
+	if o.ReadAs() == kruise.V1beta1 {
+		policies = append(policies, kruise.OnDelete)
+	}
 	if !slices.Contains(policies, own.policy) {
 		return fmt.Errorf("spec.updateStrategy: %q is not one of %q", own.policy, policies)
 	}
