@@ -17,7 +17,7 @@ func TestABrokenImageStopsAtItsFirstNodeAndIsSuperseded(t *testing.T) {
 	s := newSite(t, "a1 a2 b1 b2")
 	s.install()
 	s.keepsReady(3)
-	s.onlyOn("v2-pull-error", "b1")
+	s.onlyOnCanary("v2-pull-error")
 	broken := s.start(to("v2-pull-error") + "batches: [{replicas: 3, nodeSelector: {zone: b}}]")
 	broken.Until("a failing pod", func(view *store.Rollout) bool { return view.FailingReplicas == 1 })
 	s.awaitStableInPlace()
@@ -36,6 +36,22 @@ func TestABrokenImageStopsAtItsFirstNodeAndIsSuperseded(t *testing.T) {
 	s.abort(last)
 	s.await(nodes{"v1": "a1 a2 a3 b1 b2"})
 	s.wantOriginal()
+}
+
+func TestAHotfixReplacesBrokenStablePodsBeforeTheSupersededOnesThatServe(t *testing.T) {
+	s := newSite(t, "a1 a2 b1 b2")
+	s.Create(t, rig.DaemonSet(s.namespace, "agent", "agent:v1-never-ready"))
+	s.must("wait", ref, "--for=jsonpath={.status.currentNumberScheduled}=4")
+	const zoneBFirst = "batches: [{replicas: %d, nodeSelector: {zone: b}, pause: true}]"
+	s.start(to("v2") + fmt.Sprintf(zoneBFirst, 2)).AwaitGate(0)
+	s.await(nodes{"v2": "b1 b2"})
+	s.keepsReady(2)
+
+	fix := s.start(to("v3") + "supersede: true, " + fmt.Sprintf(zoneBFirst, 1))
+	fix.AwaitGate(0)
+	s.await(nodes{"v2": "b1 b2", "v3": "a1"})
+	fix.Do("resume")
+	fix.Await(store.PhaseSucceeded, "Completed")
 }
 
 func TestAStuckNativeUpdateIsTakenOverFromItsLastCompleteRevision(t *testing.T) {

@@ -104,7 +104,7 @@ func TestAnAppliedTemplateIsGatedRejectedRetriedAndWithdrawn(t *testing.T) {
 			s.await(nodes{"v1": "a1 a2 b1"})
 			s.original = s.live()
 			s.keepsReady(2)
-			s.onlyOn("v2", "b1")
+			s.onlyOnCanary("v2")
 
 			// A policy that comes to select a DaemonSet leaves it as it is.
 			s.govern()

@@ -157,10 +157,10 @@ func (s *site) release(args ...string) string {
 		args...)...)
 }
 
-func (s *site) abort(r *rig.Rollout) *store.Rollout {
+func (s *site) abort(r *rig.Rollout) {
 	s.t.Helper()
 	r.Do("abort")
-	return r.Await(store.PhaseRolledBack, "Aborted")
+	r.Await(store.PhaseRolledBack, "Aborted")
 }
 
 func tagOf(pod *corev1.Pod) string { return strings.TrimPrefix(pod.Spec.Containers[0].Image, "agent:") }
@@ -232,12 +232,12 @@ func (s *site) keepsReady(least int) {
 	})
 }
 
-// onlyOn fails the test if, from now on, a pod of the tag ever exists on another node.
-func (s *site) onlyOn(tag, allowed string) {
+// onlyOnCanary fails the test if, from now on, a pod of the tag ever exists on a node other than b1.
+func (s *site) onlyOnCanary(tag string) {
 	s.always(func(pods []*corev1.Pod) error {
 		for _, pod := range pods {
 			node := s.nodeOf(pod)
-			if tagOf(pod) == tag && node != "" && !slices.Contains(strings.Fields(allowed), node) {
+			if tagOf(pod) == tag && node != "" && node != "b1" {
 				return fmt.Errorf("node %s got a pod of %s", node, tag)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 func TestAtAGateOnlyTheCanarysNodeGetsNewPods(t *testing.T) {
 	s := newSite(t, "a1 a2 a3 b1")
 	s.install()
-	s.onlyOn("v2", "b1")
+	s.onlyOnCanary("v2")
 	r := s.start(to("v2") + canary)
 	r.AwaitGate(0)
 	s.join("a4")
@@ -79,7 +79,7 @@ func TestARollbackTakesBackACordonedNodesPodAndLeavesATaintedOnesAlone(t *testin
 func TestWithEveryNodeCordonedNoGateIsSkipped(t *testing.T) {
 	s := newSite(t, "a1 b1")
 	s.install()
-	s.onlyOn("v2", "b1")
+	s.onlyOnCanary("v2")
 	s.cordon("a1", true)
 	s.cordon("b1", true)
 	r := s.start(to("v2") + canary)

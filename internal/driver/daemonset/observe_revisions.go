@@ -39,8 +39,8 @@ func (m *mechanism) sidesOfRevisions() map[string]side {
 
 func (m *mechanism) countRunning(pod podstatus.Pod, ready bool) {
 	hold := m.snapshot.Hold
-	isOfTemplateInPlace := pod.Labels[labelTemplateGeneration] == m.set().Annotations[appsv1.DeprecatedTemplateGeneration]
-	if hold != nil && !hold.Reverted && pod.Updated && isOfTemplateInPlace {
+	inPlace := m.set().Annotations[appsv1.DeprecatedTemplateGeneration]
+	if hold != nil && !hold.Reverted && pod.Updated && pod.Labels[labelTemplateGeneration] == inPlace {
 		return // It was made after the intercepted change.
 	}
 	m.running.Count(pod.Revision, pod.Pod, ready)

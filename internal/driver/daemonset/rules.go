@@ -62,6 +62,7 @@ func (m *mechanism) choose(action rollout.Action) []*slot {
 	chosen := slices.DeleteFunc(slices.Clone(m.counted), func(s *slot) bool { return s.is(updated) })
 	slices.SortStableFunc(chosen, func(a, b *slot) int {
 		return cmp.Or(
+			trueFirst(m.isUrgent(a), m.isUrgent(b)),
 			trueFirst(a.is(stray), b.is(stray)),
 			cmp.Compare(a.rank, b.rank),
 			trueFirst(!a.hasPod, !b.hasPod),
@@ -69,6 +70,16 @@ func (m *mechanism) choose(action rollout.Action) []*slot {
 		)
 	})
 	return chosen[:min(missing, len(chosen))]
+}
+
+// isUrgent is true for a node that must come before the strays that serve, since it uses up the budget that they need.
+func (m *mechanism) isUrgent(s *slot) bool {
+	hold := m.snapshot.Hold
+	if !s.hasPod {
+		// It may have had a stray that we have just deleted, whatever its labels.
+		return hold.Mixed && !hold.Reverted
+	}
+	return !s.serving && (s.side == stray || (hold.Mixed && hold.StableBroken))
 }
 
 // needsNewTemplate reports whether the pods that Kubernetes makes now are to be new ones.
@@ -115,7 +126,8 @@ func (m *mechanism) nextToRestore(action rollout.Action, chosen []*slot) *slot {
 	takesStrays := action.Verb == rollout.Revert || (beforeGate && !hold.StableBroken)
 
 	surplus := slices.DeleteFunc(slices.Clone(m.counted), func(s *slot) bool {
-		return !(takesNew && s.is(updated)) && !(takesStrays && s.is(stray))
+		goesBack := (takesNew && s.is(updated)) || (takesStrays && s.is(stray))
+		return !goesBack
 	})
 	if len(surplus) == 0 && restoresAll {
 		return m.nextCordoned()

@@ -170,8 +170,8 @@ func (s *Snapshot) gatherAgain(ctx context.Context, kube client.Reader) (*Snapsh
 	return live, nil
 }
 
-// GatherUnchanged gathers a held workload again, from kube-apiserver. It returns write.ErrStale unless that has the spec
-// and the hold of the earlier snapshot.
+// GatherUnchanged gathers a held workload again, from kube-apiserver. It returns write.ErrStale unless that has the
+// spec and the hold of the earlier snapshot.
 func (d Driver) GatherUnchanged(ctx context.Context, kube client.Reader, earlier *Snapshot) (*Snapshot, error) {
 	live, err := d.GatherSnapshot(ctx, read.Live(kube), earlier.Query)
 	if err != nil {

@@ -2,7 +2,8 @@ package batch
 
 import "tidegate.dev/tidegate/k8s/api/v1alpha1"
 
-// Pick counts the nodes that a batch's nodeSelector, or an earlier batch's, matches. It is zero for a batch without one.
+// Pick counts the nodes that a batch's nodeSelector, or an earlier batch's, matches. It is zero for a batch that has
+// none.
 type Pick struct {
 	// Matched are among the target's size, and LeftOut are not.
 	Matched, LeftOut int32
