@@ -13,7 +13,7 @@ type StandbyPool struct {
 	Deleted bool `json:"-"`
 	Staleness
 
-	Target     Target `json:"target" doc:"The Deployment that the pool serves."`
+	Target     Target `json:"target" doc:"The Deployment or CloneSet that the pool serves."`
 	Replicas   int32  `json:"replicas" doc:"How many pods should stand by."`
 	Standby    int32  `json:"standby" doc:"How many do."`
 	Ready      int32  `json:"ready" doc:"How many of those could be promoted now."`

@@ -41,7 +41,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: StandbyPool keeps started pods aside, and promotes them when
-          its Deployment needs more.
+          its workload needs more.
         properties:
           apiVersion:
             description: |-
@@ -61,7 +61,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: StandbyPoolSpec says how many pods stand by for which Deployment.
+            description: StandbyPoolSpec says how many pods stand by for which workload.
             properties:
               replicas:
                 format: int32
@@ -69,8 +69,8 @@ spec:
                 minimum: 0
                 type: integer
               target:
-                description: Target is a Deployment in the pool's namespace. It need
-                  not exist yet.
+                description: Target is a Deployment or a CloneSet in the pool's namespace.
+                  It need not exist yet.
                 properties:
                   kind:
                     description: TargetKind is a kind of object that a Rollout can
@@ -92,8 +92,8 @@ spec:
                 - name
                 type: object
                 x-kubernetes-validations:
-                - message: only a Deployment can have a pool
-                  rule: self.kind == 'Deployment'
+                - message: only a Deployment or CloneSet can have a pool
+                  rule: self.kind in ['Deployment', 'CloneSet']
                 - message: target is immutable
                   rule: self == oldSelf
             required:

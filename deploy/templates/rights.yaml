@@ -48,8 +48,9 @@ rules:
   # Only the empty ReplicaSet of a rejected template, which Kubernetes would fill after a scale to 0.
   - {apiGroups: [apps], resources: [replicasets], verbs: [delete]}
   - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
-  # Where owner references are enforced, this lets a standby pod be given to its ReplicaSet.
+  # Where owner references are enforced, this lets a standby pod be given to its ReplicaSet or CloneSet.
   - {apiGroups: [apps], resources: [replicasets/finalizers], verbs: [update]}
+  - {apiGroups: [apps.kruise.io], resources: [clonesets/finalizers], verbs: [update]}
   - {apiGroups: [apps.kruise.io], resources: [clonesets], verbs: [get, list, watch, patch]}
   - {apiGroups: [apps.kruise.io], resources: [clonesets/status], verbs: [patch]}
   # Tells when OpenKruise is installed.

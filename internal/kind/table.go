@@ -60,6 +60,7 @@ var table = []Kind{
 		Surges:                true,
 		AdoptsTemplateAtZero:  true,
 		OperatorMayRollImages: true,
+		Standby:               true,
 		Guarded:               []string{"template", "updateStrategy"},
 	},
 	{

@@ -62,6 +62,8 @@ type CloneSetSpec struct {
 //
 // +kubebuilder:object:generate=true
 type ScaleStrategy struct {
+	// PodsToDelete names pods that are to go, whatever the size.
+	PodsToDelete []string `json:"podsToDelete,omitempty"`
 	// ExcludePreparingDelete is only in v1beta1.
 	ExcludePreparingDelete bool `json:"excludePreparingDelete,omitempty"`
 }

@@ -32,7 +32,7 @@ type cloneSetSync struct {
 }
 
 func (w *world) syncCloneSet(set *kruise.CloneSet, writesStatus bool) {
-	s := &cloneSetSync{world: w, set: set, pods: all[*corev1.Pod](w.store), size: int(*set.Spec.Replicas)}
+	s := &cloneSetSync{world: w, set: set, pods: w.servingPods(), size: int(*set.Spec.Replicas)}
 	s.recordRevision()
 	for _, pod := range s.pods {
 		if pod.Labels[appsv1.ControllerRevisionHashLabelKey] == s.updateRevision() {
@@ -48,6 +48,11 @@ func (w *world) syncCloneSet(set *kruise.CloneSet, writesStatus bool) {
 	if writesStatus {
 		s.writeStatus()
 	}
+}
+
+// servingPods leaves out those that stand by.
+func (w *world) servingPods() []*corev1.Pod {
+	return slices.DeleteFunc(all[*corev1.Pod](w.store), standsBy)
 }
 
 func (s *cloneSetSync) resolvePace() {
@@ -130,7 +135,10 @@ func (s *cloneSetSync) scale() bool {
 	}
 	room := s.unavailable + len(s.pods) - s.size - down
 	if doomed > 0 {
-		return s.remove(slices.DeleteFunc(slices.Clone(s.pods), func(pod *corev1.Pod) bool { return !isDoomed(pod) }), room)
+		return s.remove(
+			slices.DeleteFunc(slices.Clone(s.pods), func(pod *corev1.Pod) bool { return !isDoomed(pod) }),
+			room,
+		)
 	}
 	surplus := max(0, len(s.pods)-s.size-surge)
 	ofOthers := min(surplus, max(0, len(s.others)-othersWanted))
@@ -142,7 +150,8 @@ func (s *cloneSetSync) scale() bool {
 func (s *cloneSetSync) downFirst(pods []*corev1.Pod) []*corev1.Pod {
 	pods = slices.Clone(pods)
 	s.random.Shuffle(len(pods), func(i, j int) { pods[i], pods[j] = pods[j], pods[i] })
-	return putFirst(pods, isDown)
+	isUnready := func(pod *corev1.Pod) bool { return !isReady(pod) }
+	return putFirst(putFirst(pods, isDown), isUnready)
 }
 
 func putFirst(pods []*corev1.Pod, test func(*corev1.Pod) bool) []*corev1.Pod {
@@ -185,7 +194,8 @@ func labelWithRevision(labels map[string]string, revision string) {
 // finishUpdates reports whether it has found a pod whose container has been replaced.
 func (s *cloneSetSync) finishUpdates() (found bool) {
 	for _, pod := range s.pods {
-		if pod.Labels[kruise.LabelState] != kruise.Normal && pod.Status.ContainerStatuses[0].Image == imageOf(&pod.Spec) {
+		if pod.Labels[kruise.LabelState] != kruise.Normal &&
+			pod.Status.ContainerStatuses[0].Image == imageOf(&pod.Spec) {
 			pod = pod.DeepCopy()
 			pod.Labels[kruise.LabelState] = kruise.Normal
 			s.store.update(pod)
@@ -200,7 +210,10 @@ func (s *cloneSetSync) update() {
 	waiting = putFirst(waiting, func(pod *corev1.Pod) bool { return isDown(pod) || isDoomed(pod) })
 	if priorities := s.set.Spec.UpdateStrategy.Priorities; priorities != nil {
 		term := priorities.Weights[0].MatchSelector.MatchExpressions[0]
-		waiting = putFirst(waiting, func(pod *corev1.Pod) bool { return slices.Contains(term.Values, pod.Labels[term.Key]) })
+		waiting = putFirst(
+			waiting,
+			func(pod *corev1.Pod) bool { return slices.Contains(term.Values, pod.Labels[term.Key]) },
+		)
 	}
 	limit := s.unavailable + len(s.pods) - s.size
 	down, downInPlace := int(count(s.pods, isDown)), int(count(s.inPlace, isDown))

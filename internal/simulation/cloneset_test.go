@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"testing"
@@ -74,7 +75,7 @@ func (w *world) checkBudgetsOf(own *kruise.CloneSet, size, failures int32, was, 
 	if was != nil && isDoomed(was) {
 		unavailable += int(failures) // A pod may have failed since this one was marked.
 	}
-	pods := all[*corev1.Pod](w.store)
+	pods := w.servingPods()
 	isTakenDown := was != nil && isServing(was) && (pod == nil || isDown(pod))
 	if serving := count(pods, isServing); isTakenDown && serving < size-int32(unavailable) {
 		w.fail("a pod was taken down, which leaves %d of %d with a budget of %d", serving, size, unavailable)
@@ -88,6 +89,9 @@ func (w *world) checkBudgetsOf(own *kruise.CloneSet, size, failures int32, was, 
 func podsOfWrite(before, after client.Object) (was, pod *corev1.Pod, starts bool) {
 	was, _ = before.(*corev1.Pod)
 	pod, _ = after.(*corev1.Pod)
+	if cmp.Or(was, pod) != nil && standsBy(cmp.Or(was, pod)) {
+		return nil, nil, false // A pool's history checks those, and their promotions.
+	}
 	return was, pod, pod != nil && (was == nil || revisionOfPod(was) != revisionOfPod(pod))
 }
 
@@ -107,7 +111,7 @@ func (c *cloneSetTarget) set() *kruise.CloneSet     { return get[*kruise.CloneSe
 func (c *cloneSetTarget) kind() v1alpha1.TargetKind { return v1alpha1.KindCloneSet }
 func (c *cloneSetTarget) object() client.Object     { return c.set() }
 func (c *cloneSetTarget) size() int32               { return *c.set().Spec.Replicas }
-func (c *cloneSetTarget) pods() []*corev1.Pod       { return all[*corev1.Pod](c.store) }
+func (c *cloneSetTarget) pods() []*corev1.Pod       { return c.servingPods() }
 func (c *cloneSetTarget) settle()                   { c.sync(false) }
 func (c *cloneSetTarget) sync(lags bool)            { c.syncCloneSet(c.set(), !lags || c.chance(80)) }
 

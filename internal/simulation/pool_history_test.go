@@ -10,14 +10,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/internal/driver/deployment/site"
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/kind"
+	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/standby"
 )
 
-// poolHistory is the history of a Deployment that has a pool, and whose rollout may have standby pods of its own.
+// poolHistory is the history of a workload that has a pool, and whose rollout may have standby pods of its own.
 // All the promises of a workload's history hold in it too.
 type poolHistory struct {
 	*workloadHistory
@@ -26,15 +29,19 @@ type poolHistory struct {
 	pool *v1alpha1.StandbyPool
 }
 
-func newPoolHistory(seed uint64, plan func(*standby.Site) *standby.Step) *poolHistory {
-	h := &poolHistory{workloadHistory: newWorkloadHistory(seed, newDeploymentTarget), plan: plan}
+type targetMaker = func(*workloadHistory, int32) workloadTarget
+
+func newPoolHistory(seed uint64, newTarget targetMaker, plan func(*standby.Site) *standby.Step) *poolHistory {
+	h := &poolHistory{workloadHistory: newWorkloadHistory(seed, newTarget), plan: plan}
 	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "front"}}
 	service.Spec.Selector = map[string]string{"tier": "front"}
 	h.store.create(service)
 
 	spec := h.randomRollout()
-	spec.Prewarm = h.chance(30)
-	spec.KeepWarm = pick[int32](h.world, 0, 0, 2)
+	if facts, _ := kind.Of(spec.Target.Kind); facts.WarmRollouts {
+		spec.Prewarm = h.chance(30)
+		spec.KeepWarm = pick[int32](h.world, 0, 0, 2)
+	}
 	h.pool = &v1alpha1.StandbyPool{ObjectMeta: metav1.ObjectMeta{Name: "spare"}}
 	h.pool.Spec = v1alpha1.StandbyPoolSpec{Target: spec.Target, Replicas: 1 + h.random.Int32N(4)}
 	h.store.create(h.pool)
@@ -51,7 +58,8 @@ func (h *poolHistory) reconcile(faults bool) {
 // standbyStep keeps to the order of writes in k8s/controller/standby, which plans each of them without its cache.
 func (h *poolHistory) standbyStep(ctx context.Context, executor *executor) error {
 	key := client.ObjectKey{Namespace: namespace, Name: workloadName}
-	live, err := site.Load(ctx, read.Live(h.store), key, h.store.now)
+	host, _ := drivers.StandbyHostOf(h.target.kind())
+	live, err := host.LoadSite(ctx, read.Live(h.store), key, h.store.now)
 	if err != nil {
 		return err
 	}
@@ -62,6 +70,9 @@ func (h *poolHistory) standbyStep(ctx context.Context, executor *executor) error
 	}
 	for _, pod := range step.Delete {
 		writes = append(writes, write.Delete{Object: pod})
+	}
+	for _, opening := range step.Open {
+		writes = append(writes, write.SetConditions{Pod: opening.Pod, Conditions: opening.Conditions})
 	}
 	for _, w := range writes {
 		if err := executor.Do(ctx, w).Err; err != nil {
@@ -74,7 +85,9 @@ func (h *poolHistory) standbyStep(ctx context.Context, executor *executor) error
 	return nil
 }
 
-func standsBy(pod *corev1.Pod) bool { return pod.OwnerReferences[0].Kind != "ReplicaSet" }
+func standsBy(pod *corev1.Pod) bool {
+	return pod.OwnerReferences[0].APIVersion == v1alpha1.GroupVersion.String()
+}
 
 func (h *poolHistory) standbyPods() []*corev1.Pod {
 	return slices.DeleteFunc(all[*corev1.Pod](h.store), func(pod *corev1.Pod) bool { return !standsBy(pod) })
@@ -91,6 +104,8 @@ func (h *poolHistory) checkPod(before, after client.Object) {
 	switch {
 	case isPod && standsBy(pod):
 		h.checkStandby(pod)
+	case isPod && existed && standsBy(was) && h.target.kind() == v1alpha1.KindCloneSet:
+		h.checkPromotedIntoCloneSet(pod)
 	case isPod && existed && standsBy(was):
 		h.checkPromoted(pod)
 	}
@@ -121,6 +136,25 @@ func (h *poolHistory) checkPromoted(pod *corev1.Pod) {
 	}
 }
 
+// checkPromotedIntoCloneSet also lets OpenKruise answer at once, in a copy of the cluster.
+func (h *poolHistory) checkPromotedIntoCloneSet(pod *corev1.Pod) {
+	revision := get[*appsv1.ControllerRevision](h.store, pod.Labels[appsv1.ControllerRevisionHashLabelKey])
+	recorded, err := driver.Decode[kruise.CloneSet](string(revision.Data.Raw))
+	h.must(err)
+	if image := imageOf(&pod.Spec); image != imageOf(&recorded.Spec.Template.Spec) || !isWarm(pod) {
+		h.fail("%s was promoted before it was ready on %s, or into a revision of another image", pod.Name, image)
+	}
+
+	copied := newWorld(0)
+	copied.store.view, copied.store.version = maps.Clone(h.store.view), h.store.version
+	copied.store.watchers = append(copied.store.watchers, func(before, after client.Object) {
+		if was, isPod := before.(*corev1.Pod); isPod && after == nil && isReady(was) {
+			h.fail("the promotion of %s costs the ready pod %s", pod.Name, was.Name)
+		}
+	})
+	copied.syncCloneSet(get[*kruise.CloneSet](h.store, workloadName), false)
+}
+
 // awaitFullPool requires that the pool fills with the template in place, and that no other standby pod is left.
 func (h *poolHistory) awaitFullPool() {
 	image := imageOf(&templateOf(h.target.object()).Spec)
@@ -144,9 +178,9 @@ func (h *poolHistory) awaitFullPool() {
 }
 
 // poolHistories returns the histories of pools under a plan.
-func poolHistories(plan func(*standby.Site) *standby.Step) history {
+func poolHistories(newTarget targetMaker, plan func(*standby.Site) *standby.Step) history {
 	return func(seed uint64, ended ends) error {
-		h := newPoolHistory(seed, plan)
+		h := newPoolHistory(seed, newTarget, plan)
 		for range h.random.IntN(400) {
 			switch {
 			case !h.isSound() || h.run.hasEnded():

@@ -19,7 +19,7 @@ const nounPool = "standby pool"
 
 // StandbyPoolInput is a pool's spec.
 type StandbyPoolInput struct {
-	Target   store.Target `json:"target" doc:"The Deployment that the pool serves. It need not exist yet."`
+	Target   store.Target `json:"target" doc:"The Deployment or CloneSet that the pool serves. It need not exist yet."`
 	Replicas int32        `json:"replicas" doc:"How many pods should stand by."`
 }
 

@@ -112,6 +112,8 @@ func TestTheCLITakesFilesAndShowsSidecarsAndPools(t *testing.T) {
 	rig.WantWords(t, s.cli(0, "web-", "sidecars pods agent --state Normal"), "NotInjected")
 	s.cli(0, "0/3", "sidecars list")
 	s.cli(0, "/1", "pool resize warm 1 --deployment web")
+	s.cli(0, "CloneSet/shop", "pool resize clones 1 --cloneset shop")
+	s.cli(0, "clones", "pool delete clones")
 	s.cli(0, `"replicas": 2`, "pool resize warm 2 -o json")
 	s.cli(0, "warm", "pool delete warm")
 }

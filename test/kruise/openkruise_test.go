@@ -206,7 +206,12 @@ func checkSettled(ctx context.Context, r *rig.Rig, set *unstructured.Unstructure
 	size := number(set, "spec", "replicas")
 	seen := number(set, "status", "observedGeneration") == set.GetGeneration()
 	if !seen || number(set, "status", "replicas") != size || number(set, "status", "readyReplicas") != size {
-		return fmt.Errorf("generation %d, of size %d, has the status %v", set.GetGeneration(), size, set.Object["status"])
+		return fmt.Errorf(
+			"generation %d, of size %d, has the status %v",
+			set.GetGeneration(),
+			size,
+			set.Object["status"],
+		)
 	}
 	return nil
 }

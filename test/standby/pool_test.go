@@ -191,3 +191,14 @@ func TestBadPoolsAreRefusedAndAQuotaIsNamed(t *testing.T) {
 	s.scale(2)
 	s.awaitServing(2, 2, kept)
 }
+
+// test/kruise has the pools of CloneSets that exist.
+func TestWithoutOpenKruiseAPoolOfACloneSetSaysWhyItIsEmpty(t *testing.T) {
+	s := newSite(t)
+	s.CreateReady(t, s.web("web:v1", 1))
+	s.try("web", "CloneSet", 2).WantPut(t)
+	s.awaitCondition("Ready", "does not have the CustomResourceDefinition clonesets.apps.kruise.io")
+	if standby := s.standby(); len(standby) > 0 {
+		t.Errorf("%d pods stand by for the Deployment of that name", len(standby))
+	}
+}

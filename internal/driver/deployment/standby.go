@@ -17,7 +17,12 @@ import (
 )
 
 // LoadSite implements driver.StandbyHost.
-func (Driver) LoadSite(ctx context.Context, from read.Source, key client.ObjectKey, now time.Time) (*standby.Site, error) {
+func (Driver) LoadSite(
+	ctx context.Context,
+	from read.Source,
+	key client.ObjectKey,
+	now time.Time,
+) (*standby.Site, error) {
 	return site.Load(ctx, from, key, now)
 }
 

@@ -1950,7 +1950,7 @@ type StandbyPool {
   deleted: Boolean!
   "Null unless Kubernetes is down. Then this comes from the cache, and may have been out of date since that time."
   staleSince: Time
-  "The Deployment that the pool serves."
+  "The Deployment or CloneSet that the pool serves."
   target: Target!
   "How many pods should stand by."
   replicas: Int!
@@ -1982,7 +1982,7 @@ type StandbyPoolConnection {
 
 "A pool's spec."
 input StandbyPoolInput {
-  "The Deployment that the pool serves. It need not exist yet."
+  "The Deployment or CloneSet that the pool serves. It need not exist yet."
   target: TargetInput!
   "How many pods should stand by."
   replicas: Int!

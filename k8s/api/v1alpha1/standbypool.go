@@ -16,7 +16,7 @@ const (
 	AnnotationWithheldLabels = "tidegate.dev/withheld-labels"
 )
 
-// StandbyPool keeps started pods aside, and promotes them when its Deployment needs more.
+// StandbyPool keeps started pods aside, and promotes them when its workload needs more.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -48,10 +48,10 @@ type StandbyPoolList struct {
 	Items           []StandbyPool `json:"items"`
 }
 
-// StandbyPoolSpec says how many pods stand by for which Deployment.
+// StandbyPoolSpec says how many pods stand by for which workload.
 type StandbyPoolSpec struct {
-	// Target is a Deployment in the pool's namespace. It need not exist yet.
-	// +kubebuilder:validation:XValidation:rule="self.kind == 'Deployment'",message="only a Deployment can have a pool"
+	// Target is a Deployment or a CloneSet in the pool's namespace. It need not exist yet.
+	// +kubebuilder:validation:XValidation:rule="self.kind in ['Deployment', 'CloneSet']",message="only a Deployment or CloneSet can have a pool"
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="target is immutable"
 	Target Target `json:"target"`
 	// +kubebuilder:validation:Minimum=0
@@ -88,7 +88,7 @@ func (s *StandbyPoolSpec) Validate() field.ErrorList {
 	path := field.NewPath("target")
 	if !s.Target.facts().Standby {
 		detail := "only a " + kind.Either(kind.HasStandby) + " can have a pool: " +
-			"no other kind adopts a pod that it did not name"
+			"no other kind takes in a pod that it did not name"
 		return field.ErrorList{field.Invalid(path.Child("kind"), s.Target.Kind, detail)}
 	}
 	return append(s.Target.validate(path), validateStandby("replicas", s.Replicas)...)

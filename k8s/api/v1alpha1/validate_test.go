@@ -95,11 +95,11 @@ func TestAnUnknownKindIsNotAlsoBlamedForItsPatch(t *testing.T) {
 }
 
 func TestWhichKindsCanHaveAPool(t *testing.T) {
-	const why = `": only a Deployment can have a pool: no other kind adopts a pod that it did not name`
+	const why = `": only a Deployment or CloneSet can have a pool: no other kind takes in a pod that it did not name`
 	for _, kindName := range append(kind.Names(nil), "Job") {
 		spec := StandbyPoolSpec{Target: Target{Kind: TargetKind(kindName), Name: "web"}}
 		var want []string
-		if spec.Target.Kind != KindDeployment {
+		if spec.Target.Kind != KindDeployment && spec.Target.Kind != KindCloneSet {
 			want = []string{`target.kind: Invalid value: "` + kindName + why}
 		}
 		if got := messagesOf(spec.Validate()); !slices.Equal(got, want) {

@@ -31,7 +31,11 @@ func (w *Workload) opening(pod *corev1.Pod, now time.Time) Opening {
 	opening := Opening{Pod: pod}
 	for _, name := range w.Gates {
 		if podinfo.Condition(pod, name).Status == "" {
-			open := corev1.PodCondition{Type: name, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(now)}
+			open := corev1.PodCondition{
+				Type:               name,
+				Status:             corev1.ConditionTrue,
+				LastTransitionTime: metav1.NewTime(now),
+			}
 			opening.Conditions = append(opening.Conditions, open)
 		}
 	}

@@ -40,8 +40,8 @@ const pools = graphql(`
 `);
 
 const serving = graphql(`
-  query Serving($namespace: String!, $name: String!) {
-    workload(namespace: $namespace, name: $name) {
+  query Serving($namespace: String!, $name: String!, $kind: TargetKind!) {
+    workload(namespace: $namespace, name: $name, kind: $kind) {
       replicas
       readyReplicas
     }
@@ -65,7 +65,7 @@ export function PoolsPage(): React.JSX.Element {
     (pool) => `${pool.name} ${pool.target.name}`,
   );
   return (
-    <Page title="Standby pools" about="Started pods that take over at once when a Deployment scales out.">
+    <Page title="Standby pools" about="Started pods that take over at once when a workload scales out.">
       {controls}
       <NoneShown items={items} shown={shown} error={error} noun="pool">
         There are no pools. <code>tidegate pool resize NAME 2 --deployment NAME</code> makes one.
@@ -85,8 +85,8 @@ export function PoolsPage(): React.JSX.Element {
 
 function PoolCard({ pool }: { pool: Pool }): React.JSX.Element {
   const target = useApiQuery(
-    ["poolTarget", pool.namespace, pool.name, pool.target.name],
-    () => request(serving, { namespace: pool.namespace, name: pool.target.name }),
+    ["poolTarget", pool.namespace, pool.name, pool.target.kind, pool.target.name],
+    () => request(serving, { namespace: pool.namespace, name: pool.target.name, kind: pool.target.kind }),
     { version: pool, pollMs: 5000 },
   );
   const workload = target.data?.workload;

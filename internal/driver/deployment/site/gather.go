@@ -21,7 +21,13 @@ import (
 
 // Load reads the site of a Deployment. It stops early where nobody wants standby pods.
 func Load(ctx context.Context, from read.Source, key types.NamespacedName, now time.Time) (*standby.Site, error) {
-	site, err := pools.BeginSite(ctx, from, key.Namespace, v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: key.Name}, now)
+	site, err := pools.BeginSite(
+		ctx,
+		from,
+		key.Namespace,
+		v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: key.Name},
+		now,
+	)
 	if err != nil {
 		return nil, err
 	}
