@@ -86,7 +86,11 @@ func FuzzAdmit(f *testing.F) {
 				return
 			}
 			for _, set := range []rules.Set{nil, everyRule()} {
-				checkAdmit(t, Write{Author: author, Stored: stored, Sent: sent, Rules: set, JudgePlan: set.AtSize(10)}, isAdmin)
+				checkAdmit(
+					t,
+					Write{Author: author, Stored: stored, Sent: sent, Rules: set, JudgePlan: set.AtSize(10)},
+					isAdmin,
+				)
 			}
 		}
 	})

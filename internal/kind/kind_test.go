@@ -43,7 +43,8 @@ func TestEveryRowIsWhole(t *testing.T) {
 }
 
 func TestEitherReadsAsASentence(t *testing.T) {
-	for n, want := range []string{"", "Deployment", "Deployment or StatefulSet", "Deployment, StatefulSet or DaemonSet"} {
+	sentences := []string{"", "Deployment", "Deployment or StatefulSet", "Deployment, StatefulSet or DaemonSet"}
+	for n, want := range sentences {
 		isAmongFirst := func(k Kind) bool { return slices.Contains(Names(nil)[:n], k.Name) }
 		if got := Either(isAmongFirst); got != want {
 			t.Errorf("%d names read %q", n, got)

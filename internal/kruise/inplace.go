@@ -92,5 +92,6 @@ func (u *inPlaceUpdate) hasStopped(status *corev1.ContainerStatus, ended *corev1
 	isFirstInstance := status.RestartCount == 0 || (status.RestartCount == 1 && status.State.Running != nil)
 	endedWhenTold := ended.ExitCode == 0 || ended.ExitCode == exitOnSIGTERM
 	startedAt := ended.StartedAt.Time
-	return isFirstInstance || startedAt.Before(u.UpdateTimestamp) || (startedAt.Equal(u.UpdateTimestamp) && endedWhenTold)
+	return isFirstInstance || startedAt.Before(u.UpdateTimestamp) ||
+		(startedAt.Equal(u.UpdateTimestamp) && endedWhenTold)
 }

@@ -53,7 +53,11 @@ func (c *CloneSet) inV1alpha1() *CloneSet {
 	converted := c.DeepCopy()
 	converted.APIVersion = V1alpha1.String()
 	rolling := ptr.Deref(converted.Spec.UpdateStrategy.RollingUpdate, RollingUpdate{})
-	converted.Spec.UpdateStrategy = &UpdateStrategy{Type: c.UpdatePolicy(), Pace: rolling.Pace, Details: rolling.Details}
+	converted.Spec.UpdateStrategy = &UpdateStrategy{
+		Type:    c.UpdatePolicy(),
+		Pace:    rolling.Pace,
+		Details: rolling.Details,
+	}
 	return converted
 }
 

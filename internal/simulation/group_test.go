@@ -20,14 +20,18 @@ func TestGroupsReleaseAllOrNone(t *testing.T) {
 func TestPlantedBugsOfGroupsAreCaught(t *testing.T) {
 	t.Parallel()
 	misled := func(mislead func(*v1alpha1.RolloutGroupStatus)) memberDecider {
-		return func(r *v1alpha1.Rollout, g *v1alpha1.RolloutGroup, seen *rollout.Observation, now time.Time) rollout.Step {
+		return func(
+			r *v1alpha1.Rollout, g *v1alpha1.RolloutGroup, seen *rollout.Observation, now time.Time,
+		) rollout.Step {
 			g = g.DeepCopy()
 			mislead(&g.Status)
 			return rollout.DecideMember(r, g, seen, now)
 		}
 	}
 	for name, bug := range map[string]memberDecider{
-		"all members return at once": misled(func(status *v1alpha1.RolloutGroupStatus) { status.ReturnFrom = new(int32) }),
+		"all members return at once": misled(func(status *v1alpha1.RolloutGroupStatus) {
+			status.ReturnFrom = new(int32)
+		}),
 		"a member is handed back as soon as it has returned": misled(func(status *v1alpha1.RolloutGroupStatus) {
 			if status.Rollback != nil && status.ReturnFrom != nil && *status.ReturnFrom == 0 {
 				status.Outcome = &v1alpha1.Outcome{Phase: v1alpha1.PhaseRolledBack}

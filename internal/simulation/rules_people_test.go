@@ -74,7 +74,13 @@ func (h *ruledHistory) termsOf(r *v1alpha1.Rollout) drivers.Terms {
 // admit returns what the webhook stores, or nil if it refuses. Stored is nil for a create.
 func (h *ruledHistory) admit(by request, stored, sent *v1alpha1.Rollout) *v1alpha1.Rollout {
 	terms := h.termsOf(sent)
-	w := enforce.Write{Author: h.authorOf(by), Stored: stored, Sent: sent, Rules: terms.Rules, JudgePlan: terms.JudgePlan}
+	w := enforce.Write{
+		Author:    h.authorOf(by),
+		Stored:    stored,
+		Sent:      sent,
+		Rules:     terms.Rules,
+		JudgePlan: terms.JudgePlan,
+	}
 	admitted, _ := w.Admit()
 	return admitted
 }

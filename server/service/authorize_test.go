@@ -25,6 +25,7 @@ var roleForImages = map[string]auth.Role{
 	"Deployment":  auth.Operator,
 	"StatefulSet": auth.Operator,
 	"DaemonSet":   auth.Operator,
+	"CloneSet":    auth.Operator,
 	"SidecarSet":  auth.Admin,
 	"Placement":   auth.Admin,
 	unknownKind:   auth.Admin,

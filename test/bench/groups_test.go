@@ -19,7 +19,8 @@ func (d *deployments) rollTogether(b *testing.B, api *rig.Client, shares []strin
 	d.version++
 	var members, batches []string
 	for i := range d.count {
-		const format = `{"name": "web-%d", "target": {"kind": "Deployment", "name": "web-%[1]d"}, "images": {"app": %q}}`
+		const format = `{"name": "web-%d", "target": {"kind": "Deployment", "name": "web-%[1]d"},
+"images": {"app": %q}}`
 		members = append(members, fmt.Sprintf(format, i, d.image()))
 	}
 	for _, share := range shares {

@@ -181,7 +181,8 @@ func (a *application) followOrder(firstBatch map[string]int) {
 		for _, one := range members {
 			for _, other := range members {
 				isLater := firstBatch[other.Spec.Target.Name] > firstBatch[one.Spec.Target.Name]
-				if other.Status.Outcome == nil && ((isLater && one.Status.Rollback != nil) || one.Status.Phase.Ended()) {
+				if other.Status.Outcome == nil &&
+					((isLater && one.Status.Rollback != nil) || one.Status.Phase.Ended()) {
 					return fmt.Errorf("%s is %s before %s has returned", one.Name, one.Status.Phase, other.Name)
 				}
 			}
@@ -252,7 +253,9 @@ func TestTenMembersReturnWhenALateOneFails(t *testing.T) {
 	a.holdsAt(a.with(released))
 
 	// Every pod of all ten has been replaced when one of the last member's fails.
-	awaitCrash = a.crashAt(func(r *v1alpha1.Rollout) bool { return r.Spec.Target.Name == "cart" && r.Status.Rollback != nil })
+	awaitCrash = a.crashAt(
+		func(r *v1alpha1.Rollout) bool { return r.Spec.Target.Name == "cart" && r.Status.Rollback != nil },
+	)
 	isOfPay := func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Image == "pay:v2" }
 	pods := a.Pods(t, a.namespace)
 	failing := pods[slices.IndexFunc(pods, isOfPay)].Name
@@ -265,7 +268,8 @@ func TestTenMembersReturnWhenALateOneFails(t *testing.T) {
 	a.awaitAllReady()
 	for name, before := range a.before {
 		after := a.read(name)
-		if !equality.Semantic.DeepEqual(before.Object["spec"], after.Object["spec"]) || !maps.Equal(before.GetLabels(), after.GetLabels()) {
+		if !equality.Semantic.DeepEqual(before.Object["spec"], after.Object["spec"]) ||
+			!maps.Equal(before.GetLabels(), after.GetLabels()) {
 			t.Errorf("%s was\n%v\nand is\n%v", name, before, after)
 		}
 	}

@@ -21,7 +21,12 @@ func (s *site) wantUntouched(reason string, words ...string) {
 	rig.WantWords(s.t, status.Message, append(words, "Member web", "No pod was changed")...)
 	rig.Must(s.t, s.Kube.Get(s.t.Context(), s.key("api"), &after))
 	if after.Generation != before.Generation || atFault(status) != "web" {
-		s.t.Errorf("api went from generation %d to %d, and %q is at fault", before.Generation, after.Generation, atFault(status))
+		s.t.Errorf(
+			"api went from generation %d to %d, and %q is at fault",
+			before.Generation,
+			after.Generation,
+			atFault(status),
+		)
 	}
 	for _, r := range s.rollouts() {
 		if r.Spec.Group != "" {
@@ -48,7 +53,14 @@ func TestNothingIsTouchedIfAMemberIsBusy(t *testing.T) {
 func TestTargetsThatWereTakenAreHandedBackIfAnotherCannotBe(t *testing.T) {
 	s := newSite(t)
 	s.deploy("api", "web")
-	s.Deny(t, s.namespace, "apps", "deployments", `object.spec.template.spec.containers[0].image == 'web:v2'`, "not that one")
+	s.Deny(
+		t,
+		s.namespace,
+		"apps",
+		"deployments",
+		`object.spec.template.spec.containers[0].image == 'web:v2'`,
+		"not that one",
+	)
 	rig.Eventually(t, "the dry run's refusal", func() error {
 		if s.kubectl(manifest(toV2("api", "web"), gated), "create", "--filename", "-", "--dry-run=server") == nil {
 			return errors.New("it is accepted")
@@ -79,7 +91,8 @@ func TestAllReturnIfAMemberIsLostMidway(t *testing.T) {
 		},
 		"a hotfix supersedes it": {
 			func(s *site) error {
-				body := `{"target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:v3"}, "supersede": true}`
+				body := `{"target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:v3"},
+"supersede": true}`
 				shared.As(s.Token("ci", "*=admin")).Start(s.t, s.namespace, body).Await("Succeeded", "Completed")
 				return nil
 			},

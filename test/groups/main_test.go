@@ -72,7 +72,12 @@ func (s *site) deploy(names ...string) {
 
 // member returns one that gives a workload's container the image NAME:TAG.
 func member(kind, name, tag string) string {
-	return fmt.Sprintf(`{name: %[2]s, target: {kind: %[1]s, name: %[2]s}, images: {app: "%[2]s:%[3]s"}}`, kind, name, tag)
+	return fmt.Sprintf(
+		`{name: %[2]s, target: {kind: %[1]s, name: %[2]s}, images: {app: "%[2]s:%[3]s"}}`,
+		kind,
+		name,
+		tag,
+	)
 }
 
 // toV2 returns the members field for Deployments.

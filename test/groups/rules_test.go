@@ -49,7 +49,9 @@ func TestEveryMembersRulesApplyToKubectl(t *testing.T) {
 	s.deploy("api", "web")
 	s.govern(strict)
 	create := func(batches string) error {
-		return s.kubectl(manifest(toV2("api", "web"), batches), append([]string{"create", "--filename", "-"}, asDeveloper...)...)
+		return s.kubectl(
+			manifest(toV2("api", "web"), batches),
+			append([]string{"create", "--filename", "-"}, asDeveloper...)...)
 	}
 	// This gate comes before any pod of web has changed, so it shows nothing about web.
 	rig.WantWords(t, fmt.Sprint(create(gated)), "rule requirePlan", "member web")
@@ -75,7 +77,12 @@ func TestEveryMembersRulesApplyToKubectl(t *testing.T) {
 
 	// Stopping is never blocked. An admin's override deletes the record, members included.
 	abort := `[{"op": "add", "path": "/spec/commands/-", "value": {"action": "abort"}}]`
-	rig.Must(t, s.kubectl("", append([]string{"patch", "rolloutgroup/release", "--type=json", "--patch", abort}, asDeveloper...)...))
+	rig.Must(
+		t,
+		s.kubectl(
+			"",
+			append([]string{"patch", "rolloutgroup/release", "--type=json", "--patch", abort}, asDeveloper...)...),
+	)
 	s.await(v1alpha1.PhaseRolledBack, v1alpha1.ReasonAborted)
 	s.awaitImages(allOld)
 	rig.Must(t, s.kubectl("", "annotate", "rolloutgroup/release",
@@ -111,7 +118,12 @@ func TestAFreezeOfOneMemberHoldsTheWholeGroup(t *testing.T) {
 func TestAnInterceptedReapplyLeavesAGroupAloneAndANewTemplateReturnsIt(t *testing.T) {
 	s := newSite(t)
 	apply := func(image string) {
-		manifest := strings.Replace(rig.Manifest("web", image, 4), `"name": "web"`, `"name": "web", "labels": {"app": "web"}`, 1)
+		manifest := strings.Replace(
+			rig.Manifest("web", image, 4),
+			`"name": "web"`,
+			`"name": "web", "labels": {"app": "web"}`,
+			1,
+		)
 		rig.Must(t, s.kubectl(manifest, "apply", "--server-side", "--filename", "-"))
 	}
 	apply("web:v1")

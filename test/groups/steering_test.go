@@ -68,7 +68,12 @@ func TestBatchesAreAddedChangedAndDroppedInMidFlight(t *testing.T) {
 		targets = append(targets, record.TargetReplicas)
 	}
 	if !slices.Equal(targets, []int32{1, 3, 5, 8}) || status.Replicas != 8 || status.UpdatedReadyReplicas != 3 {
-		t.Errorf("the batches ask for %v of %d pods, and %d are ready", targets, status.Replicas, status.UpdatedReadyReplicas)
+		t.Errorf(
+			"the batches ask for %v of %d pods, and %d are ready",
+			targets,
+			status.Replicas,
+			status.UpdatedReadyReplicas,
+		)
 	}
 
 	// A member that is scaled keeps its proportion.
@@ -95,7 +100,15 @@ func TestBatchesAreAddedChangedAndDroppedInMidFlight(t *testing.T) {
 func TestAFailedBatchWaitsAndAPauseStopsEveryMember(t *testing.T) {
 	s := newSite(t)
 	s.deploy("api", "web")
-	members := "members: [" + member("Deployment", "api", "v2") + ", " + member("Deployment", "web", "v2-pull-error") + "]"
+	members := "members: [" + member(
+		"Deployment",
+		"api",
+		"v2",
+	) + ", " + member(
+		"Deployment",
+		"web",
+		"v2-pull-error",
+	) + "]"
 	setDeadline := func(seconds int) {
 		patch := fmt.Sprint("spec: {progressDeadlineSeconds: ", seconds, "}")
 		rig.Must(t, s.kubectl("", "patch", "rolloutgroup/release", "--type=merge", "--patch", patch))
@@ -129,7 +142,13 @@ func TestAFailedBatchWaitsAndAPauseStopsEveryMember(t *testing.T) {
 func TestAMemberIsSteeredOnlyThroughItsGroup(t *testing.T) {
 	s := waitAtCanary(t)
 	patch := func(spec string, args ...string) error {
-		command := []string{"patch", "rollout.tidegate.dev/" + s.member("web").Name, "--type=merge", "--patch", "spec: " + spec}
+		command := []string{
+			"patch",
+			"rollout.tidegate.dev/" + s.member("web").Name,
+			"--type=merge",
+			"--patch",
+			"spec: " + spec,
+		}
 		return s.kubectl("", append(command, args...)...)
 	}
 	for _, spec := range []string{
@@ -182,9 +201,12 @@ func TestMembersThatAreUnchangedOrHaveNoPodsHoldNothingUp(t *testing.T) {
 	s.deploy("api", "same")
 	idle := rig.Deployment(s.namespace, "idle", "idle:v1", 0)
 	s.CreateReady(t, idle)
-	s.start("members: ["+member("Deployment", "api", "v2")+", "+member("Deployment", "same", "v1")+", "+
-		member("Deployment", "idle", "v2")+"]",
-		`batches: [{members: {api: 1, same: 1, idle: 25%}, pause: true}, {members: {api: 100%, same: 100%, idle: 100%}}]`)
+	s.start(
+		"members: ["+member("Deployment", "api", "v2")+", "+member("Deployment", "same", "v1")+", "+
+			member("Deployment", "idle", "v2")+"]",
+		`batches: [{members: {api: 1, same: 1, idle: 25%}, pause: true},
+  {members: {api: 100%, same: 100%, idle: 100%}}]`,
+	)
 	s.awaitGate(0)
 	s.awaitMember("same", v1alpha1.PhaseSucceeded, v1alpha1.ReasonNoChange)
 

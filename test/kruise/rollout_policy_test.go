@@ -74,7 +74,9 @@ func TestAnAppliedTemplateOfACloneSetGoesOutByThePlan(t *testing.T) {
 				before := r.web()
 				apply(tag)
 				after := r.web()
-				hold := func(set *unstructured.Unstructured) string { return set.GetAnnotations()[v1alpha1.AnnotationHold] }
+				hold := func(set *unstructured.Unstructured) string {
+					return set.GetAnnotations()[v1alpha1.AnnotationHold]
+				}
 				if after.GetGeneration() != before.GetGeneration() || hold(after) != hold(before) {
 					t.Errorf("applying %s again changed the CloneSet from\n%v\nto\n%v", tag, before, after)
 				}
@@ -136,7 +138,8 @@ func TestWhatIsAppliedToACloneSetAtAGateIsInForceAfterwards(t *testing.T) {
 	rig.WantWords(t, fmt.Sprint(err), "maxUnavailable may not be 0")
 	_, err = apply("v2", "{type: InPlaceIfPossible, maxUnavailable: 2, inPlaceUpdateStrategy: {gracePeriodSeconds: 1}}")
 	rig.Must(t, err)
-	const wished = "{type: InPlaceIfPossible, partition: 0, maxUnavailable: 1, inPlaceUpdateStrategy: {gracePeriodSeconds: 1}}"
+	const wished = "{type: InPlaceIfPossible, partition: 0, maxUnavailable: 1, " +
+		"inPlaceUpdateStrategy: {gracePeriodSeconds: 1}}"
 	_, err = apply("v2", wished)
 	rig.Must(t, err)
 	r.staysAt(tags{"v1": 3, "v2": 1})

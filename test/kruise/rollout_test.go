@@ -77,7 +77,8 @@ func TestAnAbortReturnsACloneSetToItsExactSpec(t *testing.T) {
 			r.t.Errorf("managedFields differ (-want +got):\n%s", diff)
 		}
 
-		for tag, cause := range map[string]string{"v3-pull-error": "ImagePullBackOff", "v4-crash-loop": "CrashLoopBackOff"} {
+		causes := map[string]string{"v3-pull-error": "ImagePullBackOff", "v4-crash-loop": "CrashLoopBackOff"}
+		for tag, cause := range causes {
 			rollout = r.roll(tag, twoAtTheGate)
 			rollout.Until(cause, func(view *store.Rollout) bool {
 				return len(view.Failing) > 0 && view.Failing[0].Updated && view.Failing[0].Cause == cause
@@ -223,7 +224,10 @@ func TestAHotfixSupersedesARolloutOfACloneSet(t *testing.T) {
 
 func TestACloneSetThatIsHalfUpdatedIsAccepted(t *testing.T) {
 	r := newRolling(t, 4, inPlace)
-	r.apply(webManifest("v1alpha1", "v2", 4, "updateStrategy: {type: InPlaceIfPossible, partition: 2}"), "--server-side")
+	r.apply(
+		webManifest("v1alpha1", "v2", 4, "updateStrategy: {type: InPlaceIfPossible, partition: 2}"),
+		"--server-side",
+	)
 	r.awaitPods(tags{"v1": 2, "v2": 2})
 	rollout := r.roll("v3", "batches: [{replicas: 1, pause: true}]")
 	rollout.AwaitGate(0)
@@ -248,7 +252,12 @@ func TestACloneSetIsRestartedAndGoesBack(t *testing.T) {
 		revisions.Items[1].Hash != r.pods()[0].Labels["pod-template-hash"] {
 		t.Fatalf("the revisions are %+v", revisions.Items)
 	}
-	r.start(fmt.Sprint("toRevision: ", revisions.Items[0].Revision, ", ", atOnce)).Await(store.PhaseSucceeded, "Completed")
+	r.start(
+		fmt.Sprint("toRevision: ", revisions.Items[0].Revision, ", ", atOnce),
+	).Await(
+		store.PhaseSucceeded,
+		"Completed",
+	)
 	r.wantPods(tags{"v2": 3})
 	r.wantFirstPods(3)
 

@@ -152,7 +152,9 @@ func TestAHotUpgradeOfASidecar(t *testing.T) {
 	s.applySidecarSet(fmt.Sprintf(hot, "mesh:v2"))
 	s.awaitSidecars("Updating [mesh:v1 mesh:v2] Restarting unhealthy")
 	rig.Eventually(t, "the second container", func() error {
-		runsNew := func(status corev1.ContainerStatus) bool { return status.Name == "mesh-2" && status.RestartCount > 0 }
+		runsNew := func(status corev1.ContainerStatus) bool {
+			return status.Name == "mesh-2" && status.RestartCount > 0
+		}
 		if statuses := s.pods()[0].Status.ContainerStatuses; !slices.ContainsFunc(statuses, runsNew) {
 			return fmt.Errorf("the containers are %+v", statuses)
 		}

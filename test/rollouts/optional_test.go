@@ -15,7 +15,8 @@ import (
 
 // cloneSetCRD has one version, as releases of OpenKruise do, and takes any fields. No controller comes with it.
 const cloneSetCRD = `---
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: clonesets.apps.kruise.io}, spec: {
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: clonesets.apps.kruise.io},
+ spec: {
   group: apps.kruise.io, scope: Namespaced, names: {kind: CloneSet, plural: clonesets},
   versions: [{name: v1alpha1, served: true, storage: true, subresources: {status: {}},
     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`
@@ -25,7 +26,8 @@ func cloneSetWith(container string) string {
 	return `---
 {apiVersion: apps.kruise.io/v1alpha1, kind: CloneSet, metadata: {name: web}, spec: {
   replicas: 4, selector: {matchLabels: {app: web}}, future: 1, updateStrategy: {future: 2},
-  template: {metadata: {labels: {app: web}}, spec: {future: 3, containers: [{name: app, future: 4, ` + container + `}]}}}}`
+  template: {metadata: {labels: {app: web}},
+    spec: {future: 3, containers: [{name: app, future: 4, ` + container + `}]}}}}`
 }
 
 // cloneSetSite stands in for OpenKruise where a test needs it to.
@@ -85,7 +87,8 @@ func addDefaults(set *unstructured.Unstructured) {
 
 func TestOpenKruisesCRDComesAndGoes(t *testing.T) {
 	s := cloneSetSite{ownSite(t)}
-	const request = `{target: {kind: CloneSet, name: web}, images: {app: "web:v2"}, batches: [{replicas: 1, pause: true}]}`
+	const request = `{target: {kind: CloneSet, name: web}, images: {app: "web:v2"},
+  batches: [{replicas: 1, pause: true}]}`
 	const cause = "does not have the CustomResourceDefinition clonesets.apps.kruise.io"
 	wantAbsent := func() {
 		t.Helper()
@@ -96,7 +99,8 @@ func TestOpenKruisesCRDComesAndGoes(t *testing.T) {
 	wantAbsent()
 	s.kubectl(`---
 {apiVersion: tidegate.dev/v1alpha1, kind: Rollout, metadata: {name: early},
- spec: {target: {kind: CloneSet, name: web}, images: {app: "web:v2"}, batches: [{replicas: 100%}]}}`, "create", "-f", "-")
+ spec: {target: {kind: CloneSet, name: web}, images: {app: "web:v2"},
+  batches: [{replicas: 100%}]}}`, "create", "-f", "-")
 	rig.WantWords(t, s.api.Rollout(t, s.namespace, "early").Await(store.PhaseFailed, "TargetNotFound").Message, cause)
 
 	s.kubectl(cloneSetCRD, "create", "-f", "-")
@@ -114,7 +118,8 @@ func TestOpenKruisesCRDComesAndGoes(t *testing.T) {
 	s.wantWorkloads(1)
 	before := s.get("{.spec}")
 
-	const pace = "{.spec.updateStrategy.partition} {.spec.updateStrategy.paused} {.spec.template.spec.containers[0].image}"
+	const pace = "{.spec.updateStrategy.partition} {.spec.updateStrategy.paused} " +
+		"{.spec.template.spec.containers[0].image}"
 	const unknown = "{.spec.future} {.spec.updateStrategy.future} {.spec.template.spec.future} " +
 		"{.spec.template.spec.containers[0].future}"
 	rollout := s.api.Start(t, s.namespace, request)
@@ -128,7 +133,12 @@ func TestOpenKruisesCRDComesAndGoes(t *testing.T) {
 	s.await("{.spec}", before)
 
 	s.observe("one")
-	s.ApplyPolicy(t, s.namespace, "gates", "{selector: {}, onTemplateChange: Rollout, plan: {batches: [{replicas: 1}]}}")
+	s.ApplyPolicy(
+		t,
+		s.namespace,
+		"gates",
+		"{selector: {}, onTemplateChange: Rollout, plan: {batches: [{replicas: 1}]}}",
+	)
 	s.kubectl(cloneSetWith(limited), "replace", "-f", "-")
 	s.await("{.spec}{.metadata.labels}", before)
 	s.kubectl(cloneSetWith(`image: "web:v3"`), "replace", "-f", "-")

@@ -40,7 +40,14 @@ func TestAGroupsCheckIsRunForEachMemberOnlyIfItAsksAboutOne(t *testing.T) {
 		t.Fatal("the HTTP check was not called")
 	}
 	for _, call := range calls {
-		rig.WantWords(t, call.body, `"group":"good"`, `"kind":"RolloutGroup"`, `{"name":"front","target"`, `{"name":"back"`)
+		rig.WantWords(
+			t,
+			call.body,
+			`"group":"good"`,
+			`"kind":"RolloutGroup"`,
+			`{"name":"front","target"`,
+			`{"name":"back"`,
+		)
 	}
 }
 

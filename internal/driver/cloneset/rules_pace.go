@@ -121,8 +121,8 @@ func (s *state) updatedFirst() order {
 // partition returns the partition for a roll.
 //
 // Going forward it is a percentage if it can be, so that a scale-out meanwhile keeps the proportion: 70% keeps 7 of 10,
-// and 14 of 20. Above 100 pods a percentage cannot name every count. To keep 195 of 200, 98% then does the first 4 pods,
-// and the count the last.
+// and 14 of 20. Above 100 pods a percentage cannot name every count. To keep 195 of 200, 98% then does the first 4
+// pods, and the count the last.
 func (s *state) partition(to move) amount {
 	if to.reverted || s.size == 0 {
 		return intstr.FromInt32(to.keep)

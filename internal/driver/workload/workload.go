@@ -90,8 +90,9 @@ type Mechanism interface {
 	Rules
 }
 
-// StatusClearer is a Mechanism whose workload's controller copies the conditions that it has last read into each status.
-// One that ShowHold has added must go before the spec is restored, or that controller may write it back for good.
+// StatusClearer is a Mechanism whose workload's controller copies the conditions that it has last read into each
+// status. One that ShowHold has added must go before the spec is restored, or that controller may write it back for
+// good.
 type StatusClearer interface {
 	// ClearStatus returns nil if there is no such condition.
 	ClearStatus() write.Write

@@ -97,7 +97,8 @@ func validateShares(
 		share := shares[name]
 		isHigher := func(b GroupBatch) bool {
 			before := b.Members[name]
-			return (before.Type == share.Type && number(before) > number(share)) || (before == allPods && share != allPods)
+			return (before.Type == share.Type && number(before) > number(share)) ||
+				(before == allPods && share != allPods)
 		}
 		_, err := amount(path.Key(name), share, 1)
 		switch {

@@ -1,5 +1,5 @@
-// Package notify tells webhooks about rollouts and groups: the server's own, and those that policies name. It runs beside the
-// controller of rollouts, so a receiver that is down holds none of them up.
+// Package notify tells webhooks about rollouts and groups: the server's own, and those that policies name. It runs
+// beside the controller of rollouts, so a receiver that is down holds none of them up.
 package notify
 
 import (

@@ -57,6 +57,7 @@ func (a *arrivals) forget(group types.NamespacedName) {
 func waitsForPods(step *plan.Step, seen *plan.Observation) bool {
 	status := &step.Status
 	isReplacing := status.Reason == v1alpha1.ReasonReplacingPods && step.Action.Verb == plan.Advance
-	isShort := !seen.Current || seen.UpdatedReady < step.Action.Replicas || seen.Outdated > seen.Size-step.Action.Replicas
+	isShort := !seen.Current || seen.UpdatedReady < step.Action.Replicas ||
+		seen.Outdated > seen.Size-step.Action.Replicas
 	return (isReplacing && isShort) || step.Action.Verb == plan.Revert
 }

@@ -170,7 +170,10 @@ func (d *groupDecision) takeMembers() {
 	case slices.ContainsFunc(d.members, isWaitedFor):
 		d.askForMembers()
 	case !slices.ContainsFunc(d.members, isChanged):
-		d.succeedWithoutBatches(v1alpha1.ReasonNoChange, "Every member already has its template, so no pod was changed.")
+		d.succeedWithoutBatches(
+			v1alpha1.ReasonNoChange,
+			"Every member already has its template, so no pod was changed.",
+		)
 	default:
 		status.Claim = &v1alpha1.Claim{}
 		status.StartedAt = stamp(d.now)
@@ -233,7 +236,11 @@ func (d *groupDecision) returnMembers() {
 	for _, m := range d.members {
 		if outcome := m.rollout.Status.Outcome; outcome != nil && outcome.Reason == v1alpha1.ReasonRollbackStuck {
 			m.AtFault = true
-			d.end(v1alpha1.PhaseFailed, outcome.Reason, fmt.Sprintf("Member %s did not return. %s", m.Name, outcome.Message))
+			d.end(
+				v1alpha1.PhaseFailed,
+				outcome.Reason,
+				fmt.Sprintf("Member %s did not return. %s", m.Name, outcome.Message),
+			)
 			return
 		}
 	}

@@ -71,7 +71,8 @@ func (w *Workload) lacksOwnPods() bool {
 	return slices.ContainsFunc(w.Sets, func(set PodSet) bool { return set.missing() > 0 })
 }
 
-// whyNoPromotion completes "None is promoted while" for pods of a template. It is empty if nothing lasting is in the way.
+// whyNoPromotion completes "None is promoted while" for pods of a template. It is empty if nothing lasting is in the
+// way.
 func (w *Workload) whyNoPromotion(t *template) string {
 	for i := range w.Sets {
 		if set := &w.Sets[i]; set.WhyClosed != "" && set.runs(t) {

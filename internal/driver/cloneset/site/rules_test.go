@@ -150,9 +150,11 @@ func TestWhenAPodIsPromoted(t *testing.T) {
 		"held, all new":     {scene{update: "v2", current: "v2", pods: "v2 v2 v2*", held: true}, "v1", 0, ""},
 		"held, all back":    {scene{pods: oneCold, held: true}, "v1", 1, ""},
 
-		"a pod is marked":    {scene{pods: oneCold, edit: labelled(labelDelete, "true")}, "v1", 0, whyLeaving},
-		"a pod is named":     {scene{pods: oneCold, edit: named}, "v1", 0, whyLeaving},
-		"a hook holds a pod": {scene{pods: oneCold, edit: labelled(kruise.LabelState, stateBeforeDelete)}, "v1", 0, whyLeaving},
+		"a pod is marked": {scene{pods: oneCold, edit: labelled(labelDelete, "true")}, "v1", 0, whyLeaving},
+		"a pod is named":  {scene{pods: oneCold, edit: named}, "v1", 0, whyLeaving},
+		"a hook holds a pod": {
+			scene{pods: oneCold, edit: labelled(kruise.LabelState, stateBeforeDelete)}, "v1", 0, whyLeaving,
+		},
 	} {
 		site := c.readySite()
 		if image := site.Standby[0].Spec.Containers[0].Image; image != c.pool {

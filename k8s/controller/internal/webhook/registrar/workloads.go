@@ -136,7 +136,10 @@ func failClosed(hook *admissionv1.MutatingWebhook) {
 // adoptsWithoutPods returns the CEL for a status that makes a template current only because there is no pod.
 func adoptsWithoutPods() string {
 	kinds := kind.Names(func(row kind.Kind) bool { return row.AdoptsTemplateAtZero })
-	return "request.kind.kind in ['" + strings.Join(kinds, "', '") + "'] && object.status.?replicas.orValue(0) == 0 && " +
+	return "request.kind.kind in ['" + strings.Join(
+		kinds,
+		"', '",
+	) + "'] && object.status.?replicas.orValue(0) == 0 && " +
 		"object.status.?currentRevision != oldObject.status.?currentRevision"
 }
 
