@@ -63,6 +63,8 @@ linters:
             - '**/k8s/plan/**'
             - '**/internal/injection/**'
             - '**/internal/kruise/**'
+            - '**/internal/gateway/**'
+            - '**/internal/traffic/**'
             - '**/internal/restarts/**'
             - '**/internal/rules/**'
             - '**/internal/group/**'
@@ -73,6 +75,8 @@ linters:
             - tidegate.dev/tidegate/k8s/plan
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/gateway
+            - tidegate.dev/tidegate/internal/traffic
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/group
@@ -88,6 +92,8 @@ linters:
             - tidegate.dev/tidegate/k8s/plan
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/gateway
+            - tidegate.dev/tidegate/internal/traffic
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/group
@@ -107,6 +113,8 @@ linters:
             - tidegate.dev/tidegate/k8s/plan
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/gateway
+            - tidegate.dev/tidegate/internal/traffic
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/group
@@ -128,6 +136,8 @@ linters:
             - tidegate.dev/tidegate/k8s/plan
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/gateway
+            - tidegate.dev/tidegate/internal/traffic
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/group
@@ -159,6 +169,8 @@ linters:
             - tidegate.dev/tidegate/k8s/plan
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/gateway
+            - tidegate.dev/tidegate/internal/traffic
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/group
@@ -192,6 +204,8 @@ linters:
             - tidegate.dev/tidegate/k8s/plan
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/gateway
+            - tidegate.dev/tidegate/internal/traffic
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/group
@@ -216,6 +230,8 @@ linters:
             - tidegate.dev/tidegate/k8s/plan
             - tidegate.dev/tidegate/internal/injection
             - tidegate.dev/tidegate/internal/kruise
+            - tidegate.dev/tidegate/internal/gateway
+            - tidegate.dev/tidegate/internal/traffic
             - tidegate.dev/tidegate/internal/restarts
             - tidegate.dev/tidegate/internal/rules
             - tidegate.dev/tidegate/internal/group
@@ -280,6 +296,8 @@ linters:
             - '**/k8s/plan/**'
             - '**/internal/injection/**'
             - '**/internal/kruise/**'
+            - '**/internal/gateway/**'
+            - '**/internal/traffic/**'
             - '**/internal/restarts/**'
             - '**/internal/rules/**'
             - '**/internal/group/**'

@@ -91,6 +91,7 @@ require (
 	github.com/zitadel/schema v1.3.2 // indirect
 	k8s.io/cli-runtime v0.36.2 // indirect
 	k8s.io/kubectl v0.36.2 // indirect
+	sigs.k8s.io/gateway-api v1.5.1 // indirect
 	sigs.k8s.io/kustomize/api v0.21.1 // indirect
 	sigs.k8s.io/kustomize/kyaml v0.21.1 // indirect
 )

@@ -891,12 +891,19 @@ spec:
                         after:
                           items:
                             description: BatchSummary is a Batch with only the names
-                              of its checks.
+                              of its checks and of its headers.
                             properties:
                               bakeSeconds:
                                 format: int32
                                 type: integer
                               checks:
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchHeaders:
+                                description: MatchHeaders names the headers that the
+                                  batch's match looks at.
                                 items:
                                   type: string
                                 type: array
@@ -912,6 +919,9 @@ spec:
                                 - type: integer
                                 - type: string
                                 x-kubernetes-int-or-string: true
+                              weight:
+                                format: int32
+                                type: integer
                             required:
                             - replicas
                             type: object
@@ -920,12 +930,19 @@ spec:
                         before:
                           items:
                             description: BatchSummary is a Batch with only the names
-                              of its checks.
+                              of its checks and of its headers.
                             properties:
                               bakeSeconds:
                                 format: int32
                                 type: integer
                               checks:
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchHeaders:
+                                description: MatchHeaders names the headers that the
+                                  batch's match looks at.
                                 items:
                                   type: string
                                 type: array
@@ -941,6 +958,9 @@ spec:
                                 - type: integer
                                 - type: string
                                 x-kubernetes-int-or-string: true
+                              weight:
+                                format: int32
+                                type: integer
                             required:
                             - replicas
                             type: object
@@ -1033,12 +1053,19 @@ spec:
                   with.
                 items:
                   description: BatchSummary is a Batch with only the names of its
-                    checks.
+                    checks and of its headers.
                   properties:
                     bakeSeconds:
                       format: int32
                       type: integer
                     checks:
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    matchHeaders:
+                      description: MatchHeaders names the headers that the batch's
+                        match looks at.
                       items:
                         type: string
                       type: array
@@ -1054,6 +1081,9 @@ spec:
                       - type: integer
                       - type: string
                       x-kubernetes-int-or-string: true
+                    weight:
+                      format: int32
+                      type: integer
                   required:
                   - replicas
                   type: object
@@ -1268,6 +1298,65 @@ spec:
                 description: SupersededBy names the rollout that took the target over
                   from this one.
                 type: string
+              traffic:
+                description: Traffic is set once a rollout that shifts requests holds
+                  its target.
+                properties:
+                  confirmedAt:
+                    format: date-time
+                    type: string
+                  diverted:
+                    description: Diverted is true once requests may have gone to a
+                      Service that Tidegate has added.
+                    type: boolean
+                  drainSeconds:
+                    default: 10
+                    description: DrainSeconds is the wait after the gateway has confirmed
+                      a change of the route, before anything rests on that.
+                    format: int32
+                    maximum: 3600
+                    minimum: 1
+                    type: integer
+                  grpcRoute:
+                    maxLength: 253
+                    pattern: ^([-a-z0-9.]|\{\{target\}\})+$
+                    type: string
+                  httpRoute:
+                    maxLength: 253
+                    pattern: ^([-a-z0-9.]|\{\{target\}\})+$
+                    type: string
+                  matching:
+                    description: Matching is true if it has also confirmed a batch's
+                      match.
+                    type: boolean
+                  service:
+                    description: Service is the backend in the route's rules that
+                      selects the target's pods.
+                    maxLength: 63
+                    pattern: ^([-a-z0-9]|\{\{target\}\})+$
+                    type: string
+                  shift:
+                    description: Shift numbers the rollout's changes of the route.
+                      It is 0 while the route is not borrowed.
+                    format: int64
+                    type: integer
+                  shiftedAt:
+                    description: ShiftedAt is when that change was first seen, and
+                      ConfirmedAt when the gateway's confirmation was.
+                    format: date-time
+                    type: string
+                  weight:
+                    description: Weight is the percentage of requests for the new
+                      revision, as the route's status has last confirmed it.
+                    format: int32
+                    type: integer
+                required:
+                - service
+                - shiftedAt
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of httpRoute and grpcRoute
+                  rule: has(self.httpRoute) != has(self.grpcRoute)
               updatedReadyReplicas:
                 format: int32
                 type: integer

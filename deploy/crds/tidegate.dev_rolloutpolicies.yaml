@@ -267,6 +267,48 @@ spec:
                           x-kubernetes-list-map-keys:
                           - name
                           x-kubernetes-list-type: map
+                        match:
+                          description: Match sends the requests that any item picks
+                            to the new revision during this batch, whatever the weight.
+                          items:
+                            description: RequestMatch picks the requests that have
+                              all of its headers.
+                            properties:
+                              headers:
+                                items:
+                                  description: HeaderMatch is a header that a request
+                                    must have.
+                                  properties:
+                                    name:
+                                      maxLength: 256
+                                      pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                      type: string
+                                    type:
+                                      description: Type says how the value is compared.
+                                        Left out, it is Exact.
+                                      enum:
+                                      - Exact
+                                      - RegularExpression
+                                      type: string
+                                    value:
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 4
+                                minItems: 1
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - headers
+                            type: object
+                          maxItems: 4
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
                         nodeSelector:
                           additionalProperties:
                             type: string
@@ -308,6 +350,13 @@ spec:
                               ''86%'', ''87%'', ''88%'', ''89%'', ''90%'', ''91%'',
                               ''92%'', ''93%'', ''94%'', ''95%'', ''96%'', ''97%'',
                               ''98%'', ''99%'', ''100%'']'
+                        weight:
+                          description: Weight is the percentage of requests for the
+                            new revision. Left out, it follows the share of pods.
+                          format: int32
+                          maximum: 100
+                          minimum: 0
+                          type: integer
                       required:
                       - replicas
                       type: object
@@ -323,6 +372,8 @@ spec:
                       rule: self.map(b, type(b.replicas) == string, size(b.replicas)).isSorted()
                         && [2, 3].all(n, self.map(b, type(b.replicas) == string &&
                         size(b.replicas) == n, b.replicas).isSorted())
+                    - message: a weight cannot be lower than an earlier one
+                      rule: self.map(b, has(b.weight), b.weight).isSorted()
                   keepWarm:
                     description: KeepWarm is how many standby pods of the previous
                       template wait for an abort.
@@ -371,6 +422,39 @@ spec:
                     format: int32
                     minimum: 1
                     type: integer
+                  traffic:
+                    description: Traffic has the batches shift requests too, through
+                      a Gateway API route.
+                    properties:
+                      drainSeconds:
+                        default: 10
+                        description: DrainSeconds is the wait after the gateway has
+                          confirmed a change of the route, before anything rests on
+                          that.
+                        format: int32
+                        maximum: 3600
+                        minimum: 1
+                        type: integer
+                      grpcRoute:
+                        maxLength: 253
+                        pattern: ^([-a-z0-9.]|\{\{target\}\})+$
+                        type: string
+                      httpRoute:
+                        maxLength: 253
+                        pattern: ^([-a-z0-9.]|\{\{target\}\})+$
+                        type: string
+                      service:
+                        description: Service is the backend in the route's rules that
+                          selects the target's pods.
+                        maxLength: 63
+                        pattern: ^([-a-z0-9]|\{\{target\}\})+$
+                        type: string
+                    required:
+                    - service
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set exactly one of httpRoute and grpcRoute
+                      rule: has(self.httpRoute) != has(self.grpcRoute)
                 type: object
                 x-kubernetes-validations:
                 - message: 'maxSurge and maxUnavailable cannot both be 0: no pod could

@@ -161,6 +161,48 @@ spec:
                       x-kubernetes-list-map-keys:
                       - name
                       x-kubernetes-list-type: map
+                    match:
+                      description: Match sends the requests that any item picks to
+                        the new revision during this batch, whatever the weight.
+                      items:
+                        description: RequestMatch picks the requests that have all
+                          of its headers.
+                        properties:
+                          headers:
+                            items:
+                              description: HeaderMatch is a header that a request
+                                must have.
+                              properties:
+                                name:
+                                  maxLength: 256
+                                  pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                  type: string
+                                type:
+                                  description: Type says how the value is compared.
+                                    Left out, it is Exact.
+                                  enum:
+                                  - Exact
+                                  - RegularExpression
+                                  type: string
+                                value:
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - name
+                              - value
+                              type: object
+                            maxItems: 4
+                            minItems: 1
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        required:
+                        - headers
+                        type: object
+                      maxItems: 4
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
                     nodeSelector:
                       additionalProperties:
                         type: string
@@ -200,6 +242,13 @@ spec:
                           ''84%'', ''85%'', ''86%'', ''87%'', ''88%'', ''89%'', ''90%'',
                           ''91%'', ''92%'', ''93%'', ''94%'', ''95%'', ''96%'', ''97%'',
                           ''98%'', ''99%'', ''100%'']'
+                    weight:
+                      description: Weight is the percentage of requests for the new
+                        revision. Left out, it follows the share of pods.
+                      format: int32
+                      maximum: 100
+                      minimum: 0
+                      type: integer
                   required:
                   - replicas
                   type: object
@@ -219,6 +268,11 @@ spec:
                   rule: self.map(b, type(b.replicas) == string, size(b.replicas)).isSorted()
                     && [2, 3].all(n, self.map(b, type(b.replicas) == string && size(b.replicas)
                     == n, b.replicas).isSorted())
+                - message: a weight cannot be lower than an earlier one
+                  rule: self.map(b, has(b.weight), b.weight).isSorted()
+                - message: the last batch's weight must be 100, or left out
+                  rule: size(self) == 0 || !has(self[size(self) - 1].weight) || self[size(self)
+                    - 1].weight == 100
               commands:
                 description: Commands steer the rollout, in order. The list can only
                   be appended to.
@@ -481,6 +535,38 @@ spec:
                 x-kubernetes-validations:
                 - message: toRevision is immutable
                   rule: self == oldSelf
+              traffic:
+                description: Traffic has the batches shift requests too, through a
+                  Gateway API route.
+                properties:
+                  drainSeconds:
+                    default: 10
+                    description: DrainSeconds is the wait after the gateway has confirmed
+                      a change of the route, before anything rests on that.
+                    format: int32
+                    maximum: 3600
+                    minimum: 1
+                    type: integer
+                  grpcRoute:
+                    maxLength: 253
+                    pattern: ^([-a-z0-9.]|\{\{target\}\})+$
+                    type: string
+                  httpRoute:
+                    maxLength: 253
+                    pattern: ^([-a-z0-9.]|\{\{target\}\})+$
+                    type: string
+                  service:
+                    description: Service is the backend in the route's rules that
+                      selects the target's pods.
+                    maxLength: 63
+                    pattern: ^([-a-z0-9]|\{\{target\}\})+$
+                    type: string
+                required:
+                - service
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of httpRoute and grpcRoute
+                  rule: has(self.httpRoute) != has(self.grpcRoute)
               undoOf:
                 description: UndoOf names a finished Rollout of the same target. The
                   new template is the one that it replaced.
@@ -603,6 +689,13 @@ spec:
                 takes only an abort; group is immutable
               rule: 'has(self.group) ? has(oldSelf.group) && (!has(self.commands)
                 || self.commands.all(c, c.action == ''abort'')) : !has(oldSelf.group)'
+            - message: traffic is immutable
+              rule: 'has(self.traffic) ? has(oldSelf.traffic) && self.traffic == oldSelf.traffic
+                : !has(oldSelf.traffic)'
+            - message: weight and match need traffic, which is only for a Deployment
+                that is in no group
+              rule: 'has(self.traffic) ? self.target.kind == ''Deployment'' && !has(self.group)
+                : self.batches.all(b, !has(b.weight) && !has(b.match))'
           status:
             default:
               observedGeneration: 0
@@ -993,12 +1086,19 @@ spec:
                         after:
                           items:
                             description: BatchSummary is a Batch with only the names
-                              of its checks.
+                              of its checks and of its headers.
                             properties:
                               bakeSeconds:
                                 format: int32
                                 type: integer
                               checks:
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchHeaders:
+                                description: MatchHeaders names the headers that the
+                                  batch's match looks at.
                                 items:
                                   type: string
                                 type: array
@@ -1014,6 +1114,9 @@ spec:
                                 - type: integer
                                 - type: string
                                 x-kubernetes-int-or-string: true
+                              weight:
+                                format: int32
+                                type: integer
                             required:
                             - replicas
                             type: object
@@ -1022,12 +1125,19 @@ spec:
                         before:
                           items:
                             description: BatchSummary is a Batch with only the names
-                              of its checks.
+                              of its checks and of its headers.
                             properties:
                               bakeSeconds:
                                 format: int32
                                 type: integer
                               checks:
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchHeaders:
+                                description: MatchHeaders names the headers that the
+                                  batch's match looks at.
                                 items:
                                   type: string
                                 type: array
@@ -1043,6 +1153,9 @@ spec:
                                 - type: integer
                                 - type: string
                                 x-kubernetes-int-or-string: true
+                              weight:
+                                format: int32
+                                type: integer
                             required:
                             - replicas
                             type: object
@@ -1104,12 +1217,19 @@ spec:
                   with.
                 items:
                   description: BatchSummary is a Batch with only the names of its
-                    checks.
+                    checks and of its headers.
                   properties:
                     bakeSeconds:
                       format: int32
                       type: integer
                     checks:
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    matchHeaders:
+                      description: MatchHeaders names the headers that the batch's
+                        match looks at.
                       items:
                         type: string
                       type: array
@@ -1125,6 +1245,9 @@ spec:
                       - type: integer
                       - type: string
                       x-kubernetes-int-or-string: true
+                    weight:
+                      format: int32
+                      type: integer
                   required:
                   - replicas
                   type: object
@@ -1334,6 +1457,65 @@ spec:
                 description: SupersededBy names the rollout that took the target over
                   from this one.
                 type: string
+              traffic:
+                description: Traffic is set once a rollout that shifts requests holds
+                  its target.
+                properties:
+                  confirmedAt:
+                    format: date-time
+                    type: string
+                  diverted:
+                    description: Diverted is true once requests may have gone to a
+                      Service that Tidegate has added.
+                    type: boolean
+                  drainSeconds:
+                    default: 10
+                    description: DrainSeconds is the wait after the gateway has confirmed
+                      a change of the route, before anything rests on that.
+                    format: int32
+                    maximum: 3600
+                    minimum: 1
+                    type: integer
+                  grpcRoute:
+                    maxLength: 253
+                    pattern: ^([-a-z0-9.]|\{\{target\}\})+$
+                    type: string
+                  httpRoute:
+                    maxLength: 253
+                    pattern: ^([-a-z0-9.]|\{\{target\}\})+$
+                    type: string
+                  matching:
+                    description: Matching is true if it has also confirmed a batch's
+                      match.
+                    type: boolean
+                  service:
+                    description: Service is the backend in the route's rules that
+                      selects the target's pods.
+                    maxLength: 63
+                    pattern: ^([-a-z0-9]|\{\{target\}\})+$
+                    type: string
+                  shift:
+                    description: Shift numbers the rollout's changes of the route.
+                      It is 0 while the route is not borrowed.
+                    format: int64
+                    type: integer
+                  shiftedAt:
+                    description: ShiftedAt is when that change was first seen, and
+                      ConfirmedAt when the gateway's confirmation was.
+                    format: date-time
+                    type: string
+                  weight:
+                    description: Weight is the percentage of requests for the new
+                      revision, as the route's status has last confirmed it.
+                    format: int32
+                    type: integer
+                required:
+                - service
+                - shiftedAt
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of httpRoute and grpcRoute
+                  rule: has(self.httpRoute) != has(self.grpcRoute)
               updatedReadyReplicas:
                 format: int32
                 type: integer

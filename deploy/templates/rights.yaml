@@ -15,6 +15,10 @@ rules:
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets, controllerrevisions], verbs: [get, list]}
   - {apiGroups: [""], resources: [pods, namespaces, nodes], verbs: [get, list]}
   - {apiGroups: [""], resources: [services, events], verbs: [list]}
+  # A rollout's traffic is checked when it is created.
+  - {apiGroups: [""], resources: [services], verbs: [get]}
+  - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes, grpcroutes], verbs: [get]}
+  - {apiGroups: [gateway.networking.k8s.io], resources: [backendtlspolicies], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list]}
   - {apiGroups: [apps.kruise.io], resources: [sidecarsets], verbs: [get]}
@@ -53,15 +57,19 @@ rules:
   - {apiGroups: [apps.kruise.io], resources: [clonesets/finalizers], verbs: [update]}
   - {apiGroups: [apps.kruise.io], resources: [clonesets], verbs: [get, list, watch, patch]}
   - {apiGroups: [apps.kruise.io], resources: [clonesets/status], verbs: [patch]}
-  # Tells when OpenKruise is installed.
-  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [clonesets.apps.kruise.io], verbs: [watch]}
+  - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes, grpcroutes], verbs: [get, list, watch, patch]}
+  - {apiGroups: [gateway.networking.k8s.io], resources: [backendtlspolicies], verbs: [list]}
+  # Tells when OpenKruise or Gateway API is installed.
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [clonesets.apps.kruise.io, httproutes.gateway.networking.k8s.io, grpcroutes.gateway.networking.k8s.io], verbs: [watch]}
   - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
   # The readiness gate that takes a pod out while its sidecar is replaced.
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   # A node's kubelet version says whether it restarts a native sidecar in place. A DaemonSet's batches count nodes.
   - {apiGroups: [""], resources: [namespaces, nodes], verbs: [get, list, watch]}
-  - {apiGroups: [""], resources: [services], verbs: [list, watch]}
+  # A rollout with traffic adds a Service for each revision.
+  - {apiGroups: [""], resources: [services], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
   # StatefulSets and DaemonSets report a quota's refusal only there.
   - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}

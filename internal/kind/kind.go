@@ -36,6 +36,8 @@ type Kind struct {
 	AdoptsTemplateAtZero bool
 	// PicksNodes is true for a kind whose batches take a nodeSelector.
 	PicksNodes bool
+	// ShiftsTraffic is true for a kind whose rollouts take traffic, and whose batches a weight and a match.
+	ShiftsTraffic bool
 	// WhyNoPatch tells someone who has sent a patch what to do instead. It is empty for a workload.
 	WhyNoPatch string
 	// OperatorMayRollImages is true if the role operator is enough for a rollout that changes only images.
@@ -118,3 +120,6 @@ func HasWarmRollouts(k Kind) bool { return k.WarmRollouts }
 
 // PicksNodes is a match for Names and Either.
 func PicksNodes(k Kind) bool { return k.PicksNodes }
+
+// ShiftsTraffic is a match for Names and Either.
+func ShiftsTraffic(k Kind) bool { return k.ShiftsTraffic }

@@ -14,6 +14,7 @@ var table = []Kind{
 		OperatorMayRollImages: true,
 		Standby:               true,
 		WarmRollouts:          true,
+		ShiftsTraffic:         true,
 		Guarded:               []string{"template", "strategy", "paused", "minReadySeconds", "progressDeadlineSeconds"},
 	},
 	{

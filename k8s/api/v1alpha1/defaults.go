@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 )
 
 // Default fills in what kube-apiserver would, and appends the last batch if it is missing.
@@ -11,6 +12,7 @@ func (s *RolloutSpec) Default() {
 	s.ProgressDeadlineSeconds = cmp.Or(s.ProgressDeadlineSeconds, 600)
 	s.OnFailure = cmp.Or(s.OnFailure, OnFailurePause)
 	s.Batches = DefaultBatches(s.Batches)
+	s.Traffic = s.Traffic.For(s.Target)
 }
 
 // ClearDefaults empties each field that has its default. kube-apiserver fills those in before admission, so this is all
@@ -27,7 +29,7 @@ func (s *RolloutSpec) ClearDefaults() {
 }
 
 // DefaultBatches returns a copy of a plan as it would be stored: checks have their defaults and
-// the last batch is "100%". Only plans in this form can be compared with a stored one.
+// the last batch is "100%", with all requests. Only plans in this form can be compared with a stored one.
 func DefaultBatches(batches []Batch) []Batch {
 	plan := make([]Batch, len(batches), len(batches)+1)
 	for i := range batches {
@@ -38,6 +40,9 @@ func DefaultBatches(batches []Batch) []Batch {
 		if len(plan[i].NodeSelector) == 0 {
 			plan[i].NodeSelector = nil
 		}
+		if len(plan[i].Match) == 0 {
+			plan[i].Match = nil
+		}
 		for j := range plan[i].Checks {
 			check := &plan[i].Checks[j]
 			check.IntervalSeconds = cmp.Or(check.IntervalSeconds, 10)
@@ -45,7 +50,8 @@ func DefaultBatches(batches []Batch) []Batch {
 			check.FailureThreshold = cmp.Or(check.FailureThreshold, 3)
 		}
 	}
-	if all := intstr.FromString("100%"); len(plan) == 0 || plan[len(plan)-1].Replicas != all {
+	all := intstr.FromString("100%")
+	if last := len(plan) - 1; last < 0 || plan[last].Replicas != all || ptr.Deref(plan[last].Weight, 100) < 100 {
 		plan = append(plan, Batch{Replicas: all})
 	}
 	return plan

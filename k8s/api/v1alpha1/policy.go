@@ -85,9 +85,14 @@ type RolloutPlan struct {
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:XValidation:rule="self.map(b, type(b.replicas) == int, int(b.replicas)).isSorted()",message="batches are cumulative: a count cannot be lower than an earlier one"
 	// +kubebuilder:validation:XValidation:rule="self.map(b, type(b.replicas) == string, size(b.replicas)).isSorted() && [2, 3].all(n, self.map(b, type(b.replicas) == string && size(b.replicas) == n, b.replicas).isSorted())",message="batches are cumulative: a percentage cannot be lower than an earlier one"
+	// +kubebuilder:validation:XValidation:rule="self.map(b, has(b.weight), b.weight).isSorted()",message="a weight cannot be lower than an earlier one"
 	// +listType=atomic
 	// +optional
 	Batches []Batch `json:"batches,omitempty"`
+
+	// Traffic has the batches shift requests too, through a Gateway API route.
+	// +optional
+	Traffic *Traffic `json:"traffic,omitempty"`
 
 	// MaxSurge is how many pods may exist above a workload's size. It defaults to the workload's own.
 	// +kubebuilder:validation:XIntOrString

@@ -74,6 +74,14 @@ func (s *RolloutSpec) TakePlan(plan *RolloutPlan) {
 			s.Batches[i].NodeSelector = nil
 		}
 	}
+	if targetKind.ShiftsTraffic {
+		s.Traffic = cmp.Or(s.Traffic, plan.Traffic.For(s.Target))
+	} else {
+		for i := range s.Batches {
+			s.Batches[i].Weight = nil
+			s.Batches[i].Match = nil
+		}
+	}
 	s.ProgressDeadlineSeconds = cmp.Or(s.ProgressDeadlineSeconds, plan.ProgressDeadlineSeconds)
 	s.OnFailure = cmp.Or(s.OnFailure, plan.OnFailure)
 	// The budgets go as a pair: one of each could make two zeros.
@@ -110,6 +118,7 @@ func (s *RolloutSpec) FillFromPlan(plan *RolloutPlan) {
 func (s *RolloutSpec) Plan() *RolloutPlan {
 	plan := RolloutPlan{
 		Batches:                 s.Batches,
+		Traffic:                 s.Traffic,
 		MaxSurge:                s.MaxSurge,
 		MaxUnavailable:          s.MaxUnavailable,
 		ProgressDeadlineSeconds: s.ProgressDeadlineSeconds,
@@ -123,6 +132,7 @@ func (s *RolloutSpec) Plan() *RolloutPlan {
 // SetPlan is the reverse of Plan. The spec shares the plan's memory afterwards.
 func (s *RolloutSpec) SetPlan(plan *RolloutPlan) {
 	s.Batches = plan.Batches
+	s.Traffic = plan.Traffic
 	s.MaxSurge = plan.MaxSurge
 	s.MaxUnavailable = plan.MaxUnavailable
 	s.ProgressDeadlineSeconds = plan.ProgressDeadlineSeconds

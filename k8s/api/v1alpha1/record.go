@@ -2,6 +2,7 @@ package v1alpha1
 
 import (
 	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -98,12 +99,18 @@ type PlanChange struct {
 	After []BatchSummary `json:"after,omitempty"`
 }
 
-// BatchSummary is a Batch with only the names of its checks.
+// BatchSummary is a Batch with only the names of its checks and of its headers.
 type BatchSummary struct {
 	// +kubebuilder:validation:XIntOrString
 	Replicas intstr.IntOrString `json:"replicas"`
 	// +optional
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+	// +optional
+	Weight *int32 `json:"weight,omitempty"`
+	// MatchHeaders names the headers that the batch's match looks at.
+	// +listType=atomic
+	// +optional
+	MatchHeaders []string `json:"matchHeaders,omitempty"`
 	// +optional
 	Pause bool `json:"pause,omitempty"`
 	// +optional
@@ -117,6 +124,16 @@ type BatchSummary struct {
 func (b *Batch) Summary() BatchSummary {
 	summary := BatchSummary{Replicas: b.Replicas, Pause: b.Pause, BakeSeconds: b.BakeSeconds}
 	summary.NodeSelector = maps.Clone(b.NodeSelector)
+	if b.Weight != nil {
+		summary.Weight = new(*b.Weight)
+	}
+	for _, match := range b.Match {
+		for _, header := range match.Headers {
+			if !slices.Contains(summary.MatchHeaders, header.Name) {
+				summary.MatchHeaders = append(summary.MatchHeaders, header.Name)
+			}
+		}
+	}
 	for _, check := range b.Checks {
 		summary.Checks = append(summary.Checks, check.Name)
 	}

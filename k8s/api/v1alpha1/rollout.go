@@ -122,6 +122,8 @@ type RolloutList struct {
 // +kubebuilder:validation:XValidation:rule="self.target.kind == 'Deployment' || !((has(self.prewarm) && self.prewarm) || (has(self.keepWarm) && self.keepWarm > 0))",message="prewarm and keepWarm are only for a Deployment"
 // +kubebuilder:validation:XValidation:rule="self.target.kind != 'Placement' || (!has(self.patch) && (!has(self.maxUnavailable) || !(string(self.maxUnavailable) in ['0', '0%'])))",message="a placement's rollout changes only images, in one or more clusters at a time; leave out patch, and let maxUnavailable be at least 1"
 // +kubebuilder:validation:XValidation:rule="has(self.group) ? has(oldSelf.group) && (!has(self.commands) || self.commands.all(c, c.action == 'abort')) : !has(oldSelf.group)",message="a member of a group is steered through its RolloutGroup, and takes only an abort; group is immutable"
+// +kubebuilder:validation:XValidation:rule="has(self.traffic) ? has(oldSelf.traffic) && self.traffic == oldSelf.traffic : !has(oldSelf.traffic)",message="traffic is immutable"
+// +kubebuilder:validation:XValidation:rule="has(self.traffic) ? self.target.kind == 'Deployment' && !has(self.group) : self.batches.all(b, !has(b.weight) && !has(b.match))",message="weight and match need traffic, which is only for a Deployment that is in no group"
 type RolloutSpec struct {
 	// Target is the object to change, in the Rollout's namespace.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="target is immutable"
@@ -215,8 +217,14 @@ type RolloutSpec struct {
 	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || string(self[size(self) - 1].replicas) == '100%'",message="the last batch must be \"100%\""
 	// +kubebuilder:validation:XValidation:rule="self.map(b, type(b.replicas) == int, int(b.replicas)).isSorted()",message="batches are cumulative: a count cannot be lower than an earlier one"
 	// +kubebuilder:validation:XValidation:rule="self.map(b, type(b.replicas) == string, size(b.replicas)).isSorted() && [2, 3].all(n, self.map(b, type(b.replicas) == string && size(b.replicas) == n, b.replicas).isSorted())",message="batches are cumulative: a percentage cannot be lower than an earlier one"
+	// +kubebuilder:validation:XValidation:rule="self.map(b, has(b.weight), b.weight).isSorted()",message="a weight cannot be lower than an earlier one"
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || !has(self[size(self) - 1].weight) || self[size(self) - 1].weight == 100",message="the last batch's weight must be 100, or left out"
 	// +listType=atomic
 	Batches []Batch `json:"batches"`
+
+	// Traffic has the batches shift requests too, through a Gateway API route.
+	// +optional
+	Traffic *Traffic `json:"traffic,omitempty"`
 
 	// MaxSurge is how many pods may exist above the target's size. It defaults to the target's own.
 	// +kubebuilder:validation:XIntOrString
@@ -324,6 +332,19 @@ type Batch struct {
 	// +kubebuilder:validation:MaxProperties=16
 	// +optional
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+
+	// Weight is the percentage of requests for the new revision. Left out, it follows the share of pods.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	Weight *int32 `json:"weight,omitempty"`
+
+	// Match sends the requests that any item picks to the new revision during this batch, whatever the weight.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=4
+	// +listType=atomic
+	// +optional
+	Match []RequestMatch `json:"match,omitempty"`
 
 	// Pause waits for a resume after this batch.
 	// +kubebuilder:default=false

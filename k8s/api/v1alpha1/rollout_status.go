@@ -147,6 +147,9 @@ type RolloutStatus struct {
 	// passes nodes over.
 	// +optional
 	LeftOut *LeftOut `json:"leftOut,omitempty"`
+	// Traffic is set once a rollout that shifts requests holds its target.
+	// +optional
+	Traffic *TrafficStatus `json:"traffic,omitempty"`
 
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic

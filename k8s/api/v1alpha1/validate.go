@@ -41,6 +41,7 @@ func (s *RolloutSpec) Validate() field.ErrorList {
 	errs = append(errs, ValidateBatches(s.Batches)...)
 	errs = append(errs, s.validateBudgets()...)
 	errs = append(errs, ValidateNodeSelectorsFor(s.Target.Kind, s.Batches)...)
+	errs = append(errs, s.validateTraffic()...)
 	errs = append(errs, validateStandby("keepWarm", s.KeepWarm)...)
 	if (s.Prewarm || s.KeepWarm > 0) && !s.Target.facts().WarmRollouts {
 		detail := "prewarm and keepWarm are only for a " + kind.Either(kind.HasWarmRollouts)
@@ -222,6 +223,7 @@ func ValidateBatches(batches []Batch) field.ErrorList {
 		errs = append(errs, validateNodeSelector(at.Child("nodeSelector"), batch.NodeSelector)...)
 		errs = append(errs, validateGates(at, batch.BakeSeconds, batch.Checks)...)
 	}
+	errs = append(errs, validateWeights(path, batches)...)
 	if len(errs) == 0 && (len(batches) == 0 || batches[len(batches)-1].Replicas != intstr.FromString("100%")) {
 		errs = append(errs, field.Required(path, `the last batch must be "100%"`))
 	}
