@@ -23,6 +23,8 @@ models:
   HTTPCheckInput: {model: tidegate.dev/tidegate/store.HTTPCheck}
   PrometheusCheckInput: {model: tidegate.dev/tidegate/store.PrometheusCheck}
   FreezeInput: {model: tidegate.dev/tidegate/store.Freeze}
+  RequestMatchInput: {model: tidegate.dev/tidegate/store.RequestMatch}
+  HeaderMatchInput: {model: tidegate.dev/tidegate/store.HeaderMatch}
   SecretRefInput: {model: tidegate.dev/tidegate/store.SecretRef}
   CreateRolloutInput:
     fields: {labels: {resolver: true}}
@@ -69,6 +71,10 @@ models:
     fields: {nodeSelector: {resolver: true}}
   PlannedBatch:
     fields: {nodeSelector: {resolver: true}}
+  Traffic:
+    fields: {httpRoute: {resolver: true}, grpcRoute: {resolver: true}}
+  HeaderMatch:
+    fields: {type: {resolver: true}}
   Check:
     fields: {verdict: {resolver: true}, message: {resolver: true}}
   HistoryEntry:

@@ -17,6 +17,7 @@ type (
 		ResolverRoot
 		resolvers.Inputs
 		resolvers.GroupFields
+		resolvers.TrafficFields
 	}
 	queryAdapter        struct{ QueryResolver }
 	mutationAdapter     struct{ MutationResolver }

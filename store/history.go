@@ -22,10 +22,12 @@ type PlanChange struct {
 	After  []BatchSummary `json:"after" nullable:"false" doc:"The new batches."`
 }
 
-// BatchSummary is one step of a plan, with only the names of its checks.
+// BatchSummary is one step of a plan, with only the names of its checks and of its headers.
 type BatchSummary struct {
 	Replicas     IntOrPercent      `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
 	NodeSelector map[string]string `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first. It is only for a DaemonSet."`
+	Weight       *int32            `json:"weight,omitempty" doc:"The percentage of requests for the new revision. If absent, it follows the share of pods."`
+	MatchHeaders []string          `json:"matchHeaders,omitempty" doc:"The names of the headers that its match looks at."`
 	Pause        bool              `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
 	BakeSeconds  int32             `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
 	Checks       []string          `json:"checks" nullable:"false" doc:"The names of its checks."`

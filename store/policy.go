@@ -41,6 +41,7 @@ type RolloutPolicy struct {
 // RolloutPlan says how a change goes out. It has the defaults that a rollout would get.
 type RolloutPlan struct {
 	Batches                 []PlannedBatch `json:"batches" nullable:"false" doc:"The cumulative steps. The last is 100%."`
+	Traffic                 *Traffic       `json:"traffic,omitempty" doc:"The route whose requests a Deployment's rollout shifts. In a name, {{target}} stands for the Deployment's."`
 	MaxSurge                *IntOrPercent  `json:"maxSurge,omitempty" doc:"How many pods may exist above a workload's size. If absent, the workload's own setting holds."`
 	MaxUnavailable          *IntOrPercent  `json:"maxUnavailable,omitempty" doc:"How far ready pods may fall below a workload's size. If absent, the workload's own setting holds."`
 	ProgressDeadlineSeconds int32          `json:"progressDeadlineSeconds" doc:"How long a batch or a rollback may go without progress."`
@@ -53,6 +54,8 @@ type RolloutPlan struct {
 type PlannedBatch struct {
 	Replicas     IntOrPercent      `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
 	NodeSelector map[string]string `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first. It is only for a DaemonSet."`
+	Weight       *int32            `json:"weight,omitempty" doc:"The percentage of requests for the new revision. If absent, it follows the share of pods."`
+	Match        []RequestMatch    `json:"match,omitempty" doc:"The requests that go to the new revision during this batch, whatever the weight."`
 	Pause        bool              `json:"pause" doc:"Whether a rollout waits for approval after this batch."`
 	BakeSeconds  int32             `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
 	Checks       []PlannedCheck    `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`

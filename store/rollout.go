@@ -43,6 +43,10 @@ type Rollout struct {
 	Prewarm                 bool              `json:"prewarm" doc:"Whether the next batch's pods start as standby pods while a batch waits."`
 	KeepWarm                int32             `json:"keepWarm" doc:"How many standby pods of the previous template wait for an abort."`
 
+	Traffic  *Traffic `json:"traffic,omitempty" doc:"The route whose requests it shifts: its own, or that of the rollout which it has superseded. It is absent if it shifts none."`
+	Weight   *int32   `json:"weight,omitempty" doc:"The percentage of requests for the new revision, as the route's status has confirmed it. It is absent without traffic."`
+	Matching bool     `json:"matching" doc:"Whether the route's status has confirmed a batch's match, which is then in force."`
+
 	Phase                Phase  `json:"phase" enum:"Pending,Rolling,Paused,Succeeded,RollingBack,RolledBack,Failed" doc:"Where the rollout stands."`
 	Reason               string `json:"reason" doc:"Why it is in that phase, as one word for programs."`
 	Message              string `json:"message" doc:"Why it is in that phase, for people."`
@@ -105,6 +109,8 @@ type Batch struct {
 	Index           int32             `json:"index" doc:"The batch's place in the plan, from 0."`
 	Replicas        IntOrPercent      `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
 	NodeSelector    map[string]string `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first. It is only for a DaemonSet."`
+	Weight          *int32            `json:"weight,omitempty" doc:"The percentage of requests for the new revision. If absent, it follows the share of pods."`
+	Match           []RequestMatch    `json:"match,omitempty" doc:"The requests that go to the new revision during this batch, whatever the weight."`
 	TargetReplicas  int32             `json:"targetReplicas" doc:"That number in pods, at the target's present size."`
 	State           BatchState        `json:"state" enum:"Pending,Running,Waiting,Succeeded,Failed" doc:"Where the batch stands."`
 	Gate            Gate              `json:"gate,omitempty" enum:"Bake,Approval" doc:"What a waiting batch waits for."`

@@ -101,6 +101,23 @@ func checkPlanCounts(prefix string, plan map[string]any) *Problem {
 		if members, _ := fields["members"].(map[string]any); len(members) > service.MaxMembers {
 			return tooMany(fmt.Sprintf("%sbatches[%d].members", prefix, i), len(members), service.MaxMembers)
 		}
+		matches, _ := fields["match"].([]any)
+		if problem := checkMatchCounts(fmt.Sprintf("%sbatches[%d].match", prefix, i), matches); problem != nil {
+			return problem
+		}
+	}
+	return nil
+}
+
+func checkMatchCounts(path string, matches []any) *Problem {
+	if len(matches) > service.MaxMatches {
+		return tooMany(path, len(matches), service.MaxMatches)
+	}
+	for i, match := range matches {
+		fields, _ := match.(map[string]any)
+		if headers, _ := fields["headers"].([]any); len(headers) > service.MaxHeaders {
+			return tooMany(fmt.Sprintf("%s[%d].headers", path, i), len(headers), service.MaxHeaders)
+		}
 	}
 	return nil
 }

@@ -29,6 +29,7 @@ type RolloutInput struct {
 type PlanInput struct {
 	Name                    string              `json:"name,omitempty" doc:"The rollout's name. Without one, the server picks it."`
 	Batches                 []BatchInput        `json:"batches,omitempty" doc:"The cumulative steps. A last one of 100% is added if it is missing. Without any, a create takes the plan of the workload's policy."`
+	Traffic                 *TrafficInput       `json:"traffic,omitempty" doc:"The route whose requests the batches shift. It is only for a Deployment. For an undo, it defaults to that of the undone rollout, and {} means none."`
 	MaxSurge                *store.IntOrPercent `json:"maxSurge,omitempty" doc:"How many pods may exist above the target's size. It defaults to the target's own."`
 	MaxUnavailable          *store.IntOrPercent `json:"maxUnavailable,omitempty" doc:"How far ready pods may fall below the target's size. It defaults to the target's own."`
 	ProgressDeadlineSeconds *int32              `json:"progressDeadlineSeconds,omitempty" doc:"How long a batch or a rollback may go without progress. It defaults to 600."`
@@ -44,11 +45,13 @@ type PlanInput struct {
 
 // BatchInput is one step of a plan.
 type BatchInput struct {
-	Replicas     store.IntOrPercent `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
-	NodeSelector map[string]string  `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first. It is only for a DaemonSet."`
-	Pause        bool               `json:"pause,omitempty" doc:"Whether to wait for approval after this batch."`
-	BakeSeconds  int32              `json:"bakeSeconds,omitempty" doc:"How long the batch must stay healthy."`
-	Checks       []CheckInput       `json:"checks,omitempty" doc:"Checks that run while the batch bakes."`
+	Replicas     store.IntOrPercent   `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
+	NodeSelector map[string]string    `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first. It is only for a DaemonSet."`
+	Weight       *int32               `json:"weight,omitempty" doc:"The percentage of requests for the new revision. It needs traffic. Left out, it follows the share of pods."`
+	Match        []store.RequestMatch `json:"match,omitempty" doc:"Sends the requests that any of up to 4 items picks to the new revision during this batch, whatever the weight. It needs traffic."`
+	Pause        bool                 `json:"pause,omitempty" doc:"Whether to wait for approval after this batch."`
+	BakeSeconds  int32                `json:"bakeSeconds,omitempty" doc:"How long the batch must stay healthy."`
+	Checks       []CheckInput         `json:"checks,omitempty" doc:"Checks that run while the batch bakes."`
 }
 
 // CheckInput is one of a batch's checks.
@@ -74,7 +77,9 @@ func (s *Service) parseSpec(input *RolloutInput, undoOf string) (*v1alpha1.Rollo
 		return nil, err
 	}
 	spec.UndoOf = undoOf
-	faults := append(s.validateSpec(withDefaults(&spec)), validateDeadline(input.ProgressDeadlineSeconds)...)
+	faults := s.validateSpec(assumingTraffic(withDefaults(&spec)))
+	faults = append(faults, validateDeadline(input.ProgressDeadlineSeconds)...)
+	faults = append(faults, input.Traffic.validateDrain()...)
 	return &spec, invalid(faults)
 }
 
@@ -98,8 +103,8 @@ func validateDeadline(seconds *int32) field.ErrorList {
 	return nil
 }
 
-// parseBatches validates the batches, and returns them as they would be stored.
-func (s *Service) parseBatches(of v1alpha1.TargetKind, input []BatchInput) (plan []v1alpha1.Batch, err error) {
+// parseBatches validates new batches for a spec, and returns them as they would be stored.
+func (s *Service) parseBatches(spec *v1alpha1.RolloutSpec, input []BatchInput) (plan []v1alpha1.Batch, err error) {
 	if len(input) == 0 {
 		return nil, errNoBatches()
 	}
@@ -110,8 +115,9 @@ func (s *Service) parseBatches(of v1alpha1.TargetKind, input []BatchInput) (plan
 		return nil, err
 	}
 	plan = v1alpha1.DefaultBatches(plan)
-	faults := append(v1alpha1.ValidateBatches(plan), v1alpha1.ValidateNodeSelectorsFor(of, plan)...)
-	return plan, invalid(append(faults, s.Checks.ValidateFor(of, plan)...))
+	faults := append(v1alpha1.ValidateBatches(plan), v1alpha1.ValidateNodeSelectorsFor(spec.Target.Kind, plan)...)
+	faults = append(faults, v1alpha1.ValidateWeightsFor(spec.Traffic, plan)...)
+	return plan, invalid(append(faults, s.Checks.ValidateFor(spec.Target.Kind, plan)...))
 }
 
 func errNoBatches() error {
@@ -128,7 +134,15 @@ func checkRevision(path *field.Path, number *int64) error {
 
 // checkCounts refuses a plan for its length, before any of its items is copied or judged.
 func checkCounts(path *field.Path, batches []BatchInput) error {
-	return checkLengths(path, len(batches), func(i int) int { return len(batches[i].Checks) })
+	if err := checkLengths(path, len(batches), func(i int) int { return len(batches[i].Checks) }); err != nil {
+		return err
+	}
+	for i := range batches {
+		if err := checkMatchCounts(path.Index(i).Child("match"), batches[i].Match); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func checkLengths(path *field.Path, batches int, checksOf func(batch int) int) error {

@@ -16,6 +16,11 @@ func (s *Service) takePlan(r *v1alpha1.Rollout, requested *v1alpha1.RolloutSpec,
 	required := terms.Rules.RequiredPlan()
 	keepsOwnBatches := len(spec.Batches) > 0 ||
 		(spec.UndoOf != "" && len(terms.Rules.JudgePlan(&r.Spec, nil, terms.Size)) == 0)
+	if required == nil || required.Traffic == nil {
+		if err := invalid(v1alpha1.ValidateWeightsFor(spec.Traffic, spec.Batches)); err != nil {
+			return err
+		}
+	}
 	source := "a rule"
 	switch {
 	case !keepsOwnBatches && terms.Policy != nil:

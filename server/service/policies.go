@@ -27,6 +27,7 @@ type RolloutPolicyInput struct {
 // RolloutPlanInput is a policy's plan.
 type RolloutPlanInput struct {
 	Batches                 []BatchInput        `json:"batches,omitempty" doc:"The cumulative steps. A rollout gets a last one of 100% if that is missing."`
+	Traffic                 *TrafficInput       `json:"traffic,omitempty" doc:"The route whose requests a Deployment's rollout shifts. Other kinds leave it out, with the weights and matches."`
 	MaxSurge                *store.IntOrPercent `json:"maxSurge,omitempty" doc:"How many pods may exist above a workload's size. It defaults to the workload's own."`
 	MaxUnavailable          *store.IntOrPercent `json:"maxUnavailable,omitempty" doc:"How far ready pods may fall below a workload's size. It defaults to the workload's own."`
 	ProgressDeadlineSeconds *int32              `json:"progressDeadlineSeconds,omitempty" doc:"How long a batch or a rollback may go without progress. It defaults to 600."`
@@ -118,7 +119,7 @@ func (s *Service) parsePolicy(namespace string, input *RolloutPolicyInput) (*v1a
 		if err := checkCounts(field.NewPath("plan", "batches"), plan.Batches); err != nil {
 			return nil, err
 		}
-		faults = validateDeadline(plan.ProgressDeadlineSeconds)
+		faults = append(validateDeadline(plan.ProgressDeadlineSeconds), plan.Traffic.validateDrain()...)
 	}
 	// A selector with a misspelt field would match every workload.
 	var spec v1alpha1.RolloutPolicySpec

@@ -94,7 +94,7 @@ func (s *Service) addCommand(ctx context.Context, x subject, command v1alpha1.Co
 // Resize replaces a rollout's batches. Those that have started must be sent as they are.
 func (s *Service) Resize(ctx context.Context, ref Ref, batches []BatchInput, w Write) (*store.Rollout, error) {
 	x, err := s.edit(ctx, ref, w, s.outsideGroups(s.getToSteer), func(x subject) (bool, error) {
-		plan, err := s.parseBatches(x.Spec.Target.Kind, batches)
+		plan, err := s.parseBatches(&x.Spec, batches)
 		if err != nil {
 			return false, err
 		}

@@ -14,8 +14,8 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
-// Undo starts a rollout back to the template that a finished one replaced. It has that one's budgets and deadline and
-// a single batch, unless the plan says otherwise.
+// Undo starts a rollout back to the template that a finished one replaced. It has that one's budgets, deadline and
+// traffic and a single batch, unless the plan says otherwise.
 func (s *Service) Undo(
 	ctx context.Context, ref Ref, plan PlanInput, o CreateOptions,
 ) (_ *store.Rollout, created bool, err error) {
@@ -67,6 +67,7 @@ func undoInput(undone *v1alpha1.Rollout, plan PlanInput) *RolloutInput {
 		plan.MaxUnavailable = original.MaxUnavailable
 	}
 	plan.ProgressDeadlineSeconds = cmp.Or(plan.ProgressDeadlineSeconds, &original.ProgressDeadlineSeconds)
+	plan.Traffic = undoTraffic(plan.Traffic, original.Traffic)
 	return &RolloutInput{Target: original.Target, PlanInput: plan}
 }
 

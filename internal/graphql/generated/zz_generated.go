@@ -37,6 +37,7 @@ type ResolverRoot interface {
 	Cluster() ClusterResolver
 	GroupBatch() GroupBatchResolver
 	GroupMember() GroupMemberResolver
+	HeaderMatch() HeaderMatchResolver
 	HistoryEntry() HistoryEntryResolver
 	HistoryRecord() HistoryRecordResolver
 	Mutation() MutationResolver
@@ -51,6 +52,7 @@ type ResolverRoot interface {
 	SidecarSet() SidecarSetResolver
 	StandbyPool() StandbyPoolResolver
 	Subscription() SubscriptionResolver
+	Traffic() TrafficResolver
 	Workload() WorkloadResolver
 	BatchInput() BatchInputResolver
 	CreateRolloutGroupInput() CreateRolloutGroupInputResolver
@@ -101,6 +103,9 @@ type GroupMemberResolver interface {
 	PreviousImages(ctx context.Context, obj *store.GroupMember) ([]model.ContainerImage, error)
 
 	UndoOf(ctx context.Context, obj *store.GroupMember) (*string, error)
+}
+type HeaderMatchResolver interface {
+	Type(ctx context.Context, obj *store.HeaderMatch) (*store.HeaderMatchType, error)
 }
 type HistoryEntryResolver interface {
 	Message(ctx context.Context, obj *store.HistoryEntry) (*string, error)
@@ -237,6 +242,10 @@ type SubscriptionResolver interface {
 	PlacementChanged(ctx context.Context, namespace *string, name *string) (<-chan *store.Placement, error)
 	BindingChanged(ctx context.Context, namespace *string, placement *string) (<-chan *store.Binding, error)
 }
+type TrafficResolver interface {
+	HTTPRoute(ctx context.Context, obj *store.Traffic) (*string, error)
+	GrpcRoute(ctx context.Context, obj *store.Traffic) (*string, error)
+}
 type WorkloadResolver interface {
 	Rollout(ctx context.Context, obj *store.Workload) (*string, error)
 	StandbyPool(ctx context.Context, obj *store.Workload) (*string, error)
@@ -307,17 +316,20 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("GroupMemberInput", ec.unmarshalInputGroupMemberInput),
 			graphql.NewInputUnmarshaler("GroupUndoInput", ec.unmarshalInputGroupUndoInput),
 			graphql.NewInputUnmarshaler("HTTPCheckInput", ec.unmarshalInputHTTPCheckInput),
+			graphql.NewInputUnmarshaler("HeaderMatchInput", ec.unmarshalInputHeaderMatchInput),
 			graphql.NewInputUnmarshaler("LabelInput", ec.unmarshalInputLabelInput),
 			graphql.NewInputUnmarshaler("MemberShareInput", ec.unmarshalInputMemberShareInput),
 			graphql.NewInputUnmarshaler("NotificationInput", ec.unmarshalInputNotificationInput),
 			graphql.NewInputUnmarshaler("PlanInput", ec.unmarshalInputPlanInput),
 			graphql.NewInputUnmarshaler("PrometheusCheckInput", ec.unmarshalInputPrometheusCheckInput),
+			graphql.NewInputUnmarshaler("RequestMatchInput", ec.unmarshalInputRequestMatchInput),
 			graphql.NewInputUnmarshaler("RolloutPlanInput", ec.unmarshalInputRolloutPlanInput),
 			graphql.NewInputUnmarshaler("RolloutPolicyInput", ec.unmarshalInputRolloutPolicyInput),
 			graphql.NewInputUnmarshaler("RulesInput", ec.unmarshalInputRulesInput),
 			graphql.NewInputUnmarshaler("SecretRefInput", ec.unmarshalInputSecretRefInput),
 			graphql.NewInputUnmarshaler("StandbyPoolInput", ec.unmarshalInputStandbyPoolInput),
 			graphql.NewInputUnmarshaler("TargetInput", ec.unmarshalInputTargetInput),
+			graphql.NewInputUnmarshaler("TrafficInput", ec.unmarshalInputTrafficInput),
 		)
 	}
 	first := true
@@ -622,6 +634,12 @@ type Rollout {
   prewarm: Boolean!
   "How many standby pods of the previous template wait for an abort."
   keepWarm: Int!
+  "The route whose requests it shifts: its own, or that of the rollout which it has superseded. Null if it shifts none."
+  traffic: Traffic
+  "The percentage of requests for the new revision, as the route's status has confirmed it. Null without traffic."
+  weight: Int
+  "Whether the route's status has confirmed a batch's match, which is then in force."
+  matching: Boolean!
   "Where the rollout stands."
   phase: Phase!
   "Why it is in that phase, as one word for programs."
@@ -758,6 +776,10 @@ type Batch {
   replicas: IntOrPercent!
   "The labels of the nodes that go first. It is only for a DaemonSet."
   nodeSelector: [Label!]!
+  "The percentage of requests for the new revision. If null, it follows the share of pods."
+  weight: Int
+  "The requests that go to the new revision during this batch, whatever the weight."
+  match: [RequestMatch!]!
   "That number in pods, at the target's present size."
   targetReplicas: Int!
   "Where the batch stands."
@@ -780,6 +802,42 @@ type Batch {
   finishedAt: Time
   "When its bake ends. It is null until the bake begins."
   bakeEndsAt: Time
+}
+
+"The Gateway API route whose requests a rollout shifts."
+type Traffic {
+  "The HTTPRoute's name. Null for a GRPCRoute."
+  httpRoute: String
+  "The GRPCRoute's name. Null for an HTTPRoute."
+  grpcRoute: String
+  "The backend in the route's rules that selects the target's pods."
+  service: String!
+  "The wait after the gateway has confirmed a change of the route."
+  drainSeconds: Int!
+}
+
+"Picks the requests that have all of its headers."
+type RequestMatch {
+  "The headers that a request must have: 1 to 4."
+  headers: [HeaderMatch!]!
+}
+
+"A header that a request must have."
+type HeaderMatch {
+  "The header's name."
+  name: String!
+  "Its value. Every viewer of the namespace sees it."
+  value: String!
+  "How the value is compared. If null, it is Exact."
+  type: HeaderMatchType
+}
+
+"A way to compare a header's value."
+enum HeaderMatchType {
+  "The whole value is the same."
+  Exact
+  "The value fits a regular expression, in the gateway's syntax."
+  RegularExpression
 }
 
 "One of a batch's checks, with its latest run."
@@ -896,12 +954,16 @@ type PlanChange {
   after: [BatchSummary!]!
 }
 
-"One step of a plan, with only the names of its checks."
+"One step of a plan, with only the names of its checks and of its headers."
 type BatchSummary {
   "How many pods run the new template once this batch is done."
   replicas: IntOrPercent!
   "The labels of the nodes that go first. It is only for a DaemonSet."
   nodeSelector: [Label!]!
+  "The percentage of requests for the new revision. If null, it follows the share of pods."
+  weight: Int
+  "The names of the headers that its match looks at."
+  matchHeaders: [String!]!
   "Whether the rollout waits for approval after this batch."
   pause: Boolean!
   "How long the batch must stay healthy."
@@ -1062,6 +1124,8 @@ input CreateRolloutInput {
   supersede: Boolean
   "The cumulative steps. A last one of 100% is added if it is missing. Without any, it takes the plan of the workload's policy."
   batches: [BatchInput!]
+  "The route whose requests the batches shift. It is only for a Deployment."
+  traffic: TrafficInput
   "How many pods may exist above the target's size. It defaults to the target's own."
   maxSurge: IntOrPercent
   "How far ready pods may fall below the target's size. It defaults to the target's own."
@@ -1092,6 +1156,8 @@ input PlanInput {
   supersede: Boolean
   "The cumulative steps. It defaults to one of 100%."
   batches: [BatchInput!]
+  "The route whose requests the batches shift. It defaults to that of the undone rollout, and {} means none."
+  traffic: TrafficInput
   "How many pods may exist above the target's size. Without either budget, those of the undone rollout hold."
   maxSurge: IntOrPercent
   "How far ready pods may fall below the target's size."
@@ -1134,12 +1200,44 @@ input BatchInput {
   replicas: IntOrPercent!
   "The labels of the nodes that go first. It is only for a DaemonSet."
   nodeSelector: [LabelInput!]
+  "The percentage of requests for the new revision. It needs traffic. Left out, it follows the share of pods."
+  weight: Int
+  "Sends the requests that any of up to 4 items picks to the new revision during this batch, whatever the weight. It needs traffic."
+  match: [RequestMatchInput!]
   "Whether to wait for approval after this batch."
   pause: Boolean
   "How long the batch must stay healthy."
   bakeSeconds: Int
   "Checks that run while the batch bakes."
   checks: [CheckInput!]
+}
+
+"The Gateway API route whose requests a rollout shifts. In each name, {{target}} stands for the target's."
+input TrafficInput {
+  "The name of an HTTPRoute. Set this or grpcRoute."
+  httpRoute: String
+  "The name of a GRPCRoute. Set this or httpRoute."
+  grpcRoute: String
+  "The backend in the route's rules that selects the target's pods. A route needs it."
+  service: String
+  "The wait after the gateway has confirmed a change of the route. It defaults to 10."
+  drainSeconds: Int
+}
+
+"Picks the requests that have all of its headers."
+input RequestMatchInput {
+  "The headers that a request must have: 1 to 4."
+  headers: [HeaderMatchInput!]!
+}
+
+"A header that a request must have."
+input HeaderMatchInput {
+  "The header's name."
+  name: String!
+  "Its value. Every viewer of the namespace sees it."
+  value: String!
+  "How the value is compared. Left out, it is Exact."
+  type: HeaderMatchType
 }
 
 "One of a batch's checks."
@@ -1780,6 +1878,8 @@ type RolloutPolicyConnection {
 type RolloutPlan {
   "The cumulative steps. The last is 100%."
   batches: [PlannedBatch!]!
+  "The route whose requests a Deployment's rollout shifts. In a name, {{target}} stands for the Deployment's."
+  traffic: Traffic
   "How many pods may exist above a workload's size. If null, the workload's own setting holds."
   maxSurge: IntOrPercent
   "How far ready pods may fall below a workload's size. If null, the workload's own setting holds."
@@ -1800,6 +1900,10 @@ type PlannedBatch {
   replicas: IntOrPercent!
   "The labels of the nodes that go first. It is only for a DaemonSet."
   nodeSelector: [Label!]!
+  "The percentage of requests for the new revision. If null, it follows the share of pods."
+  weight: Int
+  "The requests that go to the new revision during this batch, whatever the weight."
+  match: [RequestMatch!]!
   "Whether a rollout waits for approval after this batch."
   pause: Boolean!
   "How long the batch must stay healthy."
@@ -1920,6 +2024,8 @@ input SecretRefInput {
 input RolloutPlanInput {
   "The cumulative steps. A rollout gets a last one of 100% if that is missing."
   batches: [BatchInput!]
+  "The route whose requests a Deployment's rollout shifts. Other kinds leave it out, with the weights and matches."
+  traffic: TrafficInput
   "How many pods may exist above a workload's size. It defaults to the workload's own."
   maxSurge: IntOrPercent
   "How far ready pods may fall below a workload's size. It defaults to the workload's own."
@@ -2473,6 +2579,10 @@ func (ec *executionContext) childFields_Batch(ctx context.Context, field graphql
 		return ec.fieldContext_Batch_replicas(ctx, field)
 	case "nodeSelector":
 		return ec.fieldContext_Batch_nodeSelector(ctx, field)
+	case "weight":
+		return ec.fieldContext_Batch_weight(ctx, field)
+	case "match":
+		return ec.fieldContext_Batch_match(ctx, field)
 	case "targetReplicas":
 		return ec.fieldContext_Batch_targetReplicas(ctx, field)
 	case "state":
@@ -2505,6 +2615,10 @@ func (ec *executionContext) childFields_BatchSummary(ctx context.Context, field 
 		return ec.fieldContext_BatchSummary_replicas(ctx, field)
 	case "nodeSelector":
 		return ec.fieldContext_BatchSummary_nodeSelector(ctx, field)
+	case "weight":
+		return ec.fieldContext_BatchSummary_weight(ctx, field)
+	case "matchHeaders":
+		return ec.fieldContext_BatchSummary_matchHeaders(ctx, field)
 	case "pause":
 		return ec.fieldContext_BatchSummary_pause(ctx, field)
 	case "bakeSeconds":
@@ -2847,6 +2961,18 @@ func (ec *executionContext) childFields_HTTPCheck(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type HTTPCheck", field.Name)
 }
 
+func (ec *executionContext) childFields_HeaderMatch(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_HeaderMatch_name(ctx, field)
+	case "value":
+		return ec.fieldContext_HeaderMatch_value(ctx, field)
+	case "type":
+		return ec.fieldContext_HeaderMatch_type(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type HeaderMatch", field.Name)
+}
+
 func (ec *executionContext) childFields_HistoryEntry(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "at":
@@ -3149,6 +3275,10 @@ func (ec *executionContext) childFields_PlannedBatch(ctx context.Context, field 
 		return ec.fieldContext_PlannedBatch_replicas(ctx, field)
 	case "nodeSelector":
 		return ec.fieldContext_PlannedBatch_nodeSelector(ctx, field)
+	case "weight":
+		return ec.fieldContext_PlannedBatch_weight(ctx, field)
+	case "match":
+		return ec.fieldContext_PlannedBatch_match(ctx, field)
 	case "pause":
 		return ec.fieldContext_PlannedBatch_pause(ctx, field)
 	case "bakeSeconds":
@@ -3279,6 +3409,14 @@ func (ec *executionContext) childFields_PrometheusCheck(ctx context.Context, fie
 	return nil, fmt.Errorf("no field named %q was found under type PrometheusCheck", field.Name)
 }
 
+func (ec *executionContext) childFields_RequestMatch(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "headers":
+		return ec.fieldContext_RequestMatch_headers(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RequestMatch", field.Name)
+}
+
 func (ec *executionContext) childFields_Revision(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "revision":
@@ -3383,6 +3521,12 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_prewarm(ctx, field)
 	case "keepWarm":
 		return ec.fieldContext_Rollout_keepWarm(ctx, field)
+	case "traffic":
+		return ec.fieldContext_Rollout_traffic(ctx, field)
+	case "weight":
+		return ec.fieldContext_Rollout_weight(ctx, field)
+	case "matching":
+		return ec.fieldContext_Rollout_matching(ctx, field)
 	case "phase":
 		return ec.fieldContext_Rollout_phase(ctx, field)
 	case "reason":
@@ -3545,6 +3689,8 @@ func (ec *executionContext) childFields_RolloutPlan(ctx context.Context, field g
 	switch field.Name {
 	case "batches":
 		return ec.fieldContext_RolloutPlan_batches(ctx, field)
+	case "traffic":
+		return ec.fieldContext_RolloutPlan_traffic(ctx, field)
 	case "maxSurge":
 		return ec.fieldContext_RolloutPlan_maxSurge(ctx, field)
 	case "maxUnavailable":
@@ -3783,6 +3929,20 @@ func (ec *executionContext) childFields_Target(ctx context.Context, field graphq
 		return ec.fieldContext_Target_name(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Target", field.Name)
+}
+
+func (ec *executionContext) childFields_Traffic(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "httpRoute":
+		return ec.fieldContext_Traffic_httpRoute(ctx, field)
+	case "grpcRoute":
+		return ec.fieldContext_Traffic_grpcRoute(ctx, field)
+	case "service":
+		return ec.fieldContext_Traffic_service(ctx, field)
+	case "drainSeconds":
+		return ec.fieldContext_Traffic_drainSeconds(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Traffic", field.Name)
 }
 
 func (ec *executionContext) childFields_UnregisteredCluster(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7052,6 +7212,61 @@ func (ec *executionContext) fieldContext_Batch_nodeSelector(_ context.Context, f
 	return fc, nil
 }
 
+func (ec *executionContext) _Batch_weight(ctx context.Context, field graphql.CollectedField, obj *store.Batch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Batch_weight(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Weight, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int32) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint32(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Batch_weight(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Batch", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Batch_match(ctx context.Context, field graphql.CollectedField, obj *store.Batch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Batch_match(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Match, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.RequestMatch) graphql.Marshaler {
+			return ec.marshalNRequestMatch2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐRequestMatchᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Batch_match(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Batch",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RequestMatch(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Batch_targetReplicas(ctx context.Context, field graphql.CollectedField, obj *store.Batch) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -7376,6 +7591,52 @@ func (ec *executionContext) fieldContext_BatchSummary_nodeSelector(_ context.Con
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _BatchSummary_weight(ctx context.Context, field graphql.CollectedField, obj *store.BatchSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BatchSummary_weight(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Weight, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int32) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint32(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BatchSummary_weight(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BatchSummary", field, false, false, "Int")
+}
+
+func (ec *executionContext) _BatchSummary_matchHeaders(ctx context.Context, field graphql.CollectedField, obj *store.BatchSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BatchSummary_matchHeaders(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MatchHeaders, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BatchSummary_matchHeaders(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BatchSummary", field, false, false, "String")
 }
 
 func (ec *executionContext) _BatchSummary_pause(ctx context.Context, field graphql.CollectedField, obj *store.BatchSummary) (ret graphql.Marshaler) {
@@ -10339,6 +10600,75 @@ func (ec *executionContext) _HTTPCheck_url(ctx context.Context, field graphql.Co
 }
 func (ec *executionContext) fieldContext_HTTPCheck_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("HTTPCheck", field, false, false, "String")
+}
+
+func (ec *executionContext) _HeaderMatch_name(ctx context.Context, field graphql.CollectedField, obj *store.HeaderMatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HeaderMatch_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HeaderMatch_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HeaderMatch", field, false, false, "String")
+}
+
+func (ec *executionContext) _HeaderMatch_value(ctx context.Context, field graphql.CollectedField, obj *store.HeaderMatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HeaderMatch_value(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Value, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HeaderMatch_value(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HeaderMatch", field, false, false, "String")
+}
+
+func (ec *executionContext) _HeaderMatch_type(ctx context.Context, field graphql.CollectedField, obj *store.HeaderMatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HeaderMatch_type(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.HeaderMatch().Type(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.HeaderMatchType) graphql.Marshaler {
+			return ec.marshalOHeaderMatchType2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatchType(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_HeaderMatch_type(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HeaderMatch", field, true, true, "HeaderMatchType")
 }
 
 func (ec *executionContext) _HistoryEntry_at(ctx context.Context, field graphql.CollectedField, obj *store.HistoryEntry) (ret graphql.Marshaler) {
@@ -14062,6 +14392,61 @@ func (ec *executionContext) fieldContext_PlannedBatch_nodeSelector(_ context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _PlannedBatch_weight(ctx context.Context, field graphql.CollectedField, obj *store.PlannedBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedBatch_weight(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Weight, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int32) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint32(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedBatch_weight(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PlannedBatch", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PlannedBatch_match(ctx context.Context, field graphql.CollectedField, obj *store.PlannedBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlannedBatch_match(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Match, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.RequestMatch) graphql.Marshaler {
+			return ec.marshalNRequestMatch2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐRequestMatchᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlannedBatch_match(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PlannedBatch",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RequestMatch(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _PlannedBatch_pause(ctx context.Context, field graphql.CollectedField, obj *store.PlannedBatch) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -16351,6 +16736,38 @@ func (ec *executionContext) fieldContext_Query___schema(_ context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _RequestMatch_headers(ctx context.Context, field graphql.CollectedField, obj *store.RequestMatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RequestMatch_headers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Headers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.HeaderMatch) graphql.Marshaler {
+			return ec.marshalNHeaderMatch2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatchᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RequestMatch_headers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RequestMatch",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HeaderMatch(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Revision_revision(ctx context.Context, field graphql.CollectedField, obj *store.Revision) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17474,6 +17891,84 @@ func (ec *executionContext) _Rollout_keepWarm(ctx context.Context, field graphql
 }
 func (ec *executionContext) fieldContext_Rollout_keepWarm(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Rollout_traffic(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_traffic(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Traffic, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Traffic) graphql.Marshaler {
+			return ec.marshalOTraffic2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐTraffic(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_traffic(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Rollout",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Traffic(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Rollout_weight(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_weight(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Weight, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int32) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint32(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_weight(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Rollout_matching(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_matching(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Matching, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_matching(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Rollout_phase(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
@@ -19241,6 +19736,38 @@ func (ec *executionContext) fieldContext_RolloutPlan_batches(_ context.Context, 
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_PlannedBatch(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutPlan_traffic(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPlan) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPlan_traffic(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Traffic, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Traffic) graphql.Marshaler {
+			return ec.marshalOTraffic2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐTraffic(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPlan_traffic(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutPlan",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Traffic(ctx, field)
 		},
 	}
 	return fc, nil
@@ -21757,6 +22284,98 @@ func (ec *executionContext) fieldContext_Target_name(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Target", field, false, false, "String")
 }
 
+func (ec *executionContext) _Traffic_httpRoute(ctx context.Context, field graphql.CollectedField, obj *store.Traffic) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Traffic_httpRoute(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Traffic().HTTPRoute(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Traffic_httpRoute(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Traffic", field, true, true, "String")
+}
+
+func (ec *executionContext) _Traffic_grpcRoute(ctx context.Context, field graphql.CollectedField, obj *store.Traffic) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Traffic_grpcRoute(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Traffic().GrpcRoute(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Traffic_grpcRoute(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Traffic", field, true, true, "String")
+}
+
+func (ec *executionContext) _Traffic_service(ctx context.Context, field graphql.CollectedField, obj *store.Traffic) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Traffic_service(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Service, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Traffic_service(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Traffic", field, false, false, "String")
+}
+
+func (ec *executionContext) _Traffic_drainSeconds(ctx context.Context, field graphql.CollectedField, obj *store.Traffic) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Traffic_drainSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DrainSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Traffic_drainSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Traffic", field, false, false, "Int")
+}
+
 func (ec *executionContext) _UnregisteredCluster_cluster(ctx context.Context, field graphql.CollectedField, obj *store.UnregisteredCluster) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -23809,7 +24428,7 @@ func (ec *executionContext) unmarshalInputBatchInput(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"replicas", "nodeSelector", "pause", "bakeSeconds", "checks"}
+	fieldsInOrder := [...]string{"replicas", "nodeSelector", "weight", "match", "pause", "bakeSeconds", "checks"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -23832,6 +24451,20 @@ func (ec *executionContext) unmarshalInputBatchInput(ctx context.Context, obj an
 			if err = ec.Resolvers.BatchInput().NodeSelector(ctx, &it, data); err != nil {
 				return it, err
 			}
+		case "weight":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("weight"))
+			data, err := ec.unmarshalOInt2ᚖint32(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Weight = data
+		case "match":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("match"))
+			data, err := ec.unmarshalORequestMatchInput2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐRequestMatchᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Match = data
 		case "pause":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("pause"))
 			data, err := ec.unmarshalOBoolean2bool(ctx, v)
@@ -24163,7 +24796,7 @@ func (ec *executionContext) unmarshalInputCreateRolloutInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"namespace", "name", "target", "images", "patch", "restart", "toRevision", "imagesOnly", "supersede", "batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm", "reason", "labels", "override"}
+	fieldsInOrder := [...]string{"namespace", "name", "target", "images", "patch", "restart", "toRevision", "imagesOnly", "supersede", "batches", "traffic", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm", "reason", "labels", "override"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -24240,6 +24873,13 @@ func (ec *executionContext) unmarshalInputCreateRolloutInput(ctx context.Context
 				return it, err
 			}
 			it.Batches = data
+		case "traffic":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("traffic"))
+			data, err := ec.unmarshalOTrafficInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐTrafficInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Traffic = data
 		case "maxSurge":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxSurge"))
 			data, err := ec.unmarshalOIntOrPercent2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, v)
@@ -24708,6 +25348,62 @@ func UnmarshalHTTPCheckInput(ctx context.Context, raw any) (store.HTTPCheck, err
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputHeaderMatchInput(ctx context.Context, obj any) (store.HeaderMatch, error) {
+	var it store.HeaderMatch
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "value", "type"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "value":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("value"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Value = data
+		case "type":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("type"))
+			data, err := ec.unmarshalOHeaderMatchType2tidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatchType(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Type = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalHeaderMatchInput unmarshals raw into the HeaderMatchInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalHeaderMatchInput(ctx context.Context, raw any) (store.HeaderMatch, error) {
+	var out store.HeaderMatch
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "HeaderMatchInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputLabelInput(ctx context.Context, obj any) (model.Label, error) {
 	var it model.Label
 	if obj == nil {
@@ -24873,7 +25569,7 @@ func (ec *executionContext) unmarshalInputPlanInput(ctx context.Context, obj any
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "imagesOnly", "supersede", "batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm", "reason", "labels", "override"}
+	fieldsInOrder := [...]string{"name", "imagesOnly", "supersede", "batches", "traffic", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm", "reason", "labels", "override"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -24908,6 +25604,13 @@ func (ec *executionContext) unmarshalInputPlanInput(ctx context.Context, obj any
 				return it, err
 			}
 			it.Batches = data
+		case "traffic":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("traffic"))
+			data, err := ec.unmarshalOTrafficInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐTrafficInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Traffic = data
 		case "maxSurge":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxSurge"))
 			data, err := ec.unmarshalOIntOrPercent2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, v)
@@ -25046,6 +25749,48 @@ func UnmarshalPrometheusCheckInput(ctx context.Context, raw any) (store.Promethe
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputRequestMatchInput(ctx context.Context, obj any) (store.RequestMatch, error) {
+	var it store.RequestMatch
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"headers"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "headers":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("headers"))
+			data, err := ec.unmarshalNHeaderMatchInput2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatchᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Headers = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRequestMatchInput unmarshals raw into the RequestMatchInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRequestMatchInput(ctx context.Context, raw any) (store.RequestMatch, error) {
+	var out store.RequestMatch
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RequestMatchInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputRolloutPlanInput(ctx context.Context, obj any) (service.RolloutPlanInput, error) {
 	var it service.RolloutPlanInput
 	if obj == nil {
@@ -25057,7 +25802,7 @@ func (ec *executionContext) unmarshalInputRolloutPlanInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"batches", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm"}
+	fieldsInOrder := [...]string{"batches", "traffic", "maxSurge", "maxUnavailable", "progressDeadlineSeconds", "onFailure", "prewarm", "keepWarm"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -25071,6 +25816,13 @@ func (ec *executionContext) unmarshalInputRolloutPlanInput(ctx context.Context, 
 				return it, err
 			}
 			it.Batches = data
+		case "traffic":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("traffic"))
+			data, err := ec.unmarshalOTrafficInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐTrafficInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Traffic = data
 		case "maxSurge":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxSurge"))
 			data, err := ec.unmarshalOIntOrPercent2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐIntOrPercent(ctx, v)
@@ -25410,6 +26162,69 @@ func UnmarshalTargetInput(ctx context.Context, raw any) (store.Target, error) {
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputTrafficInput(ctx context.Context, obj any) (service.TrafficInput, error) {
+	var it service.TrafficInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"httpRoute", "grpcRoute", "service", "drainSeconds"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "httpRoute":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("httpRoute"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.HTTPRoute = data
+		case "grpcRoute":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("grpcRoute"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.GRPCRoute = data
+		case "service":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("service"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Service = data
+		case "drainSeconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("drainSeconds"))
+			data, err := ec.unmarshalOInt2ᚖint32(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.DrainSeconds = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalTrafficInput unmarshals raw into the TrafficInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalTrafficInput(ctx context.Context, raw any) (service.TrafficInput, error) {
+	var out service.TrafficInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "TrafficInput", raw, &out)
+	return out, err
+}
+
 // endregion **************************** input.gotpl *****************************
 
 // region    ************************** interface.gotpl ***************************
@@ -25665,6 +26480,16 @@ func (ec *executionContext) _Batch(ctx context.Context, sel ast.SelectionSet, ob
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Batch_nodeSelector(ctx, field, obj)
 				})
+		case "weight":
+			out.Values[i] = ec._Batch_weight(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "match":
+			out.Values[i] = ec._Batch_match(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "targetReplicas":
 			out.Values[i] = ec._Batch_targetReplicas(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -25760,6 +26585,16 @@ func (ec *executionContext) _BatchSummary(ctx context.Context, sel ast.Selection
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._BatchSummary_nodeSelector(ctx, field, obj)
 				})
+		case "weight":
+			out.Values[i] = ec._BatchSummary_weight(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "matchHeaders":
+			out.Values[i] = ec._BatchSummary_matchHeaders(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "pause":
 			out.Values[i] = ec._BatchSummary_pause(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -26824,6 +27659,50 @@ func (ec *executionContext) _HTTPCheck(ctx context.Context, sel ast.SelectionSet
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var headerMatchImplementors = []string{"HeaderMatch"}
+
+func (ec *executionContext) _HeaderMatch(ctx context.Context, sel ast.SelectionSet, obj *store.HeaderMatch) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, headerMatchImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("HeaderMatch")
+		case "name":
+			out.Values[i] = ec._HeaderMatch_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "value":
+			out.Values[i] = ec._HeaderMatch_value(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "type":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._HeaderMatch_type(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -28083,6 +28962,16 @@ func (ec *executionContext) _PlannedBatch(ctx context.Context, sel ast.Selection
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._PlannedBatch_nodeSelector(ctx, field, obj)
 				})
+		case "weight":
+			out.Values[i] = ec._PlannedBatch_weight(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "match":
+			out.Values[i] = ec._PlannedBatch_match(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "pause":
 			out.Values[i] = ec._PlannedBatch_pause(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -28697,6 +29586,39 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 	return out
 }
 
+var requestMatchImplementors = []string{"RequestMatch"}
+
+func (ec *executionContext) _RequestMatch(ctx context.Context, sel ast.SelectionSet, obj *store.RequestMatch) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, requestMatchImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RequestMatch")
+		case "headers":
+			out.Values[i] = ec._RequestMatch_headers(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var revisionImplementors = []string{"Revision"}
 
 func (ec *executionContext) _Revision(ctx context.Context, sel ast.SelectionSet, obj *store.Revision) graphql.Marshaler {
@@ -28996,6 +29918,21 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 			}
 		case "keepWarm":
 			out.Values[i] = ec._Rollout_keepWarm(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "traffic":
+			out.Values[i] = ec._Rollout_traffic(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "weight":
+			out.Values[i] = ec._Rollout_weight(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "matching":
+			out.Values[i] = ec._Rollout_matching(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -29459,6 +30396,11 @@ func (ec *executionContext) _RolloutPlan(ctx context.Context, sel ast.SelectionS
 		case "batches":
 			out.Values[i] = ec._RolloutPlan_batches(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "traffic":
+			out.Values[i] = ec._RolloutPlan_traffic(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		case "maxSurge":
@@ -30231,6 +31173,56 @@ func (ec *executionContext) _Target(ctx context.Context, sel ast.SelectionSet, o
 			out.Values[i] = ec._Target_name(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var trafficImplementors = []string{"Traffic"}
+
+func (ec *executionContext) _Traffic(ctx context.Context, sel ast.SelectionSet, obj *store.Traffic) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, trafficImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Traffic")
+		case "httpRoute":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Traffic_httpRoute(ctx, field, obj)
+				})
+		case "grpcRoute":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Traffic_grpcRoute(ctx, field, obj)
+				})
+		case "service":
+			out.Values[i] = ec._Traffic_service(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "drainSeconds":
+			out.Values[i] = ec._Traffic_drainSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -31525,6 +32517,45 @@ func (ec *executionContext) unmarshalNGroupMemberInput2ᚕtidegateᚗdevᚋtideg
 	return res, nil
 }
 
+func (ec *executionContext) marshalNHeaderMatch2tidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatch(ctx context.Context, sel ast.SelectionSet, v store.HeaderMatch) graphql.Marshaler {
+	return ec._HeaderMatch(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNHeaderMatch2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatchᚄ(ctx context.Context, sel ast.SelectionSet, v []store.HeaderMatch) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNHeaderMatch2tidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatch(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNHeaderMatchInput2tidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatch(ctx context.Context, v any) (store.HeaderMatch, error) {
+	res, err := ec.unmarshalInputHeaderMatchInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNHeaderMatchInput2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatchᚄ(ctx context.Context, v any) ([]store.HeaderMatch, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]store.HeaderMatch, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNHeaderMatchInput2tidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatch(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) marshalNHistoryEntry2tidegateᚗdevᚋtidegateᚋstoreᚐHistoryEntry(ctx context.Context, sel ast.SelectionSet, v store.HistoryEntry) graphql.Marshaler {
 	return ec._HistoryEntry(ctx, sel, &v)
 }
@@ -32000,6 +33031,31 @@ func (ec *executionContext) marshalNPodSidecarConnection2ᚖtidegateᚗdevᚋtid
 		return graphql.Null
 	}
 	return ec._PodSidecarConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNRequestMatch2tidegateᚗdevᚋtidegateᚋstoreᚐRequestMatch(ctx context.Context, sel ast.SelectionSet, v store.RequestMatch) graphql.Marshaler {
+	return ec._RequestMatch(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNRequestMatch2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐRequestMatchᚄ(ctx context.Context, sel ast.SelectionSet, v []store.RequestMatch) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRequestMatch2tidegateᚗdevᚋtidegateᚋstoreᚐRequestMatch(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNRequestMatchInput2tidegateᚗdevᚋtidegateᚋstoreᚐRequestMatch(ctx context.Context, v any) (store.RequestMatch, error) {
+	res, err := ec.unmarshalInputRequestMatchInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNRevision2tidegateᚗdevᚋtidegateᚋstoreᚐRevision(ctx context.Context, sel ast.SelectionSet, v store.Revision) graphql.Marshaler {
@@ -32887,6 +33943,38 @@ func (ec *executionContext) unmarshalOHTTPCheckInput2ᚖtidegateᚗdevᚋtidegat
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalOHeaderMatchType2tidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatchType(ctx context.Context, v any) (store.HeaderMatchType, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := store.HeaderMatchType(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOHeaderMatchType2tidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatchType(ctx context.Context, sel ast.SelectionSet, v store.HeaderMatchType) graphql.Marshaler {
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(v))
+	return res
+}
+
+func (ec *executionContext) unmarshalOHeaderMatchType2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatchType(ctx context.Context, v any) (*store.HeaderMatchType, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := store.HeaderMatchType(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOHeaderMatchType2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐHeaderMatchType(ctx context.Context, sel ast.SelectionSet, v *store.HeaderMatchType) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
+}
+
 func (ec *executionContext) unmarshalOInt2int32(ctx context.Context, v any) (int32, error) {
 	res, err := graphql.UnmarshalInt32(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -33156,6 +34244,23 @@ func (ec *executionContext) unmarshalOPrometheusCheckInput2ᚖtidegateᚗdevᚋt
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalORequestMatchInput2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐRequestMatchᚄ(ctx context.Context, v any) ([]store.RequestMatch, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]store.RequestMatch, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNRequestMatchInput2tidegateᚗdevᚋtidegateᚋstoreᚐRequestMatch(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) marshalORevisionConnection2ᚖtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐRevisionConnection(ctx context.Context, sel ast.SelectionSet, v *model.RevisionConnection) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -33360,6 +34465,21 @@ func (ec *executionContext) marshalOTime2ᚖtimeᚐTime(ctx context.Context, sel
 	_ = ctx
 	res := graphql.MarshalTime(*v)
 	return res
+}
+
+func (ec *executionContext) marshalOTraffic2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐTraffic(ctx context.Context, sel ast.SelectionSet, v *store.Traffic) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Traffic(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOTrafficInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐTrafficInput(ctx context.Context, v any) (*service.TrafficInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputTrafficInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalOVerdict2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐVerdict(ctx context.Context, v any) (*store.Verdict, error) {

@@ -24,6 +24,7 @@ func New(s *service.Service, present graphql.ErrorPresenterFunc) generated.Resol
 type resolver struct {
 	Inputs
 	GroupFields
+	TrafficFields
 	service *service.Service
 	present graphql.ErrorPresenterFunc
 }

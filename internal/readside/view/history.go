@@ -77,6 +77,8 @@ func summaries(stored []v1alpha1.BatchSummary) []store.BatchSummary {
 		views[i] = store.BatchSummary{
 			Replicas:     *intOrPercent(&batch.Replicas),
 			NodeSelector: batch.NodeSelector,
+			Weight:       batch.Weight,
+			MatchHeaders: batch.MatchHeaders,
 			Pause:        batch.Pause,
 			BakeSeconds:  batch.BakeSeconds,
 			Checks:       append([]string{}, batch.Checks...),

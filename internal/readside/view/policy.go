@@ -67,11 +67,13 @@ func selectorText(selector *metav1.LabelSelector) string {
 
 // planWithDefaults shows a plan as the rollout of a Deployment, which takes nearly every field, would have it.
 func planWithDefaults(plan *v1alpha1.RolloutPlan) store.RolloutPlan {
-	spec := v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: v1alpha1.KindDeployment}}
+	// With this name, the variable in the traffic's names stays as it is.
+	spec := v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: "{{target}}"}}
 	spec.TakePlan(plan)
 	spec.Batches = plan.Batches // With their selectors of nodes.
 	spec.Default()
 	view := store.RolloutPlan{
+		Traffic:                 (*store.Traffic)(spec.Traffic),
 		MaxSurge:                intOrPercent(spec.MaxSurge),
 		MaxUnavailable:          intOrPercent(spec.MaxUnavailable),
 		ProgressDeadlineSeconds: spec.ProgressDeadlineSeconds,
@@ -89,6 +91,8 @@ func plannedBatch(batch *v1alpha1.Batch) store.PlannedBatch {
 	view := store.PlannedBatch{
 		Replicas:     *intOrPercent(&batch.Replicas),
 		NodeSelector: batch.NodeSelector,
+		Weight:       batch.Weight,
+		Match:        matches(batch.Match),
 		Pause:        batch.Pause,
 		BakeSeconds:  batch.BakeSeconds,
 		Checks:       []store.PlannedCheck{},

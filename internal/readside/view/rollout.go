@@ -74,6 +74,7 @@ func Rollout(r *v1alpha1.Rollout, target Target, now time.Time) *store.Rollout {
 	}
 	addOrigin(view, r)
 	addRules(view, &status)
+	addTraffic(view, r)
 	addHealth(view, &status, seen, now)
 	for i := range min(len(status.Batches), len(spec.Batches)) {
 		view.Batches = append(view.Batches, batch(&spec.Batches[i], &status.Batches[i]))
@@ -140,6 +141,8 @@ func batch(plan *v1alpha1.Batch, record *v1alpha1.BatchStatus) store.Batch {
 		Index:          record.Index,
 		Replicas:       *intOrPercent(&plan.Replicas),
 		NodeSelector:   plan.NodeSelector,
+		Weight:         plan.Weight,
+		Match:          matches(plan.Match),
 		TargetReplicas: record.TargetReplicas,
 		State:          store.BatchState(record.State),
 		Gate:           store.Gate(record.Gate),
