@@ -117,7 +117,7 @@ func (t GroupTerms) JudgePlan(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.Rol
 			continue
 		}
 		member := &t.group.Spec.Members[i]
-		own := v1alpha1.RolloutSpec{Target: member.Target}
+		own := v1alpha1.RolloutSpec{Target: member.Target, Group: t.group.Name}
 		own.SetPlan(group.PlanOf(member, whole))
 		for _, violation := range terms.JudgePlan(&own, group.PlanOf(member, accepted)) {
 			isKnown := func(v rules.Violation) bool { return v.OverriddenRule == violation.OverriddenRule }

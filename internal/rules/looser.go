@@ -36,15 +36,27 @@ func whyLooser(offered, required *v1alpha1.RolloutPlan, size int32) string {
 	if !keepsOrderOfNodes(offered.Batches, required.Batches) {
 		return "batches must have the nodeSelectors of the plan, in its order and before any other"
 	}
-	// Each required batch needs an offered one of its own, and in the same order.
-	rest := offered.Batches
-	for i := range required.Batches {
-		at := findStandIn(rest, required.Batches, i, size)
+	return cmp.Or(
+		whyOtherTraffic(offered.Traffic, required.Traffic),
+		whyLooserBatches(offered.Batches, required.Batches, size),
+		whyFewerStablePods(offered, required, size),
+	)
+}
+
+// whyLooserBatches returns "" if each required batch has an offered one of its own, and in the same order.
+func whyLooserBatches(offered, required []v1alpha1.Batch, size int32) string {
+	used := 0
+	for i := range required {
+		wanted := &required[i]
+		at := findStandIn(offered[used:], required, i, size)
 		if at < 0 {
-			return fmt.Sprintf("batches must include %s, or smaller steps that each have as much",
-				describeBatch(&required.Batches[i]))
+			const format = "batches must include %s, or smaller steps that each have as much"
+			return fmt.Sprintf(format, describeBatch(wanted))
 		}
-		rest = rest[at+1:]
+		used += at + 1
+		if hasGate(wanted) && !hasAllRequests(wanted) && addsMatch(offered[:used], required[:i+1]) {
+			return fmt.Sprintf("batches up to %s can have only the plan's matches", describeBatch(wanted))
+		}
 	}
 	return ""
 }
@@ -68,40 +80,57 @@ func nodeSelectorsOf(batches []v1alpha1.Batch) (selectors []string) {
 
 // findStandIn returns the index of the first offered batch that can stand for required[index], or -1.
 //
-// That is one with the same pods and at least the same gates. A first batch with a gate may have fewer pods, as a
-// smaller canary. Any other may if the step to the next batch with those gates is no larger than the required plan's.
-// Where gates at 10% and 50% are required, gates at 1%, 40% and 60% will do. Gates at 1% and 11% will not, since 89%
-// of the pods would follow the last.
+// That is one with the same pods, the same weight and at least the same gates. A first batch with a gate may have less
+// of either, as a smaller canary. Any other may if the step to the next batch with those gates is no larger than the
+// required plan's. Where gates at 10% and 50% are required, gates at 1%, 40% and 60% will do. Gates at 1% and 11% will
+// not, since 89% of the pods would follow the last.
 func findStandIn(offered, required []v1alpha1.Batch, index int, size int32) int {
 	wanted := &required[index]
 	isLast := index == len(required)-1
-	isCanary := index == 0 && !hasGatesOf(&v1alpha1.Batch{}, wanted)
+	isCanary := index == 0 && hasGate(wanted)
 	hasItsGates := func(b v1alpha1.Batch) bool { return hasGatesOf(&b, wanted) }
-	for i, candidate := range offered {
-		order := compareReplicas(candidate.Replicas, wanted.Replicas, size)
+	for i := range offered {
+		candidate := &offered[i]
+		order := compareBatches(candidate, wanted, size)
 		switch {
 		case order > 0:
 			return -1
-		case !hasItsGates(candidate):
+		case !hasItsGates(*candidate):
 			continue
 		case order == 0:
 			return i
-		case isLast:
+		case isLast, hasGate(wanted) && withholdsRequests(candidate, wanted):
 			continue
 		case isCanary:
 			return i
 		}
 		later := offered[i+1:]
 		next := slices.IndexFunc(later, hasItsGates)
-		if next < 0 || compareReplicas(later[next].Replicas, wanted.Replicas, size) <= 0 {
+		if next < 0 || compareBatches(&later[next], wanted, size) <= 0 {
 			continue
 		}
-		step := podsOf(later[next].Replicas, size) - podsOf(candidate.Replicas, size)
-		if step <= podsOf(required[index+1].Replicas, size)-podsOf(wanted.Replicas, size) {
+		pods, requests := stepBetween(candidate, &later[next], size)
+		mostPods, mostRequests := stepBetween(wanted, &required[index+1], size)
+		if pods <= mostPods && requests <= mostRequests {
 			return i
 		}
 	}
 	return -1
+}
+
+// stepBetween returns the pods and the requests that a batch adds to an earlier one.
+func stepBetween(from, to *v1alpha1.Batch, size int32) (pods int32, requests int64) {
+	return podsOf(to.Replicas, size) - podsOf(from.Replicas, size), requestsOf(to, size) - requestsOf(from, size)
+}
+
+// compareBatches is positive if the offered batch has more pods or more requests, and 0 if it has as many of both.
+func compareBatches(offered, required *v1alpha1.Batch, size int32) int {
+	pods := compareReplicas(offered.Replicas, required.Replicas, size)
+	requests := compareWeights(offered, required, size)
+	if pods > 0 || requests > 0 {
+		return 1
+	}
+	return min(pods, requests)
 }
 
 // compareReplicas compares two percentages, or two counts, as they are written. By their pods, 10% and 100% would be
@@ -119,6 +148,8 @@ func compareReplicas(a, b intstr.IntOrString, size int32) int {
 func podsOf(replicas intstr.IntOrString, size int32) int32 {
 	return min(batch.RoundUp(replicas, size), size)
 }
+
+func hasGate(b *v1alpha1.Batch) bool { return !hasGatesOf(&v1alpha1.Batch{}, b) }
 
 func hasGatesOf(offered, required *v1alpha1.Batch) bool {
 	isMissing := func(wanted v1alpha1.Check) bool {
@@ -144,6 +175,9 @@ func isAsStrict(offered, required *v1alpha1.Check) bool {
 // describeBatch writes a batch much as a plan does, such as {replicas: 10%, pause: true}.
 func describeBatch(b *v1alpha1.Batch) string {
 	fields := []string{"replicas: " + b.Replicas.String()}
+	if b.Weight != nil {
+		fields = append(fields, fmt.Sprint("weight: ", *b.Weight))
+	}
 	if b.Pause {
 		fields = append(fields, "pause: true")
 	}

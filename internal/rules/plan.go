@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
@@ -48,27 +50,55 @@ func (s Set) judgePlanAt(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutP
 	if accepted != nil && whyLooser(offered, accepted, size) == "" {
 		return nil
 	}
+	offered.Traffic = offered.Traffic.For(spec.Target)
 	for i := range s {
 		r := &s[i]
 		if r.Plan == nil {
 			continue
 		}
-		whyNotPolicys := whyLooser(offered, planFor(spec.Target, r.Plan), size)
+		policys := planFor(spec.Target, r.Plan)
+		whyNotPolicys := whyLooser(offered, policys, size)
 		switch {
+		case r.RequirePlan && policys.Traffic != nil && spec.Group != "":
+			found = found.add(r, v1alpha1.RuleRequirePlan, whyNoGroup)
 		case r.RequirePlan && whyNotPolicys != "":
 			found = found.add(r, v1alpha1.RuleRequirePlan, whyNotPolicys)
 		case r.Approvers == nil:
 		case offered.Prewarm && !r.Plan.Prewarm && (accepted == nil || !accepted.Prewarm):
 			found = found.add(r, v1alpha1.RuleApprovers, whyNoPrewarm)
-		case whyNotPolicys == "" && r.Plan.HasEarlyGate():
+		case whyNotPolicys == "" && policys.HasEarlyGate():
 		case accepted != nil && whyLooser(offered, onlyApprovals(accepted), size) != "":
-			found = found.add(r, v1alpha1.RuleApprovers, "a resize cannot remove a gate, or put one off")
-		case accepted == nil && !gatesSomePods(offered, size):
-			found = found.add(r, v1alpha1.RuleApprovers,
-				"a rollout needs a batch with pause: true before all its pods are replaced")
+			found = found.add(r, v1alpha1.RuleApprovers, whyResizeSkipsApproval(offered))
+		case accepted == nil:
+			if why := whyUnapproved(offered, policys, size); why != "" {
+				found = found.add(r, v1alpha1.RuleApprovers, why)
+			}
 		}
 	}
 	return found
+}
+
+func whyResizeSkipsApproval(offered *v1alpha1.RolloutPlan) string {
+	const why = "a resize cannot remove a gate, or put one off"
+	if offered.Traffic != nil {
+		return why + ", or send more requests ahead of one"
+	}
+	return why
+}
+
+// whyUnapproved returns "" if a new rollout's own plan keeps some pods and some requests from the new revision until
+// it is approved. Only a policy's plan can let every pod start first, since a rollout could name an idle route.
+func whyUnapproved(offered, policys *v1alpha1.RolloutPlan, size int32) string {
+	early := untilFirstPause(offered.Batches)
+	switch {
+	case slices.ContainsFunc(early, func(b v1alpha1.Batch) bool { return b.Weight != nil && hasAllRequests(&b) }):
+		return "a rollout needs a batch with pause: true before the new revision gets all requests"
+	case !gatesSomePods(offered, size):
+		return "a rollout needs a batch with pause: true before all its pods are replaced"
+	case addsMatch(early, untilFirstPause(policys.Batches)):
+		return "a match could pick every request, so before the first approval only those of the policy's plan will do"
+	}
+	return ""
 }
 
 // planFor returns a policy's plan as a rollout of the target would copy it.
@@ -82,12 +112,17 @@ func planFor(target v1alpha1.Target, plan *v1alpha1.RolloutPlan) *v1alpha1.Rollo
 // onlyApprovals returns a plan that asks for nothing but another's gates.
 func onlyApprovals(plan *v1alpha1.RolloutPlan) *v1alpha1.RolloutPlan {
 	var gates []v1alpha1.Batch
-	for _, b := range plan.Batches {
+	for i, b := range plan.Batches {
 		if b.Pause {
-			gates = append(gates, v1alpha1.Batch{Replicas: b.Replicas, Pause: true})
+			matches := matchesOf(plan.Batches[:i+1])
+			gates = append(gates, v1alpha1.Batch{Replicas: b.Replicas, Weight: b.Weight, Match: matches, Pause: true})
 		}
 	}
-	return &v1alpha1.RolloutPlan{Batches: v1alpha1.DefaultBatches(gates), Prewarm: plan.Prewarm}
+	return &v1alpha1.RolloutPlan{
+		Batches:  v1alpha1.DefaultBatches(gates),
+		MaxSurge: plan.MaxSurge,
+		Prewarm:  plan.Prewarm,
+	}
 }
 
 // gatesSomePods reports whether a plan waits for approval before it has replaced every pod. No batch has fewer pods

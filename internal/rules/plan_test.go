@@ -23,18 +23,23 @@ func smokeCheck() v1alpha1.Check {
 }
 
 // planOf reads batches such as "1:pause 50%:30:errors". A number after the replicas is a bake, and a word a check.
+// In "1:@5:canary=1", the weight is 5 and a match picks the header canary.
 func planOf(text string) *v1alpha1.RolloutPlan {
 	plan := &v1alpha1.RolloutPlan{}
 	for step := range strings.FieldsSeq(text) {
 		parts := strings.Split(step, ":")
 		b := v1alpha1.Batch{Replicas: intstr.Parse(parts[0])}
 		for _, part := range parts[1:] {
-			switch part {
-			case "pause":
+			switch {
+			case strings.HasPrefix(part, "@"):
+				b.Weight = new(intstr.Parse(part[1:]).IntVal)
+			case strings.Contains(part, "="):
+				b.Match = append(b.Match, matchOf(part))
+			case part == "pause":
 				b.Pause = true
-			case "errors":
+			case part == "errors":
 				b.Checks = append(b.Checks, errorCheck())
-			case "smoke":
+			case part == "smoke":
 				b.Checks = append(b.Checks, smokeCheck())
 			default:
 				b.BakeSeconds = intstr.Parse(part).IntVal

@@ -38,15 +38,20 @@ func (s *RolloutPolicySpec) ValidateRules() field.ErrorList {
 	}
 	planIsUsed := len(s.Plan.Batches) > 0 || s.OnTemplateChange == TemplateChangeRollout
 	if s.Rules.Approvers != nil && planIsUsed && !s.Plan.HasEarlyGate() {
-		errs = append(errs, field.Required(batches, `rules.approvers needs a batch before "100%" that has pause: true`))
+		detail := `rules.approvers needs a batch before "100%" that has pause: true`
+		if s.Plan.Traffic != nil {
+			detail = "rules.approvers needs a batch that has pause: true before the new revision gets all requests"
+		}
+		errs = append(errs, field.Required(batches, detail))
 	}
 	return errs
 }
 
-// HasEarlyGate reports whether a batch waits for approval before any that is written to replace every pod.
+// HasEarlyGate reports whether a batch waits for approval before any that is written to take every request: by its
+// weight, or without one by replacing every pod.
 func (p *RolloutPlan) HasEarlyGate() bool {
 	for _, batch := range p.Batches {
-		if batch.Replicas.StrVal == "100%" {
+		if (batch.Weight == nil && batch.Replicas == allPods) || (batch.Weight != nil && *batch.Weight == 100) {
 			return false
 		}
 		if batch.Pause {
