@@ -16,7 +16,8 @@ import (
 )
 
 const batchesUsage = "cumulative `steps`, each a count or a percentage with :pause or a bake such as :60s, " +
-	"as in 1:pause,50%:2m,100%; a DaemonSet's may add labels of nodes, as in 25%:zone=a:pause"
+	"as in 1:pause,50%:2m,100%; a DaemonSet's may add labels of nodes, as in 25%:zone=a:pause; " +
+	"with a route, a weight and headers, as in 1:weight=0:header=x-canary=1:pause,20%:weight=5"
 
 // parseBatches reads "1:pause,50%:2m,100%". Whether the sizes make a plan is for the server to say.
 func parseBatches(text string) (batches []service.BatchInput, err error) {
@@ -41,10 +42,17 @@ func parseBatch(words []string) (batch service.BatchInput, err error) {
 		switch {
 		case !isLabel:
 			gates = append(gates, word)
+		case key == "weight":
+			err = setWeight(&batch, value)
+		case key == "header":
+			err = addHeader(&batch, value)
 		case labels.Set(batch.NodeSelector).Has(key):
-			return batch, fmt.Errorf("it has the label %.40q twice", key)
+			err = fmt.Errorf("it has the label %.40q twice", key)
 		default:
 			batch.NodeSelector = labels.Merge(batch.NodeSelector, labels.Set{key: value})
+		}
+		if err != nil {
+			return batch, err
 		}
 	}
 	batch.BakeSeconds, batch.Pause, err = parseGates(gates)

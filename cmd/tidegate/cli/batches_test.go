@@ -13,6 +13,7 @@ func spell(batches []service.BatchInput) string {
 	var steps []string
 	for _, batch := range batches {
 		step := formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause)
+		step += formatRequests(batch.Weight, batch.Match)
 		steps = append(steps, step+formatNodeSelector(batch.NodeSelector))
 	}
 	return strings.Join(steps, ",")
@@ -31,6 +32,12 @@ var spellings = map[string]string{
 	"1:1s:2s":                "two bakes",
 	"1:1000000h":             "whole seconds",
 	"99999999999":            "too large",
+
+	"1:weight=0:header=x-canary=1:pause":    "1:pause:weight=0%:header=x-canary=1",
+	"20%:header=a=b=c:weight=5%:header=d=e": "20%:weight=5%:header=a=b=c:header=d=e",
+	"1:weight=half":                         `the weight "half" is not`,
+	"1:weight=1:weight=2":                   "two weights",
+	"1:header=x-canary":                     "has no value",
 }
 
 func TestBatchesAreReadOrRefusedByName(t *testing.T) {

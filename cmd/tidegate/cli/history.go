@@ -129,6 +129,7 @@ func summariesText(batches []store.BatchSummary) string {
 		if batch.Members != nil {
 			steps[i] = formatGroupBatch(batch.Members, batch.BakeSeconds, batch.Pause)
 		}
+		steps[i] += formatWeight(batch.Weight) + formatHeaderNames(batch.MatchHeaders)
 		steps[i] += formatNodeSelector(batch.NodeSelector)
 	}
 	return strings.Join(steps, ",")

@@ -17,6 +17,7 @@ type planFlags struct {
 	prewarm, supersede, imagesOnly bool
 	keepWarm                       int32
 	labels                         []string
+	traffic                        trafficFlags
 }
 
 func (p *planFlags) addFlags(cmd *cobra.Command) {
@@ -39,6 +40,7 @@ func (p *planFlags) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&p.prewarm, "prewarm", false, "start the next batch's pods as standby pods while a batch waits")
 	flags.Int32Var(&p.keepWarm, "keep-warm", 0, "how many standby pods of the previous template wait for an abort")
 	flags.BoolVar(&p.supersede, "supersede", false, "take the workload over from its live rollout, which then ends")
+	p.traffic.addFlags(cmd)
 }
 
 // addImagesOnlyFlag is for a command that can go back to an earlier template.
@@ -69,6 +71,7 @@ func (p *planFlags) body(s *session, cmd *cobra.Command) (document, error) {
 	override("keep-warm", "keepWarm", p.keepWarm)
 	override("supersede", "supersede", p.supersede)
 	override("images-only", "imagesOnly", p.imagesOnly)
+	p.traffic.addTo(cmd, body)
 	if err := setPairs(body, "labels", p.labels, labelAdvice); err != nil {
 		return nil, err
 	}

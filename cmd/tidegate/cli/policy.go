@@ -35,6 +35,7 @@ func policyTable(w io.Writer, views []*store.RolloutPolicy) {
 		var steps []string
 		for _, batch := range p.Plan.Batches {
 			step := formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause)
+			step += formatRequests(batch.Weight, batch.Match)
 			steps = append(steps, step+formatNodeSelector(batch.NodeSelector))
 		}
 		// Without conditions, the controller has yet to count for this spec.
@@ -51,6 +52,9 @@ func policyReport(w io.Writer, p *store.RolloutPolicy) {
 	oneRow(policyTable)(w, p)
 	if p.PlatformWide {
 		row(w, "Namespaces: "+cmp.Or(p.NamespaceSelector, "<all>"))
+	}
+	if p.Plan.Traffic != nil {
+		row(w, "Traffic: "+routeText(p.Plan.Traffic))
 	}
 	if p.Rules != nil {
 		row(w, "Rules: "+rulesText(p.Rules))

@@ -44,8 +44,12 @@ func rolloutReport(w io.Writer, r *store.Rollout) {
 		previous := cmp.Or(r.PreviousImages[container], "none")
 		row(w, fmt.Sprintf("  %s: %s -> %s", container, previous, r.Images[container]))
 	}
+	if r.Traffic != nil {
+		row(w, fmt.Sprintf("  Traffic: %s; %s", routeText(r.Traffic), weightText(r)))
+	}
 	for _, batch := range r.Batches {
 		step := formatBatch(batch.Replicas, batch.BakeSeconds, batch.Pause)
+		step += formatRequests(batch.Weight, batch.Match)
 		batchRow(w, r, &batch, step+formatNodeSelector(batch.NodeSelector))
 	}
 	statusReport(w, r)
@@ -181,5 +185,9 @@ func readyPods(r *store.Rollout) string {
 
 // progressLine is for a log, where nothing can be redrawn.
 func progressLine(r *store.Rollout) string {
-	return Plain(fmt.Sprintf("%s %s, %s ready: %s", r.Name, r.Phase, readyPods(r), r.Message))
+	progress := readyPods(r) + " ready"
+	if r.Traffic != nil {
+		progress += ", " + weightText(r)
+	}
+	return Plain(fmt.Sprintf("%s %s, %s: %s", r.Name, r.Phase, progress, r.Message))
 }

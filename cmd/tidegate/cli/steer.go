@@ -92,6 +92,9 @@ func (s *session) undoCommand(of releaseKind, short string) *cobra.Command {
 	cmd := s.writeCommand(of, "undo", short, prepare)
 	plan.addFlags(cmd)
 	plan.addImagesOnlyFlag(cmd)
+	if of.collection == rollouts {
+		plan.traffic.addNoneFlag(cmd)
+	}
 	return cmd
 }
 
@@ -133,6 +136,9 @@ func (s *session) resizeBody(cmd *cobra.Command, of releaseKind, path, file, ste
 	}
 	batches, err := parseBatches(steps)
 	if err != nil {
+		return nil, err
+	}
+	if err := keepMatches(batches, stored.Batches); err != nil {
 		return nil, err
 	}
 	return document{"batches": batches}, keepChecks(batches, stored.Batches)
