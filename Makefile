@@ -22,7 +22,7 @@ export GOFLAGS := $(sort $(shell go env GOFLAGS 2>/dev/null) -trimpath -tags=grp
 # test/kruise needs OpenKruise, so it is built only with this tag.
 KRUISE_TAGS := -tags=grpcnotrace,kruise
 TOOL := go tool -modfile=tools/go.mod
-GENERATED := internal/kruise/zz_generated.deepcopy.go deploy/crds deploy/manifests internal/graphql/generated/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go web/src/kinds.json
+GENERATED := internal/gateway/zz_generated.deepcopy.go internal/kruise/zz_generated.deepcopy.go deploy/crds deploy/manifests internal/graphql/generated/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go web/src/kinds.json
 NPM = npm=$$(go run ./cmd/program npm) && PATH="$$(dirname "$$npm"):$$PATH" && cd web && npm
 PAGES := web/built/dist/explorer.html
 LINTER = linter=$$(go run ./cmd/program golangci-lint) && "$$linter"
@@ -141,7 +141,7 @@ lint: web/node_modules/.package-lock.json
 
 generate: has-go
 	$(TOOL) controller-gen object crd:allowDangerousTypes=true paths=./k8s/api/... output:crd:dir=deploy/crds
-	$(TOOL) controller-gen object paths=./internal/kruise
+	$(TOOL) controller-gen object paths=./internal/kruise paths=./internal/gateway
 	$(TOOL) gqlgen generate
 	go test -vet=off -count=1 ./web -run TableOfKinds -update
 	helm=$$(go run ./cmd/program helm) && rendered=$$("$$helm" template tidegate ./deploy --namespace tidegate-system --kube-version 1.30.0 \

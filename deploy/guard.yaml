@@ -85,3 +85,86 @@ metadata:
 spec:
   policyName: tidegate-hold
   validationActions: [Deny]
+---
+# Keeps a write that the webhook has not seen from undoing a route's split.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tidegate-route
+  annotations: {helm.sh/resource-policy: keep}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    objectSelector:
+      matchExpressions:
+        - {key: tidegate.dev/hold, operator: Exists}
+    resourceRules:
+      - apiGroups: [gateway.networking.k8s.io]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: [httproutes, grpcroutes]
+  matchConditions:
+    - name: held
+      expression: "oldObject.metadata.?annotations[?'tidegate.dev/hold'].hasValue()"
+    - name: written-by-someone-else
+      expression: "!has(dyn(request.options).fieldManager) || dyn(request.options).fieldManager != 'tidegate'"
+  variables:
+    - name: hold
+      expression: "object.metadata.?annotations[?'tidegate.dev/hold'].orValue('')"
+  validations:
+    # The webhook changes the hold whenever it passes a change of the rules.
+    - expression: >-
+        object.metadata.?labels[?'tidegate.dev/hold'].hasValue() && variables.hold != '' &&
+        (dyn(object.spec).?rules == dyn(oldObject.spec).?rules ||
+        variables.hold != oldObject.metadata.annotations['tidegate.dev/hold'])
+      reason: Forbidden
+      message: A Tidegate rollout is shifting the requests of this route. Let it finish or abort it.
+      messageExpression: >-
+        'Rollout ' + oldObject.metadata.annotations[?'tidegate.dev/held-by'].orValue('(unknown)') +
+        ' is shifting the requests of ' + request.kind.kind + ' ' + request.name +
+        ', and the webhook of Tidegate has not answered, so the rules cannot change. ' +
+        'Let the rollout finish or abort it; if Tidegate is down, run tidegate release for its Deployment.'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tidegate-route
+  annotations: {helm.sh/resource-policy: keep}
+spec:
+  policyName: tidegate-route
+  validationActions: [Deny]
+---
+# Keeps Kubernetes from emptying a ReplicaSet that a route sends requests to, as a scale-in would a small canary's.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tidegate-last-pod
+  annotations: {helm.sh/resource-policy: keep}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    objectSelector:
+      matchExpressions:
+        - {key: tidegate.dev/traffic, operator: Exists}
+    resourceRules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [replicasets]
+  matchConditions:
+    - name: empties-it
+      expression: "object.spec.replicas == 0 && oldObject.spec.replicas > 0"
+  validations:
+    # A Deployment may still be scaled to 0.
+    - expression: "object.metadata.?annotations[?'deployment.kubernetes.io/desired-replicas'].orValue('') == '0'"
+      reason: Forbidden
+      message: A Tidegate rollout sends requests to this ReplicaSet, so its last pod stays until they have moved.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tidegate-last-pod
+  annotations: {helm.sh/resource-policy: keep}
+spec:
+  policyName: tidegate-last-pod
+  validationActions: [Deny]

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/denial"
+	"tidegate.dev/tidegate/internal/gateway"
 	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/internal/kube/optional"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -44,6 +46,7 @@ func connect(kubeconfig string, wrap transport.WrapperFunc) (*rest.Config, clien
 	groups := runtime.NewSchemeBuilder(
 		corev1.AddToScheme, appsv1.AddToScheme, policyv1.AddToScheme, authorizationv1.AddToScheme,
 		networkingv1.AddToScheme, admissionv1.AddToScheme, v1alpha1.AddToScheme, kruise.AddToScheme,
+		discoveryv1.AddToScheme, gateway.AddToScheme,
 	)
 	if err := groups.AddToScheme(scheme); err != nil {
 		return nil, nil, err

@@ -127,6 +127,12 @@ func (r *releaser) handBack(ctx context.Context, d driver.Driver) error {
 	var agreed string
 	for {
 		release, err := d.GatherRelease(ctx, r.kube, r.key(), r.keepNew)
+		if errors.Is(err, driver.ErrNotHeld) || apierrors.IsNotFound(err) {
+			found, leftoverErr := r.returnLeftoverTraffic(ctx)
+			if found || leftoverErr != nil {
+				return leftoverErr
+			}
+		}
 		if errors.Is(err, driver.ErrNotHeld) {
 			return r.say("No rollout holds %s, so there is nothing to release.\n", r.target)
 		}
@@ -145,6 +151,11 @@ func (r *releaser) handBack(ctx context.Context, d driver.Driver) error {
 			}
 			agreed = description
 		}
+		if release.Traffic != nil {
+			if err := r.returnTraffic(ctx); err != nil {
+				return err
+			}
+		}
 		err = release.Apply(ctx, r.kube)
 		if err == nil {
 			return r.say("Released %s.\n", r.target)
@@ -160,8 +171,12 @@ func (r *releaser) describe(release *driver.Release) string {
 	for _, container := range slices.Sorted(maps.Keys(release.Images)) {
 		images = append(images, container+"="+release.Images[container])
 	}
-	return fmt.Sprintf("%s is held by rollout %s. Once released, its template has %s,\nand %s\n",
+	description := fmt.Sprintf("%s is held by rollout %s. Once released, its template has %s,\nand %s\n",
 		r.target, release.Rollout, strings.Join(images, ", "), release.Consequence)
+	if names := release.Traffic; names != nil {
+		description += fmt.Sprintf("%s sends requests to all of its ready pods again.\n", names.RouteName())
+	}
+	return description
 }
 
 func (r *releaser) openGates(ctx context.Context, opener driver.GateOpener, drained int) error {

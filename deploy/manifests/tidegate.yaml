@@ -188,7 +188,7 @@ rules:
   - {apiGroups: [""], resources: [podtemplates], verbs: [create]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [tidegate-webhook], verbs: [get, list, watch, update, patch]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies, validatingadmissionpolicybindings], resourceNames: [tidegate-hold], verbs: [get]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies, validatingadmissionpolicybindings], resourceNames: [tidegate-hold, tidegate-route, tidegate-last-pod], verbs: [get]}
   # A placement that goes only because its CRD does leaves its objects on the members.
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [placements.tidegate.dev], verbs: [get]}
 ---
@@ -723,6 +723,27 @@ spec:
       messageExpression: "'This rollout is a member of RolloutGroup ' + oldObject.spec.group + ', so change the plan there.'"
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tidegate-services
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE, DELETE], resources: [services]}
+  matchConditions:
+    - name: ours
+      expression: request.userInfo.username == 'system:serviceaccount:tidegate-system:tidegate-controller'
+  validations:
+    - expression: >-
+        (oldObject == null ? object : oldObject).metadata.?labels[?'tidegate.dev/traffic'].hasValue() &&
+        (object == null || (object.spec.type == 'ClusterIP' && !has(object.spec.externalIPs)))
+      reason: Forbidden
+      message: Tidegate writes only the Services that it adds for revisions, which are of the type ClusterIP.
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: tidegate-dry-runs
@@ -775,3 +796,12 @@ metadata:
     app.kubernetes.io/name: tidegate
     app.kubernetes.io/component: limits
 spec: {policyName: tidegate-members, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tidegate-services
+  labels:
+    app.kubernetes.io/name: tidegate
+    app.kubernetes.io/component: limits
+spec: {policyName: tidegate-services, validationActions: [Deny]}

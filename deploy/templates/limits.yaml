@@ -120,3 +120,18 @@ spec:
       reason: Forbidden
       message: A member of a group is steered through its RolloutGroup.
       messageExpression: "'This rollout is a member of RolloutGroup ' + oldObject.spec.group + ', so change the plan there.'"
+
+{{- include "tidegate.policy" (dict "root" . "name" "tidegate-services") }}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE, DELETE], resources: [services]}
+  matchConditions:
+    - name: ours
+      expression: request.userInfo.username == '{{ $account }}controller'
+  validations:
+    - expression: >-
+        (oldObject == null ? object : oldObject).metadata.?labels[?'tidegate.dev/traffic'].hasValue() &&
+        (object == null || (object.spec.type == 'ClusterIP' && !has(object.spec.externalIPs)))
+      reason: Forbidden
+      message: Tidegate writes only the Services that it adds for revisions, which are of the type ClusterIP.

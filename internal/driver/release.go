@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
@@ -23,6 +24,8 @@ type Release struct {
 	Outdated, Size int32
 	// Consequence says who will replace them. It completes a sentence that begins "Once released, ... and".
 	Consequence string
+	// Traffic names the route that must be handed back first, if there is one.
+	Traffic *v1alpha1.Traffic
 
 	Planner Planner
 	Keep    bool

@@ -67,3 +67,30 @@ func UndoStands(ctx context.Context, kube client.Reader, undo *v1alpha1.Rollout,
 	}
 	return driver.Equal(ofWorkload.Object.Template(), stored.Next), nil
 }
+
+// CheckWeights returns why the batches of a live rollout that are still to start cannot have their weights at its
+// workload's present size, or "".
+func CheckWeights(ctx context.Context, kube client.Reader, r *v1alpha1.Rollout) (why string, err error) {
+	if r.Spec.Traffic == nil {
+		return "", nil
+	}
+	object, _, err := GetWorkload(ctx, kube, r.Namespace, r.Spec.Target)
+	routable, canRoute := object.(workload.Routable)
+	if !canRoute {
+		return "", err
+	}
+	own := object.Borrowed()
+	if hold := workload.HoldOf(object); hold != nil {
+		own = hold.Original
+	}
+	started := 0
+	for _, record := range r.Status.Batches {
+		if record.State != v1alpha1.BatchPending {
+			started++
+		}
+	}
+	if fault := routable.CheckPlan(&r.Spec, &own, started); fault != nil {
+		return fault.Error(), nil
+	}
+	return "", nil
+}

@@ -101,6 +101,9 @@ func LoadSurroundings(ctx context.Context, from read.Source, namespace string) (
 			return standby.Surroundings{}, err
 		}
 	}
+	// A Service that a rollout adds selects no pod that the user's own does not.
+	isAdded := func(service corev1.Service) bool { return service.Labels[v1alpha1.LabelTraffic] != "" }
+	services.Items = slices.DeleteFunc(services.Items, isAdded)
 	return standby.Surroundings{Services: services.Items, Budgets: budgets.Items, Policies: policies.Items}, nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
@@ -130,6 +131,8 @@ type deploymentSync struct {
 	// current is the ReplicaSet of the template in place, if there is one. others are the rest, oldest first.
 	current *appsv1.ReplicaSet
 	others  []*appsv1.ReplicaSet
+	// wasDenied is true once the guard has refused a write, which ends the run.
+	wasDenied bool
 }
 
 func (w *world) syncDeployment(deployment *appsv1.Deployment, writesStatus bool) {
@@ -153,6 +156,9 @@ func (w *world) syncDeployment(deployment *appsv1.Deployment, writesStatus bool)
 		d.scale()
 	} else {
 		d.roll()
+	}
+	if d.wasDenied {
+		return
 	}
 	if spec.Paused || isRolledOut(deployment) {
 		d.deleteHistory()
@@ -354,12 +360,27 @@ func (d *deploymentSync) scaleInProportion(sets []*appsv1.ReplicaSet) {
 		left -= share
 	}
 	sizes[0] = max(0, sizes[0]+left)
-	for i, set := range slices.Backward(sets) {
+	// Kubernetes writes the largest first, and stops at a refusal.
+	written := 0
+	for written < len(sets) && !d.isDenied(sets[written], sizes[written]) {
+		written++
+	}
+	for i, set := range slices.Backward(sets[:written]) {
 		d.resize(set, sizes[i])
 	}
+	d.wasDenied = written < len(sets)
+}
+
+// isDenied is the policy tidegate-last-pod.
+func (d *deploymentSync) isDenied(set *appsv1.ReplicaSet, want int32) bool {
+	return set.Labels[v1alpha1.LabelTraffic] != "" && *set.Spec.Replicas > 0 && want == 0 && d.size > 0
 }
 
 func (d *deploymentSync) resize(set *appsv1.ReplicaSet, want int32) {
+	d.wasDenied = d.wasDenied || d.isDenied(set, want)
+	if d.wasDenied {
+		return
+	}
 	most := d.size + d.budget.Surge
 	isAnnotated := annotated(set, annotationDesired) == d.size && annotated(set, annotationMost) == most
 	if *set.Spec.Replicas == want && isAnnotated {

@@ -53,6 +53,8 @@ func (e *executor) do(w write.Write) (stored client.Object, err error) {
 		e.meanwhile()
 	}
 	switch w := w.(type) {
+	case write.Create:
+		return e.create(w)
 	case write.Patch:
 		stored, err = e.patch(w)
 		if isStale(err) && w.Otherwise != nil {
@@ -112,6 +114,15 @@ func movesPodsUnguarded(p write.Patch) bool {
 		return *before.Spec.Replicas != *p.After.(*appsv1.ReplicaSet).Spec.Replicas
 	}
 	return !hasSameSpec(p.Before, p.After)
+}
+
+func (e *executor) create(c write.Create) (client.Object, error) {
+	if e.store.find(c.Object) != nil {
+		return nil, write.ErrStale
+	}
+	stored := c.Object.DeepCopyObject().(client.Object)
+	e.store.create(stored)
+	return stored, nil
 }
 
 func (e *executor) patch(p write.Patch) (client.Object, error) {

@@ -117,6 +117,13 @@ func (s *Service) replaceBatches(ctx context.Context, x subject, plan []v1alpha1
 	if !resized {
 		return false, asConflict(err)
 	}
+	why, err := drivers.CheckWeights(ctx, s.kube, x.Rollout)
+	if err != nil {
+		return false, err
+	}
+	if why != "" {
+		return false, refuse(Invalid, "%s", why)
+	}
 	AttemptOf(ctx).override, err = authorOf(ctx).Resize(x.Rollout, earlier, judge, w.why())
 	return true, explainViolation(ctx, err)
 }

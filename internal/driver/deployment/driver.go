@@ -6,6 +6,7 @@ package deployment
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,6 +16,7 @@ import (
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/deployment/site"
+	"tidegate.dev/tidegate/internal/driver/route"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/watch"
@@ -36,7 +38,7 @@ func (Driver) Kind() v1alpha1.TargetKind { return v1alpha1.KindDeployment }
 
 // Index implements driver.Driver.
 func (Driver) Index(ctx context.Context, informers cache.Cache) error {
-	return read.Inform(ctx, informers, &appsv1.Deployment{})
+	return errors.Join(read.Inform(ctx, informers, &appsv1.Deployment{}), route.Index(ctx, informers))
 }
 
 // Watch implements driver.Driver.
@@ -52,7 +54,10 @@ func (Driver) Watch(ctx context.Context, informers cache.Cache, changed watch.Ch
 			changed(key, 0)
 		}
 	}
-	return watch.OnChange(ctx, informers, report, &appsv1.Deployment{}, &appsv1.ReplicaSet{}, &corev1.Pod{})
+	return errors.Join(
+		watch.OnChange(ctx, informers, report, &appsv1.Deployment{}, &appsv1.ReplicaSet{}, &corev1.Pod{}),
+		route.Watch(ctx, informers, changed),
+	)
 }
 
 // GatherRelease implements driver.Driver.

@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -123,6 +124,7 @@ func (o object) SteerArrival(stored workload.Object, hold *workload.Hold) {
 	was := before.steering()
 	// In a freeze, a Deployment that stays at 0 for now must be ready for a scale-out too.
 	isFrozen := hold.Change != nil && hold.Change.Frozen
+	isRouted := hold.Plan.Traffic != nil || hold.Traffic != nil
 	switch {
 	case (*o.Spec.Replicas > 0 || isFrozen) && (*before.Spec.Replicas == 0 || before.Status.Replicas == 0):
 		// Kubernetes would bring every pod up on the new template. Paused, it would on its youngest ReplicaSet.
@@ -131,6 +133,16 @@ func (o object) SteerArrival(stored workload.Object, hold *workload.Hold) {
 		hold.Previous.DeepCopyInto(o.Template())
 		steering.Blind = false
 	case isFrozen:
+		steering = plan.Frozen(was.MaxSurge, ownUnavailable)
+	case isRouted && hold.LastCall == workload.LastCallMade && before.runsOnlyStablePods():
+		// A new pod would get requests until the route is pinned. This starts none, and is not paused.
+		hold.Reverted = true
+		hold.Inherited = true
+		hold.Previous.DeepCopyInto(o.Template())
+		steering.Blind = false
+	case isRouted:
+		// Later webhooks must see the sent template before it is put aside.
+		hold.LastCall = cmp.Or(hold.LastCall, workload.LastCallWanted)
 		steering = plan.Frozen(was.MaxSurge, ownUnavailable)
 	case last == nil || (!was.Paused && before.observedGeneration() < last.Generation):
 		// Until Kubernetes has acted on the stored maxSurge, that says nothing of how many pods there are.
@@ -143,7 +155,20 @@ func (o object) SteerArrival(stored workload.Object, hold *workload.Hold) {
 	o.keepHistory()
 }
 
-// SteerReturn is safe for a parked Deployment whose status counts no pod that is on its way out.
+// runsOnlyStablePods goes by the status of a stored Deployment.
+func (o object) runsOnlyStablePods() bool {
+	hold := workload.HoldOf(o)
+	switch {
+	case o.observedGeneration() < o.Generation:
+		return false
+	case hold == nil || hold.HandedBack:
+		return o.Status.UpdatedReplicas == o.Status.Replicas
+	}
+	return hold.Rejected && !hold.StableBroken && o.Status.UpdatedReplicas == 0
+}
+
+// SteerReturn is safe for a parked Deployment whose status counts no pod that is on its way out, unless requests
+// have to move first.
 func (o object) SteerReturn(stored workload.Object, hold *workload.Hold) bool {
 	before := stored.(object)
 	was := before.steering()
@@ -153,7 +178,7 @@ func (o object) SteerReturn(stored workload.Object, hold *workload.Hold) bool {
 	// A rollout through the API reads its template from the Deployment, until it has recorded its claim. Its first pod
 	// comes after that.
 	isOnRecord := hold.Change != nil || (!hold.Mixed && before.Status.UpdatedReplicas > 0)
-	if !isAtRest || !isOnRecord {
+	if !isAtRest || !isOnRecord || hold.Traffic != nil {
 		return false
 	}
 	o.steer(oneAtATime(hold), hold)

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/route"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/kube/read"
@@ -31,6 +32,8 @@ type mechanism struct {
 	leaving  []*appsv1.ReplicaSet
 	// owned has each of the Deployment's ReplicaSets by its UID.
 	owned map[types.UID]*ownedSet
+	// route is nil unless the observation has Traffic.
+	route *route.Snapshot
 }
 
 // ownedSet is a ReplicaSet, with what its pods show.
@@ -90,6 +93,7 @@ func (m *mechanism) observeDeployment() {
 		state.KeepStrays = hold.StableBroken
 	}
 
+	state.Routed = m.snapshot.Traffic() != nil
 	state.Size = *deployment.Spec.Replicas
 	state.Observed = object{deployment}.observedGeneration() >= awaitedGeneration
 	state.Available = deployment.Status.AvailableReplicas

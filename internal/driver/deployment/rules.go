@@ -26,7 +26,15 @@ func (m *mechanism) Move(action rollout.Action) write.Write {
 		// No move may rest on pods that only seem unavailable.
 		return tidy[0]
 	}
-	move := plan.Next(&m.state, action)
+	if action.Traffic != nil {
+		return m.moveRouted(action)
+	}
+	return m.write(plan.Next(&m.state, action))
+}
+
+// write turns a move into a write. With none to make, it tidies up.
+func (m *mechanism) write(move plan.Move) write.Write {
+	tidy := m.Tidy()
 	switch {
 	case move.Steer != nil:
 		return m.steer(*move.Steer)
@@ -34,7 +42,7 @@ func (m *mechanism) Move(action rollout.Action) write.Write {
 		return m.shrink(*move.ShrinkTo)
 	case len(tidy) > 0 && m.state.Reverted && m.state.Observed:
 		return tidy[0]
-	case hold.Rejected:
+	case m.snapshot.Hold.Rejected:
 		return m.deleteRejected()
 	}
 	return nil
@@ -84,7 +92,7 @@ func (m *mechanism) shrinking() (_ *appsv1.ReplicaSet, most int32) {
 	var candidates []*ownedSet
 	for _, side := range []*plan.Side{&m.state.Stray, from} {
 		for _, set := range m.leaving {
-			if owned := m.owned[set.UID]; owned.side == side {
+			if owned := m.owned[set.UID]; owned.side == side && m.spareIn(owned) > 0 {
 				candidates = append(candidates, owned)
 			}
 		}
@@ -94,11 +102,14 @@ func (m *mechanism) shrinking() (_ *appsv1.ReplicaSet, most int32) {
 	}
 	for _, set := range candidates {
 		if unready := *set.Spec.Replicas - set.ready; unready > 0 && len(candidates) > 1 {
-			return set.ReplicaSet, unready
+			return set.ReplicaSet, min(unready, m.spareIn(set))
 		}
 	}
-	return candidates[0].ReplicaSet, *candidates[0].Spec.Replicas
+	return candidates[0].ReplicaSet, m.spareIn(candidates[0])
 }
+
+// spareIn returns how many of a ReplicaSet's pods no route needs.
+func (m *mechanism) spareIn(set *ownedSet) int32 { return *set.Spec.Replicas - m.floorOf(set) }
 
 // Tidy gives ReplicaSets their real minReadySeconds back. Kubernetes updates that field only in the ReplicaSet whose
 // template is in place. In any other, serving pods would never count as available again.

@@ -252,6 +252,11 @@ func (a *admission) startRollout(plan *v1alpha1.RolloutPlan, policy string) erro
 	if refusal := a.Rules.JudgePlan(&spec, nil, size).Refusal(nil); refusal != nil {
 		return fmt.Errorf("the plan for %s is against a rule: %w", a.target(), refusal)
 	}
+	if routable, canRoute := a.Object.(workload.Routable); canRoute && spec.Traffic != nil {
+		if err := routable.CheckPlan(&spec, &a.original, 0); err != nil {
+			return fmt.Errorf("RolloutPolicy %s cannot roll this change out: plan.%w", policy, err)
+		}
+	}
 	freezes := a.Rules.JudgeFreezes(&spec, a.Now)
 	id, name := workload.NameChange(a.Stored)
 	hold := a.firstHold(id)
@@ -264,6 +269,9 @@ func (a *admission) startRollout(plan *v1alpha1.RolloutPlan, policy string) erro
 	hold.Wanted = a.Object.Template().DeepCopy()
 	hold.Change = &workload.Change{User: a.User, Policy: policy, Frozen: len(freezes) > 0}
 	hold.Pending = true
+	if a.firstPass != nil {
+		hold.LastCall = a.firstPass.LastCall
+	}
 	a.Object.SteerArrival(a.Stored, &hold)
 
 	a.Warning = fmt.Sprintf("the new template of %s goes out in batches, by Tidegate's rollout %s", a.target(), name)

@@ -90,7 +90,7 @@ func (p *Partial) gatherPods(ctx context.Context, from read.Source) error {
 func (p *Partial) Finish(ctx context.Context, from read.Source) (*Snapshot, error) {
 	s := p.snapshot
 	if s.Object == nil {
-		return s, nil
+		return s, s.gatherTraffic(ctx, from)
 	}
 	if blocked := s.mechanism.GatherBlocked(ctx, from); blocked != "" {
 		s.Seen.Blocked = blocked
@@ -99,6 +99,9 @@ func (p *Partial) Finish(ctx context.Context, from read.Source) (*Snapshot, erro
 		if err := s.gatherStable(ctx, from); err != nil {
 			return nil, err
 		}
+	}
+	if err := s.gatherTraffic(ctx, from); err != nil {
+		return nil, err
 	}
 	if s.Hold == nil || s.Hold.Pending {
 		s.Seen.Current = s.mechanism.IsObserved()
@@ -148,6 +151,8 @@ func (s *Snapshot) gatherRevisions(ctx context.Context, kube client.Reader, work
 // the workload, so there the precondition of the write is enough.
 func (s *Snapshot) Confirm(ctx context.Context, kube client.Reader, action rollout.Action) (driver.Planner, error) {
 	switch {
+	case action.Traffic != nil && action.Verb != rollout.Claim:
+		return s.confirmWithRoute(ctx, kube, action)
 	case action.Verb == rollout.Claim && (s.HoldInPlace() != nil || s.stable.Mixed):
 		return s.gatherAgain(ctx, kube)
 	case action.Verb == rollout.Release && (s.rejects(action.Keep) || s.resumes(action.Keep)):

@@ -75,6 +75,8 @@ type Hold struct {
 	Mixed bool `json:"mixed,omitempty"`
 	// StableBroken is true if it found that the previous template cannot run, so that no stray is sent back to it.
 	StableBroken bool `json:"stableBroken,omitempty"`
+	// Traffic names the route that may have a split for the workload.
+	Traffic *v1alpha1.Traffic `json:"traffic,omitempty"`
 
 	Interception
 }
@@ -106,7 +108,19 @@ type Interception struct {
 	// Admitted is the resourceVersion that the webhook last changed the hold at. By it the webhook knows its own work
 	// when kube-apiserver calls it twice for one write.
 	Admitted string `json:"admitted,omitempty"`
+	// LastCall is set if the webhook needs to see that write once more, after all other webhooks.
+	LastCall LastCall `json:"lastCall,omitempty"`
 }
+
+// LastCall is how far the webhook has got with being called again. kube-apiserver does that only if a later webhook has
+// changed the object, so a later entry of ours turns the first value into the second.
+type LastCall string
+
+// The values of LastCall.
+const (
+	LastCallWanted LastCall = "wanted"
+	LastCallMade   LastCall = "made"
+)
 
 // Change says where an intercepted template came from.
 type Change struct {
@@ -137,6 +151,7 @@ func (h *Hold) Successor(id types.UID) Hold {
 		Superseded:       superseded[max(0, len(superseded)-maxSuperseded):],
 		Mixed:            true,
 		StableBroken:     h.StableBroken,
+		Traffic:          h.Traffic,
 		Interception:     Interception{Inherited: h.Inherited || !h.Pending},
 	}
 }

@@ -39,10 +39,14 @@ type Snapshot struct {
 	// revisions are read only where they are needed, and hasRevisions says whether they were.
 	revisions    []Revision
 	hasRevisions bool
+	// routeIsUnfit is true while an intercepted change waits for its route.
+	routeIsUnfit bool
 	// freesAll is true where a hand-back must leave no rejected template behind.
 	freesAll bool
 	// admitted is what dry runs have shown during this step.
 	admitted admitted
+	// hasReturnedRoute is true once this step has gone on from the route's hand-back to the workload's.
+	hasReturnedRoute bool
 	// tidied is how many of the mechanism's Tidy writes have been tried during this step.
 	tidied int
 }

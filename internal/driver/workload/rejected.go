@@ -36,6 +36,7 @@ func (s *Snapshot) reject() write.Write {
 	hold := *s.Hold
 	hold.Rejected = true
 	hold.Pending = false
+	hold.Traffic = nil
 	name := s.Rollout.Name
 	if own := hold.Interrupted; own != nil {
 		name = own.Name

@@ -74,6 +74,7 @@ func (s *Snapshot) describeRelease(keep bool) (*driver.Release, error) {
 	}
 	s.freesAll = true
 	release := &driver.Release{Rollout: s.Rollout.Name, Size: s.Seen.Updated + s.Seen.Outdated, Planner: s, Keep: keep}
+	release.Traffic = s.Hold.Traffic
 	stays := s.Object.Template()
 	switch {
 	case s.Hold.HandedBack:

@@ -13,6 +13,8 @@ import (
 // Plan implements driver.Planner.
 func (s *Snapshot) Plan(action rollout.Action) write.Write {
 	switch {
+	case action.Verb == rollout.Release && action.Traffic != nil:
+		return s.releaseWithRoute(action)
 	case action.Verb == rollout.Release:
 		return s.handBack(action.Keep)
 	case s.lacksGeneration():
@@ -33,6 +35,8 @@ func (s *Snapshot) FollowUp(action rollout.Action, last write.Result) (write.Wri
 			return nil, err
 		}
 		return s.Plan(action), nil
+	case action.Verb == rollout.Release && action.Traffic != nil && !s.hasReturnedRoute:
+		return nil, last.Err
 	case action.Verb == rollout.Release:
 		return s.continueHandBack(last)
 	case last.Err != nil:

@@ -16,7 +16,7 @@ import (
 // take puts the new template and the hold in place with one write, in a state that starts no pod. Of two rollouts
 // that race for a workload, one therefore loses having touched nothing.
 func (s *Snapshot) take() write.Write {
-	if !s.Seen.Current {
+	if !s.Seen.Current || s.routeIsUnfit {
 		// Until Kubernetes has acted on the spec, a second revision may be about to start.
 		return nil
 	}
@@ -89,9 +89,10 @@ func (s *Snapshot) recordOwners(hold *Hold) ownership.Entries {
 	return slices.Concat(hold.Owners, s.writer().Record(others, s.Previous, s.Next))
 }
 
-// noteStable records the stable revision, and what the rollout found beside it.
+// noteStable records the stable revision, what the rollout found beside it, and the route.
 func (s *Snapshot) noteStable(hold *Hold) {
 	stable := s.stable
+	hold.Traffic = s.Traffic()
 	hold.Previous = *s.Previous
 	hold.PreviousRevision = cmp.Or(stable.Label, hold.PreviousRevision)
 	hold.Mixed = hold.Mixed || stable.Mixed

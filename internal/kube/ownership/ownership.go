@@ -66,6 +66,9 @@ func (w Writer) Restore(entries, record Entries, previous, current *corev1.PodTe
 	return slices.DeleteFunc(restored, func(entry metav1.ManagedFieldsEntry) bool { return fieldsOf(entry).Empty() })
 }
 
+// HasEntry reports whether the writer manages any field.
+func (w Writer) HasEntry(entries Entries) bool { return slices.ContainsFunc(entries, w.is) }
+
 // Without returns all entries but the writer's.
 func (w Writer) Without(entries Entries) Entries {
 	return slices.DeleteFunc(slices.Clone(entries), w.is)

@@ -3,11 +3,13 @@ package read
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/gateway"
 	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/internal/restarts"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -17,6 +19,9 @@ import (
 
 // AnnotationDesiredReplicas is the size of its Deployment that a ReplicaSet was last scaled for.
 const AnnotationDesiredReplicas = "deployment.kubernetes.io/desired-replicas"
+
+// AnnotationMaxReplicas is that size with the surge.
+const AnnotationMaxReplicas = "deployment.kubernetes.io/max-replicas"
 
 // AnnotationRevision is a ReplicaSet's number in the history of its Deployment.
 const AnnotationRevision = "deployment.kubernetes.io/revision"
@@ -33,26 +38,34 @@ var podAnnotations = []string{
 }
 
 // CacheScope keeps a cache to the ControllerRevisions that a driver reads from it: those with their pods' hash as a
-// label. It leaves out the many of StatefulSets, and the large ones of placements.
+// label. It leaves out the many of StatefulSets, and the large ones of placements. Of EndpointSlices it has those
+// of the Services that rollouts add.
 func CacheScope() map[client.Object]cache.ByObject {
 	hasHash, _ := labels.Parse(appsv1.DefaultDaemonSetUniqueLabelKey) // The name of a label always parses.
-	return map[client.Object]cache.ByObject{&appsv1.ControllerRevision{}: {Label: hasHash}}
+	isAdded, _ := labels.Parse(v1alpha1.LabelTraffic)
+	return map[client.Object]cache.ByObject{
+		&appsv1.ControllerRevision{}: {Label: hasHash},
+		&discoveryv1.EndpointSlice{}: {Label: isAdded},
+	}
 }
 
 // Trim drops what nothing reads from an object that enters the cache. Pods are most of a cluster's bytes.
 // Code that starts to read another field of these types from the cache must keep it here.
 func Trim(item any) (any, error) {
-	if object, ok := item.(metav1.Object); ok {
+	route, isRoute := item.(gateway.Route)
+	isHeldRoute := isRoute && route.GetLabels()[v1alpha1.LabelHold] != ""
+	if object, ok := item.(metav1.Object); ok && !isHeldRoute {
 		object.SetManagedFields(nil)
 	}
 	switch object := item.(type) {
 	case *appsv1.ReplicaSet:
-		object.Annotations = only(object.Annotations, AnnotationDesiredReplicas, AnnotationRevision)
+		object.Annotations = only(
+			object.Annotations, AnnotationDesiredReplicas, AnnotationMaxReplicas, AnnotationRevision)
 	case *appsv1.ControllerRevision:
 		object.Annotations = nil // A copy of the owner's, with its hold.
 	case *corev1.Service:
 		object.Annotations = nil
-		object.Spec = corev1.ServiceSpec{Selector: object.Spec.Selector}
+		object.Spec = corev1.ServiceSpec{Selector: object.Spec.Selector, Ports: object.Spec.Ports}
 	case *corev1.Node:
 		trimNode(object)
 	case *corev1.Pod:

@@ -32,6 +32,9 @@ func (e Executor) Do(ctx context.Context, w Write) Result {
 
 func (e Executor) do(ctx context.Context, w Write) (stored client.Object, err error) {
 	switch w := w.(type) {
+	case Create:
+		stored = w.Object.DeepCopyObject().(client.Object)
+		return stored, e.kube.Create(ctx, stored, client.FieldOwner(FieldManager))
 	case Patch:
 		stored, err = e.patch(ctx, w)
 		if errors.Is(err, ErrStale) && w.Otherwise != nil {

@@ -14,9 +14,12 @@ import (
 // FieldManager is how the guard, deploy/guard.yaml, tells Tidegate's writes from other people's.
 const FieldManager = "tidegate"
 
-// Write is one change to one object: a Patch, PatchStatus, SetConditions, Delete or LiftHold.
+// Write is one change to one object: a Create, Patch, PatchStatus, SetConditions, Delete or LiftHold.
 // Its objects may belong to a cache, and nothing changes them.
 type Write interface{ isWrite() }
+
+// Create makes an object, if there is none of its name.
+type Create struct{ Object client.Object }
 
 // Patch turns Before into After. Only the differences are sent, so an object keeps the fields that a cache has
 // trimmed, and those of a newer Kubernetes that our types lack.
@@ -50,6 +53,7 @@ type LiftHold struct {
 	Owners ownership.HandBack
 }
 
+func (Create) isWrite()        {}
 func (Patch) isWrite()         {}
 func (PatchStatus) isWrite()   {}
 func (SetConditions) isWrite() {}

@@ -53,15 +53,13 @@ func Next(s *State, action rollout.Action) Move {
 	// Only unpausing it on the previous template brings its pods back.
 	hasNoReplicaSet := s.Paused && s.Size > 0 && s.all().Want == 0
 	revert := action.Verb == rollout.Revert || action.Verb == rollout.Withdraw || hasNoReplicaSet
-	// Neither parked nor moving: Kubernetes is rolling it back by itself, after an earlier revert.
-	isRollingBack := !s.Paused && !s.Blind && s.New.Want+s.Stray.Want > 0
 	switch {
 	case (s.overcounted() || s.undercounted()) && (revert || s.Paused):
 		return Move{}
 	case revert:
 		// A rollback has no gates, so Kubernetes can make it alone, within the rollout's budgets.
 		return s.steer(Steering{Reverted: true, MaxSurge: s.Surge, MaxUnavailable: s.Unavailable})
-	case !s.settled() || isRollingBack:
+	case !s.settled() || s.IsRollingBack():
 		return Move{}
 	case s.Reverted && !s.KeepStrays && (s.New.Want > action.Replicas || s.returnsStrays(action)):
 		// A spread is being repaired, or strays go back: the same moves, towards the previous template.
@@ -119,10 +117,17 @@ const (
 // With size 10, a surge of 2, none unavailable and a goal of 5, it goes from 10 old and 0 new to
 // 10 and 2; once those are ready, to 8 and 4; then to 6 and 5; then to 5 and 5.
 func (s *State) advance(goal int32, then onArrival) Move {
+	return s.advanceTo(course{arriving: goal, leaving: s.Size - goal}, then)
+}
+
+// course is the sizes that the two sides are to end with. For now the leaving one keeps at least its floor.
+type course struct{ arriving, leaving, floor int32 }
+
+func (s *State) advanceTo(goal course, then onArrival) Move {
 	arriving, leaving := s.Sides()
 	nextArriving, nextLeaving := s.nextSizes(goal, then)
 	if nextArriving == arriving.Want && nextLeaving == leaving.Want {
-		arrived := nextArriving >= goal && nextLeaving <= s.Size-goal
+		arrived := nextArriving >= goal.arriving && nextLeaving <= goal.leaving
 		if arrived && then == thenPark {
 			return s.park()
 		}
@@ -150,22 +155,22 @@ func (s *State) advance(goal int32, then onArrival) Move {
 }
 
 // nextSizes returns the sizes that the budgets let the two sides have now, on the way to the goal.
-func (s *State) nextSizes(goal int32, then onArrival) (nextArriving, nextLeaving int32) {
+func (s *State) nextSizes(goal course, then onArrival) (nextArriving, nextLeaving int32) {
 	arriving, leaving := s.Sides()
 	budget := batch.NewBudget(s.Surge, s.Unavailable, s.Size)
 
 	// The leaving side keeps what the batch does not replace, and enough pods to stay within maxUnavailable.
 	neededToServe := s.Size - budget.Unavailable - min(arriving.Ready, arriving.Want)
-	nextLeaving = min(leaving.Want, max(s.Size-goal, neededToServe))
+	nextLeaving = min(leaving.Want, max(goal.leaving, goal.floor, neededToServe))
 	// The arriving side grows to the goal, as far as maxSurge allows.
-	nextArriving = max(arriving.Want, min(goal, s.Size+budget.Surge-nextLeaving))
+	nextArriving = max(arriving.Want, min(goal.arriving, s.Size+budget.Surge-nextLeaving))
 
 	// Once all of the batch's pods have started, a shrink for each that gets ready would only cost writes. One at the
 	// end does for all, and if another batch follows at once, its first shrink does. But pods that have no room need
 	// it now.
-	allStarted := nextArriving == arriving.Want && nextArriving >= goal
-	isNotLastShrink := nextLeaving > s.Size-goal
-	nextBatchShrinks := then == thenNextBatch && arriving.Ready >= goal
+	allStarted := nextArriving == arriving.Want && nextArriving >= goal.arriving
+	isNotLastShrink := nextLeaving > goal.leaving
+	nextBatchShrinks := then == thenNextBatch && arriving.Ready >= goal.arriving
 	if allStarted && (isNotLastShrink || nextBatchShrinks) && !s.Starved {
 		nextLeaving = leaving.Want
 	}
@@ -189,13 +194,14 @@ func (s *State) swapTemplates() Move {
 	if !s.resting() {
 		return s.park()
 	}
-	swapped := s.Steering
+	swapped := *s
 	swapped.Reverted = !s.Reverted
-	return s.steer(swapped)
+	swapped.Blind = swapped.mustStayBlind()
+	return s.steer(swapped.Steering)
 }
 
 func (s *State) park() Move {
-	if s.Paused && !s.Blind {
+	if s.Paused && s.Blind == s.mustStayBlind() {
 		return Move{}
 	}
 	return s.steer(s.parked())
@@ -206,6 +212,7 @@ func (s *State) park() Move {
 func (s *State) parked() Steering {
 	above := s.all().Want - s.Size
 	parked := Steering{Reverted: s.Reverted, Paused: true, MaxSurge: s.surge(above), MaxUnavailable: s.OwnUnavailable}
+	parked.Blind = s.mustStayBlind()
 	if above <= 0 && batch.RoundUp(s.OwnUnavailable, 100) == 0 {
 		parked.MaxUnavailable = intstr.FromInt32(1)
 	}

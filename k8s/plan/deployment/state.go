@@ -41,6 +41,8 @@ type State struct {
 	Stray Side
 	// KeepStrays is true if the previous template cannot run, so that strays can only wait for later batches.
 	KeepStrays bool
+	// Routed is true if a route gives each revision its own share of the requests.
+	Routed bool
 	// SeveralRun is true if more than one ReplicaSet asks for pods.
 	SeveralRun bool
 	// Observed is true when the Deployment controller has seen this steering and scaled for this size.
@@ -58,7 +60,8 @@ type State struct {
 func (s *State) Describe(seen *rollout.Observation) {
 	// Pods that a ReplicaSet is about to delete would pass for progress, or for a spread.
 	seen.Current = s.settled() && s.New.Pods <= s.New.Want && s.Old.Pods <= s.Old.Want && s.Stray.Pods <= s.Stray.Want
-	seen.Parked = !s.Reverted && s.resting() && s.Available >= s.all().Ready && !s.hasStraysToReturn()
+	showsAvailability := s.Available >= s.all().Ready || s.mustStayBlind()
+	seen.Parked = !s.Reverted && s.resting() && showsAvailability && !s.hasStraysToReturn()
 	seen.Reverting = s.Reverted
 	_, leaving := s.Sides()
 	seen.Restored = s.Reverted && leaving.Want == 0 && leaving.Pods == 0
@@ -115,6 +118,10 @@ func (s *State) IsFilling(inPlace int32) bool {
 	return !s.Paused && inPlace < s.Size && s.all().Want < s.Size+batch.RoundUp(s.MaxSurge, s.Size)
 }
 
+// IsRollingBack is true for a Deployment that is neither parked nor moving: Kubernetes is rolling it back by itself,
+// after an earlier revert.
+func (s *State) IsRollingBack() bool { return !s.Paused && !s.Blind && s.New.Want+s.Stray.Want > 0 }
+
 // overcounted is true while a status still counts pods that its ReplicaSet has given up. If the
 // Deployment were unpaused or reverted then, Kubernetes would remove as many real pods on the other side.
 func (s *State) overcounted() bool {
@@ -126,8 +133,9 @@ func (s *State) overcounted() bool {
 // it was superseded. If the Deployment were unpaused or reverted then, Kubernetes would take them for broken ones.
 func (s *State) undercounted() bool { return s.Stray.Available < min(s.Stray.Ready, s.Stray.Want) }
 
-// resting is true once a parked Deployment's ReplicaSet has its own minReadySeconds back.
+// resting is true once a parked Deployment's ReplicaSet has its own minReadySeconds back, unless it must not.
 func (s *State) resting() bool {
 	arriving, _ := s.Sides()
-	return s.Paused && !s.Blind && !arriving.Blind && s.settled()
+	blind := s.mustStayBlind()
+	return s.Paused && s.Blind == blind && arriving.Blind == blind && s.settled()
 }

@@ -24,7 +24,7 @@ func (d *decision) runDeadline(score int32) (overdue bool) {
 	}
 	clock := status.Progress
 	// A pod cannot count as ready before MinReady, so that time is not held against it.
-	due := func() time.Time { return clock.At.Add(d.deadline() + seen.MinReady) }
+	due := func() time.Time { return clock.At.Add(d.deadline() + seen.MinReady + d.drainAllowance()) }
 
 	// Scaling can lower the score. A pod that was both created and became ready since is progress anyway.
 	newest := seen.NewestUpdated

@@ -39,6 +39,7 @@ func Decide(rollout *v1alpha1.Rollout, seen *Observation, now time.Time) Step {
 	d.lastFreeze = rollout.Status.Freeze
 	status := &d.Status
 
+	d.watchRoute()
 	if status.Outcome == nil {
 		count(status, seen)
 		if rollout.Status.Rollback == nil && status.Rollback != nil {
@@ -61,7 +62,8 @@ func Decide(rollout *v1alpha1.Rollout, seen *Observation, now time.Time) Step {
 	if status.Outcome != nil {
 		d.handBack()
 	}
-	describe(rollout, status, seen, now)
+	d.steerTraffic()
+	describe(rollout, status, d.seen, now)
 
 	if !isMilestone(&rollout.Status, status) {
 		d.Status = rollout.Status
@@ -206,7 +208,7 @@ func stop(status *v1alpha1.RolloutStatus, now time.Time) {
 func (d *decision) handBack() {
 	status := &d.Status
 	d.Step = Step{Status: *status} // Any action, check or wake-up from before the end is void.
-	if d.seen.Held {
+	if d.seen.isBorrowed() {
 		d.Action = Action{Verb: Release, Keep: status.Outcome.Phase == v1alpha1.PhaseSucceeded}
 		return
 	}

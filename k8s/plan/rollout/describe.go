@@ -27,7 +27,7 @@ func describe(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, seen *O
 
 	status.Blocked = ""
 	inTheWay := explainKnown(status, seen, now)
-	stillMoving := status.Failure == nil && (status.Outcome == nil || seen.Held)
+	stillMoving := status.Failure == nil && (status.Outcome == nil || seen.isBorrowed())
 	if inTheWay != "" && stillMoving {
 		status.Blocked = seen.Blocked
 		status.Message += " In the way: " + inTheWay + "."
@@ -140,6 +140,9 @@ func summariseAlone(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) 
 	}
 	message := fmt.Sprintf("Batch %d is moving to %d of %d %ss.",
 		record.Index, record.TargetReplicas, status.Replicas, unit(spec))
+	if weight := spec.Batches[record.Index].Weight; weight != nil {
+		message = fmt.Sprintf("%s, with %d%% of the requests.", strings.TrimSuffix(message, "."), *weight)
+	}
 	return v1alpha1.PhaseRolling, v1alpha1.ReasonReplacingPods, message
 }
 

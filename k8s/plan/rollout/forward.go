@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -115,8 +116,9 @@ func (d *decision) replacePods() bool {
 	}
 	overdue := d.runDeadline(seen.Updated + seen.UpdatedReady - seen.Strays)
 	if overdue {
+		why := cmp.Or(d.whyNotShifted(), explainStall(seen))
 		message := fmt.Sprintf("Batch %d made no progress for %s, with %d of %d new %ss ready: %s.",
-			record.Index, d.deadline(), seen.UpdatedReady, record.TargetReplicas, unit(d.spec), explainStall(seen))
+			record.Index, d.deadline(), seen.UpdatedReady, record.TargetReplicas, unit(d.spec), why)
 		d.fail(v1alpha1.ReasonDeadlineExceeded, message)
 	}
 	return false
@@ -126,6 +128,9 @@ func (d *decision) replacePods() bool {
 func (d *decision) hasArrived(gate v1alpha1.Gate) bool {
 	if d.members != nil {
 		return d.members.haveArrived(&d.Status, gate)
+	}
+	if d.seen.Traffic != nil {
+		return d.hasShifted(gate)
 	}
 	return hasArrived(d.seen, current(&d.Status).TargetReplicas, gate, !d.isLastBatch())
 }

@@ -51,6 +51,11 @@ func (d *decision) rollBack() {
 		d.end(v1alpha1.PhaseRolledBack, status.Rollback.Reason, message)
 		return
 	}
+	if d.awaitsGateway() {
+		// To give up would have Kubernetes remove pods that the gateway may still send requests to.
+		status.Progress = nil
+		return
+	}
 	// An old pod that appears or gets ready is progress, and so is a new one that goes. A stray counts as
 	// outdated, so its going must make up for that.
 	oldReady := seen.Ready - seen.UpdatedReady

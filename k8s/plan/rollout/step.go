@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tidegate.dev/tidegate/internal/rules"
+	"tidegate.dev/tidegate/internal/traffic"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 	"tidegate.dev/tidegate/k8s/plan/internal/wake"
@@ -74,6 +75,9 @@ type Observation struct {
 	// Blocked says why pods cannot be created or the target cannot be written, such as a quota.
 	Blocked string
 
+	// Traffic is nil unless the rollout shifts requests, and has taken its target.
+	Traffic *traffic.State
+
 	// Rules are those that apply to the target now.
 	Rules rules.Set
 	// CheckRuns holds the latest finished run of each of the current batch's checks.
@@ -83,6 +87,9 @@ type Observation struct {
 	// Conditions are shown in the status as they are, and decide nothing.
 	Conditions []metav1.Condition
 }
+
+// isBorrowed reports whether anything is left to hand back.
+func (o *Observation) isBorrowed() bool { return o.Held || (o.Traffic != nil && o.Traffic.IsBorrowed) }
 
 // Trouble is what is wrong with one pod.
 type Trouble struct {
@@ -130,6 +137,8 @@ type Action struct {
 	Park bool
 	// Keep lets a Release leave the new template in place.
 	Keep bool
+	// Traffic is set if the observation's is.
+	Traffic *traffic.Step
 }
 
 // Step is one decision.

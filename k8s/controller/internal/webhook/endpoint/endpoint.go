@@ -28,8 +28,9 @@ const (
 )
 
 const (
-	pathPrefix      = "/inject/"
-	rulesPathPrefix = "/enforce-rules/"
+	pathPrefix         = "/inject/"
+	rulesPathPrefix    = "/enforce-rules/"
+	lastCallPathPrefix = "/last-call/"
 )
 
 // Endpoint is where the webhook is.
@@ -62,10 +63,15 @@ type Call struct {
 	PlatformName string
 	// ForRules is true for the entries that hold a write to the rules of policies.
 	ForRules bool
+	// AsksForLastCall is true for the entry that only has the others called again.
+	AsksForLastCall bool
 }
 
 // Path returns the path to call.
 func Path(token string, call Call) string {
+	if call.AsksForLastCall {
+		return path.Join(lastCallPathPrefix, token)
+	}
 	if call.ForRules {
 		return path.Join(rulesPathPrefix, token, call.PlatformName)
 	}
@@ -74,6 +80,9 @@ func Path(token string, call Call) string {
 
 // ParsePath is the reverse of Path. It passes over a prefix that the endpoint's URL may have.
 func ParsePath(urlPath string) (token string, call Call) {
+	if _, token, found := strings.Cut(urlPath, lastCallPathPrefix); found {
+		return token, Call{AsksForLastCall: true}
+	}
 	_, rest, forRules := strings.Cut(urlPath, rulesPathPrefix)
 	if !forRules {
 		_, rest, _ = strings.Cut(urlPath, pathPrefix)

@@ -35,6 +35,7 @@ func (b webhookBuilder) all(
 		b.forRules(policies),
 		[]admissionv1.MutatingWebhook{b.forDryRuns()},
 		b.forWorkloads(policies),
+		[]admissionv1.MutatingWebhook{b.forLastCalls(), b.forRoutes()},
 	)
 }
 

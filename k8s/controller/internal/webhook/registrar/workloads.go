@@ -64,9 +64,7 @@ func (b webhookBuilder) forIntercepted() []admissionv1.MutatingWebhook {
 
 	hooks := []admissionv1.MutatingWebhook{others, guarded, status, revisionAtZero}
 	for i := range hooks {
-		hooks[i].ObjectSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
-			{Key: v1alpha1.LabelIntercept, Operator: metav1.LabelSelectorOpExists},
-		}
+		hooks[i].ObjectSelector = hasLabel(v1alpha1.LabelIntercept)
 	}
 	return hooks
 }

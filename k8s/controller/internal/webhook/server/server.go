@@ -1,5 +1,5 @@
 // Package server answers kube-apiserver's admission requests: for new pods, for Rollouts and policies, and for updates
-// of workloads that a policy guards.
+// of workloads that a policy guards and of borrowed routes.
 package server
 
 import (
@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"tidegate.dev/tidegate/internal/drivers"
+	"tidegate.dev/tidegate/internal/gateway"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/internal/webhook/ca"
 	"tidegate.dev/tidegate/k8s/controller/internal/webhook/endpoint"
@@ -120,6 +121,10 @@ func (s *Server) admit(ctx context.Context, request *admission.Request, call end
 		return s.holdGroupToRules(ctx, request, call.PlatformName)
 	case isGroup:
 		return s.tryGroup(ctx, request)
+	case gateway.NewRoute(request.Kind.Kind) != nil:
+		return admitRoute(request)
+	case isWorkload && call.AsksForLastCall:
+		return askForLastCall(request, d)
 	case isWorkload && call.ForRules:
 		return s.holdWorkloadToRules(ctx, request, d, call.PlatformName)
 	case isWorkload:

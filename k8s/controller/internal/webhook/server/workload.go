@@ -59,6 +59,14 @@ func (s *Server) admitWorkload(
 	return response
 }
 
+func askForLastCall(request *admission.Request, d workload.Driver) admission.Response {
+	w, err := decodeWrite(request, d.Type)
+	if err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
+	return patched(request, w.Sent, intercept.CallAgain(w))
+}
+
 func decodeWrite(request *admission.Request, kind workload.Type) (intercept.Write, error) {
 	stored, sent := kind.New(), kind.New()
 	var options metav1.UpdateOptions

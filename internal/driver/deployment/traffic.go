@@ -1,0 +1,180 @@
+package deployment
+
+import (
+	"context"
+	"math"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"tidegate.dev/tidegate/internal/driver"
+	"tidegate.dev/tidegate/internal/driver/route"
+	"tidegate.dev/tidegate/internal/driver/workload"
+	"tidegate.dev/tidegate/internal/kube/read"
+	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/internal/traffic"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/batch"
+	plan "tidegate.dev/tidegate/k8s/plan/deployment"
+	"tidegate.dev/tidegate/k8s/plan/rollout"
+)
+
+// GatherRoute implements workload.Router.
+func (m *mechanism) GatherRoute(ctx context.Context, from read.Source, names *v1alpha1.Traffic) (err error) {
+	m.route, err = route.Gather(ctx, from, m.snapshot.Rollout, names)
+	if err != nil {
+		return err
+	}
+	m.route.Observe(m.routedWorkload())
+	m.snapshot.Seen.Traffic = &m.route.State
+	return nil
+}
+
+// CheckRoute implements workload.Router.
+func (m *mechanism) CheckRoute(ctx context.Context, from read.Source, names *v1alpha1.Traffic) error {
+	s := m.snapshot
+	found := m.routedWorkload()
+	if err := found.Capacity.CheckPlan(s.Rollout.Spec.Batches, 0); err != nil {
+		s.Seen.Obstacle = driver.InvalidChange(err)
+		return nil
+	}
+	if from.Uncached == nil {
+		return nil
+	}
+	why, err := route.Check(ctx, from.Uncached, s.Rollout, names, found)
+	if why != "" {
+		s.Seen.Obstacle = driver.Obstacle(v1alpha1.ReasonInvalidChange, "traffic: %s.", why)
+	}
+	return err
+}
+
+func (m *mechanism) routedWorkload() route.Workload {
+	s := m.snapshot
+	if s.Object == nil {
+		return route.Workload{}
+	}
+	var unready int32
+	if hold := s.HoldInPlace(); hold != nil {
+		unready = hold.Unready
+	}
+	budget := batch.NewBudget(m.state.Surge, m.state.Unavailable, m.state.Size)
+	found := route.Workload{Deployment: m.deployment(), Capacity: traffic.NewCapacity(m.state.Size, budget, unready)}
+	for _, template := range []*corev1.PodTemplateSpec{s.Previous, s.Next} {
+		if template != nil {
+			found.Templates = append(found.Templates, template)
+		}
+	}
+	for _, set := range m.owned {
+		found.Sets = append(found.Sets, route.ReplicaSet{ReplicaSet: set.ReplicaSet, Role: m.roleOf(set), Ready: set.ready})
+	}
+	return found
+}
+
+func (m *mechanism) roleOf(set *ownedSet) traffic.Role {
+	switch set.side {
+	case &m.state.New:
+		return traffic.New
+	case &m.state.Stray:
+		return traffic.Stray
+	}
+	return traffic.Stable
+}
+
+// CheckPlan implements workload.Routable.
+func (o object) CheckPlan(spec *v1alpha1.RolloutSpec, own *workload.Borrowed, from int) error {
+	surge, unavailable := resolveBudgets(spec.MaxSurge, spec.MaxUnavailable, own.Strategy)
+	size := *o.Spec.Replicas
+	return traffic.NewCapacity(size, batch.NewBudget(surge, unavailable, size), 0).CheckPlan(spec.Batches, from)
+}
+
+// moveRouted is Move for a rollout with traffic. Requests go first, and pods follow.
+func (m *mechanism) moveRouted(action rollout.Action) write.Write {
+	step := *action.Traffic
+	if m.state.IsRollingBack() {
+		// Kubernetes has been left to take every pod back, as at size 0.
+		step.Goal = traffic.Goal{Old: m.state.Size, Back: true}
+	}
+	if shift := m.route.Shift(step); shift != nil {
+		return shift
+	}
+	routing := m.routing(step)
+	move := plan.NextRouted(&m.state, action, routing)
+	if m.guardStopsScaling() {
+		move = m.state.KeepLastPods()
+	}
+	// Neither a pause nor an empty Deployment must wait for a Service that cannot be made.
+	isUrgent := move.Steer != nil && (!routing.MayMove || action.Verb == rollout.Withdraw)
+	if prepare := m.route.Prepare(step); prepare != nil && !isUrgent {
+		return prepare
+	}
+	return m.write(move)
+}
+
+func (m *mechanism) routing(step traffic.Step) plan.Routing {
+	state := &m.route.State
+	routing := plan.Routing{Step: step, MayMove: state.MayMovePods(step), LeastOld: state.LeastOld(step.Goal)}
+	floors := map[traffic.Role]*int32{
+		traffic.New:    &routing.NewFloor,
+		traffic.Stable: &routing.OldFloor,
+		traffic.Stray:  &routing.StrayFloor,
+	}
+	for _, set := range m.owned {
+		*floors[m.roleOf(set)] += m.floorOf(set)
+	}
+	return routing
+}
+
+// floorOf returns how many pods a ReplicaSet must keep for its requests.
+func (m *mechanism) floorOf(set *ownedSet) int32 {
+	if m.route == nil {
+		return 0
+	}
+	return min(*set.Spec.Replicas, m.route.State.Floor(labelOf(set.ReplicaSet)))
+}
+
+// guardStopsScaling reports whether all that Kubernetes has left to do for a scale-in is to empty a guarded ReplicaSet.
+// It scales each in proportion, the largest first, and takes what rounding leaves over from that one.
+func (m *mechanism) guardStopsScaling() bool {
+	state := &m.state
+	allowed := state.Size + batch.RoundUp(state.MaxSurge, state.Size)
+	var total int32
+	hasGuarded := false
+	for _, set := range m.replicaSets() {
+		want := *set.Spec.Replicas
+		total += want
+		isScaled := set.Annotations[read.AnnotationDesiredReplicas] == strconv.Itoa(int(state.Size))
+		if want == 0 || isScaled {
+			continue
+		}
+		if want > 1 && shareAfterScaling(set, allowed) > 0 {
+			return false
+		}
+		hasGuarded = hasGuarded || set.Labels[v1alpha1.LabelTraffic] != ""
+	}
+	return hasGuarded && state.Size > 0 && total > allowed
+}
+
+// shareAfterScaling returns a ReplicaSet's part of the pods that its Deployment now allows.
+func shareAfterScaling(set *appsv1.ReplicaSet, allowed int32) int32 {
+	allowedBefore, _ := strconv.Atoi(set.Annotations[read.AnnotationMaxReplicas])
+	return int32(math.Round(float64(*set.Spec.Replicas) * float64(allowed) / float64(max(1, allowedBefore))))
+}
+
+// ReturnRoute implements workload.Router.
+func (m *mechanism) ReturnRoute(step traffic.Step) (_ write.Write, isDone bool) {
+	if restore := m.route.Restore(); restore != nil {
+		return restore, false
+	}
+	isDrained := step.Drained && step.Shift == 0
+	if step.MustDrainFirst && !isDrained {
+		return nil, false
+	}
+	if unguard := m.route.Unguard(); unguard != nil {
+		return unguard, false
+	}
+	if m.snapshot.Hold != nil || !isDrained {
+		return nil, true
+	}
+	return m.route.DeleteService(), true
+}
