@@ -68,7 +68,7 @@ func BenchmarkGroupOfFifty(b *testing.B) {
 		for _, share := range shares {
 			batches = append(batches, fmt.Sprintf(`{"replicas": %q%s}`, share, fields))
 		}
-		medians(b, func(int) figures {
+		rig.Medians(b, func(int) figures {
 			seconds, writes, processor := d.cost(b, func(api *rig.Client) {
 				d.roll(b, api, strings.Join(batches, ", "), v1alpha1.PhaseSucceeded)
 			})

@@ -30,7 +30,7 @@ func BenchmarkInterception(b *testing.B) {
 		rest = 150 * time.Millisecond
 	)
 	r, _ := start(b)
-	medians(b, func(int) figures {
+	rig.Medians(b, func(int) figures {
 		a := applier{Rig: r, b: b, namespace: r.Namespace(b)}
 		r.ApplyPolicy(b, a.namespace, "gated", policy)
 
@@ -58,8 +58,8 @@ func BenchmarkInterception(b *testing.B) {
 				}
 			}
 			settle(b, r)
-			measured[apply+"-ms"] = percentile(took["selected"], 0.5)
-			measured[apply+"-baseline-ms"] = percentile(took["unselected"], 0.5)
+			measured[apply+"-ms"] = rig.Percentile(took["selected"], 0.5)
+			measured[apply+"-baseline-ms"] = rig.Percentile(took["unselected"], 0.5)
 			measured[apply+"-added-ms"] = measured[apply+"-ms"] - measured[apply+"-baseline-ms"]
 		}
 		return measured

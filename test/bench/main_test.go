@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,7 +25,7 @@ const (
 	patience = 20 * time.Minute
 )
 
-type figures = map[string]float64
+type figures = rig.Figures
 
 // start gives a benchmark a control plane of its own, so that no other's objects weigh on it.
 func start(b *testing.B) (*rig.Rig, *rig.Client) {
@@ -121,26 +120,4 @@ func watchUntil[T client.Object](
 		}
 		events.Stop()
 	}
-}
-
-func percentile(values []float64, share float64) float64 {
-	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)-1))]
-}
-
-// medians runs a measurement three times, and reports and returns the median of each of its figures.
-func medians(b *testing.B, measure func(round int) figures) figures {
-	rounds, middle := map[string][]float64{}, figures{}
-	for round := range 3 {
-		measured := measure(round)
-		b.Logf("%.4v", measured)
-		for unit, value := range measured {
-			rounds[unit] = append(rounds[unit], value)
-		}
-	}
-	b.ReportMetric(0, "ns/op")
-	for unit, values := range rounds {
-		middle[unit] = percentile(values, 0.5)
-		b.ReportMetric(middle[unit], unit)
-	}
-	return middle
 }

@@ -20,7 +20,7 @@ func BenchmarkBesideAnotherBuild(b *testing.B) {
 		b.Setenv("TIDEGATE_TEST_BINARY", binary)
 		return release(b, d, 5, 0)
 	}
-	medians(b, func(round int) figures {
+	rig.Medians(b, func(round int) figures {
 		// Each release leaves ReplicaSets behind that slow the next, so neither build always goes first.
 		var ours, theirs figures
 		if round%2 == 0 {

@@ -66,7 +66,7 @@ func BenchmarkPlacement(b *testing.B) {
 
 	for _, pods := range []string{"instant", "slow-start-1s"} {
 		b.Run(pods, func(b *testing.B) {
-			medians(b, func(round int) figures {
+			rig.Medians(b, func(round int) figures {
 				image := fmt.Sprintf("web:v%d-%s", round, pods)
 				script := byScript(b, members, image).Seconds()
 				placed := byPlacement(b, hub, api, namespace, image).Seconds()
@@ -75,7 +75,7 @@ func BenchmarkPlacement(b *testing.B) {
 		})
 	}
 	b.Run("idle", func(b *testing.B) {
-		medians(b, func(int) figures {
+		rig.Medians(b, func(int) figures {
 			begin := time.Now()
 			time.Sleep(20 * time.Second)
 			writes := writesSince(hub, begin)

@@ -62,15 +62,15 @@ func BenchmarkManyPods(b *testing.B) {
 	small, smallAPI := stuckUpgrade(b, 1000)
 	large, largeAPI := stuckUpgrade(b, 10_000)
 	b.Run("page", func(b *testing.B) {
-		medians(b, func(int) figures {
+		rig.Medians(b, func(int) figures {
 			var few, many []float64
 			for range 500 {
 				few, many = append(few, readUpdating(b, smallAPI)), append(many, readUpdating(b, largeAPI))
 			}
 			return figures{
-				"1k-ms":  percentile(few, 0.5),
-				"10k-ms": percentile(many, 0.5),
-				"x-1k":   percentile(many, 0.5) / percentile(few, 0.5),
+				"1k-ms":  rig.Percentile(few, 0.5),
+				"10k-ms": rig.Percentile(many, 0.5),
+				"x-1k":   rig.Percentile(many, 0.5) / rig.Percentile(few, 0.5),
 			}
 		})
 	})
@@ -96,7 +96,7 @@ func BenchmarkManyPods(b *testing.B) {
 			return replica.PeakMiB(b)
 		}
 		b.Run(cache.name, func(b *testing.B) {
-			medians(b, func(int) figures {
+			rig.Medians(b, func(int) figures {
 				few, many := peak(b, small), peak(b, large)
 				return figures{"1k-MiB": few, "10k-MiB": many, "x-1k": many / few}
 			})

@@ -60,7 +60,7 @@ func BenchmarkRead(b *testing.B) {
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	rig.Must(b, err)
 	crd := config.Host + "/apis/tidegate.dev/v1alpha1/namespaces/" + namespace + "/rollouts/web"
-	medians(b, func(int) figures {
+	rig.Medians(b, func(int) figures {
 		kubernetes := rate(b, http.MethodGet, crd, config.BearerToken, "")
 		plain := rate(b, http.MethodGet, server.URL+rollout.Path, token, "")
 		graph := rate(b, http.MethodPost, server.URL+"/graphql", token, fmt.Sprintf(rolloutQuery, namespace))

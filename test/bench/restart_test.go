@@ -33,7 +33,7 @@ func restart(b *testing.B, d *deployments) {
 	raw := redis.NewClient(&redis.Options{Addr: strings.TrimPrefix(d.Sandbox.RedisURL(), "redis://")})
 	b.Cleanup(func() { _, _ = cache.Close(), raw.Close() })
 
-	medians(b, func(int) figures {
+	rig.Medians(b, func(int) figures {
 		rig.Must(b, raw.Do(b.Context(), "FLUSHALL", "SYNC").Err())
 		empty := redisMiB(b, raw)
 		settle(b, d.Rig)

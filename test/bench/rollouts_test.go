@@ -51,7 +51,7 @@ func release(b *testing.B, d *deployments, batches int, idle time.Duration) figu
 
 // besideKubernetes takes turns with Kubernetes' own rolling update, during which Tidegate does not run.
 func besideKubernetes(b *testing.B, d *deployments, batches int) figures {
-	return medians(b, func(int) figures {
+	return rig.Medians(b, func(int) figures {
 		settle(b, d.Rig)
 		baseline := d.update(b)
 		measured := release(b, d, batches, 0)
@@ -74,7 +74,7 @@ func BenchmarkManyRollouts(b *testing.B) {
 	b.Run("hundred", func(b *testing.B) { hundred = besideKubernetes(b, d, 5) })
 	b.Run("thousand", func(b *testing.B) {
 		d.growTo(b, 1000)
-		medians(b, func(int) figures {
+		rig.Medians(b, func(int) figures {
 			measured := release(b, d, 5, idleTime)
 			if hundred != nil {
 				measured["x-hundred"] = measured["seconds"] / hundred["seconds"]

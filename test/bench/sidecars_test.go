@@ -36,7 +36,7 @@ func BenchmarkSidecarUpgrade(b *testing.B) {
 	time.Sleep(time.Second) // kube-apiserver loads the webhook's registration.
 	r.CreateReady(b, rig.Deployment(namespace, "web", "web:v1", pods))
 	upgraded()
-	medians(b, func(round int) figures {
+	rig.Medians(b, func(round int) figures {
 		begin := time.Now()
 		put(round + 1)
 		upgraded()

@@ -32,7 +32,7 @@ func warmAndCold(b *testing.B, measure func(r *rig.Rig, api *rig.Client, namespa
 		})
 	}
 	all.Wait()
-	medians(b, func(round int) figures {
+	rig.Medians(b, func(round int) figures {
 		warm, cold := took[round][0].Seconds(), took[round][1].Seconds()
 		return figures{"warm-seconds": warm, "cold-seconds": cold, "x-cold": warm / cold}
 	})

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"tidegate.dev/tidegate/test/internal/rig"
 )
 
 // A change is a resize. Its time runs from the request until the last stream has the new plan.
@@ -52,9 +54,9 @@ func BenchmarkStreams(b *testing.B) {
 			arrivals[i].Wait()
 			took[i] = slices.MaxFunc(arrived[i], time.Time.Compare).Sub(begin).Seconds() * 1000
 		}
-		return percentile(took, 0.99)
+		return rig.Percentile(took, 0.99)
 	}
-	medians(b, func(int) figures {
+	rig.Medians(b, func(int) figures {
 		one, thousand := p99(1), p99(1000)
 		return figures{"one-p99-ms": one, "thousand-p99-ms": thousand, "x-one": thousand / one}
 	})

@@ -42,20 +42,20 @@ func (r *release) editTemplate(from, to string) {
 // install returns once all pods run v1. A creation is no rollout.
 func (r *release) install(flags ...string) {
 	r.t.Helper()
-	r.upgrade("v1", append(flags, "--install", "--wait")...).wantSuccess()
+	r.upgrade("v1", append(flags, "--install", "--wait")...).WantSuccess()
 	r.awaitPods(pods{"v1": size})
 	r.wantNoNewRollout()
 }
 
-func (r *release) upgrade(tag string, flags ...string) *wait {
+func (r *release) upgrade(tag string, flags ...string) *rig.Wait {
 	values := fmt.Sprintf("image.repository=web,image.tag=%s,replicaCount=%d", tag, size)
 	args := append([]string{"upgrade", "web", r.chart, "--set", values}, flags...)
-	return r.inBackground(func() error { return r.helm(args...) })
+	return rig.InBackground(r.t, func() error { return r.helm(args...) })
 }
 
 // rollback goes to the release's previous revision.
-func (r *release) rollback() *wait {
-	return r.inBackground(func() error { return r.helm("rollback", "web", "--wait") })
+func (r *release) rollback() *rig.Wait {
+	return rig.InBackground(r.t, func() error { return r.helm("rollback", "web", "--wait") })
 }
 
 func (r *release) helm(args ...string) error {

@@ -37,23 +37,23 @@ type flux struct {
 func TestFluxWaitsThroughGatesFailsWithTheRolloutAndSeesNoDrift(t *testing.T) {
 	eachKind(t, func(s *site) {
 		f := s.newFlux()
-		f.commit("v1").wantSuccess()
+		f.commit("v1").WantSuccess()
 		s.keepsServing()
 		f.forbidDrift()
 
 		health := f.commit("v2")
 		rollout := s.nextGate(pods{"v1": 3, "v2": 1})
-		health.wantWaiting()
+		health.WantWaiting()
 		f.wantApply(ssa.UnchangedAction)
 		rollout.Do("resume")
-		health.wantSuccess()
+		health.WantSuccess()
 		s.wantPods(pods{"v2": size})
 		s.awaitHandedBack()
 
 		s.usePlan(hasty)
 		health = f.commit(broken)
 		rollout = s.nextRollout()
-		health.wantFailure("failed early due to stalled resources")
+		health.WantFailure("failed early due to stalled resources")
 		s.wantPods(pods{"v2": size})
 		rollout.Await(store.PhaseRolledBack, "ProgressDeadlineExceeded")
 		f.wantApply(ssa.UnchangedAction)
@@ -64,12 +64,12 @@ func TestFluxWaitsThroughGatesFailsWithTheRolloutAndSeesNoDrift(t *testing.T) {
 		health = f.commit("v4")
 		rollout = s.nextGate(pods{"v2": 3, "v4": 1})
 		superseded.Await(store.PhaseFailed, "Superseded")
-		health.wantWaiting()
+		health.WantWaiting()
 		rollout.Do("abort")
-		health.wantFailure("failed early due to stalled resources")
+		health.WantFailure("failed early due to stalled resources")
 
 		// This is a `git revert`.
-		f.commit("v2").wantSuccess()
+		f.commit("v2").WantSuccess()
 		s.wantPods(pods{"v2": size})
 		s.awaitHandedBack()
 		f.wantApply(ssa.UnchangedAction)
@@ -84,7 +84,7 @@ func (s *site) newFlux() *flux {
 }
 
 // commit applies a manifest with the tag, and starts Flux's health check. The manifest sets a borrowed field.
-func (f *flux) commit(tag string) *wait {
+func (f *flux) commit(tag string) *rig.Wait {
 	f.t.Helper()
 	object, err := utils.ReadObject(strings.NewReader(f.manifest(tag, f.ownStrategy())))
 	rig.Must(f.t, err)
@@ -97,7 +97,7 @@ func (f *flux) commit(tag string) *wait {
 	f.desired = object
 	applied := f.apply().ToObjMetadataSet()
 	options := ssa.WaitOptions{Interval: 100 * time.Millisecond, Timeout: 5 * time.Minute, FailFast: true}
-	return f.inBackground(func() error { return f.engine.WaitForSetWithContext(f.t.Context(), applied, options) })
+	return rig.InBackground(f.t, func() error { return f.engine.WaitForSetWithContext(f.t.Context(), applied, options) })
 }
 
 func (f *flux) apply() *ssa.ChangeSet {
@@ -118,7 +118,7 @@ func (f *flux) wantApply(want ssa.Action) {
 
 // forbidDrift looks for drift until the test ends.
 func (f *flux) forbidDrift() {
-	search := f.inBackground(func() error {
+	search := rig.InBackground(f.t, func() error {
 		ticker := time.NewTicker(driftInterval)
 		defer ticker.Stop()
 		for {
@@ -133,13 +133,13 @@ func (f *flux) forbidDrift() {
 		}
 	})
 	f.t.Cleanup(func() {
-		<-search.ended
+		err := search.Result()
 		f.t.Logf("Of %d looks for drift, a write overtook %d.", f.looks, f.overtaken)
 		if f.looks == f.overtaken {
-			search.err = errors.Join(search.err, errors.New("no look for drift was complete"))
+			err = errors.Join(err, errors.New("no look for drift was complete"))
 		}
-		if search.err != nil {
-			f.t.Error(search.err)
+		if err != nil {
+			f.t.Error(err)
 		}
 	})
 }

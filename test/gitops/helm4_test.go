@@ -14,10 +14,10 @@ func TestHelm4WaitsAtTheGateAndSucceedsOnceApproved(t *testing.T) {
 
 		upgrade := r.upgrade("v2", "--wait")
 		rollout := s.nextGate(pods{"v1": 3, "v2": 1})
-		upgrade.wantWaiting()
-		r.upgrade("v3").wantFailure("another operation")
+		upgrade.WantWaiting()
+		r.upgrade("v3").WantFailure("another operation")
 		rollout.Do("resume")
-		upgrade.wantSuccess()
+		upgrade.WantSuccess()
 		s.wantPods(pods{"v2": size})
 		rollout.Await(store.PhaseSucceeded, "Completed")
 		s.awaitHandedBack()
@@ -25,9 +25,9 @@ func TestHelm4WaitsAtTheGateAndSucceedsOnceApproved(t *testing.T) {
 		// Going back from a release that succeeded is a change like any other.
 		rollback := r.rollback()
 		rollout = s.nextGate(pods{"v1": 1, "v2": 3})
-		rollback.wantWaiting()
+		rollback.WantWaiting()
 		rollout.Do("resume")
-		rollback.wantSuccess()
+		rollback.WantSuccess()
 		s.wantPods(pods{"v1": size})
 	})
 }
@@ -41,19 +41,19 @@ func TestHelm4FailsOnAnImageThatCannotBePulledAndGoesOnFromThere(t *testing.T) {
 		s.usePlan(hasty)
 		upgrade := r.upgrade(broken, "--wait")
 		rollout := s.nextRollout()
-		upgrade.wantFailure("UPGRADE FAILED")
+		upgrade.WantFailure("UPGRADE FAILED")
 		s.wantPods(pods{"v1": size})
 		rollout.Await(store.PhaseRolledBack, "ProgressDeadlineExceeded")
 		s.usePlan(oneAtTheGate)
 
-		r.rollback().wantSuccess()
+		r.rollback().WantSuccess()
 		s.wantPods(pods{"v1": size})
 		s.awaitHandedBack()
 		s.wantNoNewRollout()
 
 		upgrade = r.upgrade("v2", "--wait")
 		s.nextGate(pods{"v1": 3, "v2": 1}).Do("abort")
-		upgrade.wantFailure("UPGRADE FAILED")
+		upgrade.WantFailure("UPGRADE FAILED")
 		s.wantPods(pods{"v1": size})
 
 		// Helm does not wait for a Deployment that is paused in the reply to its write, and kubectl reads no condition
@@ -61,22 +61,22 @@ func TestHelm4FailsOnAnImageThatCannotBePulledAndGoesOnFromThere(t *testing.T) {
 		again := r.upgrade("v2", "--wait")
 		status := s.rolloutStatus()
 		if s.kind == deployment {
-			again.wantSuccess()
-			status.wantFailure("exceeded its progress deadline")
+			again.WantSuccess()
+			status.WantFailure("exceeded its progress deadline")
 		} else {
-			again.wantFailure("Tidegate rolled this template back")
-			status.wantSuccess()
+			again.WantFailure("Tidegate rolled this template back")
+			status.WantSuccess()
 		}
-		s.watch().wantFailure("exit status 2")
+		s.watch().WantFailure("exit status 2")
 		s.wantPods(pods{"v1": size})
 		s.wantNoNewRollout()
 
 		// This time the rejected template is still in the spec, and must not fail the fix.
 		upgrade = r.upgrade("v3", "--wait")
 		rollout = s.nextGate(pods{"v1": 3, "v3": 1})
-		upgrade.wantWaiting()
+		upgrade.WantWaiting()
 		rollout.Do("resume")
-		upgrade.wantSuccess()
+		upgrade.WantSuccess()
 		s.wantPods(pods{"v3": size})
 	})
 }
@@ -88,20 +88,20 @@ func TestHelm4UpgradesAndRollsBackAtAGate(t *testing.T) {
 		s.keepsServing()
 
 		// Helm's timeout ends only Helm's wait.
-		r.upgrade("v2", "--wait", "--timeout=2s").wantFailure("UPGRADE FAILED")
+		r.upgrade("v2", "--wait", "--timeout=2s").WantFailure("UPGRADE FAILED")
 		first := s.nextGate(pods{"v1": 3, "v2": 1})
-		r.rollback().wantSuccess()
+		r.rollback().WantSuccess()
 		s.wantPods(pods{"v1": size})
 		first.Await(store.PhaseRolledBack, "TemplateReverted")
 
-		r.upgrade("v2").wantSuccess()
+		r.upgrade("v2").WantSuccess()
 		second := s.nextGate(pods{"v1": 3, "v2": 1})
 		upgrade := r.upgrade("v3", "--wait")
 		third := s.nextGate(pods{"v1": 3, "v3": 1})
 		second.Await(store.PhaseFailed, "Superseded")
-		upgrade.wantWaiting()
+		upgrade.WantWaiting()
 		third.Do("resume")
-		upgrade.wantSuccess()
+		upgrade.WantSuccess()
 		s.wantPods(pods{"v3": size})
 	})
 }
@@ -112,21 +112,21 @@ func TestHelm4ChangesTheImageWithTheSizeAndThenOnlyTheSize(t *testing.T) {
 		r.install()
 		s.usePlan("batches: [{replicas: 50%, pause: true}]")
 
-		r.upgrade("v2", "--set", "replicaCount=6").wantSuccess()
+		r.upgrade("v2", "--set", "replicaCount=6").WantSuccess()
 		rollout := s.nextGate(pods{"v1": 3, "v2": 3})
 		upgrade := r.upgrade("v2", "--set", "replicaCount=8", "--wait")
 		if s.kind == deployment {
 			s.awaitPods(pods{"v1": 4, "v2": 4})
 			// Helm does not wait for a Deployment that is paused in the reply to its write.
-			upgrade.wantSuccess()
+			upgrade.WantSuccess()
 		} else {
 			// Added ordinals are new, and a batch's proportion holds give or take one pod.
 			s.awaitPods(pods{"v1": 3, "v2": 5})
-			upgrade.wantWaiting()
+			upgrade.WantWaiting()
 		}
 		rollout.AwaitGate(0)
 		rollout.Do("resume")
-		upgrade.wantSuccess()
+		upgrade.WantSuccess()
 		rollout.Await(store.PhaseSucceeded, "Completed")
 		s.wantPods(pods{"v2": 8})
 		s.wantNoNewRollout()
@@ -143,16 +143,16 @@ func TestWhatHelmChangesOrRemovesAtAGateIsInForceAfterwards(t *testing.T) {
 				"settings.strategy.rollingUpdate.maxSurge=2"
 			r.install(all)
 
-			r.upgrade("v2", all).wantSuccess()
+			r.upgrade("v2", all).WantSuccess()
 			rollout := s.nextGate(pods{"v1": 3, "v2": 1})
-			r.upgrade("v2", "--set=settings.strategy.rollingUpdate.maxSurge=3").wantSuccess()
+			r.upgrade("v2", "--set=settings.strategy.rollingUpdate.maxSurge=3").WantSuccess()
 			rollout.Do("resume")
 			rollout.Await(store.PhaseSucceeded, "Completed")
 			s.wantField(".spec.strategy.rollingUpdate", `{"maxSurge":3,"maxUnavailable":"25%"}`)
 			s.wantField(".spec.minReadySeconds", "")
 			s.wantField(".spec.progressDeadlineSeconds", "600")
 
-			r.upgrade("v2", "--wait").wantSuccess()
+			r.upgrade("v2", "--wait").WantSuccess()
 			s.wantField(".spec.strategy.rollingUpdate.maxSurge", "25%")
 			s.awaitHandedBack()
 			s.wantNoNewRollout()

@@ -1,0 +1,32 @@
+package rig
+
+import (
+	"slices"
+	"testing"
+)
+
+// Figures are what a benchmark has measured, by unit.
+type Figures = map[string]float64
+
+// Percentile returns the value that a share of the values, from 0 to 1, do not exceed.
+func Percentile(values []float64, share float64) float64 {
+	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)-1))]
+}
+
+// Medians runs a measurement three times, and reports and returns the median of each of its figures.
+func Medians(b *testing.B, measure func(round int) Figures) Figures {
+	rounds, middle := map[string][]float64{}, Figures{}
+	for round := range 3 {
+		measured := measure(round)
+		b.Logf("%.4v", measured)
+		for unit, value := range measured {
+			rounds[unit] = append(rounds[unit], value)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for unit, values := range rounds {
+		middle[unit] = Percentile(values, 0.5)
+		b.ReportMetric(middle[unit], unit)
+	}
+	return middle
+}
