@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [grpcnotrace, kruise]
+  build-tags: [grpcnotrace, kruise, traffic]
 linters:
   enable:
     - bodyclose

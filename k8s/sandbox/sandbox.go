@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/netip"
 	"os"
 	"runtime"
 	"slices"
@@ -36,6 +37,9 @@ type Options struct {
 	// FeatureGates, such as "AllBeta=true,MaxUnavailableStatefulSet=true", goes to kube-apiserver and
 	// kube-controller-manager. With any gates, the alpha and beta APIs that they may need are served too.
 	FeatureGates string
+	// ServeHTTP has each running container answer HTTP with its image, on its pod's address and its TCP ports.
+	// PodRange must be local for that, as it can be made in a network namespace.
+	ServeHTTP bool
 
 	// member leaves Redis out.
 	member bool
@@ -113,14 +117,17 @@ func StartMembers(ctx context.Context, n int, o Options) ([]*Sandbox, error) {
 }
 
 // Program returns the path of etcd, kube-apiserver, kube-controller-manager, kubectl, redis-server,
-// prometheus, promtool, helm, helm3, helm4, npm or golangci-lint. One that is not on PATH is installed into the cache
-// folder, with messages to log, which may be nil. If that fails, the error says what to install.
+// prometheus, promtool, helm, helm3, helm4, traefik, npm or golangci-lint. One that is not on PATH is installed into
+// the cache folder, with messages to log, which may be nil. If that fails, the error says what to install.
 func Program(ctx context.Context, name string, log io.Writer) (path string, err error) {
 	return programs.Find(ctx, name, log)
 }
 
 // KubernetesVersions returns the releases that Options.Kubernetes may name, oldest first.
 func KubernetesVersions() []string { return programs.KubernetesReleases() }
+
+// PodRange returns the range of the pods' addresses.
+func PodRange() netip.Prefix { return kubelet.PodRange }
 
 // Kubectl returns the path of a kubectl of the version that Options.Kubernetes named, and installs it if need be.
 func (s *Sandbox) Kubectl(ctx context.Context) (path string, err error) {
@@ -198,7 +205,8 @@ func (s *Sandbox) startKubelet(ctx context.Context) error {
 		return err
 	}
 	s.cleanups = append(s.cleanups, log.Close)
-	node, err := kubelet.Start(ctx, config, version.GitVersion, slog.New(slog.NewTextHandler(log, nil)))
+	options := kubelet.Options{Version: version.GitVersion, ServeHTTP: s.options.ServeHTTP}
+	node, err := kubelet.Start(ctx, config, options, slog.New(slog.NewTextHandler(log, nil)))
 	if err != nil {
 		return fmt.Errorf("starting the simulated kubelet: %w", err)
 	}

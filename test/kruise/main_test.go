@@ -8,6 +8,7 @@ import (
 	"os"
 	"testing"
 
+	"tidegate.dev/tidegate/test/internal/network"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
@@ -16,7 +17,8 @@ var shared *rig.Server
 func TestMain(m *testing.M) {
 	kruise, err := findOpenKruise()
 	if err == nil {
-		err = leaveTheNetwork()
+		// OpenKruise's webhook listens on every address, and has no setting for that.
+		err = network.Isolate()
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

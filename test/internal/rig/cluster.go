@@ -49,3 +49,10 @@ func (r *Rig) Create(t testing.TB, object client.Object) {
 	t.Helper()
 	Must(t, r.Kube.Create(t.Context(), object))
 }
+
+// Apply stores manifests by a server-side apply, as the field manager kubectl.
+func (r *Rig) Apply(t testing.TB, namespace, manifests string) {
+	t.Helper()
+	_, err := r.KubectlStdin(manifests, "apply", "--server-side", "--namespace", namespace, "--filename", "-")
+	Must(t, err)
+}

@@ -21,6 +21,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -86,6 +87,10 @@ func Main(m *testing.M, setup func(*Rig) error) {
 	os.Exit(code)
 }
 
+// ServeFromPods has the pods of every rig that is started from now on answer HTTP, but for those of NewWith. It is
+// for a TestMain that has called network.Isolate.
+func ServeFromPods() { audited.ServeHTTP = true }
+
 // Shared returns the rig that Main started. Tests share it, each in a namespace of its own.
 func Shared() *Rig {
 	if shared == nil {
@@ -131,7 +136,8 @@ func newRig(box *sandbox.Sandbox, o sandbox.Options) (_ *Rig, err error) {
 	}
 	scheme := runtime.NewScheme()
 	err = errors.Join(os.WriteFile(r.SecretFile, r.secret, 0o600), clientgoscheme.AddToScheme(scheme),
-		apiextensionsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), kruise.AddToScheme(scheme))
+		apiextensionsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), kruise.AddToScheme(scheme),
+		gatewayv1.Install(scheme))
 	if err == nil {
 		r.Kube, err = client.NewWithWatch(box.Config(), client.Options{Scheme: scheme})
 	}

@@ -89,18 +89,22 @@ func (s *Server) Log() (text string) {
 	return text
 }
 
-func (s *Server) ownLog() string {
-	text, err := os.ReadFile(s.log.Name())
+func (s *Server) ownLog() string { return readLog(s.log) }
+
+func readLog(log *os.File) string {
+	text, err := os.ReadFile(log.Name())
 	if err != nil {
 		return err.Error()
 	}
 	return string(text)
 }
 
-func (s *Server) logTail() string {
-	lines := strings.Split(strings.TrimSpace(s.ownLog()), "\n")
+func (s *Server) logTail() string { return tailOf(s.URL, s.ownLog()) }
+
+func tailOf(program, log string) string {
+	lines := strings.Split(strings.TrimSpace(log), "\n")
 	tail := lines[max(0, len(lines)-logTailLines):]
-	return fmt.Sprintf("The end of the log of %s:\n%s\n", s.URL, strings.Join(tail, "\n"))
+	return fmt.Sprintf("The end of the log of %s:\n%s\n", program, strings.Join(tail, "\n"))
 }
 
 // raceIn returns the race detector's first report in a server's log, as an error. The exit status cannot

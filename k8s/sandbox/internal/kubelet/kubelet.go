@@ -5,9 +5,9 @@ package kubelet
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -33,16 +33,24 @@ type Kubelet struct {
 	pods, nodes cache.Store
 	queue       workqueue.TypedRateLimitingInterface[string]
 
-	runs   sync.Map // a pod's key to its podRun; the queue gives each key to one worker at a time
-	podIPs atomic.Uint32
+	runs sync.Map // a pod's key to its podRun; the queue gives each key to one worker at a time
+	// servers is nil unless the pods answer requests.
+	servers *podServers
 
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 }
 
-// Start registers a node whose kubelet has a version such as "v1.30.3", and runs its pods until Stop.
-// ctx bounds only the start.
-func Start(ctx context.Context, config *rest.Config, version string, log *slog.Logger) (*Kubelet, error) {
+// Options configures Start.
+type Options struct {
+	// Version is the kubelet's, such as "v1.30.3".
+	Version string
+	// ServeHTTP has running containers answer on their ports. PodRange must be local for that.
+	ServeHTTP bool
+}
+
+// Start registers a node, and runs its pods until Stop. ctx bounds only the start.
+func Start(ctx context.Context, config *rest.Config, o Options, log *slog.Logger) (*Kubelet, error) {
 	config = rest.CopyConfig(config)
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.UserAgent = "sandbox-kubelet"
@@ -50,7 +58,7 @@ func Start(ctx context.Context, config *rest.Config, version string, log *slog.L
 	if err != nil {
 		return nil, err
 	}
-	if _, err := core.Nodes().Create(ctx, newNode(version, time.Now()), metav1.CreateOptions{}); err != nil {
+	if _, err := core.Nodes().Create(ctx, newNode(o.Version, time.Now()), metav1.CreateOptions{}); err != nil {
 		return nil, err
 	}
 
@@ -58,6 +66,9 @@ func Start(ctx context.Context, config *rest.Config, version string, log *slog.L
 	life, cancel := context.WithCancel(logr.NewContextWithSlogLogger(context.Background(), log))
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[string](10*time.Millisecond, time.Second)
 	k := &Kubelet{core: core, log: log, cancel: cancel, queue: workqueue.NewTypedRateLimitingQueue(backoff)}
+	if o.ServeHTTP {
+		k.servers = &podServers{byPod: map[string]map[socket]*http.Server{}}
+	}
 	var podsSynced, nodesSynced cache.InformerSynced
 	k.pods, podsSynced = k.watch(life, "pods", &corev1.Pod{}, k.enqueue)
 	k.nodes, nodesSynced = k.watch(life, "nodes", &corev1.Node{}, k.nodeChanged)
@@ -76,6 +87,7 @@ func (k *Kubelet) Stop() {
 	k.cancel()
 	k.queue.ShutDown()
 	k.running.Wait()
+	k.servers.closeAll()
 }
 
 func (k *Kubelet) watch(
@@ -146,6 +158,7 @@ func (k *Kubelet) sync(ctx context.Context, key string) error {
 	object, found, err := k.pods.GetByKey(key)
 	if err != nil || !found {
 		k.runs.Delete(key)
+		k.servers.close(key)
 		return err
 	}
 	pod := object.(*corev1.Pod)
@@ -156,8 +169,10 @@ func (k *Kubelet) sync(ctx context.Context, key string) error {
 	case node == nil:
 		return nil
 	case isUnreachable(node):
+		k.servers.close(key)
 		return k.markUnready(ctx, pod)
 	case ended(pod.Status.Phase):
+		k.servers.close(key)
 		return k.finishDeletion(ctx, pod)
 	default:
 		return k.run(ctx, key, pod, node)
@@ -171,10 +186,18 @@ func (k *Kubelet) run(ctx context.Context, key string, pod *corev1.Pod, node *co
 	stored, _ := k.runs.Load(key)
 	run, known := stored.(podRun)
 	if !known || run.uid != pod.UID {
-		run = newPodRun(pod, traitsOf(node.Status.NodeInfo.KubeletVersion), k.nextPodIP(), now)
+		run = newPodRun(pod, traitsOf(node.Status.NodeInfo.KubeletVersion), nextPodIP(), now)
 		k.runs.Store(key, run) // the address and start time hold even if a reply is lost
 	}
 	run, wake := step(run, pod, now)
+	if k.servers != nil {
+		// Before the status, so that no pod is ready that does not listen yet.
+		t := &clock{now: now, wake: wake}
+		if err := k.servers.set(key, run.sockets(pod, t)); err != nil {
+			return err
+		}
+		wake = t.wake
+	}
 	if err := k.writeStatus(ctx, pod, run.report(pod, now)); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -22,9 +23,13 @@ const (
 	labelSimulated = "sandbox.tidegate.dev/simulated"
 	// hostIP is reserved for documentation. The Node lists no address, so kube-apiserver never dials it.
 	hostIP = "192.0.2.1"
-	// firstPodIP is 10.128.0.0, which leaves room for eight million pods before an address repeats.
-	firstPodIP, podIPCount = 10<<24 | 128<<16, 1 << 23
 )
+
+// PodRange leaves room for eight million pods before an address repeats.
+var PodRange = netip.MustParsePrefix("10.128.0.0/9")
+
+// podIPs is shared by the kubelets of a process, since their pods may listen in one network.
+var podIPs atomic.Uint32
 
 func newNode(version string, now time.Time) *corev1.Node {
 	capacity := corev1.ResourceList{
@@ -104,8 +109,9 @@ func (k *Kubelet) simulatedNode(name string) *corev1.Node {
 	return nil
 }
 
-func (k *Kubelet) nextPodIP() string {
-	var ip [4]byte
-	binary.BigEndian.PutUint32(ip[:], firstPodIP+k.podIPs.Add(1)%podIPCount)
+func nextPodIP() string {
+	ip := PodRange.Addr().As4()
+	count := uint32(1) << (32 - PodRange.Bits())
+	binary.BigEndian.PutUint32(ip[:], binary.BigEndian.Uint32(ip[:])+podIPs.Add(1)%count)
 	return netip.AddrFrom4(ip).String()
 }

@@ -55,6 +55,11 @@ var catalog = map[string]program{
 	},
 	"helm3": helmOfMajor("3", helm3Version),
 	"helm4": helmOfMajor("4", helmVersion),
+	"traefik": {
+		commands: []string{"traefik"},
+		conda:    "traefik=3.7.1",
+		byHand:   "Traefik 3.7 (https://doc.traefik.io/traefik/)",
+	},
 	"npm": {
 		commands: []string{"npm"},
 		conda:    "nodejs=22",
