@@ -19,8 +19,8 @@ DIST ?= dist
 # Without gRPC's debug pages nothing calls methods by name, so the linker drops a quarter of the program.
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS 2>/dev/null) -trimpath -tags=grpcnotrace)
-# test/kruise needs OpenKruise, so it is built only with this tag.
-KRUISE_TAGS := -tags=grpcnotrace,kruise
+# test/kruise needs OpenKruise and test/traffic a network namespace, so each is built only with its tag.
+ALL_TAGS := -tags=grpcnotrace,kruise,traffic
 TOOL := go tool -modfile=tools/go.mod
 GENERATED := internal/gateway/zz_generated.deepcopy.go internal/kruise/zz_generated.deepcopy.go deploy/crds deploy/manifests internal/graphql/generated/zz_generated.go k8s/api/v1alpha1/zz_generated.deepcopy.go web/src/kinds.json
 NPM = npm=$$(go run ./cmd/program npm) && PATH="$$(dirname "$$npm"):$$PATH" && cd web && npm
@@ -35,7 +35,7 @@ UNIT = $(or $(shell go list -e -test -f '{{.ImportPath}} {{join .Deps " "}}' ./.
 RACE := -race -gcflags='all=-l -dwarf=false' -gcflags='std=-dwarf=false'
 
 .PHONY: pages installer dependencies programs build dist image demo unit test test-versions race race-build fuzz bench
-.PHONY: test-kruise format lint generate check-generated contract has-go
+.PHONY: test-kruise test-traffic format lint generate check-generated contract has-go
 
 web/node_modules/.package-lock.json: web/package-lock.json | has-go
 	$(NPM) ci --loglevel error
@@ -54,7 +54,7 @@ dependencies: has-go
 
 # The programs that the tests run.
 programs: has-go
-	go run ./cmd/program etcd kube-apiserver kube-controller-manager kubectl redis-server prometheus promtool helm helm3 helm4 >/dev/null
+	go run ./cmd/program etcd kube-apiserver kube-controller-manager kubectl redis-server prometheus promtool helm helm3 helm4 traefik >/dev/null
 
 build: has-go
 	@$(MAKE) --no-print-directory $(PAGES) || echo 'The pages could not be built, so the binary serves only the API.'
@@ -103,7 +103,12 @@ test-kruise:
 	@$(MAKE) --no-print-directory build programs
 	KRUISE_MANAGER='$(abspath $(KRUISE_MANAGER))' KRUISE_CRDS='$(abspath $(KRUISE_CRDS))' \
 	  TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum --format testname -- \
-	  $(KRUISE_TAGS) -vet=off -count=1 -parallel 6 -timeout 20m ./test/kruise
+	  $(ALL_TAGS) -vet=off -count=1 -parallel 6 -timeout 20m ./test/kruise
+
+# These tests have no network either. They mostly wait for drains.
+test-traffic: build programs
+	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum --format testname -- \
+	  $(ALL_TAGS) -vet=off -count=1 -parallel 12 -timeout 10m ./test/traffic
 
 # In the journey only the server has the race detector. The rig fails a test whose server has reported a race.
 race: race-build
@@ -127,8 +132,11 @@ fuzz: has-go
 	done; \
 	[ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
 
-bench: build
+# Those of test/traffic come last, since they need a network namespace.
+bench: build programs
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x
+	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' \
+	  go test $(ALL_TAGS) ./test/traffic -run '^$$' -bench '$(BENCH)' -benchtime 1x
 
 format: web/node_modules/.package-lock.json
 	$(LINTER) fmt
@@ -136,7 +144,7 @@ format: web/node_modules/.package-lock.json
 
 lint: web/node_modules/.package-lock.json
 	$(NPM) run --silent lint
-	go vet $(KRUISE_TAGS) ./...
+	go vet $(ALL_TAGS) ./...
 	$(LINTER) run --timeout 25m
 
 generate: has-go
