@@ -22,7 +22,7 @@ func serviceOf(set *appsv1.ReplicaSet) string {
 func (h *trafficHistory) holder() *rolloutRun {
 	hold := workload.HoldOf(h.deployment())
 	for _, run := range h.runs {
-		if hold != nil && !hold.HandedBack && run.stored().UID == hold.Rollout {
+		if hold != nil && !hold.HandedBack && !hold.Rejected && run.stored().HoldID() == hold.Rollout {
 			return run
 		}
 	}
@@ -57,14 +57,11 @@ func (h *trafficHistory) gaveUpOnGateway() bool {
 func (h *trafficHistory) checkShrink(before, after *appsv1.ReplicaSet) {
 	weight := h.gateway.mostFor(serviceOf(after))
 	holder := h.holder()
-	if holder == nil || h.size() == 0 {
-		return
-	}
-	if weight > 0 && *after.Spec.Replicas == 0 {
+	if weight > 0 && *after.Spec.Replicas == 0 && h.size() > 0 && !h.gaveUpOnGateway() {
 		h.fail("%s lost its last pod at weight %d", after.Name, weight)
 	}
-	// Kubernetes scales in by itself, and picks the revision itself where there are three.
-	if h.isKubernetes && (!h.scaledAt.IsZero() || len(h.runs) > 1) || h.isDisturbed() {
+	// Where there are three revisions, Kubernetes may pick one of them itself.
+	if holder == nil || h.isDisturbed() || (h.isKubernetes && len(h.runs) > 1) {
 		return
 	}
 	capacity := h.capacityOf(&holder.stored().Spec)
@@ -91,7 +88,7 @@ func (h *trafficHistory) checkGrowth(set *appsv1.ReplicaSet) {
 	if len(h.runs) == 1 && total > h.size()+h.budgetOf(spec).Surge {
 		h.fail("%d pods are asked for at size %d", total, h.size())
 	}
-	if imageOf(&set.Spec.Template.Spec) != spec.Images["app"] {
+	if imageOf(&set.Spec.Template.Spec) != h.images[holder] {
 		return
 	}
 	if approved := holder.approved(h.size()); *set.Spec.Replicas > approved {
@@ -117,7 +114,7 @@ func (h *trafficHistory) checkWeights(before, after routing) {
 		if needed := h.capacityOf(&r.Spec).PodsFor(weight); h.stayingReady(set) < needed && len(h.runs) == 1 {
 			h.fail("%s got weight %d with %d ready pods", set.Name, weight, h.stayingReady(set))
 		}
-		if imageOf(&set.Spec.Template.Spec) == r.Spec.Images["app"] && weight > h.approvedWeight(r) {
+		if imageOf(&set.Spec.Template.Spec) == h.images[holder] && weight > h.approvedWeight(r) {
 			h.fail("the new revision got weight %d, and %d is approved", weight, h.approvedWeight(r))
 		}
 	}
@@ -151,7 +148,7 @@ func (h *trafficHistory) checkApplied(next routing) {
 // checkStatus requires that a gate shows the weight that the requests have.
 func (h *trafficHistory) checkStatus(status *v1alpha1.RolloutStatus) {
 	holder := h.holder()
-	if holder == nil || holder.status() != status && !reflect.DeepEqual(holder.status(), status) || h.isDisturbed() {
+	if holder == nil || !reflect.DeepEqual(holder.status(), status) || h.isDisturbed() {
 		return
 	}
 	if status.Reason != v1alpha1.ReasonAwaitingApproval && status.Reason != v1alpha1.ReasonBaking {
@@ -170,7 +167,9 @@ func (h *trafficHistory) checkEnd() {
 	status := h.run().status()
 	route := h.gateway.route()
 	h.run().checkUnmarked(route)
-	h.run().checkUnmarked(h.deployment())
+	if hold := workload.HoldOf(h.deployment()); hold == nil || !hold.Rejected {
+		h.run().checkUnmarked(h.deployment())
+	}
 	if !reflect.DeepEqual(route.Spec, newRoute().Spec) {
 		h.fail("the route was handed back as %v", route.Spec.Rules)
 	}
@@ -182,7 +181,7 @@ func (h *trafficHistory) checkEnd() {
 			h.fail("%s is still guarded", set.Name)
 		}
 	}
-	isRefused := status.Reason == v1alpha1.ReasonInvalidChange && !h.scaledAt.IsZero()
+	isRefused := status.Claim == nil && !h.scaledAt.IsZero()
 	if status.Phase == v1alpha1.PhaseFailed && !isRefused && !h.hasNoRoom() {
 		h.fail("it failed: %s", status.Message)
 	}

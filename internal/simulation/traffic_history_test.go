@@ -24,18 +24,22 @@ type trafficHistory struct {
 	decide   decider
 	// runs has every rollout, the latest last.
 	runs []*rolloutRun
+	// images has the new image of each.
+	images map[*rolloutRun]string
+	// isIntercepted is true if the rollouts come from changes of the template.
+	isIntercepted bool
 
 	// A calm history has no scaling and no failures, so nothing is excused in it.
 	calm bool
-	// scaledAt and failedAt are zero until that has happened. wasEmpty is true once the size has been 0.
+	// scaledAt and failedAt are zero until that has happened.
 	scaledAt, failedAt time.Time
-	wasEmpty           bool
 	// isKubernetes is true while one of Kubernetes' controllers runs.
 	isKubernetes bool
 }
 
 func newTrafficHistory(seed uint64, decide decider) *trafficHistory {
-	h := &trafficHistory{world: newWorld(seed), decide: decide}
+	h := &trafficHistory{world: newWorld(seed), decide: decide, images: map[*rolloutRun]string{}}
+	h.isIntercepted = h.chance(35)
 	h.calm = h.chance(50)
 	h.original = h.randomDeployment(h.randomSize())
 	if *h.original.Spec.Replicas == 1 {
@@ -69,10 +73,19 @@ func (h *trafficHistory) deployment() *appsv1.Deployment {
 }
 
 func (h *trafficHistory) size() int32       { return *h.deployment().Spec.Replicas }
-func (h *trafficHistory) run() *rolloutRun  { return h.runs[len(h.runs)-1] }
-func (h *trafficHistory) image() string     { return h.run().stored().Spec.Images["app"] }
+func (h *trafficHistory) image() string     { return h.images[h.run()] }
 func (h *trafficHistory) isHealthy() bool   { return h.kubelet.startup[h.image()] != never }
 func (h *trafficHistory) isDisturbed() bool { return !h.scaledAt.IsZero() || !h.failedAt.IsZero() }
+
+// run returns the latest rollout, apart from one that has ended without taking over.
+func (h *trafficHistory) run() *rolloutRun {
+	for _, run := range slices.Backward(h.runs[1:]) {
+		if !run.hasEnded() || run.status().Claim != nil || run.status().Traffic != nil {
+			return run
+		}
+	}
+	return h.runs[0]
+}
 
 func (h *trafficHistory) budgetOf(spec *v1alpha1.RolloutSpec) batch.Budget {
 	own := h.original.Spec.Strategy.RollingUpdate
@@ -105,7 +118,16 @@ func (h *trafficHistory) start(supersede bool) {
 	default:
 		spec.Batches = h.withWeights(&spec, 0)
 	}
-	run := h.startRollout(spec, h.checkStatus)
+	var run *rolloutRun
+	if h.isIntercepted {
+		run = h.setImage(image, spec.Plan())
+	} else {
+		run = h.startRollout(spec, h.checkStatus)
+	}
+	if run == nil {
+		return
+	}
+	h.images[run] = image
 	run.decide = h.decide
 	run.meanwhile = func() {
 		if h.chance(15) {
@@ -147,14 +169,13 @@ func (h *trafficHistory) resize() {
 }
 
 func (h *trafficHistory) supersede() {
-	if status := h.run().status(); len(h.runs) < 3 && status.Claim != nil && status.Outcome == nil {
+	if status := h.run().status(); len(h.runs) < 3 && (status.Claim != nil || h.isIntercepted) && status.Outcome == nil {
 		h.start(true)
 	}
 }
 
 func (h *trafficHistory) scale(size int32) {
 	h.scaledAt = h.store.now
-	h.wasEmpty = h.wasEmpty || size == 0
 	scaled := h.deployment().DeepCopy()
 	scaled.Spec.Replicas = &size
 	h.store.update(scaled)
@@ -216,6 +237,8 @@ func (h *trafficHistory) step() {
 		h.run().command(pick(h.world, v1alpha1.ActionAbort, v1alpha1.ActionAbort, v1alpha1.ActionPromote))
 	case n < 986:
 		h.supersede()
+	case n < 987 && h.isIntercepted && h.chance(30):
+		h.setImage(oldImage, h.run().stored().Spec.Plan())
 	case n < 990:
 		h.gateway.isDown = h.chance(20)
 	case h.calm:

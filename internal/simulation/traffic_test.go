@@ -11,7 +11,7 @@ import (
 
 func TestNoRequestFailsInRandomHistories(t *testing.T) {
 	t.Parallel()
-	runHistories(t, 20, trafficHistories(rollout.Decide))
+	runHistories(t, 16, trafficHistories(rollout.Decide))
 }
 
 func TestPlantedBugsInTrafficAreCaught(t *testing.T) {

@@ -34,6 +34,9 @@ func (c Capacity) PodsFor(weight int32) int32 {
 	return int32(int64(weight-1)*int64(c.Full)/all) + 1
 }
 
+// hasNoRoom is true if no pod can be added, and none can go.
+func (c Capacity) hasNoRoom() bool { return c.Size > 0 && c.Size+c.Surge <= c.Full }
+
 // shareOf returns the weight that follows from a number of new pods.
 func (c Capacity) shareOf(pods int32) int32 {
 	if pods == 0 {

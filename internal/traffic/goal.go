@@ -8,6 +8,8 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
+var errNoRoom = errors.New("maxSurge: must be at least 1, since requests move to a new pod before the only old one goes")
+
 // Goal is the new pods, the old pods and the weight of one batch.
 type Goal struct {
 	New, Old int32
@@ -26,8 +28,6 @@ type Step struct {
 	// Drained is true if the gateway has confirmed the split of that Shift, and drainSeconds have passed since.
 	Drained bool
 	Shift   int64
-	// IsFinal is true if no gate is left before the stable pods are all gone, so that strays need not return to them.
-	IsFinal bool
 	// MustDrainFirst keeps a workload from being handed back until its route has been, and that has drained.
 	MustDrainFirst bool
 }
@@ -73,8 +73,8 @@ func (c Capacity) CheckPlan(plan []v1alpha1.Batch, from int) error {
 	if c.Size == 0 {
 		return nil
 	}
-	if c.Size+c.Surge <= c.Full {
-		return errors.New("maxSurge: must be at least 1, since requests move to a new pod before the only old one goes")
+	if c.hasNoRoom() {
+		return errNoRoom
 	}
 	records := make([]v1alpha1.BatchStatus, len(plan))
 	for i := range plan {

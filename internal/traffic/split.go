@@ -12,7 +12,7 @@ import (
 // While no backend has weight, all requests go to that Service itself, and so to every ready pod. Otherwise the route
 // is pinned, and the weights add up to 100.
 type Split struct {
-	// Shift counts the changes of Backends and Match, from 1.
+	// Shift is the route's generation at the last change of Backends or Match, or at any change if it is not borrowed.
 	Shift    int64     `json:"shift"`
 	Backends []Backend `json:"backends,omitempty"`
 	// Match picks the requests that go to the backend which is Matched.

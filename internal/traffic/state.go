@@ -64,11 +64,11 @@ type State struct {
 	IsBorrowed bool
 }
 
-// isDrained reports whether the gateway can be taken to route by the split.
-func (s *State) isDrained(step Step) bool { return step.Drained && step.Shift == s.Split.Shift }
+// IsDrained reports whether the gateway can be taken to route by the split.
+func (s *State) IsDrained(step Step) bool { return step.Drained && step.Shift == s.Split.Shift }
 
 // IsQuiet reports whether no request can be on its way by an earlier split.
-func (s *State) IsQuiet(step Step) bool { return s.isDrained(step) || !s.Split.Diverted }
+func (s *State) IsQuiet(step Step) bool { return s.IsDrained(step) || !s.Split.Diverted }
 
 // NewBackend returns what the split gives the new revision.
 func (s *State) NewBackend() Backend {
@@ -89,7 +89,7 @@ func (s *State) MayMovePods(step Step) bool {
 	switch {
 	case step.Back:
 		return s.IsQuiet(step)
-	case s.Fault != "" || !s.isDrained(step):
+	case s.Fault != "" || !s.IsDrained(step):
 		return false
 	case s.Split.IsPinned() || s.passesThrough(step):
 		return true
@@ -124,12 +124,14 @@ func (s *State) WhyNotReached(step Step) string {
 	switch {
 	case s.Fault != "":
 		return s.Fault
-	case s.Unconfirmed != "" && !s.isDrained(step):
+	case s.Unconfirmed != "" && !s.IsDrained(step):
 		return s.Unconfirmed
 	case hasRequests && s.MayMovePods(step):
 		return ""
 	case s.Unresolved != "":
 		return s.Unresolved
+	case s.hasNoRoom():
+		return errNoRoom.Error()
 	}
 	for _, r := range s.Revisions {
 		if r.Ready > 0 && r.Endpoints != ReadyEndpoints && r.Role != Stray {

@@ -54,14 +54,21 @@ func (s *State) isWanted(r Revision, step Step) bool {
 	case !s.Split.IsPinned():
 		return !step.Back && s.Fault == ""
 	case r.Role == Stable:
-		return step.Back || step.Old > 0
+		return step.Back || step.Old > 0 || s.listsStrays()
 	}
 	return r.Role == New && !step.Back
 }
 
+func (s *State) listsStrays() bool {
+	return slices.ContainsFunc(s.Revisions, func(r Revision) bool {
+		_, isListed := s.Split.Backend(r.Name)
+		return isListed && r.Role == Stray
+	})
+}
+
 func (s *State) isKnown(r Revision, step Step) bool {
 	backend, isListed := s.Split.Backend(r.Name)
-	return isListed && (backend.Known || (s.isDrained(step) && s.Unresolved == ""))
+	return isListed && (backend.Known || (s.IsDrained(step) && s.Unresolved == ""))
 }
 
 // candidates returns the revisions that may get weight. There are none while the route must stay unpinned.

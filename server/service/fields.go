@@ -3,6 +3,7 @@ package service
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -68,6 +69,9 @@ func invalid(faults field.ErrorList) error {
 	return InvalidFields(fields...)
 }
 
+// trafficField finds the field that an obstacle about traffic begins with.
+var trafficField = regexp.MustCompile(`^(traffic|maxSurge|batches\[\d+\]\.weight):`)
+
 // obstacleRefusal refuses a new rollout that its target's driver would fail at once.
 func obstacleRefusal(obstacle *v1alpha1.Cause, spec *v1alpha1.RolloutSpec) error {
 	message := strings.TrimSuffix(obstacle.Message, ".")
@@ -79,6 +83,9 @@ func obstacleRefusal(obstacle *v1alpha1.Cause, spec *v1alpha1.RolloutSpec) error
 		paths = []string{"target.name"}
 	case v1alpha1.ReasonInvalidChange:
 		paths = changeFields(spec)
+		if path := trafficField.FindString(message); path != "" {
+			paths = []string{strings.TrimSuffix(path, ":")}
+		}
 	default:
 		paths = []string{"target"}
 	}

@@ -122,7 +122,7 @@ func (s *Service) replaceBatches(ctx context.Context, x subject, plan []v1alpha1
 		return false, err
 	}
 	if why != "" {
-		return false, refuse(Invalid, "%s", why)
+		return false, obstacleRefusal(driver.InvalidChange(errors.New(why)), &x.Spec)
 	}
 	AttemptOf(ctx).override, err = authorOf(ctx).Resize(x.Rollout, earlier, judge, w.why())
 	return true, explainViolation(ctx, err)

@@ -166,7 +166,7 @@ func (m *mechanism) ReturnRoute(step traffic.Step) (_ write.Write, isDone bool) 
 	if restore := m.route.Restore(); restore != nil {
 		return restore, false
 	}
-	isDrained := step.Drained && step.Shift == 0
+	isDrained := m.route.State.IsDrained(step)
 	if step.MustDrainFirst && !isDrained {
 		return nil, false
 	}

@@ -106,6 +106,7 @@ func (s *Snapshot) observeRoute() {
 	state := &s.State
 	loan := ptr.Deref(s.loan(), gateway.Loan{})
 	state.Split = loan.Split
+	state.Split.Shift = cmp.Or(loan.Shift, s.route.GetGeneration())
 	if why := gateway.WhyUnconfirmed(s.route); why != "" {
 		state.Unconfirmed = state.RouteName() + " " + why
 	}

@@ -26,6 +26,7 @@ func (s *Snapshot) Shift(step traffic.Step) write.Write {
 	loan.Rollout = s.rollout.Name
 	loan.DrainSeconds = s.State.DrainSeconds
 	loan.Split = split
+	loan.Shift = max(split.Shift, s.route.GetGeneration()+1)
 	return s.store(&loan)
 }
 

@@ -50,7 +50,7 @@ func (s *Snapshot) gatherTraffic(ctx context.Context, from read.Source) error {
 	status := &s.Rollout.Status
 	hasTaken := s.Hold != nil || s.claimed != nil || status.Traffic != nil
 	switch {
-	case !canRoute || names == nil || status.Phase.Ended():
+	case !canRoute || names == nil || status.Phase.Ended() || status.SupersededBy != "":
 		return nil
 	case !hasTaken && s.Seen.Obstacle == nil:
 		return s.checkTraffic(ctx, from, router, names)

@@ -125,7 +125,7 @@ type TrafficStatus struct {
 	// +optional
 	Matching bool `json:"matching,omitempty"`
 
-	// Shift numbers the rollout's changes of the route. It is 0 while the route is not borrowed.
+	// Shift identifies the latest change of the route that bears on the rollout.
 	// +optional
 	Shift int64 `json:"shift,omitempty"`
 	// ShiftedAt is when that change was first seen, and ConfirmedAt when the gateway's confirmation was.

@@ -50,17 +50,18 @@ func NextRouted(s *State, action rollout.Action, r Routing) Move {
 
 // oldGoal returns how many stable pods there must be before a batch goes on, and whether pods must return for that.
 //
-// Strays return before the batch starts. While the new template is in place, Kubernetes would take the stable pods
-// first, since theirs is the oldest ReplicaSet.
+// Strays return before the batch starts. Wherever Kubernetes removes a pod itself, it takes a stable one first, since
+// theirs is the oldest ReplicaSet. It has no cause to on the way to the last pod, given a surge and no pod above size.
 func (s *State) oldGoal(r Routing) (old int32, returns bool) {
 	keptNew := min(s.New.Want, r.New)
 	hasStrays := s.Stray.Want > 0 && !r.Still
+	replacesStrays := r.Old == 0 && batch.RoundUp(s.Surge, s.Size) > 0
 	switch {
 	case r.Back:
 		return s.Size, true
 	case s.KeepStrays:
 		return 0, false
-	case batch.Spread(s.Size, s.New.Want, r.New), s.Reverted && s.New.Want > r.New, hasStrays && !r.IsFinal:
+	case batch.Spread(s.Size, s.New.Want, r.New), s.Reverted && s.New.Want > r.New, hasStrays && !replacesStrays:
 		return max(s.Size-keptNew, r.LeastOld), true
 	case r.Still:
 		return 0, false

@@ -146,7 +146,6 @@ func (d *decision) steerTraffic() {
 	case Advance, Hold:
 		step = d.batchStep()
 		step.Still = step.Still || d.Action.Verb == Hold
-		step.IsFinal = d.Status.Promoted || step.Old == 0
 		d.Action.Replicas = step.New
 	case Release:
 		step = d.releaseStep()
