@@ -1,5 +1,6 @@
 import { type APIRequestContext, expect, type Page } from "@playwright/test";
 import { execSync } from "node:child_process";
+import { draftOf, inputOf } from "../src/rollouts/plan";
 import { env } from "./environment";
 import { button, inspect, region, test } from "./fixtures";
 
@@ -380,4 +381,23 @@ test("a group's member names its group, and offers only an abort", async ({ page
   await expect(page.getByRole("dialog")).toContainText("It aborts group all");
   await confirm(page, "Abort");
   await expect(region(page, "Status")).toContainText("Rolled back");
+});
+
+test("the editor gives back a batch's weight and match", () => {
+  const match = [{ headers: [{ name: "x-canary", value: "1", type: null }] }];
+  const draft = draftOf({
+    index: 0,
+    replicas: 1,
+    nodeSelector: [],
+    weight: 0,
+    match,
+    targetReplicas: 1,
+    state: "Pending",
+    gate: null,
+    pause: false,
+    bakeSeconds: 0,
+    bakeEndsAt: null,
+    checks: [],
+  });
+  expect(inputOf({ ...draft, size: "2" })).toEqual({ replicas: 2, weight: 0, match });
 });

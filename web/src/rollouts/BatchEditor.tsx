@@ -14,7 +14,8 @@ interface Props {
 export function BatchEditor({ drafts, size, unit, locked = 0, onChange }: Props): React.JSX.Element {
   const resolved = resolve(drafts, size);
   const change = (i: number, edit: Partial<Draft>): void => onChange(drafts.with(i, { ...drafts[i]!, ...edit }));
-  const endsAt100 = drafts.at(-1)?.size.replaceAll(" ", "") === "100%";
+  const last = drafts.at(-1);
+  const endsAt100 = last?.size.replaceAll(" ", "") === "100%" && (last.weight ?? 100) === 100;
   // A new batch goes before a final 100%, and halfway between the batch before it and the whole target.
   function add(): void {
     const at = endsAt100 ? Math.max(locked, drafts.length - 1) : drafts.length;
@@ -54,6 +55,8 @@ export function BatchEditor({ drafts, size, unit, locked = 0, onChange }: Props)
           </label>
           <output className={resolved[i]?.problem ? "wrong" : undefined}>
             {resolved[i]?.problem ?? `${resolved[i]?.replicas} of ${plural(size, unit)}`}
+            {batch.weight !== undefined && `, ${batch.weight}% of requests`}
+            {batch.match && ", a match"}
             {batch.checks.length > 0 && `, ${plural(batch.checks.length, "check")}`}
           </output>
           {i < locked ? (

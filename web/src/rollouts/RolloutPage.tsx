@@ -17,6 +17,7 @@ import { Rejected } from "./Rejected";
 import { Resize } from "./Resize";
 import { hasEnded, pathOf, RolloutBadge, statusOf } from "./status";
 import { Timeline } from "./Timeline";
+import { describeTraffic } from "./traffic";
 
 const warningConditions = ["UnapprovedSpread", "RulesDiffer"];
 
@@ -68,6 +69,7 @@ export function RolloutPage(ref: { namespace: string; name: string }): React.JSX
           of={rollout.replicas}
           unit="updated and ready"
         />
+        {rollout.traffic && !hasEnded(rollout) && <p className="small">{describeTraffic(rollout)}</p>}
       </section>
       <Batches rollout={rollout} />
       <div className={countsClusters ? "stack" : "pair"}>

@@ -3,6 +3,7 @@ import { unitOf } from "../kinds";
 import { plural, formatDuration } from "../parts/format";
 import { Badge, type Tone } from "../parts/Marks";
 import { useNow } from "../parts/time";
+import { describeMatch } from "./traffic";
 
 const tones: Record<BatchState, Tone> = {
   Pending: "idle",
@@ -28,6 +29,8 @@ function Step({ batch, unit }: { batch: StepFragment; unit: string }): React.JSX
   const tone = baking ? "busy" : tones[batch.state];
   const gates = [
     ...batch.nodeSelector.map(({ key, value }) => `${key}=${value} first`),
+    batch.weight != null && `${batch.weight}% of requests`,
+    batch.match.length > 0 && `requests with ${describeMatch(batch.match)}`,
     batch.bakeSeconds > 0 && `${formatDuration(batch.bakeSeconds)} bake`,
     batch.pause && "approval gate",
   ].filter(Boolean);

@@ -10,6 +10,9 @@ export interface Draft {
   checks: CheckInput[];
   /** Nor a DaemonSet's choice of nodes. */
   nodeSelector?: BatchInput["nodeSelector"];
+  /** Nor which requests go to the new revision. */
+  weight?: number;
+  match?: BatchInput["match"];
 }
 
 let nextId = 0;
@@ -27,19 +30,26 @@ export function draftOf(batch: StepFragment): Draft {
     timeoutSeconds,
     failureThreshold,
   }));
+  const match = batch.match.map(({ headers }) => ({
+    headers: headers.map(({ name, value, type }) => ({ name, value, type })),
+  }));
   return draft(String(batch.replicas), {
     bake: batch.bakeSeconds ? String(batch.bakeSeconds) : "",
     pause: batch.pause,
     checks,
     nodeSelector: batch.nodeSelector.length ? batch.nodeSelector.map(({ key, value }) => ({ key, value })) : undefined,
+    weight: batch.weight ?? undefined,
+    match: match.length ? match : undefined,
   });
 }
 
-export function inputOf({ size, bake, pause, checks, nodeSelector }: Draft): BatchInput {
+export function inputOf({ size, bake, pause, checks, nodeSelector, weight, match }: Draft): BatchInput {
   const replicas = size.replaceAll(" ", "");
   return {
     replicas: /^\d+$/.test(replicas) ? Number(replicas) : replicas,
     nodeSelector,
+    weight,
+    match,
     pause: pause || undefined,
     bakeSeconds: Number(bake) || undefined,
     checks: checks.length ? checks : undefined,

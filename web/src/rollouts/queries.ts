@@ -67,6 +67,14 @@ graphql(`
       key
       value
     }
+    weight
+    match {
+      headers {
+        name
+        value
+        type
+      }
+    }
     targetReplicas
     state
     gate
@@ -99,6 +107,12 @@ graphql(`
     uid
     resourceVersion
     policy
+    traffic {
+      httpRoute
+      grpcRoute
+    }
+    weight
+    matching
     batches {
       ...Step
     }
