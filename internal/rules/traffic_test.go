@@ -98,6 +98,7 @@ func TestWhichWeightsAndMatchesAreStrictEnough(t *testing.T) {
 
 func TestARequiredPlanKeepsItsRouteAndItsStablePods(t *testing.T) {
 	type spec = v1alpha1.RolloutSpec
+	overGRPC := &v1alpha1.Traffic{GRPCRoute: "web", Service: "web", DrainSeconds: 10}
 	const sameBackend = "traffic must name HTTPRoute web and Service web"
 	for name, c := range map[string]struct {
 		edit func(*spec)
@@ -110,7 +111,7 @@ func TestARequiredPlanKeepsItsRouteAndItsStablePods(t *testing.T) {
 		"no traffic":      {func(s *spec) { s.Traffic = nil }, sameBackend},
 		"another route":   {func(s *spec) { s.Traffic.HTTPRoute = "idle" }, sameBackend},
 		"another Service": {func(s *spec) { s.Traffic.Service = "idle" }, sameBackend},
-		"another kind":    {func(s *spec) { s.Traffic = &v1alpha1.Traffic{GRPCRoute: "web", Service: "web"} }, sameBackend},
+		"another kind":    {func(s *spec) { s.Traffic = overGRPC }, sameBackend},
 		"less surge":      {func(s *spec) { s.MaxSurge = new(intstr.FromInt32(1)) }, "at least 100%"},
 		"in a group":      {func(s *spec) { s.Group = "release" }, whyNoGroup},
 	} {
@@ -144,7 +145,7 @@ func TestWeightsAreNoWayRoundApprovers(t *testing.T) {
 		"the switch comes first":        {policys: blueGreen, offered: "100%:pause 100%:600", want: allPods},
 		"a resize drops a bake":         {accepted: "1:canary=1:30 5:@50:pause", offered: "1:canary=1 5:@50:pause"},
 		"a resize after the gate":       {accepted: "1:@5:pause 5:@10", offered: "1:@5:pause 5:@30"},
-		"a resize raises a gate":        {accepted: "1:pause 5:@20:pause", offered: "1:pause 5:@21:pause", want: resize},
+		"a resize raises a gate":        {accepted: "1:pause 5:@8:pause", offered: "1:pause 5:@9:pause", want: resize},
 		"a resize drops the weight":     {accepted: "1:pause 5:@20:pause", offered: "1:pause 5:pause", want: resize},
 		"a resize adds a match":         {accepted: "1:pause 5:pause", offered: "1:pause 5:a=b:pause", want: resize},
 		"a resize moves the gate later": {accepted: blueGreen, offered: "100%:@0 100%:pause", want: resize},

@@ -60,7 +60,7 @@ func TestWhichTrafficIsValid(t *testing.T) {
 		{`batches: [{replicas: 1, match: [{headers: [{name: a, value: b}]}]}]`, "batches[0]: Forbidden"},
 		{webRoute + `batches: [{replicas: 1, weight: -1}]`, "batches[0].weight: Invalid"},
 		{webRoute + `batches: [{replicas: 1, weight: 101}]`, "batches[0].weight: Invalid"},
-		{webRoute + `batches: [{replicas: 1, weight: 5}, {replicas: 2}, {replicas: 3, weight: 4}]`, "batches[2].weight"},
+		{webRoute + `batches: [{replicas: 1, weight: 5}, {replicas: 2, weight: 4}]`, "batches[1].weight: Invalid"},
 
 		{with(`{name: a, value: b, type: Exact}, {name: c, value: ".*", type: RegularExpression}`), ""},
 		{with(``), header + ": Required"},
