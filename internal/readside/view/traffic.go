@@ -23,13 +23,13 @@ func addTraffic(view *store.Rollout, r *v1alpha1.Rollout) {
 }
 
 // matches leaves out a type that the spec leaves out, so that a started batch can be sent back as it is shown.
-func matches(stored []v1alpha1.RequestMatch) []store.RequestMatch {
-	views := make([]store.RequestMatch, len(stored))
-	for i, match := range stored {
-		for _, header := range match.Headers {
-			view := store.HeaderMatch{Name: header.Name, Value: header.Value, Type: store.HeaderMatchType(header.Type)}
-			views[i].Headers = append(views[i].Headers, view)
+func matches(stored []v1alpha1.RequestMatch) (views []store.RequestMatch) {
+	for _, match := range stored {
+		headers := make([]store.HeaderMatch, len(match.Headers))
+		for i, h := range match.Headers {
+			headers[i] = store.HeaderMatch{Name: h.Name, Value: h.Value, Type: store.HeaderMatchType(h.Type)}
 		}
+		views = append(views, store.RequestMatch{Headers: headers})
 	}
 	return views
 }
