@@ -113,7 +113,7 @@ func (h *trafficHistory) start(supersede bool) {
 			{Replicas: all, Weight: new(int32(0)), Pause: true},
 			{Replicas: all, Weight: new(int32(100)), BakeSeconds: 5},
 		}
-	case supersede && h.chance(30):
+	case supersede && h.run().status().Claim != nil && h.chance(30):
 		spec.Traffic = nil // It is inherited.
 	default:
 		spec.Batches = h.withWeights(&spec, 0)
@@ -237,7 +237,7 @@ func (h *trafficHistory) step() {
 		h.run().command(pick(h.world, v1alpha1.ActionAbort, v1alpha1.ActionAbort, v1alpha1.ActionPromote))
 	case n < 986:
 		h.supersede()
-	case n < 987 && h.isIntercepted && h.chance(30):
+	case n < 987 && h.isIntercepted && h.run().status().Outcome == nil && h.chance(30):
 		h.setImage(oldImage, h.run().stored().Spec.Plan())
 	case n < 990:
 		h.gateway.isDown = h.chance(20)

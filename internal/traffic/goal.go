@@ -28,6 +28,8 @@ type Step struct {
 	// Drained is true if the gateway has confirmed the split of that Shift, and drainSeconds have passed since.
 	Drained bool
 	Shift   int64
+	// ReplacesStrays has new pods take the place of strays, which otherwise return to the stable revision first.
+	ReplacesStrays bool
 	// MustDrainFirst keeps a workload from being handed back until its route has been, and that has drained.
 	MustDrainFirst bool
 }

@@ -98,11 +98,11 @@ func (m *mechanism) moveRouted(action rollout.Action) write.Write {
 	if shift := m.route.Shift(step); shift != nil {
 		return shift
 	}
+	if keep := m.KeepLastPods(); keep != nil {
+		return keep
+	}
 	routing := m.routing(step)
 	move := plan.NextRouted(&m.state, action, routing)
-	if m.guardStopsScaling() {
-		move = m.state.KeepLastPods()
-	}
 	// Neither a pause nor an empty Deployment must wait for a Service that cannot be made.
 	isUrgent := move.Steer != nil && (!routing.MayMove || action.Verb == rollout.Withdraw)
 	if prepare := m.route.Prepare(step); prepare != nil && !isUrgent {
@@ -131,6 +131,14 @@ func (m *mechanism) floorOf(set *ownedSet) int32 {
 		return 0
 	}
 	return min(*set.Spec.Replicas, m.route.State.Floor(labelOf(set.ReplicaSet)))
+}
+
+// KeepLastPods implements workload.Router.
+func (m *mechanism) KeepLastPods() write.Write {
+	if move := m.state.KeepLastPods(); move.Steer != nil && m.guardStopsScaling() {
+		return m.steer(*move.Steer)
+	}
+	return nil
 }
 
 // guardStopsScaling reports whether all that Kubernetes has left to do for a scale-in is to empty a guarded ReplicaSet.

@@ -16,6 +16,9 @@ import (
 // take puts the new template and the hold in place with one write, in a state that starts no pod. Of two rollouts
 // that race for a workload, one therefore loses having touched nothing.
 func (s *Snapshot) take() write.Write {
+	if router, canRoute := s.mechanism.(Router); canRoute && s.Hold != nil && !s.Seen.Current {
+		return router.KeepLastPods()
+	}
 	if !s.Seen.Current || s.routeIsUnfit {
 		// Until Kubernetes has acted on the spec, a second revision may be about to start.
 		return nil

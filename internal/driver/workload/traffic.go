@@ -20,6 +20,8 @@ type Router interface {
 	CheckRoute(ctx context.Context, from read.Source, names *v1alpha1.Traffic) error
 	// GatherRoute gives the observation its Traffic. It comes after the pods, or alone if the workload is gone.
 	GatherRoute(ctx context.Context, from read.Source, names *v1alpha1.Traffic) error
+	// KeepLastPods returns the write that lets Kubernetes finish a scale-in which the guard has stopped, or nil.
+	KeepLastPods() write.Write
 	// ReturnRoute plans the route's part of a hand-back. Once that isDone, the workload may be handed back.
 	ReturnRoute(traffic.Step) (_ write.Write, isDone bool)
 }

@@ -50,12 +50,12 @@ func NextRouted(s *State, action rollout.Action, r Routing) Move {
 
 // oldGoal returns how many stable pods there must be before a batch goes on, and whether pods must return for that.
 //
-// Strays return before the batch starts. Wherever Kubernetes removes a pod itself, it takes a stable one first, since
-// theirs is the oldest ReplicaSet. It has no cause to on the way to the last pod, given a surge and no pod above size.
+// Strays return before the batch starts. With three revisions Kubernetes removes some pods itself, from the oldest
+// ReplicaSet and whatever its weight: the first where there is no surge, and any above size that are leaving.
 func (s *State) oldGoal(r Routing) (old int32, returns bool) {
 	keptNew := min(s.New.Want, r.New)
 	hasStrays := s.Stray.Want > 0 && !r.Still
-	replacesStrays := r.Old == 0 && batch.RoundUp(s.Surge, s.Size) > 0
+	replacesStrays := r.ReplacesStrays && batch.RoundUp(s.Surge, s.Size) > 0
 	switch {
 	case r.Back:
 		return s.Size, true

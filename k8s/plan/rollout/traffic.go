@@ -39,6 +39,8 @@ func (d *decision) watchRoute() {
 	if record.ConfirmedAt == nil && seen.Unconfirmed == "" {
 		record.ConfirmedAt = &now
 		d.noteWeight()
+	} else if record.ConfirmedAt != nil && seen.Split.IsPinned() {
+		d.noteWeight() // A cache may have lacked the new revision at first.
 	}
 	if why := d.whyRouteIsInTheWay(); why != "" {
 		blocked := *d.seen
@@ -146,6 +148,7 @@ func (d *decision) steerTraffic() {
 	case Advance, Hold:
 		step = d.batchStep()
 		step.Still = step.Still || d.Action.Verb == Hold
+		step.ReplacesStrays = d.Status.Promoted
 		d.Action.Replicas = step.New
 	case Release:
 		step = d.releaseStep()
@@ -170,8 +173,11 @@ func (d *decision) releaseStep() traffic.Step {
 		step.Drained = !d.now.Before(due)
 		d.wake(due)
 	}
-	step.Drained = step.Drained || !record.Diverted
-	// After a failure Kubernetes goes on by itself, and may take any pod.
-	step.MustDrainFirst = d.Status.Outcome.Phase == v1alpha1.PhaseFailed
+	if d.Status.Outcome.Phase == v1alpha1.PhaseFailed {
+		// Kubernetes then goes on by itself, and may take any pod. And the Services may have been another rollout's.
+		step.MustDrainFirst = record.Diverted
+	} else {
+		step.Drained = step.Drained || !record.Diverted
+	}
 	return step
 }
