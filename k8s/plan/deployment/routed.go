@@ -25,7 +25,7 @@ func NextRouted(s *State, action rollout.Action, r Routing) Move {
 	switch {
 	case action.Verb == rollout.Withdraw || hasNoReplicaSet || (r.Back && onlyOldServes):
 		return Next(s, action)
-	case s.Paused && !s.Blind && s.mustStayBlind():
+	case s.Paused && !s.Blind && s.mustStayBlind(), s.isAfterLastPod(r):
 		return s.park()
 	case s.IsRollingBack():
 		return Move{}
@@ -86,6 +86,15 @@ func (s *State) courseForward(r Routing) course {
 	arriving := max(r.New, s.New.Want)
 	leaving := max(r.LeastOld, r.Old-(arriving-r.New))
 	return course{arriving: arriving, leaving: leaving, floor: r.OldFloor + r.StrayFloor}
+}
+
+// isAfterLastPod is true for a Deployment that was moving without a surge when it was scaled to one pod. Kubernetes then
+// tries to remove that pod, which the guard refuses.
+func (s *State) isAfterLastPod(r Routing) bool {
+	inSpec := batch.NewBudget(s.MaxSurge, s.MaxUnavailable, s.Size)
+	arriving, _ := s.Sides()
+	isOnlyPod := s.Size == 1 && s.all().Want == 1 && arriving.Want == 0
+	return !s.Paused && s.Blind && inSpec.Unavailable > 0 && isOnlyPod && r.NewFloor+r.OldFloor+r.StrayFloor > 0
 }
 
 // mustStayBlind is true where a route needs pods that Kubernetes would remove: a paused Deployment empties all other
