@@ -77,10 +77,7 @@ func (s *RolloutSpec) TakePlan(plan *RolloutPlan) {
 	if targetKind.ShiftsTraffic {
 		s.Traffic = cmp.Or(s.Traffic, plan.Traffic.For(s.Target))
 	} else {
-		for i := range s.Batches {
-			s.Batches[i].Weight = nil
-			s.Batches[i].Match = nil
-		}
+		dropWeights(s.Batches)
 	}
 	s.ProgressDeadlineSeconds = cmp.Or(s.ProgressDeadlineSeconds, plan.ProgressDeadlineSeconds)
 	s.OnFailure = cmp.Or(s.OnFailure, plan.OnFailure)

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"tidegate.dev/tidegate/internal/kind"
 )
@@ -61,6 +63,21 @@ func ValidateWeightsFor(traffic *Traffic, batches []Batch) field.ErrorList {
 	}
 	const detail = "weight and match need traffic, which names a route and a Service"
 	return field.ErrorList{field.Forbidden(field.NewPath("batches").Index(i), detail)}
+}
+
+// dropWeights edits a plan for a kind that takes no traffic. There a pod gets requests as soon as it is ready, so a
+// batch of all pods that holds requests back, as in blue-green, goes no further than the one before it.
+func dropWeights(batches []Batch) {
+	earlier := intstr.FromInt32(1)
+	for i := range batches {
+		batch := &batches[i]
+		if batch.Replicas == intstr.FromString("100%") && ptr.Deref(batch.Weight, 100) < 100 {
+			batch.Replicas = earlier
+		}
+		earlier = batch.Replicas
+		batch.Weight = nil
+		batch.Match = nil
+	}
 }
 
 // validateWeights checks each batch's weight and match.
