@@ -12,6 +12,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"tidegate.dev/tidegate/k8s/sandbox"
 )
 
@@ -58,6 +60,15 @@ func run(ctx context.Context, binary, listen string, members int, cluster sandbo
 	if err != nil && ctx.Err() == nil {
 		_, _ = fmt.Fprintf(out, "Going on without kubectl: %v\n", err)
 	}
+	if err := box.InstallRoutes(ctx); err != nil {
+		return err
+	}
+	stopGateway, err := box.SimulateGateway(metav1.NamespaceAll)
+	if err != nil {
+		return err
+	}
+	defer stopGateway()
+
 	api, err := startServer(binary, listen, box)
 	if err != nil {
 		return err

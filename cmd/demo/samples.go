@@ -41,7 +41,7 @@ func createSamples(ctx context.Context, config *rest.Config) error {
 		if err != nil {
 			return err
 		}
-		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind()) // right for built-in kinds
+		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind()) // right for the samples' kinds
 		if err := create(ctx, client.Resource(resource).Namespace(object.GetNamespace()), object); err != nil {
 			return fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
 		}

@@ -202,6 +202,42 @@ spec:
           image: shop/indexer:v1
 ---
 apiVersion: v1
+kind: Service
+metadata:
+  name: catalog
+  namespace: shop
+spec:
+  selector: {app: catalog}
+  ports: [{name: http, port: 80, targetPort: 8080}]
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: catalog
+  namespace: shop
+spec:
+  parentRefs: [{name: simulated}]
+  rules:
+    - backendRefs: [{name: catalog, port: 80}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: catalog
+  namespace: shop
+spec:
+  replicas: 3
+  selector:
+    matchLabels: {app: catalog}
+  template:
+    metadata:
+      labels: {app: catalog}
+    spec:
+      containers:
+        - name: app
+          image: shop/catalog:v1
+---
+apiVersion: v1
 kind: Node
 metadata:
   name: edge-a1

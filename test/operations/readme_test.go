@@ -41,6 +41,9 @@ func TestTheCommandsOfTheREADMEAndOfTheDemoWork(t *testing.T) {
 
 	output = inTerminal(linesWith(t, welcome, "bin/tidegate group "))
 	rig.WantWords(t, output, "deployment/indexer", "waits for approval", "search-v2 Succeeded, 5/5 ready")
+
+	output = inTerminal(linesWith(t, linesWith(t, welcome, "catalog"), " -n shop "))
+	rig.WantWords(t, output, "weight 5%", "weight: 95", "catalog-v2 Succeeded")
 }
 
 func tryTheDemosRules(t *testing.T, script string, inTerminal func(string) string) {
