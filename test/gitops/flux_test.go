@@ -97,7 +97,9 @@ func (f *flux) commit(tag string) *rig.Wait {
 	f.desired = object
 	applied := f.apply().ToObjMetadataSet()
 	options := ssa.WaitOptions{Interval: 100 * time.Millisecond, Timeout: 5 * time.Minute, FailFast: true}
-	return rig.InBackground(f.t, func() error { return f.engine.WaitForSetWithContext(f.t.Context(), applied, options) })
+	return rig.InBackground(f.t, func() error {
+		return f.engine.WaitForSetWithContext(f.t.Context(), applied, options)
+	})
 }
 
 func (f *flux) apply() *ssa.ChangeSet {

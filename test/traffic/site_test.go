@@ -8,12 +8,11 @@ import (
 	"net/http"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
@@ -82,20 +81,19 @@ func (s *site) kubectl(stdin string, args ...string) (output string, err error) 
 }
 
 // deploy makes a Deployment and its Service, and returns once the pods are ready.
-func (s *site) deploy(name, image string, size int32) *appsv1.Deployment {
+func (s *site) deploy(name, image string, size int32) {
 	s.t.Helper()
 	deployment := rig.Deployment(s.namespace, name, image, size)
 	deployment.Spec.Template.Spec.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 8080}}
 	s.apply(rig.Service(name))
 	s.CreateReady(s.t, deployment)
-	return deployment
 }
 
 // deployWeb also makes the route.
-func (s *site) deployWeb(image string, size int32) *appsv1.Deployment {
+func (s *site) deployWeb(image string, size int32) {
 	s.t.Helper()
 	s.apply(rig.Route("HTTPRoute", "web", toWeb))
-	return s.deploy("web", image, size)
+	s.deploy("web", image, size)
 }
 
 func (s *site) route() *gatewayv1.HTTPRoute {
@@ -129,10 +127,8 @@ func (s *site) post(body string) rig.Reply {
 // awaitGate also checks the weight that the rollout reports there.
 func (s *site) awaitGate(rollout *rig.Rollout, batch, weight int32) {
 	s.t.Helper()
-	var stored v1alpha1.Rollout
-	rig.Must(s.t, s.Kube.Get(s.t.Context(), s.key(rollout.AwaitGate(batch).Name), &stored))
-	if traffic := stored.Status.Traffic; traffic == nil || traffic.Weight != weight {
-		s.t.Fatalf("at the gate of batch %d the traffic is %+v, want the weight %d", batch, traffic, weight)
+	if got := ptr.Deref(rollout.AwaitGate(batch).Weight, -1); got != weight {
+		s.t.Fatalf("at the gate of batch %d the weight is %d, want %d", batch, got, weight)
 	}
 }
 
@@ -177,3 +173,25 @@ func (s *site) checkPods(want pods) error {
 const standingBy = " (standing by)"
 
 func standsBy(pod *corev1.Pod) bool { return pod.Labels["tidegate.dev/standby-pool"] != "" }
+
+// podOn returns a serving pod that has the image.
+func (s *site) podOn(image string) *corev1.Pod { return s.findPod(image, false) }
+
+func (s *site) standbyPodOn(image string) *corev1.Pod { return s.findPod(image, true) }
+
+func (s *site) findPod(image string, standby bool) *corev1.Pod {
+	s.t.Helper()
+	for _, pod := range s.Pods(s.t, s.namespace) {
+		if pod.DeletionTimestamp == nil && pod.Spec.Containers[0].Image == image && standsBy(pod) == standby {
+			return pod
+		}
+	}
+	s.t.Fatalf("no such pod has %s", image)
+	return nil
+}
+
+// scale goes through /scale, as an autoscaler does.
+func (s *site) scale(size int32) {
+	s.t.Helper()
+	s.Scale(s.t, rig.Deployment(s.namespace, "web", "", 0), size)
+}

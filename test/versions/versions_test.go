@@ -53,6 +53,7 @@ var journeys = []struct {
 	{"standby", standbyPromotion},
 	{"placement", placementAndItsRollout},
 	{"group", groupAcrossClusters},
+	{"traffic", weightedCanary},
 	{"check", checkedRollout},
 	{"streams", followedRollout},
 	{"denied writes", deniedWrites},
@@ -114,6 +115,8 @@ func startCluster(t *testing.T, options sandbox.Options) *cluster {
 	checks := httptest.NewServer(routes)
 	t.Cleanup(checks.Close)
 
+	// Kubernetes 1.30 cannot compile the CEL of TLSRoute's CRD.
+	rig.Must(t, hub.Sandbox.InstallRoutes(t.Context()))
 	installChart(t, hub)
 	server, err := hub.Serve("--check-url-prefix", checks.URL+"/", "--check-secret-file", hub.SecretFile)
 	rig.Must(t, err)

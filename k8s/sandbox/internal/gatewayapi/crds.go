@@ -32,7 +32,7 @@ var (
 		"gatewayclasses", "gateways", "listenersets", "referencegrants", "backendtlspolicies", "tlsroutes",
 	}, Routes...)
 
-	crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+	crds = schema.GroupVersion{Group: "apiextensions.k8s.io", Version: "v1"}.WithResource("customresourcedefinitions")
 )
 
 // Install creates those CRDs of the resources that are missing, and returns once they are served.
@@ -88,7 +88,7 @@ func awaitServed(ctx context.Context, config *rest.Config, resources []string) e
 	if err != nil {
 		return err
 	}
-	return wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+	allServed := func(context.Context) (bool, error) {
 		_, lists, err := server.ServerGroupsAndResources()
 		if err != nil {
 			return false, err
@@ -99,7 +99,8 @@ func awaitServed(ctx context.Context, config *rest.Config, resources []string) e
 			return !found
 		}
 		return !slices.ContainsFunc(resources, isMissing), err
-	})
+	}
+	return wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, time.Minute, true, allServed)
 }
 
 func resourceOf(name string) schema.GroupVersionResource {

@@ -76,7 +76,11 @@ func source(routes dynamic.ResourceInterface) *cache.ListWatch {
 	}
 }
 
-func confirm(ctx context.Context, routes dynamic.NamespaceableResourceInterface, seen *unstructured.Unstructured) error {
+func confirm(
+	ctx context.Context,
+	routes dynamic.NamespaceableResourceInterface,
+	seen *unstructured.Unstructured,
+) error {
 	var r route
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(seen.Object, &r); err != nil {
 		return err
