@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,8 @@ import (
 const (
 	// AnnotationUpdate describes the pod's last update in place.
 	AnnotationUpdate = "apps.kruise.io/inplace-update-state"
+	// AnnotationGrace is on a pod that has its next revision's label, and keeps its images until a grace period ends.
+	AnnotationGrace = "apps.kruise.io/inplace-update-grace"
 	// LabelState is Normal unless the pod is being prepared, updated or deleted.
 	LabelState = "lifecycle.apps.kruise.io/state"
 	// GateUpdateReady is the readiness gate that is closed during an update in place.
@@ -31,6 +34,13 @@ func Hash(revision string) string { return revision[strings.LastIndexByte(revisi
 // RevisionOf returns the hash of a pod's revision. The label has the whole name, unless a feature gate shortens it.
 func RevisionOf(pod *corev1.Pod) string {
 	return Hash(pod.Labels[appsv1.ControllerRevisionHashLabelKey])
+}
+
+// UpdatedAt returns when a pod was last updated in place. It is zero if it never was.
+func UpdatedAt(pod *corev1.Pod) time.Time {
+	var update inPlaceUpdate
+	_ = json.Unmarshal([]byte(pod.Annotations[AnnotationUpdate]), &update) // Most pods have no such annotation.
+	return update.UpdateTimestamp
 }
 
 // SinceUpdate returns a CloneSet's pod as one that was made on its revision would look. It is not ready until its

@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -41,16 +42,31 @@ type daemonHistory struct {
 
 	// In a calm history no node or pod fails or changes, so nothing is excused in it.
 	calm bool
+	// harm is the exception: what a calm history's one new image does to each node that it reaches.
+	harm harm
 	// changed has the nodes that have joined, failed or been cordoned. Tidegate may know that only later.
 	changed   map[string]bool
 	nodesEver int32
 }
 
+type harm int
+
+const (
+	harmless harm = iota
+	takesNodeDown
+	getsNodeCordoned
+	// takesEmptyNodeDown strikes between a node's old pod and its new one.
+	takesEmptyNodeDown
+)
+
 func newDaemonHistory(seed uint64, decide decider) *daemonHistory {
 	h := &daemonHistory{world: newWorld(seed), decide: decide, changed: map[string]bool{}}
 	h.kubernetes = &daemonSetController{world: h.world}
 	h.driver, _ = drivers.WorkloadOf(v1alpha1.KindDaemonSet)
-	h.calm = h.chance(40)
+	h.calm = h.chance(50)
+	if h.calm && h.chance(30) {
+		h.harm = pick(h.world, takesNodeDown, getsNodeCordoned, takesEmptyNodeDown)
+	}
 	for range 1 + h.random.IntN(pick(h.world, 3, 8, 8, 20)) {
 		h.addNode()
 	}
@@ -120,11 +136,44 @@ func (h *daemonHistory) setNode(stored *corev1.Node, up, cordoned bool) {
 		node.Status.Conditions[0].Status = corev1.ConditionUnknown
 		failingUntil = failingUntil.Add(never)
 	}
+	if up != isNodeUp(stored) {
+		node.Status.Conditions[0].LastTransitionTime = metav1.NewTime(h.store.now)
+	}
 	h.store.update(node)
 	if pod := h.podOn(node); pod != nil {
 		h.kubelet.failingUntil[pod.UID] = failingUntil
 		h.kubelet.sync(pod)
 	}
+}
+
+// goesForward reports whether a rollout has the DaemonSet, and has not turned round.
+func (h *daemonHistory) goesForward() bool {
+	run := h.holder()
+	return run != nil && run.status().Rollback == nil && run.status().Outcome == nil
+}
+
+func (h *daemonHistory) harmNodes() {
+	if h.harm == harmless || !h.goesForward() {
+		return
+	}
+	for _, node := range h.countedNodes() {
+		pod := h.podOn(node)
+		isNew := pod != nil && imageOf(&pod.Spec) != oldImage
+		if (h.harm == takesEmptyNodeDown && pod == nil) || (h.harm != takesEmptyNodeDown && isNew) {
+			h.setNode(node, h.harm == getsNodeCordoned, h.harm == getsNodeCordoned)
+		}
+	}
+}
+
+// giveUpNodes lets a rollout go on without any node that is down or cordoned.
+func (h *daemonHistory) giveUpNodes(run *rolloutRun) {
+	var names []string
+	for _, node := range all[*corev1.Node](h.store) {
+		names = append(names, node.Name)
+	}
+	r := run.stored().DeepCopy()
+	metav1.SetMetaDataAnnotation(&r.ObjectMeta, v1alpha1.AnnotationLeaveOut, strings.Join(names, ","))
+	h.store.update(r)
 }
 
 // accident is one thing that happens to a node or its pod.
@@ -251,6 +300,7 @@ func (h *daemonHistory) holder() *rolloutRun {
 
 // step is one random event.
 func (h *daemonHistory) step() {
+	h.harmNodes()
 	live := h.liveRuns()
 	switch n := h.random.IntN(400); {
 	case n < 20 || (n < 170 && len(live) == 0):
@@ -265,7 +315,7 @@ func (h *daemonHistory) step() {
 		pick(h.world, live...).randomCommand()
 	case n < 385:
 		h.checkReapply()
-	case n < 386 && len(h.images) < 3 && len(live) > 0 && h.holder() == live[len(live)-1]:
+	case n < 386 && h.harm == harmless && len(h.images) < 3 && len(live) > 0 && h.holder() == live[len(live)-1]:
 		h.ship()
 	case n >= 390 && !h.calm:
 		h.accident()
@@ -278,6 +328,7 @@ func (h *daemonHistory) round() {
 	for _, run := range h.liveRuns() {
 		run.reconcile(false)
 	}
+	h.harmNodes()
 	h.kubernetes.sync(false)
 	h.tick()
 }
@@ -294,6 +345,9 @@ func (h *daemonHistory) finish() {
 		}
 		h.round()
 		run := h.holder()
+		if run != nil && run.status().Phase == v1alpha1.PhasePaused && !h.calm {
+			h.giveUpNodes(run)
+		}
 		switch {
 		case run == nil || run.status().Phase != v1alpha1.PhasePaused:
 		case run.status().Failure != nil && !h.isHealthy(run):

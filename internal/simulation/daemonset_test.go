@@ -44,9 +44,17 @@ func (h *daemonHistory) countedNodes() []*corev1.Node {
 	})
 }
 
-// running counts the nodes, of those that a rollout counts, that have a pod of an image.
+// nodesAtStake are those that the promises are about. The ones that a rollout has harmed stay among them.
+func (h *daemonHistory) nodesAtStake() []*corev1.Node {
+	if h.harm != harmless && h.goesForward() {
+		return all[*corev1.Node](h.store)
+	}
+	return h.countedNodes()
+}
+
+// running counts the nodes at stake that have a pod of an image.
 func (h *daemonHistory) running(image string) int32 {
-	return count(h.countedNodes(), func(node *corev1.Node) bool {
+	return count(h.nodesAtStake(), func(node *corev1.Node) bool {
 		pod := h.podOn(node)
 		return pod != nil && imageOf(&pod.Spec) == image
 	})
@@ -64,7 +72,7 @@ func (h *daemonHistory) imagesOf(run *rolloutRun) (stable, next string) {
 
 func (h *daemonHistory) isHealthy(run *rolloutRun) bool {
 	_, next := h.imagesOf(run)
-	return h.kubelet.startup[next] < never
+	return h.kubelet.startup[next] < never && h.harm == harmless
 }
 
 func (h *daemonHistory) checkWrite(before, after client.Object) {
@@ -88,7 +96,7 @@ func (h *daemonHistory) checkBudget(deleted *corev1.Pod) {
 	if run := h.holder(); run != nil && run.stored().Spec.MaxUnavailable != nil {
 		budget = max(1, batch.RoundDown(*run.stored().Spec.MaxUnavailable, h.nodesEver))
 	}
-	unavailable := count(h.countedNodes(), func(node *corev1.Node) bool {
+	unavailable := count(h.nodesAtStake(), func(node *corev1.Node) bool {
 		pod := h.podOn(node)
 		return !h.changed[node.Name] && (pod == nil || !isAvailable(pod, h.original.Spec.MinReadySeconds, h.store.now))
 	})
@@ -134,7 +142,7 @@ func (h *daemonHistory) checkApproved(created *corev1.Pod, hold *workload.Hold) 
 // checkStatus requires that a success means what it says.
 func (h *daemonHistory) checkStatus(status *v1alpha1.RolloutStatus) {
 	run := h.holder()
-	if !h.calm || run == nil || !hasSucceeded(status) || !hasSucceeded(run.status()) {
+	if !h.calm || h.harm != harmless || run == nil || !hasSucceeded(status) || !hasSucceeded(run.status()) {
 		return
 	}
 	_, next := h.imagesOf(run)
@@ -153,7 +161,7 @@ func (h *daemonHistory) checkReapply() {
 
 // checkGate requires that a gate comes to rest with its share of nodes, and with the stable template for any other.
 func (h *daemonHistory) checkGate(run *rolloutRun) {
-	if run.status().Reason != v1alpha1.ReasonAwaitingApproval || run.status().PausedAt != nil {
+	if run.status().Reason != v1alpha1.ReasonAwaitingApproval || run.status().PausedAt != nil || h.harm != harmless {
 		return
 	}
 	stable, next := h.imagesOf(run)
@@ -191,6 +199,7 @@ func (h *daemonHistory) checkEnd() {
 	}
 	h.addNode()
 	h.calm = false
+	h.harm = harmless
 	if !h.settle(func() bool { return h.running(image) == int32(len(h.countedNodes())) }) {
 		h.fail("only %d of %d nodes end on %s", h.running(image), len(h.countedNodes()), image)
 	}

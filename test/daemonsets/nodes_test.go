@@ -42,6 +42,7 @@ func TestNodesThatAreDownOrCordonedBlockNeitherWay(t *testing.T) {
 	r.Await(store.PhaseRolling, "ReplacingPods")
 	s.holdsAt(nodes{"v1": "a2 b1 b2"})
 	s.SetNodeDown(t, s.node("b1"), true)
+	s.holdsAt(nodes{"v1": "a2 b2"})
 	s.must("delete", "pod", stuck, "--wait=false")
 	s.cordon("a1", true)
 	r.AwaitGate(0)
@@ -49,7 +50,7 @@ func TestNodesThatAreDownOrCordonedBlockNeitherWay(t *testing.T) {
 	s.await(nodes{"v1": "a2", "v2": "b2"})
 
 	s.SetNodeDown(t, s.node("b2"), true)
-	s.awaitLeftOut(r, "a1=Cordoned", "b1=Down", "b2=Down")
+	s.awaitInTheWay(r, "b2")
 	s.abort(r)
 	s.wantOriginal()
 	s.SetNodeDown(t, s.node("b2"), false)
@@ -64,7 +65,7 @@ func TestARollbackTakesBackACordonedNodesPodAndLeavesATaintedOnesAlone(t *testin
 	r := s.start(to("v2") + "batches: [{replicas: 2, nodeSelector: {zone: b}, pause: true}]")
 	r.AwaitGate(0)
 	s.cordon("b1", true)
-	s.awaitLeftOut(r, "a1=Tainted", "b1=Cordoned")
+	s.awaitLeftOut(r, "a1=Tainted")
 	s.holdsAt(nodes{"v1": "a1 a2 c1", "v2": "b1 b2"})
 
 	s.abort(r)

@@ -84,8 +84,8 @@ func maySelectOtherNodes(one, other *corev1.PodTemplateSpec) bool {
 	return !driver.Equal(fieldsOf(&one.Spec), fieldsOf(&other.Spec))
 }
 
-// whyLeftOut returns "" for a node whose pod a rollout can replace.
-func whyLeftOut(node *corev1.Node, fit fit) v1alpha1.NodeReason {
+// whyUnfit returns "" for a node whose pod a rollout can replace.
+func whyUnfit(node *corev1.Node, fit fit) v1alpha1.NodeReason {
 	switch {
 	case !isUp(node):
 		return v1alpha1.NodeDown
@@ -97,10 +97,16 @@ func whyLeftOut(node *corev1.Node, fit fit) v1alpha1.NodeReason {
 	return ""
 }
 
-func isUp(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
-		return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
-	})
+func isUp(node *corev1.Node) bool { return readiness(node).Status == corev1.ConditionTrue }
+
+// readiness is zero for a node that has never reported.
+func readiness(node *corev1.Node) corev1.NodeCondition {
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			return condition
+		}
+	}
+	return corev1.NodeCondition{}
 }
 
 // nodeDiffers is false for a heartbeat.

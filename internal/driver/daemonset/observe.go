@@ -28,6 +28,10 @@ type mechanism struct {
 	slots map[string]*slot
 	// counted are those that the rollout counts, in the order in which its batches take them.
 	counted []*slot
+	// givenUp has the names of the nodes that a person has told the rollout to go on without.
+	givenUp []string
+	// bothPlacements are those of the two templates, if they may differ.
+	bothPlacements []placement
 	// movedNodes is how many nodes Kubernetes treats differently under the two templates.
 	movedNodes int
 	// sides tells which template a revision label stands for.
@@ -47,14 +51,17 @@ const (
 
 // slot is a node with its pod, if it has one that is neither terminating nor finished.
 type slot struct {
-	node string
+	node *corev1.Node
 	// rank is the first batch whose nodeSelector matches the node.
-	rank    int
-	leftOut v1alpha1.NodeReason
-	// isNamed is true once the observation names it as left out.
-	isNamed bool
+	rank int
+	fit  fit
+	// unfit is why its pod cannot be replaced. The node is then left out, unless that may be the rollout's doing.
+	unfit v1alpha1.NodeReason
 
-	hasPod bool
+	// hadPod is true also for a pod that is terminating or finished.
+	hasPod, hadPod bool
+	// wentDownFirst is true if its old pod was deleted only after it had gone down.
+	wentDownFirst bool
 	// hasTwoPods is true until Kubernetes has removed the one that a surge has left.
 	hasTwoPods bool
 	// pod is nil if the query keeps none.
@@ -74,39 +81,57 @@ func (m *mechanism) observeNodes() {
 	m.slots = map[string]*slot{}
 	m.running = workload.Running{}
 	m.sides = m.sidesOfRevisions()
-	m.movedNodes = m.countMovedNodes()
-	s.Seen.Picks = make([]batch.Pick, len(s.Rollout.Spec.Batches))
+	m.givenUp = nodesGivenUp(s.Rollout)
 
 	inPlace := placementOf(m.set().Template())
 	for _, node := range m.nodes {
-		fit := inPlace.fit(node)
-		if fit == removesPod {
-			continue
+		if fit := inPlace.fit(node); fit != removesPod {
+			rank := rankOf(node, s.Rollout.Spec.Batches)
+			m.slots[node.Name] = &slot{node: node, rank: rank, fit: fit, unfit: whyUnfit(node, fit)}
 		}
-		added := &slot{node: node.Name, rank: rankOf(node, s.Rollout.Spec.Batches), leftOut: whyLeftOut(node, fit)}
-		m.slots[node.Name] = added
-		if added.leftOut == "" {
-			m.counted = append(m.counted, added)
-			m.notePick(added)
-		} else if fit == startsPod {
-			m.leaveOut(added)
+	}
+	if m.goesForward() && maySelectOtherNodes(s.Previous, s.Next) {
+		m.bothPlacements = []placement{placementOf(s.Previous), placementOf(s.Next)}
+	}
+	s.Seen.Size = int32(len(m.slots)) // An estimate, until countNodes.
+	s.Seen.MinReady = time.Duration(m.set().Spec.MinReadySeconds) * time.Second
+}
+
+// countNodes comes after the pods, on which it depends whether a node counts.
+func (m *mechanism) countNodes() {
+	s := m.snapshot
+	s.Seen.Picks = make([]batch.Pick, len(s.Rollout.Spec.Batches))
+	for _, place := range m.slots {
+		switch {
+		case m.counts(place):
+			m.counted = append(m.counted, place)
+			m.notePick(place, true)
+		case place.fit == startsPod || place.hadPod || slices.Contains(m.givenUp, place.node.Name):
+			m.leaveOut(place)
+			m.notePick(place, false)
 		}
 	}
 	slices.SortFunc(m.counted, func(a, b *slot) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), strings.Compare(a.node, b.node))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), strings.Compare(a.node.Name, b.node.Name))
 	})
 	s.Seen.Size = int32(len(m.counted))
-	s.Seen.MinReady = time.Duration(m.set().Spec.MinReadySeconds) * time.Second
+	m.movedNodes = m.countMovedNodes()
 }
+
+func (m *mechanism) counts(s *slot) bool { return s.unfit == "" || m.mayBeOurDoing(s) }
 
 func (m *mechanism) countMovedNodes() (moved int) {
 	s := m.snapshot
 	if s.Previous == nil || s.Next == nil || !maySelectOtherNodes(s.Previous, s.Next) {
 		return 0
 	}
-	before, after := placementOf(s.Previous), placementOf(s.Next)
+	previous, next := placementOf(s.Previous), placementOf(s.Next)
 	for _, node := range m.nodes {
-		if before.fit(node) != after.fit(node) {
+		before, after := previous.fit(node), next.fit(node)
+		place := m.slots[node.Name]
+		// Whether a pod would be made again is all the same where there is one, or where none can start.
+		isSame := before != removesPod && after != removesPod && (!isUp(node) || (place != nil && place.hasPod))
+		if before != after && !isSame {
 			moved++
 		}
 	}
@@ -114,29 +139,17 @@ func (m *mechanism) countMovedNodes() (moved int) {
 }
 
 // notePick counts a node for each batch with a nodeSelector that would have it among its nodes.
-func (m *mechanism) notePick(picked *slot) {
+func (m *mechanism) notePick(picked *slot, counts bool) {
 	s := m.snapshot
 	for i := picked.rank; i < len(s.Seen.Picks); i++ {
 		switch {
 		case len(s.Rollout.Spec.Batches[i].NodeSelector) == 0:
-		case picked.leftOut == "":
+		case counts:
 			s.Seen.Picks[i].Matched++
 		default:
 			s.Seen.Picks[i].LeftOut++
 		}
 	}
-}
-
-// leaveOut names a node in the observation.
-func (m *mechanism) leaveOut(left *slot) {
-	if left.isNamed {
-		return
-	}
-	left.isNamed = true
-	m.notePick(left)
-	seen := &m.snapshot.Seen
-	seen.LeftOut = cmp.Or(seen.LeftOut, &v1alpha1.LeftOut{})
-	seen.LeftOut.AddNode(v1alpha1.LeftOutNode{Name: left.node, Reason: left.leftOut})
 }
 
 func (m *mechanism) AddPod(object *corev1.Pod) {
@@ -148,10 +161,9 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 	if place == nil {
 		return // Kubernetes removes this pod.
 	}
-	if place.leftOut != "" {
-		m.leaveOut(place)
-	}
+	place.hadPod = true
 	if !podinfo.Active(object) {
+		place.wentDownFirst = place.wentDownFirst || (!pod.Updated && wasDeletedSinceDown(object, place.node))
 		return
 	}
 	if place.hasPod {
@@ -169,7 +181,16 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 	if !s.CountOnly {
 		place.pod = object
 	}
-	if place.leftOut == "" {
+	// Either template may be in place by the time that a deleted pod is to be made again.
+	wouldNotReturn := func(p placement) bool { return p.fit(place.node) == keepsPod }
+	if slices.ContainsFunc(m.bothPlacements, wouldNotReturn) {
+		place.unfit = whyUnfit(place.node, keepsPod)
+	}
+	switch {
+	case !m.counts(place):
+	case place.unfit == v1alpha1.NodeDown:
+		m.countOnDownNode(place, pod)
+	default:
 		place.ready = podstatus.Count(&s.Seen, pod, s.Now)
 		m.countRunning(pod, place.ready)
 	}
@@ -208,6 +229,7 @@ func (m *mechanism) Describe() {
 	isStill := hold.Reverted || seen.Updated >= seen.Size || m.isCommitted()
 	seen.Parked = seen.Current && isStill && (hold.StableBroken || seen.Strays == 0)
 	seen.EmptiedByChange = m.isCommitted() && !hold.Reverted && seen.Size == 0 && seen.LeftOut == nil
+	seen.Blocked = cmp.Or(m.describeUnfit(), seen.Blocked)
 	if s.Rollout.Status.Rollback == nil && !hold.Rejected && m.movedNodes > 0 && !m.isCommitted() {
 		seen.Blocked = m.describeMove() + "; promote the rollout to let it"
 	}

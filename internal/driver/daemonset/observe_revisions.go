@@ -56,7 +56,8 @@ func (m *mechanism) stable(isKnown bool) workload.Stable {
 	labels := slices.Sorted(maps.Keys(m.running))
 	if !isKnown && len(labels) > 0 && !m.servesMostNodes(assumed) {
 		oldest := slices.MinFunc(labels, func(a, b string) int {
-			return m.running[a].OldestPod.Compare(m.running[b].OldestPod)
+			// Pods' times are in whole seconds. Among equals, the template in place is the later one.
+			return cmp.Or(m.running[a].OldestPod.Compare(m.running[b].OldestPod), trueFirst(a != assumed, b != assumed))
 		})
 		// If its template is lost, there is only the assumed one to go back to.
 		if template := m.templateOf(oldest); template != nil && oldest != assumed {

@@ -123,11 +123,12 @@ func (m *mechanism) nextToRestore(action rollout.Action, chosen []*slot) *slot {
 	takesNew := restoresAll || (isSpread && action.Verb != rollout.Withdraw)
 	// Strays wait for later batches, unless a gate comes first and the previous template can run.
 	beforeGate := hold.Rejected || (action.Park && len(chosen) == 0)
-	takesStrays := action.Verb == rollout.Revert || (beforeGate && !hold.StableBroken)
+	stableRuns := !hold.StableBroken || (hold.Rejected && m.areStablePodsReady())
+	takesStrays := action.Verb == rollout.Revert || (beforeGate && stableRuns)
 
 	surplus := slices.DeleteFunc(slices.Clone(m.counted), func(s *slot) bool {
 		goesBack := (takesNew && s.is(updated)) || (takesStrays && s.is(stray))
-		return !goesBack
+		return !goesBack || s.unfit != ""
 	})
 	if len(surplus) == 0 && restoresAll {
 		return m.nextCordoned()
@@ -136,6 +137,12 @@ func (m *mechanism) nextToRestore(action rollout.Action, chosen []*slot) *slot {
 		return cmp.Or(trueFirst(!a.serving, !b.serving), cmp.Compare(b.rank, a.rank), b.createdAt.Compare(a.createdAt))
 	})
 	return m.firstReplaceable(surplus)
+}
+
+// areStablePodsReady is false if there are none.
+func (m *mechanism) areStablePodsReady() bool {
+	isUnready := func(s *slot) bool { return s.is(stable) && !s.ready }
+	return m.count(stable) > 0 && !slices.ContainsFunc(m.counted, isUnready)
 }
 
 // firstReplaceable returns the first node whose pod serves nobody, or can go within the budget.
@@ -165,12 +172,12 @@ func (m *mechanism) room() int32 {
 // Kubernetes might never do that after the hand-back: a node that is down uses up its budget.
 func (m *mechanism) cordonedToRestore() (slots []*slot) {
 	for _, s := range m.slots {
-		if s.leftOut == v1alpha1.NodeCordoned && s.hasPod && s.side != stable {
+		if s.unfit == v1alpha1.NodeCordoned && s.hasPod && s.side != stable {
 			slots = append(slots, s)
 		}
 	}
 	slices.SortFunc(slots, func(a, b *slot) int {
-		return cmp.Or(trueFirst(!a.serving, !b.serving), strings.Compare(a.node, b.node))
+		return cmp.Or(trueFirst(!a.serving, !b.serving), strings.Compare(a.node.Name, b.node.Name))
 	})
 	return slots
 }
@@ -180,7 +187,7 @@ func (m *mechanism) nextCordoned() *slot {
 	left := m.cordonedToRestore()
 	room := m.room()
 	for _, s := range m.slots {
-		if s.leftOut == v1alpha1.NodeCordoned && !s.serving && !s.failing {
+		if s.unfit == v1alpha1.NodeCordoned && !s.serving && !s.failing {
 			room--
 		}
 	}

@@ -32,6 +32,7 @@ var podAnnotations = []string{
 	sidecar.AnnotationSkipped,
 	restarts.Annotation,
 	kruise.AnnotationUpdate,
+	kruise.AnnotationGrace,
 	standby.AnnotationRecord,
 	standby.AnnotationPromoted,
 	v1alpha1.AnnotationWithheldLabels,
@@ -80,7 +81,9 @@ func trimNode(node *corev1.Node) {
 	var ready []corev1.NodeCondition
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
-			ready = append(ready, corev1.NodeCondition{Type: condition.Type, Status: condition.Status})
+			ready = append(ready, corev1.NodeCondition{
+				Type: condition.Type, Status: condition.Status, LastTransitionTime: condition.LastTransitionTime,
+			})
 		}
 	}
 	kubelet := corev1.NodeSystemInfo{KubeletVersion: node.Status.NodeInfo.KubeletVersion}

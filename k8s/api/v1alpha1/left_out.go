@@ -8,6 +8,10 @@ import (
 // MaxLeftOutNodes bounds LeftOut.Nodes.
 const MaxLeftOutNodes = 100
 
+// AnnotationLeaveOut, on a Rollout of a DaemonSet, names nodes with commas between them. While one is down, cordoned or
+// tainted it is left out, even if it has a new pod.
+const AnnotationLeaveOut = "tidegate.dev/leave-out"
+
 // LeftOutNode is a node whose pod a rollout of a DaemonSet passes over.
 type LeftOutNode struct {
 	Name   string     `json:"name"`
