@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -75,7 +76,9 @@ func TestAnAppliedTemplateOfACloneSetGoesOutByThePlan(t *testing.T) {
 				apply(tag)
 				after := r.web()
 				hold := func(set *unstructured.Unstructured) string {
-					return set.GetAnnotations()[v1alpha1.AnnotationHold]
+					// Tidegate may note the generation of its last write only afterwards.
+					noted := regexp.MustCompile(`"generation":\d+`)
+					return noted.ReplaceAllString(set.GetAnnotations()[v1alpha1.AnnotationHold], "")
 				}
 				if after.GetGeneration() != before.GetGeneration() || hold(after) != hold(before) {
 					t.Errorf("applying %s again changed the CloneSet from\n%v\nto\n%v", tag, before, after)

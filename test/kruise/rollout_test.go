@@ -352,6 +352,8 @@ func TestWhatACloneSetCannotDoIsRefused(t *testing.T) {
 	const refused = http.StatusUnprocessableEntity
 	rig.WantRefused(t, post("restart: true"), refused, "InPlaceOnly", "restart")
 	rig.WantRefused(t, post("images: {app: 'a:2'}, maxUnavailable: 0"), refused, "InPlaceOnly", "maxUnavailable")
+	const env = "patch: {spec: {containers: [{name: app, env: [{name: A, value: b}]}]}}"
+	rig.WantRefused(t, post(env), refused, "InPlaceOnly", "only the containers' images")
 	r.apply(webManifest("v1alpha1", "v1", 1, "updateStrategy: {paused: true}"), "--server-side")
 	rig.WantRefused(t, post("images: {app: 'a:2'}"), refused, "is paused")
 	r.patch(r.web(), `{"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}`)

@@ -23,9 +23,11 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 	namedSpec := workload.NamedSpec(o, stored, &o.Spec)
 	replacesAll := namedSpec == &o.Spec
 	manifest := object{&kruise.CloneSet{Spec: *namedSpec}}.strategy()
+	// In v1alpha1 the way of updating a pod is the strategy's type.
+	namesType := o.ReadAs() == kruise.V1alpha1 && applied.Has("spec", "updateStrategy", "type")
 	for _, f := range settings {
 		isNamed := replacesAll || (f.get(&manifest) != nil && f.isSame(&manifest, &sent)) ||
-			applied.Has("spec", "updateStrategy", f.name) ||
+			applied.Has("spec", "updateStrategy", f.name) || (f.name == namePolicy && namesType) ||
 			applied.Has("spec", "updateStrategy", "rollingUpdate", f.name)
 		if isNamed || !f.isSame(&sent, &ours) {
 			f.copy(&wished, &sent)

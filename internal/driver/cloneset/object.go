@@ -79,7 +79,10 @@ func (f setting) isSame(a, b *strategy) bool {
 	return (x == nil) == (y == nil) && (x == nil || driver.Equal(x, y))
 }
 
-const namePaused = "paused"
+const (
+	namePaused = "paused"
+	namePolicy = "podUpdatePolicy"
+)
 
 var settings = []setting{
 	settingAt("partition", func(s *strategy) **amount { return &s.Partition }),
@@ -87,7 +90,7 @@ var settings = []setting{
 	settingAt("maxUnavailable", func(s *strategy) **amount { return &s.MaxUnavailable }),
 	settingAt("priorityStrategy", func(s *strategy) **kruise.Priorities { return &s.Priorities }),
 	settingAt(namePaused, func(s *strategy) *bool { return &s.Paused }),
-	settingAt("podUpdatePolicy", func(s *strategy) *string { return &s.policy }),
+	settingAt(namePolicy, func(s *strategy) *string { return &s.policy }),
 }
 
 func (o object) strategy() strategy { return strategy{Pace: o.Pace(), policy: o.UpdatePolicy()} }

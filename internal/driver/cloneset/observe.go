@@ -7,12 +7,15 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/podstatus"
+	"tidegate.dev/tidegate/k8s/plan/batch"
+	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
 // mechanism implements workload.Mechanism. It knows a revision by its hash.
@@ -22,6 +25,8 @@ type mechanism struct {
 	// stable and next are the revisions of the two templates. Either is empty until OpenKruise has named it.
 	stable, next string
 	running      workload.Running
+	// isInGrace is true if a pod has yet to get the images of the revision that its label names.
+	isInGrace bool
 }
 
 func (m *mechanism) set() object { return m.snapshot.Object.(object) }
@@ -84,7 +89,11 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 		return
 	}
 	ready := podstatus.Count(&m.snapshot.Seen, pod, m.snapshot.Now)
+	if ready {
+		m.noteProgress(pod)
+	}
 	m.running.Count(revision, object, ready)
+	m.isInGrace = m.isInGrace || object.Annotations[kruise.AnnotationGrace] != ""
 	switch {
 	case pod.Updated:
 		m.state.updated.add(ready)
@@ -92,6 +101,17 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 		m.state.stable.add(ready)
 	default:
 		m.state.strays.add(ready)
+	}
+}
+
+// noteProgress lets an update in place move the deadline as a pod's creation does. After a scale-in nothing else would.
+func (m *mechanism) noteProgress(pod podstatus.Pod) {
+	newest := &m.snapshot.Seen.NewestOutdated
+	if pod.Updated {
+		newest = &m.snapshot.Seen.NewestUpdated
+	}
+	if at := kruise.UpdatedAt(pod.Pod); at.After(*newest) {
+		*newest = at
 	}
 }
 
@@ -107,9 +127,28 @@ func (m *mechanism) Describe() {
 	seen.Current = s.observed
 	seen.Strays = s.strays.pods
 	seen.Reverting = s.reverted
-	seen.Parked = s.observed && !s.reverted && m.isParked() && !s.hasStraysToReturn()
+	// A CloneSet that counts fewer new pods than we do may be a cache's, from before the write that set it moving.
+	isUpToDate := s.observed && status.UpdatedReplicas >= s.updated.pods
+	seen.Parked = isUpToDate && !s.reverted && m.isParked() && !s.hasStraysToReturn()
 	// Our cache may lack a pod that OpenKruise updated just before the template went back. Its own count has that.
-	seen.Restored = s.reverted && s.updated.pods+s.strays.pods == 0 && status.UpdatedReplicas == status.Replicas
+	seen.Restored = s.reverted && s.updated.pods+s.strays.pods == 0 && status.UpdatedReplicas == status.Replicas &&
+		!m.isInGrace
+	m.describeRefill()
+}
+
+func (m *mechanism) describeRefill() {
+	seen, s, status := &m.snapshot.Seen, &m.state, &m.snapshot.Rollout.Status
+	s.refills = isRefill(status, s.size)
+	if !s.refills {
+		return
+	}
+	isFailing := func(t rollout.Trouble) bool { return t.Updated && !t.Ready && (t.Cause != "" || t.Lapsed) }
+	s.hasFailingPods = slices.ContainsFunc(seen.Troubles, isFailing)
+	surge, unavailable := m.budgets(strategyOf(&m.snapshot.Hold.Original))
+	s.mayBeDown = batch.NewBudget(surge, unavailable, s.size).Unavailable
+	if goal := min(s.size, status.Batches[status.CurrentBatch].TargetReplicas); s.updated.pods < goal {
+		seen.Blocked = cmp.Or(seen.Blocked, s.whyNoRefill(goal))
+	}
 }
 
 func (m *mechanism) isParked() bool {
@@ -154,8 +193,30 @@ func (m *mechanism) WhyNotThisChange() string {
 		return "is InPlaceOnly and cannot surge, so maxUnavailable must be at least 1"
 	case spec.Restart && policy == kruise.InPlaceOnly:
 		return "is InPlaceOnly, and a restart has to make its pods again"
+	case policy == kruise.InPlaceOnly && !differInImagesOnly(&m.snapshot.Previous.Spec, &m.snapshot.Next.Spec):
+		return "is InPlaceOnly, so of its pods' spec only the containers' images can change"
 	case spec.Restart && policy == kruise.InPlaceIfPossible && len(m.set().Spec.VolumeClaimTemplates) > 0:
 		return "has volumeClaimTemplates, and a restart would make its pods again, which deletes their claims"
 	}
 	return ""
+}
+
+func differInImagesOnly(previous, next *corev1.PodSpec) bool {
+	withOldImages := next.DeepCopy()
+	for i := range min(len(previous.Containers), len(next.Containers)) {
+		withOldImages.Containers[i].Image = previous.Containers[i].Image
+	}
+	return driver.Equal(previous, withOldImages)
+}
+
+// KeptByPartition implements workload.Partitioned. OpenKruise leaves that many pods on other revisions.
+func (m *mechanism) KeptByPartition(_ *corev1.PodTemplateSpec, outdated int32) int32 {
+	partition := strategyOf(&m.snapshot.Hold.Original).Partition
+	switch {
+	case partition == nil:
+		return 0
+	case partition.Type == intstr.String:
+		return min(outdated, m.state.keptBy(int(batch.RoundUp(*partition, 100))))
+	}
+	return min(outdated, partition.IntVal)
 }

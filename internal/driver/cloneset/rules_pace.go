@@ -26,6 +26,9 @@ type state struct {
 	currentIsStable bool
 	// keepStrays is true if the previous template cannot run, so that strays can only wait for later batches.
 	keepStrays bool
+	// refills is isRefill's answer. The rest is set only with it: whether new pods fail, and maxUnavailable.
+	refills, hasFailingPods bool
+	mayBeDown               int32
 }
 
 // side counts the pods of one template, or the strays.
@@ -97,6 +100,8 @@ func (s *state) next(action rollout.Action) move {
 	case action.Park && s.hasStraysToReturn() && (s.reverted || s.updated.ready >= goal):
 		return move{verb: roll, reverted: true, keep: s.updated.pods, order: straysFirst}
 	case action.Park && s.updated.pods >= goal && s.all()-s.updated.pods <= s.size-goal:
+		return move{verb: park}
+	case s.whyNoRefill(goal) != "":
 		return move{verb: park}
 	}
 	return move{verb: roll, keep: s.size - goal, order: s.straysFirst()}

@@ -50,6 +50,12 @@ func TestNext(t *testing.T) {
 		"size 0 has the stable template": {
 			setOf(0, 0), rollout.Action{Verb: rollout.Withdraw}, move{verb: park, reverted: true},
 		},
+		"no refill while new pods fail": {
+			setOf(2, 0, func(s *state) { s.refills, s.hasFailingPods = true, true }), toGate, move{verb: park},
+		},
+		"a refill that leaves pods ready": {
+			setOf(2, 0, func(s *state) { s.refills, s.mayBeDown = true, 2 }), toGate, move{verb: roll, keep: 6},
+		},
 		"one pod too many is let be":       {setOf(5, 0), toGate, move{verb: park}},
 		"a spread goes back":               {setOf(7, 0), hold, move{verb: roll, reverted: true, keep: 4}},
 		"all the way":                      {setOf(5, 0, reverted), hold, move{verb: roll, reverted: true, keep: 4}},

@@ -121,3 +121,19 @@ func (m *mechanism) LooksSteered(original *workload.Borrowed) bool {
 	isOurs := partition > partitionOf(original.UpdateStrategy) && partition >= lowest
 	return isOurs && driver.Equal(&spec.Template, m.snapshot.Next)
 }
+
+// KeptByPartition implements workload.Partitioned. Kubernetes leaves the pods below the partition as they are.
+func (m *mechanism) KeptByPartition(stays *corev1.PodTemplateSpec, outdated int32) (kept int32) {
+	s := m.snapshot
+	partition := min(int(partitionOf(s.Hold.Original.UpdateStrategy)), len(m.state.Slots))
+	for _, slot := range m.state.Slots[:partition] {
+		template := s.Previous
+		if slot.Updated {
+			template = s.Next
+		}
+		if slot.Exists && (slot.Stray || !driver.Equal(template, stays)) {
+			kept++
+		}
+	}
+	return min(kept, outdated)
+}

@@ -97,8 +97,16 @@ func (s *Snapshot) describeRelease(keep bool) (*driver.Release, error) {
 		release.Outdated = s.Seen.Updated + s.Seen.Strays
 	}
 	release.Images = podstatus.Images(&stays.Spec)
+	var kept int32
+	if partitioned, is := s.mechanism.(Partitioned); is && release.Outdated > 0 {
+		kept = partitioned.KeptByPartition(stays, release.Outdated)
+	}
+	release.Outdated -= kept
 	release.Consequence = fmt.Sprintf("Kubernetes replaces %d of its %d pods by the workload's own strategy.",
 		release.Outdated, release.Size)
+	if kept > 0 {
+		release.Consequence += fmt.Sprintf("\nIts own partition keeps %d on another template.", kept)
+	}
 	return release, nil
 }
 

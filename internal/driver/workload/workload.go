@@ -143,3 +143,9 @@ type ChangeJudge interface {
 
 // Reverter is a Mechanism that puts the previous template in place for every wait, and not only to go back.
 type Reverter interface{ WaitsOnPrevious() }
+
+// Partitioned is a Mechanism whose workload may have a partition of its own.
+type Partitioned interface {
+	// KeptByPartition returns how many of the outdated pods it keeps from the template that stays after a hand-back.
+	KeptByPartition(stays *corev1.PodTemplateSpec, outdated int32) int32
+}
