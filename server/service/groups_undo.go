@@ -65,7 +65,8 @@ func (s *Service) getGroupToUndo(
 	return x.group, nil
 }
 
-// undoMembers returns a member for each one that has replaced a template.
+// undoMembers returns a member for each one that has replaced a template. One that was superseded is left out, since
+// its undo would take the hotfix away.
 func (s *Service) undoMembers(
 	ctx context.Context, undone *v1alpha1.RolloutGroup, imagesOnly bool,
 ) (members []v1alpha1.GroupMember, err error) {
@@ -79,7 +80,7 @@ func (s *Service) undoMembers(
 			const format = "the rollout of member %s has been deleted, and with it the template to go back to"
 			return nil, refuse(Conflict, format, original.Name)
 		}
-		if r.Status.Claim == nil {
+		if r.Status.Claim == nil || r.Status.SupersededBy != "" {
 			continue
 		}
 		members = append(members, v1alpha1.GroupMember{
@@ -92,7 +93,8 @@ func (s *Service) undoMembers(
 		})
 	}
 	if len(members) == 0 {
-		return nil, refuse(Conflict, "rollout group %s replaced no template, so there is nothing to undo", undone.Name)
+		const format = "rollout group %s replaced no template, or only superseded ones, so there is nothing to undo"
+		return nil, refuse(Conflict, format, undone.Name)
 	}
 	return members, nil
 }

@@ -159,7 +159,7 @@ func TestTheAPIKeepsOthersOffAGroupsMembers(t *testing.T) {
 	s.awaitImages(images{"api:v1": 4, "web:v1": 4, "free:v1": 4})
 }
 
-func TestAHotfixOfAMemberIsAtFaultForItsGroupsEnd(t *testing.T) {
+func TestAHotfixOfAMemberEndsItsGroupAndOutlastsTheUndo(t *testing.T) {
 	s := newAPISite(t, "api", "web")
 	s.create(s.operator, toV2("api", "web"), apiFirst)
 	s.waitFor("release", store.PhasePaused)
@@ -172,6 +172,10 @@ func TestAHotfixOfAMemberIsAtFaultForItsGroupsEnd(t *testing.T) {
 	awaitRead(s, s.admin, "rolloutgroups/release", "true false true", func(g store.RolloutGroup) string {
 		return fmt.Sprint(g.Phase.Ended(), g.Members[0].AtFault, g.Members[1].AtFault)
 	})
+	undo := s.viewIn(s.post(s.operator, "rolloutgroups/release/undo"), http.StatusCreated)
+	s.wantEqual(len(undo.Members), 1)
+	s.waitFor(undo.Name, store.PhaseSucceeded)
+	s.awaitImages(images{"api:v1": 4, "web:v3": 4})
 }
 
 func TestTheExamplesOfTheOpenAPIDocumentAreAccepted(t *testing.T) {

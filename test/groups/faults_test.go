@@ -124,3 +124,20 @@ func TestMembersThatLoseTheirGroupReturnByThemselves(t *testing.T) {
 	s.wantFree()
 	s.awaitImages(allOld)
 }
+
+func TestAGroupThatIsReleasedWithItsNewTemplatesFails(t *testing.T) {
+	t.Parallel()
+	r := spare.Borrow(t)
+	server, err := r.Serve()
+	rig.Must(t, err)
+	s := &apiSite{site: siteOn(t, r)}
+	s.deploy("api", "web")
+	s.start(toV2("api", "web"), gated)
+	s.awaitGate(0)
+	server.Kill()
+	s.cli(0, "release "+s.namespace+"/RolloutGroup/release --keep-new")
+	rig.Must(t, server.Start())
+	status := s.await(v1alpha1.PhaseFailed, v1alpha1.ReasonNewTemplateKept)
+	rig.WantWords(t, status.Message, "Member api did not return", "Nor did web")
+	s.awaitImages(images{"api:v2": 4, "web:v2": 4})
+}

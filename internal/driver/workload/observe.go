@@ -259,8 +259,12 @@ func (s *Snapshot) whyNoBatches() string {
 
 // interference returns an obstacle if a claimed workload is not as the rollout left it.
 func (s *Snapshot) interference() *v1alpha1.Cause {
+	isLifted := s.Hold == nil || s.Hold.HandedBack
 	switch {
-	case s.Hold == nil || s.Hold.HandedBack:
+	case isLifted && s.Rollout.Spec.Group != "" && s.hasOnlyNewTemplate():
+		return driver.Obstacle(v1alpha1.ReasonNewTemplateKept,
+			"Someone else lifted the hold on %s, and left the new template in place.", s.Rollout.Spec.Target)
+	case isLifted:
 		return s.changedByOthers("lifted the hold on")
 	case s.Hold.Rewritten || !s.hasOurTemplate():
 		return s.changedByOthersOrAdmission("changed the template of")
@@ -293,4 +297,8 @@ func (s *Snapshot) hasOurTemplate() bool {
 		return driver.Equal(s.Object.Template(), s.Previous)
 	}
 	return driver.Equal(s.Object.Template(), s.Next)
+}
+
+func (s *Snapshot) hasOnlyNewTemplate() bool {
+	return driver.Equal(s.Object.Template(), s.Next) && !driver.Equal(s.Previous, s.Next)
 }

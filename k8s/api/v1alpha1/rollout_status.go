@@ -95,6 +95,8 @@ const (
 	ReasonCheckFailed      = "CheckFailed"
 	ReasonPodsUnhealthy    = "PodsUnhealthy"
 	ReasonRollbackStuck    = "RollbackStuck"
+	// ReasonNewTemplateKept is for a group's member whose hold was lifted with the new template in place.
+	ReasonNewTemplateKept = "NewTemplateKept"
 
 	ReasonSuperseded        = "Superseded"
 	ReasonTargetNotFound    = "TargetNotFound"

@@ -10,6 +10,7 @@ import (
 	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/internal/names"
 )
 
 // GroupObservation is what a decision knows of a group's members.
@@ -233,16 +234,27 @@ func (d *groupDecision) returnMembers() {
 	if slices.ContainsFunc(d.members, isOut) {
 		return
 	}
+	var first *member
+	var others names.Few
 	for _, m := range d.members {
-		if outcome := m.rollout.Status.Outcome; outcome != nil && outcome.Reason == v1alpha1.ReasonRollbackStuck {
-			m.AtFault = true
-			d.end(
-				v1alpha1.PhaseFailed,
-				outcome.Reason,
-				fmt.Sprintf("Member %s did not return. %s", m.Name, outcome.Message),
-			)
-			return
+		if !m.hasNotReturned() {
+			continue
 		}
+		m.AtFault = true
+		if first == nil {
+			first = m
+		} else {
+			others = others.With(m.Name)
+		}
+	}
+	if first != nil {
+		outcome := first.rollout.Status.Outcome
+		message := fmt.Sprintf("Member %s did not return. %s", first.Name, outcome.Message)
+		if list := others.String(); list != "" {
+			message += " Nor did " + list + " return."
+		}
+		d.end(v1alpha1.PhaseFailed, outcome.Reason, message)
+		return
 	}
 	restored := " The previous templates are restored."
 	if slices.ContainsFunc(d.members, (*member).hasFailed) {

@@ -59,6 +59,13 @@ func (m *member) hasFailed() bool {
 	return !m.isStored() || (outcome != nil && outcome.Phase == v1alpha1.PhaseFailed)
 }
 
+// hasNotReturned is true for a member that has ended with new pods that nothing takes back.
+func (m *member) hasNotReturned() bool {
+	outcome := m.rollout.Status.Outcome
+	return outcome != nil &&
+		(outcome.Reason == v1alpha1.ReasonRollbackStuck || outcome.Reason == v1alpha1.ReasonNewTemplateKept)
+}
+
 // started returns how many of the member's own batches the group has started.
 func (m *member) started(group *v1alpha1.RolloutStatus) (n int) {
 	for n < len(m.indexes) && int(m.indexes[n]) < len(group.Batches) &&
