@@ -22,7 +22,7 @@ func BenchmarkTrafficAbort(b *testing.B) {
 	for _, traefik := range []struct {
 		name  string
 		start func(*site)
-	}{{"defaults", (*site).startTraefikWithDefaults}, {"no throttle", (*site).startTraefik}} {
+	}{{"defaults", (*site).startTraefikWithDefaults}, {"prompt", (*site).startTraefik}} {
 		b.Run(traefik.name, func(b *testing.B) {
 			fresh := func() *site {
 				s := siteOn(b, rig.Shared(), shared)

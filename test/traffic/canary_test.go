@@ -107,7 +107,7 @@ func TestAFailureRollsBackWithNoRequestLost(t *testing.T) {
 
 func TestStandbyPodsGetNoRequestUntilTheyArePromoted(t *testing.T) {
 	// A pod that is ready at once would leave no place to promote a standby pod into.
-	const slow = "web:v2-slow-start-3s-slow-stop-3s"
+	const slow = "web:v2-slow-start-3s-slow-stop-5s"
 	s := newSite(t)
 	s.serveWeb(v1, 2)
 	s.apply("---\n{apiVersion: tidegate.dev/v1alpha1, kind: StandbyPool, metadata: {name: web}, " +

@@ -12,9 +12,6 @@ import (
 )
 
 const (
-	// noThrottle has Traefik apply each change at once. By default it may wait for two seconds after confirming one.
-	noThrottle = "--providers.providersThrottleDuration=0s"
-
 	loadInterval = 20 * time.Millisecond
 	sampleSize   = 1000
 )
@@ -25,7 +22,7 @@ type split = map[string]float64
 // startTraefik gives the site a gateway that follows at once.
 func (s *site) startTraefik() {
 	s.drainSeconds = 2
-	s.url = s.StartTraefik(s.t, s.namespace, noThrottle)
+	s.url = s.StartTraefik(s.t, s.namespace, rig.PromptTraefik(s.t)...)
 }
 
 // startTraefikWithDefaults gives it one that lags behind its own confirmations.

@@ -56,7 +56,7 @@ func TestOtherBackendsFiltersAndRulesAreUntouched(t *testing.T) {
 }
 
 func TestTwoRolloutsShareOneRuleOfARoute(t *testing.T) {
-	const api1, api2 = "api:v1-slow-stop-3s", "api:v2-slow-stop-3s"
+	const api1, api2 = "api:v1-slow-stop-5s", "api:v2-slow-stop-5s"
 	s := newSite(t)
 	s.startTraefik()
 	s.deploy("web", v1, 2)

@@ -19,9 +19,9 @@ import (
 
 // These pods terminate gracefully, as one must that goes while its revision keeps weight.
 const (
-	v1 = "web:v1-slow-stop-3s"
-	v2 = "web:v2-slow-stop-3s"
-	v3 = "web:v3-slow-stop-3s"
+	v1 = "web:v1-slow-stop-5s"
+	v2 = "web:v2-slow-stop-5s"
+	v3 = "web:v3-slow-stop-5s"
 )
 
 // toWeb is the rules of a route that sends everything to the Service web.

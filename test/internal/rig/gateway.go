@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"k8s.io/client-go/util/cert"
+
 	"tidegate.dev/tidegate/k8s/sandbox"
 )
 
@@ -62,6 +64,20 @@ func (r *Rig) StartTraefik(t testing.TB, namespace string, flags ...string) (url
 		}
 	})
 	return "http://" + address
+}
+
+// PromptTraefik returns the flags with which Traefik applies each change at once. By default it applies one in two
+// seconds, and for want of a default certificate makes an RSA key each time, which on a busy machine takes seconds too.
+func PromptTraefik(t testing.TB) (flags []string) {
+	t.Helper()
+	chain, key, err := cert.GenerateSelfSignedCertKey("localhost", nil, nil)
+	Must(t, err)
+	const format = "tls: {stores: {default: {defaultCertificate: {certFile: %q, keyFile: %q}}}}"
+	path := filepath.Join(t.TempDir(), "certificate.yaml")
+	Must(t, os.WriteFile(path, fmt.Appendf(nil, format, chain, key), 0o600))
+	return []string{
+		"--providers.providersThrottleDuration=0s", "--providers.file.filename=" + path, "--providers.file.watch=false",
+	}
 }
 
 // Service returns a Service for the pods of Deployment, in YAML.
