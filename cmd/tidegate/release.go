@@ -152,11 +152,10 @@ func (r *releaser) handBack(ctx context.Context, d driver.Driver) error {
 			agreed = description
 		}
 		if release.Traffic != nil {
-			if err := r.returnTraffic(ctx); err != nil {
-				return err
-			}
+			err = r.applyWithTraffic(ctx, release)
+		} else {
+			err = release.Apply(ctx, r.kube)
 		}
-		err = release.Apply(ctx, r.kube)
 		if err == nil {
 			return r.say("Released %s.\n", r.target)
 		}
@@ -174,7 +173,7 @@ func (r *releaser) describe(release *driver.Release) string {
 	description := fmt.Sprintf("%s is held by rollout %s. Once released, its template has %s,\nand %s\n",
 		r.target, release.Rollout, strings.Join(images, ", "), release.Consequence)
 	if names := release.Traffic; names != nil {
-		description += fmt.Sprintf("%s sends requests to all of its ready pods again.\n", names.RouteName())
+		description += fmt.Sprintf("%s gets its own rules back.\n", names.RouteName())
 	}
 	return description
 }

@@ -1317,6 +1317,11 @@ spec:
                     maximum: 3600
                     minimum: 1
                     type: integer
+                  emptiedAt:
+                    description: EmptiedAt is when the last pod of every other revision
+                      was seen to be gone, at the end of a rollout or a rollback.
+                    format: date-time
+                    type: string
                   grpcRoute:
                     maxLength: 253
                     pattern: ^([-a-z0-9.]|\{\{target\}\})+$
@@ -1336,8 +1341,8 @@ spec:
                     pattern: ^([-a-z0-9]|\{\{target\}\})+$
                     type: string
                   shift:
-                    description: Shift numbers the rollout's changes of the route.
-                      It is 0 while the route is not borrowed.
+                    description: Shift identifies the latest change of the route that
+                      bears on the rollout.
                     format: int64
                     type: integer
                   shiftedAt:

@@ -24,11 +24,19 @@ type Release struct {
 	Outdated, Size int32
 	// Consequence says who will replace them. It completes a sentence that begins "Once released, ... and".
 	Consequence string
-	// Traffic names the route that must be handed back first, if there is one.
-	Traffic *v1alpha1.Traffic
+	// Traffic is nil unless a route must be handed back too.
+	Traffic *ReleasedTraffic
 
 	Planner Planner
 	Keep    bool
+}
+
+// ReleasedTraffic is what a workload's hold says of its route.
+type ReleasedTraffic struct {
+	v1alpha1.Traffic
+	// StableRevision is the value of the revision label on the stable pods, and Size how many pods there should be.
+	StableRevision string
+	Size           int32
 }
 
 // Apply makes the hand-back.

@@ -3,7 +3,6 @@
 package traffic
 
 import (
-	"os/exec"
 	"testing"
 
 	"tidegate.dev/tidegate/store"
@@ -47,13 +46,7 @@ func TestReleaseHandsTheRouteBackWithNoRequestLost(t *testing.T) {
 	s.awaitGate(s.roll(v2, canary), 0, 20)
 	s.server.Kill()
 
-	binary, err := rig.Binary()
-	rig.Must(t, err)
-	target := s.namespace + "/Deployment/web"
-	release := exec.CommandContext(t.Context(), binary, "release", target, "--kubeconfig", s.Sandbox.Kubeconfig())
-	if output, err := release.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	s.release()
 	s.wantAsItWas(before)
 	s.wantOnly(v1, 2)
 }

@@ -26,9 +26,13 @@ func (m *mechanism) GatherRoute(ctx context.Context, from read.Source, names *v1
 	if err != nil {
 		return err
 	}
-	m.route.Observe(m.routedWorkload())
+	found := m.routedWorkload()
+	if m.snapshot.Object == nil {
+		found.Sets, err = route.GatherOrphans(ctx, from, m.snapshot.Rollout)
+	}
+	m.route.Observe(found)
 	m.snapshot.Seen.Traffic = &m.route.State
-	return nil
+	return err
 }
 
 // CheckRoute implements workload.Router.

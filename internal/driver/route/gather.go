@@ -33,8 +33,8 @@ type Snapshot struct {
 	added  []corev1.Service
 	slices []discoveryv1.EndpointSlice
 
-	// deployment is nil if it is gone.
-	deployment *appsv1.Deployment
+	// templates are the previous one and the new one.
+	templates []*corev1.PodTemplateSpec
 	// sets has the ReplicaSet of each of the state's revisions.
 	sets []*appsv1.ReplicaSet
 }
@@ -89,4 +89,15 @@ func gatherOwn(ctx context.Context, from client.Reader, r *v1alpha1.Rollout, nam
 		s.route = route
 	}
 	return s, nil
+}
+
+// GatherOrphans reads the guarded ReplicaSets of a Deployment that is gone.
+func GatherOrphans(ctx context.Context, from read.Source, r *v1alpha1.Rollout) (orphans []ReplicaSet, err error) {
+	var sets appsv1.ReplicaSetList
+	isGuarded := client.MatchingLabels{v1alpha1.LabelTraffic: r.Spec.Target.Digest()}
+	err = from.Targets.List(ctx, &sets, client.InNamespace(r.Namespace), isGuarded)
+	for i := range sets.Items {
+		orphans = append(orphans, ReplicaSet{ReplicaSet: &sets.Items[i], Role: traffic.Stray})
+	}
+	return orphans, err
 }

@@ -15,7 +15,7 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// Workload is what the Deployment's driver has found. It is empty if the Deployment is gone.
+// Workload is what the Deployment's driver has found. It has only Sets if the Deployment is gone.
 type Workload struct {
 	Deployment *appsv1.Deployment
 	// Templates are the previous one and the new one.
@@ -39,19 +39,19 @@ func revisionOf(set *appsv1.ReplicaSet) string {
 // Observe completes the state.
 func (s *Snapshot) Observe(w Workload) {
 	state := &s.State
-	s.deployment = w.Deployment
+	s.templates = w.Templates
 	state.Capacity = w.Capacity
 	slices.SortFunc(w.Sets, func(a, b ReplicaSet) int {
 		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Name, b.Name))
 	})
-	for _, set := range w.Sets {
-		s.observeRevision(set)
-	}
 	if err := s.fault(w.Templates); err != nil {
 		state.Fault = err.Error()
 	}
-	state.SelectsAtRunTime = s.service != nil && selectsAtRunTime(s.service, w.Templates)
+	state.SelectsAtRunTime = s.selectsAtRunTime()
 	s.observeRoute()
+	for _, set := range w.Sets {
+		s.observeRevision(set)
+	}
 
 	isGuarded := func(r traffic.Revision) bool { return r.Guarded }
 	state.IsBorrowed = s.loan() != nil || s.hasOnlyMarks() || len(s.added) > 0 ||
@@ -60,12 +60,19 @@ func (s *Snapshot) Observe(w Workload) {
 
 func (s *Snapshot) observeRevision(set ReplicaSet) {
 	name := revisionOf(set.ReplicaSet)
+	endpoints := s.endpointsOf(name)
+	backend, _ := s.State.Split.Backend(name)
+	if endpoints == traffic.UnknownEndpoints && set.Role == traffic.Stable && backend.Known && s.State.Fault == "" {
+		// Someone has deleted its Service. To make that again is quicker than to move its requests, and keeps them from
+		// the new revision.
+		endpoints = traffic.ReadyEndpoints
+	}
 	s.sets = append(s.sets, set.ReplicaSet)
 	s.State.Revisions = append(s.State.Revisions, traffic.Revision{
 		Name:      name,
 		Role:      set.Role,
 		Ready:     min(set.Ready, *set.Spec.Replicas),
-		Endpoints: s.endpointsOf(name),
+		Endpoints: endpoints,
 		Guarded:   set.Labels[v1alpha1.LabelTraffic] != "",
 	})
 }
@@ -178,13 +185,12 @@ func maySelect(service *corev1.Service, template *corev1.PodTemplateSpec) bool {
 	return matchesAny
 }
 
-func selectsAtRunTime(service *corev1.Service, templates []*corev1.PodTemplateSpec) bool {
-	for key := range service.Spec.Selector {
-		lacksIt := func(template *corev1.PodTemplateSpec) bool {
-			_, hasLabel := template.Labels[key]
-			return !hasLabel
-		}
-		if slices.ContainsFunc(templates, lacksIt) {
+func (s *Snapshot) selectsAtRunTime() bool {
+	if s.service == nil {
+		return false
+	}
+	for key := range s.service.Spec.Selector {
+		if !s.isInTemplate(key) {
 			return true
 		}
 	}

@@ -2,12 +2,9 @@ package route
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/gateway"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/traffic"
@@ -42,7 +39,7 @@ func (s *Snapshot) Prepare(step traffic.Step) write.Write {
 		if *set.Spec.Replicas == 0 || s.State.Fault != "" || isIdle || (step.Back && revision.Role != traffic.Stable) {
 			continue
 		}
-		if w := s.keepService(revision.Name); w != nil {
+		if w := s.keepService(set); w != nil {
 			return w
 		}
 	}
@@ -125,49 +122,4 @@ func (s *Snapshot) guard(set *appsv1.ReplicaSet, isOn bool) write.Write {
 
 func (s *Snapshot) labels() labels.Set {
 	return labels.Set{v1alpha1.LabelTraffic: s.rollout.Spec.Target.Digest()}
-}
-
-// keepService creates a revision's Service, or has it follow a change of the user's own. It takes no label and no
-// annotation from that, since other controllers would act on those a second time.
-func (s *Snapshot) keepService(revision string) write.Write {
-	own := s.service.Spec.DeepCopy()
-	spec := corev1.ServiceSpec{
-		Selector:        labels.Merge(own.Selector, labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: revision}),
-		Ports:           own.Ports,
-		SessionAffinity: own.SessionAffinity,
-	}
-	for i := range spec.Ports {
-		spec.Ports[i].NodePort = 0
-	}
-	stored := s.addedFor(revision)
-	if stored == nil {
-		if own.ClusterIP == corev1.ClusterIPNone {
-			spec.ClusterIP = corev1.ClusterIPNone
-		}
-		spec.IPFamilies = own.IPFamilies
-		spec.IPFamilyPolicy = own.IPFamilyPolicy
-		return write.Create{Object: &corev1.Service{ObjectMeta: s.metadataFor(revision), Spec: spec}}
-	}
-	edited := stored.DeepCopy()
-	edited.Spec.Ports = spec.Ports
-	// Admission may have added a term.
-	edited.Spec.Selector = labels.Merge(edited.Spec.Selector, spec.Selector)
-	if driver.Equal(&stored.Spec, &edited.Spec) {
-		return nil
-	}
-	return write.Patch{Before: stored, After: edited, If: write.SameVersion}
-}
-
-func (s *Snapshot) metadataFor(revision string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{
-		Namespace: s.rollout.Namespace,
-		Name:      gateway.ServiceName(s.State.Service, revision),
-		Labels:    s.labels(),
-		OwnerReferences: []metav1.OwnerReference{{
-			APIVersion: appsv1.SchemeGroupVersion.String(),
-			Kind:       string(v1alpha1.KindDeployment),
-			Name:       s.deployment.Name,
-			UID:        s.deployment.UID,
-		}},
-	}
 }

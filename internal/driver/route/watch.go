@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -50,7 +51,16 @@ func Watch(ctx context.Context, informers cache.Cache, changed watch.Changed) er
 			}
 		}
 	}
-	return optional.IgnoreUnknown(watch.OnChange(ctx, informers, report, watched()...))
+	// A ReplicaSet that has lost its Deployment is reported by nothing else.
+	reportIfGuarded := func(set client.Object) {
+		if set.GetLabels()[v1alpha1.LabelTraffic] != "" {
+			report(set)
+		}
+	}
+	return errors.Join(
+		optional.IgnoreUnknown(watch.OnChange(ctx, informers, report, watched()...)),
+		watch.OnChange(ctx, informers, reportIfGuarded, &appsv1.ReplicaSet{}),
+	)
 }
 
 func bearsOn(object client.Object, r *v1alpha1.Rollout) bool {

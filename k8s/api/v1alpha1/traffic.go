@@ -132,6 +132,9 @@ type TrafficStatus struct {
 	ShiftedAt metav1.MicroTime `json:"shiftedAt"`
 	// +optional
 	ConfirmedAt *metav1.MicroTime `json:"confirmedAt,omitempty"`
+	// EmptiedAt is when the last pod of every other revision was seen to be gone, at the end of a rollout or a rollback.
+	// +optional
+	EmptiedAt *metav1.MicroTime `json:"emptiedAt,omitempty"`
 	// Diverted is true once requests may have gone to a Service that Tidegate has added.
 	// +optional
 	Diverted bool `json:"diverted,omitempty"`

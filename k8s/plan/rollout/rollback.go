@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"tidegate.dev/tidegate/internal/traffic"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
@@ -38,6 +39,7 @@ func (d *decision) rollBack() {
 	d.Checks = nil
 	d.wake(seen.NextReadyAt)
 	isRestored := seen.Current && seen.Restored && seen.Ready >= seen.Size-status.Claim.Unready
+	isRestored = d.mayUnpin(isRestored, traffic.Stable)
 	if isRestored && seen.BackToStable && status.Rollback.Reason == v1alpha1.ReasonTemplateReverted {
 		message := fmt.Sprintf("Every pod of %s runs the stable template.", d.spec.Target)
 		d.succeedWithoutBatches(v1alpha1.ReasonCompleted, message)

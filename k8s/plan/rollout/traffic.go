@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,8 +14,8 @@ import (
 const (
 	// confirmPatience is how long a gateway may take to confirm a route before the status names it as in the way.
 	confirmPatience = 10 * time.Second
-	// drainsPerStep is how many drains can lie between two bits of a batch's progress: one from before the rollout, one
-	// for listing a revision, and one for its weight.
+	// drainsPerStep is how many drains can lie between two bits of a batch's progress: one for listing a revision, one
+	// for its weight, and one from before the rollout or at its end.
 	drainsPerStep = 3
 )
 
@@ -34,6 +35,7 @@ func (d *decision) watchRoute() {
 		record.Shift = seen.Split.Shift
 		record.ShiftedAt = now
 		record.ConfirmedAt = nil
+		record.EmptiedAt = nil
 	}
 	record.Diverted = record.Diverted || seen.Split.Diverted
 	if record.ConfirmedAt == nil && seen.Unconfirmed == "" {
@@ -108,7 +110,29 @@ func (d *decision) hasShifted(gate v1alpha1.Gate) bool {
 	seen := *d.seen
 	// The old pods that the goal keeps count as gone.
 	seen.Size = step.New + step.Old
-	return hasArrived(&seen, step.New, gate, !d.isLastBatch()) && seen.Traffic.WhyNotReached(step) == ""
+	arrived := hasArrived(&seen, step.New, gate, !d.isLastBatch()) && seen.Traffic.WhyNotReached(step) == ""
+	if gate == "" && d.isLastBatch() {
+		return d.mayUnpin(arrived, traffic.New)
+	}
+	return arrived
+}
+
+// mayUnpin reports whether one revision has been alone for a drain. Until then the gateway may take the others' pods for
+// endpoints of the user's own Service, to which the hand-back sends every request.
+func (d *decision) mayUnpin(isAlone bool, role traffic.Role) bool {
+	if d.seen.Traffic == nil || !d.seen.Traffic.Split.IsPinned() {
+		return isAlone
+	}
+	record := d.Status.Traffic
+	isOthersEndpoint := func(r traffic.Revision) bool { return r.Role != role && r.Endpoints == traffic.ReadyEndpoints }
+	if !isAlone || slices.ContainsFunc(d.seen.Traffic.Revisions, isOthersEndpoint) {
+		record.EmptiedAt = nil
+		return false
+	}
+	record.EmptiedAt = cmp.Or(record.EmptiedAt, &metav1.MicroTime{Time: d.now})
+	end := record.EmptiedAt.Add(seconds(record.DrainSeconds))
+	d.wake(end)
+	return !d.now.Before(end)
 }
 
 // whyNotShifted says why a batch with traffic does not move, if the route is the cause.
