@@ -93,7 +93,11 @@ func (r *releaser) changeRoutes(
 ) error {
 	for i := range found.Routes {
 		names := &found.Routes[i]
-		if err := r.say(doing+", and waiting %d s for that to drain.\n", names.RouteName(), names.DrainSeconds); err != nil {
+		if err := r.say(
+			doing+", and waiting %d s for that to drain.\n",
+			names.RouteName(),
+			names.DrainSeconds,
+		); err != nil {
 			return err
 		}
 		unconfirmed, err := change(ctx, names)

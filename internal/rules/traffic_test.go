@@ -159,5 +159,10 @@ func TestWeightsAreNoWayRoundApprovers(t *testing.T) {
 	}
 	// Without its weights, the plan's gate comes after every pod.
 	statefulSet := specOf(v1alpha1.KindStatefulSet, routed(blueGreen))
-	wantVerdict(t, "a kind without traffic waits at one pod", under(routed(blueGreen)).JudgePlan(statefulSet, nil, 10), "")
+	wantVerdict(
+		t,
+		"a kind without traffic waits at one pod",
+		under(routed(blueGreen)).JudgePlan(statefulSet, nil, 10),
+		"",
+	)
 }

@@ -72,7 +72,8 @@ func (h *trafficHistory) checkShrink(before, after *appsv1.ReplicaSet) {
 	for _, set := range all[*appsv1.ReplicaSet](h.store) {
 		staying += h.stayingReady(set)
 	}
-	if h.stayingReady(after) < h.stayingReady(before) && staying < h.size()-h.budgetOf(&holder.stored().Spec).Unavailable {
+	if h.stayingReady(after) < h.stayingReady(before) &&
+		staying < h.size()-h.budgetOf(&holder.stored().Spec).Unavailable {
 		h.fail("ready pods fell to %d of %d", staying, h.size())
 	}
 }

@@ -169,7 +169,8 @@ func (h *trafficHistory) resize() {
 }
 
 func (h *trafficHistory) supersede() {
-	if status := h.run().status(); len(h.runs) < 3 && (status.Claim != nil || h.isIntercepted) && status.Outcome == nil {
+	if status := h.run().status(); len(h.runs) < 3 && (status.Claim != nil || h.isIntercepted) &&
+		status.Outcome == nil {
 		h.start(true)
 	}
 }

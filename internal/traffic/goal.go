@@ -8,7 +8,9 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
-var errNoRoom = errors.New("maxSurge: must be at least 1, since requests move to a new pod before the only old one goes")
+var errNoRoom = errors.New(
+	"maxSurge: must be at least 1, since requests move to a new pod before the only old one goes",
+)
 
 // Goal is the new pods, the old pods and the weight of one batch.
 type Goal struct {

@@ -21,7 +21,8 @@ func (s *site) mustRun(args ...string) {
 func TestAReleaseMayMoveThePortAndAddToTheSelector(t *testing.T) {
 	s := newSite(t)
 	s.serveWeb(v1, 2)
-	rollout := s.api.Start(t, s.namespace, `{target: {kind: Deployment, name: web}, `+s.traffic("web")+`, `+blueGreen+`,
+	admin := s.server.As(s.Token("ci", "*=admin"))
+	rollout := admin.Start(t, s.namespace, `{target: {kind: Deployment, name: web}, `+s.traffic("web")+`, `+blueGreen+`,
   patch: {metadata: {labels: {tier: front}},
     spec: {containers: [{name: app, image: "`+v2+`", ports: [{$patch: replace}, {containerPort: 9090}]}]}}}`)
 	s.awaitGate(rollout, 0, 0)
@@ -36,7 +37,8 @@ func TestAReleaseMayMoveThePortAndAddToTheSelector(t *testing.T) {
 		return errors.New("none selects on the label")
 	})
 	s.wantSplit(split{v1: 100})
-	finish(rollout)
+	rollout.Do("promote")
+	rollout.Await(store.PhaseSucceeded, "Completed")
 	s.wantOnly(v2, 2)
 }
 

@@ -70,7 +70,10 @@ func (m *mechanism) routedWorkload() route.Workload {
 		}
 	}
 	for _, set := range m.owned {
-		found.Sets = append(found.Sets, route.ReplicaSet{ReplicaSet: set.ReplicaSet, Role: m.roleOf(set), Ready: set.ready})
+		found.Sets = append(
+			found.Sets,
+			route.ReplicaSet{ReplicaSet: set.ReplicaSet, Role: m.roleOf(set), Ready: set.ready},
+		)
 	}
 	return found
 }

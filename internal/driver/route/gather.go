@@ -60,7 +60,12 @@ func Gather(ctx context.Context, from read.Source, r *v1alpha1.Rollout, names *v
 }
 
 // gatherOwn reads the user's own objects.
-func gatherOwn(ctx context.Context, from client.Reader, r *v1alpha1.Rollout, names *v1alpha1.Traffic) (*Snapshot, error) {
+func gatherOwn(
+	ctx context.Context,
+	from client.Reader,
+	r *v1alpha1.Rollout,
+	names *v1alpha1.Traffic,
+) (*Snapshot, error) {
 	s := &Snapshot{State: traffic.State{Traffic: *names}, rollout: r}
 
 	service := &corev1.Service{}

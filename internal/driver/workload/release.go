@@ -75,7 +75,11 @@ func (s *Snapshot) describeRelease(keep bool) (*driver.Release, error) {
 	s.freesAll = true
 	release := &driver.Release{Rollout: s.Rollout.Name, Size: s.Seen.Updated + s.Seen.Outdated, Planner: s, Keep: keep}
 	if names := s.Hold.Traffic; names != nil {
-		release.Traffic = &driver.ReleasedTraffic{Traffic: *names, StableRevision: s.Hold.PreviousRevision, Size: s.Seen.Size}
+		release.Traffic = &driver.ReleasedTraffic{
+			Traffic:        *names,
+			StableRevision: s.Hold.PreviousRevision,
+			Size:           s.Seen.Size,
+		}
 	}
 	stays := s.Object.Template()
 	switch {
