@@ -128,13 +128,7 @@ func (r *releaser) handBack(ctx context.Context, d driver.Driver) error {
 	for {
 		release, err := d.GatherRelease(ctx, r.kube, r.key(), r.keepNew)
 		if errors.Is(err, driver.ErrNotHeld) || apierrors.IsNotFound(err) {
-			found, leftoverErr := r.returnLeftoverTraffic(ctx)
-			if found || leftoverErr != nil {
-				return leftoverErr
-			}
-		}
-		if errors.Is(err, driver.ErrNotHeld) {
-			return r.say("No rollout holds %s, so there is nothing to release.\n", r.target)
+			return r.releaseUnheld(ctx, err)
 		}
 		if err != nil {
 			return err
@@ -163,6 +157,18 @@ func (r *releaser) handBack(ctx context.Context, d driver.Driver) error {
 			return err
 		}
 	}
+}
+
+// releaseUnheld is for a target that no rollout holds, or that is gone, as the error says.
+func (r *releaser) releaseUnheld(ctx context.Context, why error) error {
+	found, err := r.returnLeftoverTraffic(ctx)
+	switch {
+	case found || err != nil:
+		return err
+	case errors.Is(why, driver.ErrNotHeld):
+		return r.say("No rollout holds %s, so there is nothing to release.\n", r.target)
+	}
+	return why
 }
 
 func (r *releaser) describe(release *driver.Release) string {

@@ -1319,7 +1319,7 @@ spec:
                     type: integer
                   emptiedAt:
                     description: EmptiedAt is when the last pod of every other revision
-                      was seen to be gone, at the end of a rollout or a rollback.
+                      was seen to be gone, at the end.
                     format: date-time
                     type: string
                   grpcRoute:

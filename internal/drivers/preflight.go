@@ -90,7 +90,7 @@ func CheckWeights(ctx context.Context, kube client.Reader, r *v1alpha1.Rollout) 
 		}
 	}
 	if fault := routable.CheckPlan(&r.Spec, &own, started); fault != nil {
-		return fault.Error(), nil
+		return fault.Error(), nil //nolint:nilerr // It is the answer, and no failure to read.
 	}
 	return "", nil
 }

@@ -21,7 +21,7 @@ const maxServiceName = 63
 
 // Hold is the record in a held route's annotation. With it, the route's own rules can be told from the stored ones.
 type Hold struct {
-	// Loans has an entry for each Service whose requests a rollout shifts. Without any, only the marks are left to lift.
+	// Loans has an entry for each Service whose requests a rollout shifts. Without any, only the marks are left.
 	Loans map[string]Loan `json:"loans,omitempty"`
 	// Owners is who manages the rules.
 	Owners []metav1.ManagedFieldsEntry `json:"owners,omitempty"`

@@ -25,7 +25,7 @@ func Check(
 		return "", err
 	}
 	if fault := s.fault(w.Templates); fault != nil {
-		return fault.Error(), nil
+		return fault.Error(), nil //nolint:nilerr // It is the answer, and no failure to read.
 	}
 
 	var policies gateway.BackendTLSPolicyList

@@ -132,7 +132,7 @@ type TrafficStatus struct {
 	ShiftedAt metav1.MicroTime `json:"shiftedAt"`
 	// +optional
 	ConfirmedAt *metav1.MicroTime `json:"confirmedAt,omitempty"`
-	// EmptiedAt is when the last pod of every other revision was seen to be gone, at the end of a rollout or a rollback.
+	// EmptiedAt is when the last pod of every other revision was seen to be gone, at the end.
 	// +optional
 	EmptiedAt *metav1.MicroTime `json:"emptiedAt,omitempty"`
 	// Diverted is true once requests may have gone to a Service that Tidegate has added.

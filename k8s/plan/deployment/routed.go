@@ -88,8 +88,8 @@ func (s *State) courseForward(r Routing) course {
 	return course{arriving: arriving, leaving: leaving, floor: r.OldFloor + r.StrayFloor}
 }
 
-// isAfterLastPod is true for a Deployment that was moving without a surge when it was scaled to one pod. Kubernetes then
-// tries to remove that pod, which the guard refuses.
+// isAfterLastPod is true for a Deployment that was moving without a surge when it was scaled to one pod. Kubernetes
+// then tries to remove that pod, which the guard refuses.
 func (s *State) isAfterLastPod(r Routing) bool {
 	inSpec := batch.NewBudget(s.MaxSurge, s.MaxUnavailable, s.Size)
 	arriving, _ := s.Sides()

@@ -117,8 +117,8 @@ func (d *decision) hasShifted(gate v1alpha1.Gate) bool {
 	return arrived
 }
 
-// mayUnpin reports whether one revision has been alone for a drain. Until then the gateway may take the others' pods for
-// endpoints of the user's own Service, to which the hand-back sends every request.
+// mayUnpin reports whether one revision has been alone for a drain. Until then the gateway may take the others' pods
+// for endpoints of the user's own Service, to which the hand-back sends every request.
 func (d *decision) mayUnpin(isAlone bool, role traffic.Role) bool {
 	if d.seen.Traffic == nil || !d.seen.Traffic.Split.IsPinned() {
 		return isAlone
