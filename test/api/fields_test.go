@@ -68,7 +68,7 @@ func TestAnInvalidRolloutHasTheSameFieldsHoweverItIsSent(t *testing.T) {
 		web + `reason: "` + strings.Repeat("x", 501) + `"`: "reason",
 		web + `override: true`:                             "reason",
 		`target: {kind: Deployment, name: "wbe"}`:          "target.name",
-		`target: {kind: DaemonSet, name: "web"}`:           "target.kind",
+		`target: {kind: CronJob, name: "web"}`:             "target.kind",
 	} {
 		fields = "restart: true, " + fields
 		wantFields(t, "REST "+fields, s.admin.Do(http.MethodPost, s.path, fromYAML(t, "{"+fields+"}")), want)

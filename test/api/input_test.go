@@ -61,7 +61,7 @@ func TestBadInputIsNamedAndNothingIsStored(t *testing.T) {
 		`{` + web + `, "images": {"app": "Web V2"}}`: "images[app]",
 
 		ofTarget("Deployment", "wbe", ``):                 "target.name: there is no Deployment wbe",
-		ofTarget("DaemonSet", "web", ``):                  "target.kind",
+		ofTarget("CronJob", "web", ``):                    "target.kind",
 		ofTarget("StatefulSet", "web", `, "maxSurge": 2`): "one pod at a time",
 	} {
 		reply := s.admin.Do(http.MethodPost, s.path, body)

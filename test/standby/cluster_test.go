@@ -135,9 +135,9 @@ func othersAddToTheRegistration(s *site) {
 
 	putSet("blue")
 	registration = awaitTerm("team notin (blue)")
-	if len(registration.Webhooks) != 12 {
-		t.Errorf("there are %d webhooks, want the set's two, two for rollouts, three for rules, four for "+
-			"workloads and the other",
+	if len(registration.Webhooks) != 14 {
+		t.Errorf("there are %d webhooks, want the set's two, two for rollouts, three for rules, five for "+
+			"workloads, one for routes and the other",
 			len(registration.Webhooks))
 	}
 	for _, hook := range registration.Webhooks[:2] {
