@@ -26,7 +26,7 @@ func (objectType) ListRevisions(
 		if set := &sets.Items[i]; read.OwnerOf(set) == deployment.GetUID() {
 			revisions = append(revisions, workload.Revision{
 				Number:    numberOf(set),
-				Label:     labelOf(set),
+				Label:     read.RevisionLabel(set),
 				Template:  withoutHash(set.Spec.Template),
 				CreatedAt: set.CreationTimestamp.Time,
 			})
@@ -62,7 +62,7 @@ func (m *mechanism) GatherStable(_ context.Context, _ read.Source, isKnown bool)
 	if stable == nil {
 		return found, nil
 	}
-	found.Label = labelOf(stable.ReplicaSet)
+	found.Label = read.RevisionLabel(stable.ReplicaSet)
 	found.Pods = stable.pods
 	found.Ready = stable.ready
 	if stable != assumed {
@@ -98,8 +98,4 @@ func byOldestPod(a, b *ownedSet) int {
 func numberOf(set *appsv1.ReplicaSet) int64 {
 	number, _ := strconv.ParseInt(set.Annotations[read.AnnotationRevision], 10, 64)
 	return number
-}
-
-func labelOf(set *appsv1.ReplicaSet) string {
-	return set.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
 }

@@ -26,26 +26,28 @@ func (m *mechanism) Move(action rollout.Action) write.Write {
 		// No move may rest on pods that only seem unavailable.
 		return tidy[0]
 	}
-	if action.Traffic != nil {
-		return m.moveRouted(action)
-	}
-	return m.write(plan.Next(&m.state, action))
-}
-
-// write turns a move into a write. With none to make, it tidies up.
-func (m *mechanism) write(move plan.Move) write.Write {
-	tidy := m.Tidy()
+	routeWrite, move := m.next(action)
 	switch {
+	case routeWrite != nil:
+		return routeWrite
 	case move.Steer != nil:
 		return m.steer(*move.Steer)
 	case move.ShrinkTo != nil:
 		return m.shrink(*move.ShrinkTo)
 	case len(tidy) > 0 && m.state.Reverted && m.state.Observed:
 		return tidy[0]
-	case m.snapshot.Hold.Rejected:
+	case hold.Rejected:
 		return m.deleteRejected()
 	}
 	return nil
+}
+
+// next returns a write that the rollout's traffic needs first, or else the move of its pods.
+func (m *mechanism) next(action rollout.Action) (write.Write, plan.Move) {
+	if action.Traffic != nil {
+		return m.nextRouted(action)
+	}
+	return nil, plan.Next(&m.state, action)
 }
 
 // deleteRejected deletes the empty ReplicaSet of a rejected template. A Deployment that is scaled up from 0 would fill

@@ -95,27 +95,27 @@ func (o object) CheckPlan(spec *v1alpha1.RolloutSpec, own *workload.Borrowed, fr
 	return traffic.NewCapacity(size, batch.NewBudget(surge, unavailable, size), 0).CheckPlan(spec.Batches, from)
 }
 
-// moveRouted is Move for a rollout with traffic. Requests go first, and pods follow.
-func (m *mechanism) moveRouted(action rollout.Action) write.Write {
+// nextRouted is next for a rollout with traffic. Requests go first, and pods follow.
+func (m *mechanism) nextRouted(action rollout.Action) (write.Write, plan.Move) {
 	step := *action.Traffic
 	if m.state.IsRollingBack() {
 		// Kubernetes has been left to take every pod back, as at size 0.
 		step.Goal = traffic.Goal{Old: m.state.Size, Back: true}
 	}
 	if shift := m.route.Shift(step); shift != nil {
-		return shift
+		return shift, plan.Move{}
 	}
 	if keep := m.KeepLastPods(); keep != nil {
-		return keep
+		return keep, plan.Move{}
 	}
 	routing := m.routing(step)
 	move := plan.NextRouted(&m.state, action, routing)
 	// Neither a pause nor an empty Deployment must wait for a Service that cannot be made.
 	isUrgent := move.Steer != nil && (!routing.MayMove || action.Verb == rollout.Withdraw)
 	if prepare := m.route.Prepare(step); prepare != nil && !isUrgent {
-		return prepare
+		return prepare, plan.Move{}
 	}
-	return m.write(move)
+	return nil, move
 }
 
 func (m *mechanism) routing(step traffic.Step) plan.Routing {
@@ -137,7 +137,7 @@ func (m *mechanism) floorOf(set *ownedSet) int32 {
 	if m.route == nil {
 		return 0
 	}
-	return min(*set.Spec.Replicas, m.route.State.Floor(labelOf(set.ReplicaSet)))
+	return min(*set.Spec.Replicas, m.route.State.Floor(read.RevisionLabel(set.ReplicaSet)))
 }
 
 // KeepLastPods implements workload.Router.

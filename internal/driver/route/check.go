@@ -24,7 +24,8 @@ func Check(
 	if err != nil {
 		return "", err
 	}
-	if fault := s.fault(w.Templates); fault != nil {
+	s.templates = w.Templates
+	if fault := s.fault(); fault != nil {
 		return fault.Error(), nil //nolint:nilerr // It is the answer, and no failure to read.
 	}
 
@@ -47,14 +48,13 @@ func Check(
 
 // checkRoom tries the route with each batch's match, and without any.
 func (s *Snapshot) checkRoom() error {
-	hold, _ := gateway.HoldOf(s.route)
 	backends := []traffic.Backend{{Revision: "stable", Weight: 100}, {Revision: "new", Matched: true}}
 	for i, batch := range s.rollout.Spec.Batches {
 		if i > 0 && len(batch.Match) == 0 {
 			continue
 		}
 		trial := gateway.Loan{Split: traffic.Split{Backends: backends, Match: batch.Match}}
-		if _, err := gateway.Rewrite(s.route, hold, hold.With(s.State.Service, &trial)); err != nil {
+		if _, err := gateway.Rewrite(s.route, s.hold, s.hold.With(s.State.Service, &trial)); err != nil {
 			return fmt.Errorf("%s cannot be split: %w", s.State.RouteName(), err)
 		}
 	}

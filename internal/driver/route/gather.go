@@ -29,6 +29,9 @@ type Snapshot struct {
 	route   gateway.Route
 	service *corev1.Service
 	absent  error
+	// hold is the route's, if that isHeld.
+	hold   gateway.Hold
+	isHeld bool
 	// added has the Services of the Deployment's revisions, and slices their endpoints.
 	added  []corev1.Service
 	slices []discoveryv1.EndpointSlice
@@ -92,6 +95,7 @@ func gatherOwn(
 		return nil, err
 	default:
 		s.route = route
+		s.hold, s.isHeld = gateway.HoldOf(route)
 	}
 	return s, nil
 }

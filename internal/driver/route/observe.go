@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"tidegate.dev/tidegate/internal/gateway"
+	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/traffic"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
@@ -32,10 +33,6 @@ type ReplicaSet struct {
 	Ready int32
 }
 
-func revisionOf(set *appsv1.ReplicaSet) string {
-	return set.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-}
-
 // Observe completes the state.
 func (s *Snapshot) Observe(w Workload) {
 	state := &s.State
@@ -44,7 +41,7 @@ func (s *Snapshot) Observe(w Workload) {
 	slices.SortFunc(w.Sets, func(a, b ReplicaSet) int {
 		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Name, b.Name))
 	})
-	if err := s.fault(w.Templates); err != nil {
+	if err := s.fault(); err != nil {
 		state.Fault = err.Error()
 	}
 	state.SelectsAtRunTime = s.selectsAtRunTime()
@@ -59,7 +56,7 @@ func (s *Snapshot) Observe(w Workload) {
 }
 
 func (s *Snapshot) observeRevision(set ReplicaSet) {
-	name := revisionOf(set.ReplicaSet)
+	name := read.RevisionLabel(set.ReplicaSet)
 	endpoints := s.endpointsOf(name)
 	backend, _ := s.State.Split.Backend(name)
 	if endpoints == traffic.UnknownEndpoints && set.Role == traffic.Stable && backend.Known && s.State.Fault == "" {
@@ -132,27 +129,17 @@ func (s *Snapshot) loan() *gateway.Loan {
 
 // anyLoan returns the part of the route's hold that is for the Service, or nil.
 func (s *Snapshot) anyLoan() *gateway.Loan {
-	if s.route == nil {
-		return nil
-	}
-	hold, _ := gateway.HoldOf(s.route)
-	if loan, isLent := hold.Loans[s.State.Service]; isLent {
+	if loan, isLent := s.hold.Loans[s.State.Service]; isLent {
 		return &loan
 	}
 	return nil
 }
 
 // hasOnlyMarks is true between the two writes that hand a route back.
-func (s *Snapshot) hasOnlyMarks() bool {
-	if s.route == nil {
-		return false
-	}
-	hold, isHeld := gateway.HoldOf(s.route)
-	return isHeld && len(hold.Loans) == 0
-}
+func (s *Snapshot) hasOnlyMarks() bool { return s.isHeld && len(s.hold.Loans) == 0 }
 
 // fault returns why the route and the Service cannot carry a rollout between the templates.
-func (s *Snapshot) fault(templates []*corev1.PodTemplateSpec) error {
+func (s *Snapshot) fault() error {
 	state := &s.State
 	switch other := s.anyLoan(); {
 	case s.absent != nil:
@@ -163,7 +150,7 @@ func (s *Snapshot) fault(templates []*corev1.PodTemplateSpec) error {
 		return fmt.Errorf("rollout %s is shifting the requests of Service %s, for Deployment %s",
 			other.Rollout, state.Service, other.Deployment)
 	}
-	for _, template := range templates {
+	for _, template := range s.templates {
 		if !maySelect(s.service, template) {
 			return fmt.Errorf("the selector of Service %s does not match the pods of both revisions of %s",
 				state.Service, s.rollout.Spec.Target)

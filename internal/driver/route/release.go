@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/gateway"
+	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/traffic"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -85,7 +86,7 @@ func (r *Release) CanPin(revision string, pods int32) bool {
 	}
 	backend, _ := r.loans[0].Backend(revision)
 	isEnough := func(set appsv1.ReplicaSet) bool {
-		return revisionOf(&set) == revision && (set.Status.ReadyReplicas >= pods || backend.Weight == 100)
+		return read.RevisionLabel(&set) == revision && (set.Status.ReadyReplicas >= pods || backend.Weight == 100)
 	}
 	return backend.Known && slices.ContainsFunc(r.sets.Items, isEnough)
 }
@@ -142,7 +143,8 @@ func (r *Release) AwaitOnly(ctx context.Context, revision string) error {
 		for i := range r.sets.Items {
 			var live appsv1.ReplicaSet
 			err := r.kube.Get(ctx, client.ObjectKeyFromObject(&r.sets.Items[i]), &live)
-			if client.IgnoreNotFound(err) != nil || (revisionOf(&live) != revision && live.Status.Replicas > 0) {
+			if client.IgnoreNotFound(err) != nil ||
+				(read.RevisionLabel(&live) != revision && live.Status.Replicas > 0) {
 				return false, err
 			}
 		}

@@ -79,12 +79,11 @@ func (s *Snapshot) DeleteService() write.Write {
 
 // store returns the patch that gives the route a loan, or with nil its own rules for the Service.
 func (s *Snapshot) store(loan *gateway.Loan) write.Write {
-	before, _ := gateway.HoldOf(s.route)
-	after := before.With(s.State.Service, loan)
+	after := s.hold.With(s.State.Service, loan)
 	if entries := s.route.GetManagedFields(); !writer.HasEntry(entries) {
 		after.Owners = writer.Record(entries, noTemplate, noTemplate)
 	}
-	edited, err := gateway.Rewrite(s.route, before, after)
+	edited, err := gateway.Rewrite(s.route, s.hold, after)
 	if err != nil {
 		return nil // Observe has made that a fault.
 	}
@@ -94,12 +93,11 @@ func (s *Snapshot) store(loan *gateway.Loan) write.Write {
 
 // returnOwnership mends a write that the webhook has missed. Whoever applies the route would meet a conflict.
 func (s *Snapshot) returnOwnership() write.Write {
-	if s.route == nil {
+	if !s.isHeld {
 		return nil
 	}
-	_, isHeld := gateway.HoldOf(s.route)
 	entries := s.route.GetManagedFields()
-	if !isHeld || !writer.HasEntry(entries) {
+	if !writer.HasEntry(entries) {
 		return nil
 	}
 	restored := handBackOf(s.route).Entries(entries)

@@ -11,6 +11,7 @@ import (
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/gateway"
+	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
 )
 
@@ -19,7 +20,7 @@ import (
 // It takes no label and no annotation from that, since other controllers would act on those a second time. It has no
 // owner, since the garbage collector would not wait for the route to let go of it.
 func (s *Snapshot) keepService(set *appsv1.ReplicaSet) write.Write {
-	stored := s.addedFor(revisionOf(set))
+	stored := s.addedFor(read.RevisionLabel(set))
 	if stored == nil {
 		return write.Create{Object: s.newService(set)}
 	}
@@ -42,7 +43,7 @@ func (s *Snapshot) newService(set *appsv1.ReplicaSet) *corev1.Service {
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: s.rollout.Namespace,
-			Name:      gateway.ServiceName(s.State.Service, revisionOf(set)),
+			Name:      gateway.ServiceName(s.State.Service, read.RevisionLabel(set)),
 			Labels:    s.labels(),
 		},
 		Spec: corev1.ServiceSpec{
@@ -61,7 +62,7 @@ func (s *Snapshot) newService(set *appsv1.ReplicaSet) *corev1.Service {
 
 // selectorFor leaves out the terms that are only for another revision's template.
 func (s *Snapshot) selectorFor(set *appsv1.ReplicaSet) map[string]string {
-	selector := map[string]string{appsv1.DefaultDeploymentUniqueLabelKey: revisionOf(set)}
+	selector := map[string]string{appsv1.DefaultDeploymentUniqueLabelKey: read.RevisionLabel(set)}
 	for key, value := range s.service.Spec.Selector {
 		if set.Spec.Template.Labels[key] == value || !s.isInTemplate(key) {
 			selector[key] = value

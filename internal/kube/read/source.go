@@ -91,3 +91,8 @@ func OwnerOf(object metav1.Object) types.UID {
 	}
 	return ""
 }
+
+// RevisionLabel returns the value by which a ReplicaSet's pods are told from those of its Deployment's others.
+func RevisionLabel(set *appsv1.ReplicaSet) string {
+	return set.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+}

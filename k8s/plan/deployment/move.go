@@ -49,10 +49,7 @@ func OneAtATime(surge intstr.IntOrString) Steering {
 
 // Next returns the next write towards an Advance, a Hold, a Withdraw or a Revert.
 func Next(s *State, action rollout.Action) Move {
-	// A paused Deployment makes no ReplicaSet, and at size 0 it may have lost its last to revisionHistoryLimit.
-	// Only unpausing it on the previous template brings its pods back.
-	hasNoReplicaSet := s.Paused && s.Size > 0 && s.all().Want == 0
-	revert := action.Verb == rollout.Revert || action.Verb == rollout.Withdraw || hasNoReplicaSet
+	revert := action.Verb == rollout.Revert || action.Verb == rollout.Withdraw || s.hasNoReplicaSet()
 	switch {
 	case (s.overcounted() || s.undercounted()) && (revert || s.Paused):
 		return Move{}
@@ -80,6 +77,10 @@ func Next(s *State, action rollout.Action) Move {
 	}
 	return s.advance(goal, thenStay)
 }
+
+// hasNoReplicaSet calls for a revert. A paused Deployment makes no ReplicaSet, and at size 0 it may have lost its last
+// to revisionHistoryLimit. Only unpausing it on the previous template brings its pods back.
+func (s *State) hasNoReplicaSet() bool { return s.Paused && s.Size > 0 && s.all().Want == 0 }
 
 // repairsSpread is false where the previous template cannot run: to go back would cost ready pods, and never end.
 func (s *State) repairsSpread(action rollout.Action) bool {

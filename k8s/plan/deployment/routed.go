@@ -20,10 +20,9 @@ type Routing struct {
 // NextRouted is Next for a rollout with traffic. Kubernetes takes no account of weights, so it is left to roll back
 // alone only once the stable revision has every request.
 func NextRouted(s *State, action rollout.Action, r Routing) Move {
-	hasNoReplicaSet := s.Paused && s.Size > 0 && s.all().Want == 0
 	onlyOldServes := r.MayMove && r.NewFloor+r.StrayFloor == 0
 	switch {
-	case action.Verb == rollout.Withdraw || hasNoReplicaSet || (r.Back && onlyOldServes):
+	case action.Verb == rollout.Withdraw || s.hasNoReplicaSet() || (r.Back && onlyOldServes):
 		return Next(s, action)
 	case s.Paused && !s.Blind && s.mustStayBlind(), s.isAfterLastPod(r):
 		return s.park()

@@ -1,11 +1,8 @@
 package server
 
 import (
-	"encoding/json"
-	"errors"
 	"net/http"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"tidegate.dev/tidegate/internal/driver"
@@ -16,16 +13,11 @@ import (
 // admitRoute answers for an update of a route that a rollout has borrowed. It reads nothing.
 func admitRoute(request *admission.Request) admission.Response {
 	stored, sent := gateway.NewRoute(request.Kind.Kind), gateway.NewRoute(request.Kind.Kind)
-	var options metav1.UpdateOptions
-	err := errors.Join(
-		json.Unmarshal(request.OldObject.Raw, stored),
-		json.Unmarshal(request.Object.Raw, sent),
-		json.Unmarshal(request.Options.Raw, &options),
-	)
+	manager, err := decodeUpdate(request, stored, sent)
 	if err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	admitted, err := route.Admit(stored, sent, options.FieldManager)
+	admitted, err := route.Admit(stored, sent, manager)
 	if err != nil {
 		return admission.Denied(err.Error())
 	}

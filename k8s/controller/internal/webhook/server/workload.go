@@ -67,21 +67,27 @@ func askForLastCall(request *admission.Request, d workload.Driver) admission.Res
 	return patched(request, w.Sent, intercept.CallAgain(w))
 }
 
-func decodeWrite(request *admission.Request, kind workload.Type) (intercept.Write, error) {
-	stored, sent := kind.New(), kind.New()
+// decodeUpdate fills in an update's two objects, and returns its field manager.
+func decodeUpdate(request *admission.Request, stored, sent any) (manager string, err error) {
 	var options metav1.UpdateOptions
-	err := errors.Join(
+	err = errors.Join(
 		json.Unmarshal(request.OldObject.Raw, stored),
 		json.Unmarshal(request.Object.Raw, sent),
 		json.Unmarshal(request.Options.Raw, &options),
 	)
+	return options.FieldManager, err
+}
+
+func decodeWrite(request *admission.Request, kind workload.Type) (intercept.Write, error) {
+	stored, sent := kind.New(), kind.New()
+	manager, err := decodeUpdate(request, stored, sent)
 	return intercept.Write{
 		Kind:    v1alpha1.TargetKind(request.Kind.Kind),
 		Type:    kind,
 		Stored:  kind.Wrap(stored),
 		Sent:    kind.Wrap(sent),
 		User:    request.UserInfo.Username,
-		Manager: options.FieldManager,
+		Manager: manager,
 		Now:     time.Now(),
 	}, err
 }
