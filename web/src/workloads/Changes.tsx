@@ -1,0 +1,57 @@
+import { graphql } from "../generated";
+import type { ChangeFragment } from "../generated/graphql";
+import "../styles/changes.css";
+
+graphql(`
+  fragment Change on FieldChange {
+    path
+    action
+    from
+    to
+  }
+`);
+
+/** The server leaves out both values for anyone but an admin, because they may be env values. */
+function isHidden({ from, to }: ChangeFragment): boolean {
+  return from == null && to == null;
+}
+
+/** Shows the fields that a dry run would change, each with its value before and after. */
+export function Changes({ changes }: { changes: ChangeFragment[] }): React.JSX.Element {
+  if (changes.length === 0) return <p className="muted">No field would change.</p>;
+  return (
+    <>
+      <ul className="changes" aria-label="Changes">
+        {changes.map((change) => (
+          <li key={change.path}>
+            <p>
+              <span className="muted small">{change.action}</span> <code>{change.path}</code>
+            </p>
+            {change.from != null && <Value side="before" text={change.from} />}
+            {change.to != null && <Value side="after" text={change.to} />}
+          </li>
+        ))}
+      </ul>
+      {changes.some(isHidden) && (
+        <p className="muted small">The values are hidden: only an admin sees them, since they may be secret.</p>
+      )}
+    </>
+  );
+}
+
+const sides = {
+  before: { tone: "bad", sign: "−", label: "Before:" },
+  after: { tone: "good", sign: "+", label: "After:" },
+};
+
+function Value({ side, text }: { side: keyof typeof sides; text: string }): React.JSX.Element {
+  const { tone, sign, label } = sides[side];
+  return (
+    <p className={`value ${tone}`}>
+      <span role="img" aria-label={label}>
+        {sign}
+      </span>
+      {text ? <code>{text}</code> : <em>empty</em>}
+    </p>
+  );
+}
