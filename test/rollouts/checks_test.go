@@ -9,13 +9,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 
-	"tidegate.dev/tidegate/k8s/sandbox"
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
@@ -64,21 +62,10 @@ func newReceiver(t *testing.T) *receiver {
 }
 
 func startPrometheus(t *testing.T, target string) (url string) {
-	path, err := sandbox.Program(t.Context(), "prometheus", nil)
-	rig.Must(t, err)
-	port, err := sandbox.FreePort()
-	rig.Must(t, err)
-	dir, address := t.TempDir(), fmt.Sprintf("127.0.0.1:%d", port)
-	config := filepath.Join(dir, "prometheus.yml")
 	// A query for store="remote" also asks a store that is down, so its reply is partial, as Thanos's would be.
-	rig.Must(t, os.WriteFile(config, fmt.Appendf(nil, `
+	url = rig.StartPrometheus(t, fmt.Sprintf(`
 scrape_configs: [{job_name: web, scrape_interval: 1s, static_configs: [{targets: ["%[1]s"]}]}]
-remote_read: [{url: "http://%[1]s/read", read_recent: true, required_matchers: {store: remote}}]`, target), 0o600))
-	process, err := sandbox.Run(exec.Command(path, "--config.file="+config, "--storage.tsdb.path="+dir,
-		"--web.listen-address="+address))
-	rig.Must(t, err)
-	t.Cleanup(func() { rig.Must(t, process.Kill()) })
-	url = "http://" + address
+remote_read: [{url: "http://%[1]s/read", read_recent: true, required_matchers: {store: remote}}]`, target))
 	rig.Eventually(t, "the first scrape", func() error {
 		response, err := http.Get(url + "/api/v1/query?query=error_ratio")
 		if err != nil {

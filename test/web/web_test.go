@@ -28,8 +28,8 @@ func chromium(t *testing.T) string {
 }
 
 // playwright runs the specs that match. They read each setting with env, from web/test/environment.ts.
-func playwright(t *testing.T, spec string, settings map[string]string) {
-	cmd := rig.Node(t, "npx", "playwright", "test", spec)
+func playwright(t *testing.T, spec string, settings map[string]string, flags ...string) {
+	cmd := rig.Node(t, "npx", append([]string{"playwright", "test", spec}, flags...)...)
 	cmd.Env = append(cmd.Env, "TIDEGATE_CHROMIUM="+chromium(t))
 	for name, value := range settings {
 		cmd.Env = append(cmd.Env, "TIDEGATE_"+name+"="+value)
@@ -38,6 +38,7 @@ func playwright(t *testing.T, spec string, settings map[string]string) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
+	t.Logf("%s", output)
 }
 
 // signInConfig has the dashboard sign people in as a client with a secret.
@@ -63,7 +64,7 @@ func TestClientsAndTools(t *testing.T) {
 	issuer.AllowSignIn(replica.URL, provider.Claims{"realm_access": provider.Claims{"roles": []string{"sre"}}})
 	namespace := r.Namespace(t)
 	r.CreateReady(t, rig.Deployment(namespace, "web", "web:v1", 4))
-	playwright(t, "(clients|signin|tools).spec", map[string]string{
+	playwright(t, "test/(clients|signin|tools).spec", map[string]string{
 		"URL":       replica.URL,
 		"OTHER_URL": other.URL,
 		"NAMESPACE": namespace,

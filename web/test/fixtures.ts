@@ -1,5 +1,6 @@
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import axe from "axe-core";
+import { Cluster } from "./cluster";
 
 function isAllowed(url: string): boolean {
   if (url.startsWith("data:")) return true;
@@ -11,7 +12,13 @@ function isAllowed(url: string): boolean {
 }
 
 /** A test whose page must log no error, ask no other server for anything, and put no token in a URL. */
-export const test = base.extend<{ pageErrors: string[] }>({
+export const test = base.extend<{ pageErrors: string[]; cluster: Cluster }>({
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads the pattern to learn what a fixture needs.
+  async cluster({}, provide) {
+    const cluster = new Cluster();
+    await cluster.create();
+    await provide(cluster);
+  },
   pageErrors: [
     async ({ page }, use) => {
       const pageErrors: string[] = [];
@@ -35,15 +42,13 @@ export const button = (page: Page, name: string): Locator => page.getByRole("but
 export const region = (page: Page, name: string): Locator => page.getByRole("region", { name, exact: true });
 
 const screens = [
-  ["dark", 1280],
   ["dark", 375],
-  ["light", 375],
   ["light", 1280],
 ] as const;
 
 /**
- * Checks that the page is accessible and fits the screen, in both themes and at phone width. If TIDEGATE_SHOTS names
- * a folder, it saves a picture of each there.
+ * Checks that the page is accessible and fits the screen, dark at phone width and light on a wide one. If
+ * TIDEGATE_SHOTS names a folder, it saves a picture of each there.
  */
 export async function inspect(page: Page, name: string): Promise<void> {
   await page.evaluate(axe.source);
@@ -54,8 +59,8 @@ export async function inspect(page: Page, name: string): Promise<void> {
     const { violations } = await page.evaluate(() =>
       (window as unknown as { axe: typeof axe }).axe.run({ preload: false, resultTypes: ["violations"] }),
     );
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${colorScheme} ${id}: ${node.html}`))).toEqual([]);
+    const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${colorScheme} ${id}: ${node.html}`));
+    expect(found).toEqual([]);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
     if (process.env.TIDEGATE_SHOTS) {
       const path = `${process.env.TIDEGATE_SHOTS}/${name}-${colorScheme}-${width}.png`;

@@ -1,18 +1,39 @@
 import type { TypedDocumentString } from "../generated/graphql";
 import { authorization, signOut } from "./session";
 
+/** What is wrong with one field of a request, such as batches[1].replicas. */
+export interface FieldError {
+  path: string;
+  message: string;
+}
+
+interface Details {
+  fields?: FieldError[];
+  /** The policy, as namespace/name, whose rule has refused the request. */
+  policy?: string;
+  rule?: string;
+}
+
 export interface Reply<T> {
   data?: T | null;
-  errors?: readonly { message: string; extensions?: { code?: unknown } }[];
+  errors?: readonly { message: string; extensions?: Details & { code?: unknown } }[];
 }
 
 /** A failed request, with the API's error code. */
 export class ApiError extends Error {
+  readonly fields: FieldError[];
+  readonly policy?: string;
+  readonly rule?: string;
+
   constructor(
     readonly code: string,
     message: string,
+    details: Details = {},
   ) {
     super(asSentence(message));
+    this.fields = details.fields ?? [];
+    this.policy = details.policy;
+    this.rule = details.rule;
   }
 
   /** Whether the same request may succeed a little later. */
@@ -32,7 +53,8 @@ function asSentence(message: string): string {
 export function dataOf<T>({ data, errors }: Reply<T>): T {
   const first = errors?.[0];
   if (!first && data) return data;
-  const error = new ApiError(String(first?.extensions?.code), first?.message ?? "the server's answer is empty");
+  const message = first?.message ?? "the server's answer is empty";
+  const error = new ApiError(String(first?.extensions?.code), message, first?.extensions);
   if (error.code === "UNAUTHENTICATED") signOut(error.message);
   throw error;
 }
