@@ -20,6 +20,11 @@ type dashboardKind struct {
 	Unit                  string `json:"unit"`
 	Workload              bool   `json:"workload"`
 	OperatorMayRollImages bool   `json:"operatorMayRollImages"`
+	TakesMaxSurge         bool   `json:"takesMaxSurge"`
+	TakesMaxUnavailable   bool   `json:"takesMaxUnavailable"`
+	ShiftsTraffic         bool   `json:"shiftsTraffic"`
+	PicksNodes            bool   `json:"picksNodes"`
+	WarmRollouts          bool   `json:"warmRollouts"`
 }
 
 func TestTheDashboardHasTheTableOfKinds(t *testing.T) {
@@ -30,6 +35,11 @@ func TestTheDashboardHasTheTableOfKinds(t *testing.T) {
 			Unit:                  k.Unit,
 			Workload:              k.Workload,
 			OperatorMayRollImages: k.OperatorMayRollImages,
+			TakesMaxSurge:         !k.Budgets.NoSurge,
+			TakesMaxUnavailable:   !k.Budgets.OneAtATime,
+			ShiftsTraffic:         k.ShiftsTraffic,
+			PicksNodes:            k.PicksNodes,
+			WarmRollouts:          k.WarmRollouts,
 		})
 	}
 	want, err := json.MarshalIndent(rows, "", "  ")

@@ -1,5 +1,5 @@
 // Answers questions about kinds of target from kinds.json, which `make generate` writes from internal/kind.
-import type { Role } from "./generated/graphql";
+import type { Role, TargetKind } from "./generated/graphql";
 import table from "./kinds.json";
 import { humanize } from "./parts/format";
 
@@ -14,6 +14,17 @@ export function unitOf(target: { kind: string }): string {
 
 export function isWorkload(target: { kind: string }): boolean {
   return find(target.kind)?.workload ?? false;
+}
+
+type Feature = "takesMaxSurge" | "takesMaxUnavailable" | "shiftsTraffic" | "picksNodes" | "warmRollouts";
+
+/** Says whether the rollouts of a target's kind have a feature. */
+export function supports(target: { kind: string }, feature: Feature): boolean {
+  return find(target.kind)?.[feature] ?? false;
+}
+
+export function isTargetKind(kind: string): kind is TargetKind {
+  return find(kind) !== undefined;
 }
 
 /** Returns the role that may start or steer a rollout. As on the server, an unknown kind needs admin. */
