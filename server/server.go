@@ -49,9 +49,7 @@ func New(o Options) (http.Handler, error) {
 	if len(o.Origins) > 0 {
 		router.Use(allowOrigins(o.Origins))
 	}
-	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
-		rest.NewProblem(http.StatusNotFound, "there is no such route; /openapi.json lists them").Write(w)
-	})
+	router.NotFound(noSuchRoute)
 	router.MethodNotAllowed(func(w http.ResponseWriter, _ *http.Request) {
 		const advice = "this route takes another method; /openapi.json lists them"
 		rest.NewProblem(http.StatusMethodNotAllowed, advice).Write(w)
@@ -73,7 +71,12 @@ func New(o Options) (http.Handler, error) {
 	router.With(onlyUpgrades).Method(http.MethodGet, "/graphql", schema)
 	router.Method(http.MethodPost, redeemPath, newRedeemer(o.Verifier, o.Service.Log))
 	web.Mount(router, o.SignIn)
+	router.NotFound(web.NotFound(o.SignIn, noSuchRoute))
 	return router, err
+}
+
+func noSuchRoute(w http.ResponseWriter, _ *http.Request) {
+	rest.NewProblem(http.StatusNotFound, "there is no such route; /openapi.json lists them").Write(w)
 }
 
 // allowOrigins returns the middleware that lets pages of those origins call the API.

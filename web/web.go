@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
@@ -36,17 +38,18 @@ and run <code>make build</code>.
 
 // dashboardPaths are those that src/App.tsx routes.
 var dashboardPaths = []string{
-	"/",
 	"/new",
 	"/signin",
-	"/rollouts/*",
-	"/sidecars",
-	"/sidecars/*",
-	"/pools",
-	"/pools/",
-	"/placements",
-	"/placements/*",
+	"/history",
+	"/rollouts",
+	"/rollouts/{namespace}/{name}",
+	"/groups/{namespace}/{name}",
+	"/workloads",
+	"/workloads/{namespace}/{kind}/{name}",
 }
+
+// editableSections each have a list, a form for a new object, and for each object a page and a form.
+var editableSections = []string{"/policies", "/sidecars", "/pools", "/placements"}
 
 // SignIn is what the dashboard needs to sign people in by OIDC. None of it is secret.
 type SignIn struct {
@@ -61,16 +64,49 @@ type SignIn struct {
 
 // Mount adds the pages and their assets. None needs a token: they hold no data. signIn may be nil.
 func Mount(router chi.Router, signIn func() SignIn) {
+	mount(router, builtFiles(), signIn)
+}
+
+// NotFound returns the handler of unknown addresses. A browser gets the dashboard, which says that there is no such
+// page. Other clients, and all paths of the API, go to forPrograms. signIn may be nil.
+func NotFound(signIn func() SignIn, forPrograms http.HandlerFunc) http.HandlerFunc {
+	forBrowsers := page(builtFiles(), "index.html", dashboardPolicy, signIn, http.StatusNotFound)
+	return func(w http.ResponseWriter, r *http.Request) {
+		if wantsPage(r) {
+			forBrowsers(w, r)
+			return
+		}
+		forPrograms(w, r)
+	}
+}
+
+func wantsPage(r *http.Request) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	isAPI := first == "api" || first == "graphql"
+	// Some programs list HTML among much else, but only a browser that opens a page asks for XHTML too.
+	isBrowser := strings.HasPrefix(r.Header.Get("Accept"), "text/html,application/xhtml+xml")
+	return r.Method == http.MethodGet && isBrowser && !isAPI
+}
+
+func builtFiles() fs.FS {
 	files, _ := fs.Sub(built, "built/dist") // It fails only for a malformed path.
-	mount(router, files, signIn)
+	return files
 }
 
 func mount(router chi.Router, files fs.FS, signIn func() SignIn) {
-	for _, path := range dashboardPaths {
-		router.Get(path, page(files, "index.html", dashboardPolicy, signIn))
+	paths := slices.Clone(dashboardPaths)
+	for _, section := range editableSections {
+		object := section + "/{namespace}/{name}"
+		paths = append(paths, section, section+"/new", object, object+"/edit")
 	}
-	router.Get("/reference", page(files, "reference.html", toolPolicy, nil))
-	router.Get("/explorer", page(files, "explorer.html", toolPolicy, nil))
+	dashboard := page(files, "index.html", dashboardPolicy, signIn, http.StatusOK)
+	router.Get("/", dashboard)
+	for _, path := range paths {
+		router.Get(path, dashboard)
+		router.Get(path+"/", dashboard)
+	}
+	router.Get("/reference", page(files, "reference.html", toolPolicy, nil, http.StatusOK))
+	router.Get("/explorer", page(files, "explorer.html", toolPolicy, nil, http.StatusOK))
 	router.With(middleware.Compress(5)).Get("/assets/{name}", func(w http.ResponseWriter, r *http.Request) {
 		// Each name holds a hash of the content.
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
@@ -78,7 +114,7 @@ func mount(router chi.Router, files fs.FS, signIn func() SignIn) {
 	})
 }
 
-func page(files fs.FS, name, policy string, signIn func() SignIn) http.HandlerFunc {
+func page(files fs.FS, name, policy string, signIn func() SignIn, status int) http.HandlerFunc {
 	stored, err := fs.ReadFile(files, name)
 	if err != nil {
 		stored = []byte(unbuilt)
@@ -96,6 +132,7 @@ func page(files fs.FS, name, policy string, signIn func() SignIn) http.HandlerFu
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.WriteHeader(status)
 		_, _ = w.Write(text)
 	}
 }

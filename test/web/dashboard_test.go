@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -58,16 +57,10 @@ func addCodeFlow(issuer *rig.Issuer, grants map[string]string) {
 func TestTheDashboard(t *testing.T) {
 	r := rig.New(t)
 	issuer := rig.NewIssuer(t)
-	server, err := r.Serve(
-		"--oidc-issuer="+issuer.URL,
-		"--oidc-client-id="+clientID,
-		"--check-url-prefix="+issuer.URL+"/",
-		"--check-secret-file="+r.SecretFile,
-	)
+	server, err := r.Serve("--oidc-issuer="+issuer.URL, "--oidc-client-id="+clientID)
 	rig.Must(t, err)
 	namespace := r.Namespace(t)
 	addCodeFlow(issuer, map[string]string{namespace: "admin"})
-	issuer.Routes.HandleFunc("/smoke", func(http.ResponseWriter, *http.Request) {})
 	// The browser's test stops and starts the server through these.
 	issuer.Routes.HandleFunc("/stop", func(http.ResponseWriter, *http.Request) { server.Kill() })
 	issuer.Routes.HandleFunc("/start", func(http.ResponseWriter, *http.Request) {
@@ -76,35 +69,10 @@ func TestTheDashboard(t *testing.T) {
 		}
 	})
 
-	admin := server.As(r.Token("ci", namespace+"=admin"))
-	path := "/api/v1/namespaces/" + namespace
-	set := `{"selector": {"matchLabels": {"app": "logged"}}, "updateStrategy": {"maxUnavailable": 1},
-		"containers": [{"name": "agent", "image": "agent:v1"}]}`
-	admin.Do(http.MethodPut, path+"/sidecarsets/agent", set).Want(t, http.StatusCreated)
-	rig.Eventually(t, "the webhook", func() error {
-		output, err := r.Kubectl(
-			"run", "probe", "--namespace", namespace, "--image=a", "--labels=app=logged", "--dry-run=server", "-oyaml",
-		)
-		if !strings.Contains(output, "agent:v1") {
-			return fmt.Errorf("nothing is injected: %w", err)
-		}
-		return nil
-	})
-	for name, size := range map[string]int32{"web": 6, "cart": 3, "logged": 2, "git": 2, "ruled": 4, "grouped": 2} {
+	for name, size := range map[string]int32{"web": 2, "cart": 2} {
 		r.CreateReady(t, rig.Deployment(namespace, name, "shop/"+name+":v1", size))
 	}
-	r.ApplyPolicy(t, namespace, "gated", `{selector: {matchLabels: {app: git}}, onTemplateChange: Rollout, `+
-		`plan: {batches: [{replicas: 1, pause: true}]}}`)
-	// The browser's test changes that Deployment's template through this.
-	issuer.Routes.HandleFunc("/apply", func(_ http.ResponseWriter, request *http.Request) {
-		image := "app=" + request.FormValue("image")
-		if _, err := r.Kubectl("set", "image", "deployment/git", image, "--namespace", namespace); err != nil {
-			t.Error(err)
-		}
-	})
 	r.Create(t, rig.Deployment(namespace, "odd", markup, 0))
-	pool := `{"target": {"kind": "Deployment", "name": "cart"}, "replicas": 1}`
-	admin.Do(http.MethodPut, path+"/standbypools/cart", pool).Want(t, http.StatusCreated)
 
 	playwright(t, "dashboard.spec", map[string]string{
 		"URL":       server.URL,

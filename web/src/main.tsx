@@ -6,6 +6,8 @@ import "./styles/controls.css";
 import "./styles/layout.css";
 import "./styles/progress.css";
 import { applyTheme } from "./theme";
+import { forgetStoredQueries } from "./tools/storage";
 
 applyTheme();
+forgetStoredQueries();
 void signInFromUrl().then(() => createRoot(document.getElementById("root")!).render(<App />));

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "react";
+import { graphql } from "../generated";
 import type { TypedDocumentString } from "../generated/graphql";
 import { clearBroken, markBroken } from "./outage";
 import { type ApiError, dataOf, type Reply } from "./request";
@@ -38,6 +39,24 @@ export function useLive<T extends Item, V extends Record<string, unknown>>(
   return latest?.payload === payload ? latest.live : {};
 }
 
+const quietStream = graphql(`
+  subscription OutageWatch {
+    changed: rolloutPolicyChanged {
+      namespace
+      name
+      deleted
+    }
+  }
+`);
+
+/**
+ * Keeps a stream open, so that an outage or an expired token is noticed also on a page that follows nothing. Any
+ * stream ends when the server or Kubernetes is down. That of policies is the one that rarely has anything to send.
+ */
+export function useOutageWatch(): void {
+  useEffect(() => follow(JSON.stringify({ query: quietStream.toString() }), () => {}), []);
+}
+
 /** Calls `show` with the whole list after changes, until the function that it returns is called. */
 function follow<T extends Item>(payload: string, show: (live: Live<T>) => void): () => void {
   const id = Symbol();
@@ -60,6 +79,13 @@ function follow<T extends Item>(payload: string, show: (live: Live<T>) => void):
     }, redrawDelayMs);
   }
 
+  function showRefusal(error: ApiError): void {
+    // The server has answered, so an outage before this is over.
+    clearTimeout(timer);
+    clearBroken(id);
+    show({ error });
+  }
+
   function subscribe(): void {
     // Each stream opens with the whole state. Starting empty drops what was deleted while no stream was open.
     const items = new Map<string, T>();
@@ -74,7 +100,7 @@ function follow<T extends Item>(payload: string, show: (live: Live<T>) => void):
           const error = cause as ApiError;
           refused = true;
           if (error.transient) reconnectLater(error.message);
-          else show({ error });
+          else showRefusal(error);
         }
       },
       error(cause) {

@@ -10,7 +10,11 @@ interface Session {
   notice?: string;
 }
 
-export const useSession = create<Session>(() => ({ signedIn: sessionStorage.getItem(tokenKey) !== null }));
+export const useSession = create<Session>(() => ({ signedIn: storedToken() !== null }));
+
+export function storedToken(): string | null {
+  return sessionStorage.getItem(tokenKey);
+}
 
 export function isSignedIn(): boolean {
   return useSession.getState().signedIn;
@@ -57,11 +61,11 @@ async function renew(settings: Settings): Promise<void> {
 
 /** Returns the value of the Authorization header, after renewing a token that is about to expire. */
 export async function authorization(): Promise<string> {
-  if (oidcSettings && expiresSoon(sessionStorage.getItem(tokenKey) ?? "")) {
+  if (oidcSettings && expiresSoon(storedToken() ?? "")) {
     renewal ??= renew(oidcSettings);
     await renewal;
   }
-  return `Bearer ${sessionStorage.getItem(tokenKey)}`;
+  return `Bearer ${storedToken()}`;
 }
 
 function takeLinkedToken(): void {

@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect } from "react";
+import { useHeadingFocus } from "./focus";
 
 export function Page(props: {
   title: string;
@@ -6,6 +7,7 @@ export function Page(props: {
   actions?: ReactNode;
   children: ReactNode;
 }): React.JSX.Element {
+  const heading = useHeadingFocus();
   useEffect(() => {
     document.title = `${props.title} · Tidegate`;
   }, [props.title]);
@@ -13,7 +15,9 @@ export function Page(props: {
     <>
       <div className="heading">
         <div>
-          <h1>{props.title}</h1>
+          <h1 ref={heading} tabIndex={-1}>
+            {props.title}
+          </h1>
           {props.about && <p className="muted">{props.about}</p>}
         </div>
         {props.actions}

@@ -1,9 +1,11 @@
 import { GraphiQL, type GraphiQLProps } from "graphiql";
 import "graphiql/style.css";
 import type { ExecutionResult } from "graphql";
-import { createClient } from "graphql-ws";
-import { useMemo, useState } from "react";
+import { type Client, createClient } from "graphql-ws";
+import { useState } from "react";
 import { createRoot } from "react-dom/client";
+import { storedToken } from "../api/session";
+import { forgetStoredQueries, memoryStorage } from "./storage";
 
 const welcome = `{
   viewer {
@@ -19,13 +21,14 @@ const welcome = `{
 }
 `;
 
+const closeCodeForbidden = 4403;
+
+function describe(cause: unknown): string {
+  return (cause as Partial<CloseEvent>).reason?.replace(/^[A-Z_]+: /, "") || "the server does not answer";
+}
+
 /** One socket carries queries, mutations and subscriptions alike. */
-function fetcherFor(token: string): GraphiQLProps["fetcher"] {
-  const client = createClient({
-    url: `${location.origin.replace(/^http/, "ws")}/graphql`,
-    connectionParams: { token },
-    retryAttempts: 0,
-  });
+function fetcherFor(client: Client): GraphiQLProps["fetcher"] {
   return async function* (operation) {
     try {
       yield* client.iterate(operation) as AsyncIterable<ExecutionResult>;
@@ -35,25 +38,66 @@ function fetcherFor(token: string): GraphiQLProps["fetcher"] {
   };
 }
 
-/** The token is kept in memory only. GraphiQL's own editor for headers could store it. */
+/** The token and all that is typed with it stay in memory, and end together. */
+interface State {
+  session?: Pick<GraphiQLProps, "fetcher" | "storage">;
+  problem?: string;
+}
+
+/** Reports a session once the server has accepted the token, and its end once the server no longer does. */
+function connect(token: string, report: (state: State) => void): void {
+  let accepted = false;
+  const client = createClient({
+    url: `${location.origin.replace(/^http/, "ws")}/graphql`,
+    connectionParams: { token },
+    retryAttempts: 0,
+    // The socket stays open between operations, so that the token's expiry is noticed at once.
+    lazy: false,
+    onNonLazyError(cause) {
+      if (!accepted) report({ problem: describe(cause) });
+    },
+    on: {
+      connected() {
+        if (!accepted) report({ session: { fetcher: fetcherFor(client), storage: memoryStorage() } });
+        accepted = true;
+      },
+      closed(event) {
+        if ((event as CloseEvent).code === closeCodeForbidden) report({ problem: describe(event) });
+      },
+    },
+  });
+}
+
 function Explorer(): React.JSX.Element {
-  const [token, setToken] = useState("");
-  const fetcher = useMemo(() => fetcherFor(token), [token]);
-  if (token) {
-    return <GraphiQL fetcher={fetcher} defaultQuery={welcome} isHeadersEditorEnabled={false} />;
-  }
+  const [{ session, problem }, setState] = useState<State>({});
+  // GraphiQL's own editor for headers would show the token.
+  if (session) return <GraphiQL {...session} defaultQuery={welcome} isHeadersEditorEnabled={false} />;
+  // Someone who has signed in by OIDC has no token to paste.
+  const dashboardToken = storedToken();
   return (
-    <form
-      style={{ padding: "2rem", fontFamily: "system-ui" }}
-      action={(form) => setToken((form.get("token") as string).trim())}
-    >
+    <main style={{ padding: "2rem", fontFamily: "system-ui" }}>
       <h1>Tidegate GraphQL explorer</h1>
-      <label>
-        Token <input name="token" type="password" required autoFocus autoComplete="off" />
-      </label>{" "}
-      <button>Open</button>
-    </form>
+      {problem && <p role="alert">The explorer is closed: {problem}.</p>}
+      <form action={(form) => connect((form.get("token") as string).trim(), setState)}>
+        <label>
+          Token <input name="token" type="password" required autoFocus autoComplete="off" />
+        </label>{" "}
+        <button>Open</button>
+      </form>
+      {dashboardToken && (
+        <p>
+          <button onClick={() => connect(dashboardToken, setState)}>Use the dashboard's sign-in</button>
+        </p>
+      )}
+      <p>Queries and variables are kept only until you leave this page, or the token expires.</p>
+      <a href="/">Dashboard</a>
+    </main>
   );
 }
 
+forgetStoredQueries();
+// Going back must not bring the session of someone who has since signed out.
+addEventListener("pageshow", (event) => {
+  if (event.persisted) location.reload();
+});
 createRoot(document.getElementById("root")!).render(<Explorer />);
