@@ -1,20 +1,47 @@
-import { type ReactNode, useEffect, useId, useRef } from "react";
+import { type ReactNode, useEffect, useId, useRef, useState } from "react";
 import { create } from "zustand";
+import "../styles/dialog.css";
+
+const maxReasonLength = 500;
 
 interface Question {
   title: string;
-  text: string;
+  content: ReactNode;
   /** The label of the button that confirms. Without one, the dialog only informs. */
   verb?: string;
-  answer: (yes: boolean) => void;
+  look?: "primary" | "danger";
+  reason?: { required?: boolean; initial?: string };
+}
+
+interface OpenQuestion extends Question {
+  id: number;
+  /** Takes the reason, which may be empty, or undefined for "no". */
+  answer: (reason?: string) => void;
 }
 
 /** The question is kept outside its asker, which may unmount meanwhile, as a row does that moves to another group. */
-const useQuestion = create<{ question?: Question }>(() => ({}));
+const useQuestion = create<{ question?: OpenQuestion; canAsk: boolean }>(() => ({ canAsk: false }));
+let nextId = 0;
+
+function open(question: Question): Promise<string | undefined> {
+  const { question: earlier, canAsk } = useQuestion.getState();
+  earlier?.answer();
+  if (!canAsk) return Promise.resolve(undefined);
+  return new Promise((answer) => useQuestion.setState({ question: { ...question, id: nextId++, answer } }));
+}
 
 /** Opens the dialog, and resolves to whether the person confirmed. */
-export function ask(title: string, text: string, verb?: string): Promise<boolean> {
-  return new Promise((answer) => useQuestion.setState({ question: { title, text, verb, answer } }));
+export async function ask(title: string, content: ReactNode, verb?: string): Promise<boolean> {
+  return (await open({ title, content, verb })) !== undefined;
+}
+
+/** Opens the dialog with a field for a reason. It resolves to that, or to undefined if the person did not confirm. */
+export function askWithReason({
+  required,
+  initial,
+  ...question
+}: Omit<Question, "reason"> & Question["reason"] & { verb: string }): Promise<string | undefined> {
+  return open({ ...question, reason: { required, initial } });
 }
 
 /** The second click of a double click may land on a button that has only just appeared. */
@@ -22,34 +49,62 @@ export function isRepeatedClick(event: React.MouseEvent): boolean {
   return event.detail > 1;
 }
 
+/** Shows the open question. When it unmounts, as at sign-out, the answer is "no": the next person must not give it. */
 export function Confirm(): ReactNode {
-  const { question } = useQuestion();
-  return question && <Dialog key={question.title} {...question} />;
+  const question = useQuestion((state) => state.question);
+  useEffect(() => {
+    useQuestion.setState({ canAsk: true });
+    return () => {
+      useQuestion.getState().question?.answer();
+      useQuestion.setState({ question: undefined, canAsk: false });
+    };
+  }, []);
+  return question && <Dialog key={question.id} {...question} />;
 }
 
-/** The safe answer comes first and so has the focus, which makes a stray Enter harmless. */
-function Dialog({ title, text, verb, answer }: Question): React.JSX.Element {
+/** The safe answer has the focus, and the reason's field submits nothing, which makes a stray Enter harmless. */
+function Dialog({ title, content, verb, look = "danger", reason, answer }: OpenQuestion): React.JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
+  const cancel = useRef<HTMLButtonElement>(null);
   const titleId = useId();
-  useEffect(() => dialog.current?.showModal(), []);
+  const [typed, setTyped] = useState(reason?.initial ?? "");
+  useEffect(() => {
+    dialog.current?.showModal();
+    cancel.current?.focus({ preventScroll: true });
+  }, []);
 
   function onClose(event: React.SyntheticEvent<HTMLDialogElement>): void {
     useQuestion.setState({ question: undefined });
-    answer(event.currentTarget.returnValue === "yes");
+    answer(event.currentTarget.returnValue === "yes" ? typed.trim() : undefined);
   }
 
-  function onConfirm(event: React.MouseEvent): void {
-    if (!isRepeatedClick(event)) dialog.current?.close("yes");
+  function closeWith(returnValue: string): React.MouseEventHandler {
+    return (event) => {
+      if (!isRepeatedClick(event)) dialog.current?.close(returnValue);
+    };
   }
 
   return (
-    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
+    <dialog ref={dialog} className="question" aria-labelledby={titleId} onClose={onClose}>
       <h2 id={titleId}>{title}</h2>
-      <p>{text}</p>
+      {typeof content === "string" ? <p>{content}</p> : content}
+      {reason && (
+        <label>
+          {reason.required ? "Reason (required)" : "Reason (optional)"}
+          <input
+            value={typed}
+            required={reason.required}
+            maxLength={maxReasonLength}
+            onChange={(event) => setTyped(event.target.value)}
+          />
+        </label>
+      )}
       <div className="buttons">
-        <button onClick={() => dialog.current?.close()}>{verb ? "Cancel" : "Close"}</button>
+        <button ref={cancel} onClick={closeWith("no")}>
+          {verb ? "Cancel" : "Close"}
+        </button>
         {verb && (
-          <button className="danger" onClick={onConfirm}>
+          <button className={look} disabled={reason?.required && !typed.trim()} onClick={closeWith("yes")}>
             {verb}
           </button>
         )}
