@@ -1,0 +1,44 @@
+import { graphql } from "../generated";
+import type { PoolStatusFragment } from "../generated/graphql";
+import { humanize } from "../parts/format";
+import { Badge, Bar, type Tone } from "../parts/Marks";
+
+graphql(`
+  fragment PoolStatus on StandbyPool {
+    replicas
+    standby
+    ready
+    conditions {
+      type
+      status
+      reason
+      message
+    }
+  }
+`);
+
+function statusOf(pool: PoolStatusFragment): { tone: Tone; label: string } {
+  const reason = pool.conditions.find(({ type }) => type === "Ready")?.reason;
+  if (reason && reason !== "Full" && reason !== "Filling") return { tone: "bad", label: humanize(reason) };
+  if (pool.standby > pool.replicas) return { tone: "busy", label: "Shrinking" };
+  if (pool.replicas === 0) return { tone: "idle", label: "Off" };
+  if (reason === "Full") return { tone: "good", label: "Full" };
+  return { tone: "busy", label: reason ?? "Pending" };
+}
+
+export function PoolBadge({ pool }: { pool: PoolStatusFragment }): React.JSX.Element {
+  const { tone, label } = statusOf(pool);
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+/** More pods than the size can be ready for a while, after a scale-down or in a surge. Those are counted apart. */
+export function ReadyBar(props: { ready: number; starting?: number; size: number }): React.JSX.Element {
+  const { ready, starting = 0, size } = props;
+  const done = Math.min(ready, size);
+  const unit = ready > size ? `ready, and ${ready - size} extra` : "ready";
+  return <Bar done={done} coming={Math.min(starting, size - done)} of={size} unit={unit} />;
+}
+
+export function PoolBar({ pool }: { pool: PoolStatusFragment }): React.JSX.Element {
+  return <ReadyBar ready={pool.ready} starting={pool.standby - pool.ready} size={pool.replicas} />;
+}
