@@ -63,7 +63,8 @@ func TestTheReceiversOfEveryMembersPolicyAreToldOfTheGroupAlone(t *testing.T) {
 	s.startGroup("release", "web:v2", "web:v2", "{members: {front: 1}}")
 
 	messages := in.await(s, "release", "Started Succeeded")
-	rig.WantWords(t, messages[1].body, `"kind":"RolloutGroup"`, `"back/app":"web:v2"`)
+	rig.WantWords(t, messages[1].body, `"kind":"RolloutGroup"`, `"back/app":"web:v2"`,
+		`"url":"https://tidegate.example.com/groups/`+s.namespace+`/release"`)
 	hooks.at("/server").await(s, "release", "Succeeded")
 	if all := in.all(); len(all) != 2 {
 		t.Errorf("there came %+v", all)

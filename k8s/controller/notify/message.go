@@ -34,13 +34,22 @@ type description struct {
 
 func (to *Receiver) message(r *v1alpha1.Rollout, news plan.News) any {
 	d := describe(r, news)
-	if to.dashboard != "" && !group.IsStandIn(r) { // The dashboard has no page for a group.
-		d.URL = to.dashboard + "/rollouts/" + r.Namespace + "/" + r.Name
+	if to.dashboard != "" {
+		d.URL = to.dashboard + pagePath(r)
 	}
 	if to.format == v1alpha1.FormatSlack {
 		return forSlack(d, news.IsByPerson())
 	}
 	return signed.Event{Type: news.Type, Timestamp: news.At.UTC(), Data: d}
+}
+
+// pagePath is where the dashboard shows a rollout, or the group that it stands in for.
+func pagePath(r *v1alpha1.Rollout) string {
+	section := "/rollouts/"
+	if group.IsStandIn(r) {
+		section = "/groups/"
+	}
+	return section + r.Namespace + "/" + r.Name
 }
 
 func describe(r *v1alpha1.Rollout, news plan.News) description {
