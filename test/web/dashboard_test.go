@@ -74,7 +74,7 @@ func TestTheDashboard(t *testing.T) {
 	}
 	r.Create(t, rig.Deployment(namespace, "odd", markup, 0))
 
-	playwright(t, "dashboard.spec", map[string]string{
+	rig.Playwright(t, "dashboard.spec", map[string]string{
 		"URL":       server.URL,
 		"ISSUER":    issuer.URL,
 		"NAMESPACE": namespace,

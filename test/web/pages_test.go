@@ -33,7 +33,7 @@ func TestThePages(t *testing.T) {
 	binary, err := rig.Binary()
 	rig.Must(t, err)
 
-	playwright(t, "pages/.*("+*specs+")", map[string]string{
+	rig.Playwright(t, "pages/.*("+*specs+")", map[string]string{
 		"URL":         server.URL,
 		"CHECK_URL":   checked.URL,
 		"BINARY":      binary,

@@ -35,7 +35,7 @@ func TestThePlacementPages(t *testing.T) {
 	}]}`, rig.Manifest("web", "shop/web:v1", 2), "/"+markup)
 	admin.Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/placements/web", placement).Want(t, http.StatusCreated)
 
-	playwright(t, "test/placements.spec", map[string]string{
+	rig.Playwright(t, "test/placements.spec", map[string]string{
 		"URL":       server.URL,
 		"NAMESPACE": namespace,
 		"MARKUP":    markup,

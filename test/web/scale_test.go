@@ -45,5 +45,5 @@ func TestTheDashboardAtScale(t *testing.T) {
 	set := `{"selector": {"matchLabels": {"app": "many"}}, "containers": [{"name": "agent", "image": "agent:v1"}]}`
 	reply := server.As(token).Do(http.MethodPut, "/api/v1/namespaces/"+namespace+"/sidecarsets/agent", set)
 	reply.Want(t, http.StatusCreated)
-	playwright(t, "scale.spec", map[string]string{"URL": server.URL, "NAMESPACE": namespace, "TOKEN": token})
+	rig.Playwright(t, "scale.spec", map[string]string{"URL": server.URL, "NAMESPACE": namespace, "TOKEN": token})
 }
