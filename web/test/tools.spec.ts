@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { env } from "./environment";
-import { test } from "./fixtures";
+import { inspect, test } from "./fixtures";
 
 test("the reference lists the routes", async ({ page }) => {
   await page.goto("/reference");
@@ -23,4 +23,38 @@ test("the explorer runs a query and a subscription", async ({ page }) => {
   await page.getByRole("button", { name: /Execute query/ }).click();
   await expect(page.getByLabel("Result Window")).toContainText('"standbyPoolChanged": null');
   await expect(page.getByLabel("Result Window")).not.toContainText('"errors"');
+});
+
+test("the explorer refuses a wrong token, stores nothing, and closes when its token expires", async ({ page }) => {
+  const editor = page.locator(".graphiql-query-editor .CodeMirror");
+  const stored = () => page.evaluate(() => Object.keys(localStorage));
+  let expire = () => {};
+  await page.routeWebSocket(/graphql/, (socket) => {
+    socket.connectToServer();
+    expire = () => void socket.close({ code: 4403, reason: "UNAUTHENTICATED: the token has expired" });
+  });
+  await page.addInitScript(() => localStorage.setItem("graphiql:variables", "left by an earlier release"));
+  await page.goto(`/#token=${env("TOKEN")}`);
+  await page.getByRole("link", { name: "GraphQL explorer" }).click();
+  await page.getByLabel("Token").fill("wrong");
+  await page.getByRole("button", { name: "Open" }).click();
+  await expect(page.getByRole("alert")).toContainText(/The explorer is closed: .*token/);
+  await expect(editor).toHaveCount(0);
+  await inspect(page, "explorer-refused");
+
+  await page.getByRole("button", { name: "Use the dashboard's sign-in" }).click();
+  await expect(editor).toContainText("viewer");
+  await editor.click();
+  await page.keyboard.press("Control+a");
+  await page.keyboard.insertText("{ kubeconfig: viewer { subject } }");
+  await page.getByRole("button", { name: /Execute query/ }).click();
+  await expect(page.getByLabel("Result Window")).toContainText('"kubeconfig"');
+  expect(await stored()).toEqual([]);
+
+  expire();
+  await expect(page.getByRole("alert")).toContainText("the token has expired");
+  await page.getByLabel("Token").fill(env("TOKEN"));
+  await page.getByRole("button", { name: "Open" }).click();
+  await expect(editor).toContainText("rollouts");
+  await expect(page.locator("body")).not.toContainText("kubeconfig");
 });

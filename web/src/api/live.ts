@@ -7,6 +7,8 @@ import { describeFailure, signOutIfTokenRefused, socket } from "./socket";
 
 /** Changes are collected for this long, and then drawn together. */
 const redrawDelayMs = 100;
+/** Nothing marks the end of a stream's opening state. It counts as whole once no item is added, or after this long. */
+const maxOpeningMs = 3000;
 const reconnectDelayMs = 1000;
 
 interface Item {
@@ -64,6 +66,7 @@ function follow<T extends Item>(payload: string, show: (live: Live<T>) => void):
   let unsubscribe: () => void;
   // One timer serves both redrawing and reconnecting, so a pending redraw cannot clear the mark of a broken stream.
   let timer: number | undefined;
+  let opensUntil = 0;
 
   function reconnectLater(why: string): void {
     markBroken(id, why);
@@ -71,9 +74,15 @@ function follow<T extends Item>(payload: string, show: (live: Live<T>) => void):
     timer = window.setTimeout(subscribe, reconnectDelayMs);
   }
 
-  function redrawSoon(items: Map<string, T>): void {
+  function redrawSoon(items: Map<string, T>, hasGrown: boolean): void {
+    // Half of an opening state would say that nothing is failing, and drop rows after a reconnection.
+    if (hasGrown && performance.now() < opensUntil) {
+      clearTimeout(timer);
+      timer = undefined;
+    }
     timer ??= window.setTimeout(() => {
       timer = undefined;
+      opensUntil = 0;
       clearBroken(id);
       show({ items: [...items.values()] });
     }, redrawDelayMs);
@@ -91,11 +100,13 @@ function follow<T extends Item>(payload: string, show: (live: Live<T>) => void):
     const items = new Map<string, T>();
     let refused = false;
     timer = undefined;
+    opensUntil = performance.now() + maxOpeningMs;
     unsubscribe = socket.subscribe<Change<T>>(JSON.parse(payload) as { query: string }, {
       next(reply: Reply<Change<T>>) {
         try {
+          const sizeBefore = items.size;
           apply(items, dataOf(reply));
-          redrawSoon(items);
+          redrawSoon(items, items.size > sizeBefore);
         } catch (cause) {
           const error = cause as ApiError;
           refused = true;

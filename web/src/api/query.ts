@@ -1,4 +1,4 @@
-import { type QueryKey, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, type QueryKey, useQuery } from "@tanstack/react-query";
 import { ApiError } from "./request";
 
 const retryDelayMs = 2000;
@@ -14,6 +14,10 @@ interface Options {
   /** The query runs again whenever this value's identity changes. Callers that share a key must share it too. */
   version?: unknown;
   pollMs?: number;
+  /** For a query that costs the server much: it is not repeated while its tab is hidden. */
+  onlyWhileVisible?: boolean;
+  /** Keeps the data of the previous key until the new key's has come, so that a pager keeps the focus. */
+  keepPrevious?: boolean;
 }
 
 /**
@@ -21,7 +25,7 @@ interface Options {
  * data, so that someone who has lost a role no longer sees what it showed.
  */
 export function useApiQuery<T>(queryKey: QueryKey, load: () => Promise<T>, options: Options = {}): Result<T> {
-  const { version, pollMs } = options;
+  const { version, pollMs, onlyWhileVisible, keepPrevious } = options;
   const query = useQuery({
     queryKey,
     async queryFn(): Promise<Result<T> & { version: unknown }> {
@@ -36,7 +40,8 @@ export function useApiQuery<T>(queryKey: QueryKey, load: () => Promise<T>, optio
     retryDelay: retryDelayMs,
     // Structural sharing would copy the version, which is compared by identity.
     structuralSharing: false,
-    refetchIntervalInBackground: true,
+    placeholderData: keepPrevious ? keepPreviousData : undefined,
+    refetchIntervalInBackground: !onlyWhileVisible,
     refetchInterval({ state }) {
       if (state.fetchStatus !== "idle") return false;
       if (state.data?.version === version) return pollMs ?? false;
