@@ -44,7 +44,13 @@ interface State {
   problem?: string;
 }
 
-/** Reports a session once the server has accepted the token, and its end once the server no longer does. */
+/** GraphiQL keeps what was typed in stores of its modules, which only a new page empties. */
+function startAfresh(problem: string): void {
+  history.replaceState({ problem } satisfies State, "");
+  location.reload();
+}
+
+/** Reports a session once the server has accepted the token, and ends it once the server no longer does. */
 function connect(token: string, report: (state: State) => void): void {
   let accepted = false;
   const client = createClient({
@@ -62,14 +68,17 @@ function connect(token: string, report: (state: State) => void): void {
         accepted = true;
       },
       closed(event) {
-        if ((event as CloseEvent).code === closeCodeForbidden) report({ problem: describe(event) });
+        if (accepted && (event as CloseEvent).code === closeCodeForbidden) startAfresh(describe(event));
       },
     },
   });
 }
 
+const initialState = (history.state ?? {}) as State;
+history.replaceState(null, "");
+
 function Explorer(): React.JSX.Element {
-  const [{ session, problem }, setState] = useState<State>({});
+  const [{ session, problem }, setState] = useState(initialState);
   // GraphiQL's own editor for headers would show the token.
   if (session) return <GraphiQL {...session} defaultQuery={welcome} isHeadersEditorEnabled={false} />;
   // Someone who has signed in by OIDC has no token to paste.
