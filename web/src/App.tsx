@@ -6,6 +6,7 @@ import { request } from "./api/request";
 import { Viewer } from "./api/rights";
 import { useSession } from "./api/session";
 import { graphql } from "./generated";
+import { HistoryPage } from "./history/HistoryPage";
 import { Confirm } from "./parts/Confirm";
 import { Empty, Page, Loading } from "./parts/Page";
 import { Shell } from "./parts/Shell";
@@ -55,6 +56,7 @@ function Routes(): React.JSX.Element {
     <Switch>
       <Route path="/" component={OverviewPage} />
       <Route path="/rollouts" component={OverviewPage} />
+      <Route path="/history" component={HistoryPage} />
       <Route path="/new" component={NewRolloutPage} />
       <Route path="/rollouts/:namespace/:name">
         {(ref) => <RolloutPage key={`${ref.namespace}/${ref.name}`} {...ref} />}
