@@ -38,6 +38,7 @@ linters:
             - '**/internal/decode/**'
             - '**/internal/dryrun/**'
             - '**/internal/excerpt/**'
+            - '**/internal/nodeid/**'
             - '**/internal/turn/**'
             - '**/internal/freeze/**'
             - '**/internal/denial/**'
@@ -260,6 +261,8 @@ linters:
             - tidegate.dev/tidegate/internal/decode
             - tidegate.dev/tidegate/internal/dryrun
             - tidegate.dev/tidegate/internal/excerpt
+            - tidegate.dev/tidegate/internal/kind
+            - tidegate.dev/tidegate/internal/nodeid
             - tidegate.dev/tidegate/internal/turn
             - tidegate.dev/tidegate/graph
             - tidegate.dev/tidegate/internal/graphql

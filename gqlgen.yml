@@ -12,6 +12,8 @@ autobind:
   - tidegate.dev/tidegate/graph/model
   - tidegate.dev/tidegate/store
   - tidegate.dev/tidegate/server/service
+directives:
+  read: {skip_runtime: true}
 models:
   Int:
     model: [github.com/99designs/gqlgen/graphql.Int32, github.com/99designs/gqlgen/graphql.Int64]
@@ -76,7 +78,7 @@ models:
   HeaderMatch:
     fields: {type: {resolver: true}}
   Check:
-    fields: {verdict: {resolver: true}, message: {resolver: true}}
+    fields: {verdict: {resolver: true}, message: {resolver: true}, results: {fieldName: ResultList}}
   HistoryEntry:
     fields: {message: {resolver: true}}
   HistoryRecord:

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"tidegate.dev/tidegate/graph/model"
+	"tidegate.dev/tidegate/internal/graphql/generated"
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
@@ -96,3 +97,6 @@ func (mutationAdapter) DeleteRolloutGroup(
 ) (*store.RolloutGroup, error) {
 	return nil, errNoGroups
 }
+
+// RolloutGroup is never called, because no adapter returns a group.
+func (rootAdapter) RolloutGroup() generated.RolloutGroupResolver { return nil }

@@ -76,8 +76,7 @@ func (c *cost) addField(field *ast.Field, depth, times int) (exceeded string) {
 	switch {
 	case strings.HasPrefix(field.ObjectDefinition.Name, "__"):
 		c.introspected += times
-	case !isMetaField && (depth == 1 || len(field.Definition.Arguments) > 0):
-		// Top-level fields and fields with arguments are the ones that call the service.
+	case !isMetaField && (depth == 1 || callsService(field.Definition)):
 		c.reads += times
 	}
 	switch {
@@ -95,8 +94,13 @@ func (c *cost) addField(field *ast.Field, depth, times int) (exceeded string) {
 		times *= min(max(first, 1), maxFields)
 	case field.Name == "types":
 		times *= usualTypes
-	case field.Definition.Type.Elem != nil && field.Name != "nodes":
+	case field.Definition.Type.Elem != nil && field.Name != "nodes" && field.Name != "edges":
 		times *= usualItems
 	}
 	return c.add(field.SelectionSet, depth+1, times)
+}
+
+// callsService reports whether a field below the top level makes a read.
+func callsService(field *ast.FieldDefinition) bool {
+	return len(field.Arguments) > 0 || field.Directives.ForName("read") != nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
+	"tidegate.dev/tidegate/internal/nodeid"
 	"tidegate.dev/tidegate/server/service"
 )
 
@@ -104,6 +105,9 @@ func (o operations) InterceptRootField(ctx context.Context, next graphql.RootRes
 	}
 	attempt := newAttempt(field.Name, arguments)
 	defer o.service.Audit(ctx, attempt)
+	if attempt.DryRun {
+		ctx = nodeid.ForDryRun(ctx)
+	}
 	return next(service.WithAttempt(ctx, attempt))
 }
 

@@ -51,3 +51,22 @@ type Container struct {
 	Image string `json:"image" doc:"Its image in the template."`
 	Init  bool   `json:"init" doc:"Whether it is an init container."`
 }
+
+// RolloutObstacle is what keeps the caller from starting a rollout of a workload.
+type RolloutObstacle struct {
+	Reason  ObstacleReason
+	Message string
+	// Freeze is set for the reason Frozen.
+	Freeze *ActiveFreeze
+}
+
+// ObstacleReason says why a rollout cannot start.
+type ObstacleReason string
+
+// The reasons, in the order in which they are looked for.
+const (
+	ObstacleForbidden   ObstacleReason = "Forbidden"
+	ObstacleBusy        ObstacleReason = "Busy"
+	ObstacleUnsupported ObstacleReason = "Unsupported"
+	ObstacleFrozen      ObstacleReason = "Frozen"
+)

@@ -20,6 +20,7 @@ type RolloutGroup struct {
 	Freeze         *ActiveFreeze     `json:"freeze,omitempty" doc:"Present while its next batch waits for the end of a freeze."`
 
 	Members                 []GroupMember `json:"members" nullable:"false" doc:"The targets, each with its change and its progress."`
+	BeyondImages            bool          `json:"beyondImages" doc:"Whether it changes more than a workload's images. Then only an admin may steer it, except to stop a workload's."`
 	UndoOf                  string        `json:"undoOf,omitempty" doc:"The group that this one undoes."`
 	ProgressDeadlineSeconds int32         `json:"progressDeadlineSeconds" doc:"How long a batch, or a member's rollback, may go without progress."`
 	OnFailure               FailurePolicy `json:"onFailure" enum:"Pause,Rollback" doc:"What follows a missed deadline or a failed check."`
@@ -80,20 +81,21 @@ type GroupMember struct {
 
 // GroupBatch is one step of a group: what was asked for, and how far it is.
 type GroupBatch struct {
-	Index           int32                   `json:"index" doc:"The batch's place in the plan, from 0."`
-	Members         map[string]IntOrPercent `json:"members" doc:"By member, how many pods run the new template once this batch is done. One that is left out stays where it is."`
-	NodeSelector    map[string]string       `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first, for each DaemonSet that this batch moves."`
-	TargetReplicas  int32                   `json:"targetReplicas" doc:"How many pods of all members then run a new template."`
-	State           BatchState              `json:"state" enum:"Pending,Running,Waiting,Succeeded,Failed" doc:"Where the batch stands."`
-	Gate            Gate                    `json:"gate,omitempty" enum:"Bake,Approval" doc:"What a waiting batch waits for."`
-	Pause           bool                    `json:"pause" doc:"Whether the group waits for approval after this batch."`
-	BakeSeconds     int32                   `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
-	Checks          []Check                 `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`
-	Approvals       []Approval              `json:"approvals" nullable:"false" doc:"The resumes that have counted towards opening its gate, oldest first."`
-	ApprovalsNeeded int32                   `json:"approvalsNeeded" doc:"While it waits for approval, how many more it needs at least. Otherwise 0."`
-	StartedAt       *time.Time              `json:"startedAt,omitempty" doc:"When the batch started."`
-	FinishedAt      *time.Time              `json:"finishedAt,omitempty" doc:"When it succeeded or failed."`
-	BakeEndsAt      *time.Time              `json:"bakeEndsAt,omitempty" doc:"When its bake ends. It is absent until the bake begins."`
+	Index            int32                   `json:"index" doc:"The batch's place in the plan, from 0."`
+	Members          map[string]IntOrPercent `json:"members" doc:"By member, how many pods run the new template once this batch is done. One that is left out stays where it is."`
+	NodeSelector     map[string]string       `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first, for each DaemonSet that this batch moves."`
+	TargetReplicas   int32                   `json:"targetReplicas" doc:"How many pods of all members then run a new template."`
+	State            BatchState              `json:"state" enum:"Pending,Running,Waiting,Succeeded,Failed" doc:"Where the batch stands."`
+	Gate             Gate                    `json:"gate,omitempty" enum:"Bake,Approval" doc:"What a waiting batch waits for."`
+	Pause            bool                    `json:"pause" doc:"Whether the group waits for approval after this batch."`
+	BakeSeconds      int32                   `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
+	Checks           []Check                 `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`
+	Approvals        []Approval              `json:"approvals" nullable:"false" doc:"The resumes that have counted towards opening its gate, oldest first."`
+	ApprovalsNeeded  int32                   `json:"approvalsNeeded" doc:"While it waits for approval, how many more it needs at least. Otherwise 0."`
+	AwaitedApprovers []Approvers             `json:"awaitedApprovers,omitempty" doc:"While it waits for approval, the rules approvers that are not met yet."`
+	StartedAt        *time.Time              `json:"startedAt,omitempty" doc:"When the batch started."`
+	FinishedAt       *time.Time              `json:"finishedAt,omitempty" doc:"When it succeeded or failed."`
+	BakeEndsAt       *time.Time              `json:"bakeEndsAt,omitempty" doc:"When its bake ends. It is absent until the bake begins."`
 }
 
 // Version returns what a write may name as its precondition.

@@ -8,5 +8,7 @@ type Page[T any] struct {
 	// First and Last are the cursors of this page's own items, which Relay asks for.
 	First string `json:"-"`
 	Last  string `json:"-"`
+	// Cursors has the cursor of each item.
+	Cursors []string `json:"-"`
 	Staleness
 }

@@ -30,6 +30,7 @@ type Rollout struct {
 	Images                  map[string]string `json:"images" doc:"The images that the rollout moves to, by container name."`
 	PreviousImages          map[string]string `json:"previousImages" doc:"The images that those containers had before, by container name."`
 	HasPatch                bool              `json:"hasPatch" doc:"Whether the rollout patches the pod template. The patch itself is never shown."`
+	BeyondImages            bool              `json:"beyondImages" doc:"Whether it changes more than a workload's images. Then only an admin may steer it, except to stop a workload's."`
 	UndoOf                  string            `json:"undoOf,omitempty" doc:"The rollout that this one undoes."`
 	ToRevision              *int64            `json:"toRevision,omitempty" doc:"The number that the revision that it moves to had when the rollout was created."`
 	ImagesOnly              bool              `json:"imagesOnly" doc:"Whether it takes only the images of the template that undoOf or toRevision names."`
@@ -106,22 +107,23 @@ type LeftOutNode struct {
 
 // Batch is one step of a rollout: what was asked for, and how far it is.
 type Batch struct {
-	Index           int32             `json:"index" doc:"The batch's place in the plan, from 0."`
-	Replicas        IntOrPercent      `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
-	NodeSelector    map[string]string `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first. It is only for a DaemonSet."`
-	Weight          *int32            `json:"weight,omitempty" doc:"The percentage of requests for the new revision. If absent, it follows the share of pods."`
-	Match           []RequestMatch    `json:"match,omitempty" doc:"The requests that go to the new revision during this batch, whatever the weight."`
-	TargetReplicas  int32             `json:"targetReplicas" doc:"That number in pods, at the target's present size."`
-	State           BatchState        `json:"state" enum:"Pending,Running,Waiting,Succeeded,Failed" doc:"Where the batch stands."`
-	Gate            Gate              `json:"gate,omitempty" enum:"Bake,Approval" doc:"What a waiting batch waits for."`
-	Pause           bool              `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
-	BakeSeconds     int32             `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
-	Checks          []Check           `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`
-	Approvals       []Approval        `json:"approvals" nullable:"false" doc:"The resumes that have counted towards opening its gate, oldest first."`
-	ApprovalsNeeded int32             `json:"approvalsNeeded" doc:"While it waits for approval, how many more it needs at least. Otherwise 0."`
-	StartedAt       *time.Time        `json:"startedAt,omitempty" doc:"When the batch started."`
-	FinishedAt      *time.Time        `json:"finishedAt,omitempty" doc:"When it succeeded or failed."`
-	BakeEndsAt      *time.Time        `json:"bakeEndsAt,omitempty" doc:"When its bake ends. It is absent until the bake begins."`
+	Index            int32             `json:"index" doc:"The batch's place in the plan, from 0."`
+	Replicas         IntOrPercent      `json:"replicas" doc:"How many pods run the new template once this batch is done: a count or a percentage."`
+	NodeSelector     map[string]string `json:"nodeSelector,omitempty" doc:"The labels of the nodes that go first. It is only for a DaemonSet."`
+	Weight           *int32            `json:"weight,omitempty" doc:"The percentage of requests for the new revision. If absent, it follows the share of pods."`
+	Match            []RequestMatch    `json:"match,omitempty" doc:"The requests that go to the new revision during this batch, whatever the weight."`
+	TargetReplicas   int32             `json:"targetReplicas" doc:"That number in pods, at the target's present size."`
+	State            BatchState        `json:"state" enum:"Pending,Running,Waiting,Succeeded,Failed" doc:"Where the batch stands."`
+	Gate             Gate              `json:"gate,omitempty" enum:"Bake,Approval" doc:"What a waiting batch waits for."`
+	Pause            bool              `json:"pause" doc:"Whether the rollout waits for approval after this batch."`
+	BakeSeconds      int32             `json:"bakeSeconds" doc:"How long the batch must stay healthy."`
+	Checks           []Check           `json:"checks" nullable:"false" doc:"The checks that run while the batch bakes."`
+	Approvals        []Approval        `json:"approvals" nullable:"false" doc:"The resumes that have counted towards opening its gate, oldest first."`
+	ApprovalsNeeded  int32             `json:"approvalsNeeded" doc:"While it waits for approval, how many more it needs at least. Otherwise 0."`
+	AwaitedApprovers []Approvers       `json:"awaitedApprovers,omitempty" doc:"While it waits for approval, the rules approvers that are not met yet."`
+	StartedAt        *time.Time        `json:"startedAt,omitempty" doc:"When the batch started."`
+	FinishedAt       *time.Time        `json:"finishedAt,omitempty" doc:"When it succeeded or failed."`
+	BakeEndsAt       *time.Time        `json:"bakeEndsAt,omitempty" doc:"When its bake ends. It is absent until the bake begins."`
 }
 
 // Check is one of a batch's checks, with its latest run.
@@ -137,6 +139,23 @@ type Check struct {
 	Message  string     `json:"message,omitempty" doc:"What the latest run found."`
 	At       *time.Time `json:"at,omitempty" doc:"When the latest run began."`
 	Failures int32      `json:"failures" doc:"How many runs have failed in this bake."`
+	// Results is a pointer so that a Check stays comparable.
+	Results *[]CheckResult `json:"results,omitempty" doc:"Its runs, oldest first, also those before a retry. Of more than 40 some are left out, and those that failed last."`
+}
+
+// ResultList returns the results, if there are any.
+func (c Check) ResultList() []CheckResult {
+	if c.Results == nil {
+		return nil
+	}
+	return *c.Results
+}
+
+// CheckResult is one run of a check.
+type CheckResult struct {
+	At      time.Time `json:"at" doc:"When the run began."`
+	Verdict Verdict   `json:"verdict" enum:"Passed,Failed,Inconclusive" doc:"What it found."`
+	Value   *float64  `json:"value,omitempty" doc:"The query's value that was nearest to a bound, or furthest beyond one. It is absent without a finite one, and for an HTTP check."`
 }
 
 // HTTPCheck posts a signed description of the batch to a URL.

@@ -791,6 +791,34 @@ spec:
                       description: Baked is set once the bake and its checks have
                         passed.
                       type: boolean
+                    checkResults:
+                      description: CheckResults has the runs of the batch's checks,
+                        oldest first. Of many, some are left out. No decision reads
+                        it.
+                      items:
+                        description: CheckResult is one run of a check.
+                        properties:
+                          at:
+                            format: date-time
+                            type: string
+                          check:
+                            type: string
+                          value:
+                            type: number
+                          verdict:
+                            description: Verdict is the result of one run of a check.
+                            enum:
+                            - Passed
+                            - Failed
+                            - Inconclusive
+                            type: string
+                        required:
+                        - at
+                        - check
+                        - verdict
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     checks:
                       items:
                         description: CheckStatus is the latest run of a check.
@@ -807,6 +835,10 @@ spec:
                             type: string
                           name:
                             type: string
+                          value:
+                            description: Value is the query's value that was nearest
+                              to a bound, or furthest beyond one.
+                            type: number
                           verdict:
                             description: Verdict is the result of one run of a check.
                             enum:

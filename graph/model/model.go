@@ -50,6 +50,7 @@ type ClusterSpecInput struct {
 // Connection is a page as Relay shapes it.
 type Connection[T any] struct {
 	Nodes      []T
+	Edges      []Edge[T]
 	PageInfo   PageInfo
 	TotalCount int32
 }
@@ -70,6 +71,30 @@ type (
 	NamespaceConnection     Connection[store.Namespace]
 	WorkloadConnection      Connection[store.Workload]
 	PodConnection           Connection[store.Pod]
+)
+
+// Edge is one item of a Connection, with its cursor.
+type Edge[T any] struct {
+	Cursor string
+	Node   T
+}
+
+// The edges.
+type (
+	RolloutEdge       = Edge[*store.Rollout]
+	RolloutGroupEdge  = Edge[*store.RolloutGroup]
+	RolloutPolicyEdge = Edge[*store.RolloutPolicy]
+	HistoryRecordEdge = Edge[store.HistoryRecord]
+	RevisionEdge      = Edge[store.Revision]
+	SidecarSetEdge    = Edge[*store.SidecarSet]
+	StandbyPoolEdge   = Edge[*store.StandbyPool]
+	ClusterEdge       = Edge[*store.Cluster]
+	PlacementEdge     = Edge[*store.Placement]
+	BindingEdge       = Edge[*store.Binding]
+	PodSidecarEdge    = Edge[store.PodSidecar]
+	NamespaceEdge     = Edge[store.Namespace]
+	WorkloadEdge      = Edge[store.Workload]
+	PodEdge           = Edge[store.Pod]
 )
 
 // PageInfo says where a page stands in its list.

@@ -50,7 +50,7 @@ func (s Set) JudgeApproval(gate Gate, approval v1alpha1.Approval) (found Violati
 		if lacking == 0 {
 			continue
 		}
-		detail := gate.whyNotCounted(r.Approvers, approval)
+		detail := gate.WhyNotCounted(r.Approvers, approval)
 		if detail == "" {
 			counts = true
 			lacking--
@@ -79,7 +79,7 @@ func (s Set) JudgePromotion(creator string, by v1alpha1.Approval) (found Violati
 		if r.Approvers == nil {
 			continue
 		}
-		if why := (Gate{Creator: creator}).whyNotCounted(r.Approvers, by); why != "" {
+		if why := (Gate{Creator: creator}).WhyNotCounted(r.Approvers, by); why != "" {
 			found = found.add(r, v1alpha1.RuleApprovers, "a promotion approves every gate, but "+why)
 		} else if r.Approvers.Count > 1 {
 			detail := fmt.Sprintf("a promotion would skip gates that need %d approvals", r.Approvers.Count)
@@ -100,15 +100,15 @@ func (g Gate) lacks(r *v1alpha1.AppliedRules) int {
 		if covers(OverrideIn(approval.Verified), rule) {
 			return 0
 		}
-		if counted.whyNotCounted(r.Approvers, approval) == "" {
+		if counted.WhyNotCounted(r.Approvers, approval) == "" {
 			counted.Approvals = append(counted.Approvals, approval)
 		}
 	}
 	return max(0, max(1, int(r.Approvers.Count))-len(counted.Approvals))
 }
 
-// whyNotCounted returns "" for an approval that counts beside those that the gate has.
-func (g Gate) whyNotCounted(approvers *v1alpha1.Approvers, approval v1alpha1.Approval) string {
+// WhyNotCounted returns "" for an approval that counts beside those that the gate has.
+func (g Gate) WhyNotCounted(approvers *v1alpha1.Approvers, approval v1alpha1.Approval) string {
 	isInGroups := func(a v1alpha1.Approval) bool {
 		isNamed := func(group string) bool { return slices.Contains(approvers.Groups, group) }
 		return a.Verified != nil && (len(approvers.Groups) == 0 || slices.ContainsFunc(a.Verified.Groups, isNamed))

@@ -16,7 +16,7 @@ type (
 		Named
 		Kind store.TargetKind `query:"kind" enum:"Deployment,StatefulSet,DaemonSet,CloneSet" default:"Deployment" doc:"The workload's kind."`
 	}
-	revisionsRequest struct {
+	workloadPage struct {
 		NamedWorkload
 		Paged
 	}
@@ -44,8 +44,18 @@ func (a *api) directory() {
 		})
 	route(a, operation("listWorkloadRevisions", http.MethodGet, namespaced+"/workloads/{name}/revisions",
 		"List a workload's revisions, oldest first"),
-		func(ctx context.Context, r *revisionsRequest) (reply[store.Page[store.Revision]], error) {
+		func(ctx context.Context, r *workloadPage) (reply[store.Page[store.Revision]], error) {
 			return ok(a.service.Revisions(ctx, r.Kind, r.ref(), service.Paging(r.Paged)))
+		})
+	route(a, operation("listWorkloadPods", http.MethodGet, namespaced+"/workloads/{name}/pods",
+		"List a workload's pods"),
+		func(ctx context.Context, r *workloadPage) (reply[store.Page[store.Pod]], error) {
+			return ok(a.service.WorkloadPods(ctx, r.Kind, r.ref(), service.Paging(r.Paged)))
+		})
+	route(a, operation("listWorkloadRollouts", http.MethodGet, namespaced+"/workloads/{name}/rollouts",
+		"List a workload's rollouts, newest first"),
+		func(ctx context.Context, r *workloadPage) (reply[store.Page[*store.Rollout]], error) {
+			return ok(a.service.WorkloadRollouts(ctx, r.Kind, r.ref(), service.Paging(r.Paged)))
 		})
 	route(a, operation("listAllWorkloads", http.MethodGet, root+"/workloads",
 		"List the workloads of every namespace that you may see"),

@@ -25,6 +25,10 @@ func useCases(t *testing.T, folders ...string) map[string]bool {
 	// The router does these for REST, and only a socket needs its own.
 	delete(found, "Admit")
 	delete(found, "Hold")
+	// These spare a frontend what a REST client learns from a dry run, or from a list's undoOf.
+	for _, shortcut := range []string{"Obstacle", "UndoneBy", "GroupUndoneBy"} {
+		delete(found, shortcut)
+	}
 	return found
 }
 

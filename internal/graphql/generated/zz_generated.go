@@ -167,6 +167,7 @@ type PodSidecarResolver interface {
 	Images(ctx context.Context, obj *store.PodSidecar) ([]model.ContainerImage, error)
 }
 type QueryResolver interface {
+	Node(ctx context.Context, id string) (store.Node, error)
 	Viewer(ctx context.Context) (*store.Viewer, error)
 	Namespaces(ctx context.Context, first int32, after *string) (*model.NamespaceConnection, error)
 	Workloads(ctx context.Context, namespace *string, first int32, after *string) (*model.WorkloadConnection, error)
@@ -216,11 +217,20 @@ type RolloutResolver interface {
 	StableRevision(ctx context.Context, obj *store.Rollout) (*string, error)
 
 	Pods(ctx context.Context, obj *store.Rollout, first int32, after *string) (*model.PodConnection, error)
+
+	ViewerCanApprove(ctx context.Context, obj *store.Rollout) (bool, error)
+	ViewerApprovalRefusal(ctx context.Context, obj *store.Rollout) (*string, error)
+	UndoneBy(ctx context.Context, obj *store.Rollout) (*string, error)
+	Workload(ctx context.Context, obj *store.Rollout) (*store.Workload, error)
 }
 type RolloutGroupResolver interface {
 	Labels(ctx context.Context, obj *store.RolloutGroup) ([]model.Label, error)
 
 	UndoOf(ctx context.Context, obj *store.RolloutGroup) (*string, error)
+
+	ViewerCanApprove(ctx context.Context, obj *store.RolloutGroup) (bool, error)
+	ViewerApprovalRefusal(ctx context.Context, obj *store.RolloutGroup) (*string, error)
+	UndoneBy(ctx context.Context, obj *store.RolloutGroup) (*string, error)
 }
 type SidecarSetResolver interface {
 	Scope(ctx context.Context, obj *store.SidecarSet) (*string, error)
@@ -255,6 +265,13 @@ type WorkloadResolver interface {
 	RejectedBy(ctx context.Context, obj *store.Workload) (*string, error)
 
 	Revisions(ctx context.Context, obj *store.Workload, first int32, after *string) (*model.RevisionConnection, error)
+	Pods(ctx context.Context, obj *store.Workload, first int32, after *string) (*model.PodConnection, error)
+	Rollouts(ctx context.Context, obj *store.Workload, first int32, after *string) (*model.RolloutConnection, error)
+	LiveRollout(ctx context.Context, obj *store.Workload) (*store.Rollout, error)
+	RolloutPolicy(ctx context.Context, obj *store.Workload) (*store.RolloutPolicy, error)
+	Pool(ctx context.Context, obj *store.Workload) (*store.StandbyPool, error)
+	CanRollOut(ctx context.Context, obj *store.Workload) (bool, error)
+	Obstacle(ctx context.Context, obj *store.Workload) (*store.RolloutObstacle, error)
 }
 
 type BatchInputResolver interface {
@@ -430,8 +447,19 @@ scalar Time
 "A JSON object."
 scalar Map
 
+"Marks a field without arguments that counts as one read towards an operation's limit, as those with arguments do."
+directive @read on FIELD_DEFINITION
+
+"An object that a client can cache, and fetch again with node."
+interface Node {
+  "Its global ID, which is opaque. What a dry run returns has another, so that no cache takes it for the truth."
+  id: ID!
+}
+
 "Reads need the role viewer in the namespace."
 type Query {
+  "The object with that global ID. It is null, with no error, once the object has gone."
+  node(id: ID!): Node
   "You, as the server sees you."
   viewer: Viewer!
   "The namespaces that you may see."
@@ -567,7 +595,9 @@ type Subscription {
 }
 
 "A change of one workload, sidecar set or placement, in batches."
-type Rollout {
+type Rollout implements Node {
+  "Its global ID."
+  id: ID!
   "The namespace of the rollout and its target."
   namespace: String!
   "The rollout's name."
@@ -690,6 +720,16 @@ type Rollout {
   finishedAt: Time
   "The target's pods, in order of name. It is null, with an error, for a rollout that is not stored."
   pods(first: Int! = 100, after: String): PodConnection
+  "Whether it changes more than a workload's images. Then only an admin may steer it, except to stop a workload's."
+  beyondImages: Boolean!
+  "Whether it waits for an approval, and yours would count."
+  viewerCanApprove: Boolean!
+  "While it waits for an approval, why yours would not count. Otherwise null."
+  viewerApprovalRefusal: String
+  "The name of its newest undo that is live or has succeeded."
+  undoneBy: String @read
+  "Its target, if that is a workload and exists."
+  workload: Workload @read
 }
 
 "What started a rollout."
@@ -802,6 +842,8 @@ type Batch {
   finishedAt: Time
   "When its bake ends. It is null until the bake begins."
   bakeEndsAt: Time
+  "While it waits for approval, the rules approvers that are not met yet."
+  awaitedApprovers: [Approvers!]!
 }
 
 "The Gateway API route whose requests a rollout shifts."
@@ -862,6 +904,18 @@ type Check {
   at: Time
   "How many runs have failed in this bake."
   failures: Int!
+  "Its runs, oldest first, also those before a retry. Of more than 40 some are left out, and those that failed last."
+  results: [CheckResult!]!
+}
+
+"One run of a check."
+type CheckResult {
+  "When the run began."
+  at: Time!
+  "What it found."
+  verdict: Verdict!
+  "The query's value that was nearest to a bound, or furthest beyond one. It is null without a finite one, and for an HTTP check."
+  value: Float
 }
 
 "A check that posts a signed description of the batch."
@@ -940,10 +994,20 @@ type HistoryRecord {
 type HistoryRecordConnection {
   "The items of this page."
   nodes: [HistoryRecord!]!
+  "The same, each with its cursor."
+  edges: [HistoryRecordEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many items the whole list has."
   totalCount: Int!
+}
+
+"One item of a page."
+type HistoryRecordEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: HistoryRecord!
 }
 
 "A rollout's batches before and after a resize."
@@ -1074,20 +1138,40 @@ type Pod {
 type RolloutConnection {
   "The rollouts of this page."
   nodes: [Rollout!]!
+  "The same, each with its cursor."
+  edges: [RolloutEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many rollouts the whole list has."
   totalCount: Int!
 }
 
+"One item of a page."
+type RolloutEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: Rollout!
+}
+
 "A page of pods."
 type PodConnection {
   "The pods of this page."
   nodes: [Pod!]!
+  "The same, each with its cursor."
+  edges: [PodEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many pods the whole list has."
   totalCount: Int!
+}
+
+"One item of a page."
+type PodEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: Pod!
 }
 
 "Where a page stands in its list. Lists are read forwards."
@@ -1357,7 +1441,9 @@ enum ConditionStatus {
 }
 
 "A release of several targets of one namespace, in batches: all of them, or none."
-type RolloutGroup {
+type RolloutGroup implements Node {
+  "Its global ID."
+  id: ID!
   "The namespace of the group and its targets."
   namespace: String!
   "The group's name."
@@ -1432,6 +1518,14 @@ type RolloutGroup {
   startedAt: Time
   "When it ended."
   finishedAt: Time
+  "Whether it changes more than a workload's images. Then only an admin may steer it, except to stop a workload's."
+  beyondImages: Boolean!
+  "Whether it waits for an approval, and yours would count."
+  viewerCanApprove: Boolean!
+  "While it waits for an approval, why yours would not count. Otherwise null."
+  viewerApprovalRefusal: String
+  "The name of its newest undo that is live or has succeeded."
+  undoneBy: String @read
 }
 
 "One target of a group. Its rollout has more."
@@ -1510,6 +1604,8 @@ type GroupBatch {
   finishedAt: Time
   "When its bake ends. It is null until the bake begins."
   bakeEndsAt: Time
+  "While it waits for approval, the rules approvers that are not met yet."
+  awaitedApprovers: [Approvers!]!
 }
 
 "How far a batch takes one member."
@@ -1524,10 +1620,20 @@ type MemberShare {
 type RolloutGroupConnection {
   "The groups of this page."
   nodes: [RolloutGroup!]!
+  "The same, each with its cursor."
+  edges: [RolloutGroupEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many groups the whole list has."
   totalCount: Int!
+}
+
+"One item of a page."
+type RolloutGroupEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: RolloutGroup!
 }
 
 "A request for a rollout group."
@@ -1617,7 +1723,9 @@ input MemberShareInput {
 }
 
 "Containers that are added to matching pods, and upgraded in place."
-type SidecarSet {
+type SidecarSet implements Node {
+  "Its global ID."
+  id: ID!
   "The set's own namespace."
   namespace: String!
   "The set's name."
@@ -1726,20 +1834,40 @@ type PodSidecar {
 type SidecarSetConnection {
   "The items of this page."
   nodes: [SidecarSet!]!
+  "The same, each with its cursor."
+  edges: [SidecarSetEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many items the whole list has."
   totalCount: Int!
 }
 
+"One item of a page."
+type SidecarSetEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: SidecarSet!
+}
+
 "A page of a sidecar set's pods."
 type PodSidecarConnection {
   "The items of this page."
   nodes: [PodSidecar!]!
+  "The same, each with its cursor."
+  edges: [PodSidecarEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many items the whole list has."
   totalCount: Int!
+}
+
+"One item of a page."
+type PodSidecarEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: PodSidecar!
 }
 
 "Whether a pod's sidecars are being replaced."
@@ -1769,7 +1897,9 @@ enum SidecarKind {
 }
 
 "How the workloads that it selects are released."
-type RolloutPolicy {
+type RolloutPolicy implements Node {
+  "Its global ID."
+  id: ID!
   "The policy's own namespace."
   namespace: String!
   "The policy's name."
@@ -1868,10 +1998,20 @@ type SecretRef {
 type RolloutPolicyConnection {
   "The items of this page."
   nodes: [RolloutPolicy!]!
+  "The same, each with its cursor."
+  edges: [RolloutPolicyEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many items the whole list has."
   totalCount: Int!
+}
+
+"One item of a page."
+type RolloutPolicyEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: RolloutPolicy!
 }
 
 "How a change goes out, with the defaults that a rollout would get."
@@ -2041,7 +2181,9 @@ input RolloutPlanInput {
 }
 
 "A pool of started pods that wait for a scale-out."
-type StandbyPool {
+type StandbyPool implements Node {
+  "Its global ID."
+  id: ID!
   "The namespace of the pool and its target."
   namespace: String!
   "The pool's name."
@@ -2080,10 +2222,20 @@ type StandbyPool {
 type StandbyPoolConnection {
   "The items of this page."
   nodes: [StandbyPool!]!
+  "The same, each with its cursor."
+  edges: [StandbyPoolEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many items the whole list has."
   totalCount: Int!
+}
+
+"One item of a page."
+type StandbyPoolEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: StandbyPool!
 }
 
 "A pool's spec."
@@ -2095,7 +2247,9 @@ input StandbyPoolInput {
 }
 
 "A member that placements may use."
-type Cluster {
+type Cluster implements Node {
+  "Its global ID."
+  id: ID!
   "The cluster's name."
   name: String!
   "Tells this registration from an earlier one of the same name."
@@ -2132,10 +2286,20 @@ type Cluster {
 type ClusterConnection {
   "The items of this page."
   nodes: [Cluster!]!
+  "The same, each with its cursor."
+  edges: [ClusterEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many items the whole list has."
   totalCount: Int!
+}
+
+"One item of a page."
+type ClusterEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: Cluster!
 }
 
 "What the end of a registration leaves."
@@ -2161,7 +2325,9 @@ type LeftObject {
 }
 
 "Objects that are kept in several clusters."
-type Placement {
+type Placement implements Node {
+  "Its global ID."
+  id: ID!
   "The namespace, here and in the members."
   namespace: String!
   "The placement's name."
@@ -2220,10 +2386,20 @@ type Placement {
 type PlacementConnection {
   "The items of this page."
   nodes: [Placement!]!
+  "The same, each with its cursor."
+  edges: [PlacementEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many items the whole list has."
   totalCount: Int!
+}
+
+"One item of a page."
+type PlacementEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: Placement!
 }
 
 "One of a placement's objects."
@@ -2267,7 +2443,9 @@ type PlacementStrategy {
 }
 
 "One placement in one cluster."
-type Binding {
+type Binding implements Node {
+  "Its global ID."
+  id: ID!
   "The placement's namespace."
   namespace: String!
   "The placement's name."
@@ -2310,10 +2488,20 @@ type Binding {
 type BindingConnection {
   "The items of this page."
   nodes: [Binding!]!
+  "The same, each with its cursor."
+  edges: [BindingEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many items the whole list has."
   totalCount: Int!
+}
+
+"One item of a page."
+type BindingEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: Binding!
 }
 
 "One of a binding's conditions."
@@ -2409,7 +2597,9 @@ type Namespace {
 }
 
 "An object with a pod template, such as a Deployment, with what a form needs to start its rollout."
-type Workload {
+type Workload implements Node {
+  "Its global ID."
+  id: ID!
   "The workload's namespace."
   namespace: String!
   "Its kind."
@@ -2438,6 +2628,42 @@ type Workload {
   rejectedContainers: [Container!]
   "The pod templates that Kubernetes keeps for it, oldest first."
   revisions(first: Int! = 100, after: String): RevisionConnection
+  "Its pods. One is updated only while a rollout is live, and it runs that rollout's template."
+  pods(first: Int! = 100, after: String): PodConnection
+  "Its rollouts, newest first."
+  rollouts(first: Int! = 100, after: String): RolloutConnection
+  "The live rollout that holds it."
+  liveRollout: Rollout @read
+  "The policy whose plan applies to it. It is null also if that is platform-wide, and you may not read it."
+  rolloutPolicy: RolloutPolicy @read
+  "The pool that serves it."
+  pool: StandbyPool @read
+  "Whether you could start a rollout of it now, with no supersede or override. Only a dry run judges the change and its plan."
+  canRollOut: Boolean! @read
+  "Why you could not. It is null if you could."
+  obstacle: RolloutObstacle @read
+}
+
+"What keeps you from starting a rollout of a workload."
+type RolloutObstacle {
+  "Why, for programs."
+  reason: ObstacleReason!
+  "Why, for people."
+  message: String!
+  "The freeze, if that is the reason."
+  freeze: ActiveFreeze
+}
+
+"Why a rollout cannot start. If several apply, the first of these is given."
+enum ObstacleReason {
+  "You lack the role operator."
+  Forbidden
+  "A live rollout or group has the workload. A rollout can be superseded."
+  Busy
+  "The workload is not one that Tidegate can steer, as it stands."
+  Unsupported
+  "A policy's freeze is in force. An admin of that policy can override it."
+  Frozen
 }
 
 "One of the pod templates that Kubernetes keeps for a workload."
@@ -2466,10 +2692,20 @@ type Revision {
 type RevisionConnection {
   "The items of this page."
   nodes: [Revision!]!
+  "The same, each with its cursor."
+  edges: [RevisionEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many items the whole list has."
   totalCount: Int!
+}
+
+"One item of a page."
+type RevisionEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: Revision!
 }
 
 "One of a workload's containers."
@@ -2486,20 +2722,40 @@ type Container {
 type NamespaceConnection {
   "The items of this page."
   nodes: [Namespace!]!
+  "The same, each with its cursor."
+  edges: [NamespaceEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many items the whole list has."
   totalCount: Int!
 }
 
+"One item of a page."
+type NamespaceEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: Namespace!
+}
+
 "A page of workloads."
 type WorkloadConnection {
   "The items of this page."
   nodes: [Workload!]!
+  "The same, each with its cursor."
+  edges: [WorkloadEdge!]!
   "How to get the next page."
   pageInfo: PageInfo!
   "How many items the whole list has."
   totalCount: Int!
+}
+
+"One item of a page."
+type WorkloadEdge {
+  "Send it as after to get the items that follow."
+  cursor: String!
+  "The item."
+  node: Workload!
 }
 `, BuiltIn: false},
 }
@@ -2605,6 +2861,8 @@ func (ec *executionContext) childFields_Batch(ctx context.Context, field graphql
 		return ec.fieldContext_Batch_finishedAt(ctx, field)
 	case "bakeEndsAt":
 		return ec.fieldContext_Batch_bakeEndsAt(ctx, field)
+	case "awaitedApprovers":
+		return ec.fieldContext_Batch_awaitedApprovers(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Batch", field.Name)
 }
@@ -2633,6 +2891,8 @@ func (ec *executionContext) childFields_BatchSummary(ctx context.Context, field 
 
 func (ec *executionContext) childFields_Binding(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_Binding_id(ctx, field)
 	case "namespace":
 		return ec.fieldContext_Binding_namespace(ctx, field)
 	case "placement":
@@ -2695,12 +2955,24 @@ func (ec *executionContext) childFields_BindingConnection(ctx context.Context, f
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_BindingConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_BindingConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_BindingConnection_pageInfo(ctx, field)
 	case "totalCount":
 		return ec.fieldContext_BindingConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type BindingConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_BindingEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_BindingEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_BindingEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type BindingEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_Check(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2725,12 +2997,28 @@ func (ec *executionContext) childFields_Check(ctx context.Context, field graphql
 		return ec.fieldContext_Check_at(ctx, field)
 	case "failures":
 		return ec.fieldContext_Check_failures(ctx, field)
+	case "results":
+		return ec.fieldContext_Check_results(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Check", field.Name)
 }
 
+func (ec *executionContext) childFields_CheckResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "at":
+		return ec.fieldContext_CheckResult_at(ctx, field)
+	case "verdict":
+		return ec.fieldContext_CheckResult_verdict(ctx, field)
+	case "value":
+		return ec.fieldContext_CheckResult_value(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CheckResult", field.Name)
+}
+
 func (ec *executionContext) childFields_Cluster(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_Cluster_id(ctx, field)
 	case "name":
 		return ec.fieldContext_Cluster_name(ctx, field)
 	case "uid":
@@ -2769,12 +3057,24 @@ func (ec *executionContext) childFields_ClusterConnection(ctx context.Context, f
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_ClusterConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_ClusterConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_ClusterConnection_pageInfo(ctx, field)
 	case "totalCount":
 		return ec.fieldContext_ClusterConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ClusterConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_ClusterEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_ClusterEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_ClusterEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ClusterEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_Condition(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2901,6 +3201,8 @@ func (ec *executionContext) childFields_GroupBatch(ctx context.Context, field gr
 		return ec.fieldContext_GroupBatch_finishedAt(ctx, field)
 	case "bakeEndsAt":
 		return ec.fieldContext_GroupBatch_bakeEndsAt(ctx, field)
+	case "awaitedApprovers":
+		return ec.fieldContext_GroupBatch_awaitedApprovers(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type GroupBatch", field.Name)
 }
@@ -3037,12 +3339,24 @@ func (ec *executionContext) childFields_HistoryRecordConnection(ctx context.Cont
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_HistoryRecordConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_HistoryRecordConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_HistoryRecordConnection_pageInfo(ctx, field)
 	case "totalCount":
 		return ec.fieldContext_HistoryRecordConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type HistoryRecordConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_HistoryRecordEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_HistoryRecordEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_HistoryRecordEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type HistoryRecordEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_Label(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3117,12 +3431,24 @@ func (ec *executionContext) childFields_NamespaceConnection(ctx context.Context,
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_NamespaceConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_NamespaceConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_NamespaceConnection_pageInfo(ctx, field)
 	case "totalCount":
 		return ec.fieldContext_NamespaceConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type NamespaceConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_NamespaceEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_NamespaceEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_NamespaceEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type NamespaceEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_Notification(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3179,6 +3505,8 @@ func (ec *executionContext) childFields_PlacedObject(ctx context.Context, field 
 
 func (ec *executionContext) childFields_Placement(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_Placement_id(ctx, field)
 	case "namespace":
 		return ec.fieldContext_Placement_namespace(ctx, field)
 	case "name":
@@ -3239,12 +3567,24 @@ func (ec *executionContext) childFields_PlacementConnection(ctx context.Context,
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_PlacementConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_PlacementConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_PlacementConnection_pageInfo(ctx, field)
 	case "totalCount":
 		return ec.fieldContext_PlacementConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PlacementConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_PlacementEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_PlacementEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_PlacementEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PlacementEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_PlacementStrategy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3341,12 +3681,24 @@ func (ec *executionContext) childFields_PodConnection(ctx context.Context, field
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_PodConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_PodConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_PodConnection_pageInfo(ctx, field)
 	case "totalCount":
 		return ec.fieldContext_PodConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PodConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_PodEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_PodEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_PodEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PodEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_PodSidecar(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3389,12 +3741,24 @@ func (ec *executionContext) childFields_PodSidecarConnection(ctx context.Context
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_PodSidecarConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_PodSidecarConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_PodSidecarConnection_pageInfo(ctx, field)
 	case "totalCount":
 		return ec.fieldContext_PodSidecarConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PodSidecarConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_PodSidecarEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_PodSidecarEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_PodSidecarEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PodSidecarEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_PrometheusCheck(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3445,6 +3809,8 @@ func (ec *executionContext) childFields_RevisionConnection(ctx context.Context, 
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_RevisionConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_RevisionConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_RevisionConnection_pageInfo(ctx, field)
 	case "totalCount":
@@ -3453,8 +3819,20 @@ func (ec *executionContext) childFields_RevisionConnection(ctx context.Context, 
 	return nil, fmt.Errorf("no field named %q was found under type RevisionConnection", field.Name)
 }
 
+func (ec *executionContext) childFields_RevisionEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_RevisionEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_RevisionEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RevisionEdge", field.Name)
+}
+
 func (ec *executionContext) childFields_Rollout(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_Rollout_id(ctx, field)
 	case "namespace":
 		return ec.fieldContext_Rollout_namespace(ctx, field)
 	case "name":
@@ -3577,6 +3955,16 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_finishedAt(ctx, field)
 	case "pods":
 		return ec.fieldContext_Rollout_pods(ctx, field)
+	case "beyondImages":
+		return ec.fieldContext_Rollout_beyondImages(ctx, field)
+	case "viewerCanApprove":
+		return ec.fieldContext_Rollout_viewerCanApprove(ctx, field)
+	case "viewerApprovalRefusal":
+		return ec.fieldContext_Rollout_viewerApprovalRefusal(ctx, field)
+	case "undoneBy":
+		return ec.fieldContext_Rollout_undoneBy(ctx, field)
+	case "workload":
+		return ec.fieldContext_Rollout_workload(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Rollout", field.Name)
 }
@@ -3585,6 +3973,8 @@ func (ec *executionContext) childFields_RolloutConnection(ctx context.Context, f
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_RolloutConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_RolloutConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_RolloutConnection_pageInfo(ctx, field)
 	case "totalCount":
@@ -3593,8 +3983,20 @@ func (ec *executionContext) childFields_RolloutConnection(ctx context.Context, f
 	return nil, fmt.Errorf("no field named %q was found under type RolloutConnection", field.Name)
 }
 
+func (ec *executionContext) childFields_RolloutEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_RolloutEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_RolloutEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RolloutEdge", field.Name)
+}
+
 func (ec *executionContext) childFields_RolloutGroup(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_RolloutGroup_id(ctx, field)
 	case "namespace":
 		return ec.fieldContext_RolloutGroup_namespace(ctx, field)
 	case "name":
@@ -3669,6 +4071,14 @@ func (ec *executionContext) childFields_RolloutGroup(ctx context.Context, field 
 		return ec.fieldContext_RolloutGroup_startedAt(ctx, field)
 	case "finishedAt":
 		return ec.fieldContext_RolloutGroup_finishedAt(ctx, field)
+	case "beyondImages":
+		return ec.fieldContext_RolloutGroup_beyondImages(ctx, field)
+	case "viewerCanApprove":
+		return ec.fieldContext_RolloutGroup_viewerCanApprove(ctx, field)
+	case "viewerApprovalRefusal":
+		return ec.fieldContext_RolloutGroup_viewerApprovalRefusal(ctx, field)
+	case "undoneBy":
+		return ec.fieldContext_RolloutGroup_undoneBy(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RolloutGroup", field.Name)
 }
@@ -3677,12 +4087,36 @@ func (ec *executionContext) childFields_RolloutGroupConnection(ctx context.Conte
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_RolloutGroupConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_RolloutGroupConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_RolloutGroupConnection_pageInfo(ctx, field)
 	case "totalCount":
 		return ec.fieldContext_RolloutGroupConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RolloutGroupConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_RolloutGroupEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_RolloutGroupEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_RolloutGroupEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RolloutGroupEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_RolloutObstacle(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "reason":
+		return ec.fieldContext_RolloutObstacle_reason(ctx, field)
+	case "message":
+		return ec.fieldContext_RolloutObstacle_message(ctx, field)
+	case "freeze":
+		return ec.fieldContext_RolloutObstacle_freeze(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RolloutObstacle", field.Name)
 }
 
 func (ec *executionContext) childFields_RolloutPlan(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3709,6 +4143,8 @@ func (ec *executionContext) childFields_RolloutPlan(ctx context.Context, field g
 
 func (ec *executionContext) childFields_RolloutPolicy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_RolloutPolicy_id(ctx, field)
 	case "namespace":
 		return ec.fieldContext_RolloutPolicy_namespace(ctx, field)
 	case "name":
@@ -3755,12 +4191,24 @@ func (ec *executionContext) childFields_RolloutPolicyConnection(ctx context.Cont
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_RolloutPolicyConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_RolloutPolicyConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_RolloutPolicyConnection_pageInfo(ctx, field)
 	case "totalCount":
 		return ec.fieldContext_RolloutPolicyConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RolloutPolicyConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_RolloutPolicyEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_RolloutPolicyEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_RolloutPolicyEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RolloutPolicyEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_RuleOverride(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3807,6 +4255,8 @@ func (ec *executionContext) childFields_Sidecar(ctx context.Context, field graph
 
 func (ec *executionContext) childFields_SidecarSet(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_SidecarSet_id(ctx, field)
 	case "namespace":
 		return ec.fieldContext_SidecarSet_namespace(ctx, field)
 	case "name":
@@ -3863,6 +4313,8 @@ func (ec *executionContext) childFields_SidecarSetConnection(ctx context.Context
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_SidecarSetConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_SidecarSetConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_SidecarSetConnection_pageInfo(ctx, field)
 	case "totalCount":
@@ -3871,8 +4323,20 @@ func (ec *executionContext) childFields_SidecarSetConnection(ctx context.Context
 	return nil, fmt.Errorf("no field named %q was found under type SidecarSetConnection", field.Name)
 }
 
+func (ec *executionContext) childFields_SidecarSetEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_SidecarSetEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_SidecarSetEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SidecarSetEdge", field.Name)
+}
+
 func (ec *executionContext) childFields_StandbyPool(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_StandbyPool_id(ctx, field)
 	case "namespace":
 		return ec.fieldContext_StandbyPool_namespace(ctx, field)
 	case "name":
@@ -3913,12 +4377,24 @@ func (ec *executionContext) childFields_StandbyPoolConnection(ctx context.Contex
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_StandbyPoolConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_StandbyPoolConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_StandbyPoolConnection_pageInfo(ctx, field)
 	case "totalCount":
 		return ec.fieldContext_StandbyPoolConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type StandbyPoolConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_StandbyPoolEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_StandbyPoolEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_StandbyPoolEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type StandbyPoolEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_Target(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3999,6 +4475,8 @@ func (ec *executionContext) childFields_Viewer(ctx context.Context, field graphq
 
 func (ec *executionContext) childFields_Workload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_Workload_id(ctx, field)
 	case "namespace":
 		return ec.fieldContext_Workload_namespace(ctx, field)
 	case "kind":
@@ -4027,6 +4505,20 @@ func (ec *executionContext) childFields_Workload(ctx context.Context, field grap
 		return ec.fieldContext_Workload_rejectedContainers(ctx, field)
 	case "revisions":
 		return ec.fieldContext_Workload_revisions(ctx, field)
+	case "pods":
+		return ec.fieldContext_Workload_pods(ctx, field)
+	case "rollouts":
+		return ec.fieldContext_Workload_rollouts(ctx, field)
+	case "liveRollout":
+		return ec.fieldContext_Workload_liveRollout(ctx, field)
+	case "rolloutPolicy":
+		return ec.fieldContext_Workload_rolloutPolicy(ctx, field)
+	case "pool":
+		return ec.fieldContext_Workload_pool(ctx, field)
+	case "canRollOut":
+		return ec.fieldContext_Workload_canRollOut(ctx, field)
+	case "obstacle":
+		return ec.fieldContext_Workload_obstacle(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Workload", field.Name)
 }
@@ -4035,12 +4527,24 @@ func (ec *executionContext) childFields_WorkloadConnection(ctx context.Context, 
 	switch field.Name {
 	case "nodes":
 		return ec.fieldContext_WorkloadConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_WorkloadConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_WorkloadConnection_pageInfo(ctx, field)
 	case "totalCount":
 		return ec.fieldContext_WorkloadConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type WorkloadConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_WorkloadEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_WorkloadEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_WorkloadEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WorkloadEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_WorkloadImage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5799,6 +6303,20 @@ func (ec *executionContext) field_Query_namespaces_args(ctx context.Context, raw
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_node_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_placementSpec_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6643,7 +7161,51 @@ func (ec *executionContext) field_Subscription_standbyPoolChanged_args(ctx conte
 	return args, nil
 }
 
+func (ec *executionContext) field_Workload_pods_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int32, error) {
+			return ec.unmarshalNInt2int32(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Workload_revisions_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int32, error) {
+			return ec.unmarshalNInt2int32(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Workload_rollouts_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
@@ -7538,6 +8100,38 @@ func (ec *executionContext) fieldContext_Batch_bakeEndsAt(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Batch", field, false, false, "Time")
 }
 
+func (ec *executionContext) _Batch_awaitedApprovers(ctx context.Context, field graphql.CollectedField, obj *store.Batch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Batch_awaitedApprovers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AwaitedApprovers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.Approvers) graphql.Marshaler {
+			return ec.marshalNApprovers2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐApproversᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Batch_awaitedApprovers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Batch",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Approvers(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _BatchSummary_replicas(ctx context.Context, field graphql.CollectedField, obj *store.BatchSummary) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -7738,6 +8332,29 @@ func (ec *executionContext) fieldContext_BatchSummary_members(_ context.Context,
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Binding_id(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Binding_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(ctx), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Binding_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Binding", field, true, false, "ID")
 }
 
 func (ec *executionContext) _Binding_namespace(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
@@ -8351,6 +8968,38 @@ func (ec *executionContext) fieldContext_BindingConnection_nodes(_ context.Conte
 	return fc, nil
 }
 
+func (ec *executionContext) _BindingConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.BindingConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BindingConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[*store.Binding]) graphql.Marshaler {
+			return ec.marshalNBindingEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BindingConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BindingConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BindingEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _BindingConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.BindingConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8404,6 +9053,61 @@ func (ec *executionContext) _BindingConnection_totalCount(ctx context.Context, f
 }
 func (ec *executionContext) fieldContext_BindingConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("BindingConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _BindingEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.Binding]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BindingEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BindingEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BindingEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _BindingEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.Binding]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BindingEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Binding) graphql.Marshaler {
+			return ec.marshalNBinding2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐBinding(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BindingEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BindingEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Binding(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Check_name(ctx context.Context, field graphql.CollectedField, obj *store.Check) (ret graphql.Marshaler) {
@@ -8652,6 +9356,130 @@ func (ec *executionContext) _Check_failures(ctx context.Context, field graphql.C
 }
 func (ec *executionContext) fieldContext_Check_failures(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Check", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Check_results(ctx context.Context, field graphql.CollectedField, obj *store.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_results(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ResultList(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.CheckResult) graphql.Marshaler {
+			return ec.marshalNCheckResult2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐCheckResultᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_results(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Check",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CheckResult(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckResult_at(ctx context.Context, field graphql.CollectedField, obj *store.CheckResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckResult_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckResult_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckResult", field, false, false, "Time")
+}
+
+func (ec *executionContext) _CheckResult_verdict(ctx context.Context, field graphql.CollectedField, obj *store.CheckResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckResult_verdict(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Verdict, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.Verdict) graphql.Marshaler {
+			return ec.marshalNVerdict2tidegateᚗdevᚋtidegateᚋstoreᚐVerdict(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckResult_verdict(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckResult", field, false, false, "Verdict")
+}
+
+func (ec *executionContext) _CheckResult_value(ctx context.Context, field graphql.CollectedField, obj *store.CheckResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckResult_value(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Value, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CheckResult_value(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckResult", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Cluster_id(ctx context.Context, field graphql.CollectedField, obj *store.Cluster) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Cluster_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(ctx), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Cluster_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Cluster", field, true, false, "ID")
 }
 
 func (ec *executionContext) _Cluster_name(ctx context.Context, field graphql.CollectedField, obj *store.Cluster) (ret graphql.Marshaler) {
@@ -9049,6 +9877,38 @@ func (ec *executionContext) fieldContext_ClusterConnection_nodes(_ context.Conte
 	return fc, nil
 }
 
+func (ec *executionContext) _ClusterConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.ClusterConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ClusterConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[*store.Cluster]) graphql.Marshaler {
+			return ec.marshalNClusterEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ClusterConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ClusterConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ClusterEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ClusterConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.ClusterConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9102,6 +9962,61 @@ func (ec *executionContext) _ClusterConnection_totalCount(ctx context.Context, f
 }
 func (ec *executionContext) fieldContext_ClusterConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ClusterConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ClusterEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.Cluster]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ClusterEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ClusterEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ClusterEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _ClusterEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.Cluster]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ClusterEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Cluster) graphql.Marshaler {
+			return ec.marshalNCluster2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐCluster(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ClusterEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ClusterEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Cluster(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Condition_type(ctx context.Context, field graphql.CollectedField, obj *store.Condition) (ret graphql.Marshaler) {
@@ -10058,6 +10973,38 @@ func (ec *executionContext) _GroupBatch_bakeEndsAt(ctx context.Context, field gr
 }
 func (ec *executionContext) fieldContext_GroupBatch_bakeEndsAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("GroupBatch", field, false, false, "Time")
+}
+
+func (ec *executionContext) _GroupBatch_awaitedApprovers(ctx context.Context, field graphql.CollectedField, obj *store.GroupBatch) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupBatch_awaitedApprovers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AwaitedApprovers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.Approvers) graphql.Marshaler {
+			return ec.marshalNApprovers2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐApproversᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupBatch_awaitedApprovers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "GroupBatch",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Approvers(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _GroupMember_name(ctx context.Context, field graphql.CollectedField, obj *store.GroupMember) (ret graphql.Marshaler) {
@@ -11318,6 +12265,38 @@ func (ec *executionContext) fieldContext_HistoryRecordConnection_nodes(_ context
 	return fc, nil
 }
 
+func (ec *executionContext) _HistoryRecordConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.HistoryRecordConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecordConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[store.HistoryRecord]) graphql.Marshaler {
+			return ec.marshalNHistoryRecordEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecordConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HistoryRecordConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HistoryRecordEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _HistoryRecordConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.HistoryRecordConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11371,6 +12350,61 @@ func (ec *executionContext) _HistoryRecordConnection_totalCount(ctx context.Cont
 }
 func (ec *executionContext) fieldContext_HistoryRecordConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("HistoryRecordConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _HistoryRecordEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.HistoryRecord]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecordEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecordEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HistoryRecordEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _HistoryRecordEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.HistoryRecord]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HistoryRecordEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.HistoryRecord) graphql.Marshaler {
+			return ec.marshalNHistoryRecord2tidegateᚗdevᚋtidegateᚋstoreᚐHistoryRecord(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HistoryRecordEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HistoryRecordEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HistoryRecord(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Label_key(ctx context.Context, field graphql.CollectedField, obj *model.Label) (ret graphql.Marshaler) {
@@ -13058,6 +14092,38 @@ func (ec *executionContext) fieldContext_NamespaceConnection_nodes(_ context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _NamespaceConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.NamespaceConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_NamespaceConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[store.Namespace]) graphql.Marshaler {
+			return ec.marshalNNamespaceEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_NamespaceConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "NamespaceConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_NamespaceEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _NamespaceConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.NamespaceConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13111,6 +14177,61 @@ func (ec *executionContext) _NamespaceConnection_totalCount(ctx context.Context,
 }
 func (ec *executionContext) fieldContext_NamespaceConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("NamespaceConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _NamespaceEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.Namespace]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_NamespaceEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_NamespaceEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("NamespaceEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _NamespaceEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.Namespace]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_NamespaceEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.Namespace) graphql.Marshaler {
+			return ec.marshalNNamespace2tidegateᚗdevᚋtidegateᚋstoreᚐNamespace(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_NamespaceEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "NamespaceEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Namespace(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Notification_secretRef(ctx context.Context, field graphql.CollectedField, obj *store.Notification) (ret graphql.Marshaler) {
@@ -13442,6 +14563,29 @@ func (ec *executionContext) _PlacedObject_name(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_PlacedObject_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PlacedObject", field, false, false, "String")
+}
+
+func (ec *executionContext) _Placement_id(ctx context.Context, field graphql.CollectedField, obj *store.Placement) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Placement_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(ctx), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Placement_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Placement", field, true, false, "ID")
 }
 
 func (ec *executionContext) _Placement_namespace(ctx context.Context, field graphql.CollectedField, obj *store.Placement) (ret graphql.Marshaler) {
@@ -14149,6 +15293,38 @@ func (ec *executionContext) fieldContext_PlacementConnection_nodes(_ context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _PlacementConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.PlacementConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlacementConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[*store.Placement]) graphql.Marshaler {
+			return ec.marshalNPlacementEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlacementConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PlacementConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PlacementEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _PlacementConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.PlacementConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14202,6 +15378,61 @@ func (ec *executionContext) _PlacementConnection_totalCount(ctx context.Context,
 }
 func (ec *executionContext) fieldContext_PlacementConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PlacementConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PlacementEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.Placement]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlacementEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlacementEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PlacementEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _PlacementEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.Placement]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PlacementEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Placement) graphql.Marshaler {
+			return ec.marshalNPlacement2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐPlacement(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PlacementEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PlacementEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Placement(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _PlacementStrategy_maxUnavailable(ctx context.Context, field graphql.CollectedField, obj *store.PlacementStrategy) (ret graphql.Marshaler) {
@@ -15007,6 +16238,38 @@ func (ec *executionContext) fieldContext_PodConnection_nodes(_ context.Context, 
 	return fc, nil
 }
 
+func (ec *executionContext) _PodConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.PodConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PodConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[store.Pod]) graphql.Marshaler {
+			return ec.marshalNPodEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PodConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PodConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PodEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _PodConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.PodConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -15060,6 +16323,61 @@ func (ec *executionContext) _PodConnection_totalCount(ctx context.Context, field
 }
 func (ec *executionContext) fieldContext_PodConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PodConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PodEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.Pod]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PodEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PodEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PodEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _PodEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.Pod]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PodEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.Pod) graphql.Marshaler {
+			return ec.marshalNPod2tidegateᚗdevᚋtidegateᚋstoreᚐPod(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PodEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PodEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pod(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _PodSidecar_namespace(ctx context.Context, field graphql.CollectedField, obj *store.PodSidecar) (ret graphql.Marshaler) {
@@ -15448,6 +16766,38 @@ func (ec *executionContext) fieldContext_PodSidecarConnection_nodes(_ context.Co
 	return fc, nil
 }
 
+func (ec *executionContext) _PodSidecarConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.PodSidecarConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PodSidecarConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[store.PodSidecar]) graphql.Marshaler {
+			return ec.marshalNPodSidecarEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PodSidecarConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PodSidecarConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PodSidecarEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _PodSidecarConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.PodSidecarConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -15501,6 +16851,61 @@ func (ec *executionContext) _PodSidecarConnection_totalCount(ctx context.Context
 }
 func (ec *executionContext) fieldContext_PodSidecarConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PodSidecarConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PodSidecarEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.PodSidecar]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PodSidecarEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PodSidecarEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PodSidecarEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _PodSidecarEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.PodSidecar]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PodSidecarEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.PodSidecar) graphql.Marshaler {
+			return ec.marshalNPodSidecar2tidegateᚗdevᚋtidegateᚋstoreᚐPodSidecar(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PodSidecarEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PodSidecarEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PodSidecar(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _PrometheusCheck_query(ctx context.Context, field graphql.CollectedField, obj *store.PrometheusCheck) (ret graphql.Marshaler) {
@@ -15570,6 +16975,50 @@ func (ec *executionContext) _PrometheusCheck_max(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_PrometheusCheck_max(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PrometheusCheck", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Query_node(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Node(ctx, fc.Args["id"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.Node) graphql.Marshaler {
+			return ec.marshalONode2tidegateᚗdevᚋtidegateᚋstoreᚐNode(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_node(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_node_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Query_viewer(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
@@ -17016,6 +18465,38 @@ func (ec *executionContext) fieldContext_RevisionConnection_nodes(_ context.Cont
 	return fc, nil
 }
 
+func (ec *executionContext) _RevisionConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.RevisionConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RevisionConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[store.Revision]) graphql.Marshaler {
+			return ec.marshalNRevisionEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RevisionConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RevisionConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RevisionEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _RevisionConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.RevisionConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17069,6 +18550,84 @@ func (ec *executionContext) _RevisionConnection_totalCount(ctx context.Context, 
 }
 func (ec *executionContext) fieldContext_RevisionConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RevisionConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RevisionEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.Revision]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RevisionEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RevisionEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RevisionEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _RevisionEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.Revision]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RevisionEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.Revision) graphql.Marshaler {
+			return ec.marshalNRevision2tidegateᚗdevᚋtidegateᚋstoreᚐRevision(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RevisionEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RevisionEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Revision(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Rollout_id(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(ctx), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, true, false, "ID")
 }
 
 func (ec *executionContext) _Rollout_namespace(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
@@ -18612,6 +20171,130 @@ func (ec *executionContext) fieldContext_Rollout_pods(ctx context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _Rollout_beyondImages(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_beyondImages(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BeyondImages, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_beyondImages(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Rollout_viewerCanApprove(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_viewerCanApprove(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rollout().ViewerCanApprove(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_viewerCanApprove(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, true, true, "Boolean")
+}
+
+func (ec *executionContext) _Rollout_viewerApprovalRefusal(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_viewerApprovalRefusal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rollout().ViewerApprovalRefusal(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_viewerApprovalRefusal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, true, true, "String")
+}
+
+func (ec *executionContext) _Rollout_undoneBy(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_undoneBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rollout().UndoneBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_undoneBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, true, true, "String")
+}
+
+func (ec *executionContext) _Rollout_workload(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_workload(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rollout().Workload(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Workload) graphql.Marshaler {
+			return ec.marshalOWorkload2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐWorkload(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_workload(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Rollout",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Workload(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _RolloutConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.RolloutConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18639,6 +20322,38 @@ func (ec *executionContext) fieldContext_RolloutConnection_nodes(_ context.Conte
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Rollout(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.RolloutConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[*store.Rollout]) graphql.Marshaler {
+			return ec.marshalNRolloutEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutEdge(ctx, field)
 		},
 	}
 	return fc, nil
@@ -18697,6 +20412,84 @@ func (ec *executionContext) _RolloutConnection_totalCount(ctx context.Context, f
 }
 func (ec *executionContext) fieldContext_RolloutConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RolloutConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.Rollout]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.Rollout]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Rollout) graphql.Marshaler {
+			return ec.marshalNRollout2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRollout(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Rollout(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroup_id(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(ctx), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, true, false, "ID")
 }
 
 func (ec *executionContext) _RolloutGroup_namespace(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
@@ -19622,6 +21415,98 @@ func (ec *executionContext) fieldContext_RolloutGroup_finishedAt(_ context.Conte
 	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Time")
 }
 
+func (ec *executionContext) _RolloutGroup_beyondImages(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_beyondImages(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BeyondImages, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_beyondImages(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _RolloutGroup_viewerCanApprove(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_viewerCanApprove(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.RolloutGroup().ViewerCanApprove(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_viewerCanApprove(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, true, true, "Boolean")
+}
+
+func (ec *executionContext) _RolloutGroup_viewerApprovalRefusal(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_viewerApprovalRefusal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.RolloutGroup().ViewerApprovalRefusal(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_viewerApprovalRefusal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, true, true, "String")
+}
+
+func (ec *executionContext) _RolloutGroup_undoneBy(ctx context.Context, field graphql.CollectedField, obj *store.RolloutGroup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroup_undoneBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.RolloutGroup().UndoneBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroup_undoneBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroup", field, true, true, "String")
+}
+
 func (ec *executionContext) _RolloutGroupConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.RolloutGroupConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -19649,6 +21534,38 @@ func (ec *executionContext) fieldContext_RolloutGroupConnection_nodes(_ context.
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutGroupConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.RolloutGroupConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroupConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[*store.RolloutGroup]) graphql.Marshaler {
+			return ec.marshalNRolloutGroupEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroupConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroupConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroupEdge(ctx, field)
 		},
 	}
 	return fc, nil
@@ -19707,6 +21624,139 @@ func (ec *executionContext) _RolloutGroupConnection_totalCount(ctx context.Conte
 }
 func (ec *executionContext) fieldContext_RolloutGroupConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RolloutGroupConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutGroupEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.RolloutGroup]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroupEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroupEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutGroupEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutGroupEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.RolloutGroup]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutGroupEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
+			return ec.marshalNRolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutGroupEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutGroupEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutGroup(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RolloutObstacle_reason(ctx context.Context, field graphql.CollectedField, obj *store.RolloutObstacle) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutObstacle_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.ObstacleReason) graphql.Marshaler {
+			return ec.marshalNObstacleReason2tidegateᚗdevᚋtidegateᚋstoreᚐObstacleReason(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutObstacle_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutObstacle", field, false, false, "ObstacleReason")
+}
+
+func (ec *executionContext) _RolloutObstacle_message(ctx context.Context, field graphql.CollectedField, obj *store.RolloutObstacle) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutObstacle_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Message, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutObstacle_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutObstacle", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutObstacle_freeze(ctx context.Context, field graphql.CollectedField, obj *store.RolloutObstacle) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutObstacle_freeze(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Freeze, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.ActiveFreeze) graphql.Marshaler {
+			return ec.marshalOActiveFreeze2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐActiveFreeze(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutObstacle_freeze(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutObstacle",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ActiveFreeze(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _RolloutPlan_batches(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPlan) (ret graphql.Marshaler) {
@@ -19909,6 +21959,29 @@ func (ec *executionContext) _RolloutPlan_keepWarm(ctx context.Context, field gra
 }
 func (ec *executionContext) fieldContext_RolloutPlan_keepWarm(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RolloutPlan", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutPolicy_id(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicy_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(ctx), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicy_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicy", field, true, false, "ID")
 }
 
 func (ec *executionContext) _RolloutPolicy_namespace(ctx context.Context, field graphql.CollectedField, obj *store.RolloutPolicy) (ret graphql.Marshaler) {
@@ -20425,6 +22498,38 @@ func (ec *executionContext) fieldContext_RolloutPolicyConnection_nodes(_ context
 	return fc, nil
 }
 
+func (ec *executionContext) _RolloutPolicyConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.RolloutPolicyConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicyConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[*store.RolloutPolicy]) graphql.Marshaler {
+			return ec.marshalNRolloutPolicyEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicyConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutPolicyConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutPolicyEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _RolloutPolicyConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.RolloutPolicyConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -20478,6 +22583,61 @@ func (ec *executionContext) _RolloutPolicyConnection_totalCount(ctx context.Cont
 }
 func (ec *executionContext) fieldContext_RolloutPolicyConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RolloutPolicyConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RolloutPolicyEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.RolloutPolicy]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicyEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicyEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RolloutPolicyEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _RolloutPolicyEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.RolloutPolicy]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RolloutPolicyEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutPolicy) graphql.Marshaler {
+			return ec.marshalNRolloutPolicy2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutPolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RolloutPolicyEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RolloutPolicyEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutPolicy(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _RuleOverride_rules(ctx context.Context, field graphql.CollectedField, obj *store.RuleOverride) (ret graphql.Marshaler) {
@@ -20712,6 +22872,29 @@ func (ec *executionContext) _Sidecar_kind(ctx context.Context, field graphql.Col
 }
 func (ec *executionContext) fieldContext_Sidecar_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Sidecar", field, false, false, "SidecarKind")
+}
+
+func (ec *executionContext) _SidecarSet_id(ctx context.Context, field graphql.CollectedField, obj *store.SidecarSet) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SidecarSet_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(ctx), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SidecarSet_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SidecarSet", field, true, false, "ID")
 }
 
 func (ec *executionContext) _SidecarSet_namespace(ctx context.Context, field graphql.CollectedField, obj *store.SidecarSet) (ret graphql.Marshaler) {
@@ -21337,6 +23520,38 @@ func (ec *executionContext) fieldContext_SidecarSetConnection_nodes(_ context.Co
 	return fc, nil
 }
 
+func (ec *executionContext) _SidecarSetConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.SidecarSetConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SidecarSetConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[*store.SidecarSet]) graphql.Marshaler {
+			return ec.marshalNSidecarSetEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SidecarSetConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SidecarSetConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SidecarSetEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _SidecarSetConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.SidecarSetConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -21390,6 +23605,84 @@ func (ec *executionContext) _SidecarSetConnection_totalCount(ctx context.Context
 }
 func (ec *executionContext) fieldContext_SidecarSetConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("SidecarSetConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _SidecarSetEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.SidecarSet]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SidecarSetEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SidecarSetEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SidecarSetEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _SidecarSetEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.SidecarSet]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SidecarSetEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.SidecarSet) graphql.Marshaler {
+			return ec.marshalNSidecarSet2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐSidecarSet(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SidecarSetEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SidecarSetEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SidecarSet(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StandbyPool_id(ctx context.Context, field graphql.CollectedField, obj *store.StandbyPool) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StandbyPool_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(ctx), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StandbyPool_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StandbyPool", field, true, false, "ID")
 }
 
 func (ec *executionContext) _StandbyPool_namespace(ctx context.Context, field graphql.CollectedField, obj *store.StandbyPool) (ret graphql.Marshaler) {
@@ -21831,6 +24124,38 @@ func (ec *executionContext) fieldContext_StandbyPoolConnection_nodes(_ context.C
 	return fc, nil
 }
 
+func (ec *executionContext) _StandbyPoolConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.StandbyPoolConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StandbyPoolConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[*store.StandbyPool]) graphql.Marshaler {
+			return ec.marshalNStandbyPoolEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StandbyPoolConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StandbyPoolConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StandbyPoolEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _StandbyPoolConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.StandbyPoolConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -21884,6 +24209,61 @@ func (ec *executionContext) _StandbyPoolConnection_totalCount(ctx context.Contex
 }
 func (ec *executionContext) fieldContext_StandbyPoolConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("StandbyPoolConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _StandbyPoolEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.StandbyPool]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StandbyPoolEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StandbyPoolEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StandbyPoolEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _StandbyPoolEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[*store.StandbyPool]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StandbyPoolEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.StandbyPool) graphql.Marshaler {
+			return ec.marshalNStandbyPool2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐStandbyPool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StandbyPoolEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StandbyPoolEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StandbyPool(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Subscription_rolloutChanged(ctx context.Context, field graphql.CollectedField) (ret func(ctx context.Context) graphql.Marshaler) {
@@ -22725,6 +25105,29 @@ func (ec *executionContext) fieldContext_Viewer_tokenId(_ context.Context, field
 	return graphql.NewScalarFieldContext("Viewer", field, false, false, "String")
 }
 
+func (ec *executionContext) _Workload_id(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID(ctx), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Workload", field, true, false, "ID")
+}
+
 func (ec *executionContext) _Workload_namespace(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -23086,6 +25489,245 @@ func (ec *executionContext) fieldContext_Workload_revisions(ctx context.Context,
 	return fc, nil
 }
 
+func (ec *executionContext) _Workload_pods(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_pods(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Workload().Pods(ctx, obj, fc.Args["first"].(int32), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PodConnection) graphql.Marshaler {
+			return ec.marshalOPodConnection2ᚖtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐPodConnection(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_pods(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Workload",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PodConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Workload_pods_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Workload_rollouts(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_rollouts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Workload().Rollouts(ctx, obj, fc.Args["first"].(int32), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RolloutConnection) graphql.Marshaler {
+			return ec.marshalORolloutConnection2ᚖtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐRolloutConnection(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_rollouts(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Workload",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Workload_rollouts_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Workload_liveRollout(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_liveRollout(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Workload().LiveRollout(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.Rollout) graphql.Marshaler {
+			return ec.marshalORollout2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRollout(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_liveRollout(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Workload",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Rollout(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Workload_rolloutPolicy(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_rolloutPolicy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Workload().RolloutPolicy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutPolicy) graphql.Marshaler {
+			return ec.marshalORolloutPolicy2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutPolicy(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_rolloutPolicy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Workload",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutPolicy(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Workload_pool(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_pool(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Workload().Pool(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.StandbyPool) graphql.Marshaler {
+			return ec.marshalOStandbyPool2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐStandbyPool(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_pool(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Workload",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StandbyPool(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Workload_canRollOut(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_canRollOut(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Workload().CanRollOut(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_canRollOut(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Workload", field, true, true, "Boolean")
+}
+
+func (ec *executionContext) _Workload_obstacle(ctx context.Context, field graphql.CollectedField, obj *store.Workload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workload_obstacle(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Workload().Obstacle(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.RolloutObstacle) graphql.Marshaler {
+			return ec.marshalORolloutObstacle2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutObstacle(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workload_obstacle(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Workload",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RolloutObstacle(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _WorkloadConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.WorkloadConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -23113,6 +25755,38 @@ func (ec *executionContext) fieldContext_WorkloadConnection_nodes(_ context.Cont
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Workload(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WorkloadConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.WorkloadConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WorkloadConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Edge[store.Workload]) graphql.Marshaler {
+			return ec.marshalNWorkloadEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WorkloadConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WorkloadConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WorkloadEdge(ctx, field)
 		},
 	}
 	return fc, nil
@@ -23171,6 +25845,61 @@ func (ec *executionContext) _WorkloadConnection_totalCount(ctx context.Context, 
 }
 func (ec *executionContext) fieldContext_WorkloadConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("WorkloadConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WorkloadEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.Workload]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WorkloadEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WorkloadEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WorkloadEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _WorkloadEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[store.Workload]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WorkloadEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v store.Workload) graphql.Marshaler {
+			return ec.marshalNWorkload2tidegateᚗdevᚋtidegateᚋstoreᚐWorkload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WorkloadEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WorkloadEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Workload(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _WorkloadImage_key(ctx context.Context, field graphql.CollectedField, obj *store.WorkloadImage) (ret graphql.Marshaler) {
@@ -26229,6 +28958,64 @@ func UnmarshalTrafficInput(ctx context.Context, raw any) (service.TrafficInput, 
 
 // region    ************************** interface.gotpl ***************************
 
+func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj store.Node) graphql.Marshaler {
+	switch obj := (obj).(type) {
+	case nil:
+		return graphql.Null
+	case *store.Workload:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._Workload(ctx, sel, obj)
+	case *store.StandbyPool:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._StandbyPool(ctx, sel, obj)
+	case *store.SidecarSet:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._SidecarSet(ctx, sel, obj)
+	case *store.RolloutPolicy:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._RolloutPolicy(ctx, sel, obj)
+	case *store.RolloutGroup:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._RolloutGroup(ctx, sel, obj)
+	case *store.Rollout:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._Rollout(ctx, sel, obj)
+	case *store.Placement:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._Placement(ctx, sel, obj)
+	case *store.Cluster:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._Cluster(ctx, sel, obj)
+	case *store.Binding:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._Binding(ctx, sel, obj)
+	default:
+		if typedObj, ok := obj.(graphql.Marshaler); ok {
+			return typedObj
+		} else {
+			panic(fmt.Errorf("unexpected type %T; non-generated variants of Node must implement graphql.Marshaler", obj))
+		}
+	}
+}
+
 // endregion ************************** interface.gotpl ***************************
 
 // region    **************************** object.gotpl ****************************
@@ -26546,6 +29333,11 @@ func (ec *executionContext) _Batch(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "awaitedApprovers":
+			out.Values[i] = ec._Batch_awaitedApprovers(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -26633,7 +29425,7 @@ func (ec *executionContext) _BatchSummary(ctx context.Context, sel ast.Selection
 	return out
 }
 
-var bindingImplementors = []string{"Binding"}
+var bindingImplementors = []string{"Binding", "Node"}
 
 func (ec *executionContext) _Binding(ctx context.Context, sel ast.SelectionSet, obj *store.Binding) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, bindingImplementors)
@@ -26644,95 +29436,101 @@ func (ec *executionContext) _Binding(ctx context.Context, sel ast.SelectionSet, 
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("Binding")
+		case "id":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Binding_id(ctx, field, obj)
+				})
 		case "namespace":
 			out.Values[i] = ec._Binding_namespace(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "placement":
 			out.Values[i] = ec._Binding_placement(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "cluster":
 			out.Values[i] = ec._Binding_cluster(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "resourceVersion":
 			out.Values[i] = ec._Binding_resourceVersion(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "generation":
 			out.Values[i] = ec._Binding_generation(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "deleted":
 			out.Values[i] = ec._Binding_deleted(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "staleSince":
 			out.Values[i] = ec._Binding_staleSince(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "state":
 			out.Values[i] = ec._Binding_state(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "revision":
 			out.Values[i] = ec._Binding_revision(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "overrides":
 			out.Values[i] = ec._Binding_overrides(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "failed":
 			out.Values[i] = ec._Binding_failed(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "retriable":
 			out.Values[i] = ec._Binding_retriable(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "reason":
 			out.Values[i] = ec._Binding_reason(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "cause":
 			out.Values[i] = ec._Binding_cause(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "message":
 			out.Values[i] = ec._Binding_message(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "objects":
 			out.Values[i] = ec._Binding_objects(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "kept":
 			out.Values[i] = ec._Binding_kept(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "conditions":
 			out.Values[i] = ec._Binding_conditions(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -26825,6 +29623,11 @@ func (ec *executionContext) _BindingConnection(ctx context.Context, sel ast.Sele
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._BindingConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._BindingConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -26832,6 +29635,44 @@ func (ec *executionContext) _BindingConnection(ctx context.Context, sel ast.Sele
 			}
 		case "totalCount":
 			out.Values[i] = ec._BindingConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var bindingEdgeImplementors = []string{"BindingEdge"}
+
+func (ec *executionContext) _BindingEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[*store.Binding]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, bindingEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("BindingEdge")
+		case "cursor":
+			out.Values[i] = ec._BindingEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._BindingEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -26915,6 +29756,11 @@ func (ec *executionContext) _Check(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "results":
+			out.Values[i] = ec._Check_results(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -26932,7 +29778,50 @@ func (ec *executionContext) _Check(ctx context.Context, sel ast.SelectionSet, ob
 	return out
 }
 
-var clusterImplementors = []string{"Cluster"}
+var checkResultImplementors = []string{"CheckResult"}
+
+func (ec *executionContext) _CheckResult(ctx context.Context, sel ast.SelectionSet, obj *store.CheckResult) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkResultImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CheckResult")
+		case "at":
+			out.Values[i] = ec._CheckResult_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "verdict":
+			out.Values[i] = ec._CheckResult_verdict(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "value":
+			out.Values[i] = ec._CheckResult_value(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var clusterImplementors = []string{"Cluster", "Node"}
 
 func (ec *executionContext) _Cluster(ctx context.Context, sel ast.SelectionSet, obj *store.Cluster) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, clusterImplementors)
@@ -26943,6 +29832,12 @@ func (ec *executionContext) _Cluster(ctx context.Context, sel ast.SelectionSet, 
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("Cluster")
+		case "id":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Cluster_id(ctx, field, obj)
+				})
 		case "name":
 			out.Values[i] = ec._Cluster_name(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -27052,6 +29947,11 @@ func (ec *executionContext) _ClusterConnection(ctx context.Context, sel ast.Sele
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._ClusterConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._ClusterConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -27059,6 +29959,44 @@ func (ec *executionContext) _ClusterConnection(ctx context.Context, sel ast.Sele
 			}
 		case "totalCount":
 			out.Values[i] = ec._ClusterConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var clusterEdgeImplementors = []string{"ClusterEdge"}
+
+func (ec *executionContext) _ClusterEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[*store.Cluster]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, clusterEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ClusterEdge")
+		case "cursor":
+			out.Values[i] = ec._ClusterEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._ClusterEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -27489,6 +30427,11 @@ func (ec *executionContext) _GroupBatch(ctx context.Context, sel ast.SelectionSe
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "awaitedApprovers":
+			out.Values[i] = ec._GroupBatch_awaitedApprovers(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -27917,6 +30860,11 @@ func (ec *executionContext) _HistoryRecordConnection(ctx context.Context, sel as
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._HistoryRecordConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._HistoryRecordConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -27924,6 +30872,44 @@ func (ec *executionContext) _HistoryRecordConnection(ctx context.Context, sel as
 			}
 		case "totalCount":
 			out.Values[i] = ec._HistoryRecordConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var historyRecordEdgeImplementors = []string{"HistoryRecordEdge"}
+
+func (ec *executionContext) _HistoryRecordEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[store.HistoryRecord]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, historyRecordEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("HistoryRecordEdge")
+		case "cursor":
+			out.Values[i] = ec._HistoryRecordEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._HistoryRecordEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -28447,6 +31433,11 @@ func (ec *executionContext) _NamespaceConnection(ctx context.Context, sel ast.Se
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._NamespaceConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._NamespaceConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -28454,6 +31445,44 @@ func (ec *executionContext) _NamespaceConnection(ctx context.Context, sel ast.Se
 			}
 		case "totalCount":
 			out.Values[i] = ec._NamespaceConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var namespaceEdgeImplementors = []string{"NamespaceEdge"}
+
+func (ec *executionContext) _NamespaceEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[store.Namespace]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, namespaceEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("NamespaceEdge")
+		case "cursor":
+			out.Values[i] = ec._NamespaceEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._NamespaceEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -28656,7 +31685,7 @@ func (ec *executionContext) _PlacedObject(ctx context.Context, sel ast.Selection
 	return out
 }
 
-var placementImplementors = []string{"Placement"}
+var placementImplementors = []string{"Placement", "Node"}
 
 func (ec *executionContext) _Placement(ctx context.Context, sel ast.SelectionSet, obj *store.Placement) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, placementImplementors)
@@ -28667,6 +31696,12 @@ func (ec *executionContext) _Placement(ctx context.Context, sel ast.SelectionSet
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("Placement")
+		case "id":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Placement_id(ctx, field, obj)
+				})
 		case "namespace":
 			out.Values[i] = ec._Placement_namespace(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -28832,6 +31867,11 @@ func (ec *executionContext) _PlacementConnection(ctx context.Context, sel ast.Se
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._PlacementConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._PlacementConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -28839,6 +31879,44 @@ func (ec *executionContext) _PlacementConnection(ctx context.Context, sel ast.Se
 			}
 		case "totalCount":
 			out.Values[i] = ec._PlacementConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var placementEdgeImplementors = []string{"PlacementEdge"}
+
+func (ec *executionContext) _PlacementEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[*store.Placement]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, placementEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PlacementEdge")
+		case "cursor":
+			out.Values[i] = ec._PlacementEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._PlacementEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -29169,6 +32247,11 @@ func (ec *executionContext) _PodConnection(ctx context.Context, sel ast.Selectio
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._PodConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._PodConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -29176,6 +32259,44 @@ func (ec *executionContext) _PodConnection(ctx context.Context, sel ast.Selectio
 			}
 		case "totalCount":
 			out.Values[i] = ec._PodConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var podEdgeImplementors = []string{"PodEdge"}
+
+func (ec *executionContext) _PodEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[store.Pod]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, podEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PodEdge")
+		case "cursor":
+			out.Values[i] = ec._PodEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._PodEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -29316,6 +32437,11 @@ func (ec *executionContext) _PodSidecarConnection(ctx context.Context, sel ast.S
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._PodSidecarConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._PodSidecarConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -29323,6 +32449,44 @@ func (ec *executionContext) _PodSidecarConnection(ctx context.Context, sel ast.S
 			}
 		case "totalCount":
 			out.Values[i] = ec._PodSidecarConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var podSidecarEdgeImplementors = []string{"PodSidecarEdge"}
+
+func (ec *executionContext) _PodSidecarEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[store.PodSidecar]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, podSidecarEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PodSidecarEdge")
+		case "cursor":
+			out.Values[i] = ec._PodSidecarEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._PodSidecarEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -29405,6 +32569,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("Query")
+		case "node":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_node(ctx, field)
+				})
 		case "viewer":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, true,
@@ -29710,6 +32880,11 @@ func (ec *executionContext) _RevisionConnection(ctx context.Context, sel ast.Sel
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._RevisionConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._RevisionConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -29737,7 +32912,45 @@ func (ec *executionContext) _RevisionConnection(ctx context.Context, sel ast.Sel
 	return out
 }
 
-var rolloutImplementors = []string{"Rollout"}
+var revisionEdgeImplementors = []string{"RevisionEdge"}
+
+func (ec *executionContext) _RevisionEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[store.Revision]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, revisionEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RevisionEdge")
+		case "cursor":
+			out.Values[i] = ec._RevisionEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._RevisionEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rolloutImplementors = []string{"Rollout", "Node"}
 
 func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, obj *store.Rollout) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutImplementors)
@@ -29748,6 +32961,12 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("Rollout")
+		case "id":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_id(ctx, field, obj)
+				})
 		case "namespace":
 			out.Values[i] = ec._Rollout_namespace(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -30064,6 +33283,35 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Rollout_pods(ctx, field, obj)
 				})
+		case "beyondImages":
+			out.Values[i] = ec._Rollout_beyondImages(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "viewerCanApprove":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_viewerCanApprove(ctx, field, obj)
+				})
+		case "viewerApprovalRefusal":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_viewerApprovalRefusal(ctx, field, obj)
+				})
+		case "undoneBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_undoneBy(ctx, field, obj)
+				})
+		case "workload":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rollout_workload(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -30097,6 +33345,11 @@ func (ec *executionContext) _RolloutConnection(ctx context.Context, sel ast.Sele
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._RolloutConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._RolloutConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -30124,7 +33377,45 @@ func (ec *executionContext) _RolloutConnection(ctx context.Context, sel ast.Sele
 	return out
 }
 
-var rolloutGroupImplementors = []string{"RolloutGroup"}
+var rolloutEdgeImplementors = []string{"RolloutEdge"}
+
+func (ec *executionContext) _RolloutEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[*store.Rollout]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RolloutEdge")
+		case "cursor":
+			out.Values[i] = ec._RolloutEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._RolloutEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rolloutGroupImplementors = []string{"RolloutGroup", "Node"}
 
 func (ec *executionContext) _RolloutGroup(ctx context.Context, sel ast.SelectionSet, obj *store.RolloutGroup) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutGroupImplementors)
@@ -30135,6 +33426,12 @@ func (ec *executionContext) _RolloutGroup(ctx context.Context, sel ast.Selection
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("RolloutGroup")
+		case "id":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RolloutGroup_id(ctx, field, obj)
+				})
 		case "namespace":
 			out.Values[i] = ec._RolloutGroup_namespace(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -30322,6 +33619,29 @@ func (ec *executionContext) _RolloutGroup(ctx context.Context, sel ast.Selection
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "beyondImages":
+			out.Values[i] = ec._RolloutGroup_beyondImages(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "viewerCanApprove":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RolloutGroup_viewerCanApprove(ctx, field, obj)
+				})
+		case "viewerApprovalRefusal":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RolloutGroup_viewerApprovalRefusal(ctx, field, obj)
+				})
+		case "undoneBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RolloutGroup_undoneBy(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -30355,6 +33675,11 @@ func (ec *executionContext) _RolloutGroupConnection(ctx context.Context, sel ast
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._RolloutGroupConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._RolloutGroupConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -30363,6 +33688,87 @@ func (ec *executionContext) _RolloutGroupConnection(ctx context.Context, sel ast
 		case "totalCount":
 			out.Values[i] = ec._RolloutGroupConnection_totalCount(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rolloutGroupEdgeImplementors = []string{"RolloutGroupEdge"}
+
+func (ec *executionContext) _RolloutGroupEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[*store.RolloutGroup]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutGroupEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RolloutGroupEdge")
+		case "cursor":
+			out.Values[i] = ec._RolloutGroupEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._RolloutGroupEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rolloutObstacleImplementors = []string{"RolloutObstacle"}
+
+func (ec *executionContext) _RolloutObstacle(ctx context.Context, sel ast.SelectionSet, obj *store.RolloutObstacle) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutObstacleImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RolloutObstacle")
+		case "reason":
+			out.Values[i] = ec._RolloutObstacle_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "message":
+			out.Values[i] = ec._RolloutObstacle_message(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "freeze":
+			out.Values[i] = ec._RolloutObstacle_freeze(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -30450,7 +33856,7 @@ func (ec *executionContext) _RolloutPlan(ctx context.Context, sel ast.SelectionS
 	return out
 }
 
-var rolloutPolicyImplementors = []string{"RolloutPolicy"}
+var rolloutPolicyImplementors = []string{"RolloutPolicy", "Node"}
 
 func (ec *executionContext) _RolloutPolicy(ctx context.Context, sel ast.SelectionSet, obj *store.RolloutPolicy) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutPolicyImplementors)
@@ -30461,100 +33867,106 @@ func (ec *executionContext) _RolloutPolicy(ctx context.Context, sel ast.Selectio
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("RolloutPolicy")
+		case "id":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RolloutPolicy_id(ctx, field, obj)
+				})
 		case "namespace":
 			out.Values[i] = ec._RolloutPolicy_namespace(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "name":
 			out.Values[i] = ec._RolloutPolicy_name(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "uid":
 			out.Values[i] = ec._RolloutPolicy_uid(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "resourceVersion":
 			out.Values[i] = ec._RolloutPolicy_resourceVersion(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "generation":
 			out.Values[i] = ec._RolloutPolicy_generation(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "deleted":
 			out.Values[i] = ec._RolloutPolicy_deleted(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "staleSince":
 			out.Values[i] = ec._RolloutPolicy_staleSince(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "selector":
 			out.Values[i] = ec._RolloutPolicy_selector(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "platformWide":
 			out.Values[i] = ec._RolloutPolicy_platformWide(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "namespaceSelector":
 			out.Values[i] = ec._RolloutPolicy_namespaceSelector(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "plan":
 			out.Values[i] = ec._RolloutPolicy_plan(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "onTemplateChange":
 			out.Values[i] = ec._RolloutPolicy_onTemplateChange(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "rules":
 			out.Values[i] = ec._RolloutPolicy_rules(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "notify":
 			out.Values[i] = ec._RolloutPolicy_notify(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "workloads":
 			out.Values[i] = ec._RolloutPolicy_workloads(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "unservedWorkloads":
 			out.Values[i] = ec._RolloutPolicy_unservedWorkloads(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "unserved":
 			out.Values[i] = ec._RolloutPolicy_unserved(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "conditions":
 			out.Values[i] = ec._RolloutPolicy_conditions(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "createdAt":
 			out.Values[i] = ec._RolloutPolicy_createdAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -30589,6 +34001,11 @@ func (ec *executionContext) _RolloutPolicyConnection(ctx context.Context, sel as
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._RolloutPolicyConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._RolloutPolicyConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -30596,6 +34013,44 @@ func (ec *executionContext) _RolloutPolicyConnection(ctx context.Context, sel as
 			}
 		case "totalCount":
 			out.Values[i] = ec._RolloutPolicyConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rolloutPolicyEdgeImplementors = []string{"RolloutPolicyEdge"}
+
+func (ec *executionContext) _RolloutPolicyEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[*store.RolloutPolicy]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rolloutPolicyEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RolloutPolicyEdge")
+		case "cursor":
+			out.Values[i] = ec._RolloutPolicyEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._RolloutPolicyEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -30773,7 +34228,7 @@ func (ec *executionContext) _Sidecar(ctx context.Context, sel ast.SelectionSet, 
 	return out
 }
 
-var sidecarSetImplementors = []string{"SidecarSet"}
+var sidecarSetImplementors = []string{"SidecarSet", "Node"}
 
 func (ec *executionContext) _SidecarSet(ctx context.Context, sel ast.SelectionSet, obj *store.SidecarSet) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, sidecarSetImplementors)
@@ -30784,6 +34239,12 @@ func (ec *executionContext) _SidecarSet(ctx context.Context, sel ast.SelectionSe
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("SidecarSet")
+		case "id":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._SidecarSet_id(ctx, field, obj)
+				})
 		case "namespace":
 			out.Values[i] = ec._SidecarSet_namespace(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -30940,6 +34401,11 @@ func (ec *executionContext) _SidecarSetConnection(ctx context.Context, sel ast.S
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._SidecarSetConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._SidecarSetConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -30967,7 +34433,45 @@ func (ec *executionContext) _SidecarSetConnection(ctx context.Context, sel ast.S
 	return out
 }
 
-var standbyPoolImplementors = []string{"StandbyPool"}
+var sidecarSetEdgeImplementors = []string{"SidecarSetEdge"}
+
+func (ec *executionContext) _SidecarSetEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[*store.SidecarSet]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, sidecarSetEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SidecarSetEdge")
+		case "cursor":
+			out.Values[i] = ec._SidecarSetEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._SidecarSetEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var standbyPoolImplementors = []string{"StandbyPool", "Node"}
 
 func (ec *executionContext) _StandbyPool(ctx context.Context, sel ast.SelectionSet, obj *store.StandbyPool) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, standbyPoolImplementors)
@@ -30978,6 +34482,12 @@ func (ec *executionContext) _StandbyPool(ctx context.Context, sel ast.SelectionS
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("StandbyPool")
+		case "id":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._StandbyPool_id(ctx, field, obj)
+				})
 		case "namespace":
 			out.Values[i] = ec._StandbyPool_namespace(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -31092,6 +34602,11 @@ func (ec *executionContext) _StandbyPoolConnection(ctx context.Context, sel ast.
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._StandbyPoolConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._StandbyPoolConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -31099,6 +34614,44 @@ func (ec *executionContext) _StandbyPoolConnection(ctx context.Context, sel ast.
 			}
 		case "totalCount":
 			out.Values[i] = ec._StandbyPoolConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var standbyPoolEdgeImplementors = []string{"StandbyPoolEdge"}
+
+func (ec *executionContext) _StandbyPoolEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[*store.StandbyPool]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, standbyPoolEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("StandbyPoolEdge")
+		case "cursor":
+			out.Values[i] = ec._StandbyPoolEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._StandbyPoolEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -31423,7 +34976,7 @@ func (ec *executionContext) _Viewer(ctx context.Context, sel ast.SelectionSet, o
 	return out
 }
 
-var workloadImplementors = []string{"Workload"}
+var workloadImplementors = []string{"Workload", "Node"}
 
 func (ec *executionContext) _Workload(ctx context.Context, sel ast.SelectionSet, obj *store.Workload) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, workloadImplementors)
@@ -31434,6 +34987,12 @@ func (ec *executionContext) _Workload(ctx context.Context, sel ast.SelectionSet,
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("Workload")
+		case "id":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_id(ctx, field, obj)
+				})
 		case "namespace":
 			out.Values[i] = ec._Workload_namespace(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -31510,6 +35069,48 @@ func (ec *executionContext) _Workload(ctx context.Context, sel ast.SelectionSet,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Workload_revisions(ctx, field, obj)
 				})
+		case "pods":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_pods(ctx, field, obj)
+				})
+		case "rollouts":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_rollouts(ctx, field, obj)
+				})
+		case "liveRollout":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_liveRollout(ctx, field, obj)
+				})
+		case "rolloutPolicy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_rolloutPolicy(ctx, field, obj)
+				})
+		case "pool":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_pool(ctx, field, obj)
+				})
+		case "canRollOut":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_canRollOut(ctx, field, obj)
+				})
+		case "obstacle":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workload_obstacle(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -31543,6 +35144,11 @@ func (ec *executionContext) _WorkloadConnection(ctx context.Context, sel ast.Sel
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "edges":
+			out.Values[i] = ec._WorkloadConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "pageInfo":
 			out.Values[i] = ec._WorkloadConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -31550,6 +35156,44 @@ func (ec *executionContext) _WorkloadConnection(ctx context.Context, sel ast.Sel
 			}
 		case "totalCount":
 			out.Values[i] = ec._WorkloadConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var workloadEdgeImplementors = []string{"WorkloadEdge"}
+
+func (ec *executionContext) _WorkloadEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[store.Workload]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, workloadEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WorkloadEdge")
+		case "cursor":
+			out.Values[i] = ec._WorkloadEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._WorkloadEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -32029,6 +35673,26 @@ func (ec *executionContext) marshalNApproval2ᚕtidegateᚗdevᚋtidegateᚋstor
 	return ret
 }
 
+func (ec *executionContext) marshalNApprovers2tidegateᚗdevᚋtidegateᚋstoreᚐApprovers(ctx context.Context, sel ast.SelectionSet, v store.Approvers) graphql.Marshaler {
+	return ec._Approvers(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNApprovers2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐApproversᚄ(ctx context.Context, sel ast.SelectionSet, v []store.Approvers) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNApprovers2tidegateᚗdevᚋtidegateᚋstoreᚐApprovers(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNBatch2tidegateᚗdevᚋtidegateᚋstoreᚐBatch(ctx context.Context, sel ast.SelectionSet, v store.Batch) graphql.Marshaler {
 	return ec._Batch(ctx, sel, &v)
 }
@@ -32155,6 +35819,26 @@ func (ec *executionContext) marshalNBindingConnection2ᚖtidegateᚗdevᚋtidega
 	return ec._BindingConnection(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNBindingEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[*store.Binding]) graphql.Marshaler {
+	return ec._BindingEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNBindingEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[*store.Binding]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNBindingEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) unmarshalNBindingState2tidegateᚗdevᚋtidegateᚋstoreᚐBindingState(ctx context.Context, v any) (store.BindingState, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := store.BindingState(tmp)
@@ -32209,6 +35893,26 @@ func (ec *executionContext) unmarshalNCheckInput2tidegateᚗdevᚋtidegateᚋser
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalNCheckResult2tidegateᚗdevᚋtidegateᚋstoreᚐCheckResult(ctx context.Context, sel ast.SelectionSet, v store.CheckResult) graphql.Marshaler {
+	return ec._CheckResult(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNCheckResult2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐCheckResultᚄ(ctx context.Context, sel ast.SelectionSet, v []store.CheckResult) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCheckResult2tidegateᚗdevᚋtidegateᚋstoreᚐCheckResult(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNCluster2tidegateᚗdevᚋtidegateᚋstoreᚐCluster(ctx context.Context, sel ast.SelectionSet, v store.Cluster) graphql.Marshaler {
 	return ec._Cluster(ctx, sel, &v)
 }
@@ -32243,6 +35947,26 @@ func (ec *executionContext) marshalNClusterConnection2ᚖtidegateᚗdevᚋtidega
 		return graphql.Null
 	}
 	return ec._ClusterConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNClusterEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[*store.Cluster]) graphql.Marshaler {
+	return ec._ClusterEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNClusterEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[*store.Cluster]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNClusterEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalNClusterSpecInput2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐClusterSpecInput(ctx context.Context, v any) (model.ClusterSpecInput, error) {
@@ -32604,6 +36328,40 @@ func (ec *executionContext) marshalNHistoryRecordConnection2ᚖtidegateᚗdevᚋ
 	return ec._HistoryRecordConnection(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNHistoryRecordEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[store.HistoryRecord]) graphql.Marshaler {
+	return ec._HistoryRecordEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNHistoryRecordEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[store.HistoryRecord]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNHistoryRecordEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNID2string(ctx context.Context, v any) (string, error) {
+	res, err := graphql.UnmarshalID(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNID2string(ctx context.Context, sel ast.SelectionSet, v string) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalID(v)
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ID!")
+	}
+	return res
+}
+
 func (ec *executionContext) unmarshalNInt2int32(ctx context.Context, v any) (int32, error) {
 	res, err := graphql.UnmarshalInt32(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -32825,6 +36583,26 @@ func (ec *executionContext) marshalNNamespaceConnection2ᚖtidegateᚗdevᚋtide
 	return ec._NamespaceConnection(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNNamespaceEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[store.Namespace]) graphql.Marshaler {
+	return ec._NamespaceEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNNamespaceEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[store.Namespace]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNNamespaceEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNNotification2tidegateᚗdevᚋtidegateᚋstoreᚐNotification(ctx context.Context, sel ast.SelectionSet, v store.Notification) graphql.Marshaler {
 	return ec._Notification(ctx, sel, &v)
 }
@@ -32848,6 +36626,21 @@ func (ec *executionContext) marshalNNotification2ᚕtidegateᚗdevᚋtidegateᚋ
 func (ec *executionContext) unmarshalNNotificationInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐNotificationInput(ctx context.Context, v any) (service.NotificationInput, error) {
 	res, err := ec.unmarshalInputNotificationInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNObstacleReason2tidegateᚗdevᚋtidegateᚋstoreᚐObstacleReason(ctx context.Context, v any) (store.ObstacleReason, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := store.ObstacleReason(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNObstacleReason2tidegateᚗdevᚋtidegateᚋstoreᚐObstacleReason(ctx context.Context, sel ast.SelectionSet, v store.ObstacleReason) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ObstacleReason!")
+	}
+	return res
 }
 
 func (ec *executionContext) marshalNOverriddenRule2tidegateᚗdevᚋtidegateᚋstoreᚐOverriddenRule(ctx context.Context, sel ast.SelectionSet, v store.OverriddenRule) graphql.Marshaler {
@@ -32941,6 +36734,26 @@ func (ec *executionContext) marshalNPlacementConnection2ᚖtidegateᚗdevᚋtide
 	return ec._PlacementConnection(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNPlacementEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[*store.Placement]) graphql.Marshaler {
+	return ec._PlacementEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNPlacementEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[*store.Placement]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPlacementEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNPlacementStrategy2tidegateᚗdevᚋtidegateᚋstoreᚐPlacementStrategy(ctx context.Context, sel ast.SelectionSet, v store.PlacementStrategy) graphql.Marshaler {
 	return ec._PlacementStrategy(ctx, sel, &v)
 }
@@ -33005,6 +36818,26 @@ func (ec *executionContext) marshalNPod2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐP
 	return ret
 }
 
+func (ec *executionContext) marshalNPodEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[store.Pod]) graphql.Marshaler {
+	return ec._PodEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNPodEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[store.Pod]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPodEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNPodSidecar2tidegateᚗdevᚋtidegateᚋstoreᚐPodSidecar(ctx context.Context, sel ast.SelectionSet, v store.PodSidecar) graphql.Marshaler {
 	return ec._PodSidecar(ctx, sel, &v)
 }
@@ -33031,6 +36864,26 @@ func (ec *executionContext) marshalNPodSidecarConnection2ᚖtidegateᚗdevᚋtid
 		return graphql.Null
 	}
 	return ec._PodSidecarConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPodSidecarEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[store.PodSidecar]) graphql.Marshaler {
+	return ec._PodSidecarEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNPodSidecarEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[store.PodSidecar]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPodSidecarEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNRequestMatch2tidegateᚗdevᚋtidegateᚋstoreᚐRequestMatch(ctx context.Context, sel ast.SelectionSet, v store.RequestMatch) graphql.Marshaler {
@@ -33067,6 +36920,26 @@ func (ec *executionContext) marshalNRevision2ᚕtidegateᚗdevᚋtidegateᚋstor
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNRevision2tidegateᚗdevᚋtidegateᚋstoreᚐRevision(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNRevisionEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[store.Revision]) graphql.Marshaler {
+	return ec._RevisionEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNRevisionEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[store.Revision]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRevisionEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -33125,6 +36998,26 @@ func (ec *executionContext) marshalNRolloutConnection2ᚖtidegateᚗdevᚋtidega
 	return ec._RolloutConnection(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNRolloutEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[*store.Rollout]) graphql.Marshaler {
+	return ec._RolloutEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNRolloutEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[*store.Rollout]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRolloutEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNRolloutGroup2ᚕᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroupᚄ(ctx context.Context, sel ast.SelectionSet, v []*store.RolloutGroup) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -33155,6 +37048,26 @@ func (ec *executionContext) marshalNRolloutGroupConnection2ᚖtidegateᚗdevᚋt
 		return graphql.Null
 	}
 	return ec._RolloutGroupConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNRolloutGroupEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[*store.RolloutGroup]) graphql.Marshaler {
+	return ec._RolloutGroupEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNRolloutGroupEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[*store.RolloutGroup]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRolloutGroupEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNRolloutPlan2tidegateᚗdevᚋtidegateᚋstoreᚐRolloutPlan(ctx context.Context, sel ast.SelectionSet, v store.RolloutPlan) graphql.Marshaler {
@@ -33191,6 +37104,26 @@ func (ec *executionContext) marshalNRolloutPolicyConnection2ᚖtidegateᚗdevᚋ
 		return graphql.Null
 	}
 	return ec._RolloutPolicyConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNRolloutPolicyEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[*store.RolloutPolicy]) graphql.Marshaler {
+	return ec._RolloutPolicyEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNRolloutPolicyEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[*store.RolloutPolicy]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRolloutPolicyEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalNRolloutPolicyInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐRolloutPolicyInput(ctx context.Context, v any) (service.RolloutPolicyInput, error) {
@@ -33289,6 +37222,26 @@ func (ec *executionContext) marshalNSidecarSetConnection2ᚖtidegateᚗdevᚋtid
 	return ec._SidecarSetConnection(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNSidecarSetEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[*store.SidecarSet]) graphql.Marshaler {
+	return ec._SidecarSetEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNSidecarSetEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[*store.SidecarSet]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNSidecarSetEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) unmarshalNSidecarState2tidegateᚗdevᚋtidegateᚋstoreᚐSidecarState(ctx context.Context, v any) (store.SidecarState, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := store.SidecarState(tmp)
@@ -33349,6 +37302,26 @@ func (ec *executionContext) marshalNStandbyPoolConnection2ᚖtidegateᚗdevᚋti
 		return graphql.Null
 	}
 	return ec._StandbyPoolConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNStandbyPoolEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[*store.StandbyPool]) graphql.Marshaler {
+	return ec._StandbyPoolEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNStandbyPoolEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[*store.StandbyPool]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNStandbyPoolEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalNStandbyPoolInput2tidegateᚗdevᚋtidegateᚋserverᚋserviceᚐStandbyPoolInput(ctx context.Context, v any) (service.StandbyPoolInput, error) {
@@ -33484,6 +37457,21 @@ func (ec *executionContext) marshalNUpdateStrategy2tidegateᚗdevᚋtidegateᚋs
 	return ec._UpdateStrategy(ctx, sel, &v)
 }
 
+func (ec *executionContext) unmarshalNVerdict2tidegateᚗdevᚋtidegateᚋstoreᚐVerdict(ctx context.Context, v any) (store.Verdict, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := store.Verdict(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNVerdict2tidegateᚗdevᚋtidegateᚋstoreᚐVerdict(ctx context.Context, sel ast.SelectionSet, v store.Verdict) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Verdict!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNViewer2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐViewer(ctx context.Context, sel ast.SelectionSet, v *store.Viewer) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Viewer!")
@@ -33518,6 +37506,26 @@ func (ec *executionContext) marshalNWorkloadConnection2ᚖtidegateᚗdevᚋtideg
 		return graphql.Null
 	}
 	return ec._WorkloadConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNWorkloadEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v model.Edge[store.Workload]) graphql.Marshaler {
+	return ec._WorkloadEdge(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNWorkloadEdge2ᚕtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Edge[store.Workload]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNWorkloadEdge2tidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNWorkloadImage2tidegateᚗdevᚋtidegateᚋstoreᚐWorkloadImage(ctx context.Context, sel ast.SelectionSet, v store.WorkloadImage) graphql.Marshaler {
@@ -34102,6 +38110,13 @@ func (ec *executionContext) marshalOMemberShare2ᚕtidegateᚗdevᚋtidegateᚋg
 	return ret
 }
 
+func (ec *executionContext) marshalONode2tidegateᚗdevᚋtidegateᚋstoreᚐNode(ctx context.Context, sel ast.SelectionSet, v store.Node) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Node(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalONotificationInput2ᚕtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐNotificationInputᚄ(ctx context.Context, v any) ([]service.NotificationInput, error) {
 	if v == nil {
 		return nil, nil
@@ -34275,11 +38290,25 @@ func (ec *executionContext) marshalORollout2ᚖtidegateᚗdevᚋtidegateᚋstore
 	return ec._Rollout(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalORolloutConnection2ᚖtidegateᚗdevᚋtidegateᚋgraphᚋmodelᚐRolloutConnection(ctx context.Context, sel ast.SelectionSet, v *model.RolloutConnection) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._RolloutConnection(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalORolloutGroup2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutGroup(ctx context.Context, sel ast.SelectionSet, v *store.RolloutGroup) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._RolloutGroup(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalORolloutObstacle2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐRolloutObstacle(ctx context.Context, sel ast.SelectionSet, v *store.RolloutObstacle) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._RolloutObstacle(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalORolloutPlanInput2ᚖtidegateᚗdevᚋtidegateᚋserverᚋserviceᚐRolloutPlanInput(ctx context.Context, v any) (*service.RolloutPlanInput, error) {

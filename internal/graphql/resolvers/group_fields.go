@@ -17,7 +17,7 @@ import (
 type GroupFields struct{}
 
 type (
-	groupFields            struct{}
+	groupFields            struct{ *resolver }
 	memberFields           struct{}
 	groupBatchFields       struct{}
 	summaryFields          struct{}
@@ -27,8 +27,7 @@ type (
 	groupBatchInputFields  struct{}
 )
 
-// RolloutGroup is part of generated.ResolverRoot.
-func (GroupFields) RolloutGroup() generated.RolloutGroupResolver { return groupFields{} }
+func (r *resolver) RolloutGroup() generated.RolloutGroupResolver { return groupFields{r} }
 
 // GroupMember is part of generated.ResolverRoot.
 func (GroupFields) GroupMember() generated.GroupMemberResolver { return memberFields{} }

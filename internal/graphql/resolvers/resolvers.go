@@ -71,7 +71,11 @@ func (m mutations) explain(ctx context.Context, err error) error {
 func ref(namespace, name string) service.Ref { return service.Ref{Namespace: namespace, Name: name} }
 
 func connection[T any](page store.Page[T], after *string) *model.Connection[T] {
-	return &model.Connection[T]{Nodes: page.Items, TotalCount: page.Total, PageInfo: model.PageInfo{
+	edges := make([]model.Edge[T], len(page.Items))
+	for i, item := range page.Items {
+		edges[i] = model.Edge[T]{Cursor: page.Cursors[i], Node: item}
+	}
+	return &model.Connection[T]{Nodes: page.Items, Edges: edges, TotalCount: page.Total, PageInfo: model.PageInfo{
 		HasNextPage:     page.Next != "",
 		HasPreviousPage: orZero(after) != "",
 		StartCursor:     orNull(page.First),

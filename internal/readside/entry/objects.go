@@ -1,6 +1,7 @@
 package entry
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 
@@ -86,7 +87,7 @@ func Simple(object client.Object) viewcache.Change {
 
 // Rollout returns the entry of a rollout's view.
 func Rollout(r *store.Rollout) viewcache.Change {
-	tags := RolloutFilter{Phase: r.Phase, Group: r.Group}.Tags()
+	tags := RolloutFilter{Phase: r.Phase, Group: r.Group, Target: r.Target}.Tags()
 	return New(store.Rollouts, Key(r.Namespace, r.Name), ParseVersion(r.ResourceVersion), r, tags...)
 }
 
@@ -94,22 +95,28 @@ func Rollout(r *store.Rollout) viewcache.Change {
 type RolloutFilter struct {
 	Phase store.Phase
 	Group string
+	// Target cannot be combined with the others, which it overrules.
+	Target store.Target
 }
 
 // Tag returns the tag of the entries that pass the filter. It is empty for the filter that all pass.
 func (f RolloutFilter) Tag() string {
+	if f.Target.Name != "" {
+		return fmt.Sprintf("target=%s/%s", f.Target.Kind, f.Target.Name)
+	}
 	if f.Group == "" {
 		return string(f.Phase)
 	}
 	return string(f.Phase) + "+group=" + f.Group
 }
 
-// Tags returns a tag for every filter that a rollout with this phase and this group passes.
+// Tags returns a tag for every filter that a rollout with this phase, group and target passes.
 func (f RolloutFilter) Tags() []string {
+	tags := []string{RolloutFilter{Phase: f.Phase}.Tag(), RolloutFilter{Target: f.Target}.Tag()}
 	if f.Group == "" {
-		return []string{f.Tag()}
+		return tags
 	}
-	return []string{f.Tag(), RolloutFilter{Phase: f.Phase}.Tag(), RolloutFilter{Group: f.Group}.Tag()}
+	return append(tags, RolloutFilter{Phase: f.Phase, Group: f.Group}.Tag(), RolloutFilter{Group: f.Group}.Tag())
 }
 
 // Group returns the entry of a group's view. It is tagged with the phase, by which lists are filtered.

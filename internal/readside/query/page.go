@@ -123,12 +123,13 @@ func decodePage[T any](found viewcache.Found, wanted viewcache.Range) (store.Pag
 		if err := json.Unmarshal([]byte(e.JSON), &page.Items[i]); err != nil {
 			return page, err
 		}
+		page.Cursors = append(page.Cursors, cursor(wanted.Collection, e.Key))
 	}
 	if len(entries) == 0 {
 		return page, nil
 	}
-	page.First = cursor(wanted.Collection, entries[0].Key)
-	page.Last = cursor(wanted.Collection, entries[len(entries)-1].Key)
+	page.First = page.Cursors[0]
+	page.Last = page.Cursors[len(entries)-1]
 	if len(found.Entries) > len(entries) {
 		page.Next = page.Last
 	}

@@ -46,9 +46,7 @@ func (r *Reader) Revisions(
 
 func (r *Reader) historyOf(ctx context.Context, namespace string, target v1alpha1.Target) (*view.History, error) {
 	// The stable template is the one that a rollout would start from, whatever else holds the workload now.
-	probe := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Target: target, Restart: true, Supersede: true}}
-	probe.Namespace = namespace
-	probe.Spec.Default()
+	probe := Probe(namespace, target)
 	history := &view.History{Pods: view.PodCounts{}}
 	snapshot, err := drivers.Scan(ctx, r.kube, probe, time.Now(), history.Pods.Add)
 	if err != nil {

@@ -72,7 +72,8 @@ func (r *Reader) FindRollouts(
 	}
 	tagsOf := func(object *v1alpha1.Rollout) []string {
 		phase := rollout.Preview(object, nil, time.Now()).Phase
-		return entry.RolloutFilter{Phase: store.Phase(phase), Group: object.Spec.Group}.Tags()
+		target := store.Target{Kind: store.TargetKind(object.Spec.Target.Kind), Name: object.Spec.Target.Name}
+		return entry.RolloutFilter{Phase: store.Phase(phase), Group: object.Spec.Group, Target: target}.Tags()
 	}
 	return pageThenShow(ctx, r, q, wanted, tagsOf, r.showAll)
 }

@@ -110,13 +110,14 @@ func memberStatus(g *v1alpha1.RolloutGroup, index int) v1alpha1.MemberStatus {
 	return v1alpha1.MemberStatus{}
 }
 
-// addCounts adds a member's pods to the group's.
+// addCounts adds a member's pods, and what stands out of it, to the group's.
 func addCounts(view *store.RolloutGroup, r *store.Rollout) {
 	view.Replicas += r.Replicas
 	view.UpdatedReplicas += r.UpdatedReplicas
 	view.UpdatedReadyReplicas += r.UpdatedReadyReplicas
 	view.FailingReplicas += r.FailingReplicas
 	view.Failing = append(view.Failing, r.Failing[:min(len(r.Failing), maxFailingPods-len(view.Failing))]...)
+	view.BeyondImages = view.BeyondImages || r.BeyondImages
 	view.Blocked = cmp.Or(view.Blocked, r.Blocked)
 	if view.ReadyReplicas == nil || r.ReadyReplicas == nil {
 		view.ReadyReplicas = nil
@@ -127,20 +128,21 @@ func addCounts(view *store.RolloutGroup, r *store.Rollout) {
 
 func groupBatch(plan *v1alpha1.GroupBatch, b *store.Batch) store.GroupBatch {
 	return store.GroupBatch{
-		Index:           b.Index,
-		Members:         shares(plan.Members),
-		NodeSelector:    plan.NodeSelector,
-		TargetReplicas:  b.TargetReplicas,
-		State:           b.State,
-		Gate:            b.Gate,
-		Pause:           b.Pause,
-		BakeSeconds:     b.BakeSeconds,
-		Checks:          b.Checks,
-		Approvals:       b.Approvals,
-		ApprovalsNeeded: b.ApprovalsNeeded,
-		StartedAt:       b.StartedAt,
-		FinishedAt:      b.FinishedAt,
-		BakeEndsAt:      b.BakeEndsAt,
+		Index:            b.Index,
+		Members:          shares(plan.Members),
+		NodeSelector:     plan.NodeSelector,
+		TargetReplicas:   b.TargetReplicas,
+		State:            b.State,
+		Gate:             b.Gate,
+		Pause:            b.Pause,
+		BakeSeconds:      b.BakeSeconds,
+		Checks:           b.Checks,
+		Approvals:        b.Approvals,
+		ApprovalsNeeded:  b.ApprovalsNeeded,
+		AwaitedApprovers: b.AwaitedApprovers,
+		StartedAt:        b.StartedAt,
+		FinishedAt:       b.FinishedAt,
+		BakeEndsAt:       b.BakeEndsAt,
 	}
 }
 

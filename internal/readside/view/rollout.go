@@ -42,6 +42,7 @@ func Rollout(r *v1alpha1.Rollout, target Target, now time.Time) *store.Rollout {
 		Images:                  change.Images,
 		PreviousImages:          change.PreviousImages,
 		HasPatch:                spec.Patch != nil,
+		BeyondImages:            change.BeyondImages,
 		UndoOf:                  spec.UndoOf,
 		ImagesOnly:              spec.ImagesOnly,
 		Restart:                 spec.Restart,
@@ -78,7 +79,7 @@ func Rollout(r *v1alpha1.Rollout, target Target, now time.Time) *store.Rollout {
 	addHealth(view, &status, seen, now)
 	for i := range min(len(status.Batches), len(spec.Batches)) {
 		view.Batches = append(view.Batches, batch(&spec.Batches[i], &status.Batches[i]))
-		view.Batches[i].ApprovalsNeeded = approvalsNeeded(&status, &status.Batches[i])
+		addAwaited(&view.Batches[i], &status, &status.Batches[i])
 	}
 	return view
 }
@@ -162,7 +163,7 @@ func batch(plan *v1alpha1.Batch, record *v1alpha1.BatchStatus) store.Batch {
 	return view
 }
 
-// check shows one of a batch's checks with its latest run, if it has had one.
+// check shows one of a batch's checks with its runs.
 func check(spec *v1alpha1.Check, record *v1alpha1.BatchStatus) store.Check {
 	view := store.Check{
 		Name:             spec.Name,
@@ -179,6 +180,16 @@ func check(spec *v1alpha1.Check, record *v1alpha1.BatchStatus) store.Check {
 			view.At = new(run.At.UTC())
 			view.Failures = run.Failures
 		}
+	}
+	var results []store.CheckResult
+	for _, result := range record.CheckResults {
+		if result.Check == spec.Name {
+			verdict := store.Verdict(result.Verdict)
+			results = append(results, store.CheckResult{At: result.At.UTC(), Verdict: verdict, Value: result.Value})
+		}
+	}
+	if len(results) > 0 {
+		view.Results = &results
 	}
 	return view
 }

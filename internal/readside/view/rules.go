@@ -19,16 +19,21 @@ func addRules(view *store.Rollout, status *v1alpha1.RolloutStatus) {
 	}
 }
 
-// approvalsNeeded counts those that a batch still waits for. Without the rule approvers, a gate needs one.
-func approvalsNeeded(status *v1alpha1.RolloutStatus, record *v1alpha1.BatchStatus) int32 {
+// addAwaited fills in the approvals that a batch still waits for. Without the rule approvers, a gate needs one.
+func addAwaited(view *store.Batch, status *v1alpha1.RolloutStatus, record *v1alpha1.BatchStatus) {
 	if record.Gate != v1alpha1.GateApproval {
-		return 0
+		return
 	}
 	gate := rules.Gate{Approvals: record.Approvals}
 	if len(status.History) > 0 {
 		gate.Creator = status.History[0].Actor
 	}
-	return int32(max(1, rules.Set(status.Rules).Lacking(gate)))
+	view.ApprovalsNeeded = int32(max(1, rules.Set(status.Rules).Lacking(gate)))
+	for _, applied := range status.Rules {
+		if (rules.Set{applied}).Lacking(gate) > 0 {
+			view.AwaitedApprovers = append(view.AwaitedApprovers, *rulesOf(&applied.Rules).Approvers)
+		}
+	}
 }
 
 // policyRules returns nil also for rules that limit nothing, since no rollout is under those.

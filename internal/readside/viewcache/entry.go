@@ -28,11 +28,13 @@ const (
 	Workloads  Collection = "workloads"
 	Revisions  Collection = "revisions"
 	History    Collection = "history"
+	// TargetRollouts is one target's rollouts, newest first.
+	TargetRollouts Collection = "target-rollouts"
 )
 
 // Streamed reports whether the collection holds objects' own views, and not their pods.
 func (c Collection) Streamed() bool {
-	others := []Collection{RolloutPods, SidecarPods, PoolPods, Namespaces, Workloads, Revisions, History}
+	others := []Collection{RolloutPods, SidecarPods, PoolPods, Namespaces, Workloads, Revisions, History, TargetRollouts}
 	return !slices.Contains(others, c)
 }
 

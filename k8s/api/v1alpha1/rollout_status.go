@@ -277,6 +277,19 @@ type BatchStatus struct {
 	// +listType=atomic
 	// +optional
 	Checks []CheckStatus `json:"checks,omitempty"`
+	// CheckResults has the runs of the batch's checks, oldest first. Of many, some are left out. No decision reads it.
+	// +listType=atomic
+	// +optional
+	CheckResults []CheckResult `json:"checkResults,omitempty"`
+}
+
+// CheckResult is one run of a check.
+type CheckResult struct {
+	Check   string      `json:"check"`
+	At      metav1.Time `json:"at"`
+	Verdict Verdict     `json:"verdict"`
+	// +optional
+	Value *float64 `json:"value,omitempty"`
 }
 
 // CheckStatus is the latest run of a check.
@@ -285,6 +298,9 @@ type CheckStatus struct {
 	Verdict Verdict `json:"verdict"`
 	// +optional
 	Message string `json:"message,omitempty"`
+	// Value is the query's value that was nearest to a bound, or furthest beyond one.
+	// +optional
+	Value *float64 `json:"value,omitempty"`
 	// At is when the run began.
 	At metav1.MicroTime `json:"at"`
 	// Failures counts the failed runs of this bake.

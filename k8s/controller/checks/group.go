@@ -49,7 +49,7 @@ func (r *Runner) StartOnGroup(ctx context.Context, g *v1alpha1.RolloutGroup, mem
 		one.description.Batch = g.Status.CurrentBatch
 		moved = append(moved, one)
 	}
-	r.start(ctx, standIn, due, func(ctx context.Context, spec v1alpha1.Check) check.Result {
+	r.start(ctx, standIn, due, func(ctx context.Context, spec v1alpha1.Check) reading {
 		if !check.IsAboutTarget(spec) {
 			return r.run(ctx, whole, spec)
 		}
@@ -59,11 +59,11 @@ func (r *Runner) StartOnGroup(ctx context.Context, g *v1alpha1.RolloutGroup, mem
 }
 
 // runForEach returns the worst of the members' results.
-func (r *Runner) runForEach(ctx context.Context, members []subject, spec v1alpha1.Check) check.Result {
+func (r *Runner) runForEach(ctx context.Context, members []subject, spec v1alpha1.Check) reading {
 	if len(members) == 0 {
-		return check.Result{Verdict: v1alpha1.VerdictInconclusive, Message: "no member that it fits has new pods"}
+		return inconclusive("no member that it fits has new pods")
 	}
-	results := make([]check.Result, len(members))
+	results := make([]reading, len(members))
 	var runs errgroup.Group
 	runs.SetLimit(membersAtOnce)
 	for i, member := range members {
@@ -75,7 +75,7 @@ func (r *Runner) runForEach(ctx context.Context, members []subject, spec v1alpha
 	}
 	_ = runs.Wait() // A run's failure is in its result.
 	for _, verdict := range []v1alpha1.Verdict{v1alpha1.VerdictFailed, v1alpha1.VerdictInconclusive} {
-		if i := slices.IndexFunc(results, func(result check.Result) bool { return result.Verdict == verdict }); i >= 0 {
+		if i := slices.IndexFunc(results, func(result reading) bool { return result.Verdict == verdict }); i >= 0 {
 			return results[i]
 		}
 	}

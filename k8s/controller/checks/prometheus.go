@@ -57,23 +57,23 @@ func (p *prometheus) connect(namespace, token string) (promv1.API, error) {
 
 func (p *prometheus) query(
 	ctx context.Context, namespace string, spec *v1alpha1.PrometheusCheck,
-) (check.Result, error) {
+) (reading, error) {
 	token, err := p.access.readToken()
 	if err != nil {
-		return check.Result{}, err
+		return reading{}, err
 	}
 	client, err := p.connect(namespace, token)
 	if err != nil {
-		return check.Result{}, err
+		return reading{}, err
 	}
 	// With no time given, Prometheus uses its own clock, which is the one that stamped the samples.
 	value, warnings, err := client.Query(ctx, spec.Query, time.Time{})
 	if err != nil {
-		return check.Result{}, errors.New(redact(explain(err).Error(), token))
+		return reading{}, errors.New(redact(explain(err).Error(), token))
 	}
 	samples, err := samplesOf(value)
 	if err != nil {
-		return check.Result{}, err
+		return reading{}, err
 	}
 	for i := range warnings {
 		warnings[i] = redact(warnings[i], token)
@@ -81,7 +81,7 @@ func (p *prometheus) query(
 	for i := range samples {
 		samples[i].Series = redact(samples[i].Series, token)
 	}
-	return check.JudgeQuery(spec, samples, warnings), nil
+	return reading{Result: check.JudgeQuery(spec, samples, warnings), value: worstValue(spec, samples)}, nil
 }
 
 // redact takes the token out of a text from the reply, in case a proxy repeats it. That must be done before the text is

@@ -92,7 +92,7 @@ func (r *Runner) StartOn(ctx context.Context, rollout *v1alpha1.Rollout, target 
 	}
 	rollout = rollout.DeepCopy()
 	about := subjectOf(rollout, target)
-	r.start(ctx, rollout, due, func(ctx context.Context, spec v1alpha1.Check) check.Result {
+	r.start(ctx, rollout, due, func(ctx context.Context, spec v1alpha1.Check) reading {
 		return r.run(ctx, about, spec)
 	})
 }
@@ -113,7 +113,7 @@ func (r *Runner) start(
 	ctx context.Context,
 	rollout *v1alpha1.Rollout,
 	due []v1alpha1.Check,
-	runOne func(context.Context, v1alpha1.Check) check.Result,
+	runOne func(context.Context, v1alpha1.Check) reading,
 ) {
 	key := keyOf(rollout)
 	id, record := currentBake(rollout)
@@ -141,8 +141,7 @@ func (r *Runner) start(
 		go func() {
 			defer cancel()
 			result := runOne(ctx, spec)
-			run := v1alpha1.CheckStatus{Name: spec.Name, Verdict: result.Verdict, Message: result.Message, At: at}
-			kept := r.finish(ctx, b, run)
+			kept := r.finish(ctx, b, result.status(spec.Name, at))
 			if kept {
 				r.done(key)
 			}
@@ -150,19 +149,19 @@ func (r *Runner) start(
 	}
 }
 
-func (r *Runner) run(ctx context.Context, about subject, spec v1alpha1.Check) check.Result {
+func (r *Runner) run(ctx context.Context, about subject, spec v1alpha1.Check) reading {
 	expanded, kept, err := check.Expand(spec, about.values)
 	if errors.Is(err, check.ErrNotKnown) {
-		return check.Result{Verdict: v1alpha1.VerdictInconclusive, Message: err.Error() + ", so nothing was asked"}
+		return inconclusive(err.Error() + ", so nothing was asked")
 	}
 	if err != nil {
-		return check.Failed(err.Error())
+		return failed(err.Error())
 	}
 	// The API refuses such a check, but kubectl can store one, and the policy may have changed since. Both forms must
 	// be allowed, so that no value moves a URL into a prefix or out of one.
 	path := field.NewPath("check")
 	if refusal := cmp.Or(r.policy.Allow(path, spec), r.policy.Allow(path, expanded)); refusal != nil {
-		return check.Failed(refusal.Detail)
+		return failed(refusal.Detail)
 	}
 	result := r.ask(ctx, about.description, expanded)
 	if kept != "" {
@@ -171,16 +170,16 @@ func (r *Runner) run(ctx context.Context, about subject, spec v1alpha1.Check) ch
 	return result
 }
 
-func (r *Runner) ask(ctx context.Context, about description, spec v1alpha1.Check) check.Result {
+func (r *Runner) ask(ctx context.Context, about description, spec v1alpha1.Check) reading {
 	about.Check = spec.Name
 	timeout := time.Duration(spec.TimeoutSeconds) * time.Second
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	var result check.Result
+	var result reading
 	var err error
 	switch {
 	case spec.HTTP != nil:
-		result, err = r.webhook.post(ctx, spec.HTTP.URL, about)
+		result.Result, err = r.webhook.post(ctx, spec.HTTP.URL, about)
 	case spec.Prometheus != nil:
 		result, err = r.prometheus.query(ctx, about.Namespace, spec.Prometheus)
 	default:
@@ -190,9 +189,9 @@ func (r *Runner) ask(ctx context.Context, about description, spec v1alpha1.Check
 	case err == nil:
 		return result
 	case ctx.Err() != nil:
-		return check.Failed(fmt.Sprintf("no answer within %s", timeout))
+		return failed(fmt.Sprintf("no answer within %s", timeout))
 	}
-	return check.Failed(err.Error())
+	return failed(err.Error())
 }
 
 // finish keeps a run unless it was cancelled, which says nothing about the batch.

@@ -54,7 +54,9 @@ func (d *decision) recordRun(name string) *v1alpha1.CheckStatus {
 	}
 	last.Verdict = run.Verdict
 	last.Message = run.Message
+	last.Value = run.Value
 	last.At = run.At
+	addResult(&d.Status, run)
 	if run.Verdict == v1alpha1.VerdictFailed {
 		last.Failures++
 	}
