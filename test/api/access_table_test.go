@@ -152,6 +152,9 @@ var entries = map[string]entry{
 	},
 	"GET /api/v1/namespaces/{namespace}/workloads/{name}":           {viewer, ""},
 	"GET /api/v1/namespaces/{namespace}/workloads/{name}/revisions": {viewer, ""},
+	"GET /api/v1/namespaces/{namespace}/workloads/{name}/pods":      {viewer, ""},
+	"GET /api/v1/namespaces/{namespace}/workloads/{name}/rollouts":  {viewer, ""},
+	"query node": {viewer, `(id: "{id}") {... on Rollout {namespace}}`},
 	"query workload with its revisions": {
 		viewer,
 		`(` + named + `) {namespace revisions {nodes {hash}}}`,

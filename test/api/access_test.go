@@ -24,8 +24,12 @@ func (s *site) call(c *rig.Client, name string, dryRun bool) rig.Reply {
 		dry, query = ", dryRun: true", "?dryRun=true"
 	}
 	placeholders := strings.NewReplacer("/{name}", "/r", "/{namespace}", "/"+s.namespace,
-		`"{namespace}"`, `"`+s.namespace+`"`, "{dry}", dry)
+		`"{namespace}"`, `"`+s.namespace+`"`, "{dry}", dry, "{id}", s.rolloutID)
 	fill := placeholders.Replace
+	// The workload called r has neither pods nor rollouts.
+	if strings.Contains(name, "/workloads/{name}/") && !strings.HasSuffix(name, "/revisions") {
+		words[1] = strings.Replace(words[1], "{name}", "web", 1)
+	}
 	switch text := entries[name].text; {
 	case words[0] == "subscription":
 		return s.firstMessage(c, fmt.Sprintf("subscription {%s %s}", words[1], fill(text)))
@@ -184,13 +188,14 @@ func TestEveryRouteAndFieldChecksItsCaller(t *testing.T) {
 	s := newSite(t)
 	s.CreateReady(t, rig.Deployment(s.namespace, "other", "web:v1", 1))
 	s.Create(t, rig.Deployment(s.namespace, "r", "web-r:v1", 0))
-	s.admin.Start(t, s.namespace, gated).AwaitGate(0)
+	s.rolloutID = s.admin.Start(t, s.namespace, gated).AwaitGate(0).ID(t.Context())
 	s.addSidecars()
 	s.admin.Do(http.MethodPut, "/api/v1/namespaces/"+s.namespace+"/standbypools/r", pool).Want(t, http.StatusCreated)
 	s.awaitListed("GET " + routePool + "/pods")
 	s.addPlacement("r")
 	s.addGroup()
 	s.putPolicy("r", policyOfNone)
+	t.Run("node", s.refetchesEveryType)
 	before, badTokens := s.stored(), s.badTokens()
 	stranger := server.As(s.Token("stranger", s.Namespace(t)+"=admin"))
 	for name, entry := range entries {
@@ -245,7 +250,7 @@ func TestEnvValuesAreForAdmins(t *testing.T) {
 		"patch": {"spec": {"containers": [{"name": "app", "env": [{"name": "KEY", "value": "hunter2"}]}]}}}`
 	wantRefusal(t, s.as("operator").Do(http.MethodPost, s.path, body), "FORBIDDEN", "admin")
 	r := s.admin.Start(t, s.namespace, body)
-	r.AwaitGate(0)
+	s.rolloutID = r.AwaitGate(0).ID(t.Context())
 	s.addSidecars()
 	s.addPlacement(s.namespace)
 	wantRefusal(t, s.as("operator").Do(http.MethodPost, r.Path+"/resume", nil), "FORBIDDEN", "admin")

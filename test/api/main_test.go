@@ -28,6 +28,8 @@ type site struct {
 	t               *testing.T
 	namespace, path string
 	admin           *rig.Client
+	// rolloutID is the global ID of the rollout r, for the table of entry points.
+	rolloutID string
 }
 
 func newSite(t *testing.T) *site {

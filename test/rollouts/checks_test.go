@@ -126,8 +126,10 @@ func TestChecks(t *testing.T) {
 	rollsBack("timeout", "timeoutSeconds: 1, "+hook("silent"), "no answer within 1s")
 	run("within bounds", "prometheus: {query: error_ratio, min: 0, max: 0.25}",
 		func(t *testing.T, s *site, r *rig.Rollout) {
-			if check := s.succeeds(r, "web:v2").Batches[0].Checks[0]; check.Verdict != store.VerdictPassed {
-				t.Errorf("the check is %+v", check)
+			check := s.succeeds(r, "web:v2").Batches[0].Checks[0]
+			results := check.ResultList()
+			if check.Verdict != store.VerdictPassed || len(results) == 0 || *results[0].Value != 0.25 {
+				t.Errorf("the check is %+v, with %+v", check, results)
 			}
 		})
 	run("try again", "failureThreshold: 1, "+hook("busy"), func(t *testing.T, s *site, r *rig.Rollout) {
