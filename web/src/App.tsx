@@ -6,6 +6,7 @@ import { request } from "./api/request";
 import { Viewer } from "./api/rights";
 import { useSession } from "./api/session";
 import { graphql } from "./generated";
+import { GroupPage } from "./groups/GroupPage";
 import { HistoryPage } from "./history/HistoryPage";
 import { Confirm } from "./parts/Confirm";
 import { Empty, Page, Loading } from "./parts/Page";
@@ -60,6 +61,9 @@ function Routes(): React.JSX.Element {
       <Route path="/new" component={NewRolloutPage} />
       <Route path="/rollouts/:namespace/:name">
         {(ref) => <RolloutPage key={`${ref.namespace}/${ref.name}`} {...ref} />}
+      </Route>
+      <Route path="/groups/:namespace/:name">
+        {(ref) => <GroupPage key={`${ref.namespace}/${ref.name}`} {...ref} />}
       </Route>
       <Route path="/sidecars" component={SidecarsPage} />
       <Route path="/sidecars/:namespace/:name">

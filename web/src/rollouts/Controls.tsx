@@ -1,26 +1,24 @@
 import { useMutation } from "@tanstack/react-query";
 import { useId } from "react";
 import { useLocation } from "wouter";
-import { useOutage } from "../api/outage";
-import { useMissingRole } from "../api/rights";
-import type { SummaryFragment } from "../generated/graphql";
-import { roleFor } from "../kinds";
 import { ask, isRepeatedClick } from "../parts/Confirm";
+import { useMayOverride, useOverridable } from "../parts/override";
 import { type Command, commandsFor } from "./commands";
+import { offInOutage, useWhyOff } from "./rights";
+import { isSteerable, type Release } from "./status";
 
 /** The buttons use aria-disabled, which keeps the focus, so the keyboard does not lose its place after a command. */
-export function Controls({
-  rollout,
-  inList = false,
-}: {
-  rollout: SummaryFragment;
+export function Controls(props: {
+  rollout: Release;
   inList?: boolean;
+  /** Whether the page has edits of the batches. To go on would then follow a plan other than the one in the form. */
+  hasUnsavedEdits?: boolean;
 }): React.JSX.Element {
+  const { rollout, inList = false, hasUnsavedEdits } = props;
   const [, navigate] = useLocation();
-  const missingRole = useMissingRole(rollout.namespace, roleFor(rollout));
-  const stale = useOutage() !== undefined;
+  const whyOff = useWhyOff(rollout);
   const explanationId = useId();
-  const commands = commandsFor(rollout, inList);
+  const commands = commandsFor(rollout, { inList, overridable: useOverridable(), mayOverride: useMayOverride() });
   const sending = useMutation({
     async mutationFn(command: Command) {
       const address = await command.run?.();
@@ -30,11 +28,16 @@ export function Controls({
       void ask(`${command.label} of ${rollout.name} did not go through`, error.message);
     },
   });
+  const whyNotGoOn = whyOff.steer ?? (hasUnsavedEdits ? "Save or cancel your edits of the batches first." : undefined);
+  const refusal = isSteerable(rollout) ? rollout.viewerApprovalRefusal : undefined;
+  const explanation = commands.every(({ stops }) => stops) ? whyOff.stop : (whyNotGoOn ?? refusal);
+  // The banner above a list says once what each of its rows would repeat.
+  const isExplained = Boolean(explanation) && !(inList && explanation === offInOutage);
 
   function isDisabled(command: Command): boolean {
-    if (missingRole || !command.run) return true;
+    if (!command.run) return true;
     // Neither an outage nor a command in flight may keep someone from stopping the rollout.
-    return !command.stops && (stale || sending.isPending);
+    return command.stops ? Boolean(whyOff.stop) : Boolean(whyNotGoOn) || sending.isPending;
   }
 
   function onClick(event: React.MouseEvent, command: Command): void {
@@ -49,16 +52,16 @@ export function Controls({
             key={position}
             className={command.look}
             aria-disabled={isDisabled(command)}
-            aria-describedby={missingRole && explanationId}
+            aria-describedby={isExplained && isDisabled(command) ? explanationId : undefined}
             onClick={(event) => onClick(event, command)}
           >
             {command.label}
           </button>
         ))}
       </div>
-      {missingRole && commands.length > 0 && (
+      {isExplained && commands.length > 0 && (
         <p id={explanationId} className="muted small">
-          {missingRole}
+          {explanation}
         </p>
       )}
     </div>

@@ -1,7 +1,11 @@
 import type { SummaryFragment } from "../generated/graphql";
 
+/** What a rollout, or a member of a group, changes. */
+type Change = Pick<SummaryFragment, "images" | "previousImages"> &
+  Partial<Pick<SummaryFragment, "hasPatch" | "source" | "restart" | "toRevision" | "retryOf">>;
+
 /** Says what a rollout changes where its images do not tell, and may not even differ. */
-export function originOf({ source, restart, toRevision, retryOf }: SummaryFragment): string | undefined {
+export function originOf({ source, restart, toRevision, retryOf }: Change): string | undefined {
   if (source === "TemplateChange") return "A change of the pod template started it.";
   if (restart) return "It restarts the pods, with the same images.";
   if (toRevision) return `It moves to revision ${toRevision}.`;
@@ -10,7 +14,7 @@ export function originOf({ source, restart, toRevision, retryOf }: SummaryFragme
 }
 
 /** Shows each container's image before and after the rollout. */
-export function Images({ rollout }: { rollout: SummaryFragment }): React.JSX.Element {
+export function Images({ rollout }: { rollout: Change }): React.JSX.Element {
   const previous = new Map(rollout.previousImages.map(({ container, image }) => [container, image]));
   const origin = originOf(rollout);
   return (

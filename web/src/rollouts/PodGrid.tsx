@@ -1,16 +1,20 @@
 import { useState } from "react";
 import { useApiQuery } from "../api/query";
-import { request } from "../api/request";
+import { everyPage, request } from "../api/request";
 import type { DetailsFragment, RolloutPodsQuery } from "../generated/graphql";
+import { useParameter } from "../parts/Filters";
 import { imageList } from "../parts/format";
 import { Card, Empty, ErrorNotice, Loading } from "../parts/Page";
-import { useCursor } from "../parts/Pager";
+import { Paged, useCursor } from "../parts/Pager";
+import { Facts } from "./Facts";
 import { rolloutPods } from "./queries";
 import { hasEnded } from "./status";
 
 type Pod = NonNullable<NonNullable<RolloutPodsQuery["rollout"]>["pods"]>["nodes"][number];
 
 const pageSize = 200;
+/** A pod can change without changing its rollout's counts, so the list is polled too. */
+const pollMs = 5000;
 const looks = {
   ready: { sign: "✓", label: "ready" },
   starting: { sign: "…", label: "not ready" },
@@ -20,31 +24,77 @@ const looks = {
 
 function stateOf(pod: Pod): keyof typeof looks {
   if (pod.terminating) return "leaving";
-  if (pod.ready) return "ready";
-  return pod.reason ? "failing" : "starting";
+  if (pod.reason) return "failing";
+  return pod.ready ? "ready" : "starting";
+}
+
+/** A pod's reason is kept only while it fails. The rollout also knows of those that are ready between two crashes. */
+function withFailure(pod: Pod, { failing }: DetailsFragment): Pod {
+  const cause = failing.find(({ name }) => name === pod.name)?.cause;
+  return { ...pod, reason: cause ?? (pod.ready ? null : pod.reason) };
 }
 
 const revisionOf = (pod: Pod): string => (pod.updated ? "new" : "old");
 const labelOf = (pod: Pod): string => `${revisionOf(pod)}, ${looks[stateOf(pod)].label}`;
 const idOf = (pod: Pod): string => `${pod.namespace}/${pod.name}`;
 
-/** New pods are circles and old ones squares, and each has the sign of its state. */
+async function readPods({ namespace, name }: DetailsFragment, after?: string | null) {
+  const { rollout } = await request(rolloutPods, { namespace, name, first: pageSize, after });
+  if (!rollout?.pods) throw new Error(`There is no rollout ${name} in ${namespace}.`);
+  return rollout.pods;
+}
+
 export function PodGrid({ rollout }: { rollout: DetailsFragment }): React.JSX.Element {
-  const { namespace, name } = rollout;
-  const { after, pager } = useCursor(pageSize);
-  // A pod can change without changing its rollout's counts, so the list is polled too.
-  const { data, error } = useApiQuery(
-    ["rolloutPods", rollout.uid, after],
-    () => request(rolloutPods, { namespace, name, first: pageSize, after }),
-    { version: rollout, pollMs: 5000 },
+  const [filter, setFilter] = useParameter("pods");
+  const onlyFailing = filter === "failing";
+  const checkbox = (
+    <label className="check">
+      <input type="checkbox" checked={onlyFailing} onChange={() => setFilter(onlyFailing ? "" : "failing")} />
+      Only failing
+    </label>
   );
+  return (
+    <Card title={hasEnded(rollout) ? "The target's pods now" : "Pods"} actions={checkbox}>
+      {onlyFailing ? <OnlyFailing rollout={rollout} /> : <AllPods rollout={rollout} />}
+    </Card>
+  );
+}
+
+/** Reads every page, since a failing pod may be on any. */
+function OnlyFailing({ rollout }: { rollout: DetailsFragment }): React.JSX.Element {
+  const { data, error } = useApiQuery(
+    ["everyRolloutPod", rollout.uid],
+    () => everyPage((after) => readPods(rollout, after)),
+    { version: rollout.failingReplicas, pollMs },
+  );
+  if (!data) return <Loading error={error} />;
+  const failing = data.map((pod) => withFailure(pod, rollout)).filter((pod) => stateOf(pod) === "failing");
+  return (
+    <>
+      <ErrorNotice error={error} />
+      {failing.length === 0 && <Empty>No pod is failing.</Empty>}
+      <Paged items={failing} size={10}>
+        {(page) => page.map((pod) => <PodFacts key={idOf(pod)} pod={pod} />)}
+      </Paged>
+    </>
+  );
+}
+
+/** New pods are circles and old ones squares, and each has the sign of its state. */
+function AllPods({ rollout }: { rollout: DetailsFragment }): React.JSX.Element {
+  const { after, pager } = useCursor(pageSize);
+  const { data: list, error } = useApiQuery(["rolloutPods", rollout.uid, after], () => readPods(rollout, after), {
+    version: rollout,
+    pollMs,
+  });
   const [chosenId, choose] = useState<string>();
-  const list = data?.rollout?.pods;
-  const pods = list?.nodes.toSorted((a, b) => Number(b.updated) - Number(a.updated)) ?? [];
+  const pods = (list?.nodes ?? [])
+    .map((pod) => withFailure(pod, rollout))
+    .sort((a, b) => Number(b.updated) - Number(a.updated));
   const chosen = pods.find((pod) => idOf(pod) === chosenId) ?? pods.find((pod) => stateOf(pod) === "failing");
   const samplesByLabel = new Map(pods.map((pod) => [labelOf(pod), pod]));
   return (
-    <Card title={hasEnded(rollout) ? "The target's pods now" : "Pods"}>
+    <>
       {list ? <ErrorNotice error={error} /> : <Loading error={error} />}
       {list?.totalCount === 0 && <Empty>There are no pods.</Empty>}
       <div className="pods">
@@ -71,32 +121,20 @@ export function PodGrid({ rollout }: { rollout: DetailsFragment }): React.JSX.El
           </li>
         ))}
       </ul>
-      {chosen && <Facts pod={chosen} />}
+      {chosen && <PodFacts pod={chosen} />}
       {list && pager(list)}
-    </Card>
+    </>
   );
 }
 
-function Facts({ pod }: { pod: Pod }): React.JSX.Element {
-  const facts = [
-    ["Pod", idOf(pod)],
-    ["State", [labelOf(pod), pod.reason].filter(Boolean).join(": ")],
-    ["Images", imageList(pod.images)],
-    ["Restarts", String(pod.restarts)],
-    ["Node", pod.node],
-    ["Sidecars", pod.sidecars.map(({ sidecarSet, state }) => `${sidecarSet} is ${state}`).join(", ")],
-  ];
-  return (
-    <dl className="facts small">
-      {facts.map(
-        ([name, value]) =>
-          value && (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ),
-      )}
-    </dl>
-  );
+function PodFacts({ pod }: { pod: Pod }): React.JSX.Element {
+  const facts = {
+    Pod: idOf(pod),
+    State: [labelOf(pod), pod.reason].filter(Boolean).join(": "),
+    Images: imageList(pod.images),
+    Restarts: String(pod.restarts),
+    Node: pod.node,
+    Sidecars: pod.sidecars.map(({ sidecarSet, state }) => `${sidecarSet} is ${state}`).join(", "),
+  };
+  return <Facts facts={facts} />;
 }

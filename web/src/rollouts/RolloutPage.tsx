@@ -1,133 +1,94 @@
-import { useState } from "react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useLive } from "../api/live";
-import { useMissingRole } from "../api/rights";
 import type { DetailsFragment } from "../generated/graphql";
-import { isWorkload, roleFor, unitOf } from "../kinds";
+import { isWorkload, unitOf } from "../kinds";
+import { plural } from "../parts/format";
 import { Bar } from "../parts/Marks";
-import { Ago } from "../parts/time";
-import { Card, MissingPage, Page } from "../parts/Page";
+import { Card, MissingPage } from "../parts/Page";
 import { ClusterGrid } from "../placements/ClusterGrid";
-import { Controls } from "./Controls";
+import { About, linkToSibling, PolicyLink } from "./About";
+import { History } from "./History";
 import { Images } from "./Images";
-import { explainCause, messageOf } from "./message";
 import { PodGrid } from "./PodGrid";
 import { oneRollout } from "./queries";
 import { Rejected } from "./Rejected";
-import { Resize } from "./Resize";
-import { hasEnded, pathOf, RolloutBadge, statusOf } from "./status";
-import { Timeline } from "./Timeline";
+import { Progress, ReleasePage } from "./ReleasePage";
+import { groupPath, hasEnded, type Ref } from "./status";
+import { TargetLink } from "./TargetLink";
 import { describeTraffic } from "./traffic";
 
-const warningConditions = ["UnapprovedSpread", "RulesDiffer"];
+const sources = { API: "A request, or a Rollout object", TemplateChange: "A change of the pod template, as from Git" };
 
-export function RolloutPage(ref: { namespace: string; name: string }): React.JSX.Element {
-  const { items, error } = useLive(oneRollout, ref);
+export function RolloutPage(ref: Ref): React.JSX.Element {
+  const { items, error } = useLive(oneRollout, { ...ref });
   const rollout = items?.[0];
   if (!rollout) return <MissingPage {...ref} noun="rollout" loaded={Boolean(items)} error={error} />;
-  const about = (
+  const { namespace, target, group, policy } = rollout;
+  const subject = (
     <>
-      {rollout.namespace} · {rollout.target.kind} {rollout.target.name} · created <Ago at={rollout.createdAt} />
-      {rollout.undoOf && (
+      <TargetLink namespace={namespace} target={target} />
+      {group && (
         <>
           {" "}
-          · undoes <Link href={pathOf({ ...ref, name: rollout.undoOf })}>{rollout.undoOf}</Link>
+          · steered by group <Link href={groupPath({ namespace, name: group })}>{group}</Link>
         </>
       )}
-      {rollout.supersededBy && (
-        <>
-          {" "}
-          · superseded by <Link href={pathOf({ ...ref, name: rollout.supersededBy })}>{rollout.supersededBy}</Link>
-        </>
-      )}
-      {rollout.group && ` · steered by group ${rollout.group}`}
-      {rollout.policy && ` · plan of policy ${rollout.policy}`}
+      {rollout.supersededBy && <> · superseded by {linkToSibling(rollout, rollout.supersededBy)}</>}
     </>
   );
-  const countsClusters = unitOf(rollout.target) === "cluster";
-  const cause = explainCause(rollout);
-  const warnings = rollout.conditions.filter(
-    ({ type, status }) => status === "True" && warningConditions.includes(type),
-  );
+  const facts = {
+    Source: !group && sources[rollout.source],
+    "Retry of": linkToSibling(rollout, rollout.retryOf),
+    "Plan of": policy && <PolicyLink policy={`${rollout.policyNamespace}/${policy}`} />,
+  };
+  const countsClusters = unitOf(target) === "cluster";
   return (
-    <Page title={rollout.name} about={about} actions={<Controls rollout={rollout} />}>
-      <section className={`card status ${statusOf(rollout).tone}`} aria-label="Status">
-        <div role="status">
-          <RolloutBadge rollout={rollout} /> {cause && <strong>{cause}</strong>}
-          <p>{messageOf(rollout)}</p>
-        </div>
-        {warnings.map(({ type, message }) => (
-          <p key={type} className="notice warn">
-            {message}
-          </p>
-        ))}
-        {hasEnded(rollout) && isWorkload(rollout.target) && <Rejected {...rollout} />}
-        <Images rollout={rollout} />
-        <Bar
-          done={rollout.updatedReadyReplicas}
-          coming={rollout.updatedReplicas - rollout.updatedReadyReplicas}
-          of={rollout.replicas}
-          unit="updated and ready"
-        />
-        {rollout.traffic && !hasEnded(rollout) && <p className="small">{describeTraffic(rollout)}</p>}
-      </section>
-      <Batches rollout={rollout} />
+    <ReleasePage key={rollout.uid} release={rollout} subject={subject} status={<Change rollout={rollout} />}>
       <div className={countsClusters ? "stack" : "pair"}>
-        {countsClusters ? (
-          <ClusterGrid namespace={ref.namespace} name={rollout.target.name} />
-        ) : (
-          <PodGrid rollout={rollout} />
-        )}
-        <History rollout={rollout} />
+        <div className="stack">
+          {countsClusters ? <ClusterGrid namespace={namespace} name={target.name} /> : <PodGrid rollout={rollout} />}
+          <LeftOut rollout={rollout} />
+          <About release={rollout} more={facts} />
+        </div>
+        <History history={rollout.history} />
       </div>
-    </Page>
+    </ReleasePage>
   );
 }
 
-function Batches({ rollout }: { rollout: DetailsFragment }): React.JSX.Element {
-  const [editing, setEditing] = useState(false);
-  const missingRole = useMissingRole(rollout.namespace, roleFor(rollout));
-  const editable = !editing && !rollout.group && !hasEnded(rollout) && rollout.phase !== "RollingBack";
+/** Shows what the rollout changes, and how far its pods and its requests are. */
+function Change({ rollout }: { rollout: DetailsFragment }): React.JSX.Element {
+  const shiftsTraffic = rollout.traffic && !hasEnded(rollout);
   return (
-    <Card
-      title="Batches"
-      actions={
-        editable && (
-          <button disabled={!!missingRole} title={missingRole} onClick={() => setEditing(true)}>
-            Edit batches
-          </button>
-        )
-      }
-    >
-      <Timeline rollout={rollout} />
-      {editing && <Resize rollout={rollout} onDone={() => setEditing(false)} />}
-    </Card>
+    <>
+      {hasEnded(rollout) && isWorkload(rollout.target) && <Rejected {...rollout} />}
+      <Images rollout={rollout} />
+      <div className="shares">
+        <Progress of={rollout} />
+        {shiftsTraffic && <Bar done={rollout.weight ?? 0} of={100} unit="requests go to the new revision" />}
+      </div>
+      {shiftsTraffic && <p className="small">{describeTraffic(rollout)}</p>}
+    </>
   );
 }
 
-function History({ rollout }: { rollout: DetailsFragment }): React.JSX.Element {
+function LeftOut({ rollout: { leftOut, target } }: { rollout: DetailsFragment }): ReactNode {
+  if (!leftOut) return null;
+  const { replicas, nodes, causes } = leftOut;
+  const lines = nodes.length > 0 ? nodes.map(({ name, reason }) => `${name}: ${reason}`) : causes;
   return (
-    <Card title="History">
-      <ol className="history" reversed>
-        {rollout.history.toReversed().map((entry, i) => (
-          <li key={rollout.history.length - i}>
-            <span className="muted small">
-              <Ago at={entry.at} />
-            </span>
-            <span>
-              <strong>{entry.approval ? "approve" : entry.action}</strong>
-              {entry.batch != null && ` batch ${entry.batch}`} <span className="muted">by {entry.actor}</span>
-              {entry.message && <p className="small">{entry.message}</p>}
-              {entry.reason && <p className="small">Reason: {entry.reason}</p>}
-              {entry.override && (
-                <p className="small">
-                  Overrides {entry.override.rules.map(({ rule, policy }) => `${rule} of ${policy}`).join(", ")}
-                </p>
-              )}
-            </span>
-          </li>
+    <Card title="Left out">
+      <p>
+        The rollout passes over {plural(replicas, unitOf(target))}, which the other counts leave out.
+        {nodes.length === 0 && " A pod gets this change only when it is recreated."}
+      </p>
+      <ul className="small">
+        {lines.map((line) => (
+          <li key={line}>{line}</li>
         ))}
-      </ol>
+        {nodes.length > 0 && replicas > nodes.length && <li>and {replicas - nodes.length} more</li>}
+      </ul>
     </Card>
   );
 }

@@ -1,54 +1,61 @@
-import type { BatchState, DetailsFragment, StepFragment } from "../generated/graphql";
-import { unitOf } from "../kinds";
-import { plural, formatDuration } from "../parts/format";
-import { Badge, type Tone } from "../parts/Marks";
+import { formatDuration, plural } from "../parts/format";
+import { Badge } from "../parts/Marks";
 import { useNow } from "../parts/time";
+import { batchStatus, type Step } from "./batches";
+import { VerdictBadge } from "./Checks";
+import { batchName } from "./message";
+import { countedUnit, type ReleaseDetails } from "./status";
 import { describeMatch } from "./traffic";
 
-const tones: Record<BatchState, Tone> = {
-  Pending: "idle",
-  Running: "busy",
-  Waiting: "warn",
-  Succeeded: "good",
-  Failed: "bad",
-};
-const verdicts = { Passed: "good", Failed: "bad", Inconclusive: "warn" } as const;
-
-export function Timeline({ rollout }: { rollout: DetailsFragment }): React.JSX.Element {
+export function Timeline({ rollout }: { rollout: ReleaseDetails }): React.JSX.Element {
   return (
     <ol className="timeline">
       {rollout.batches.map((batch) => (
-        <Step key={batch.index} batch={batch} unit={unitOf(rollout.target)} />
+        <Batch key={batch.index} release={rollout} batch={batch} />
       ))}
     </ol>
   );
 }
 
-function Step({ batch, unit }: { batch: StepFragment; unit: string }): React.JSX.Element {
-  const baking = batch.gate === "Bake";
-  const tone = baking ? "busy" : tones[batch.state];
+function describeGates(batch: Step): string {
+  const traffic = "match" in batch ? batch : undefined;
   const gates = [
     ...batch.nodeSelector.map(({ key, value }) => `${key}=${value} first`),
-    batch.weight != null && `${batch.weight}% of requests`,
-    batch.match.length > 0 && `requests with ${describeMatch(batch.match)}`,
+    traffic?.weight != null && `${traffic.weight}% of requests`,
+    traffic?.match.length && `requests with ${describeMatch(traffic.match)}`,
     batch.bakeSeconds > 0 && `${formatDuration(batch.bakeSeconds)} bake`,
     batch.pause && "approval gate",
-  ].filter(Boolean);
+  ];
+  return gates.filter(Boolean).join(", ");
+}
+
+function Batch({ release, batch }: { release: ReleaseDetails; batch: Step }): React.JSX.Element {
+  const { tone, label } = batchStatus(release, batch);
+  const share = "replicas" in batch && typeof batch.replicas === "string" && batch.replicas;
+  const bakeEndsAt = tone === "busy" && batch.gate === "Bake" && batch.bakeEndsAt;
   return (
     <li className={tone}>
-      <p className="muted small">Batch {batch.index}</p>
+      <p className="muted small">{batchName(batch.index)}</p>
       <p>
-        <strong>{plural(batch.targetReplicas, unit)}</strong>{" "}
-        {typeof batch.replicas === "string" && <span className="muted">{batch.replicas}</span>}
+        <strong>{plural(batch.targetReplicas, countedUnit(release))}</strong> <span className="muted">{share}</span>
       </p>
-      <Badge tone={tone}>{baking && batch.bakeEndsAt ? <Bake until={batch.bakeEndsAt} /> : batch.state}</Badge>
-      <p className="muted small">{gates.join(", ")}</p>
+      <Badge tone={tone}>{bakeEndsAt ? <Bake until={bakeEndsAt} /> : label}</Badge>
+      <p className="muted small">{describeGates(batch)}</p>
+      {batch.approvals.map(({ actor, reason, override }) => (
+        <p key={actor} className="small">
+          Approved by <strong>{actor}</strong>
+          {override && ", with an override"}
+          {reason && `: ${reason}`}
+        </p>
+      ))}
+      {batch.approvalsNeeded > 0 && (
+        <p className="small">
+          {batch.approvals.length} of {plural(batch.approvals.length + batch.approvalsNeeded, "approval")}
+        </p>
+      )}
       {batch.checks.map((check) => (
         <p key={check.name} className="small">
-          {check.name}{" "}
-          <Badge tone={check.verdict ? verdicts[check.verdict] : "idle"}>{check.verdict ?? "Not run"}</Badge>{" "}
-          {check.message}
-          {check.failures > 0 && ` (${check.failures} of ${check.failureThreshold} failures)`}
+          {check.name} <VerdictBadge verdict={check.verdict} />
         </p>
       ))}
     </li>

@@ -1,15 +1,25 @@
-import type { SummaryFragment } from "../generated/graphql";
 import { plural } from "../parts/format";
+import { isGroup, type Release } from "./status";
 
-/** Returns the API's message, except where that names the command "resume" or gives a time in UTC. */
-export function messageOf(rollout: SummaryFragment): string {
-  const summary = summaryAtGate(rollout);
-  return summary ? `${summary} ${rollout.remarks}`.trim() : rollout.message;
+/** Batches count from 1 for people, and from 0 in the API. */
+export function batchName(index: number): string {
+  return `Batch ${index + 1}`;
 }
 
-function summaryAtGate({ reason, currentBatch, batches, freeze }: SummaryFragment): string | undefined {
+/** Returns the API's message, except where that names the command "resume" or gives a time in UTC. */
+export function messageOf(release: Release): string {
+  const summary = summaryOfWait(release);
+  return summary ? `${summary} ${release.remarks}`.trim() : release.message;
+}
+
+function summaryOfWait(release: Release): string | undefined {
+  const { reason, currentBatch, batches, freeze } = release;
   const batch = batches[currentBatch];
-  if (reason === "AwaitingApproval") return `Batch ${currentBatch} ${approvalsOf(batch)}`;
+  const name = batchName(currentBatch);
+  const waitsInGroup = !isGroup(release) && release.group && ["AwaitingApproval", "PausedByUser"].includes(reason);
+  if (waitsInGroup) return `It waits with its group ${release.group}.`;
+  if (reason === "AwaitingApproval") return `${name} ${approvalsOf(batch)}`;
+  if (reason === "PausedByUser") return `${name} is paused. Resume to go on, or abort.`;
   if (reason === "Frozen" && freeze) {
     const end = new Date(freeze.until).toLocaleString();
     return `No batch starts until ${end}, when the freeze ${freeze.name} of policy ${freeze.policy} ends.`;
@@ -17,10 +27,10 @@ function summaryAtGate({ reason, currentBatch, batches, freeze }: SummaryFragmen
   if (reason !== "Baking" || !batch?.bakeEndsAt) return undefined;
   const until = new Date(batch.bakeEndsAt).toLocaleTimeString();
   const checks = batch.checks.length > 0 ? ", and its checks must pass" : "";
-  return `Batch ${currentBatch} bakes until ${until}${checks}.`;
+  return `${name} bakes until ${until}${checks}.`;
 }
 
-function approvalsOf(batch?: SummaryFragment["batches"][number]): string {
+function approvalsOf(batch?: Release["batches"][number]): string {
   if (!batch || (batch.approvals.length === 0 && batch.approvalsNeeded <= 1)) {
     return "waits for approval. Approve to go on, or abort.";
   }
@@ -40,6 +50,6 @@ const explanations: Record<string, string> = {
 };
 
 /** Puts the cause of a rollout's trouble into plain words. */
-export function explainCause({ cause }: SummaryFragment): string | undefined {
+export function explainCause({ cause }: Release): string | undefined {
   return explanations[cause];
 }

@@ -34,6 +34,12 @@ graphql(`
     replicas
     updatedReplicas
     updatedReadyReplicas
+    failingReplicas
+    viewerCanApprove
+    viewerApprovalRefusal
+    rules {
+      policy
+    }
     freeze {
       policy
       name
@@ -81,23 +87,58 @@ graphql(`
     pause
     bakeSeconds
     bakeEndsAt
-    checks {
-      name
-      http {
-        url
-      }
-      prometheus {
-        query
-        min
-        max
-      }
-      intervalSeconds
-      timeoutSeconds
-      failureThreshold
-      verdict
-      message
-      failures
+    approvals {
+      ...Approved
     }
+    approvalsNeeded
+    checks {
+      ...CheckRuns
+    }
+  }
+`);
+
+graphql(`
+  fragment CheckRuns on Check {
+    name
+    http {
+      url
+    }
+    prometheus {
+      query
+      min
+      max
+    }
+    intervalSeconds
+    timeoutSeconds
+    failureThreshold
+    verdict
+    message
+    failures
+    results {
+      at
+      verdict
+      value
+    }
+  }
+`);
+
+graphql(`
+  fragment Approved on Approval {
+    actor
+    at
+    reason
+    override {
+      ...Overridden
+    }
+  }
+`);
+
+graphql(`
+  fragment Failing on FailingPod {
+    name
+    updated
+    cause
+    message
   }
 `);
 
@@ -106,30 +147,39 @@ graphql(`
     ...Summary
     uid
     resourceVersion
+    observedSpecHash
     policy
+    policyNamespace
+    creationReason
+    labels {
+      key
+      value
+    }
+    onFailure
+    progressDeadlineSeconds
+    promoted
     traffic {
       httpRoute
       grpcRoute
     }
     weight
     matching
+    failing {
+      ...Failing
+    }
+    leftOut {
+      replicas
+      causes
+      nodes {
+        name
+        reason
+      }
+    }
     batches {
       ...Step
     }
     history {
-      at
-      actor
-      action
-      batch
-      message
-      reason
-      approval
-      override {
-        rules {
-          policy
-          rule
-        }
-      }
+      ...Entry
     }
   }
 `);
@@ -183,29 +233,62 @@ export const rolloutPods = graphql(`
 `);
 
 export const pause = graphql(`
-  mutation Pause($namespace: String!, $name: String!) {
-    pauseRollout(namespace: $namespace, name: $name) {
+  mutation Pause($namespace: String!, $name: String!, $reason: String, $override: Boolean! = false) {
+    pauseRollout(namespace: $namespace, name: $name, reason: $reason, override: $override) {
       name
     }
   }
 `);
-export const retry = graphql(`
-  mutation Retry($namespace: String!, $name: String!) {
-    retryRollout(namespace: $namespace, name: $name) {
-      name
-    }
-  }
-`);
+
 export const abort = graphql(`
-  mutation Abort($namespace: String!, $name: String!) {
-    abortRollout(namespace: $namespace, name: $name) {
+  mutation Abort($namespace: String!, $name: String!, $reason: String, $override: Boolean! = false) {
+    abortRollout(namespace: $namespace, name: $name, reason: $reason, override: $override) {
       name
     }
   }
 `);
+
 export const promote = graphql(`
-  mutation Promote($namespace: String!, $name: String!) {
-    promoteRollout(namespace: $namespace, name: $name) {
+  mutation Promote($namespace: String!, $name: String!, $reason: String, $override: Boolean! = false) {
+    promoteRollout(namespace: $namespace, name: $name, reason: $reason, override: $override) {
+      name
+    }
+  }
+`);
+
+export const retry = graphql(`
+  mutation Retry($namespace: String!, $name: String!, $reason: String, $override: Boolean! = false) {
+    retryRollout(namespace: $namespace, name: $name, reason: $reason, override: $override) {
+      name
+    }
+  }
+`);
+
+export const resume = graphql(`
+  mutation Resume($namespace: String!, $name: String!, $batch: Int, $reason: String, $override: Boolean! = false) {
+    resumeRollout(namespace: $namespace, name: $name, batch: $batch, reason: $reason, override: $override) {
+      name
+    }
+  }
+`);
+
+export const resize = graphql(`
+  mutation Resize(
+    $namespace: String!
+    $name: String!
+    $batches: [BatchInput!]!
+    $resourceVersion: String!
+    $reason: String
+    $override: Boolean! = false
+  ) {
+    resizeBatches(
+      namespace: $namespace
+      name: $name
+      batches: $batches
+      resourceVersion: $resourceVersion
+      reason: $reason
+      override: $override
+    ) {
       name
     }
   }
@@ -213,41 +296,62 @@ export const promote = graphql(`
 
 export const current = graphql(`
   query Current($namespace: String!, $name: String!) {
-    rollout(namespace: $namespace, name: $name) {
-      ...Summary
+    found: rollout(namespace: $namespace, name: $name) {
+      ...Details
+    }
+  }
+`);
+
+export const undoneBy = graphql(`
+  query UndoneBy($namespace: String!, $name: String!) {
+    found: rollout(namespace: $namespace, name: $name) {
+      undoneBy
+    }
+  }
+`);
+
+graphql(`
+  fragment Preview on Rollout {
+    name
+    target {
+      kind
+      name
+    }
+    images {
+      container
+      image
+    }
+    previousImages {
+      container
+      image
+    }
+    changes {
+      ...Change
+    }
+    batches {
+      pause
     }
   }
 `);
 
 export const undo = graphql(`
-  mutation Undo($namespace: String!, $name: String!, $dryRun: Boolean!) {
-    undoRollout(namespace: $namespace, name: $name, dryRun: $dryRun) {
-      name
-      images {
-        image
-      }
-      previousImages {
-        image
-      }
-      batches {
-        pause
-      }
+  mutation Undo($namespace: String!, $name: String!, $plan: PlanInput, $dryRun: Boolean!) {
+    started: undoRollout(namespace: $namespace, name: $name, plan: $plan, dryRun: $dryRun) {
+      ...Preview
     }
   }
 `);
 
-export const resume = graphql(`
-  mutation Resume($namespace: String!, $name: String!, $batch: Int) {
-    resumeRollout(namespace: $namespace, name: $name, batch: $batch) {
-      name
-    }
-  }
-`);
-
-export const resize = graphql(`
-  mutation Resize($namespace: String!, $name: String!, $batches: [BatchInput!]!, $resourceVersion: String!) {
-    resizeBatches(namespace: $namespace, name: $name, batches: $batches, resourceVersion: $resourceVersion) {
-      name
+export const retryRejected = graphql(`
+  mutation RetryRejected(
+    $namespace: String!
+    $name: String!
+    $reason: String
+    $override: Boolean! = false
+    $dryRun: Boolean!
+  ) {
+    started: retryRollout(namespace: $namespace, name: $name, reason: $reason, override: $override, dryRun: $dryRun) {
+      ...Preview
     }
   }
 `);

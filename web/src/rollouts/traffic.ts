@@ -7,10 +7,15 @@ export function describeMatch(match: StepFragment["match"]): string {
   return match.map(({ headers }) => headers.map(describeHeader).join(" and ")).join(" or ");
 }
 
-/** Says which requests go to the new revision, as the route has confirmed it. */
-export function describeTraffic({ traffic, weight, matching }: DetailsFragment): string | undefined {
+/** Says which requests go to the new revision, as the route has confirmed it, and what share of the pods that has. */
+export function describeTraffic(rollout: DetailsFragment): string | undefined {
+  const { traffic, weight, matching, batches, currentBatch, updatedReplicas, replicas } = rollout;
   if (!traffic) return undefined;
   const route = traffic.grpcRoute ? `GRPCRoute ${traffic.grpcRoute}` : `HTTPRoute ${traffic.httpRoute}`;
-  const matched = matching ? ", and those that match," : "";
-  return `${weight}% of the requests${matched} go to the new revision through ${route}`;
+  const pods = Math.round((100 * updatedReplicas) / Math.max(replicas, 1));
+  const shares = `${route} sends ${weight ?? 0}% of the requests to the new revision, which has ${pods}% of the pods.`;
+  if (!matching) return shares;
+  // Until the route has confirmed the next change, the match in force is that of an earlier batch.
+  const match = batches.findLast(({ index, match }) => index <= currentBatch && match.length > 0)?.match;
+  return `${shares} It also sends it every request ${match ? `with ${describeMatch(match)}` : "that matches"}.`;
 }
