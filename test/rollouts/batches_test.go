@@ -208,7 +208,7 @@ func TestApprovingOneGateNeverOpensTheNext(t *testing.T) {
 	r := s.start("web:v2", `[{replicas: 1, pause: true}, {replicas: 2, pause: true}]`)
 	r.AwaitGate(0)
 	rig.WantRefused(t, s.api.Do(http.MethodPost, r.Path+"/resume", `{"batch": 1}`), http.StatusConflict,
-		"batch 1 is not waiting")
+		"the 2nd batch is not waiting")
 	for range 2 {
 		s.api.Do(http.MethodPost, r.Path+"/resume", `{"batch": 0}`).View(t, http.StatusOK)
 		r.AwaitGate(1)

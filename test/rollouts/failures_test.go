@@ -44,7 +44,7 @@ func TestANeverReadyImageRollsBackAlone(t *testing.T) {
 		s.promises(3, 1)
 		r := s.start("web:v2-never-ready", `[{replicas: 1}]`, shortDeadline, "onFailure: Rollback")
 		view := r.Await(store.PhaseRolledBack, "ProgressDeadlineExceeded")
-		rig.WantWords(t, view.Message, "Batch 0", "NotReady in web-", "restored")
+		rig.WantWords(t, view.Message, "The 1st batch", "NotReady in web-", "restored")
 		s.wantHandedBack("")
 		s.awaitPods(4, 0)
 	})

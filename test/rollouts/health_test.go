@@ -37,7 +37,8 @@ func TestAGateDoesNotOpenOntoACrashingCanary(t *testing.T) {
 
 			r.Do(command)
 			view = r.Await(store.PhasePaused, "PodsUnhealthy")
-			rig.WantWords(t, view.Message, "crashed while batch 0 waited for approval", "CrashLoopBackOff in web-")
+			rig.WantWords(t, view.Message, "crashed while the 1st batch waited for approval",
+				"CrashLoopBackOff in web-")
 			if view.CurrentBatch != 0 {
 				t.Errorf("batch %d has started", view.CurrentBatch)
 			}

@@ -196,7 +196,7 @@ func TestUsersTextStaysTextInSlack(t *testing.T) {
 	}
 	want := []string{
 		"plain_text: Rollout " + s.namespace + "/web is waiting (Deployment web, app=web:v2)",
-		"plain_text: Batch 0 is ready and waits for approval.",
+		"plain_text: The 1st batch is ready and waits for approval.",
 		"plain_text: Created by ci.",
 		"plain_text: Reason: &lt;!channel&gt; see &lt;https://a.example|this&gt;",
 		"plain_text: Labels: by=&lt;@U1&gt;",

@@ -16,8 +16,8 @@ func (d *decision) watchBake() bool {
 	record.RestartsAtBake = min(record.RestartsAtBake, d.seen.Restarts)
 	harmed := func(t Trouble) bool { return t.Updated && (t.Lapsed || (restarted && t.Ready)) }
 	if slices.ContainsFunc(d.seen.Troubles, harmed) {
-		message := fmt.Sprintf("New %ss became unhealthy while batch %d baked: %s.",
-			unit(d.spec), record.Index, listPods(d.seen.Troubles, harmed))
+		message := fmt.Sprintf("New %ss became unhealthy while the %s batch baked: %s.",
+			unit(d.spec), ordinal(record.Index), listPods(d.seen.Troubles, harmed))
 		d.fail(v1alpha1.ReasonPodsUnhealthy, message)
 		return false
 	}
@@ -25,8 +25,8 @@ func (d *decision) watchBake() bool {
 	for _, check := range d.spec.Batches[record.Index].Checks {
 		last := d.recordRun(check.Name)
 		if last != nil && last.Failures >= check.FailureThreshold {
-			message := fmt.Sprintf("Check %s of batch %d failed (%d of %d allowed failures): %s.",
-				check.Name, record.Index, last.Failures, check.FailureThreshold, last.Message)
+			message := fmt.Sprintf("Check %s of the %s batch failed (%d of %d allowed failures): %s.",
+				check.Name, ordinal(record.Index), last.Failures, check.FailureThreshold, last.Message)
 			d.fail(v1alpha1.ReasonCheckFailed, message)
 			return false
 		}
@@ -106,8 +106,8 @@ func (d *decision) finishBake() bool {
 		}
 		overdue := d.runDeadline(0)
 		if overdue {
-			message := fmt.Sprintf("Check %s of batch %d did not pass within %s of the bake's end: %s.",
-				check.Name, record.Index, d.deadline(), last.Message)
+			message := fmt.Sprintf("Check %s of the %s batch did not pass within %s of the bake's end: %s.",
+				check.Name, ordinal(record.Index), d.deadline(), last.Message)
 			d.fail(v1alpha1.ReasonCheckFailed, message)
 		}
 		return false

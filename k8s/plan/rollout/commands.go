@@ -148,17 +148,17 @@ func resume(status *v1alpha1.RolloutStatus, command v1alpha1.Command, now time.T
 	record := current(status)
 	switch {
 	case status.Failure != nil:
-		return fmt.Errorf("batch %d has failed (%s), which resume does not lift; retry or abort",
-			record.Index, status.Failure.Reason)
+		return fmt.Errorf("the %s batch has failed (%s), which resume does not lift; retry or abort",
+			ordinal(record.Index), status.Failure.Reason)
 	case approves(status, command):
 		approve(status, command, now)
 	case endsFreeze(status, command):
 		status.Freeze = nil // The rules have let the command through, so the freeze is over or overridden.
 	case command.Batch != nil:
-		return fmt.Errorf("batch %d is not waiting for approval; the rollout is at batch %d, which is %s",
-			*command.Batch, record.Index, doing(record))
+		return fmt.Errorf("the %s batch is not waiting for approval; the rollout is at the %s batch, which is %s",
+			ordinal(*command.Batch), ordinal(record.Index), doing(record))
 	case status.PausedAt == nil:
-		return fmt.Errorf("the rollout is not paused; batch %d is %s", record.Index, doing(record))
+		return fmt.Errorf("the rollout is not paused; the %s batch is %s", ordinal(record.Index), doing(record))
 	}
 	unpause(status, now)
 	return nil

@@ -119,27 +119,28 @@ func summariseAlone(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) 
 	case status.Forbidden != "":
 		return v1alpha1.PhasePaused, v1alpha1.ReasonForbidden, status.Forbidden + ". Mend the plan, or abort."
 	case record.Gate == v1alpha1.GateApproval && len(record.Approvals) > 0:
-		message := fmt.Sprintf("Batch %d waits for approval by %d more. Resume to approve, or abort.",
-			record.Index, rules.Set(status.Rules).Lacking(gateOf(status)))
+		message := fmt.Sprintf("The %s batch waits for approval by %d more. Resume to approve, or abort.",
+			ordinal(record.Index), rules.Set(status.Rules).Lacking(gateOf(status)))
 		return v1alpha1.PhasePaused, v1alpha1.ReasonAwaitingApproval, message
 	case record.Gate == v1alpha1.GateApproval:
-		message := fmt.Sprintf("Batch %d waits for approval. Resume to go on, or abort.", record.Index)
+		message := fmt.Sprintf("The %s batch waits for approval. Resume to go on, or abort.", ordinal(record.Index))
 		return v1alpha1.PhasePaused, v1alpha1.ReasonAwaitingApproval, message
 	case status.PausedAt != nil:
-		message := fmt.Sprintf("Paused at batch %d. Resume to go on, or abort.", record.Index)
+		message := fmt.Sprintf("Paused at the %s batch. Resume to go on, or abort.", ordinal(record.Index))
 		return v1alpha1.PhasePaused, v1alpha1.ReasonPausedByUser, message
 	case status.Freeze != nil:
 		return v1alpha1.PhasePaused, v1alpha1.ReasonFrozen, freezeMessage(status.Freeze)
 	case status.Claim == nil:
 		return v1alpha1.PhasePending, v1alpha1.ReasonStarting, messageStarting
 	case status.Replicas == 0:
-		message := fmt.Sprintf("%s has no %ss, so batch %d waits for some.", spec.Target, unit(spec), record.Index)
+		message := fmt.Sprintf("%s has no %ss, so the %s batch waits for some.",
+			spec.Target, unit(spec), ordinal(record.Index))
 		return v1alpha1.PhaseRolling, v1alpha1.ReasonScaledToZero, message
 	case record.Gate == v1alpha1.GateBake:
 		return v1alpha1.PhaseRolling, v1alpha1.ReasonBaking, bakeMessage(&spec.Batches[record.Index], record)
 	}
-	message := fmt.Sprintf("Batch %d is moving to %d of %d %ss.",
-		record.Index, record.TargetReplicas, status.Replicas, unit(spec))
+	message := fmt.Sprintf("The %s batch is moving to %d of %d %ss.",
+		ordinal(record.Index), record.TargetReplicas, status.Replicas, unit(spec))
 	if weight := spec.Batches[record.Index].Weight; weight != nil {
 		message = fmt.Sprintf("%s, with %d%% of the requests.", strings.TrimSuffix(message, "."), *weight)
 	}
@@ -148,7 +149,7 @@ func summariseAlone(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) 
 
 func bakeMessage(plan *v1alpha1.Batch, record *v1alpha1.BatchStatus) string {
 	end := record.BakeStartedAt.Add(seconds(plan.BakeSeconds))
-	message := fmt.Sprintf("Batch %d bakes until %s", record.Index, end.UTC().Format(time.RFC3339))
+	message := fmt.Sprintf("The %s batch bakes until %s", ordinal(record.Index), end.UTC().Format(time.RFC3339))
 	if len(plan.Checks) > 0 {
 		message += ", and its checks must pass"
 	}

@@ -117,8 +117,8 @@ func (d *decision) replacePods() bool {
 	overdue := d.runDeadline(seen.Updated + seen.UpdatedReady - seen.Strays)
 	if overdue {
 		why := cmp.Or(d.whyNotShifted(), explainStall(seen))
-		message := fmt.Sprintf("Batch %d made no progress for %s, with %d of %d new %ss ready: %s.",
-			record.Index, d.deadline(), seen.UpdatedReady, record.TargetReplicas, unit(d.spec), why)
+		message := fmt.Sprintf("The %s batch made no progress for %s, with %d of %d new %ss ready: %s.",
+			ordinal(record.Index), d.deadline(), seen.UpdatedReady, record.TargetReplicas, unit(d.spec), why)
 		d.fail(v1alpha1.ReasonDeadlineExceeded, message)
 	}
 	return false
@@ -163,7 +163,8 @@ func (d *decision) reach(gate v1alpha1.Gate) {
 		record.RestartsAtBake = d.seen.Restarts
 	case v1alpha1.GateApproval:
 		record.WaitingSince = stamp(d.now)
-		d.note(actionWait, new(record.Index), fmt.Sprintf("Batch %d is ready and waits for approval.", record.Index))
+		message := fmt.Sprintf("The %s batch is ready and waits for approval.", ordinal(record.Index))
+		d.note(actionWait, new(record.Index), message)
 	default:
 		record.State = v1alpha1.BatchSucceeded
 		record.FinishedAt = stamp(d.now)

@@ -79,8 +79,8 @@ func (d *decision) judgeAfterApproval() bool {
 	if !slices.ContainsFunc(d.seen.Troubles, crashed) {
 		return true
 	}
-	message := fmt.Sprintf("New %ss crashed while batch %d waited for approval: %s.",
-		unit(d.spec), record.Index, listPods(d.seen.Troubles, crashed))
+	message := fmt.Sprintf("New %ss crashed while the %s batch waited for approval: %s.",
+		unit(d.spec), ordinal(record.Index), listPods(d.seen.Troubles, crashed))
 	record.Approved = false
 	record.Approvals = nil
 	record.WaitingSince = nil
