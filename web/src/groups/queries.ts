@@ -30,6 +30,7 @@ graphql(`
     updatedReplicas
     updatedReadyReplicas
     failingReplicas
+    beyondImages
     viewerCanApprove
     viewerApprovalRefusal
     rules {
@@ -81,6 +82,9 @@ graphql(`
       ...Approved
     }
     approvalsNeeded
+    awaitedApprovers {
+      groups
+    }
     checks {
       ...CheckRuns
     }

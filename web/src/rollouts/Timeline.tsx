@@ -32,6 +32,7 @@ function describeGates(batch: Step): string {
 function Batch({ release, batch }: { release: ReleaseDetails; batch: Step }): React.JSX.Element {
   const { tone, label } = batchStatus(release, batch);
   const share = "replicas" in batch && typeof batch.replicas === "string" && batch.replicas;
+  const approvers = batch.awaitedApprovers.map(({ groups }) => groups.join(" or ")).filter(Boolean);
   const bakeEndsAt = tone === "busy" && batch.gate === "Bake" && batch.bakeEndsAt;
   return (
     <li className={tone}>
@@ -51,6 +52,7 @@ function Batch({ release, batch }: { release: ReleaseDetails; batch: Step }): Re
       {batch.approvalsNeeded > 0 && (
         <p className="small">
           {batch.approvals.length} of {plural(batch.approvals.length + batch.approvalsNeeded, "approval")}
+          {approvers.length > 0 && `, from ${approvers.join(", and from ")}`}
         </p>
       )}
       {batch.checks.map((check) => (

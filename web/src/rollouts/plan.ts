@@ -1,4 +1,4 @@
-import { ApiError } from "../api/request";
+import type { ApiError } from "../api/request";
 import type { BatchInput, CheckInput, GroupBatchInput, LabelInput, RequestMatchInput } from "../generated/graphql";
 
 /** A batch as it is being typed. */
@@ -55,7 +55,7 @@ function checkInputOf(check: CheckInput): CheckInput {
   return { name, http, prometheus, intervalSeconds, timeoutSeconds, failureThreshold };
 }
 
-function amountOf(size: string): number | string {
+export function amountOf(size: string): number | string {
   const amount = size.replaceAll(" ", "");
   return /^\d+$/.test(amount) ? Number(amount) : amount;
 }
@@ -156,10 +156,13 @@ export function isValid(drafts: Draft[]): boolean {
   return drafts.every((_, index) => typingFaults(drafts, index).length === 0);
 }
 
+function fieldsOf(error: Partial<ApiError> | null | undefined): ApiError["fields"] {
+  return error?.fields ?? [];
+}
+
 /** Returns the server's faults at or beneath a path, each with the rest of its path as its field. */
 export function serverFaults(error: Error | null | undefined, path: string): Fault[] {
-  const fields = (error instanceof ApiError && error.fields) || [];
-  return fields
+  return fieldsOf(error)
     .filter((fault) => fault.path === path || [".", "["].some((next) => fault.path.startsWith(path + next)))
     .map((fault) => ({ field: fault.path.slice(path.length).replace(/^\./, ""), message: fault.message }));
 }
@@ -167,5 +170,5 @@ export function serverFaults(error: Error | null | undefined, path: string): Fau
 /** Whether the editor shows all of an error, so that its form need not. */
 export function isAboutBatches(error: Error | null | undefined, path = "batches"): boolean {
   const shown = serverFaults(error, path).length;
-  return error instanceof ApiError && shown > 0 && shown === error.fields?.length;
+  return shown > 0 && shown === fieldsOf(error).length;
 }

@@ -35,6 +35,7 @@ graphql(`
     updatedReplicas
     updatedReadyReplicas
     failingReplicas
+    beyondImages
     viewerCanApprove
     viewerApprovalRefusal
     rules {
@@ -91,6 +92,9 @@ graphql(`
       ...Approved
     }
     approvalsNeeded
+    awaitedApprovers {
+      groups
+    }
     checks {
       ...CheckRuns
     }

@@ -1,7 +1,7 @@
 import { useOutage } from "../api/outage";
 import { useMissingRole } from "../api/rights";
 import type { Role } from "../generated/graphql";
-import { isWorkload, roleFor } from "../kinds";
+import { isWorkload } from "../kinds";
 import { isGroup, type Release } from "./status";
 
 export const offInOutage = "The page is not live, so only a pause or an abort can be sent.";
@@ -11,7 +11,7 @@ export function useWhyOff(release: Release): { stop?: string; steer?: string } {
   const changes = isGroup(release) ? release.members : [release];
   // Any operator may stop the rollout of a workload, whatever that changes.
   const toStop: Role = changes.every(({ target }) => isWorkload(target)) ? "operator" : "admin";
-  const toSteer: Role = changes.every((change) => roleFor(change) === "operator") ? "operator" : "admin";
+  const toSteer: Role = release.beyondImages ? "admin" : toStop;
   const stop = useMissingRole(release.namespace, toStop);
   const missingRole = useMissingRole(release.namespace, toSteer);
   const outage = useOutage();

@@ -130,18 +130,18 @@ test("a change from Git supersedes, is rejected, and is retried", async ({ page,
 
 test("rules are explained, and only an admin is offered an override", async ({ page, cluster }) => {
   const address = `/rollouts/${cluster.namespace}/web-v2`;
-  const approvers = { count: 2 };
+  const approvers = { count: 2, groups: ["sre"] };
   const freezes = [{ name: "sale", from: "2020-01-01T00:00:00Z", until: new Date(Date.now() + 3_600_000) }];
   await cluster.deployment("web", 3);
   await cluster.api("PUT", "rolloutpolicies/rules", policyOf({ rules: { approvers } }));
   await cluster.start("web-v2", "web", "shop/web:v2", {
     batches: [1, 2].map((replicas) => ({ replicas, pause: true })),
   });
-  await cluster.open(page, address, "olga", "operator");
+  await cluster.open(page, address, "olga", "operator", "sre");
   await expect(status(page)).toContainText("Batch 1 waits for 2 approvals.");
   await command(page, "Approve", markup);
   await expect(status(page)).toContainText("Batch 1 is approved by olga, and waits for 1 more approval.");
-  await expect(timeline(page).first()).toContainText(`Approved by olga: ${markup}1 of 2 approvals`);
+  await expect(timeline(page).first()).toContainText(`Approved by olga: ${markup}1 of 2 approvals, from sre`);
   await expect(button(page, "Approve")).toBeDisabled();
   await expect(button(page, "Approve")).toHaveAccessibleDescription(/already/);
   await command(page, "Promote");
@@ -150,7 +150,7 @@ test("rules are explained, and only an admin is offered an override", async ({ p
 
   await cluster.api("PUT", "rolloutpolicies/rules", policyOf({ rules: { approvers, freezes } }));
   await cluster.expectField("rollout/web-v2", ".status.rules[*].freezes[*].name", "sale");
-  await cluster.api("POST", "rollouts/web-v2/resume", { batch: 0 });
+  await cluster.api("POST", "rollouts/web-v2/resume", { batch: 0 }, await cluster.token("sam", "operator", "sre"));
   await expect(status(page)).toContainText(/Frozen.*No batch starts until .*, when the freeze sale of policy/);
   await expect(button(page, "Approve")).toBeDisabled();
   await expect(button(page, "Pause")).toBeEnabled();
