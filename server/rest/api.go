@@ -40,7 +40,8 @@ func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.
 	config.Security = []map[string][]string{{"token": {}}}
 
 	config.Info.Description = "Rollouts in batches, their groups and policies, sidecar sets, standby pools and " +
-		"placements. Bodies are JSON or YAML."
+		"placements. Bodies are JSON or YAML. The examples fit the cluster of `make demo`. " +
+		"Each write's example is a dry run: set dryRun to false to store it."
 
 	a := &api{service: s, operations: map[string]*huma.Operation{}}
 	a.huma = humachi.New(router.With(a.audit, admit, a.checkRole, checkQuery, a.asJSON), config)
@@ -58,6 +59,7 @@ func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.
 	a.pools()
 	a.clusters()
 	a.placements()
+	a.addExamples()
 	return document
 }
 

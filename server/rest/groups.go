@@ -2,7 +2,6 @@ package rest
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 
 	"tidegate.dev/tidegate/server/service"
@@ -88,28 +87,6 @@ func (a *api) groups() {
 		func(ctx context.Context, r *deleteRolloutRequest) (oneGroup, error) {
 			return ok(a.service.DeleteGroup(ctx, r.ref(), r.explained()))
 		})
-	a.setExample(
-		http.MethodPost,
-		groupsPath,
-		`{"name": "checkout-v2", "members": `+exampleMembers+`, `+exampleBatches+`}`,
-	)
-	a.setExample(http.MethodPut, groupPath+"/batches", `{`+exampleBatches+`}`)
-	a.setExample(http.MethodPost, groupPath+"/undo", `{"reason": "orders fail"}`)
-}
-
-// An example that a reader of the document made up from the schema would have batches that name no member.
-const (
-	exampleMembers = `[
-		{"name": "api", "target": {"kind": "Deployment", "name": "api"}, "images": {"app": "shop/api:v2"}},
-		{"name": "worker", "target": {"kind": "Deployment", "name": "worker"}, "images": {"app": "shop/worker:v2"}}]`
-	exampleBatches = `"batches": [
-		{"members": {"api": 1}, "pause": true},
-		{"members": {"api": "100%", "worker": "50%"}, "bakeSeconds": 60}]`
-)
-
-// setExample gives a registered operation the example of its body.
-func (a *api) setExample(method, path, body string) {
-	a.operations[method+" "+path].RequestBody.Content["application/json"].Example = json.RawMessage(body)
 }
 
 // groupCommand registers the route of an action that takes only a reason and an override.

@@ -93,8 +93,11 @@ func (n *numberReader) checkSize(path *field.Path, digits, format string) {
 type intOrPercent string
 
 func (intOrPercent) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{OneOf: []*huma.Schema{
-		{Type: huma.TypeInteger, Minimum: new(-2e9), Maximum: new(2e9)},
-		{Type: huma.TypeString, Pattern: `^-?[0-9]{1,9} ?%?$`},
-	}}
+	return &huma.Schema{
+		OneOf: []*huma.Schema{
+			{Type: huma.TypeInteger, Minimum: new(-2e9), Maximum: new(2e9)},
+			{Type: huma.TypeString, Pattern: `^-?[0-9]{1,9} ?%?$`},
+		},
+		Examples: []any{"50%"},
+	}
 }

@@ -2,10 +2,41 @@ import { expect } from "@playwright/test";
 import { env } from "./environment";
 import { inspect, test } from "./fixtures";
 
-test("the reference lists the routes", async ({ page }) => {
+test("the reference shows examples, and sends one as a dry run", async ({ page, request }) => {
   await page.goto("/reference");
-  await page.getByText("Start a rollout", { exact: true }).click();
-  await expect(page.getByText("Idempotency-Key").first()).toBeVisible();
+  const operation = (id: string) => page.locator(`.opblock[id$="-${id}"]`);
+  for (const [id, shown] of [
+    ["putSidecarSet", '"image": "platform/log-agent:v2"'],
+    ["getPlacementSpec", '"image": "shop/storefront:v2"'],
+    ["resizeGroupBatches", '"indexer": 1'],
+    ["createRollout", '"bakeSeconds": 60'],
+  ] as const) {
+    await operation(id).locator(".opblock-summary-control").click();
+    await expect(operation(id)).toContainText(shown);
+    await expect(operation(id).locator(".responses-table .example").first()).toBeVisible();
+    await expect(operation(id)).not.toContainText(/additionalProp|-2000000000/);
+  }
+
+  await page.getByRole("button", { name: "Authorize", exact: true }).click();
+  await page.locator(".auth-container input").fill(env("TOKEN"));
+  await page.getByRole("button", { name: "Apply credentials" }).click();
+  await page.locator(".auth-container").getByRole("button", { name: "Close" }).click();
+
+  const create = operation("createRollout");
+  await expect(create).toContainText("Idempotency-Key");
+  await create.getByRole("button", { name: "Try it out" }).click();
+  await expect(create.getByPlaceholder("namespace")).toHaveValue("shop");
+  await create.getByPlaceholder("namespace").fill(env("NAMESPACE"));
+  // The field passes its value on when it loses the focus.
+  await create.getByPlaceholder("namespace").blur();
+  await create.getByRole("button", { name: "Execute" }).click();
+  await expect(create.locator(".request-url")).toContainText(`${env("NAMESPACE")}/rollouts?dryRun=true`);
+  await expect(create.locator(".live-responses-table")).toContainText('"name": "web-v2"');
+
+  const stored = await request.get(`/api/v1/namespaces/${env("NAMESPACE")}/rollouts/web-v2`, {
+    headers: { Authorization: `Bearer ${env("TOKEN")}` },
+  });
+  expect(stored.status()).toBe(404);
 });
 
 test("the explorer runs a query and a subscription", async ({ page }) => {
