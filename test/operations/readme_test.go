@@ -53,7 +53,7 @@ func tryTheDemosRules(t *testing.T, d *demo) {
 	if len(lines) != 6 {
 		t.Fatalf("the demo prints other lines about its rules:\n%s", script)
 	}
-	refused := func(line string) string { return d.run(t, line + " 2>&1 && exit 1 || true") }
+	refused := func(line string) string { return d.run(t, line+" 2>&1 && exit 1 || true") }
 	rig.WantWords(t, refused(lines[0]), "RolloutPolicy shop/audited, rule requirePlan")
 	d.run(t, lines[1])
 	rig.WantWords(t, d.run(t, lines[2]), "waits for approval")
