@@ -8,6 +8,8 @@ import { useSession } from "./api/session";
 import { graphql } from "./generated";
 import { GroupPage } from "./groups/GroupPage";
 import { HistoryPage } from "./history/HistoryPage";
+import { NeedsYouPage } from "./overview/NeedsYouPage";
+import { RolloutsPage } from "./overview/RolloutsPage";
 import { Confirm } from "./parts/Confirm";
 import { Empty, Page, Loading } from "./parts/Page";
 import { Shell } from "./parts/Shell";
@@ -15,7 +17,6 @@ import { PlacementPage } from "./placements/PlacementPage";
 import { PlacementsPage } from "./placements/PlacementsPage";
 import { PoolsPage } from "./pools/PoolsPage";
 import { NewRolloutPage } from "./rollouts/NewRolloutPage";
-import { OverviewPage } from "./rollouts/OverviewPage";
 import { RolloutPage } from "./rollouts/RolloutPage";
 import { SidecarSetPage } from "./sidecars/SidecarSetPage";
 import { SidecarsPage } from "./sidecars/SidecarsPage";
@@ -55,8 +56,8 @@ function SignedIn(): React.JSX.Element {
 function Routes(): React.JSX.Element {
   return (
     <Switch>
-      <Route path="/" component={OverviewPage} />
-      <Route path="/rollouts" component={OverviewPage} />
+      <Route path="/" component={NeedsYouPage} />
+      <Route path="/rollouts" component={RolloutsPage} />
       <Route path="/history" component={HistoryPage} />
       <Route path="/new" component={NewRolloutPage} />
       <Route path="/rollouts/:namespace/:name">

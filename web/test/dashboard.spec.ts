@@ -1,6 +1,7 @@
 import { type APIRequestContext, expect, type Page } from "@playwright/test";
 import { env } from "./environment";
 import { button, inspect, region, test } from "./fixtures";
+import { confirm } from "./release";
 
 // The tests share one namespace, and each leaves its rollouts for the next to see.
 test.describe.configure({ mode: "serial" });
@@ -34,10 +35,6 @@ function storage(page: Page): Promise<string> {
 /** The browser itself logs each request that fails. This takes those out that a test has brought about. */
 function forgive(pageErrors: string[], expected: RegExp): void {
   pageErrors.splice(0, Infinity, ...pageErrors.filter((text) => !expected.test(text)));
-}
-
-async function confirm(page: Page, verb: string) {
-  await page.getByRole("dialog").getByRole("button", { name: verb }).click();
 }
 
 test("sign in by OIDC, and go to each section by keyboard", async ({ page }) => {

@@ -5,11 +5,11 @@ import type { HistoryQueryVariables } from "../generated/graphql";
 
 const textFilters = [
   { name: "namespace", label: "Namespace", example: "" },
-  { name: "target", label: "Target", example: "name or kind/name" },
+  { name: "target", label: "Target", example: "[kind/]name" },
   { name: "actor", label: "Actor", example: "" },
-  { name: "label", label: "Label", example: "key or key=value" },
-  { name: "since", label: "Since", example: "7d or 2027-03-01" },
-  { name: "until", label: "Until", example: "12h or 2027-03-02" },
+  { name: "label", label: "Label", example: "key[=value]" },
+  { name: "since", label: "Since", example: "7d, or a date" },
+  { name: "until", label: "Until", example: "12h, or a date" },
 ] as const;
 
 const byPeople = ["create", "approve", "pause", "resume", "promote", "retry", "abort", "resize", "delete"];

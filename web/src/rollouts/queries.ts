@@ -188,14 +188,6 @@ graphql(`
   }
 `);
 
-export const allRollouts = graphql(`
-  subscription AllRollouts {
-    changed: rolloutChanged {
-      ...Summary
-    }
-  }
-`);
-
 export const oneRollout = graphql(`
   subscription OneRollout($namespace: String!, $name: String!) {
     changed: rolloutChanged(namespace: $namespace, name: $name) {
