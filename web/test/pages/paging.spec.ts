@@ -1,0 +1,46 @@
+import { expect } from "@playwright/test";
+import { button, region, test } from "../fixtures";
+
+const numbered = (prefix: string, count: number): string[] =>
+  Array.from({ length: count }, (_, i) => `${prefix}-${String(i).padStart(2, "0")}`);
+
+// The rollouts have no target, and so fail at once: only their number matters.
+test("the first load is small, long lists come in pages, and an emptied page is left", async ({ page, cluster }) => {
+  const rows = page.getByRole("main").getByRole("listitem");
+  const names = numbered("release", 30);
+  await cluster.apply(
+    ...names.map((name) => ({
+      apiVersion: "tidegate.dev/v1alpha1",
+      kind: "Rollout",
+      metadata: { name },
+      spec: { target: { kind: "Deployment", name }, images: { app: "shop/web:v2" }, batches: [{ replicas: "100%" }] },
+    })),
+  );
+  await cluster.open(page, "/rollouts?state=failing");
+  await expect(page.getByText("1–25 of 30")).toBeVisible();
+  await expect(rows).toHaveCount(25);
+  const sizes = await page.evaluate(() =>
+    performance.getEntries().map((entry) => (entry as PerformanceResourceTiming).transferSize ?? 0),
+  );
+  const kibibytes = sizes.reduce((sum, size) => sum + size) / 1024;
+  expect(kibibytes).toBeGreaterThan(20);
+  expect(kibibytes).toBeLessThan(250);
+  await button(page, "Next").press("Enter");
+  await expect(rows).toHaveCount(5);
+  await expect(button(page, "Next")).toBeFocused();
+  await page.getByLabel("Search").pressSequentially("release-17");
+  await expect(rows).toHaveText([/^release-17/]);
+
+  // Each has two entries: its creation and its end.
+  await page.getByRole("link", { name: "History" }).click();
+  await expect(page.getByText("1–50 of 60")).toBeVisible();
+  await button(page, "Next").press("Enter");
+  await expect(page.getByText("51–60 of 60")).toBeVisible();
+  await expect(button(page, "Next")).toBeFocused();
+
+  const lastPage = await region(page, "Entries").getByRole("link").allInnerTexts();
+  await cluster.kubectl("delete", "rollouts", ...new Set(lastPage));
+  const left = (await cluster.kubectl("get", "rollouts", "--output=name")).split("\n");
+  await expect(rows).toHaveCount(2 * left.length);
+  await expect(button(page, "Next")).toHaveCount(0);
+});
