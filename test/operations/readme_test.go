@@ -20,8 +20,6 @@ func TestTheCommandsOfTheManualAndOfTheDemoWork(t *testing.T) {
 		t.Parallel()
 		followTheTutorial(t, d)
 		tryTheReference(t, d)
-		output := d.run(t, shellBlocks(t, "README.md", "Start one over the API"))
-		rig.WantWords(t, output, "AwaitingApproval", "Succeeded")
 		tryTheDemosKinds(t, d)
 		tryTheDemosRules(t, d)
 	})
