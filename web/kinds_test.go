@@ -24,6 +24,7 @@ type dashboardKind struct {
 	TakesMaxUnavailable   bool   `json:"takesMaxUnavailable"`
 	ShiftsTraffic         bool   `json:"shiftsTraffic"`
 	PicksNodes            bool   `json:"picksNodes"`
+	Standby               bool   `json:"standby"`
 	WarmRollouts          bool   `json:"warmRollouts"`
 }
 
@@ -39,6 +40,7 @@ func TestTheDashboardHasTheTableOfKinds(t *testing.T) {
 			TakesMaxUnavailable:   !k.Budgets.OneAtATime,
 			ShiftsTraffic:         k.ShiftsTraffic,
 			PicksNodes:            k.PicksNodes,
+			Standby:               k.Standby,
 			WarmRollouts:          k.WarmRollouts,
 		})
 	}

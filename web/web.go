@@ -43,6 +43,7 @@ var dashboardPaths = []string{
 	"/history",
 	"/rollouts",
 	"/rollouts/{namespace}/{name}",
+	"/groups/new",
 	"/groups/{namespace}/{name}",
 	"/workloads",
 	"/workloads/{namespace}/{kind}/{name}",

@@ -21,6 +21,9 @@ import { RolloutPage } from "./rollouts/RolloutPage";
 import { SidecarSetPage } from "./sidecars/SidecarSetPage";
 import { SidecarsPage } from "./sidecars/SidecarsPage";
 import { SignInPage } from "./SignInPage";
+import { NewGroupPage } from "./start/NewGroupPage";
+import { WorkloadPage } from "./workloads/WorkloadPage";
+import { WorkloadsPage } from "./workloads/WorkloadsPage";
 
 const viewerQuery = graphql(`
   query Viewer {
@@ -66,6 +69,9 @@ function Routes(): React.JSX.Element {
       <Route path="/groups/:namespace/:name">
         {(ref) => <GroupPage key={`${ref.namespace}/${ref.name}`} {...ref} />}
       </Route>
+      <Route path="/groups/new" component={NewGroupPage} />
+      <Route path="/workloads" component={WorkloadsPage} />
+      <Route path="/workloads/:namespace/:kind/:name">{(ref) => <WorkloadPage {...ref} />}</Route>
       <Route path="/sidecars" component={SidecarsPage} />
       <Route path="/sidecars/:namespace/:name">
         {(ref) => <SidecarSetPage key={`${ref.namespace}/${ref.name}`} {...ref} />}

@@ -16,9 +16,9 @@ export function isWorkload(target: { kind: string }): boolean {
   return find(target.kind)?.workload ?? false;
 }
 
-type Feature = "takesMaxSurge" | "takesMaxUnavailable" | "shiftsTraffic" | "picksNodes" | "warmRollouts";
+type Feature = "takesMaxSurge" | "takesMaxUnavailable" | "shiftsTraffic" | "picksNodes" | "standby" | "warmRollouts";
 
-/** Says whether the rollouts of a target's kind have a feature. */
+/** Says whether a target's kind has a feature. */
 export function supports(target: { kind: string }, feature: Feature): boolean {
   return find(target.kind)?.[feature] ?? false;
 }

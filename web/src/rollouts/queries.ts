@@ -351,25 +351,3 @@ export const retryRejected = graphql(`
     }
   }
 `);
-
-export const create = graphql(`
-  mutation Create($input: CreateRolloutInput!, $key: String, $dryRun: Boolean!) {
-    createRollout(input: $input, idempotencyKey: $key, dryRun: $dryRun) {
-      ...Details
-    }
-  }
-`);
-
-export const namespaces = graphql(`
-  query Namespaces($after: String) {
-    namespaces(first: 500, after: $after) {
-      nodes {
-        name
-      }
-      pageInfo {
-        hasNextPage
-        endCursor
-      }
-    }
-  }
-`);

@@ -10,6 +10,8 @@ export interface Target {
   replicas: number;
   /** The live rollout that holds the target. */
   rollout?: string | null;
+  /** The policy whose plan applies. Only a workload has one. */
+  policy?: string | null;
   containers: { name: string; image: string }[];
 }
 
@@ -97,6 +99,11 @@ export function idOf({ kind, name }: { kind: TargetKind; name: string }): string
   return `${kind}/${name}`;
 }
 
-export function newRolloutPath(target: { kind: TargetKind; namespace: string; name: string }): string {
-  return `/new?namespace=${target.namespace}&target=${idOf(target)}`;
+/** The intent is what start/intent.ts reads. */
+export function newRolloutPath(
+  target: { kind: TargetKind; namespace: string; name: string },
+  intent: Record<string, string> = {},
+): string {
+  const more = Object.entries(intent).map(([name, value]) => `&${name}=${value}`);
+  return `/new?namespace=${target.namespace}&target=${idOf(target)}${more.join("")}`;
 }

@@ -25,7 +25,7 @@ export function Changes({ changes }: { changes: ChangeFragment[] }): React.JSX.E
         {changes.map((change) => (
           <li key={change.path}>
             <p>
-              <span className="muted small">{change.action}</span> <code>{change.path}</code>
+              <span className="muted small">{change.action}</span> <Path path={change.path} />
             </p>
             {change.from != null && <Value side="before" text={change.from} />}
             {change.to != null && <Value side="after" text={change.to} />}
@@ -37,6 +37,12 @@ export function Changes({ changes }: { changes: ChangeFragment[] }): React.JSX.E
       )}
     </>
   );
+}
+
+/** A long path wraps between its steps. */
+function Path({ path }: { path: string }): React.JSX.Element {
+  const steps = path.split(/(?=[.[])/);
+  return <code>{steps.flatMap((step, i) => [<wbr key={i} />, step])}</code>;
 }
 
 const sides = {
