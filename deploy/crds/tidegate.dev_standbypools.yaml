@@ -167,6 +167,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              countsFrom:
+                description: CountsFrom is when the pool was made, or for a later
+                  target when the last of its first pods was.
+                format: date-time
+                type: string
               lastColdStart:
                 description: LastColdStart is when the newest pod in ColdStarts was
                   created.

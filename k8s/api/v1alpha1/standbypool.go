@@ -76,6 +76,9 @@ type StandbyPoolStatus struct {
 	// LastColdStart is when the newest pod in ColdStarts was created.
 	// +optional
 	LastColdStart *metav1.Time `json:"lastColdStart,omitempty"`
+	// CountsFrom is when the pool was made, or for a later target when the last of its first pods was.
+	// +optional
+	CountsFrom *metav1.Time `json:"countsFrom,omitempty"`
 
 	// +listType=map
 	// +listMapKey=type

@@ -2153,6 +2153,10 @@ func (in *StandbyPoolStatus) DeepCopyInto(out *StandbyPoolStatus) {
 		in, out := &in.LastColdStart, &out.LastColdStart
 		*out = (*in).DeepCopy()
 	}
+	if in.CountsFrom != nil {
+		in, out := &in.CountsFrom, &out.CountsFrom
+		*out = (*in).DeepCopy()
+	}
 	if in.Conditions != nil {
 		in, out := &in.Conditions, &out.Conditions
 		*out = make([]v1.Condition, len(*in))

@@ -152,8 +152,14 @@ func lastPromotion(w *Workload, pool *v1alpha1.StandbyPool) int32 {
 
 // countColdStarts counts each pod once: status.LastColdStart is the creation time up to which pods have been counted.
 func (s *Site) countColdStarts(status *v1alpha1.StandbyPoolStatus, pool *v1alpha1.StandbyPool, step *Step, g *Group) {
-	countedUpTo := *cmp.Or(status.LastColdStart, &pool.CreationTimestamp)
-	for _, pod := range g.workload.unpromotedSince(countedUpTo, g.template) {
+	if status.CountsFrom == nil {
+		status.CountsFrom = g.workload.countingStart(pool).DeepCopy()
+	}
+	countedUpTo := cmp.Or(status.LastColdStart, status.CountsFrom)
+	if countedUpTo == nil {
+		return
+	}
+	for _, pod := range g.workload.unpromotedSince(*countedUpTo, g.template) {
 		if coldAt := pod.CreationTimestamp.Add(coldAfter); s.Now.Before(coldAt) {
 			step.wake(coldAt)
 			continue
@@ -166,6 +172,27 @@ func (s *Site) countColdStarts(status *v1alpha1.StandbyPoolStatus, pool *v1alpha
 			status.LastColdStart = pod.CreationTimestamp.DeepCopy()
 		}
 	}
+}
+
+// countingStart returns the time after which a pod can be a cold start, or nil while that is not known. A workload that
+// comes after its pool, or with it, starts with pods that no standby pod could have stood in for. Times have whole
+// seconds, so counting from the pool's creation would count those or not by chance.
+func (w *Workload) countingStart(pool *v1alpha1.StandbyPool) *metav1.Time {
+	start := &pool.CreationTimestamp
+	for _, set := range w.Sets {
+		for _, pod := range set.Pods {
+			if pod.CreationTimestamp.Before(&pool.CreationTimestamp) {
+				return &pool.CreationTimestamp
+			}
+			if start.Before(&pod.CreationTimestamp) {
+				start = &pod.CreationTimestamp
+			}
+		}
+	}
+	if len(w.Sets) == 0 || w.lacksOwnPods() {
+		return nil
+	}
+	return start
 }
 
 // unpromotedSince returns the active pods of a template that the workload has itself created after a time.
