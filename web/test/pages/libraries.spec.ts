@@ -16,7 +16,11 @@ const fragments = `
   graphql\`
     fragment frontend_list on Query
     @refetchable(queryName: "frontendPageQuery")
-    @argumentDefinitions(namespace: { type: "String" }, count: { type: "Int" }, cursor: { type: "String" }) {
+    @argumentDefinitions(
+      namespace: { type: "String" }
+      count: { type: "Int", defaultValue: 10 }
+      cursor: { type: "String" }
+    ) {
       workloads(namespace: $namespace, first: $count, after: $cursor) @connection(key: "frontend_workloads") {
         edges { node { id name ...frontend_workload } }
       }
