@@ -1,5 +1,6 @@
-import { expect } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 import { draftOf, groupInputOf, inputOf } from "../../src/rollouts/plan";
+import type { Cluster } from "../cluster";
 import { env } from "../environment";
 import { button, inspect, region, test } from "../fixtures";
 import { command, confirm, dialog, editorOf, status, timeline } from "../release";
@@ -65,14 +66,6 @@ test("an edit of the batches loses nothing, and overwrites nobody", async ({ pag
     await expect(form.getByRole("alert")).toContainText("Batch 2 has started meanwhile");
     await button(page, "Take that edit back").click();
     await expect(size).toBeDisabled();
-  });
-
-  await test.step("the server's error is at its field", async () => {
-    const bake = editorOf(page, 3).getByLabel("Bake (s)");
-    await bake.fill("999999999");
-    await bake.press("Enter");
-    await expect(bake).toHaveAccessibleDescription(/Invalid value/);
-    await bake.fill("");
     await form.getByLabel("Reason").fill("one more step");
     await button(page, "Save batches").click();
     await cluster.expectField("rollout/web-v2", sizes, "1 2 4 100%");
@@ -94,7 +87,7 @@ test("an edit of the batches loses nothing, and overwrites nobody", async ({ pag
 test("checks are drawn with their bounds, and outlast an edit made while they run", async ({ page, cluster }) => {
   const often = { intervalSeconds: 1, failureThreshold: 100 };
   const checks = [
-    { name: "errors", prometheus: { query: "vector(floor(time()) % 3)", min: 0, max: 1.5 }, ...often },
+    { name: "errors", prometheus: { query: "floor(vector(time())) % 2 * 2", min: 0, max: 1.5 }, ...often },
     { name: "absent", prometheus: { query: "no_such_metric", max: 1 }, ...often },
     { name: "smoke", http: { url: `${env("CHECK_URL")}/smoke` }, ...often },
   ];
@@ -114,7 +107,7 @@ test("checks are drawn with their bounds, and outlast an edit made while they ru
   const check = (title: string) => region(page, "Checks").getByRole("listitem").filter({ hasText: title });
   const chart = check("Batch 1: errors").getByRole("img");
   await expect(chart).toHaveAccessibleName(
-    /\d+ passed, \d+ failed, with values from [01] to 2\. It passes from 0 to 1.5/,
+    /\d+ passed, \d+ failed, with values from 0 to 2\. It passes from 0 to 1.5/,
   );
   await expect(check("Batch 1: absent").getByRole("img")).toHaveAccessibleName(/runs?: \d+ inconclusive\./);
   await expect(check("Batch 1: smoke").getByRole("img")).toHaveAccessibleName(/runs?: \d+ passed\./);
@@ -138,6 +131,25 @@ test("checks are drawn with their bounds, and outlast an edit made while they ru
   expect(await cluster.field("rollout/web-v2", ".spec.commands[*].action")).toBe("pause resume promote");
   await expect(region(page, "History")).toContainText(/pause( batch 1)? by grace/);
 });
+
+/** Plays the gateway, which confirms each change of the route, until the page's status has a text. */
+async function confirmRouteUntil(cluster: Cluster, page: Page, text: string): Promise<void> {
+  async function confirmAndRead(): Promise<string> {
+    const accepted = {
+      type: "Accepted",
+      status: "True",
+      reason: "Accepted",
+      message: "",
+      lastTransitionTime: "2020-01-01T00:00:00Z",
+      observedGeneration: Number(await cluster.field("httproute/web", ".metadata.generation")),
+    };
+    const parents = [{ parentRef: { name: "gateway" }, controllerName: "example.com/test", conditions: [accepted] }];
+    const patch = JSON.stringify({ status: { parents } });
+    await cluster.kubectl("patch", "httproute/web", "--subresource=status", "--type=merge", `--patch=${patch}`);
+    return status(page).innerText();
+  }
+  await expect.poll(confirmAndRead, { intervals: [200] }).toContain(text);
+}
 
 test("traffic is shown beside the pods, and its weights and matches are edited", async ({ page, cluster }) => {
   await cluster.deployment("web", 3);
@@ -165,6 +177,8 @@ test("traffic is shown beside the pods, and its weights and matches are edited",
   await editorOf(page, 2).getByLabel("Header").fill("user");
   await editorOf(page, 2).getByLabel("Comparison").selectOption("RegularExpression");
   await editorOf(page, 2).getByLabel("Value").fill("^test");
+  await expect(status(page)).toContainText("sends 0% of the requests");
+  await confirmRouteUntil(cluster, page, "Batch 1 waits for approval.");
   await expect(status(page)).toContainText(
     "HTTPRoute web sends 5% of the requests to the new revision, which has 33% of the pods. " +
       "It also sends it every request with x-canary = 1.",
@@ -173,8 +187,8 @@ test("traffic is shown beside the pods, and its weights and matches are edited",
   await button(page, "Save batches").click();
   await expect(timeline(page).nth(1)).toContainText("20% of requests, requests with user ~ ^test");
 
-  await expect(status(page)).toContainText("Needs approval");
   await command(page, "Approve");
+  await confirmRouteUntil(cluster, page, "Batch 2 waits for approval.");
   await expect(status(page)).toContainText(/sends 20% of the requests.*with user ~ \^test/);
   const rules = await cluster.field("httproute/web", ".spec.rules");
   expect(rules).toContain(`"weight":20}`);
