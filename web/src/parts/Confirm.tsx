@@ -70,7 +70,9 @@ function Dialog({ title, content, verb, look = "danger", reason, answer }: OpenQ
   const [typed, setTyped] = useState(reason?.initial ?? "");
   useEffect(() => {
     dialog.current?.showModal();
-    cancel.current?.focus({ preventScroll: true });
+    cancel.current?.focus();
+    // A long question is read from its start, wherever the focus is.
+    dialog.current?.scrollTo(0, 0);
   }, []);
 
   function onClose(event: React.SyntheticEvent<HTMLDialogElement>): void {

@@ -35,6 +35,8 @@ function scale(numbers: number[], from: number, to: number): (value: number) => 
 /** Draws a check's values over time between its bounds. Runs without a value have a row of their own beneath. */
 export function CheckChart({ check, label }: { check: CheckRunsFragment; label: string }): React.JSX.Element {
   const { results } = check;
+  const first = results[0]!;
+  const last = results.at(-1)!;
   const measured = results.filter((result) => result.value != null);
   const values = measured.map(({ value }) => value!);
   const bounds = (["max", "min"] as const).flatMap((name) => {
@@ -77,12 +79,14 @@ export function CheckChart({ check, label }: { check: CheckRunsFragment; label: 
           transform={`translate(${x(result)} ${y(result)})`}
         />
       ))}
-      <text x={plot.left} y={axisY}>
-        {clockTime(results[0]!.at)}
+      <text x={x(first)} y={axisY} textAnchor={first.at === last.at ? "middle" : "start"}>
+        {clockTime(first.at)}
       </text>
-      <text x={width} y={axisY} textAnchor="end">
-        {clockTime(results.at(-1)!.at)}
-      </text>
+      {first.at !== last.at && (
+        <text x={x(last)} y={axisY} textAnchor="end">
+          {clockTime(last.at)}
+        </text>
+      )}
     </svg>
   );
 }

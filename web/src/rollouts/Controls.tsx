@@ -7,6 +7,12 @@ import { type Command, commandsFor } from "./commands";
 import { offInOutage, useWhyOff } from "./rights";
 import { isSteerable, type Release } from "./status";
 
+function explainRefusal(release: Release, commands: Command[]): string | undefined {
+  if (!isSteerable(release) || !release.viewerApprovalRefusal) return undefined;
+  const mayOverride = commands.some(({ label, run }) => label === "Approve" && run);
+  return `${mayOverride ? "Only an override lets you approve" : "You cannot approve"}: ${release.viewerApprovalRefusal}`;
+}
+
 /** The buttons use aria-disabled, which keeps the focus, so the keyboard does not lose its place after a command. */
 export function Controls(props: {
   rollout: Release;
@@ -29,7 +35,7 @@ export function Controls(props: {
     },
   });
   const whyNotGoOn = whyOff.steer ?? (hasUnsavedEdits ? "Save or cancel your edits of the batches first." : undefined);
-  const refusal = isSteerable(rollout) ? rollout.viewerApprovalRefusal : undefined;
+  const refusal = explainRefusal(rollout, commands);
   const explanation = commands.every(({ stops }) => stops) ? whyOff.stop : (whyNotGoOn ?? refusal);
   // The banner above a list says once what each of its rows would repeat.
   const isExplained = Boolean(explanation) && !(inList && explanation === offInOutage);

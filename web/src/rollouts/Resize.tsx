@@ -11,7 +11,7 @@ import { readAfresh, resize } from "./requests";
 import { useWhyOff } from "./rights";
 import { countedUnit, hasEnded, isGroup, isSteerable, nounOf, type ReleaseDetails } from "./status";
 
-const maxAttempts = 4;
+const maxAttempts = 10;
 
 export interface Edit {
   /** The stored plan that the person has set out from. */

@@ -32,7 +32,6 @@ function describeGates(batch: Step): string {
 function Batch({ release, batch }: { release: ReleaseDetails; batch: Step }): React.JSX.Element {
   const { tone, label } = batchStatus(release, batch);
   const share = "replicas" in batch && typeof batch.replicas === "string" && batch.replicas;
-  const approvers = batch.awaitedApprovers.map(({ groups }) => groups.join(" or ")).filter(Boolean);
   const bakeEndsAt = tone === "busy" && batch.gate === "Bake" && batch.bakeEndsAt;
   return (
     <li className={tone}>
@@ -49,18 +48,26 @@ function Batch({ release, batch }: { release: ReleaseDetails; batch: Step }): Re
           {reason && `: ${reason}`}
         </p>
       ))}
-      {batch.approvalsNeeded > 0 && (
-        <p className="small">
-          {batch.approvals.length} of {plural(batch.approvals.length + batch.approvalsNeeded, "approval")}
-          {approvers.length > 0 && `, from ${approvers.join(", and from ")}`}
-        </p>
-      )}
+      <AwaitedApprovals batch={batch} />
       {batch.checks.map((check) => (
         <p key={check.name} className="small">
           {check.name} <VerdictBadge verdict={check.verdict} />
         </p>
       ))}
     </li>
+  );
+}
+
+function AwaitedApprovals({ batch }: { batch: Step }): React.ReactNode {
+  const { approvals, approvalsNeeded, awaitedApprovers } = batch;
+  if (awaitedApprovers.length === 0) return null;
+  // A policy that was edited meanwhile has its rule in force more than once.
+  const groups = new Set(awaitedApprovers.map(({ groups }) => groups.join(" or ")).filter(Boolean));
+  return (
+    <p className="small">
+      {approvals.length} of {plural(approvals.length + approvalsNeeded, "approval")}
+      {groups.size > 0 && `, from ${[...groups].join(", and from ")}`}
+    </p>
   );
 }
 

@@ -84,52 +84,59 @@ test("an edit of the batches loses nothing, and overwrites nobody", async ({ pag
   });
 });
 
-test("checks are drawn with their bounds, and outlast an edit made while they run", async ({ page, cluster }) => {
+test("checks are drawn with their bounds, and outlast an edit", async ({ page, cluster }) => {
   const often = { intervalSeconds: 1, failureThreshold: 100 };
   const checks = [
     { name: "errors", prometheus: { query: "floor(vector(time())) % 2 * 2", min: 0, max: 1.5 }, ...often },
     { name: "absent", prometheus: { query: "no_such_metric", max: 1 }, ...often },
     { name: "smoke", http: { url: `${env("CHECK_URL")}/smoke` }, ...often },
   ];
-  const batches = [1, 2].map((replicas) => ({ replicas, bakeSeconds: 600, checks }));
+  const batches = [gate(1), ...[2, 3].map((replicas) => ({ replicas, bakeSeconds: 600, checks }))];
   await cluster.deployment("web", 3);
   await cluster.start("web-v2", "web", "shop/web:v2", { batches });
   await cluster.open(page, `/rollouts/${cluster.namespace}/web-v2`);
-  await expect(status(page)).toContainText(/Batch 1 bakes until \d+:\d\d:\d\d/);
+  await expect(status(page)).toContainText("Needs approval");
 
+  // A write that leaves the plan alone, as a check's result does, comes between the page's read and its own write.
+  await page.route("/graphql", async (route) => {
+    const isResize = route.request().postData()?.includes("mutation Resize");
+    if (isResize) await cluster.kubectl("annotate", "--overwrite", "rollout/web-v2", "touched=once");
+    await route.continue();
+  });
   const storedChecks = await cluster.field("rollout/web-v2", ".spec.batches[1].checks");
   await button(page, "Edit batches").click();
-  await editorOf(page, 2).getByLabel("Size").fill("3");
+  await editorOf(page, 2).getByLabel("Bake (s)").fill("900");
   await button(page, "Save batches").click();
-  await cluster.expectField("rollout/web-v2", sizes, "1 3 100%");
+  await cluster.expectField("rollout/web-v2", ".spec.batches[1].bakeSeconds", "900");
   expect(await cluster.field("rollout/web-v2", ".spec.batches[1].checks")).toBe(storedChecks);
+  await command(page, "Approve");
+  await expect(status(page)).toContainText(/Batch 2 bakes until \d+:\d\d:\d\d/);
 
   const check = (title: string) => region(page, "Checks").getByRole("listitem").filter({ hasText: title });
-  const chart = check("Batch 1: errors").getByRole("img");
-  await expect(chart).toHaveAccessibleName(
-    /\d+ passed, \d+ failed, with values from 0 to 2\. It passes from 0 to 1.5/,
-  );
-  await expect(check("Batch 1: absent").getByRole("img")).toHaveAccessibleName(/runs?: \d+ inconclusive\./);
-  await expect(check("Batch 1: smoke").getByRole("img")).toHaveAccessibleName(/runs?: \d+ passed\./);
-  await expect(check("Batch 2: errors")).toContainText("Not run");
+  const chart = check("Batch 2: errors").getByRole("img");
+  await expect(chart).toHaveAccessibleName(/\d+ passed, \d+ failed, with values from 0 to 2\. It passes from 0 to 1.5/);
+  await expect(check("Batch 2: absent").getByRole("img")).toHaveAccessibleName(/runs?: \d+ inconclusive\./);
+  await expect(check("Batch 2: smoke").getByRole("img")).toHaveAccessibleName(/runs?: \d+ passed\./);
+  await expect(check("Batch 3: errors")).toContainText("Not run");
   await expect(chart).toContainText("max 1.5");
   const heightOf = async (part: string) => (await chart.locator(part).first().boundingBox())!.y;
   expect(await heightOf("path.bad")).toBeLessThan(await heightOf("line.bound"));
   expect(await heightOf("path.good")).toBeGreaterThan(await heightOf("line.bound"));
-  await check("Batch 1: errors").getByText("The runs as a table").press("Enter");
+  await check("Batch 2: errors").getByText("The runs as a table").press("Enter");
   await expect(page.getByRole("row", { name: /Failed 2$/ }).first()).toBeVisible();
   await inspect(page, "rollout-checks");
 
   await button(page, "Pause").dblclick({ delay: 150 });
-  await expect(status(page)).toContainText("Batch 1 is paused.");
-  await expect(timeline(page).first()).toContainText("Paused");
+  await expect(status(page)).toContainText("Batch 2 is paused.");
+  await expect(timeline(page).nth(1)).toContainText("Paused");
   await expect(button(page, "Pause")).toBeFocused();
+  await expect(button(page, "Resume")).toBeEnabled();
   await button(page, "Resume").press("Enter");
   await expect(status(page)).toContainText("Baking");
   await command(page, "Promote");
   await cluster.expectField("rollout/web-v2", ".status.phase", "Succeeded");
-  expect(await cluster.field("rollout/web-v2", ".spec.commands[*].action")).toBe("pause resume promote");
-  await expect(region(page, "History")).toContainText(/pause( batch 1)? by grace/);
+  expect(await cluster.field("rollout/web-v2", ".spec.commands[*].action")).toBe("resume pause resume promote");
+  await expect(region(page, "History")).toContainText(/pause( batch 2)? by grace/);
 });
 
 /** Plays the gateway, which confirms each change of the route, until the page's status has a text. */
@@ -180,8 +187,8 @@ test("traffic is shown beside the pods, and its weights and matches are edited",
   await expect(status(page)).toContainText("sends 0% of the requests");
   await confirmRouteUntil(cluster, page, "Batch 1 waits for approval.");
   await expect(status(page)).toContainText(
-    "HTTPRoute web sends 5% of the requests to the new revision, which has 33% of the pods. " +
-      "It also sends it every request with x-canary = 1.",
+    "HTTPRoute web sends 5% of the requests to the new revision, which has 33% of the 3 replicas. " +
+      "Every request with x-canary = 1 goes there too.",
   );
   await inspect(page, "rollout-traffic");
   await button(page, "Save batches").click();

@@ -64,7 +64,7 @@ test("a group is resized, steered and undone from its page", async ({ page, clus
 });
 
 test("a group names the member at fault, whose page leads back and offers only an abort", async ({ page, cluster }) => {
-  const batches = [{ members: { api: 1, worker: 1 } }];
+  const batches = [{ members: { worker: 1 } }];
   await startGroup(cluster, "v2-pull-error", { batches, progressDeadlineSeconds: 3 });
   await cluster.open(page, `/groups/${cluster.namespace}/shop-v2`, "olga", "operator");
   await expect(status(page)).toContainText(/Batch failed.*The member at fault is worker\./);
@@ -83,5 +83,5 @@ test("a group names the member at fault, whose page leads back and offers only a
   await command(page, "Abort", "bad tag");
   await cluster.expectField("rolloutgroup/shop-v2", ".status.phase", "RolledBack");
   await expect(region(page, "History")).toContainText("Reason: bad tag");
-  await expectPods(cluster, "api", ["shop/api:v1", "shop/api:v1"]);
+  await expectPods(cluster, "worker", ["shop/worker:v1", "shop/worker:v1"]);
 });

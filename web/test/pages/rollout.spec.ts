@@ -10,7 +10,9 @@ function policyOf(spec: object): object {
 test("a rollout is approved and undone, and then says so", async ({ page, cluster }) => {
   const address = `/rollouts/${cluster.namespace}/web-v2`;
   await cluster.deployment("web", 2);
-  await cluster.open(page, address, "victor", "viewer");
+  await cluster.open(page, "/rollouts/kube-system/secret", "victor", "viewer");
+  await expect(page.getByRole("alert")).toContainText("needs the role viewer");
+  await page.goto(address);
   await expect(page.getByText("There is no rollout web-v2")).toBeVisible();
   await cluster.start("web-v2", "web", "shop/web:v2", { reason: markup, labels: { commit: "abc123" } });
   await expect(status(page)).toContainText("Needs approval");
@@ -40,6 +42,37 @@ test("a rollout is approved and undone, and then says so", async ({ page, cluste
   await expectPods(cluster, "web", ["shop/web:v1", "shop/web:v1"]);
   await page.getByRole("link", { name: "web-v2", exact: true }).click();
   await expect(status(page)).toContainText("This rollout has been undone by");
+  await cluster.open(page, address, "victor", "viewer");
+  await expect(button(page, "Undo")).toBeDisabled();
+});
+
+test("a question outlasts its row's move, and an outage leaves only pause and abort", async ({ page, cluster }) => {
+  await cluster.deployment("web", 2);
+  await cluster.start("web-v2", "web", "shop/web:v2", { batches: [{ replicas: 1, bakeSeconds: 600 }] });
+  let cut = (): void => {};
+  let isDown = false;
+  await page.routeWebSocket(/graphql/, (socket) => {
+    cut = () => void socket.close();
+    if (isDown) cut();
+    else socket.connectToServer();
+  });
+  await cluster.open(page, `/rollouts/${cluster.namespace}/web-v2`);
+  await expect(status(page)).toContainText("Baking");
+  await button(page, "Edit batches").click();
+  isDown = true;
+  cut();
+  await expect(button(page, "Promote")).toHaveAccessibleDescription(/The page is not live/);
+  for (const name of ["Promote", "Save batches"]) await expect(button(page, name)).toBeDisabled();
+  await button(page, "Pause").click();
+  await cluster.expectField("rollout/web-v2", ".status.reason", "PausedByUser");
+
+  isDown = false;
+  await page.goto("/rollouts");
+  await button(page, "Abort").click();
+  await cluster.api("POST", "rollouts/web-v2/resume");
+  await expect(page.locator('[aria-label="In progress"]')).toContainText("web-v2");
+  await confirm(page, "Abort");
+  await cluster.expectField("rollout/web-v2", ".status.phase", "RolledBack");
 });
 
 test("a crashing canary is in the way of an approval, and can be filtered for", async ({ page, cluster }) => {
@@ -69,19 +102,21 @@ test("a crashing canary is in the way of an approval, and can be filtered for", 
 
 test("a failed batch is retried, and an open question ends with the sign-in", async ({ page, cluster }) => {
   await cluster.deployment("web", 2);
-  await cluster.start("web-v2", "web", "shop/web:v2-pull-error", { progressDeadlineSeconds: 2 });
+  await cluster.start("web-v2", "web", "shop/web:v2-pull-error", { progressDeadlineSeconds: 3 });
   await cluster.open(page, `/rollouts/${cluster.namespace}/web-v2`);
-  await expect(status(page)).toContainText(/Batch failed.*The image cannot be pulled.*The 1st batch made no progress/);
+  await expect(status(page)).toContainText("Batch failed");
   await expect(page.getByRole("button", { name: /: new, failing/ })).toHaveCount(1);
-  await inspect(page, "rollout-failed");
   await button(page, "Retry").click();
   await expect(region(page, "History")).toContainText(/retry( batch 1)? by grace/);
+  await expect(status(page)).toContainText(/Batch failed.*The image cannot be pulled.*The 1st batch made no progress/);
+  await inspect(page, "rollout-failed");
 
-  // The pods are read again when the batch fails once more, and every few seconds.
   await button(page, "Abort").click();
   await expect(dialog(page)).toBeVisible();
   const refusal = { errors: [{ message: "the token has expired", extensions: { code: "UNAUTHENTICATED" } }] };
   await page.route("/graphql", (route) => route.fulfill({ json: refusal }));
+  // A change of the rollout makes the page ask for its pods.
+  await cluster.kubectl("annotate", "rollout/web-v2", "touched=once");
   await expect(page.getByLabel(/token/i)).toBeVisible();
   await page.unrouteAll();
   await page.getByLabel(/token/i).fill(await cluster.token("olga", "operator"));
@@ -162,6 +197,7 @@ test("rules are explained, and only an admin is offered an override", async ({ p
   await confirm(page, "Override", "INC-42");
   await expect(status(page)).toContainText(/by grace.*Reason: INC-42.*Overrides freezes of .*rules \(sale\)/);
   await expect(status(page)).toContainText("Batch 2 waits for 2 approvals.");
+  await expect(page.getByText(/Only an override lets you approve.*sre/)).toBeVisible();
   await inspect(page, "rollout-rules");
   expect(await cluster.field("rollout/web-v2", ".spec.commands[?(@.override==true)].reason")).toBe("INC-42");
   await expectPods(cluster, "web", ["shop/web:v1", "shop/web:v2", "shop/web:v2"]);
