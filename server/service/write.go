@@ -11,8 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// AnyVersion is the precondition that the object exists.
-const AnyVersion = "*"
+const (
+	// AnyVersion is the precondition that the object exists.
+	AnyVersion = "*"
+	// noVersion is the precondition that it does not. Kubernetes gives no object this resourceVersion.
+	noVersion = "0"
+)
 
 // Write is what every write takes beside its body.
 type Write struct {
@@ -31,10 +35,15 @@ func (w Write) checkPrecondition(stored client.Object) error {
 	switch {
 	case w.Versions == nil:
 		return nil
+	case stored == nil && slices.Contains(w.Versions, noVersion):
+		return nil
 	case stored == nil:
 		return refuse(Conflict, "%s: the object does not exist; leave that out to create it", field)
 	case slices.Contains(w.Versions, AnyVersion), slices.Contains(w.Versions, stored.GetResourceVersion()):
 		return nil
+	case slices.Equal(w.Versions, []string{noVersion}):
+		const format = "the name %s is taken, and version 0 in %s allows only a new object"
+		return refuse(Conflict, format, stored.GetName(), field)
 	}
 	const format = "%s: %s has changed since you read it, and is at version %s; read it again"
 	return refuse(Conflict, format, field, stored.GetName(), stored.GetResourceVersion())

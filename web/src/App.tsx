@@ -5,6 +5,7 @@ import { useApiQuery } from "./api/query";
 import { request } from "./api/request";
 import { Viewer } from "./api/rights";
 import { useSession } from "./api/session";
+import { editorRoutes } from "./editor/routes";
 import { graphql } from "./generated";
 import { GroupPage } from "./groups/GroupPage";
 import { HistoryPage } from "./history/HistoryPage";
@@ -15,6 +16,8 @@ import { Empty, Page, Loading } from "./parts/Page";
 import { Shell } from "./parts/Shell";
 import { PlacementPage } from "./placements/PlacementPage";
 import { PlacementsPage } from "./placements/PlacementsPage";
+import { PoliciesPage } from "./policies/PoliciesPage";
+import { PolicyPage } from "./policies/PolicyPage";
 import { PoolsPage } from "./pools/PoolsPage";
 import { NewRolloutPage } from "./rollouts/NewRolloutPage";
 import { RolloutPage } from "./rollouts/RolloutPage";
@@ -72,6 +75,11 @@ function Routes(): React.JSX.Element {
       <Route path="/groups/new" component={NewGroupPage} />
       <Route path="/workloads" component={WorkloadsPage} />
       <Route path="/workloads/:namespace/:kind/:name">{(ref) => <WorkloadPage {...ref} />}</Route>
+      {editorRoutes}
+      <Route path="/policies" component={PoliciesPage} />
+      <Route path="/policies/:namespace/:name">
+        {(ref) => <PolicyPage key={`${ref.namespace}/${ref.name}`} {...ref} />}
+      </Route>
       <Route path="/sidecars" component={SidecarsPage} />
       <Route path="/sidecars/:namespace/:name">
         {(ref) => <SidecarSetPage key={`${ref.namespace}/${ref.name}`} {...ref} />}

@@ -1,8 +1,10 @@
 import { Link } from "wouter";
 import { useLive } from "../api/live";
+import { Actions } from "../editor/Actions";
 import { MissingPage, Page } from "../parts/Page";
 import { newRolloutPath } from "../rollouts/targets";
 import { ClusterGrid } from "./ClusterGrid";
+import { placementKind } from "./kind";
 import { placements } from "./queries";
 import { PlacementBar, PlacementBadge } from "./status";
 
@@ -23,7 +25,11 @@ export function PlacementPage(ref: { namespace: string; name: string }): React.J
     <Page
       title={ref.name}
       about={`${ref.namespace} · selects ${placement.clusterSelector || "every cluster"}`}
-      actions={action}
+      actions={
+        <Actions kind={placementKind} object={placement}>
+          {action}
+        </Actions>
+      }
     >
       <section className="card status" aria-label="Status">
         <div role="status">

@@ -1,10 +1,12 @@
 import { Link } from "wouter";
 import { useLive } from "../api/live";
 import { useMissingRole } from "../api/rights";
+import { NewLink } from "../editor/Actions";
 import { byName, useFilters } from "../parts/Filters";
 import { Badge } from "../parts/Marks";
 import { Card, Empty, NoneShown, Page, Loading } from "../parts/Page";
 import { Paged } from "../parts/Pager";
+import { placementKind } from "./kind";
 import * as api from "./queries";
 import { PlacementBar, PlacementBadge } from "./status";
 
@@ -13,10 +15,10 @@ export function PlacementsPage(): React.JSX.Element {
   const { shown, controls, key } = useFilters(items?.toSorted(byName) ?? [], (placement) => placement.name);
   const missingRole = useMissingRole("*", "admin");
   return (
-    <Page title="Placements" about="Services that run in several clusters.">
+    <Page title="Placements" about="Services that run in several clusters." actions={<NewLink kind={placementKind} />}>
       {controls}
       <NoneShown items={items} shown={shown} error={error} noun="placement">
-        There are no placements. <code>tidegate placement apply -f FILE</code> makes one.
+        There are no placements.
       </NoneShown>
       <Paged key={key} items={shown} size={25}>
         {(page) => (
@@ -24,7 +26,7 @@ export function PlacementsPage(): React.JSX.Element {
             {page.map((placement) => (
               <li key={`${placement.namespace}/${placement.name}`}>
                 <div>
-                  <Link className="name" href={`/placements/${placement.namespace}/${placement.name}`}>
+                  <Link className="name" href={placementKind.pathOf(placement)}>
                     {placement.name}
                   </Link>
                   <p className="muted small">{placement.namespace}</p>

@@ -26,6 +26,14 @@ function statusOf(pool: PoolStatusFragment): { tone: Tone; label: string } {
   return { tone: "busy", label: reason ?? "Pending" };
 }
 
+/** Returns what there is to say beyond the badge, if anything. */
+export function messageOf(pool: PoolStatusFragment): string | undefined {
+  const ready = pool.conditions.find(({ type }) => type === "Ready");
+  if (pool.standby > pool.replicas) return undefined;
+  if (ready?.reason !== "Full") return ready?.message;
+  return pool.replicas === 0 ? "No pod stands by, so the workload scales cold." : undefined;
+}
+
 export function PoolBadge({ pool }: { pool: PoolStatusFragment }): React.JSX.Element {
   const { tone, label } = statusOf(pool);
   return <Badge tone={tone}>{label}</Badge>;

@@ -2,6 +2,7 @@ import { Link } from "wouter";
 import { useLive } from "../api/live";
 import { useApiQuery } from "../api/query";
 import { request } from "../api/request";
+import { Actions } from "../editor/Actions";
 import { graphql } from "../generated";
 import type { SetFragment, SetPodsQueryVariables } from "../generated/graphql";
 import { useParameter } from "../parts/Filters";
@@ -11,7 +12,8 @@ import { Ago } from "../parts/time";
 import { Card, Empty, MissingPage, Page, ErrorNotice, Loading } from "../parts/Page";
 import { useCursor } from "../parts/Pager";
 import { newRolloutPath } from "../rollouts/targets";
-import { SetBar, SetBadge, sidecarSets } from "./sets";
+import { sidecarSetKind } from "./kind";
+import { messageOf, SetBar, SetBadge, sidecarSets } from "./sets";
 
 const pageSize = 50;
 
@@ -62,7 +64,7 @@ const filters = new Map<string, Filter>([
   ["All", {}],
   ["Updating", { state: "Updating" }],
   ["Normal", { state: "Normal", injected: true }],
-  ["Unhealthy", { healthy: false }],
+  ["Failing", { healthy: false }],
   ["Not injected", { injected: false }],
 ]);
 
@@ -70,8 +72,10 @@ export function SidecarSetPage(ref: { namespace: string; name: string }): React.
   const { items, error } = useLive(sidecarSets, ref);
   const [parameter, setShow] = useParameter("show");
   const show = filters.has(parameter) ? parameter : "All";
-  // A platform-wide set may have the same name as the namespace's own, which then comes first.
-  const set = items?.find((candidate) => !candidate.scope) ?? items?.[0];
+  const [platformWide] = useParameter("platformWide");
+  // A platform-wide set may have the same name as the namespace's own, which comes first unless the address says so.
+  const share = items?.find(({ scope }) => scope);
+  const set = platformWide ? share : (items?.find(({ scope }) => !scope) ?? share);
   if (!set) return <MissingPage {...ref} noun="sidecar set" loaded={Boolean(items)} error={error} />;
   const action = set.rollout ? (
     <Link className="button" href={`/rollouts/${set.namespace}/${set.rollout}`}>
@@ -86,12 +90,18 @@ export function SidecarSetPage(ref: { namespace: string; name: string }): React.
     <Page
       title={set.name}
       about={`${ref.namespace}${set.platformWide ? " · platform-wide" : ""} · selects ${set.selector}`}
-      actions={!set.scope && action}
+      actions={
+        !set.scope && (
+          <Actions kind={sidecarSetKind} object={set}>
+            {action}
+          </Actions>
+        )
+      }
     >
       <section className="card status" aria-label="Status">
         <div role="status">
           <SetBadge set={set} />
-          <p>{set.message}</p>
+          <p>{messageOf(set)}</p>
         </div>
         <ul className="images">
           {set.containers.map(({ name, image }) => (

@@ -1,10 +1,12 @@
 import { Link } from "wouter";
 import { useLive } from "../api/live";
+import { NewLink } from "../editor/Actions";
 import { byName, useFilters } from "../parts/Filters";
 import { imageList } from "../parts/format";
 import { NoneShown, Page } from "../parts/Page";
 import { Paged } from "../parts/Pager";
-import { SetBar, SetBadge, sidecarSets } from "./sets";
+import { sidecarSetKind } from "./kind";
+import { messageOf, pathOf, SetBar, SetBadge, sidecarSets } from "./sets";
 
 export function SidecarsPage(): React.JSX.Element {
   const { items, error } = useLive(sidecarSets, {});
@@ -12,10 +14,14 @@ export function SidecarsPage(): React.JSX.Element {
     [set.name, ...set.containers.map(({ image }) => image)].join(" "),
   );
   return (
-    <Page title="Sidecars">
+    <Page
+      title="Sidecars"
+      about="Containers that are added to pods, and upgraded in place."
+      actions={<NewLink kind={sidecarSetKind} />}
+    >
       {controls}
       <NoneShown items={items} shown={shown} error={error} noun="sidecar set">
-        There are no sidecar sets. <code>tidegate sidecars apply</code> makes one.
+        There are no sidecar sets.
       </NoneShown>
       <Paged key={key} items={shown} size={50}>
         {(page) => (
@@ -23,7 +29,7 @@ export function SidecarsPage(): React.JSX.Element {
             {page.map((set) => (
               <li key={`${set.scope}/${set.namespace}/${set.name}`}>
                 <div>
-                  <Link href={`/sidecars/${set.scope ?? set.namespace}/${set.name}`} className="name">
+                  <Link href={pathOf(set)} className="name">
                     {set.name}
                   </Link>
                   <p className="muted small">
@@ -33,7 +39,7 @@ export function SidecarsPage(): React.JSX.Element {
                 </div>
                 <div>
                   <SetBadge set={set} /> <code>{imageList(set.containers)}</code>
-                  <p className="small">{set.message}</p>
+                  <p className="small">{messageOf(set)}</p>
                 </div>
                 <SetBar set={set} />
               </li>

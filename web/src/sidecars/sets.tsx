@@ -1,6 +1,8 @@
+import { useLive } from "../api/live";
 import { graphql } from "../generated";
 import type { SetFragment } from "../generated/graphql";
-import { Badge, Bar } from "../parts/Marks";
+import { Badge, Bar, type Tone } from "../parts/Marks";
+import { isStalled } from "../rollouts/status";
 
 graphql(`
   fragment Set on SidecarSet {
@@ -33,12 +35,59 @@ export const sidecarSets = graphql(`
   }
 `);
 
-export function SetBadge({ set }: { set: SetFragment }): React.JSX.Element {
-  if (set.reason === "Invalid" || set.reason === "Blocked") return <Badge tone="bad">{set.reason}</Badge>;
-  if (set.updatingPods > 0) return <Badge tone="busy">{set.updatingPods} updating</Badge>;
-  if (set.unhealthyPods > 0) return <Badge tone="bad">{set.unhealthyPods} unhealthy</Badge>;
+const holder = graphql(`
+  subscription SetRollout($namespace: String!, $name: String!) {
+    changed: rolloutChanged(namespace: $namespace, name: $name) {
+      ...Summary
+    }
+  }
+`);
+
+/** A tenant's share of a platform-wide set needs an address apart from that of the tenant's own set of that name. */
+export function pathOf({ scope, namespace, name }: { scope?: string | null; namespace: string; name: string }): string {
+  return scope ? `/sidecars/${scope}/${name}?platformWide=true` : `/sidecars/${namespace}/${name}`;
+}
+
+function matchesNothing(set: SetFragment): boolean {
+  return set.matchedPods === 0 && set.reason === "UpToDate";
+}
+
+export function messageOf(set: SetFragment): string {
+  return matchesNothing(set)
+    ? `No running pod has the labels ${set.selector}, so it adds no sidecar yet.`
+    : set.message;
+}
+
+function statusOf(set: SetFragment): { tone: Tone; label: string } {
+  const { reason, updatingPods, unhealthyPods } = set;
+  if (reason === "Invalid" || reason === "Blocked") return { tone: "bad", label: reason };
+  if (reason === "Pending") return { tone: "busy", label: reason };
+  if (matchesNothing(set)) return { tone: "warn", label: "Matches no pod" };
+  // A sidecar is not ready while it starts either, so this may be a healthy upgrade or a stuck one.
+  if (updatingPods > 0 && unhealthyPods > 0) return { tone: "warn", label: `${unhealthyPods} not ready` };
+  if (updatingPods > 0) return { tone: "busy", label: `${updatingPods} updating` };
+  if (unhealthyPods > 0) return { tone: "bad", label: `${unhealthyPods} unhealthy` };
+  if (reason === "Paused") return { tone: "warn", label: reason };
   const behind = set.matchedPods - set.updatedPods;
-  return behind > 0 ? <Badge tone="warn">{behind} behind</Badge> : <Badge tone="good">Up to date</Badge>;
+  if (reason === "NeedsRecreate") return { tone: "warn", label: `${behind} to recreate` };
+  return behind > 0 ? { tone: "warn", label: `${behind} behind` } : { tone: "good", label: "Up to date" };
+}
+
+function OwnBadge({ set }: { set: SetFragment }): React.JSX.Element {
+  const { tone, label } = statusOf(set);
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+/** Pods stay Updating when their batch has failed. Only the rollout knows that nothing moves any more. */
+function HeldBadge({ set, name }: { set: SetFragment; name: string }): React.JSX.Element {
+  const rollout = useLive(holder, { namespace: set.namespace, name }).items?.[0];
+  if (rollout && isStalled(rollout)) return <Badge tone="bad">Rollout failed</Badge>;
+  return <OwnBadge set={set} />;
+}
+
+export function SetBadge({ set }: { set: SetFragment }): React.JSX.Element {
+  // A tenant may not read the rollouts of a platform-wide set.
+  return set.rollout && !set.scope ? <HeldBadge set={set} name={set.rollout} /> : <OwnBadge set={set} />;
 }
 
 export function SetBar({ set }: { set: SetFragment }): React.JSX.Element {
