@@ -29,6 +29,8 @@ type (
 
 var (
 	errNoHealthFilter = &service.Error{Code: service.Invalid, Message: "healthy: this server cannot filter by it"}
+	errNoReasonFilter = &service.Error{Code: service.Invalid, Message: "reason: this server cannot filter by it"}
+	errNoPlatformWide = &service.Error{Code: service.Invalid, Message: "platformWide: this server cannot choose by it"}
 	errNoPolicies     = &service.Error{Code: service.Invalid, Message: "this server does not serve rollout policies"}
 )
 
@@ -54,22 +56,39 @@ func (a rootAdapter) SidecarSet() generated.SidecarSetResolver {
 	return sidecarSetAdapter{a.ResolverRoot.SidecarSet()}
 }
 
+func (a queryAdapter) SidecarSet(
+	ctx context.Context, namespace, name string, platformWide bool,
+) (*store.SidecarSet, error) {
+	if platformWide {
+		return nil, errNoPlatformWide
+	}
+	return a.QueryResolver.SidecarSet(ctx, namespace, name)
+}
+
 func (a queryAdapter) SidecarSetPods(
 	ctx context.Context, namespace, name string, state *store.SidecarState, injected, healthy *bool,
-	manager *store.SidecarManager, first int32, after *string,
+	reason *string, platformWide bool, manager *store.SidecarManager, first int32, after *string,
 ) (*model.PodSidecarConnection, error) {
-	if healthy != nil {
+	switch {
+	case healthy != nil:
 		return nil, errNoHealthFilter
+	case reason != nil:
+		return nil, errNoReasonFilter
+	case platformWide:
+		return nil, errNoPlatformWide
 	}
 	return a.QueryResolver.SidecarSetPods(ctx, namespace, name, state, injected, manager, first, after)
 }
 
 func (a sidecarSetAdapter) Pods(
 	ctx context.Context, set *store.SidecarSet, state *store.SidecarState, injected, healthy *bool,
-	first int32, after *string,
+	reason *string, first int32, after *string,
 ) (*model.PodSidecarConnection, error) {
-	if healthy != nil {
+	switch {
+	case healthy != nil:
 		return nil, errNoHealthFilter
+	case reason != nil:
+		return nil, errNoReasonFilter
 	}
 	return a.SidecarSetResolver.Pods(ctx, set, state, injected, first, after)
 }

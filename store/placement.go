@@ -92,7 +92,7 @@ type WorkloadImage struct {
 	Kind      string `json:"kind" doc:"The workload's kind."`
 	Workload  string `json:"workload" doc:"The workload's name."`
 	Container string `json:"container" doc:"The container's name."`
-	Image     string `json:"image" doc:"Its image in the newest revision, before overrides."`
+	Image     string `json:"image" doc:"Its image."`
 }
 
 // ApplyStrategy says how objects are written to a member.
@@ -118,17 +118,19 @@ type Binding struct {
 	Deleted bool `json:"-"`
 	Staleness
 
-	State      BindingState       `json:"state" enum:"Scheduled,Bound,Unscheduled" doc:"Whether the cluster is chosen, and has had its turn."`
-	Revision   string             `json:"revision" doc:"The revision that the cluster should have now. It is empty before its turn, and while its objects are removed."`
-	Overrides  []int32            `json:"overrides" nullable:"false" doc:"The indexes of that revision's overrides that apply to it."`
-	Failed     bool               `json:"failed" doc:"Whether an override or an apply has failed."`
-	Retriable  bool               `json:"retriable" doc:"Whether what is in the way is tried again with no change to the placement."`
-	Reason     string             `json:"reason" doc:"What is in the way, as one word for programs, or else Available."`
-	Cause      string             `json:"cause" doc:"Why the cluster is unreachable or a workload is not ready, as one word for programs. It may be empty."`
-	Message    string             `json:"message" doc:"More about it, for people. It may be empty."`
-	Objects    []PlacedObject     `json:"objects" nullable:"false" doc:"The objects that may be in the cluster."`
-	Kept       []PlacedObject     `json:"kept" nullable:"false" doc:"The objects that have left the placement and stay in the cluster, because they hold data."`
-	Conditions []BindingCondition `json:"conditions" nullable:"false" doc:"RolloutStarted, Overridden, Applied and Available, if they are for the present generation."`
+	State           BindingState       `json:"state" enum:"Scheduled,Bound,Unscheduled" doc:"Whether the cluster is chosen, and has had its turn."`
+	Revision        string             `json:"revision" doc:"The revision that the cluster should have now. It is empty before its turn, and while its objects are removed."`
+	Overrides       []int32            `json:"overrides" nullable:"false" doc:"The indexes of that revision's overrides that apply to it."`
+	Failed          bool               `json:"failed" doc:"Whether an override or an apply has failed."`
+	Retriable       bool               `json:"retriable" doc:"Whether what is in the way is tried again with no change to the placement."`
+	Reason          string             `json:"reason" doc:"What is in the way, as one word for programs, or else Available."`
+	Cause           string             `json:"cause" doc:"Why the cluster is unreachable or a workload is not ready, as one word for programs. It may be empty."`
+	Message         string             `json:"message" doc:"More about it, for people. It may be empty."`
+	Images          []WorkloadImage    `json:"images" nullable:"false" doc:"The images that were last applied to the cluster, with its overrides."`
+	AvailableImages []WorkloadImage    `json:"availableImages" nullable:"false" doc:"The images with which the cluster was last available. Pods may still run them while it is not."`
+	Objects         []PlacedObject     `json:"objects" nullable:"false" doc:"The objects that may be in the cluster."`
+	Kept            []PlacedObject     `json:"kept" nullable:"false" doc:"The objects that have left the placement and stay in the cluster, because they hold data."`
+	Conditions      []BindingCondition `json:"conditions" nullable:"false" doc:"RolloutStarted, Overridden, Applied and Available, if they are for the present generation."`
 }
 
 // BindingCondition is a condition with its generation.

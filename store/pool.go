@@ -17,6 +17,8 @@ type StandbyPool struct {
 	Replicas   int32  `json:"replicas" doc:"How many pods should stand by."`
 	Standby    int32  `json:"standby" doc:"How many do."`
 	Ready      int32  `json:"ready" doc:"How many of those could be promoted now."`
+	Failing    int32  `json:"failing" doc:"How many cannot start or have crashed. A pod that is only starting is not one."`
+	Cause      string `json:"cause" doc:"What is wrong with the first of those, as one word for programs, such as ImagePullBackOff. It is empty if none is failing."`
 	Promoted   int32  `json:"promoted" doc:"How many pods the pool has promoted so far."`
 	ColdStarts int32  `json:"coldStarts" doc:"How many pods the target has had to start cold since the pool was made."`
 

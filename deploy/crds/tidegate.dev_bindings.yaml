@@ -108,6 +108,12 @@ spec:
               observedGeneration: 0
             description: BindingStatus says what the cluster has.
             properties:
+              availableImages:
+                additionalProperties:
+                  type: string
+                description: AvailableImages has those with which the cluster was
+                  last available.
+                type: object
               cause:
                 description: Cause is one word for why the cluster is unreachable
                   or a workload is not ready, where that is known.
@@ -174,6 +180,12 @@ spec:
               failed:
                 description: Failed is true if the override or the apply failed.
                 type: boolean
+              images:
+                additionalProperties:
+                  type: string
+                description: Images has the images of the workloads as they were last
+                  applied, with overrides, by Kind/workload/container.
+                type: object
               kept:
                 description: Kept lists what is no longer placed in the cluster, and
                   was left there because it holds data or asks to stay.

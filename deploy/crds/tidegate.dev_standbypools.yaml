@@ -105,6 +105,8 @@ spec:
               observedGeneration: 0
             description: StandbyPoolStatus is how a pool stands.
             properties:
+              cause:
+                type: string
               coldStarts:
                 format: int32
                 type: integer
@@ -172,6 +174,11 @@ spec:
                   target when the last of its first pods was.
                 format: date-time
                 type: string
+              failing:
+                description: Failing counts the pods that cannot start or have crashed,
+                  and Cause says in one word why the first is.
+                format: int32
+                type: integer
               lastColdStart:
                 description: LastColdStart is when the newest pod in ColdStarts was
                   created.

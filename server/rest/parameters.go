@@ -28,7 +28,7 @@ type (
 	// Writing is part of every write.
 	Writing struct {
 		DryRun  bool   `query:"dryRun" doc:"Check the request and show its result, but store nothing."`
-		IfMatch string `header:"If-Match" doc:"An ETag. The write is a conflict if the object has changed since."`
+		IfMatch string `header:"If-Match" doc:"An ETag. The write is a conflict if the object has changed since. A PUT with 0 may only create."`
 	}
 
 	namespacePage struct {

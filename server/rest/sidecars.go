@@ -23,13 +23,19 @@ type (
 		Writing
 		Body map[string]any `doc:"The spec of a SidecarSet, as its CRD describes it."`
 	}
-	sidecarPodsRequest struct {
+	// NamedSet names a sidecar set.
+	NamedSet struct {
 		Named
+		PlatformWide bool `query:"platformWide" doc:"Takes the platform-wide set of that name, even if the namespace has its own."`
+	}
+	sidecarPodsRequest struct {
+		NamedSet
 		Paged
 		State    store.SidecarState   `query:"state" enum:"Updating,Normal" doc:"Only pods in this state."`
 		Injected string               `query:"injected" enum:"true,false" doc:"Only pods that have the sidecars, or only those that lack them."`
 		Healthy  string               `query:"healthy" enum:"true,false" doc:"Only pods whose sidecars are all ready, or only those with one that is not."`
 		Manager  store.SidecarManager `query:"manager" enum:"Tidegate,OpenKruise" doc:"With OpenKruise, the name is that of an OpenKruise SidecarSet."`
+		Reason   string               `query:"reason" doc:"Only pods with this reason, such as NeedsRecreate. Give it without state, injected and healthy."`
 	}
 )
 
@@ -50,7 +56,10 @@ func (a *api) sidecars() {
 			return ok(a.service.SidecarSets(ctx, "", service.Paging(*r)))
 		})
 	route(a, operation("getSidecarSet", http.MethodGet, sidecarSetPath, "Read a sidecar set"),
-		func(ctx context.Context, r *Named) (oneSidecarSet, error) {
+		func(ctx context.Context, r *NamedSet) (oneSidecarSet, error) {
+			if r.PlatformWide {
+				return ok(a.service.PlatformSidecarSet(ctx, r.ref()))
+			}
 			return ok(a.service.SidecarSet(ctx, r.ref()))
 		})
 	route(a, operation("getSidecarSetSpec", http.MethodGet, sidecarSetPath+"/spec", "Read a sidecar set's whole spec"),
@@ -74,7 +83,7 @@ func (a *api) sidecars() {
 }
 
 func (a *api) sidecarPods(ctx context.Context, r *sidecarPodsRequest) (podSidecars, error) {
-	filter := service.SidecarFilter{State: r.State, Manager: r.Manager}
+	filter := service.SidecarFilter{State: r.State, Manager: r.Manager, Reason: r.Reason, PlatformWide: r.PlatformWide}
 	if r.Injected != "" {
 		filter.Injected = new(r.Injected == "true")
 	}

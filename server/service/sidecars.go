@@ -17,6 +17,10 @@ type SidecarFilter struct {
 	Injected *bool
 	Healthy  *bool
 	Manager  store.SidecarManager
+	// Reason, such as NeedsRecreate, cannot be combined with State, Injected or Healthy.
+	Reason string
+	// PlatformWide asks for the platform-wide set of that name, even if the namespace has its own.
+	PlatformWide bool
 }
 
 // SidecarSet returns the namespace's own set of that name, or else its share of a platform-wide one.
@@ -25,6 +29,17 @@ func (s *Service) SidecarSet(ctx context.Context, ref Ref) (*store.SidecarSet, e
 		return r.SidecarSet(ctx, namespace, name, s.SystemNamespace)
 	}
 	return readOne(ctx, s, nounSidecarSet, ref, ownOrShare)
+}
+
+// PlatformSidecarSet returns a platform-wide set: whole in its own namespace, and in any other that one's share.
+func (s *Service) PlatformSidecarSet(ctx context.Context, ref Ref) (*store.SidecarSet, error) {
+	if ref.Namespace == s.SystemNamespace {
+		return s.SidecarSet(ctx, ref)
+	}
+	share := func(r *query.Reader, ctx context.Context, namespace, name string) (*store.SidecarSet, error) {
+		return r.SidecarSetShare(ctx, namespace, name, s.SystemNamespace)
+	}
+	return readOne(ctx, s, "platform-wide "+nounSidecarSet, ref, share)
 }
 
 // SidecarSets lists the sets that apply to a namespace, or with an empty one all that the caller may see.
@@ -46,10 +61,18 @@ func (s *Service) SidecarPods(
 		return page, err
 	}
 	podFilter := entry.SidecarFilter{State: filter.State, Injected: filter.Injected, Healthy: filter.Healthy}
+	if filter.Reason != "" && podFilter != (entry.SidecarFilter{}) {
+		return page, invalidField("reason", "give it without state, injected and healthy")
+	}
+	podFilter.Reason = filter.Reason
 	if filter.Manager == store.ManagerOpenKruise {
 		return s.reader.KruisePods(ctx, ref.Namespace, ref.Name, q, podFilter)
 	}
-	set, err := s.SidecarSet(ctx, ref)
+	readSet := s.SidecarSet
+	if filter.PlatformWide {
+		readSet = s.PlatformSidecarSet
+	}
+	set, err := readSet(ctx, ref)
 	if err != nil {
 		return page, err
 	}

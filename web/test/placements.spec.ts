@@ -48,7 +48,7 @@ test("a rollout counts clusters", async ({ page }) => {
   await page.goto(`/placements/${namespace}/web#token=${env("TOKEN")}`);
   await page.getByRole("link", { name: "Roll out in batches" }).click();
   await page.getByLabel("Image of app").fill("shop/web:v2");
-  await expect(page.getByRole("group", { name: "Batch 0" })).toContainText("1 of 2 clusters");
+  await expect(page.getByRole("group", { name: "Batch 1" })).toContainText("1 of 2 clusters");
   await page.getByRole("button", { name: "Start rollout" }).click();
   await expect(region(page, "Status")).toContainText("Needs approval");
   await expect(cluster(page, "eu-1")).toContainText("newest");

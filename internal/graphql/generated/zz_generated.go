@@ -180,9 +180,9 @@ type QueryResolver interface {
 	RolloutPolicy(ctx context.Context, namespace string, name string) (*store.RolloutPolicy, error)
 	RolloutPolicies(ctx context.Context, namespace *string, first int32, after *string) (*model.RolloutPolicyConnection, error)
 	RolloutPolicySpec(ctx context.Context, namespace string, name string) (map[string]any, error)
-	SidecarSet(ctx context.Context, namespace string, name string) (*store.SidecarSet, error)
+	SidecarSet(ctx context.Context, namespace string, name string, platformWide bool) (*store.SidecarSet, error)
 	SidecarSets(ctx context.Context, namespace *string, first int32, after *string) (*model.SidecarSetConnection, error)
-	SidecarSetPods(ctx context.Context, namespace string, name string, state *store.SidecarState, injected *bool, healthy *bool, manager *store.SidecarManager, first int32, after *string) (*model.PodSidecarConnection, error)
+	SidecarSetPods(ctx context.Context, namespace string, name string, state *store.SidecarState, injected *bool, healthy *bool, reason *string, platformWide bool, manager *store.SidecarManager, first int32, after *string) (*model.PodSidecarConnection, error)
 	SidecarSetSpec(ctx context.Context, namespace string, name string) (map[string]any, error)
 	PodSidecars(ctx context.Context, namespace string, name string) ([]store.PodSidecar, error)
 	StandbyPool(ctx context.Context, namespace string, name string) (*store.StandbyPool, error)
@@ -237,7 +237,7 @@ type SidecarSetResolver interface {
 
 	Rollout(ctx context.Context, obj *store.SidecarSet) (*string, error)
 
-	Pods(ctx context.Context, obj *store.SidecarSet, state *store.SidecarState, injected *bool, healthy *bool, first int32, after *string) (*model.PodSidecarConnection, error)
+	Pods(ctx context.Context, obj *store.SidecarSet, state *store.SidecarState, injected *bool, healthy *bool, reason *string, first int32, after *string) (*model.PodSidecarConnection, error)
 }
 type StandbyPoolResolver interface {
 	Pods(ctx context.Context, obj *store.StandbyPool, first int32, after *string) (*model.PodConnection, error)
@@ -484,12 +484,12 @@ type Query {
   rolloutPolicies(namespace: String, first: Int! = 100, after: String): RolloutPolicyConnection!
   "A rollout policy's spec, as putRolloutPolicy takes it. It needs the role admin."
   rolloutPolicySpec(namespace: String!, name: String!): Map
-  "The namespace's own sidecar set of that name, or else its share of a platform-wide one."
-  sidecarSet(namespace: String!, name: String!): SidecarSet
+  "The namespace's own sidecar set of that name, or else its share of a platform-wide one. With platformWide, only the latter."
+  sidecarSet(namespace: String!, name: String!, platformWide: Boolean! = false): SidecarSet
   "The sidecar sets that apply to a namespace, or without one those of every namespace that you may see."
   sidecarSets(namespace: String, first: Int! = 100, after: String): SidecarSetConnection!
-  "The pods that a sidecar set selects. With the manager OpenKruise, those of the namespace that its SidecarSet of that name has injected."
-  sidecarSetPods(namespace: String!, name: String!, state: SidecarState, injected: Boolean, healthy: Boolean, manager: SidecarManager, first: Int! = 100, after: String): PodSidecarConnection!
+  "The pods that a sidecar set selects. A reason, such as NeedsRecreate, goes without state, injected and healthy. PlatformWide is as for sidecarSet. With the manager OpenKruise, those of the namespace that its SidecarSet of that name has injected."
+  sidecarSetPods(namespace: String!, name: String!, state: SidecarState, injected: Boolean, healthy: Boolean, reason: String, platformWide: Boolean! = false, manager: SidecarManager, first: Int! = 100, after: String): PodSidecarConnection!
   "A sidecar set's whole spec, with its env values. It needs the role admin."
   sidecarSetSpec(namespace: String!, name: String!): Map
   "One pod's standing in each set that selects it or has injected it, OpenKruise's included."
@@ -512,7 +512,7 @@ type Query {
   bindings(namespace: String, placement: String, first: Int! = 100, after: String): BindingConnection!
 }
 
-"Writes need the role operator in the namespace, or admin for policies, for sidecar sets, for placements and for a rollout that changes more than a workload's images. With dryRun, they show their result and store nothing. With resourceVersion, they are a CONFLICT if the object has changed since. A reason goes into the rollout's history. With override and a reason, an admin of a policy's own namespace goes past its rules."
+"Writes need the role operator in the namespace, or admin for policies, for sidecar sets, for placements and for a rollout that changes more than a workload's images. With dryRun, they show their result and store nothing. With resourceVersion, they are a CONFLICT if the object has changed since; a put with \"0\" may only create. A reason goes into the rollout's history. With override and a reason, an admin of a policy's own namespace goes past its rules."
 type Mutation {
   "Starts a rollout. A repeat with the same name or idempotencyKey, and the same input, returns the first."
   createRollout(input: CreateRolloutInput!, idempotencyKey: String, dryRun: Boolean! = false): Rollout!
@@ -1773,7 +1773,7 @@ type SidecarSet implements Node {
   "When the set was created."
   createdAt: Time!
   "The pods that it selects, in the namespaces that you may see."
-  pods(state: SidecarState, injected: Boolean, healthy: Boolean, first: Int! = 100, after: String): PodSidecarConnection
+  pods(state: SidecarState, injected: Boolean, healthy: Boolean, reason: String, first: Int! = 100, after: String): PodSidecarConnection
 }
 
 "One container of a sidecar set."
@@ -2206,6 +2206,10 @@ type StandbyPool implements Node {
   standby: Int!
   "How many of those could be promoted now."
   ready: Int!
+  "How many cannot start or have crashed. A pod that is only starting is not one."
+  failing: Int!
+  "What is wrong with the first of those, as one word for programs, such as ImagePullBackOff. It is empty if none is failing."
+  cause: String!
   "How many pods the pool has promoted so far."
   promoted: Int!
   "How many pods the target has had to start cold since the pool was made."
@@ -2422,7 +2426,7 @@ type WorkloadImage {
   workload: String!
   "The container's name."
   container: String!
-  "Its image in the newest revision, before overrides."
+  "Its image."
   image: String!
 }
 
@@ -2476,6 +2480,10 @@ type Binding implements Node {
   cause: String!
   "More about it, for people. It may be empty."
   message: String!
+  "The images that were last applied to the cluster, with its overrides."
+  images: [WorkloadImage!]!
+  "The images with which the cluster was last available. Pods may still run them while it is not."
+  availableImages: [WorkloadImage!]!
   "The objects that may be in the cluster."
   objects: [PlacedObject!]!
   "The objects that have left the placement and stay in the cluster, because they hold data."
@@ -2923,6 +2931,10 @@ func (ec *executionContext) childFields_Binding(ctx context.Context, field graph
 		return ec.fieldContext_Binding_cause(ctx, field)
 	case "message":
 		return ec.fieldContext_Binding_message(ctx, field)
+	case "images":
+		return ec.fieldContext_Binding_images(ctx, field)
+	case "availableImages":
+		return ec.fieldContext_Binding_availableImages(ctx, field)
 	case "objects":
 		return ec.fieldContext_Binding_objects(ctx, field)
 	case "kept":
@@ -4359,6 +4371,10 @@ func (ec *executionContext) childFields_StandbyPool(ctx context.Context, field g
 		return ec.fieldContext_StandbyPool_standby(ctx, field)
 	case "ready":
 		return ec.fieldContext_StandbyPool_ready(ctx, field)
+	case "failing":
+		return ec.fieldContext_StandbyPool_failing(ctx, field)
+	case "cause":
+		return ec.fieldContext_StandbyPool_cause(ctx, field)
 	case "promoted":
 		return ec.fieldContext_StandbyPool_promoted(ctx, field)
 	case "coldStarts":
@@ -6690,30 +6706,46 @@ func (ec *executionContext) field_Query_sidecarSetPods_args(ctx context.Context,
 		return nil, err
 	}
 	args["healthy"] = arg4
-	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "manager",
-		func(ctx context.Context, v any) (*store.SidecarManager, error) {
-			return ec.unmarshalOSidecarManager2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐSidecarManager(ctx, v)
-		})
-	if err != nil {
-		return nil, err
-	}
-	args["manager"] = arg5
-	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "first",
-		func(ctx context.Context, v any) (int32, error) {
-			return ec.unmarshalNInt2int32(ctx, v)
-		})
-	if err != nil {
-		return nil, err
-	}
-	args["first"] = arg6
-	arg7, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg7
+	args["reason"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "platformWide",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["platformWide"] = arg6
+	arg7, err := graphql.ProcessArgField(ctx, rawArgs, "manager",
+		func(ctx context.Context, v any) (*store.SidecarManager, error) {
+			return ec.unmarshalOSidecarManager2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐSidecarManager(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["manager"] = arg7
+	arg8, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int32, error) {
+			return ec.unmarshalNInt2int32(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg8
+	arg9, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg9
 	return args, nil
 }
 
@@ -6758,6 +6790,14 @@ func (ec *executionContext) field_Query_sidecarSet_args(ctx context.Context, raw
 		return nil, err
 	}
 	args["name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "platformWide",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["platformWide"] = arg2
 	return args, nil
 }
 
@@ -6952,22 +6992,30 @@ func (ec *executionContext) field_SidecarSet_pods_args(ctx context.Context, rawA
 		return nil, err
 	}
 	args["healthy"] = arg2
-	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "first",
-		func(ctx context.Context, v any) (int32, error) {
-			return ec.unmarshalNInt2int32(ctx, v)
-		})
-	if err != nil {
-		return nil, err
-	}
-	args["first"] = arg3
-	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg4
+	args["reason"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int32, error) {
+			return ec.unmarshalNInt2int32(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg5
 	return args, nil
 }
 
@@ -8700,6 +8748,70 @@ func (ec *executionContext) _Binding_message(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_Binding_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Binding", field, false, false, "String")
+}
+
+func (ec *executionContext) _Binding_images(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Binding_images(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Images, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.WorkloadImage) graphql.Marshaler {
+			return ec.marshalNWorkloadImage2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐWorkloadImageᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Binding_images(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Binding",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WorkloadImage(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Binding_availableImages(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Binding_availableImages(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AvailableImages, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []store.WorkloadImage) graphql.Marshaler {
+			return ec.marshalNWorkloadImage2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐWorkloadImageᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Binding_availableImages(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Binding",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WorkloadImage(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Binding_objects(ctx context.Context, field graphql.CollectedField, obj *store.Binding) (ret graphql.Marshaler) {
@@ -17547,7 +17659,7 @@ func (ec *executionContext) _Query_sidecarSet(ctx context.Context, field graphql
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().SidecarSet(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string))
+			return ec.Resolvers.Query().SidecarSet(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["platformWide"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *store.SidecarSet) graphql.Marshaler {
@@ -17635,7 +17747,7 @@ func (ec *executionContext) _Query_sidecarSetPods(ctx context.Context, field gra
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().SidecarSetPods(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["state"].(*store.SidecarState), fc.Args["injected"].(*bool), fc.Args["healthy"].(*bool), fc.Args["manager"].(*store.SidecarManager), fc.Args["first"].(int32), fc.Args["after"].(*string))
+			return ec.Resolvers.Query().SidecarSetPods(ctx, fc.Args["namespace"].(string), fc.Args["name"].(string), fc.Args["state"].(*store.SidecarState), fc.Args["injected"].(*bool), fc.Args["healthy"].(*bool), fc.Args["reason"].(*string), fc.Args["platformWide"].(bool), fc.Args["manager"].(*store.SidecarManager), fc.Args["first"].(int32), fc.Args["after"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.PodSidecarConnection) graphql.Marshaler {
@@ -23454,7 +23566,7 @@ func (ec *executionContext) _SidecarSet_pods(ctx context.Context, field graphql.
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.SidecarSet().Pods(ctx, obj, fc.Args["state"].(*store.SidecarState), fc.Args["injected"].(*bool), fc.Args["healthy"].(*bool), fc.Args["first"].(int32), fc.Args["after"].(*string))
+			return ec.Resolvers.SidecarSet().Pods(ctx, obj, fc.Args["state"].(*store.SidecarState), fc.Args["injected"].(*bool), fc.Args["healthy"].(*bool), fc.Args["reason"].(*string), fc.Args["first"].(int32), fc.Args["after"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.PodSidecarConnection) graphql.Marshaler {
@@ -23945,6 +24057,52 @@ func (ec *executionContext) _StandbyPool_ready(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_StandbyPool_ready(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("StandbyPool", field, false, false, "Int")
+}
+
+func (ec *executionContext) _StandbyPool_failing(ctx context.Context, field graphql.CollectedField, obj *store.StandbyPool) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StandbyPool_failing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Failing, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int32) graphql.Marshaler {
+			return ec.marshalNInt2int32(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StandbyPool_failing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StandbyPool", field, false, false, "Int")
+}
+
+func (ec *executionContext) _StandbyPool_cause(ctx context.Context, field graphql.CollectedField, obj *store.StandbyPool) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StandbyPool_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StandbyPool_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StandbyPool", field, false, false, "String")
 }
 
 func (ec *executionContext) _StandbyPool_promoted(ctx context.Context, field graphql.CollectedField, obj *store.StandbyPool) (ret graphql.Marshaler) {
@@ -29517,6 +29675,16 @@ func (ec *executionContext) _Binding(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "images":
+			out.Values[i] = ec._Binding_images(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "availableImages":
+			out.Values[i] = ec._Binding_availableImages(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "objects":
 			out.Values[i] = ec._Binding_objects(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -34540,6 +34708,16 @@ func (ec *executionContext) _StandbyPool(ctx context.Context, sel ast.SelectionS
 			}
 		case "ready":
 			out.Values[i] = ec._StandbyPool_ready(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "failing":
+			out.Values[i] = ec._StandbyPool_failing(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cause":
+			out.Values[i] = ec._StandbyPool_cause(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}

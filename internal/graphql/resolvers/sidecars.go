@@ -18,7 +18,11 @@ type (
 func (r *resolver) SidecarSet() generated.SidecarSetResolver { return sidecarSetFields{r} }
 func (r *resolver) PodSidecar() generated.PodSidecarResolver { return podSidecarFields{} }
 
-func (q queries) SidecarSet(ctx context.Context, namespace, name string) (*store.SidecarSet, error) {
+func (q queries) SidecarSet(ctx context.Context, namespace, name string, platformWide bool) (*store.SidecarSet, error) {
+	if platformWide {
+		view, err := q.service.PlatformSidecarSet(ctx, ref(namespace, name))
+		return view, q.explain(ctx, err)
+	}
 	view, err := q.service.SidecarSet(ctx, ref(namespace, name))
 	return view, q.explain(ctx, err)
 }
@@ -32,10 +36,15 @@ func (q queries) SidecarSets(
 
 func (q queries) SidecarSetPods(
 	ctx context.Context, namespace, name string, state *store.SidecarState, injected, healthy *bool,
-	manager *store.SidecarManager, first int32, after *string,
+	reason *string, platformWide bool, manager *store.SidecarManager, first int32, after *string,
 ) (*model.PodSidecarConnection, error) {
 	filter := service.SidecarFilter{
-		State: orZero(state), Injected: injected, Healthy: healthy, Manager: orZero(manager),
+		State:        orZero(state),
+		Injected:     injected,
+		Healthy:      healthy,
+		Reason:       orZero(reason),
+		PlatformWide: platformWide,
+		Manager:      orZero(manager),
 	}
 	page, err := q.service.SidecarPods(ctx, ref(namespace, name), filter, paging(first, after))
 	return (*model.PodSidecarConnection)(connection(page, after)), q.explain(ctx, err)
@@ -67,10 +76,13 @@ func (m mutations) DeleteSidecarSet(
 
 func (f sidecarSetFields) Pods(
 	ctx context.Context, set *store.SidecarSet, state *store.SidecarState, injected, healthy *bool,
-	first int32, after *string,
+	reason *string, first int32, after *string,
 ) (*model.PodSidecarConnection, error) {
 	namespace := cmp.Or(set.Scope, set.Namespace)
-	return queries(f).SidecarSetPods(ctx, namespace, set.Name, state, injected, healthy, nil, first, after)
+	isShare := set.Scope != ""
+	return queries(f).SidecarSetPods(
+		ctx, namespace, set.Name, state, injected, healthy, reason, isShare, nil, first, after,
+	)
 }
 
 func (sidecarSetFields) Scope(_ context.Context, set *store.SidecarSet) (*string, error) {

@@ -24,10 +24,15 @@ type SidecarFilter struct {
 	State    store.SidecarState
 	Injected *bool
 	Healthy  *bool
+	// Reason goes with no other field. Each combination would cost every pod of a set more tags.
+	Reason string
 }
 
 // SidecarTag returns the tag of the entries that pass a filter. It is empty for the filter that all pass.
 func SidecarTag(f SidecarFilter) string {
+	if f.Reason != "" {
+		return "reason=" + f.Reason
+	}
 	tag := string(f.State)
 	if f.Injected != nil {
 		tag += "+" + strconv.FormatBool(*f.Injected)
@@ -47,6 +52,9 @@ func SidecarPod(key string, pod store.PodSidecar) viewcache.Change {
 				tags = append(tags, SidecarTag(SidecarFilter{State: state, Injected: injected, Healthy: healthy}))
 			}
 		}
+	}
+	if pod.Reason != "" {
+		tags = append(tags, SidecarTag(SidecarFilter{Reason: pod.Reason}))
 	}
 	return New(store.SidecarPods, key, 0, pod, tags[1:]...) // The first is the empty tag, which every entry has.
 }

@@ -28,13 +28,28 @@ func (r *Reader) SidecarSet(ctx context.Context, namespace, name, systemNamespac
 	if !apierrors.IsNotFound(ownErr) {
 		return own, ownErr
 	}
+	return r.liveShare(ctx, namespace, name, systemNamespace)
+}
+
+// SidecarSetShare returns a tenant's share of a platform-wide set, even if the tenant has a set of the same name.
+func (r *Reader) SidecarSetShare(
+	ctx context.Context, namespace, name, systemNamespace string,
+) (*store.SidecarSet, error) {
+	key := entry.Key(namespace, name, systemNamespace)
+	if cached := cachedView[store.SidecarSet](ctx, r, store.SidecarSets, key); cached != nil {
+		return cached, nil
+	}
+	return r.liveShare(ctx, namespace, name, systemNamespace)
+}
+
+func (r *Reader) liveShare(ctx context.Context, namespace, name, systemNamespace string) (*store.SidecarSet, error) {
 	share, err := r.liveSidecarSet(ctx, client.ObjectKey{Namespace: systemNamespace, Name: name}, namespace)
 	if err != nil {
 		return nil, err
 	}
 	// A tenant learns of a platform-wide set only if that has pods in the tenant's namespace.
-	if share.Scope != "" && share.MatchedPods == 0 {
-		return nil, ownErr
+	if share.MatchedPods == 0 {
+		return nil, apierrors.NewNotFound(v1alpha1.GroupVersion.WithResource("sidecarsets").GroupResource(), name)
 	}
 	return share, nil
 }

@@ -153,6 +153,8 @@ func Binding(b *v1alpha1.Binding) *store.Binding {
 		Reason:          cmp.Or(standing.Reason, reasonPending),
 		Cause:           standing.Cause,
 		Message:         standing.Message,
+		Images:          workloadImages(b.Status.Images),
+		AvailableImages: workloadImages(b.Status.AvailableImages),
 		Objects:         objectNames(b.Status.Objects),
 		Kept:            objectNames(b.Status.Kept),
 		Conditions:      []store.BindingCondition{},

@@ -17,6 +17,8 @@ func Pool(pool *v1alpha1.StandbyPool) *store.StandbyPool {
 		Replicas:        pool.Spec.Replicas,
 		Standby:         pool.Status.Standby,
 		Ready:           pool.Status.Ready,
+		Failing:         pool.Status.Failing,
+		Cause:           pool.Status.Cause,
 		Promoted:        pool.Status.Promoted,
 		ColdStarts:      pool.Status.ColdStarts,
 		Conditions:      conditionsAt(pool.Status.Conditions, pool.Generation),

@@ -108,6 +108,12 @@ type BindingStatus struct {
 	// Proven is set once Sent has been available: it is the sum of the objects' generations when it last was.
 	// +optional
 	Proven *int64 `json:"proven,omitempty"`
+	// Images has the images of the workloads as they were last applied, with overrides, by Kind/workload/container.
+	// +optional
+	Images map[string]string `json:"images,omitempty"`
+	// AvailableImages has those with which the cluster was last available.
+	// +optional
+	AvailableImages map[string]string `json:"availableImages,omitempty"`
 	// Objects lists all that may be in the cluster, except what is kept.
 	// +listType=atomic
 	// +optional

@@ -68,6 +68,11 @@ type StandbyPoolStatus struct {
 	Standby int32 `json:"standby"`
 	// +optional
 	Ready int32 `json:"ready"`
+	// Failing counts the pods that cannot start or have crashed, and Cause says in one word why the first is.
+	// +optional
+	Failing int32 `json:"failing,omitempty"`
+	// +optional
+	Cause string `json:"cause,omitempty"`
 	// Promoted and ColdStarts count the pods that the target has gained since the pool was made.
 	// +optional
 	Promoted int32 `json:"promoted"`

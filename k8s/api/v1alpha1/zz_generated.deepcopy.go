@@ -343,6 +343,20 @@ func (in *BindingStatus) DeepCopyInto(out *BindingStatus) {
 		*out = new(int64)
 		**out = **in
 	}
+	if in.Images != nil {
+		in, out := &in.Images, &out.Images
+		*out = make(map[string]string, len(*in))
+		for key, val := range *in {
+			(*out)[key] = val
+		}
+	}
+	if in.AvailableImages != nil {
+		in, out := &in.AvailableImages, &out.AvailableImages
+		*out = make(map[string]string, len(*in))
+		for key, val := range *in {
+			(*out)[key] = val
+		}
+	}
 	if in.Objects != nil {
 		in, out := &in.Objects, &out.Objects
 		*out = make([]PlacedObject, len(*in))

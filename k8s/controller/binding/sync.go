@@ -84,12 +84,14 @@ func (s *syncer) converge(ctx context.Context, desired []*unstructured.Unstructu
 	plan.Send(s.binding)
 
 	status := &s.binding.Status
+	status.Images = plan.ImagesOf(desired...)
 	generations := sumOfGenerations(s.objects)
 	unready := unreadyObjects(s.objects)
 	s.followPods(selectsPods(unready))
 	if len(unready) > 0 {
 		return explainUnready(status, generations, unready, s.member.Pods(s.binding.Namespace))
 	}
+	status.AvailableImages = status.Images
 
 	if err := s.prune(ctx); err != nil {
 		return err

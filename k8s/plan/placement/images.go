@@ -60,9 +60,16 @@ func slotsOf(objects ...*unstructured.Unstructured) map[string]map[string]any {
 func Images(content *v1alpha1.PlacementContent) map[string]string {
 	images := map[string]string{}
 	for _, manifest := range content.Manifests {
-		for slot, container := range slotsOf(parse(manifest.Raw)) {
-			images[slot], _ = container["image"].(string)
-		}
+		maps.Copy(images, ImagesOf(parse(manifest.Raw)))
+	}
+	return images
+}
+
+// ImagesOf returns the objects' images by slot.
+func ImagesOf(objects ...*unstructured.Unstructured) map[string]string {
+	images := map[string]string{}
+	for slot, container := range slotsOf(objects...) {
+		images[slot], _ = container["image"].(string)
 	}
 	return images
 }

@@ -42,6 +42,8 @@ func (s *Site) Report(
 	status.Promoted = lastPromotion(w, pool)
 	status.Standby = 0
 	status.Ready = 0
+	status.Failing = 0
+	status.Cause = ""
 	rules := metav1.Condition{Status: metav1.ConditionFalse, Reason: "SameRules"}
 
 	var reason, message string
@@ -50,6 +52,7 @@ func (s *Site) Report(
 	} else {
 		status.Standby = int32(len(g.members))
 		status.Ready = g.countReady()
+		status.Failing, status.Cause = g.countFailing(cause)
 		reason, message = g.describe(refusal, cause)
 		if step.starved != "" && pool.Spec.Replicas > 0 {
 			reason = reasonBlocked
@@ -98,6 +101,21 @@ func (g *Group) countReady() (n int32) {
 		}
 	}
 	return n
+}
+
+// countFailing counts the unready pods that are not just starting, and returns the cause of the first by name.
+func (g *Group) countFailing(cause func(*corev1.Pod) string) (n int32, firstCause string) {
+	var firstName string
+	for _, m := range g.members {
+		if m.ready || cause(m.Pod) == "" {
+			continue
+		}
+		n++
+		if n == 1 || m.Name < firstName {
+			firstName, firstCause = m.Name, cause(m.Pod)
+		}
+	}
+	return n, firstCause
 }
 
 // describe says how a pool's group stands, in one word and for people.

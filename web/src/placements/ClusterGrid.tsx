@@ -5,6 +5,7 @@ import { humanize } from "../parts/format";
 import { Badge } from "../parts/Marks";
 import { Card, Empty, Loading } from "../parts/Page";
 import { Paged } from "../parts/Pager";
+import "../styles/objects.css";
 import * as api from "./queries";
 
 type Binding = NonNullable<BindingsSubscription["changed"]>;
@@ -26,7 +27,7 @@ export function ClusterGrid(ref: { namespace: string; name: string }): React.JSX
             <table className="grid">
               <thead>
                 <tr>
-                  {["Cluster", "Revision", ...stages].map((title) => (
+                  {["Cluster", "Revision", "Images", ...stages].map((title) => (
                     <th key={title} scope="col">
                       {humanize(title)}
                     </th>
@@ -57,6 +58,9 @@ function ClusterRows({ binding, newest }: { binding: Binding; newest?: string })
             <span className="muted small">{binding.revision === newest ? "newest" : "earlier"}</span>
           )}
         </td>
+        <td data-title="Images">
+          <Images binding={binding} />
+        </td>
         {stages.map((stage) => (
           <td key={stage} data-title={humanize(stage)}>
             <Stage binding={binding} stage={stage} />
@@ -65,7 +69,7 @@ function ClusterRows({ binding, newest }: { binding: Binding; newest?: string })
       </tr>
       {binding.message && (
         <tr>
-          <td colSpan={6} className="small">
+          <td colSpan={7} className="small">
             {binding.message}{" "}
             {binding.failed &&
               (binding.retriable ? "It is tried again." : "It is not tried again until something changes.")}
@@ -74,12 +78,28 @@ function ClusterRows({ binding, newest }: { binding: Binding; newest?: string })
       )}
       {binding.kept.length > 0 && (
         <tr>
-          <td colSpan={6} className="small">
+          <td colSpan={7} className="small">
             Kept, though no longer placed: {binding.kept.map(({ kind, name }) => `${kind} ${name}`).join(", ")}
           </td>
         </tr>
       )}
     </tbody>
+  );
+}
+
+/** Shows the images that were applied. Until the cluster is available with them, its pods may run the earlier ones. */
+function Images({ binding }: { binding: Binding }): React.JSX.Element {
+  if (binding.images.length === 0) return <span className="muted">–</span>;
+  const earlier = new Map(binding.availableImages.map(({ key, image }) => [key, image]));
+  const moves = binding.images.map(({ key, image }) => [...new Set([earlier.get(key) ?? image, image])].join(" → "));
+  return (
+    <ul className="cluster-images">
+      {[...new Set(moves)].map((move) => (
+        <li key={move}>
+          <code>{move}</code>
+        </li>
+      ))}
+    </ul>
   );
 }
 

@@ -45,6 +45,14 @@ export const bindings = graphql(`
       reason
       cause
       message
+      images {
+        key
+        image
+      }
+      availableImages {
+        key
+        image
+      }
       kept {
         kind
         name

@@ -8,6 +8,8 @@ graphql(`
     replicas
     standby
     ready
+    failing
+    cause
     conditions {
       type
       status
@@ -20,6 +22,7 @@ graphql(`
 function statusOf(pool: PoolStatusFragment): { tone: Tone; label: string } {
   const reason = pool.conditions.find(({ type }) => type === "Ready")?.reason;
   if (reason && reason !== "Full" && reason !== "Filling") return { tone: "bad", label: humanize(reason) };
+  if (pool.failing > 0) return { tone: "bad", label: `${pool.failing} failing: ${pool.cause}` };
   if (pool.standby > pool.replicas) return { tone: "busy", label: "Shrinking" };
   if (pool.replicas === 0) return { tone: "idle", label: "Off" };
   if (reason === "Full") return { tone: "good", label: "Full" };
@@ -48,5 +51,5 @@ export function ReadyBar(props: { ready: number; starting?: number; size: number
 }
 
 export function PoolBar({ pool }: { pool: PoolStatusFragment }): React.JSX.Element {
-  return <ReadyBar ready={pool.ready} starting={pool.standby - pool.ready} size={pool.replicas} />;
+  return <ReadyBar ready={pool.ready} starting={pool.standby - pool.ready - pool.failing} size={pool.replicas} />;
 }

@@ -24,6 +24,8 @@ const setPods = graphql(`
     $state: SidecarState
     $injected: Boolean
     $healthy: Boolean
+    $reason: String
+    $platformWide: Boolean!
     $first: Int!
     $after: String
   ) {
@@ -33,6 +35,8 @@ const setPods = graphql(`
       state: $state
       injected: $injected
       healthy: $healthy
+      reason: $reason
+      platformWide: $platformWide
       first: $first
       after: $after
     ) {
@@ -58,13 +62,14 @@ const setPods = graphql(`
   }
 `);
 
-type Filter = Pick<SetPodsQueryVariables, "state" | "injected" | "healthy">;
+type Filter = Pick<SetPodsQueryVariables, "state" | "injected" | "healthy" | "reason">;
 
 const filters = new Map<string, Filter>([
   ["All", {}],
   ["Updating", { state: "Updating" }],
   ["Normal", { state: "Normal", injected: true }],
-  ["Failing", { healthy: false }],
+  ["Unhealthy", { healthy: false }],
+  ["Needs recreating", { reason: "NeedsRecreate" }],
   ["Not injected", { injected: false }],
 ]);
 
@@ -132,7 +137,14 @@ export function SidecarSetPage(ref: { namespace: string; name: string }): React.
 
 function Pods({ set, filter }: { set: SetFragment; filter: Filter }): React.JSX.Element {
   const { after, pager } = useCursor(pageSize);
-  const variables = { namespace: set.scope ?? set.namespace, name: set.name, first: pageSize, after, ...filter };
+  const variables = {
+    namespace: set.scope ?? set.namespace,
+    name: set.name,
+    platformWide: Boolean(set.scope),
+    first: pageSize,
+    after,
+    ...filter,
+  };
   const { data, error } = useApiQuery(["sidecarSetPods", variables], () => request(setPods, variables), {
     version: set,
     pollMs: 5000,

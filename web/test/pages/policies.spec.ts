@@ -20,14 +20,13 @@ test("a policy is created from the form and its YAML, shown, and deleted", async
   await expectErrorAt(yamlOf(page), /Line 2: A second document/);
   await expect(button(page, "Preview")).toBeDisabled();
   await yamlOf(page).fill(
-    "selector: {}\nplan:\n  maxSurge: lots\n  batches:\n    - {replicas: 1, nodeSelector: {zone: a}}",
+    "selector: {}\nplan:\n  maxSurge: -1\n  batches:\n    - {replicas: 1, nodeSelector: {zone: a}}",
   );
   await field(item(page, "Batch 1"), "Size").fill("150%");
   await button(page, "Preview").click();
   await expectErrorAt(field(item(page, "Batch 1"), "Size"), /150%/);
-  await yamlOf(page).fill((await yamlOf(page).inputValue()).replace("lots", "200%").replace("150%", "50%"));
+  await yamlOf(page).fill((await yamlOf(page).inputValue()).replace("150%", "50%"));
   await expect(field(item(page, "Batch 1"), "Size")).toHaveValue("50%");
-  await yamlOf(page).fill((await yamlOf(page).inputValue()).replace("200%", "-1"));
   await button(page, "Add a freeze").click();
   await field(item(page, "Freeze 1"), "Name").fill("weekend");
   await field(page, "Schedule").fill("on Fridays");

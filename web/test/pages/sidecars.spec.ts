@@ -51,7 +51,7 @@ test("a set is created, upgraded, told apart from its failed rollout, and delete
   await expect(button(page, "Edit")).toBeDisabled();
   await button(page, "Updating").click();
   await expect(pods).toHaveText([/Updating agent:v3-never-ready/]);
-  await button(page, "Failing").click();
+  await button(page, "Unhealthy").click();
   await expect(pods).toHaveText([/agent:v3-never-ready.*NotReady/]);
   await inspect(page, "sidecar-set-failed");
   await page.getByRole("link", { name: "Sidecars" }).click();
