@@ -164,6 +164,26 @@ func TestAPlatformWideSetShowsEachTenantItsOwnPods(t *testing.T) {
 	r.Do("resume")
 	r.Await(store.PhaseSucceeded, "Completed")
 	tenants[2].await(slowV2, 4)
+
+	// The tenant's own set of the same name has injected no pod.
+	tenant.try("containers: [{name: own, image: own:v1}]").WantPut(t)
+	var share store.SidecarSet
+	tenant.api.Do(http.MethodGet, tenant.path("sidecarsets/agent?platformWide=true"), nil).Decode(t, &share)
+	if share.Namespace != system || share.Scope != first.namespace {
+		t.Errorf("the tenant's share is %+v", share)
+	}
+	own := tenant.list("sidecarsets/agent/pods?reason=NotInjected")
+	shares := tenant.list("sidecarsets/agent/pods?platformWide=true&injected=true")
+	others := tenant.list("sidecarsets/agent/pods?reason=NeedsRecreate")
+	if len(own) != 3 || len(shares) != 3 || len(others) != 0 {
+		t.Errorf("the own set has %+v and %+v, and the platform's %+v", own, others, shares)
+	}
+	mixed := tenant.api.Do(http.MethodGet, tenant.path("sidecarsets/agent/pods?reason=Waiting&state=Normal"), nil)
+	if !strings.Contains(mixed.String(), "reason: give it without") {
+		t.Errorf("a reason with a state gets %s", mixed)
+	}
+	rig.WantRefused(t, outsider.api.Do(http.MethodGet, outsider.path("sidecarsets/agent?platformWide=true"), nil),
+		http.StatusNotFound)
 }
 
 func TestAbortPatchesABrokenSidecarBack(t *testing.T) {

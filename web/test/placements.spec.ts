@@ -49,12 +49,14 @@ test("a rollout counts clusters", async ({ page }) => {
   await page.getByRole("link", { name: "Roll out in batches" }).click();
   await page.getByLabel("Image of app").fill("shop/web:v2");
   await expect(page.getByRole("group", { name: "Batch 1" })).toContainText("1 of 2 clusters");
+  await page.getByRole("button", { name: "Preview" }).click();
   await page.getByRole("button", { name: "Start rollout" }).click();
   await expect(region(page, "Status")).toContainText("Needs approval");
-  await expect(cluster(page, "eu-1")).toContainText("newest");
-  await expect(cluster(page, "us-1")).toContainText("earlier");
+  await expect(cluster(page, "eu-1")).toContainText(/newest.*shop\/web:v2/);
+  await expect(cluster(page, "us-1")).toContainText(/earlier.*shop\/web:v1/);
   await inspect(page, "placement-rollout");
   await page.getByRole("button", { name: "Approve" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Approve" }).click();
   await expect(region(page, "Status")).toContainText("Succeeded");
   await expect(cluster(page, "us-1")).toContainText("newest");
 });
@@ -105,6 +107,6 @@ test("containers of one name have a field each, and a kept object is listed", as
   await expect(page.getByLabel("Image of front/app")).toHaveValue("shop/front:v1");
   await page.getByLabel("Image of worker/app").fill("shop/worker:v2");
   await page.getByRole("button", { name: "Preview" }).click();
-  await expect(region(page, "Preview")).toContainText(/worker\/app shop\/worker:v1.*shop\/worker:v2/);
+  await expect(region(page, "Preview")).toContainText(/worker\/app.*shop\/worker:v1.*shop\/worker:v2/);
   await expect(region(page, "Preview")).not.toContainText("front");
 });

@@ -8,6 +8,7 @@ import type { Role } from "../generated/graphql";
 import { ask } from "../parts/Confirm";
 import { useParameter } from "../parts/Filters";
 import { ErrorNotice } from "../parts/Page";
+import { offInOutage } from "../rollouts/rights";
 import "../styles/objects.css";
 import type { Kind, Ref } from "./kind";
 
@@ -15,7 +16,7 @@ import type { Kind, Ref } from "./kind";
 export function useWhyOff(namespace: string, role: Role): string | undefined {
   const missingRole = useMissingRole(namespace, role);
   const outage = useOutage();
-  return missingRole ?? (outage && "This is off while the page is not live.");
+  return missingRole ?? (outage && offInOutage);
 }
 
 /** Returns the viewer's namespace, if they have a role in just one. */

@@ -7,6 +7,7 @@ import { Card, Empty, Loading } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 import "../styles/objects.css";
 import * as api from "./queries";
+import { isFailing } from "./status";
 
 type Binding = NonNullable<BindingsSubscription["changed"]>;
 
@@ -111,9 +112,4 @@ function Stage({ binding, stage }: { binding: Binding; stage: string }): React.J
   const pendingTone = binding.retriable ? "warn" : "busy";
   const tone = isFailing(binding) ? "bad" : pendingTone;
   return <Badge tone={tone}>{humanize(binding.retriable ? binding.reason : binding.cause || binding.reason)}</Badge>;
-}
-
-/** A cause that is not retriable comes from a pod, such as ImagePullBackOff. An unreachable cluster is retriable. */
-function isFailing(binding: Binding): boolean {
-  return binding.failed || binding.reason === "Lapsed" || (binding.cause !== "" && !binding.retriable);
 }

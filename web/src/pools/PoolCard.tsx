@@ -52,7 +52,7 @@ export function PoolCard({ pool }: { pool: Pool }): React.JSX.Element {
   const message = messageOf(pool);
   const warned = pool.conditions.filter(({ type, status }) => warnings.includes(type) && status === "True");
   return (
-    <section className="card" aria-label={`${namespace}/${name}`}>
+    <section className="card pool" aria-label={`${namespace}/${name}`}>
       <div className="heading">
         <h2>{name}</h2>
         <PoolBadge pool={pool} />
@@ -82,6 +82,7 @@ export function PoolCard({ pool }: { pool: Pool }): React.JSX.Element {
         </p>
       ))}
       <ResizeForm pool={pool} />
+      <Actions kind={poolKind} object={pool} />
     </section>
   );
 }
@@ -109,13 +110,12 @@ function ResizeForm({ pool }: { pool: Pool }): React.JSX.Element {
 
   return (
     <form
-      className="resize"
       onSubmit={(event) => {
         event.preventDefault();
         saving.mutate();
       }}
     >
-      <Actions kind={poolKind} object={pool}>
+      <div className="buttons size">
         <label>
           Standby pods
           <input
@@ -129,7 +129,7 @@ function ResizeForm({ pool }: { pool: Pool }): React.JSX.Element {
           />
         </label>
         <button disabled={off || saving.isPending || typed === undefined}>Resize</button>
-      </Actions>
+      </div>
       <ErrorNotice error={saving.error} />
     </form>
   );

@@ -33,8 +33,8 @@ function statusOf(pool: PoolStatusFragment): { tone: Tone; label: string } {
 export function messageOf(pool: PoolStatusFragment): string | undefined {
   const ready = pool.conditions.find(({ type }) => type === "Ready");
   if (pool.standby > pool.replicas) return undefined;
-  if (ready?.reason !== "Full") return ready?.message;
-  return pool.replicas === 0 ? "No pod stands by, so the workload scales cold." : undefined;
+  const isOff = ready?.reason === "Full" && pool.replicas === 0;
+  return isOff ? "No pod stands by, so the workload scales cold." : ready?.message;
 }
 
 export function PoolBadge({ pool }: { pool: PoolStatusFragment }): React.JSX.Element {
@@ -46,7 +46,7 @@ export function PoolBadge({ pool }: { pool: PoolStatusFragment }): React.JSX.Ele
 export function ReadyBar(props: { ready: number; starting?: number; size: number }): React.JSX.Element {
   const { ready, starting = 0, size } = props;
   const done = Math.min(ready, size);
-  const unit = ready > size ? `ready, and ${ready - size} extra` : "ready";
+  const unit = ready > size ? `ready, ${ready - size} extra` : "ready";
   return <Bar done={done} coming={Math.min(starting, size - done)} of={size} unit={unit} />;
 }
 

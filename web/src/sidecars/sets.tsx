@@ -1,8 +1,7 @@
-import { useLive } from "../api/live";
 import { graphql } from "../generated";
 import type { SetFragment } from "../generated/graphql";
 import { Badge, Bar, type Tone } from "../parts/Marks";
-import { isStalled } from "../rollouts/status";
+import { useHolderFailed } from "./holder";
 
 graphql(`
   fragment Set on SidecarSet {
@@ -31,14 +30,6 @@ export const sidecarSets = graphql(`
   subscription Sets($namespace: String, $name: String) {
     changed: sidecarSetChanged(namespace: $namespace, name: $name) {
       ...Set
-    }
-  }
-`);
-
-const holder = graphql(`
-  subscription SetRollout($namespace: String!, $name: String!) {
-    changed: rolloutChanged(namespace: $namespace, name: $name) {
-      ...Summary
     }
   }
 `);
@@ -73,21 +64,11 @@ function statusOf(set: SetFragment): { tone: Tone; label: string } {
   return behind > 0 ? { tone: "warn", label: `${behind} behind` } : { tone: "good", label: "Up to date" };
 }
 
-function OwnBadge({ set }: { set: SetFragment }): React.JSX.Element {
-  const { tone, label } = statusOf(set);
-  return <Badge tone={tone}>{label}</Badge>;
-}
-
-/** Pods stay Updating when their batch has failed. Only the rollout knows that nothing moves any more. */
-function HeldBadge({ set, name }: { set: SetFragment; name: string }): React.JSX.Element {
-  const rollout = useLive(holder, { namespace: set.namespace, name }).items?.[0];
-  if (rollout && isStalled(rollout)) return <Badge tone="bad">Rollout failed</Badge>;
-  return <OwnBadge set={set} />;
-}
-
 export function SetBadge({ set }: { set: SetFragment }): React.JSX.Element {
   // A tenant may not read the rollouts of a platform-wide set.
-  return set.rollout && !set.scope ? <HeldBadge set={set} name={set.rollout} /> : <OwnBadge set={set} />;
+  const rolloutFailed = useHolderFailed(set.namespace, set.scope ? undefined : set.rollout);
+  const { tone, label } = statusOf(set);
+  return rolloutFailed ? <Badge tone="bad">Rollout failed</Badge> : <Badge tone={tone}>{label}</Badge>;
 }
 
 export function SetBar({ set }: { set: SetFragment }): React.JSX.Element {

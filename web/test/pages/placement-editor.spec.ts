@@ -34,6 +34,7 @@ test("a placement is created, shows each cluster's images, and is edited and del
   await button(page, "Save").click();
   await expect(grid).toContainText(/shop\/web:v1 → shop\/web:v2-pull-error.*Image pull back off/);
   expect(await cluster.podImages("web")).toEqual(["shop/web:v1", "shop/web:v2-pull-error"]);
+  await expect(region(page, "Status")).toContainText("Failing in 1 cluster");
   await inspect(page, "placement-failing");
 
   await confirmDeletion(page, "deleted in every cluster");

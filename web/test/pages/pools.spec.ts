@@ -76,13 +76,13 @@ test("pools say when they fail or have extra pods, and take no write in an outag
   await cluster.open(page, "/pools", "grace", "operator");
   await expect(card(long)).toContainText("2 failing: ImagePullBackOff");
   expect(await cluster.field(`tsp/${long}`, ".status.cause")).toBe("ImagePullBackOff");
-  await expect(card("cart")).toContainText("Serving2 of 2 ready, and 1 extra");
+  await expect(card("cart")).toContainText("Serving2 of 2 ready, 1 extra");
   await inspect(page, "pools");
 
   await field(card("cart"), "Standby pods").fill("3");
   down = true;
   await Promise.all(sockets.map((socket) => socket.close()));
-  await expect(card("cart")).toContainText("This is off while the page is not live.");
+  await expect(card("cart")).toContainText("The page is not live");
   for (const name of ["Resize", "Edit", "Delete"])
     await expect(card("cart").getByRole("button", { name })).toBeDisabled();
   down = false;
