@@ -39,7 +39,7 @@ export function FailureFields(props: Editing<CommonEntries> & { fallback: string
         paths={["progressDeadlineSeconds"]}
         value={entries.deadline}
         placeholder={fallback}
-        hint="How long a batch may go without progress. The usual is 600."
+        hint="How long a batch may go without progress. The default is 600."
         onChange={(deadline) => edit({ deadline })}
       />
     </>

@@ -5,6 +5,7 @@ import { ApiError, type FieldError } from "../api/request";
 import { isRepeatedClick } from "../parts/Confirm";
 import { useMayOverride } from "../parts/override";
 import { Card } from "../parts/Page";
+import { offInOutage } from "../rollouts/rights";
 import { FormFaults } from "./Field";
 import type { Submission } from "./useSubmission";
 
@@ -32,7 +33,7 @@ export function StartForm<Reply extends { name: string; repeated: boolean }>(pro
   const form = useRef<HTMLFormElement>(null);
   const whyId = useId();
   const [copied, setCopied] = useState<{ curl: string; note: string }>();
-  const outage = useOutage() && "This is off while the page is not live.";
+  const outage = useOutage() && offInOutage;
   const incomplete = props.incomplete ?? (typingFaults.length > 0 ? "Mend the marked fields first." : undefined);
   const whyOff = props.missingRole ?? outage ?? incomplete;
 

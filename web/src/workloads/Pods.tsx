@@ -7,7 +7,7 @@ import { Paged } from "../parts/Pager";
 import { Ago } from "../parts/time";
 import { Segments } from "../start/Field";
 
-function isFailing({ ready, terminating, reason }: WorkloadPodFragment): boolean {
+export function isFailing({ ready, terminating, reason }: WorkloadPodFragment): boolean {
   return !ready && !terminating && Boolean(reason);
 }
 

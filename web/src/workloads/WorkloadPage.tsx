@@ -3,6 +3,8 @@ import { Link, useLocation } from "wouter";
 import { ApiError } from "../api/request";
 import type { SummaryFragment, WorkloadDetailsFragment } from "../generated/graphql";
 import { isTargetKind, isWorkload } from "../kinds";
+import { plural } from "../parts/format";
+import { Badge } from "../parts/Marks";
 import { Card, ErrorNotice, MissingPage, Page } from "../parts/Page";
 import { ReadyBar } from "../pools/status";
 import { Rejected } from "../rollouts/Rejected";
@@ -11,7 +13,7 @@ import { newRolloutPath } from "../rollouts/targets";
 import "../styles/workloads.css";
 import { usePods, useRolloutsOf, useWorkload, type WorkloadRef } from "./load";
 import { Obstacle } from "./Obstacle";
-import { Pods } from "./Pods";
+import { isFailing, Pods } from "./Pods";
 import { PolicyCard, PoolCard, SidecarsCard } from "./Related";
 import { Revisions } from "./Revisions";
 import { LiveRollout, PastRollouts } from "./Rollouts";
@@ -34,6 +36,7 @@ function Workload({ namespace, kind, name }: WorkloadRef): React.JSX.Element {
     return <MissingPage {...ref} noun={kind} loaded={absent} error={error} />;
   }
   const live = latest && !hasEnded(latest) ? latest : undefined;
+  const failing = pods.data?.filter(isFailing).length ?? 0;
   const about = (
     <>
       {namespace} · {kind} ·{" "}
@@ -45,7 +48,8 @@ function Workload({ namespace, kind, name }: WorkloadRef): React.JSX.Element {
       <ErrorNotice error={error} />
       <Card title="Status">
         <p role="status">
-          <WorkloadBadges workload={workload} live={live} />
+          <WorkloadBadges workload={workload} live={live} />{" "}
+          {failing > 0 && <Badge tone="bad">{plural(failing, "pod")} failing</Badge>}
         </p>
         <Obstacle workload={workload} live={Boolean(live)} />
         {workload.rejectedBy && <Rejected namespace={namespace} target={ref} />}

@@ -2,6 +2,7 @@ import { useOutage } from "../api/outage";
 import { useMissingRole } from "../api/rights";
 import type { SummaryFragment, WorkloadDetailsFragment, WorkloadSummaryFragment } from "../generated/graphql";
 import { Badge } from "../parts/Marks";
+import { offInOutage } from "../rollouts/rights";
 import { RolloutBadge } from "../rollouts/status";
 
 /** A live rollout stands for the workload. A rejected template hides neither it nor missing pods. */
@@ -28,6 +29,6 @@ function Readiness({ workload }: { workload: WorkloadSummaryFragment }): React.J
 /** Says why the form for a rollout is of no use now. It has a way past a live rollout, and past a freeze. */
 export function useWhyNoRollout({ namespace, obstacle }: WorkloadDetailsFragment): string | undefined {
   const unsupported = obstacle?.reason === "Unsupported" ? "It cannot be rolled out as it stands." : undefined;
-  const outage = useOutage() && "This is off while the page is not live.";
+  const outage = useOutage() && offInOutage;
   return useMissingRole(namespace, "operator") ?? outage ?? unsupported;
 }

@@ -24,6 +24,7 @@ test("a workload is released, superseded, restarted and rolled back from its pag
   await previewAndStart(page, "broken", /\+shop\/web:v2-pull-error/);
   await page.goto(`${address}?pods=failing`);
   await expect(rows(page, "Pods")).toHaveText([/revision 2.*(ImagePullBackOff|ErrImagePull)/]);
+  await expect(region(page, "Status")).toContainText("1 pod failing");
   await expect(region(page, "Live rollout")).toContainText("broken");
   await expect(rows(page, "Revisions")).toHaveText([/Revision 2.*In rollout.*by broken/, /Revision 1.*Stable/]);
   await inspect(page, "workload-failing");
@@ -118,4 +119,32 @@ test("the list is filtered, and a page has its policy, sidecars, pool and obstac
   await cluster.open(page, `/workloads/${namespace}/Deployment/sick`, "victor", "viewer");
   await expect(button(page, "Restart")).toBeDisabled();
   await expect(button(page, "Restart")).toHaveAccessibleDescription(/needs the role operator/);
+});
+
+test("a StatefulSet takes the plan of a platform's policy that its operator may not read", async ({
+  page,
+  cluster,
+}) => {
+  const { namespace } = cluster;
+  const policy = {
+    namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } },
+    selector: {},
+    plan: { batches: [{ replicas: 1, pause: true }], progressDeadlineSeconds: 1200 },
+  };
+  const headers = { Authorization: `Bearer ${await cluster.token("ci", "*=admin")}` };
+  const path = `/api/v1/namespaces/tidegate-system/rolloutpolicies/${namespace}`;
+  await expect(await page.request.put(path, { headers, data: policy })).toBeOK();
+  await cluster.apply({ ...deploymentOf("db", 2), kind: "StatefulSet" });
+  await cluster.kubectl("rollout", "status", "statefulset/db");
+
+  await cluster.open(page, `/workloads/${namespace}/StatefulSet/db`, "olga", "operator");
+  await expect(region(page, "Policy")).toContainText(`The platform's policy ${namespace} applies`);
+  await expect(rows(page, "Pods")).toHaveText([/db-0.*revision 1/, /db-1.*revision 1/]);
+  await button(page, "Release").click();
+  await page.getByLabel("Image of app").fill("shop/db:v2");
+  await expect(region(page, "Plan")).toContainText("The preview shows it.");
+  await expect(page.getByLabel(/Max surge|Max unavailable|Shift requests/)).toHaveCount(0);
+  await previewAndStart(page, "db-v2", /approval.*20 min/);
+  await cluster.expectField("rollout/db-v2", ".spec.progressDeadlineSeconds", "1200");
+  await expect.poll(() => cluster.podImages("db")).toEqual(["shop/db:v1", "shop/db:v2"]);
 });
