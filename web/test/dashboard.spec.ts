@@ -49,6 +49,9 @@ test("sign in by OIDC, and go to each section by keyboard", async ({ page }) => 
     await expect(link).toHaveAttribute("aria-current", "page");
     await expect(page.getByRole("heading", { level: 1 })).toBeFocused();
   }
+  await page.getByRole("link", { name: "Rollouts", exact: true }).click();
+  await expect(page.getByText("There are no rollouts yet.")).toBeVisible();
+  await inspect(page, "rollouts-empty");
   await page.getByRole("link", { name: "REST reference" }).click();
   await expect(page).toHaveTitle("Tidegate REST reference");
 });
@@ -125,7 +128,8 @@ test("with OIDC, an expired socket connects again, and a refused one signs out",
       else void socket.close({ code: 4403, reason: "UNAUTHENTICATED: the token has expired" });
     });
   });
-  await page.goto(`/#token=${env("TOKEN")}`);
+  // This page follows nothing itself.
+  await page.goto(`/history#token=${env("TOKEN")}`);
   await expect(page.getByText("Your token has expired. Sign in again.")).toBeVisible();
   expect(connections).toBe(2);
 });

@@ -31,7 +31,7 @@ export const Row = memo(function Row({ release, state, isRejected }: Omit<Item, 
       <div>
         {hasFailingCanary(release) && (
           <>
-            <Badge tone="bad">{plural(release.failingReplicas, countedUnit(release))} failing</Badge>{" "}
+            <Badge tone="bad">{describeFailing(release)}</Badge>{" "}
           </>
         )}
         {isBlocked(release) && (
@@ -53,6 +53,10 @@ export const Row = memo(function Row({ release, state, isRejected }: Omit<Item, 
     </li>
   );
 });
+
+function describeFailing(release: Listed): string {
+  return `${plural(release.failingReplicas, countedUnit(release))} failing: ${release.failing[0]?.cause}`;
+}
 
 function describeTargets(release: Listed): string {
   if (!isGroup(release)) {

@@ -10,6 +10,7 @@ graphql(`
     blocked
     failing {
       updated
+      cause
     }
   }
 `);
@@ -20,6 +21,7 @@ graphql(`
     blocked
     failing {
       updated
+      cause
     }
   }
 `);

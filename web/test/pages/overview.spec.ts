@@ -69,7 +69,7 @@ test("what fails comes first and is filtered for, also while its phase looks wel
   await confirm(page, "Abort");
   await expect(row(page, "Failing", "git-")).toContainText("still has the rejected template (shop/git:v2)");
   expect(await cluster.field("deployment/git", ".metadata.labels.tidegate\\.dev/intercept")).toBe("rejected");
-  await expect(row(page, "Failing", "canary-v2")).toContainText("1 pod failing");
+  await expect(row(page, "Failing", "canary-v2")).toContainText("1 pod failing: NotReady");
   await expect(row(page, "Failing", "cart-v2")).toContainText("Batch failed");
   await expect(rows(page, "In progress")).toHaveText([/^well-v2.*Baking/]);
 
