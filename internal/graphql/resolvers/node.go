@@ -1,7 +1,6 @@
 package resolvers
 
 import (
-	"cmp"
 	"context"
 
 	"tidegate.dev/tidegate/internal/nodeid"
@@ -44,7 +43,10 @@ func (q queries) readNode(ctx context.Context, id nodeid.ID) (store.Node, error)
 	case "RolloutPolicy":
 		return q.service.Policy(ctx, named)
 	case "SidecarSet":
-		return q.service.SidecarSet(ctx, ref(cmp.Or(id.Part, id.Namespace), id.Name))
+		if id.Part != "" {
+			return q.service.PlatformSidecarSet(ctx, ref(id.Part, id.Name))
+		}
+		return q.service.SidecarSet(ctx, named)
 	case "StandbyPool":
 		return q.service.Pool(ctx, named)
 	case "Cluster":
