@@ -80,10 +80,8 @@ function Dialog({ title, content, verb, look = "danger", reason, answer }: OpenQ
     answer(event.currentTarget.returnValue === "yes" ? typed.trim() : undefined);
   }
 
-  function closeWith(returnValue: string): React.MouseEventHandler {
-    return (event) => {
-      if (!isRepeatedClick(event)) dialog.current?.close(returnValue);
-    };
+  function onClick(event: React.MouseEvent<HTMLButtonElement>): void {
+    if (!isRepeatedClick(event)) dialog.current?.close(event.currentTarget.value);
   }
 
   return (
@@ -102,11 +100,11 @@ function Dialog({ title, content, verb, look = "danger", reason, answer }: OpenQ
         </label>
       )}
       <div className="buttons">
-        <button ref={cancel} onClick={closeWith("no")}>
+        <button ref={cancel} value="no" onClick={onClick}>
           {verb ? "Cancel" : "Close"}
         </button>
         {verb && (
-          <button className={look} disabled={reason?.required && !typed.trim()} onClick={closeWith("yes")}>
+          <button className={look} disabled={reason?.required && !typed.trim()} value="yes" onClick={onClick}>
             {verb}
           </button>
         )}

@@ -10,7 +10,8 @@ import { isSteerable, type Release } from "./status";
 function explainRefusal(release: Release, commands: Command[]): string | undefined {
   if (!isSteerable(release) || !release.viewerApprovalRefusal) return undefined;
   const mayOverride = commands.some(({ label, run }) => label === "Approve" && run);
-  return `${mayOverride ? "Only an override lets you approve" : "You cannot approve"}: ${release.viewerApprovalRefusal}`;
+  const consequence = mayOverride ? "Only an override lets you approve" : "You cannot approve";
+  return `${consequence}: ${release.viewerApprovalRefusal}`;
 }
 
 /** The buttons use aria-disabled, which keeps the focus, so the keyboard does not lose its place after a command. */

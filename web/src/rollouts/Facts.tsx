@@ -5,7 +5,7 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }): React.JS
   return (
     <dl className="facts small">
       {Object.entries(facts)
-        .filter(([, value]) => value)
+        .filter(([, value]) => Boolean(value))
         .map(([name, value]) => (
           <div key={name}>
             <dt>{name}</dt>

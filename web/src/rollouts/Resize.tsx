@@ -47,7 +47,7 @@ function conflictOf(release: ReleaseDetails, { base, drafts }: Edit): Conflict |
     return { kind: "ended", message: `The ${nounOf(release)} ${state}, so its batches can no longer be changed.` };
   }
   if (!same(release.batches.map(draftOf), base)) {
-    return { kind: "replaced", message: "Someone else has changed the batches to those shown above." };
+    return { kind: "replaced", message: "Someone else has changed the batches. Theirs are above this form." };
   }
   const locked = countLocked(release, drafts);
   if (locked === countStarted(release)) return undefined;

@@ -48,7 +48,7 @@ test("a rollout is approved and undone, and then says so", async ({ page, cluste
 
 test("a question outlasts its row's move, and an outage leaves only pause and abort", async ({ page, cluster }) => {
   await cluster.deployment("web", 2);
-  await cluster.start("web-v2", "web", "shop/web:v2", { batches: [{ replicas: 1, bakeSeconds: 600 }] });
+  await cluster.start("web-v2", "web", "shop/web:v2-never-ready");
   let cut = (): void => {};
   let isDown = false;
   await page.routeWebSocket(/graphql/, (socket) => {
@@ -57,7 +57,7 @@ test("a question outlasts its row's move, and an outage leaves only pause and ab
     else socket.connectToServer();
   });
   await cluster.open(page, `/rollouts/${cluster.namespace}/web-v2`);
-  await expect(status(page)).toContainText("Baking");
+  await expect(timeline(page).first()).toContainText("Running");
   await button(page, "Edit batches").click();
   isDown = true;
   cut();
@@ -67,6 +67,8 @@ test("a question outlasts its row's move, and an outage leaves only pause and ab
   await cluster.expectField("rollout/web-v2", ".status.reason", "PausedByUser");
 
   isDown = false;
+  await page.reload();
+  await expect(timeline(page).first()).toContainText("Paused");
   await page.goto("/rollouts");
   await button(page, "Abort").click();
   await cluster.api("POST", "rollouts/web-v2/resume");
