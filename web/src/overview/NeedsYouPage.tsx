@@ -35,26 +35,22 @@ function NeedsYou(): React.JSX.Element {
     <Page title="Needs you" actions={actions}>
       {isCalm && !isComplete ? <Loading error={error} /> : <ErrorNotice error={error} />}
       {isCalm && isComplete && !error && <Calm namespace={namespace} />}
-      <Section key={`failing ${namespace}`} title="Failing" items={failing} pageSize={10} />
-      <Section key={`yours ${namespace}`} title="Waiting for your approval" items={approvable} pageSize={10} />
-      <Section key={`frozen ${namespace}`} title="Frozen" items={frozen} pageSize={10} />
-      <Section
-        key={`waiting ${namespace}`}
-        title="Paused, or waiting for others"
-        items={inState("waiting")}
-        pageSize={briefPageSize}
-      />
-      <Section key={`moving ${namespace}`} title="In progress" items={inState("moving")} pageSize={briefPageSize} />
+      <Section title="Failing" items={failing} pageSize={10} />
+      <Section title="Waiting for your approval" items={approvable} pageSize={10} />
+      <Section title="Frozen" items={frozen} pageSize={10} />
+      <Section title="Paused, or waiting for others" items={inState("waiting")} pageSize={briefPageSize} />
+      <Section title="In progress" items={inState("moving")} pageSize={briefPageSize} />
     </Page>
   );
 }
 
 function Calm({ namespace }: { namespace: string }): React.JSX.Element {
   if (useOutage()) return <Empty>Nothing needed you when the connection was lost.</Empty>;
+  const where = namespace && ` in ${namespace}`;
   const list = namespace ? `/rollouts?${new URLSearchParams({ namespace })}` : "/rollouts";
   return (
     <Empty>
-      Nothing needs you{namespace && ` in ${namespace}`}: no rollout is failing, frozen or waiting for your approval.{" "}
+      Nothing needs you{where}: no rollout is failing, frozen or waiting for your approval.{" "}
       <Link href={list}>See all rollouts</Link>.
     </Empty>
   );

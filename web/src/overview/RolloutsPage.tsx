@@ -68,7 +68,7 @@ export function RolloutsPage(): React.JSX.Element {
       </NoneShown>
       {sections.map((section) => (
         <Section
-          key={[section.title, filters.key, state, type].join(" ")}
+          key={section.title}
           title={section.title}
           items={section.states.flatMap((wanted) => shown.filter((item) => item.state === wanted))}
         />

@@ -1,3 +1,4 @@
+import { useSearch } from "wouter";
 import { Paged } from "../parts/Pager";
 import { pathOf } from "../rollouts/status";
 import { Row } from "./Row";
@@ -6,13 +7,14 @@ import type { Item } from "./triage";
 /** A titled list, which is left out while it is empty. Only one page is drawn, however long it is. */
 export function Section(props: { title: string; items: Item[]; pageSize?: number }): React.JSX.Element | null {
   const { title, items, pageSize = 25 } = props;
+  const filters = useSearch();
   if (items.length === 0) return null;
   return (
     <section aria-label={title}>
       <h2>
         {title} <span className="muted">{items.length}</span>
       </h2>
-      <Paged items={items} size={pageSize}>
+      <Paged items={items} size={pageSize} filters={filters}>
         {(page) => (
           <ul className="rows">
             {page.map(({ release, state, isRejected }) => (

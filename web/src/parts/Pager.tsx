@@ -25,17 +25,17 @@ function Pager(props: {
   );
 }
 
-/** Draws one page of a list that is loaded whole. */
-export function Paged<T>({
-  items,
-  size,
-  children,
-}: {
+/** Draws one page of a list that is loaded whole. It starts again at the first page when `filters` changes. */
+export function Paged<T>(props: {
   items: T[];
   size: number;
+  filters?: string;
   children: (page: T[]) => ReactNode;
 }): React.JSX.Element {
-  const [wanted, setWanted] = useState(0);
+  const { items, size, filters, children } = props;
+  const [position, setPosition] = useState({ filters, wanted: 0 });
+  if (position.filters !== filters) setPosition({ filters, wanted: 0 });
+  const wanted = position.filters === filters ? position.wanted : 0;
   const lastPage = Math.max(0, Math.ceil(items.length / size) - 1);
   const page = Math.min(wanted, lastPage);
   return (
@@ -46,7 +46,7 @@ export function Paged<T>({
         size={size}
         total={items.length}
         more={(page + 1) * size < items.length}
-        turn={(by) => setWanted(page + by)}
+        turn={(by) => setPosition({ filters, wanted: page + by })}
       />
     </>
   );

@@ -59,7 +59,7 @@ test("what fails comes first and is filtered for, also while its phase looks wel
     plan: { batches: [{ replicas: 1, pause: true }] },
   });
   await cluster.start("canary-v2", "canary", "shop/canary:v2-unready-after-2s");
-  await cluster.start("cart-v2", "cart", "shop/cart:v2-pull-error", { progressDeadlineSeconds: 2 });
+  await cluster.start("cart-v2", "cart", "shop/cart:v2-pull-error", { progressDeadlineSeconds: 5 });
   await cluster.start("well-v2", "well", "shop/well:v2", { batches: [{ replicas: 1, bakeSeconds: 600 }] });
   await cluster.expectField("rolloutpolicy/gated", '.status.conditions[?(@.type=="Ready")].status', "True");
   await cluster.kubectl("set", "image", "deployment/git", "app=shop/git:v2");

@@ -44,3 +44,20 @@ test("the first load is small, long lists come in pages, and an emptied page is 
   await expect(rows).toHaveCount(2 * left.length);
   await expect(button(page, "Next")).toHaveCount(0);
 });
+
+test("a sidecar set's pods come in pages", async ({ page, cluster }) => {
+  const labels = { app: "many" };
+  const items = numbered("pod", 51).map((name) => ({
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { name, labels },
+    spec: { schedulerName: "none", containers: [{ name: "app", image: "web:v1" }] },
+  }));
+  await cluster.apply(...items);
+  const containers = [{ name: "agent", image: "agent:v1" }];
+  await cluster.api("PUT", "sidecarsets/agent", { selector: { matchLabels: labels }, containers });
+  await cluster.open(page, `/sidecars/${cluster.namespace}/agent`);
+  await expect(page.getByText("1–50 of 51")).toBeVisible();
+  await button(page, "Next").click();
+  await expect(region(page, "Pods").getByRole("listitem")).toContainText(["pod-50"]);
+});
