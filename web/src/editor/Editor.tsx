@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { useEffect, useMemo, useRef } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
 import { useLocation } from "wouter";
 import { ApiError } from "../api/request";
 import { ErrorNotice } from "../parts/Page";
@@ -23,6 +23,12 @@ function whyIncomplete({ namespace, name, base }: Draft, spec?: object): string 
   return isSame(base, spec) ? "Change something first." : undefined;
 }
 
+function useLastDefined<T>(value?: T): T | undefined {
+  const [last, setLast] = useState(value);
+  if (value !== undefined && value !== last) setLast(value);
+  return value ?? last;
+}
+
 /** Edits one spec in two views, a form and YAML. It saves only what has been previewed. */
 export function Editor({ kind, initial }: { kind: EditableKind; initial: Draft }): React.JSX.Element {
   const [, navigate] = useLocation();
@@ -30,7 +36,8 @@ export function Editor({ kind, initial }: { kind: EditableKind; initial: Draft }
   const { draft, restored, change, reset } = useDraft(initial);
   const parsed = useMemo(() => parseSpec(draft.text), [draft.text]);
   const { spec } = parsed;
-  const sections = spec ? kind.sections(spec, draft) : [];
+  const shown = useLastDefined(spec) ?? {};
+  const sections = kind.sections(shown, draft);
 
   const previewing = useMutation({ mutationFn: (edit: Edit) => preview(kind, edit) });
   const saving = useMutation({ mutationFn: (edit: Edit) => save(kind, edit) });
@@ -85,16 +92,15 @@ export function Editor({ kind, initial }: { kind: EditableKind; initial: Draft }
       <fieldset className="pair" disabled={saving.isPending}>
         <div className="stack">
           {!draft.base && <Identity value={draft} errors={errors} onChange={edit} />}
-          {spec ? (
+          {/* While the YAML has a fault the form is off, but stays, so that the page does not jump under the cursor. */}
+          <fieldset className="stack" disabled={!spec}>
             <SpecForm
               sections={sections}
-              spec={spec}
+              spec={shown}
               errors={errors}
-              onChange={(path, value) => edit({ text: toYaml(withValue(spec, path, value)) })}
+              onChange={(path, value) => edit({ text: toYaml(withValue(shown, path, value)) })}
             />
-          ) : (
-            <p className="card muted">The form comes back once the YAML is mended.</p>
-          )}
+          </fieldset>
         </div>
         <YamlCard
           text={draft.text}

@@ -17,7 +17,7 @@ export function YamlCard(props: {
   return (
     <div className="yaml">
       <Card title="YAML">
-        <p className="muted small">The whole spec, as the form has it too. {hint} Comments are not kept.</p>
+        <p className="muted small">This is the whole spec, which the form edits too. {hint} Comments are not kept.</p>
         <textarea
           aria-label="Spec as YAML"
           aria-invalid={Boolean(parsed.fault) || errors.length > 0}

@@ -91,7 +91,7 @@ function effectsOf(before: Spec | undefined, after: Spec, placement: PutPlacemen
   const texts = [
     changed("manifests", "overrides") &&
       `The change goes to the clusters, ${placement.strategy.maxUnavailable} at a time, with no gate and no bake. ` +
-        "For new images, roll out in batches instead.",
+        "New images can have gates: use Roll out in batches instead.",
     removed.length > 0 && `These are deleted in every cluster, unless they hold data: ${removed.join(", ")}.`,
     changed("clusterSelector", "numberOfClusters") &&
       `It moves to ${chosen}. Its objects are deleted in any cluster that is no longer chosen.`,

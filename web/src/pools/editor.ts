@@ -59,7 +59,7 @@ function effectsOf(before: Spec | undefined, replicas: number): Effect[] {
   const more = replicas - Number(before?.replicas ?? 0);
   if (more === 0) return [{ text: "No pod starts." }];
   if (more < 0) return [{ text: `It deletes ${plural(-more, "standby pod")}. Serving pods stay.`, atOnce: true }];
-  const text = `It starts ${plural(more, "standby pod")}, if the workload exists. They run, but are in no Service.`;
+  const text = `It starts ${plural(more, "standby pod")}, if the workload exists. Such pods run, in no Service.`;
   return [{ text, atOnce: true }];
 }
 

@@ -76,7 +76,7 @@ function effectsOf(set: PutSidecarSetMutation["set"]): Effect[] {
   if (inPlace > 0 && !paused) {
     const text =
       `Sidecars restart in ${plural(inPlace, "running pod")}, ${maxUnavailable} at a time, with no gate and no bake. ` +
-      "For those, upgrade in batches instead.";
+      "To have gates, use Upgrade in batches instead.";
     effects.push({ text, atOnce: true });
   } else {
     effects.push({ text: `No running pod changes${inPlace > 0 ? " while upgrades are paused" : ""}.` });

@@ -7,7 +7,7 @@ function policyOf(spec: object): object {
   return { apiVersion: "tidegate.dev/v1alpha1", kind: "RolloutPolicy", metadata: { name: "prod" }, spec };
 }
 
-test("a policy is created from the form and its YAML, shown, and deleted", async ({ page, cluster }) => {
+test("a policy is created from the form and its YAML, shown, and deleted", async ({ page, cluster, pageErrors }) => {
   await cluster.apply(deploymentOf("web", 0), deploymentOf("batch", 0));
   await cluster.kubectl("patch", "deployment/batch", `--patch={"spec":{"paused":true}}`);
   await cluster.open(page, "/policies");
@@ -19,6 +19,13 @@ test("a policy is created from the form and its YAML, shown, and deleted", async
   await yamlOf(page).fill("selector: {}\n---\nplan: {}");
   await expectErrorAt(yamlOf(page), /Line 2: A second document/);
   await expect(button(page, "Preview")).toBeDisabled();
+  await expect(field(page, "Workload labels")).toBeDisabled();
+  await yamlOf(page).fill("selector: {}\nplan:\n  maxSurg: 1");
+  await button(page, "Preview").click();
+  await expectErrorAt(yamlOf(page), /Line 3, plan.maxSurg: /);
+  // GraphQL refuses an unknown field with that status, which the browser itself logs.
+  await expect.poll(() => pageErrors).toEqual([expect.stringContaining("422")]);
+  pageErrors.pop();
   await yamlOf(page).fill(
     "selector: {}\nplan:\n  maxSurge: -1\n  batches:\n    - {replicas: 1, nodeSelector: {zone: a}}",
   );
@@ -72,11 +79,16 @@ test("a policy is created from the form and its YAML, shown, and deleted", async
 });
 
 test("a save replaces nobody's work, and a change of status is no conflict", async ({ page, cluster }) => {
-  const plan = { maxSurge: 3, batches: [{ replicas: 1 }] };
+  const checks = [{ name: "errors", prometheus: { query: "vector(0)", min: 0, max: 0.5 } }];
+  const match = [{ headers: [{ name: "x-canary", value: "yes" }] }];
+  const batches = [{ replicas: 1, weight: 0, match, bakeSeconds: 60, checks }];
+  const plan = { maxSurge: 3, batches, traffic: { httpRoute: "{{target}}", service: "{{target}}" } };
+  const freezes = [{ name: "sale", from: "2020-11-26T00:00:00Z", until: "2020-11-30T00:00:00Z" }];
+  const rest = { selector: {}, rules: { allowPromote: false, freezes } };
   await cluster.open(page, "/policies/new");
   await field(page, "Name").fill("prod");
   await preview(page, "The server accepts this");
-  await beforeNextWrite(page, () => cluster.apply(policyOf({ selector: {}, plan })));
+  await beforeNextWrite(page, () => cluster.apply(policyOf({ ...rest, plan })));
   await button(page, "Create").click();
   await expectErrorAt(field(page, "Name"), /There is already a policy prod/);
   expect(await cluster.field("rolloutpolicy/prod", ".spec.plan.maxSurge")).toBe("3");
@@ -84,7 +96,7 @@ test("a save replaces nobody's work, and a change of status is no conflict", asy
   await page.goto(`/policies/${cluster.namespace}/prod/edit`);
   await field(page, "Deadline (s)").fill("90");
   await preview(page, /plan.progressDeadlineSeconds.*90/);
-  await beforeNextWrite(page, () => cluster.apply(policyOf({ selector: {}, plan: { ...plan, maxSurge: 4 } })));
+  await beforeNextWrite(page, () => cluster.apply(policyOf({ ...rest, plan: { ...plan, maxSurge: 4 } })));
   await button(page, "Save").click();
   await expect(region(page, "Their edit")).toContainText(/plan.maxSurge.*3.*4/);
   expect(await cluster.field("rolloutpolicy/prod", ".spec.plan.progressDeadlineSeconds")).not.toBe("90");
@@ -98,8 +110,8 @@ test("a save replaces nobody's work, and a change of status is no conflict", asy
   });
   await button(page, "Save").click();
   await expect(region(page, "Plan")).toContainText("90 s without progress");
-  const stored = JSON.parse(await cluster.field("rolloutpolicy/prod", ".spec.plan")) as unknown;
-  expect(stored).toMatchObject({ maxSurge: 4, progressDeadlineSeconds: 90 });
+  const stored = JSON.parse(await cluster.field("rolloutpolicy/prod", ".spec")) as unknown;
+  expect(stored).toMatchObject({ ...rest, plan: { ...plan, maxSurge: 4, progressDeadlineSeconds: 90 } });
 });
 
 test("a draft outlasts a reload but no sign-out, and a viewer can change nothing", async ({ page, cluster }) => {

@@ -45,7 +45,9 @@ test("a set is created, upgraded, told apart from its failed rollout, and delete
   expect(await cluster.field("tss/agent", ".spec.containers[0].env[0].value")).toBe("tail");
 
   const target = { kind: "SidecarSet", name: "agent" };
-  await cluster.start("v3", "", "", { target, images: { agent: "agent:v3-never-ready" }, progressDeadlineSeconds: 2 });
+  await cluster.start("v3", "", "", { target, images: { agent: "agent:v3-never-ready" } });
+  await expect(status).toContainText("1 not ready");
+  await cluster.kubectl("patch", "rollout/v3", "--type=merge", `--patch={"spec":{"progressDeadlineSeconds":1}}`);
   await expect(status).toContainText("Rollout failed");
   await cluster.expectField("rollout/v3", ".status.conditions[?(@.type=='Stalled')].status", "True");
   await expect(button(page, "Edit")).toBeDisabled();
@@ -59,6 +61,7 @@ test("a set is created, upgraded, told apart from its failed rollout, and delete
   await inspect(page, "sidecars");
 
   await cluster.api("POST", "rollouts/v3/abort");
+  await expect.poll(() => sidecarImages(cluster, "web")).toBe("agent:v2 agent:v2");
   await page.getByRole("link", { name: "agent" }).click();
   await confirmDeletion(page, "Running pods keep theirs");
   await cluster.expectField("tss/agent", ".metadata.name", "");
