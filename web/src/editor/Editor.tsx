@@ -92,7 +92,7 @@ export function Editor({ kind, initial }: { kind: EditableKind; initial: Draft }
       <fieldset className="pair" disabled={saving.isPending}>
         <div className="stack">
           {!draft.base && <Identity value={draft} errors={errors} onChange={edit} />}
-          {/* While the YAML has a fault the form is off, but stays, so that the page does not jump under the cursor. */}
+          {/* While the YAML has a fault the form stays, turned off, so that the page does not jump. */}
           <fieldset className="stack" disabled={!spec}>
             <SpecForm
               sections={sections}
