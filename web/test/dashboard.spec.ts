@@ -61,8 +61,9 @@ test("an unknown address is a page for a browser, and JSON for a program", async
   expect(reply!.status()).toBe(404);
   await expect(page.getByRole("heading", { name: "No such page" })).toBeVisible();
   await inspect(page, "no-such-page");
-  const fromApi = await page.goto("/api/v1/nothing");
-  expect(await fromApi!.json()).toMatchObject({ status: 404 });
+  const headers = { Accept: (await reply!.request().headerValue("Accept"))! };
+  expect(await (await request.get("/nothing", { headers })).text()).toContain("<title>Tidegate</title>");
+  expect(await (await request.get("/api/v1/nothing", { headers })).json()).toMatchObject({ status: 404 });
   expect(await (await request.get("/nothing")).json()).toMatchObject({ status: 404 });
   forgive(pageErrors, /status of 404/);
 });
