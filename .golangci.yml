@@ -194,6 +194,7 @@ linters:
           files:
             - '**/store/*.go'
           allow:
+            - tidegate.dev/tidegate/internal/nodeid
             - tidegate.dev/tidegate/internal/readside/viewcache
           deny: [{pkg: tidegate.dev/tidegate}]
         readside:

@@ -74,6 +74,8 @@ type Placement struct {
 	Revision         string            `json:"revision" doc:"The hash of the newest manifests and overrides."`
 	Rollout          string            `json:"rollout,omitempty" doc:"The live rollout that holds it."`
 
+	Choice *ClusterChoice `json:"choice,omitempty" doc:"Only in the reply to a dry run of a PUT: the clusters that it would choose."`
+
 	Clusters            int32 `json:"clusters" doc:"How many clusters are chosen."`
 	UpdatedClusters     int32 `json:"updatedClusters" doc:"How many of them are available on the newest revision."`
 	AvailableClusters   int32 `json:"availableClusters" doc:"How many are available on any."`
@@ -84,6 +86,12 @@ type Placement struct {
 	Message    string      `json:"message" doc:"How it stands, for people."`
 	Conditions []Condition `json:"conditions" nullable:"false" doc:"Its Kubernetes conditions at the present generation."`
 	CreatedAt  time.Time   `json:"createdAt" doc:"When it was created."`
+}
+
+// ClusterChoice is what a placement's spec makes of the clusters that are registered.
+type ClusterChoice struct {
+	Chosen  []string `json:"chosen" nullable:"false" doc:"The clusters that it chooses, in the order in which they take a change."`
+	Dropped []string `json:"dropped" nullable:"false" doc:"Those that are chosen now, and would no longer be."`
 }
 
 // WorkloadImage is one container of one of a placement's workloads.

@@ -16,6 +16,8 @@ type Rollout struct {
 	// Changes is the one list that may be nil.
 	Changes []FieldChange `json:"changes,omitzero" required:"false" nullable:"false" doc:"Only in the reply to a dry run that would make a rollout: every field of the stable template that it would change."`
 
+	Supersedes []string `json:"supersedes,omitempty" doc:"Only in the reply to its create, or to a dry run of that: the live rollouts that it takes over from."`
+
 	Source          Source `json:"source" enum:"API,TemplateChange" doc:"What started it: a request or a Rollout object, or a change of the pod template under a policy."`
 	Policy          string `json:"policy,omitempty" doc:"The policy whose plan it has copied."`
 	PolicyNamespace string `json:"policyNamespace,omitempty" doc:"That policy's namespace, which for a platform-wide one is Tidegate's own."`

@@ -58,8 +58,13 @@ func (s *Service) create(
 ) (*store.Rollout, bool, error) {
 	AttemptOf(ctx).reason = r.Spec.Reason
 	var snapshot driver.Snapshot
+	var superseded []string
 	admit := func() (_ subject, err error) {
 		if err := s.admitByPolicies(ctx, r, requested); err != nil {
+			return subject{}, err
+		}
+		superseded, err = s.admitBesideLiveRollouts(ctx, r)
+		if err != nil {
 			return subject{}, err
 		}
 		snapshot, err = s.admitRollout(ctx, r)
@@ -76,6 +81,7 @@ func (s *Service) create(
 		return &repeat, false, nil
 	}
 	reply := view.Rollout(r, snapshot, time.Now())
+	reply.Supersedes = superseded
 	if w.DryRun {
 		reply.Changes = fieldChanges(ctx, r.Namespace, snapshot)
 	}
@@ -96,9 +102,6 @@ func (s *Service) admitByPolicies(ctx context.Context, r *v1alpha1.Rollout, requ
 
 // admitRollout refuses a rollout that the controller would fail at once, or whose change the caller may not make.
 func (s *Service) admitRollout(ctx context.Context, r *v1alpha1.Rollout) (driver.Snapshot, error) {
-	if err := s.admitBesideLiveRollouts(ctx, r); err != nil {
-		return nil, err
-	}
 	snapshot, err := drivers.Scan(ctx, s.kube, r, time.Now(), nil)
 	if err != nil {
 		return nil, err
@@ -127,9 +130,9 @@ func (s *Service) admitChange(ctx context.Context, r *v1alpha1.Rollout, snapshot
 }
 
 // admitBesideLiveRollouts refuses a rollout whose target has a live one, unless it may supersede that.
-func (s *Service) admitBesideLiveRollouts(ctx context.Context, r *v1alpha1.Rollout) error {
+func (s *Service) admitBesideLiveRollouts(ctx context.Context, r *v1alpha1.Rollout) (superseded []string, _ error) {
 	if r.Spec.Supersede {
 		return s.markSuperseded(ctx, r)
 	}
-	return s.checkNoLiveRollout(ctx, r.Namespace, r.Spec.Target)
+	return nil, s.checkNoLiveRollout(ctx, r.Namespace, r.Spec.Target)
 }

@@ -2,9 +2,11 @@ package service
 
 import (
 	"context"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"tidegate.dev/tidegate/internal/placements"
 	"tidegate.dev/tidegate/internal/readside/query"
 	"tidegate.dev/tidegate/internal/readside/view"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -77,7 +79,17 @@ func (s *Service) PutPlacement(
 	if err != nil {
 		return nil, false, err
 	}
-	return view.Placement(p), created, nil
+	reply := view.Placement(p)
+	if !w.DryRun {
+		return reply, created, nil
+	}
+	fleet, err := placements.LoadFleet(ctx, s.kube, s.kube, p, time.Now())
+	if err != nil {
+		return nil, false, err
+	}
+	chosen, dropped := fleet.Choice()
+	reply.Choice = &store.ClusterChoice{Chosen: append([]string{}, chosen...), Dropped: append([]string{}, dropped...)}
+	return reply, created, nil
 }
 
 // DeletePlacement removes a placement's objects from its clusters. It stays until they have gone.

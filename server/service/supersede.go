@@ -9,12 +9,13 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// markSuperseded records on a new rollout which live ones it takes over from. The caller needs the right to steer each.
-func (s *Service) markSuperseded(ctx context.Context, r *v1alpha1.Rollout) error {
+// markSuperseded records on a new rollout which live ones it takes over from, and returns their names. The caller
+// needs the right to steer each.
+func (s *Service) markSuperseded(ctx context.Context, r *v1alpha1.Rollout) (names []string, _ error) {
 	// The whole namespace is listed, because a rollout that kubectl made lacks the label of its target.
 	var rollouts v1alpha1.RolloutList
 	if err := s.kube.List(ctx, &rollouts, client.InNamespace(r.Namespace)); err != nil {
-		return err
+		return nil, err
 	}
 	var ids []string
 	for i := range rollouts.Items {
@@ -24,20 +25,21 @@ func (s *Service) markSuperseded(ctx context.Context, r *v1alpha1.Rollout) error
 		}
 		change, err := s.changeOf(ctx, live)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if err := authorizeChange(ctx, r.Namespace, change); err != nil {
-			return refuse(Forbidden, "supersede: you may not take over from rollout %s: %v", live.Name, err)
+			return nil, refuse(Forbidden, "supersede: you may not take over from rollout %s: %v", live.Name, err)
 		}
 		ids = append(ids, string(live.HoldID()))
+		names = append(names, live.Name)
 	}
 	if err := s.admitBesideGroup(ctx, r, len(ids) > 0); err != nil {
-		return err
+		return nil, err
 	}
 	if len(ids) > 0 {
 		r.Annotations[v1alpha1.AnnotationSupersedes] = strings.Join(ids, ",")
 	}
-	return nil
+	return names, nil
 }
 
 // admitBesideGroup judges a rollout that supersedes, if a live group lists its target. To take over from a member

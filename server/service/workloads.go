@@ -57,7 +57,7 @@ func (s *Service) Obstacle(ctx context.Context, of store.TargetKind, ref Ref) (*
 	}
 	probe := query.Probe(ref.Namespace, v1alpha1.Target{Kind: v1alpha1.TargetKind(of), Name: ref.Name})
 	probe.Spec.Supersede = false
-	if err := s.admitBesideLiveRollouts(ctx, probe); err != nil {
+	if err := s.checkNoLiveRollout(ctx, ref.Namespace, probe.Spec.Target); err != nil {
 		return asObstacle(store.ObstacleBusy, err)
 	}
 	now := time.Now()

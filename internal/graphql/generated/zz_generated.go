@@ -482,7 +482,7 @@ type Query {
   rolloutPolicy(namespace: String!, name: String!): RolloutPolicy
   "A namespace's own rollout policies, or without one those of every namespace that you may see."
   rolloutPolicies(namespace: String, first: Int! = 100, after: String): RolloutPolicyConnection!
-  "A rollout policy's spec, as putRolloutPolicy takes it. It needs the role admin."
+  "A rollout policy's spec, as the CRD has it. In putRolloutPolicy, a batch's nodeSelector is a list and not a map. It needs the role admin."
   rolloutPolicySpec(namespace: String!, name: String!): Map
   "The namespace's own sidecar set of that name, or else its share of a platform-wide one. With platformWide, only the latter."
   sidecarSet(namespace: String!, name: String!, platformWide: Boolean! = false): SidecarSet
@@ -652,6 +652,8 @@ type Rollout implements Node {
   retryOf: String
   "Whether it was asked to take over from the target's live rollout."
   supersede: Boolean!
+  "The live rollouts that it takes over from. It is empty except in the reply to its create, or to a dry run of that."
+  supersedes: [String!]!
   "How many pods may exist above the target's size. If null, the target's own setting holds."
   maxSurge: IntOrPercent
   "How far ready pods may fall below the target's size. If null, the target's own setting holds."
@@ -2384,6 +2386,16 @@ type Placement implements Node {
   createdAt: Time!
   "How it stands in each cluster, in order of name."
   bindings(first: Int! = 100, after: String): BindingConnection!
+  "Only in the reply to a dry run of putPlacement: the clusters that it would choose."
+  choice: ClusterChoice
+}
+
+"What a placement's spec makes of the clusters that are registered."
+type ClusterChoice {
+  "The clusters that it chooses, in the order in which they take a change."
+  chosen: [String!]!
+  "Those that are chosen now, and would no longer be."
+  dropped: [String!]!
 }
 
 "A page of placements."
@@ -3065,6 +3077,16 @@ func (ec *executionContext) childFields_Cluster(ctx context.Context, field graph
 	return nil, fmt.Errorf("no field named %q was found under type Cluster", field.Name)
 }
 
+func (ec *executionContext) childFields_ClusterChoice(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "chosen":
+		return ec.fieldContext_ClusterChoice_chosen(ctx, field)
+	case "dropped":
+		return ec.fieldContext_ClusterChoice_dropped(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ClusterChoice", field.Name)
+}
+
 func (ec *executionContext) childFields_ClusterConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "nodes":
@@ -3571,6 +3593,8 @@ func (ec *executionContext) childFields_Placement(ctx context.Context, field gra
 		return ec.fieldContext_Placement_createdAt(ctx, field)
 	case "bindings":
 		return ec.fieldContext_Placement_bindings(ctx, field)
+	case "choice":
+		return ec.fieldContext_Placement_choice(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Placement", field.Name)
 }
@@ -3899,6 +3923,8 @@ func (ec *executionContext) childFields_Rollout(ctx context.Context, field graph
 		return ec.fieldContext_Rollout_retryOf(ctx, field)
 	case "supersede":
 		return ec.fieldContext_Rollout_supersede(ctx, field)
+	case "supersedes":
+		return ec.fieldContext_Rollout_supersedes(ctx, field)
 	case "maxSurge":
 		return ec.fieldContext_Rollout_maxSurge(ctx, field)
 	case "maxUnavailable":
@@ -9957,6 +9983,52 @@ func (ec *executionContext) fieldContext_Cluster_createdAt(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Cluster", field, false, false, "Time")
 }
 
+func (ec *executionContext) _ClusterChoice_chosen(ctx context.Context, field graphql.CollectedField, obj *store.ClusterChoice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ClusterChoice_chosen(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Chosen, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ClusterChoice_chosen(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ClusterChoice", field, false, false, "String")
+}
+
+func (ec *executionContext) _ClusterChoice_dropped(ctx context.Context, field graphql.CollectedField, obj *store.ClusterChoice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ClusterChoice_dropped(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Dropped, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ClusterChoice_dropped(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ClusterChoice", field, false, false, "String")
+}
+
 func (ec *executionContext) _ClusterConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.ClusterConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -15373,6 +15445,38 @@ func (ec *executionContext) fieldContext_Placement_bindings(ctx context.Context,
 	return fc, nil
 }
 
+func (ec *executionContext) _Placement_choice(ctx context.Context, field graphql.CollectedField, obj *store.Placement) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Placement_choice(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Choice, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *store.ClusterChoice) graphql.Marshaler {
+			return ec.marshalOClusterChoice2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐClusterChoice(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Placement_choice(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Placement",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ClusterChoice(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _PlacementConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.PlacementConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -19424,6 +19528,29 @@ func (ec *executionContext) _Rollout_supersede(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_Rollout_supersede(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Rollout", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Rollout_supersedes(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rollout_supersedes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Supersedes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rollout_supersedes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rollout", field, false, false, "String")
 }
 
 func (ec *executionContext) _Rollout_maxSurge(ctx context.Context, field graphql.CollectedField, obj *store.Rollout) (ret graphql.Marshaler) {
@@ -30099,6 +30226,44 @@ func (ec *executionContext) _Cluster(ctx context.Context, sel ast.SelectionSet, 
 	return out
 }
 
+var clusterChoiceImplementors = []string{"ClusterChoice"}
+
+func (ec *executionContext) _ClusterChoice(ctx context.Context, sel ast.SelectionSet, obj *store.ClusterChoice) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, clusterChoiceImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ClusterChoice")
+		case "chosen":
+			out.Values[i] = ec._ClusterChoice_chosen(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "dropped":
+			out.Values[i] = ec._ClusterChoice_dropped(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var clusterConnectionImplementors = []string{"ClusterConnection"}
 
 func (ec *executionContext) _ClusterConnection(ctx context.Context, sel ast.SelectionSet, obj *model.ClusterConnection) graphql.Marshaler {
@@ -32002,6 +32167,11 @@ func (ec *executionContext) _Placement(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Placement_bindings(ctx, field, obj)
 				})
+		case "choice":
+			out.Values[i] = ec._Placement_choice(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -33275,6 +33445,11 @@ func (ec *executionContext) _Rollout(ctx context.Context, sel ast.SelectionSet, 
 				})
 		case "supersede":
 			out.Values[i] = ec._Rollout_supersede(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "supersedes":
+			out.Values[i] = ec._Rollout_supersedes(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -37966,6 +38141,13 @@ func (ec *executionContext) marshalOCluster2ᚖtidegateᚗdevᚋtidegateᚋstore
 		return graphql.Null
 	}
 	return ec._Cluster(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOClusterChoice2ᚖtidegateᚗdevᚋtidegateᚋstoreᚐClusterChoice(ctx context.Context, sel ast.SelectionSet, v *store.ClusterChoice) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._ClusterChoice(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalOContainer2ᚕtidegateᚗdevᚋtidegateᚋstoreᚐContainerᚄ(ctx context.Context, sel ast.SelectionSet, v []store.Container) graphql.Marshaler {

@@ -78,6 +78,18 @@ func (f *Fleet) candidates() []*candidate {
 	return all
 }
 
+// Choice returns the names of the clusters that the spec chooses, and of those that were chosen and no longer are.
+func (f *Fleet) Choice() (chosen, dropped []string) {
+	for _, c := range f.candidates() {
+		if c.chosen {
+			chosen = append(chosen, c.cluster.Name)
+		} else if c.spec.State != v1alpha1.BindingUnscheduled {
+			dropped = append(dropped, c.cluster.Name)
+		}
+	}
+	return chosen, dropped
+}
+
 func (f *Fleet) newCandidate(cluster *v1alpha1.Cluster, stored *v1alpha1.Binding) *candidate {
 	c := &candidate{
 		cluster: cluster,

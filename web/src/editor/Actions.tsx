@@ -48,7 +48,7 @@ export function Actions(props: {
   const off = useWhyOff(namespace, kind.role) ?? held;
 
   async function remove(): Promise<void> {
-    const confirmed = await ask(`Delete the ${kind.noun} ${name}?`, kind.deletion, "Delete");
+    const confirmed = await ask(`Delete the ${kind.noun} ${name} in ${namespace}?`, kind.deletion, "Delete");
     if (!confirmed) return;
     await kind.remove({ namespace, name });
     if (location !== kind.listPath) navigate(kind.listPath);

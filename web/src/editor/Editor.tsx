@@ -40,7 +40,7 @@ export function Editor({ kind, initial }: { kind: EditableKind; initial: Draft }
   const sections = kind.sections(shown, draft);
 
   const previewing = useMutation({ mutationFn: (edit: Edit) => preview(kind, edit) });
-  const saving = useMutation({ mutationFn: (edit: Edit) => save(kind, edit) });
+  const saving = useMutation({ mutationFn: (edit: Edit) => save(kind, edit, previewing.data?.effects ?? []) });
   const error = saving.error ?? previewing.error;
   const errors = error instanceof ApiError ? error.fields : [];
   const placeless = errors.filter(({ path }) => !["name", "namespace"].includes(path) && !hasPlaceFor(path, sections));

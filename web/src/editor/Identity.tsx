@@ -1,27 +1,8 @@
-import { useApiQuery } from "../api/query";
-import { everyPage, type FieldError, request } from "../api/request";
-import { graphql } from "../generated";
+import { useNamespaces } from "../api/namespaces";
+import type { FieldError } from "../api/request";
 import { Card, ErrorNotice } from "../parts/Page";
 import { Labelled } from "./Inputs";
 import type { Ref } from "./kind";
-
-const namespacesQuery = graphql(`
-  query EditorNamespaces($after: String) {
-    namespaces(first: 500, after: $after) {
-      nodes {
-        name
-      }
-      pageInfo {
-        hasNextPage
-        endCursor
-      }
-    }
-  }
-`);
-
-function listNamespaces(): Promise<{ name: string }[]> {
-  return everyPage(async (after) => (await request(namespacesQuery, { after })).namespaces);
-}
 
 /** Asks where a new object goes, and what it is called. */
 export function Identity(props: {
@@ -30,8 +11,8 @@ export function Identity(props: {
   onChange: (part: Partial<Ref>) => void;
 }): React.JSX.Element {
   const { value, errors, onChange } = props;
-  const { data = [], error } = useApiQuery(["editorNamespaces"], listNamespaces);
-  const namespaces = [...new Set([...data.map(({ name }) => name), value.namespace])].filter(Boolean);
+  const { data = [], error } = useNamespaces();
+  const namespaces = [...new Set([...data, value.namespace])].filter(Boolean);
   const errorsAt = (field: string): string[] => errors.filter(({ path }) => path === field).map((e) => e.message);
   return (
     <Card title="Identity">

@@ -68,7 +68,8 @@ export function TheirEdit(props: {
       <Card title="Their edit">
         <Changes changes={difference(props.base, props.theirs)} />
         <p className="muted small">
-          Where you have both changed one field or one list, combining keeps yours. The next preview shows that.
+          Where you have both changed one field, or one list whose items have no names, combining keeps yours. The next
+          preview shows that.
         </p>
         <div className="buttons">
           <button type="button" onClick={(event) => isRepeatedClick(event) || props.onMerge()}>

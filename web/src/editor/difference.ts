@@ -25,9 +25,26 @@ export function isSame(a: unknown, b: unknown): boolean {
   return difference(a, b).length === 0;
 }
 
-/** Combines two edits of one base. Where both have changed a field or a list, mine stands. */
+/** Returns the items of a list by their names, unless one has none of its own. An absent list has no items. */
+function byName(list: unknown = []): Map<unknown, unknown> | undefined {
+  if (!Array.isArray(list)) return undefined;
+  const named = new Map(list.map((item: unknown) => [valueAt(item, ["name"]), item]));
+  return named.size === list.length && !named.has(undefined) ? named : undefined;
+}
+
+function mergeLists(base: unknown, mine: unknown, theirs: unknown[]): unknown {
+  const [before, own, other] = [byName(base), byName(mine), byName(theirs)];
+  if (!before || !own || !other) return mine;
+  const names = [...new Set([...own.keys(), ...other.keys()])];
+  const items = names.map((name) => merge(before.get(name), own.get(name), other.get(name)));
+  return items.filter((item) => item !== undefined);
+}
+
+/** Combines two edits of one base. Where both have changed a field, or a list without names, mine stands. */
 export function merge(base: unknown, mine: unknown, theirs: unknown): unknown {
   if (isSame(base, mine)) return theirs;
+  if (isSame(base, theirs)) return mine;
+  if (Array.isArray(theirs)) return mergeLists(base, mine, theirs);
   if (!isMap(mine) || !isMap(theirs)) return mine;
   const entries = keysOf(mine, theirs).map((key) => {
     return [key, merge(valueAt(base, [key]), valueAt(mine, [key]), valueAt(theirs, [key]))];

@@ -24,6 +24,8 @@ export interface Effect {
   text: string;
   /** Whether it changes running pods or clusters, with no gate. */
   atOnce?: boolean;
+  /** Stands for the text when two previews are compared, if that has a count which may change meanwhile. */
+  gist?: string;
 }
 
 export interface Written {

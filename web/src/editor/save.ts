@@ -48,11 +48,21 @@ export async function preview(kind: EditableKind, edit: Edit): Promise<{ effects
   return { effects: tried.effects(base), precondition: stored.version ?? tried.resourceVersion };
 }
 
-/** Stores the edit. If only the status has changed between the dry run and the write, it starts over. */
-export async function save(kind: EditableKind, edit: Edit): Promise<void> {
+function warningsIn(effects: Effect[]): string[] {
+  return effects.filter(({ atOnce }) => atOnce).map(({ text, gist }) => gist ?? text);
+}
+
+/**
+ * Stores the edit, unless it would now do something at once that its preview has not shown. If only the status has
+ * changed between the dry run and the write, it starts over.
+ */
+export async function save(kind: EditableKind, edit: Edit, previewed: Effect[]): Promise<void> {
   const { namespace, name, spec } = edit;
   for (let attempt = 1; ; attempt++) {
-    const { precondition } = await preview(kind, edit);
+    const { effects, precondition } = await preview(kind, edit);
+    if (warningsIn(effects).some((warning) => !warningsIn(previewed).includes(warning))) {
+      throw new Error("The preview no longer holds, since the cluster has changed. Nothing was saved; preview again.");
+    }
     try {
       await kind.put({ namespace, name, spec, dryRun: false, resourceVersion: precondition });
       return;

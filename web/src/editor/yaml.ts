@@ -1,4 +1,15 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, stringify, type Tags, visit } from "yaml";
+import {
+  type Document,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  LineCounter,
+  parseDocument,
+  stringify,
+  type Tags,
+  visit,
+} from "yaml";
 import type { Path, Spec } from "./spec";
 
 const jsonTags = /:(map|seq|str|null|bool|int|float|merge)$/;
@@ -36,7 +47,7 @@ export function parseSpec(text: string): Parsed {
     const offset = offsetOf(document, path);
     return offset === undefined ? lineOf(path.slice(0, -1)) : lineCounter.linePos(offset).line;
   }
-  const fault = syntaxFault(document) ?? shapeFault(document) ?? valueFault(document);
+  const fault = syntaxFault(document) ?? shapeFault(document) ?? valueFault(document) ?? slipFault(document);
   if (fault) return { lineOf, fault: `Line ${lineCounter.linePos(fault.offset).line}: ${fault.message}.` };
   try {
     return { lineOf, spec: document.toJS() as Spec };
@@ -83,4 +94,28 @@ function valueFault(document: Document): Fault | undefined {
     },
   });
   return fault;
+}
+
+/** Finds what is valid YAML but seldom what was meant: a field without a value, and a number that is octal. */
+function slipFault(document: Document): Fault | undefined {
+  let fault: Fault | undefined;
+  visit(document, {
+    Scalar(_, { value, source = "", range }, parents) {
+      const offset = range?.[0] ?? 0;
+      if (value === null && source === "") {
+        fault ??= { offset, message: "This has no value; indent what belongs to it, write {} or null, or remove it" };
+      } else if (typeof value === "number" && /^[-+]?0[\d_]+$/.test(source) && !isFileMode(parents)) {
+        fault ??= { offset, message: `${source} is ambiguous; leave out the leading zero, or put text in quotes` };
+      }
+    },
+  });
+  return fault;
+}
+
+/** Whether a value is in a field such as defaultMode, or in a JSON patch of one. */
+function isFileMode(parents: readonly unknown[]): boolean {
+  const [map, pair] = parents.slice(-2);
+  const key = isPair(pair) && isScalar(pair.key) ? pair.key.value : undefined;
+  const field = key === "value" && isMap(map) ? map.get("path") : key;
+  return typeof field === "string" && /mode$/i.test(field);
 }

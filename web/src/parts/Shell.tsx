@@ -5,6 +5,7 @@ import { useOutage } from "../api/outage";
 import { signOut } from "../api/session";
 import logo from "../logo.svg";
 import { toggleTheme } from "../theme";
+import { Boundary } from "./Boundary";
 
 const sections = [
   { path: "/", label: "Needs you", covers: /^\/$/ },
@@ -21,6 +22,7 @@ const sections = [
 export function Shell({ subject, children }: { subject?: string; children: ReactNode }): React.JSX.Element {
   useOutageWatch();
   const outage = useOutage();
+  const [location] = useLocation();
   return (
     <>
       <Header subject={subject} />
@@ -31,7 +33,7 @@ export function Shell({ subject, children }: { subject?: string; children: React
             you see may be out of date. Connecting again…
           </p>
         )}
-        {children}
+        <Boundary location={location}>{children}</Boundary>
       </main>
       <footer className="bottom small">
         <a href="/explorer">GraphQL explorer</a>

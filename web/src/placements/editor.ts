@@ -5,6 +5,7 @@ import type { EditableKind, Effect, Ref } from "../editor/kind";
 import { itemsOf, type Spec, valueAt } from "../editor/spec";
 import { graphql } from "../generated";
 import type { PutPlacementMutation } from "../generated/graphql";
+import { plural } from "../parts/format";
 import { placementKind } from "./kind";
 
 const readSpec = graphql(`
@@ -23,8 +24,10 @@ const putPlacement = graphql(`
       resourceVersion: $resourceVersion
     ) {
       resourceVersion
-      clusterSelector
-      numberOfClusters
+      choice {
+        chosen
+        dropped
+      }
       strategy {
         maxUnavailable
       }
@@ -81,10 +84,20 @@ function objectsOf(spec: Spec): string[] {
   return itemsOf(spec.manifests).map((manifest) => nameOf(manifest).map(text.show).join(" "));
 }
 
+function listOfClusters(names: string[]): string {
+  return `${plural(names.length, "cluster")} (${names.join(", ")})`;
+}
+
 function effectsOf(before: Spec | undefined, after: Spec, placement: PutPlacementMutation["placement"]): Effect[] {
-  const matching = placement.clusterSelector ? ` with ${placement.clusterSelector}` : "";
-  const chosen = `${placement.numberOfClusters ?? "all"} of the namespace's clusters${matching}`;
-  if (!before) return [{ text: `The objects are created in ${chosen}, all together and with no gate.`, atOnce: true }];
+  const { chosen = [], dropped = [] } = placement.choice ?? {};
+  const wantsNone = after.numberOfClusters === 0;
+  const noChoice = `It chooses no cluster${wantsNone ? "" : ": none that admits the namespace has those labels"}.`;
+  if (!before && chosen.length === 0) return [{ text: noChoice }];
+  if (!before) {
+    return [
+      { text: `The objects are created in ${listOfClusters(chosen)}, all together and with no gate.`, atOnce: true },
+    ];
+  }
 
   const changed = (...keys: string[]): boolean => keys.some((key) => !isSame(before[key], after[key]));
   const removed = objectsOf(before).filter((object) => !objectsOf(after).includes(object));
@@ -94,7 +107,9 @@ function effectsOf(before: Spec | undefined, after: Spec, placement: PutPlacemen
         "New images can have gates: use Roll out in batches instead.",
     removed.length > 0 && `These are deleted in every cluster, unless they hold data: ${removed.join(", ")}.`,
     changed("clusterSelector", "numberOfClusters") &&
-      `It moves to ${chosen}. Its objects are deleted in any cluster that is no longer chosen.`,
+      (chosen.length > 0 ? `It chooses ${listOfClusters(chosen)}.` : noChoice),
+    // A selector that matches nothing empties no cluster.
+    (chosen.length > 0 || wantsNone) && dropped.length > 0 && `Its objects are deleted in ${listOfClusters(dropped)}.`,
     changed("applyStrategy") && "Every cluster gets the new way of applying, all together.",
   ].filter((text) => text !== false);
   if (texts.length === 0) return [{ text: "No object changes for this. It sets how changes move from now on." }];

@@ -1,7 +1,7 @@
 import { graphql } from "../generated";
 import type { PolicyPlanFragment } from "../generated/graphql";
 import { formatDuration, plural } from "../parts/format";
-import { Facts } from "./Facts";
+import { Facts } from "../parts/Facts";
 
 graphql(`
   fragment PolicyPlan on RolloutPlan {

@@ -1,21 +1,12 @@
 import { Link } from "wouter";
 import { useLive } from "../api/live";
 import { NewLink } from "../editor/Actions";
-import { graphql } from "../generated";
 import { byName, useFilters } from "../parts/Filters";
 import { plural } from "../parts/format";
 import { NoneShown, Page } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 import { policyKind } from "./kind";
-import { describeSelection, PolicyBadge, templateChanges } from "./status";
-
-const policies = graphql(`
-  subscription Policies {
-    changed: rolloutPolicyChanged {
-      ...PolicyStatus
-    }
-  }
-`);
+import { describeSelection, policies, PolicyBadge, templateChanges } from "./status";
 
 export function PoliciesPage(): React.JSX.Element {
   const { items, error } = useLive(policies, {});

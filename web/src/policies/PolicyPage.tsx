@@ -5,7 +5,7 @@ import { graphql } from "../generated";
 import type { OnePolicySubscription } from "../generated/graphql";
 import { humanize } from "../parts/format";
 import { Card, MissingPage, Page } from "../parts/Page";
-import { Facts } from "./Facts";
+import { Facts } from "../parts/Facts";
 import { policyKind } from "./kind";
 import { Plan } from "./Plan";
 import { Rules } from "./Rules";

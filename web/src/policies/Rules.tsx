@@ -1,7 +1,7 @@
 import { graphql } from "../generated";
 import type { PolicyRulesFragment } from "../generated/graphql";
 import { plural } from "../parts/format";
-import { Facts } from "./Facts";
+import { Facts } from "../parts/Facts";
 
 graphql(`
   fragment PolicyRules on Rules {

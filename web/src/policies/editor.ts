@@ -4,9 +4,9 @@ import { amount, type Field, listOf, platformFields, type Section, selectorField
 import type { EditableKind, Effect } from "../editor/kind";
 import { isMap, itemsOf, type Spec, valueAt, withValue } from "../editor/spec";
 import { graphql } from "../generated";
-import type { RolloutPolicyInput, TemplateChangePolicy } from "../generated/graphql";
+import type { PutPolicyMutation, RolloutPolicyInput } from "../generated/graphql";
 import { policyKind } from "./kind";
-import { templateChanges } from "./status";
+import { describeSelection, templateChanges } from "./status";
 
 const readSpec = graphql(`
   query PolicySpec($namespace: String!, $name: String!) {
@@ -31,6 +31,9 @@ const putPolicy = graphql(`
     ) {
       resourceVersion
       onTemplateChange
+      selector
+      platformWide
+      namespaceSelector
     }
   }
 `);
@@ -155,8 +158,24 @@ function asInput(spec: Spec): RolloutPolicyInput {
   return input as RolloutPolicyInput;
 }
 
-function effectsOf(before: Spec | undefined, after: Spec, onTemplateChange: TemplateChangePolicy): Effect[] {
-  const effects: Effect[] = [{ text: `No running pod changes. ${templateChanges[onTemplateChange]}` }];
+/** Whether a policy keeps an applied template from reaching all pods unchecked. */
+function isGating(spec: Spec): boolean {
+  const isGate = (batch: unknown) => ["pause", "bakeSeconds", "checks"].some((key) => valueAt(batch, [key]));
+  const hasGate = itemsOf(valueAt(spec, ["plan", "batches"])).some(isGate);
+  return spec.onTemplateChange === "Refuse" || (spec.onTemplateChange === "Rollout" && hasGate);
+}
+
+function effectsOf(before: Spec | undefined, after: Spec, policy: PutPolicyMutation["policy"]): Effect[] {
+  const effects: Effect[] = [
+    { text: `It selects ${describeSelection(policy)}.`, atOnce: policy.selector === "" },
+    { text: `No running pod changes. ${templateChanges[policy.onTemplateChange]}` },
+  ];
+  if (before && ["selector", "namespaceSelector"].some((key) => !isSame(before[key], after[key]))) {
+    effects.push({ text: "Workloads that it no longer selects lose its gates and its rules.", atOnce: true });
+  }
+  if (before && isGating(before) && !isGating(after)) {
+    effects.push({ text: "From now on, a change of a pod template reaches all pods with no gate.", atOnce: true });
+  }
   if (before && !isSame(before.plan, after.plan)) effects.push({ text: "Live rollouts keep the plan that they have." });
   const changed = ["rules", "selector", "namespaceSelector"].some((key) => !isSame(before?.[key], after[key]));
   if (changed && after.rules) {
@@ -174,6 +193,6 @@ export const policyEditor: EditableKind = {
   read: async (ref) => ({ spec: (await request(readSpec, ref)).spec as Spec }),
   async put(write) {
     const { policy } = await request(putPolicy, { ...write, spec: asInput(write.spec) });
-    return { ...policy, effects: (before) => effectsOf(before, write.spec, policy.onTemplateChange) };
+    return { ...policy, effects: (before) => effectsOf(before, write.spec, policy) };
   },
 };

@@ -23,19 +23,29 @@ graphql(`
   }
 `);
 
+export const policies = graphql(`
+  subscription Policies {
+    changed: rolloutPolicyChanged {
+      ...PolicyStatus
+    }
+  }
+`);
+
 export const templateChanges: Record<TemplateChangePolicy, string> = {
   Allow: "A change of a pod template goes out as Kubernetes rolls it, with no gates.",
   Refuse: "A change of a pod template is refused, unless a rollout makes it.",
   Rollout: "A change of a pod template goes out by the plan.",
 };
 
-export function describeSelection({ selector, platformWide, namespaceSelector }: PolicyStatusFragment): string {
+type Selection = Pick<PolicyStatusFragment, "selector" | "platformWide" | "namespaceSelector">;
+
+export function describeSelection({ selector, platformWide, namespaceSelector }: Selection): string {
   const workloads = selector ? `workloads with ${selector}` : "every workload";
   if (!platformWide) return workloads;
   return `${workloads} in ${namespaceSelector ? `namespaces with ${namespaceSelector}` : "every namespace"}`;
 }
 
-function statusOf(policy: PolicyStatusFragment): { tone: Tone; label: string } {
+export function statusOf(policy: PolicyStatusFragment): { tone: Tone; label: string } {
   const holding = (wanted: string) =>
     policy.conditions.find(({ type, status }) => type === wanted && status === "True");
   const stalled = holding("Stalled");

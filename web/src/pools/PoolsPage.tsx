@@ -1,19 +1,11 @@
 import { useLive } from "../api/live";
 import { NewLink } from "../editor/Actions";
-import { graphql } from "../generated";
 import { byName, useFilters } from "../parts/Filters";
 import { NoneShown, Page } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 import { poolKind } from "./kind";
 import { PoolCard } from "./PoolCard";
-
-const pools = graphql(`
-  subscription Pools {
-    changed: standbyPoolChanged {
-      ...PoolDetails
-    }
-  }
-`);
+import { pools } from "./status";
 
 export function PoolsPage(): React.JSX.Element {
   const { items, error } = useLive(pools, {});

@@ -19,7 +19,15 @@ graphql(`
   }
 `);
 
-function statusOf(pool: PoolStatusFragment): { tone: Tone; label: string } {
+export const pools = graphql(`
+  subscription Pools {
+    changed: standbyPoolChanged {
+      ...PoolDetails
+    }
+  }
+`);
+
+export function statusOf(pool: PoolStatusFragment): { tone: Tone; label: string } {
   const reason = pool.conditions.find(({ type }) => type === "Ready")?.reason;
   if (reason && reason !== "Full" && reason !== "Filling") return { tone: "bad", label: humanize(reason) };
   if (pool.failing > 0) return { tone: "bad", label: `${pool.failing} failing: ${pool.cause}` };

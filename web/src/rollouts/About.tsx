@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { formatDuration } from "../parts/format";
 import { Card } from "../parts/Page";
-import { Facts } from "./Facts";
+import { Facts } from "../parts/Facts";
 import { type Release, type ReleaseDetails, siblingPath } from "./status";
 
 /** Takes a policy as namespace/name. */

@@ -6,7 +6,7 @@ import { useParameter } from "../parts/Filters";
 import { imageList } from "../parts/format";
 import { Card, Empty, ErrorNotice, Loading } from "../parts/Page";
 import { Paged, useCursor } from "../parts/Pager";
-import { Facts } from "./Facts";
+import { Facts } from "../parts/Facts";
 import { rolloutPods } from "./queries";
 import { hasEnded } from "./status";
 

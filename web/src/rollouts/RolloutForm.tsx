@@ -76,7 +76,7 @@ export function RolloutForm(props: {
       curl={rolloutAsCurl({ ...input, ...submission.preview?.override })}
       onDiscard={edited ? clear : undefined}
       pathOf={pathOf}
-      describe={(rollout) => <Proposal rollout={rollout} supersedes={input.supersede ? target.rollout : undefined} />}
+      describe={(rollout) => <Proposal rollout={rollout} />}
     >
       <ChangeCard {...{ namespace, target, revisions, intent, entries, edit }} />
       <PlanCard {...{ target, plan, entries, edit }} />

@@ -55,7 +55,7 @@ function checkInputOf(check: CheckInput): CheckInput {
   return { name, http, prometheus, intervalSeconds, timeoutSeconds, failureThreshold };
 }
 
-export function amountOf(size: string): number | string {
+function amountOf(size: string): number | string {
   const amount = size.replaceAll(" ", "");
   return /^\d+$/.test(amount) ? Number(amount) : amount;
 }

@@ -15,11 +15,22 @@ export function startAfterPreview(options: {
 }): Promise<string | undefined> {
   const { title, verb, warning, overridable, start } = options;
   return overridable(async (override) => {
-    const content = <Preview warning={warning} {...await start({ ...override }, true)} />;
+    const previewed = await start({ ...override }, true);
+    const content = <Preview warning={warning} {...previewed} />;
     const reason = await askWithReason({ title, verb, content, required: !!override, initial: override?.reason });
     if (reason === undefined) return undefined;
+    // The question may have been open for a long time.
+    const latest = await start({ ...override }, true);
+    if (effectOf(latest) !== effectOf(previewed)) {
+      throw new Error("The preview no longer holds, since the cluster has changed. Nothing was started; try again.");
+    }
     return (await start({ ...override, reason }, false)).name;
   });
+}
+
+function effectOf({ members, batches }: Started): string {
+  const changes = members.map(({ target, images, changes }) => [target, images, changes]);
+  return JSON.stringify([changes, batches.map(({ pause }) => pause)]);
 }
 
 function Preview({ warning, members, batches }: Started & { warning: string }): React.JSX.Element {

@@ -77,7 +77,7 @@ function effectsOf(set: PutSidecarSetMutation["set"]): Effect[] {
     const text =
       `Sidecars restart in ${plural(inPlace, "running pod")}, ${maxUnavailable} at a time, with no gate and no bake. ` +
       "To have gates, use Upgrade in batches instead.";
-    effects.push({ text, atOnce: true });
+    effects.push({ text, atOnce: true, gist: "Sidecars restart" });
   } else {
     effects.push({ text: `No running pod changes${inPlace > 0 ? " while upgrades are paused" : ""}.` });
   }

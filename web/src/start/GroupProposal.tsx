@@ -1,6 +1,6 @@
 import type { GroupProposalFragment } from "../generated/graphql";
 import { formatDuration, imageList } from "../parts/format";
-import { Facts } from "../policies/Facts";
+import { Facts } from "../parts/Facts";
 import { Changes } from "../workloads/Changes";
 import { comparableChanges, failureFacts } from "./Proposal";
 

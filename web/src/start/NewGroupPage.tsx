@@ -7,6 +7,7 @@ import { Card, ErrorNotice, Loading, Page } from "../parts/Page";
 import { groupAsCurl } from "../rollouts/curl";
 import { isValid } from "../rollouts/plan";
 import type { Target } from "../rollouts/targets";
+import { groupPath } from "../rollouts/status";
 import { NamespaceField, useChoices } from "./choices";
 import { commonFaults } from "./common";
 import { Batches, FailureFields, RecordCard } from "./CommonFields";
@@ -44,10 +45,6 @@ export function NewGroupPage(): React.JSX.Element {
   );
 }
 
-function pathOf({ namespace, name }: { namespace: string; name: string }): string {
-  return `/groups/${namespace}/${name}`;
-}
-
 function whyIncomplete({ members }: CreateRolloutGroupInput, entries: GroupEntries): string | undefined {
   if (members.length === 0) return "Add a member first.";
   const unchanged = members.find(({ images }) => images?.length === 0);
@@ -68,7 +65,7 @@ function GroupForm({ namespace, targets }: { namespace: string; targets: Target[
     effectOf: groupEffectOf,
     onStarted(group) {
       clear();
-      navigate(pathOf(group));
+      navigate(groupPath(group));
     },
   });
   return (
@@ -80,7 +77,7 @@ function GroupForm({ namespace, targets }: { namespace: string; targets: Target[
       incomplete={whyIncomplete(input, entries)}
       curl={groupAsCurl({ ...input, ...submission.preview?.override })}
       onDiscard={edited ? clear : undefined}
-      pathOf={pathOf}
+      pathOf={groupPath}
       describe={(group) => <GroupProposal group={group} />}
     >
       <MembersCard entries={entries} edit={edit} targets={targets} />

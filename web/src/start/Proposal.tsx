@@ -1,6 +1,6 @@
 import type { ChangeFragment, ProposalFragment } from "../generated/graphql";
 import { formatDuration, plural } from "../parts/format";
-import { Facts } from "../policies/Facts";
+import { Facts } from "../parts/Facts";
 import { Images } from "../rollouts/Images";
 import { Timeline } from "../rollouts/Timeline";
 import { Changes } from "../workloads/Changes";
@@ -15,7 +15,7 @@ export function comparableChanges(of: { restart: boolean; changes?: ChangeFragme
 export function effectOf(rollout: ProposalFragment): unknown {
   const { images, previousImages, batches, traffic, rules, maxSurge, maxUnavailable, prewarm, keepWarm } = rollout;
   const plan = [batches, traffic, maxSurge, maxUnavailable, prewarm, keepWarm];
-  return [comparableChanges(rollout), images, previousImages, plan, failureFacts(rollout), rules];
+  return [comparableChanges(rollout), images, previousImages, plan, failureFacts(rollout), rules, rollout.supersedes];
 }
 
 export function failureFacts(
@@ -28,12 +28,11 @@ export function failureFacts(
 }
 
 /** Shows the dry run of a rollout. */
-export function Proposal(props: { rollout: ProposalFragment; supersedes?: string | null }): React.JSX.Element {
-  const { rollout, supersedes } = props;
-  const { traffic } = rollout;
+export function Proposal({ rollout }: { rollout: ProposalFragment }): React.JSX.Element {
+  const { traffic, supersedes } = rollout;
   return (
     <>
-      {supersedes && <p className="notice warn">It ends the live rollout {supersedes}.</p>}
+      {supersedes.length > 0 && <p className="notice warn">It ends the live rollout {supersedes.join(" and ")}.</p>}
       <Images rollout={rollout} />
       <Changes changes={rollout.changes ?? []} />
       <Timeline rollout={rollout} />

@@ -1,10 +1,9 @@
 // The namespaces and targets that a form offers.
 import type { ReactNode } from "react";
+import { useNamespaces } from "../api/namespaces";
 import { useApiQuery } from "../api/query";
-import { everyPage, request } from "../api/request";
 import { useParameter } from "../parts/Filters";
 import { idOf, listTargets, type Target } from "../rollouts/targets";
-import { namespaces } from "./queries";
 
 const pollMs = 5000;
 
@@ -17,13 +16,8 @@ interface Choices {
   error?: Error;
 }
 
-async function listNamespaces(): Promise<string[]> {
-  const listed = await everyPage(async (after) => (await request(namespaces, { after })).namespaces);
-  return listed.map(({ name }) => name);
-}
-
 export function useChoices(): Choices {
-  const { data: namespaces, error } = useApiQuery(["namespaces"], listNamespaces);
+  const { data: namespaces, error } = useNamespaces();
   const [chosen] = useParameter("namespace");
   const namespace = chosen || (namespaces?.length === 1 ? namespaces[0]! : "");
   const targets = useApiQuery(["targets", namespace], () => listTargets(namespace), { pollMs });

@@ -1,19 +1,5 @@
 import { graphql } from "../generated";
 
-export const namespaces = graphql(`
-  query Namespaces($after: String) {
-    namespaces(first: 500, after: $after) {
-      nodes {
-        name
-      }
-      pageInfo {
-        hasNextPage
-        endCursor
-      }
-    }
-  }
-`);
-
 graphql(`
   fragment Proposal on Rollout {
     ...Details
@@ -21,7 +7,7 @@ graphql(`
     changes {
       ...Change
     }
-    supersede
+    supersedes
     policy
     maxSurge
     maxUnavailable

@@ -12,8 +12,9 @@ graphql(`
 `);
 
 /** The server leaves out both values for anyone but an admin, because they may be env values. */
-function isHidden({ from, to }: ChangeFragment): boolean {
-  return from == null && to == null;
+function isHidden({ path, from, to }: ChangeFragment): boolean {
+  // The previews show images by themselves.
+  return from == null && to == null && !path.endsWith("].image");
 }
 
 /** Shows the fields that a dry run would change, each with its value before and after. */

@@ -1,21 +1,17 @@
 // The cards for the objects that bear on a workload.
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { TemplateChangePolicy, WorkloadDetailsFragment, WorkloadPodFragment } from "../generated/graphql";
+import type { WorkloadDetailsFragment, WorkloadPodFragment } from "../generated/graphql";
 import { supports } from "../kinds";
 import { plural } from "../parts/format";
 import { Badge } from "../parts/Marks";
 import { Card, Loading } from "../parts/Page";
 import { Plan } from "../policies/Plan";
 import { Rules } from "../policies/Rules";
+import { templateChanges } from "../policies/status";
 import { PoolBadge, PoolBar } from "../pools/status";
 import { idOf } from "../rollouts/targets";
-
-const templateChanges: Record<TemplateChangePolicy, string> = {
-  Allow: "A change of the template by others goes out with no gates.",
-  Refuse: "A change of the template by others is refused.",
-  Rollout: "A change of the template by others goes out by this plan.",
-};
+import { pathOf as setPathOf } from "../sidecars/sets";
 
 export function PolicyCard({ workload }: { workload: WorkloadDetailsFragment }): React.JSX.Element {
   const { policy: name, policyNamespace, rolloutPolicy: policy } = workload;
@@ -81,10 +77,9 @@ function SidecarSet({ namespace, standings }: { namespace: string; standings: St
   const current = standings.filter(({ upToDate }) => upToDate).length;
   const missing = standings.filter(({ injected }) => !injected).length;
   const unhealthy = standings.filter(({ injected, healthy }) => injected && !healthy).length;
-  const search = new URLSearchParams({ namespace, search: name });
   return (
     <div>
-      <Link href={platformWide ? `/sidecars?${search}` : `/sidecars/${namespace}/${name}`} className="name">
+      <Link href={setPathOf({ namespace, name, scope: platformWide ? namespace : undefined })} className="name">
         {name}
       </Link>{" "}
       {unhealthy > 0 && <Badge tone="bad">{unhealthy} unhealthy</Badge>}{" "}

@@ -4,7 +4,8 @@ import { useApiQuery } from "../api/query";
 import { everyPage, request } from "../api/request";
 import type { SummaryFragment, WorkloadSummaryFragment } from "../generated/graphql";
 import { byName, Choice, useFilters, useParameter } from "../parts/Filters";
-import { imageList } from "../parts/format";
+import { imageList, plural } from "../parts/format";
+import { Badge } from "../parts/Marks";
 import { ErrorNotice, NoneShown, Page } from "../parts/Page";
 import { Paged } from "../parts/Pager";
 import { ReadyBar } from "../pools/status";
@@ -92,7 +93,9 @@ function Row({ workload }: { workload: Item }): React.JSX.Element {
         </p>
       </div>
       <div>
-        <WorkloadBadges workload={workload} live={live} /> <code>{imageList(workload.containers)}</code>
+        <WorkloadBadges workload={workload} live={live} />{" "}
+        {live && live.failingReplicas > 0 && <Badge tone="bad">{plural(live.failingReplicas, "pod")} failing</Badge>}{" "}
+        <code>{imageList(workload.containers)}</code>
         {live && (
           <p className="small">
             Rollout <Link href={pathOf(live)}>{live.name}</Link>: {live.updatedReadyReplicas} of {live.replicas} updated

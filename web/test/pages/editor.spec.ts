@@ -18,6 +18,9 @@ test("a fault in the YAML names its line", () => {
     ["a: 9007199254740993", /^Line 1: This number/],
     ["a: 1\nb: *c", /^Line 2: The alias c/],
     ["a: &a [*a]", /^Line 1: The alias a/],
+    ["a: 1\nmatchLabels:\nteam: b", /^Line 2: This has no value/],
+    ["a: 1\nbakeSeconds: 060", /^Line 2: 060 is ambiguous/],
+    ["groups: [007]", /^Line 1: 007 is ambiguous/],
     ["a: 1\nb: !secret x", /^Line 2: Unresolved tag/],
   ] as const) {
     expect(parseSpec(text), text).toMatchObject({ fault: expect.stringMatching(fault) });
@@ -27,6 +30,7 @@ test("a fault in the YAML names its line", () => {
 test("YAML is read as kubectl reads it, and written so that it reads the same", () => {
   const { spec } = parseSpec("mode: 0644\nfrom: 2027-11-26T00:00:00Z\nat: 12:30\na: &a {b: yes}\nc: {<<: *a}");
   expect(spec).toEqual({ mode: 420, from: "2027-11-26T00:00:00Z", at: "12:30", a: { b: true }, c: { b: true } });
+  expect(parseSpec("{path: /a/defaultMode, value: 0440, b: null}").spec).toMatchObject({ value: 288, b: null });
   const texts = { y: "no", a: "0644", b: "1e3", c: "", d: "null", e: " x\n\ny ", f: "2027-11-26", 1: "#" };
   expect(parseSpec(toYaml(texts)).spec).toEqual(texts);
 });
@@ -53,4 +57,11 @@ test("two edits are compared and combined by field", () => {
   const mine = { mine: 2, theirs: 1, both: 2, removedByThem: 1 };
   const theirs = { mine: 1, theirs: 3, both: 3, removedByMe: 1, added: 3 };
   expect(merge(base, mine, theirs)).toStrictEqual({ mine: 2, theirs: 3, both: 2, added: 3 });
+});
+
+test("lists whose items have names are combined by name", () => {
+  const named = (...names: string[]) => ({ freezes: names.map((name) => ({ name })) });
+  expect(merge({}, named("mine"), named("theirs"))).toEqual(named("mine", "theirs"));
+  expect(merge(named("a", "b"), named("a"), named("b", "c"))).toEqual(named("c"));
+  expect(merge({ batches: [1] }, { batches: [2] }, { batches: [3] })).toEqual({ batches: [2] });
 });

@@ -52,7 +52,7 @@ test("a policy is created from the form and its YAML, shown, and deleted", async
   await field(page, "Approvers' groups").pressSequentially("sre, dba");
   await button(page, "Add a receiver").click();
   await field(page, "Secret").fill("chat");
-  await preview(page, "No running pod changes");
+  await preview(page, /At once: It selects every workload\.No running pod changes/);
   expect(await cluster.field("rolloutpolicy/prod", ".metadata.name")).toBe("");
   await button(page, "Create").click();
 
