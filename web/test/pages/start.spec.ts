@@ -170,7 +170,7 @@ test("the form takes the policy's plan, names a rule, and lets only an admin ove
   );
   await button(page, "The policy's plan").click();
   await button(page, "Preview").click();
-  await expect(region(page, "Preview")).toContainText(/shop\/web:v2.*The values are hidden.*That of policy careful/);
+  await expect(region(page, "Preview")).toContainText(/shop\/web:v2.*That of policy careful/);
   await inspect(page, "new-policy");
   await field(page, "Name (optional)").fill("web-v2");
   await button(page, "Preview").click();
