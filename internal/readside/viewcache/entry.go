@@ -34,7 +34,16 @@ const (
 
 // Streamed reports whether the collection holds objects' own views, and not their pods.
 func (c Collection) Streamed() bool {
-	others := []Collection{RolloutPods, SidecarPods, PoolPods, Namespaces, Workloads, Revisions, History, TargetRollouts}
+	others := []Collection{
+		RolloutPods,
+		SidecarPods,
+		PoolPods,
+		Namespaces,
+		Workloads,
+		Revisions,
+		History,
+		TargetRollouts,
+	}
 	return !slices.Contains(others, c)
 }
 

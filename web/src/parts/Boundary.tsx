@@ -32,7 +32,9 @@ export class Boundary extends Component<Props, State> {
           <p>The server may be down, or may have been upgraded since this tab was opened. Reload once it answers.</p>
           <p className="small">{this.state.error.message}</p>
         </div>
-        <button onClick={() => window.location.reload()}>Reload</button>
+        <div className="buttons">
+          <button onClick={() => window.location.reload()}>Reload</button>
+        </div>
       </Page>
     );
   }

@@ -116,6 +116,8 @@ function effectsOf(before: Spec | undefined, after: Spec, placement: PutPlacemen
   return texts.map((text) => ({ text, atOnce: true }));
 }
 
+const unjudged: Effect = { text: "No cluster has been asked yet, and one may still refuse an object." };
+
 export const placementEditor: EditableKind = {
   ...placementKind,
   blank: () => ({ manifests: [] }),
@@ -124,6 +126,6 @@ export const placementEditor: EditableKind = {
   read: async (ref) => ({ spec: (await request(readSpec, ref)).spec as Spec }),
   async put(write) {
     const { placement } = await request(putPlacement, write);
-    return { ...placement, effects: (before) => effectsOf(before, write.spec, placement) };
+    return { ...placement, effects: (before) => [...effectsOf(before, write.spec, placement), unjudged] };
   },
 };

@@ -140,6 +140,10 @@ test("a StatefulSet takes the plan of a platform's policy that its operator may 
   await cluster.open(page, `/workloads/${namespace}/StatefulSet/db`, "olga", "operator");
   await expect(region(page, "Policy")).toContainText(`The platform's policy ${namespace} applies`);
   await expect(rows(page, "Pods")).toHaveText([/db-0.*revision 1/, /db-1.*revision 1/]);
+  await button(page, "Restart").click();
+  await button(page, "Preview").click();
+  await expect(region(page, "Preview")).toContainText(/restartedAt.*The values are hidden/);
+  await page.goBack();
   await button(page, "Release").click();
   await page.getByLabel("Image of app").fill("shop/db:v2");
   await expect(region(page, "Plan")).toContainText("The preview shows it.");
