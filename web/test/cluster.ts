@@ -28,7 +28,7 @@ export class Cluster {
     await this.kubectlWith(["", ...documents].join("\n---\n"), ["apply", "--server-side", "--filename=-"]);
   }
 
-  /** Reads a JSONPath, such as ".status.phase", of an object, such as "rollout/web-v2". It is "" if either is absent. */
+  /** Reads a JSONPath, as in field("rollout/web-v2", ".status.phase"). It is "" if that is absent. */
   field(object: string, path: string): Promise<string> {
     return this.kubectl("get", object, "--ignore-not-found", `--output=jsonpath={${path}}`);
   }

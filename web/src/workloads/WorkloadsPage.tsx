@@ -81,6 +81,7 @@ export function WorkloadsPage(): React.JSX.Element {
 
 function Row({ workload }: { workload: Item }): React.JSX.Element {
   const { live } = workload;
+  const failing = live?.failingReplicas ?? 0;
   return (
     <li>
       <div>
@@ -94,7 +95,7 @@ function Row({ workload }: { workload: Item }): React.JSX.Element {
       </div>
       <div>
         <WorkloadBadges workload={workload} live={live} />{" "}
-        {live && live.failingReplicas > 0 && <Badge tone="bad">{plural(live.failingReplicas, "pod")} failing</Badge>}{" "}
+        {failing > 0 && <Badge tone="bad">{plural(failing, "pod")} failing</Badge>}{" "}
         <code>{imageList(workload.containers)}</code>
         {live && (
           <p className="small">

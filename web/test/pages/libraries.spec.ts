@@ -58,7 +58,7 @@ test("relay-compiler compiles a paginated and a refetchable fragment, whose quer
     environment.retain(operation);
     await environment.execute({ operation }).toPromise();
     const { data } = environment.lookup(operation.fragment);
-    const selector = relay.getSingularSelector(compiled<ReaderFragment>(fragment), data.node ?? data)!;
+    const selector = relay.getSingularSelector(compiled<ReaderFragment>(fragment), data.node ?? data);
     return environment.lookup(selector).data as T;
   }
 
