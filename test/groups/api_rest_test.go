@@ -3,7 +3,9 @@ package groups
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -179,10 +181,12 @@ func TestAHotfixOfAMemberEndsItsGroupAndOutlastsTheUndo(t *testing.T) {
 }
 
 func TestTheExamplesOfTheOpenAPIDocumentAreAccepted(t *testing.T) {
-	s := newAPISite(t, "api", "worker")
+	s := newAPISite(t, "search", "indexer")
 	type operation struct {
 		RequestBody struct {
-			Content map[string]struct{ Example json.RawMessage }
+			Content map[string]struct {
+				Examples map[string]struct{ Value json.RawMessage }
+			}
 		}
 	}
 	var document struct {
@@ -191,13 +195,14 @@ func TestTheExamplesOfTheOpenAPIDocumentAreAccepted(t *testing.T) {
 	s.admin.Do(http.MethodGet, "/openapi.json", nil).Decode(t, &document)
 	sendExample := func(method, route string) rig.Reply {
 		described := document.Paths["/api/v1/namespaces/{namespace}/"+route][strings.ToLower(method)]
-		example := described.RequestBody.Content["application/json"].Example
-		return s.operator.Do(method, s.root+strings.Replace(route, "{name}", "checkout-v2", 1), string(example))
+		examples := described.RequestBody.Content["application/json"].Examples
+		first := examples[slices.Min(slices.Collect(maps.Keys(examples)))].Value
+		return s.operator.Do(method, s.root+strings.Replace(route, "{name}", "search-v2", 1), string(first))
 	}
 	sendExample(http.MethodPost, "rolloutgroups").Want(t, http.StatusCreated)
 	sendExample(http.MethodPut, "rolloutgroups/{name}/batches").Want(t, http.StatusOK)
-	s.post(s.operator, "rolloutgroups/checkout-v2/promote").Want(t, http.StatusOK)
-	s.waitFor("checkout-v2", store.PhaseSucceeded)
+	s.post(s.operator, "rolloutgroups/search-v2/promote").Want(t, http.StatusOK)
+	s.waitFor("search-v2", store.PhaseSucceeded)
 	undo := s.viewIn(sendExample(http.MethodPost, "rolloutgroups/{name}/undo"), http.StatusCreated)
-	s.wantEqual(undo.CreationReason, "orders fail")
+	s.wantEqual(undo.CreationReason, "Searches fail")
 }
