@@ -135,9 +135,9 @@ func othersAddToTheRegistration(s *site) {
 
 	putSet("blue")
 	registration = awaitTerm("team notin (blue)")
-	if len(registration.Webhooks) != 14 {
+	if len(registration.Webhooks) != 15 {
 		t.Errorf("there are %d webhooks, want the set's two, two for rollouts, three for rules, five for "+
-			"workloads, one for routes and the other",
+			"workloads, one for routes, one for probes and the other",
 			len(registration.Webhooks))
 	}
 	for _, hook := range registration.Webhooks[:2] {
@@ -160,6 +160,22 @@ func othersAddToTheRegistration(s *site) {
 		rig.Must(t, s.Kube.Get(t.Context(), client.ObjectKey{Name: named.Name}, now))
 		if now.ResourceVersion != registration.ResourceVersion {
 			return fmt.Errorf("it was written again: %v", now)
+		}
+		return nil
+	})
+
+	// To Tidegate, a probe that misses its entry looks like a kube-apiserver that has kept an old registration.
+	const reloaded = "tidegate.dev/reloaded"
+	edit(t, s.Rig, registration, func() {
+		delete(registration.Annotations, reloaded)
+		isProbe := func(hook admissionv1.MutatingWebhook) bool { return hook.Name == "probe.tidegate.dev" }
+		probe := &registration.Webhooks[slices.IndexFunc(registration.Webhooks, isProbe)]
+		probe.NamespaceSelector.MatchLabels = map[string]string{"no-namespace": "has-this"}
+	})
+	putSet("green")
+	rig.Eventually(t, "a second write", func() error {
+		if awaitTerm("team notin (green)").Annotations[reloaded] == "" {
+			return errors.New("there has been none")
 		}
 		return nil
 	})

@@ -25,6 +25,8 @@ const (
 	RolloutsResource = "rollouts"
 	GroupsResource   = "rolloutgroups"
 	PoliciesResource = "rolloutpolicies"
+	// ProbesResource is that of the dry runs which show whether kube-apiserver has loaded the registration.
+	ProbesResource = "controllerrevisions"
 )
 
 const (

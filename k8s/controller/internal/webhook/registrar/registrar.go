@@ -22,6 +22,7 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/internal/webhook/ca"
 	"tidegate.dev/tidegate/k8s/controller/internal/webhook/endpoint"
+	"tidegate.dev/tidegate/k8s/plan/revision"
 )
 
 // renewalInterval is how often the certificate authorities' age is checked when nothing changes.
@@ -35,6 +36,8 @@ type Registrar struct {
 	kube client.Client
 	// mu is needed because other controllers call Register too.
 	mu sync.Mutex
+	// awaited is the hash of the entries that were last waited for.
+	awaited string
 }
 
 // New returns a Registrar. Kube must have no cache.
@@ -67,7 +70,7 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 }
 
 // Register brings the Secret up to date, and then the registration, for all the cached SidecarSets and
-// RolloutPolicies.
+// RolloutPolicies. It returns once kube-apiserver has loaded that.
 func (r *Registrar) Register(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -85,7 +88,10 @@ func (r *Registrar) Register(ctx context.Context) error {
 		return err
 	}
 
-	wanted := webhookBuilder{endpoint: r.endpoint, secret: secret}.all(sets.Items, policies.Items)
+	build := webhookBuilder{endpoint: r.endpoint, secret: secret}
+	wanted := build.all(sets.Items, policies.Items)
+	hash := revision.Hash(wanted)
+	wanted = append(wanted, build.forProbes(hash))
 
 	registration := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: endpoint.Name}}
 	registration, err = createOrPatch(ctx, r, registration, func(c *admissionv1.MutatingWebhookConfiguration) error {
@@ -96,7 +102,14 @@ func (r *Registrar) Register(ctx context.Context) error {
 		const format = "the MutatingWebhookConfiguration %s is gone; apply the chart or the manifests again: %w"
 		return fmt.Errorf(format, endpoint.Name, err)
 	}
-	return err
+	if err != nil || hash == r.awaited {
+		return err
+	}
+	if err := r.awaitLoaded(ctx, registration); err != nil {
+		return err
+	}
+	r.awaited = hash
+	return nil
 }
 
 // renew rotates the Secret's certificate authorities, and gives it a token if it has none.

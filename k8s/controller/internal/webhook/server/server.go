@@ -131,6 +131,8 @@ func (s *Server) admit(ctx context.Context, request *admission.Request, call end
 		return s.admitWorkload(ctx, request, d, call.PlatformName)
 	case request.Resource.Resource == endpoint.PoliciesResource:
 		return admitPolicy(request)
+	case request.Resource.Resource == endpoint.ProbesResource:
+		return admission.Denied("this dry run only shows that the registration is loaded")
 	}
 	if patch := admitted.TrialPatch(&request.AdmissionRequest); patch != nil {
 		return admission.Patched("", patch...)
