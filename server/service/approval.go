@@ -19,6 +19,9 @@ type ApprovalAdvice struct {
 	Refusal string
 }
 
+// Counts reports whether a gate waits, and the caller's approval would count towards it.
+func (a ApprovalAdvice) Counts() bool { return a.Awaited && a.Refusal == "" }
+
 // awaitedGate is a gate that waits for approval, of a rollout or a group.
 type awaitedGate struct {
 	namespace    string

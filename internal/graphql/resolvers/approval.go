@@ -8,8 +8,7 @@ import (
 )
 
 func (rolloutFields) ViewerCanApprove(ctx context.Context, r *store.Rollout) (bool, error) {
-	advice := service.AdviseApproval(ctx, r)
-	return advice.Awaited && advice.Refusal == "", nil
+	return service.AdviseApproval(ctx, r).Counts(), nil
 }
 
 func (rolloutFields) ViewerApprovalRefusal(ctx context.Context, r *store.Rollout) (*string, error) {
@@ -17,8 +16,7 @@ func (rolloutFields) ViewerApprovalRefusal(ctx context.Context, r *store.Rollout
 }
 
 func (groupFields) ViewerCanApprove(ctx context.Context, g *store.RolloutGroup) (bool, error) {
-	advice := service.AdviseGroupApproval(ctx, g)
-	return advice.Awaited && advice.Refusal == "", nil
+	return service.AdviseGroupApproval(ctx, g).Counts(), nil
 }
 
 func (groupFields) ViewerApprovalRefusal(ctx context.Context, g *store.RolloutGroup) (*string, error) {

@@ -135,3 +135,21 @@ func decodePage[T any](found viewcache.Found, wanted viewcache.Range) (store.Pag
 	}
 	return page, nil
 }
+
+// EachItem reads a list from its first page to its last, and visits every item.
+func EachItem[T any](read func(after string) (store.Page[T], error), visit func(T)) error {
+	after := ""
+	for {
+		page, err := read(after)
+		if err != nil {
+			return err
+		}
+		for _, item := range page.Items {
+			visit(item)
+		}
+		if page.Next == "" {
+			return nil
+		}
+		after = page.Next
+	}
+}

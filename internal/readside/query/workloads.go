@@ -60,22 +60,15 @@ func (r *Reader) TargetRollouts(
 	if err != nil {
 		return store.Page[*store.Rollout]{}, err
 	}
+	byName := func(after string) (store.Page[*store.Rollout], error) {
+		chunk := Query{Namespaces: []string{namespace}, Limit: rolloutsAtOnce, After: after}
+		return r.FindRollouts(ctx, chunk, entry.RolloutFilter{Target: target})
+	}
 	return livePage[*store.Rollout](wanted, func(add entry.Sink) error {
-		chunk := Query{Namespaces: []string{namespace}, Limit: rolloutsAtOnce}
-		for {
-			page, err := r.FindRollouts(ctx, chunk, entry.RolloutFilter{Target: target})
-			if err != nil {
-				return err
-			}
-			for _, rollout := range page.Items {
-				// Keys are sorted as text.
-				key := fmt.Sprintf("%019d/%s", math.MaxInt64-rollout.CreatedAt.Unix(), rollout.Name)
-				add(entry.New(viewcache.TargetRollouts, key, 0, rollout))
-			}
-			if page.Next == "" {
-				return nil
-			}
-			chunk.After = page.Next
-		}
+		return EachItem(byName, func(rollout *store.Rollout) {
+			// Keys are sorted as text.
+			key := fmt.Sprintf("%019d/%s", math.MaxInt64-rollout.CreatedAt.Unix(), rollout.Name)
+			add(entry.New(viewcache.TargetRollouts, key, 0, rollout))
+		})
 	})
 }

@@ -8,6 +8,7 @@ import { Empty, ErrorNotice, Loading, Page } from "../parts/Page";
 import { useCursor } from "../parts/Pager";
 import { Ago } from "../parts/time";
 import "../styles/history.css";
+import { groupPath, pathOf as rolloutPath } from "../rollouts/status";
 import { Entry } from "./Entry";
 import { HistoryFilters, variablesOf } from "./HistoryFilters";
 
@@ -125,7 +126,7 @@ function keyed(records: HistoryRecord[]): [string, HistoryRecord][] {
 }
 
 function pathOf({ namespace, group, rollout }: HistoryRecord): string {
-  return group ? `/groups/${namespace}/${group}` : `/rollouts/${namespace}/${rollout}`;
+  return group ? groupPath({ namespace, name: group }) : rolloutPath({ namespace, name: rollout });
 }
 
 function Row({ record }: { record: HistoryRecord }): React.JSX.Element {

@@ -33,7 +33,7 @@ var probeBackoff = wait.Backoff{Duration: 4 * time.Millisecond, Factor: 2, Steps
 func (b webhookBuilder) forProbes(hash string) admissionv1.MutatingWebhook {
 	hook := b.onCreate(probeName, appsv1.SchemeGroupVersion.WithResource(endpoint.ProbesResource), "")
 	hook.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{labelProbe: hash}}
-	hook.MatchConditions = condition("dry-run", "request.?dryRun.orValue(false)")
+	hook.MatchConditions = onlyDryRuns()
 	hook.FailurePolicy = new(admissionv1.Fail)
 	hook.TimeoutSeconds = new(int32(1))
 	return hook

@@ -94,8 +94,12 @@ func (b webhookBuilder) forPods(
 func (b webhookBuilder) forDryRuns() admissionv1.MutatingWebhook {
 	hook := b.onCreate("dry-runs.rollouts", v1alpha1.GroupVersion.WithResource(endpoint.RolloutsResource), "")
 	hook.Rules[0].Resources = append(hook.Rules[0].Resources, endpoint.GroupsResource)
-	hook.MatchConditions = condition("dry-run", "request.?dryRun.orValue(false)")
+	hook.MatchConditions = onlyDryRuns()
 	return hook
+}
+
+func onlyDryRuns() []admissionv1.MatchCondition {
+	return condition("dry-run", "request.?dryRun.orValue(false)")
 }
 
 // onCreate returns a webhook for every new object of a resource.
