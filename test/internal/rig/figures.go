@@ -1,7 +1,10 @@
 package rig
 
 import (
+	"cmp"
+	"os"
 	"slices"
+	"strconv"
 	"testing"
 )
 
@@ -13,10 +16,13 @@ func Percentile(values []float64, share float64) float64 {
 	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)-1))]
 }
 
-// Medians runs a measurement three times, and reports and returns the median of each of its figures.
+// Medians runs a measurement three times, or as often as the variable ROUNDS says. It reports and returns the median of
+// each of its figures.
 func Medians(b *testing.B, measure func(round int) Figures) Figures {
+	count, err := strconv.Atoi(cmp.Or(os.Getenv("ROUNDS"), "3"))
+	Must(b, err)
 	rounds, middle := map[string][]float64{}, Figures{}
-	for round := range 3 {
+	for round := range count {
 		measured := measure(round)
 		b.Logf("%.4v", measured)
 		for unit, value := range measured {
