@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"os"
 	"strings"
 	"time"
@@ -11,8 +12,8 @@ import (
 
 // AuditEntry is one request to kube-apiserver. Resource is empty for one such as discovery.
 type AuditEntry struct {
-	Verb, Resource, Subresource, Namespace, Name string
-	Code                                         int
+	User, Verb, Resource, Subresource, Namespace, Name string
+	Code                                               int
 	// At is when the request arrived.
 	At time.Time
 	// Unauthorized is true if RBAC refused it.
@@ -38,43 +39,65 @@ func (r *Rig) MissingRights() error {
 
 // Requests returns the completed requests of a Kubernetes user; "tidegate" also stands for the chart's accounts.
 // A request is logged just after its reply is sent, and a watch only when it ends.
-func (r *Rig) Requests(user string) []AuditEntry {
+func (r *Rig) Requests(user string) (entries []AuditEntry) {
+	for line := range r.auditLines(0) {
+		// Most lines are the control plane's own, and decoding them all is slow.
+		if !bytes.Contains(line, []byte(`"`+user+`"`)) && !bytes.Contains(line, []byte(accounts)) {
+			continue
+		}
+		entry := decodeAuditEntry(line)
+		if entry.User == user || (user == "tidegate" && strings.HasPrefix(entry.User, accounts)) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// FollowRequests returns a function that gives everyone's requests that have completed since this call.
+func (r *Rig) FollowRequests() func() []AuditEntry {
+	var offset int
+	for line := range r.auditLines(0) {
+		offset += len(line)
+	}
+	return func() (entries []AuditEntry) {
+		for line := range r.auditLines(offset) {
+			entries = append(entries, decodeAuditEntry(line))
+		}
+		return entries
+	}
+}
+
+func (r *Rig) auditLines(offset int) iter.Seq[[]byte] {
 	log, err := os.ReadFile(r.Sandbox.AuditLog())
 	if err != nil {
 		panic(err)
 	}
 	// The last line may be half written.
-	log = log[:bytes.LastIndexByte(log, '\n')+1]
-	var entries []AuditEntry
-	for line := range bytes.Lines(log) {
-		// Most lines are the control plane's own, and decoding them all is slow.
-		if !bytes.Contains(line, []byte(`"`+user+`"`)) && !bytes.Contains(line, []byte(accounts)) {
-			continue
-		}
-		var event struct {
-			Verb                     string
-			User                     struct{ Username string }
-			ObjectRef                struct{ Resource, Subresource, Namespace, Name string }
-			ResponseStatus           struct{ Code int }
-			RequestReceivedTimestamp time.Time
-			Annotations              map[string]string
-		}
-		if err := json.Unmarshal(line, &event); err != nil {
-			panic(err)
-		}
-		object := event.ObjectRef
-		if event.User.Username == user || (user == "tidegate" && strings.HasPrefix(event.User.Username, accounts)) {
-			entries = append(entries, AuditEntry{
-				Verb:         event.Verb,
-				Resource:     object.Resource,
-				Subresource:  object.Subresource,
-				Namespace:    object.Namespace,
-				Name:         object.Name,
-				Code:         event.ResponseStatus.Code,
-				At:           event.RequestReceivedTimestamp,
-				Unauthorized: event.Annotations["authorization.k8s.io/decision"] == "forbid",
-			})
-		}
+	return bytes.Lines(log[offset : bytes.LastIndexByte(log, '\n')+1])
+}
+
+func decodeAuditEntry(line []byte) AuditEntry {
+	var event struct {
+		Verb                     string
+		User                     struct{ Username string }
+		ObjectRef                struct{ Resource, Subresource, Namespace, Name string }
+		ResponseStatus           struct{ Code int }
+		RequestReceivedTimestamp time.Time
+		Annotations              map[string]string
 	}
-	return entries
+	if err := json.Unmarshal(line, &event); err != nil {
+		panic(err)
+	}
+	object := event.ObjectRef
+	return AuditEntry{
+		User:         event.User.Username,
+		Verb:         event.Verb,
+		Resource:     object.Resource,
+		Subresource:  object.Subresource,
+		Namespace:    object.Namespace,
+		Name:         object.Name,
+		Code:         event.ResponseStatus.Code,
+		At:           event.RequestReceivedTimestamp,
+		Unauthorized: event.Annotations["authorization.k8s.io/decision"] == "forbid",
+	}
 }

@@ -3,9 +3,12 @@ package rig
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
+
+	"github.com/prometheus/procfs"
+
+	"tidegate.dev/tidegate/k8s/sandbox"
 )
 
 // Monitor returns a client of the process's metrics listener.
@@ -42,12 +45,29 @@ func (s *Server) AwaitMetrics(t testing.TB, lines ...string) {
 }
 
 // PeakMiB returns the most memory that the process has had resident.
-func (s *Server) PeakMiB(t testing.TB) (peak float64) {
+func (s *Server) PeakMiB(t testing.TB) float64 {
 	t.Helper()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.PID()))
+	return UsageOf(t, s.process).PeakMiB
+}
+
+// Process returns the server's own process.
+func (s *Server) Process() *sandbox.Process { return s.process }
+
+// Usage is what a process has needed since its start.
+type Usage struct {
+	// PeakMiB is the most memory that it has had resident.
+	PeakMiB    float64
+	CPUSeconds float64
+}
+
+// UsageOf reads that of a running process.
+func UsageOf(t testing.TB, process *sandbox.Process) Usage {
+	t.Helper()
+	proc, err := procfs.NewProc(process.PID())
 	Must(t, err)
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	_, err = fmt.Sscan(rest, &peak)
+	status, err := proc.NewStatus()
 	Must(t, err)
-	return peak / 1024
+	stat, err := proc.Stat()
+	Must(t, err)
+	return Usage{PeakMiB: float64(status.VmHWM) / (1 << 20), CPUSeconds: stat.CPUTime()}
 }
