@@ -33,9 +33,12 @@ UNIT = $(or $(shell go list -e -test -f '{{.ImportPath}} {{join .Deps " "}}' ./.
 # The race detector needs cgo, and so a second compile of every dependency. Without inlining and debug data that
 # is quicker. The standard library keeps its inlining, since the tests spend much of their time in it.
 RACE := -race -gcflags='all=-l -dwarf=false' -gcflags='std=-dwarf=false'
+# With ARGO_CONTROLLER, the built controller of Argo Rollouts, and ARGO_CRDS, the folder of its CRDs, that takes turns too.
+RUN_BENCH = ARGO_CONTROLLER='$(abspath $(ARGO_CONTROLLER))' ARGO_CRDS='$(abspath $(ARGO_CRDS))' \
+  TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' go test ./test/bench -run '^$$' -benchtime 1x -bench
 
 .PHONY: pages installer dependencies programs build dist image demo unit test test-versions race race-build fuzz bench
-.PHONY: test-kruise test-traffic format lint generate check-generated contract has-go
+.PHONY: bench-quick test-kruise test-traffic format lint generate check-generated contract has-go
 
 web/node_modules/.package-lock.json: web/package-lock.json | has-go
 	$(NPM) ci --loglevel error
@@ -134,9 +137,12 @@ fuzz: has-go
 
 # Those of test/traffic come last, since they need a network namespace.
 bench: build programs
-	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x
+	$(RUN_BENCH) '$(BENCH)'
 	TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' \
 	  go test $(ALL_TAGS) ./test/traffic -run '^$$' -bench '$(BENCH)' -benchtime 1x
+
+bench-quick: build programs
+	$(RUN_BENCH) HundredRollouts
 
 format: web/node_modules/.package-lock.json
 	$(LINTER) fmt

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -37,7 +37,13 @@ func (d *deployments) object(i int) *appsv1.Deployment {
 	return object
 }
 
-func (d *deployments) image() string { return fmt.Sprint("web:v", d.version) }
+func imageOf(version int) string { return fmt.Sprint("web:v", version) }
+
+func (d *deployments) image() string { return imageOf(d.version) }
+
+func (d *deployments) turnOf(server *rig.Server) turn {
+	return turn{Rig: d.Rig, user: "tidegate", process: server.Process(), workloads: d.count}
+}
 
 func (d *deployments) addNamespaces(b *testing.B, count int) {
 	for i := 0; i < count; i += perNamespace {
@@ -62,15 +68,15 @@ func (d *deployments) awaitImage(b *testing.B) {
 	})
 }
 
-// update times Kubernetes' own rolling update of them all.
-func (d *deployments) update(b *testing.B) (seconds float64) {
+func imagePatch(image string) client.Patch {
+	const format = `[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": %q}]`
+	return client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, format, image))
+}
+
+// changeImage puts the next image into each one's template.
+func (d *deployments) changeImage(b *testing.B) {
 	d.version++
-	patch := client.RawPatch(types.JSONPatchType, fmt.Appendf(nil,
-		`[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": %q}]`, d.image()))
-	begin := time.Now()
-	each(b, d.count, func(i int) error { return d.Kube.Patch(b.Context(), d.object(i), patch) })
-	d.awaitImage(b)
-	return time.Since(begin).Seconds()
+	each(b, d.count, func(i int) error { return d.Kube.Patch(b.Context(), d.object(i), imagePatch(d.image())) })
 }
 
 // roll starts a rollout of each through the API, and returns once all are in the phase.
@@ -85,6 +91,11 @@ func (d *deployments) roll(b *testing.B, api *rig.Client, batches string, phase 
 		}
 		return nil
 	})
+	d.awaitPhase(b, phase)
+}
+
+// awaitPhase returns once each has a rollout in the phase.
+func (d *deployments) awaitPhase(b *testing.B, phase v1alpha1.Phase) {
 	watchUntil(b, d.Rig, &v1alpha1.RolloutList{}, d.count, func(r *v1alpha1.Rollout) bool {
 		if r.Status.Phase != phase && (r.Status.Phase.Ended() || r.Status.Failure != nil) {
 			b.Fatalf("%s is %s: %s", r.Name, r.Status.Phase, r.Status.Message)
@@ -93,9 +104,14 @@ func (d *deployments) roll(b *testing.B, api *rig.Client, batches string, phase 
 	})
 }
 
-// forget deletes the rollouts, which have ended.
+// forget deletes the rollouts, which have ended, and the ReplicaSets that they have emptied.
 func (d *deployments) forget(b *testing.B) {
 	for i := 0; i < d.count; i += perNamespace {
-		rig.Must(b, d.Kube.DeleteAllOf(b.Context(), &v1alpha1.Rollout{}, client.InNamespace(namespaceOf(i))))
+		err := d.Kube.DeleteAllOf(b.Context(), &v1alpha1.Rollout{}, client.InNamespace(namespaceOf(i)))
+		// Tidegate installs its CRDs when it first runs.
+		if !meta.IsNoMatchError(err) {
+			rig.Must(b, err)
+		}
 	}
+	deleteEmptyReplicaSets(b, d.Rig)
 }

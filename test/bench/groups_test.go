@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,45 +42,37 @@ func (d *deployments) rollTogether(b *testing.B, api *rig.Client, shares []strin
 }
 
 // cost is that of one way to release all the Deployments, with a new process.
-func (d *deployments) cost(b *testing.B, roll func(*rig.Client)) (seconds, writes, processor float64) {
+func (d *deployments) cost(b *testing.B, roll func(*rig.Client)) figures {
 	server := serve(b, d.Rig)
 	defer func() {
 		server.Kill()
 		rig.Must(b, d.Kube.DeleteAllOf(b.Context(), &v1alpha1.RolloutGroup{}, client.InNamespace(namespaceOf(0))))
 		d.forget(b)
 	}()
-	settle(b, d.Rig)
-	begin := time.Now()
-	roll(admin(d.Rig, server))
-	d.awaitImage(b)
-	seconds = time.Since(begin).Seconds()
-	settle(b, d.Rig)
-	return seconds, writesSince(d.Rig, begin), server.Metric(b, "process_cpu_seconds_total")
+	return d.turnOf(server).measure(b, func() {
+		roll(admin(d.Rig, server))
+		d.awaitImage(b)
+	})
 }
 
 // BenchmarkGroupOfFifty takes turns with 50 rollouts that have the same batches.
 func BenchmarkGroupOfFifty(b *testing.B) {
 	d := &deployments{Rig: rig.New(b), pods: 10, surge: 2}
 	d.growTo(b, v1alpha1.MaxMembers)
-	compare := func(b *testing.B, shares []string, fields string) {
+	run := func(b *testing.B, shares []string, fields string) {
 		var batches []string
 		for _, share := range shares {
 			batches = append(batches, fmt.Sprintf(`{"replicas": %q%s}`, share, fields))
 		}
 		rig.Medians(b, func(int) figures {
-			seconds, writes, processor := d.cost(b, func(api *rig.Client) {
+			separate := d.cost(b, func(api *rig.Client) {
 				d.roll(b, api, strings.Join(batches, ", "), v1alpha1.PhaseSucceeded)
 			})
-			groupSeconds, groupWrites, groupProcessor := d.cost(b, func(api *rig.Client) {
-				d.rollTogether(b, api, shares, fields)
-			})
-			return figures{
-				"rollouts-seconds": seconds, "x-seconds": groupSeconds / seconds,
-				"rollouts-writes": writes, "x-writes": groupWrites / writes,
-				"x-cpu": groupProcessor / processor,
-			}
+			measured := d.cost(b, func(api *rig.Client) { d.rollTogether(b, api, shares, fields) })
+			compare(measured, "rollouts", separate)
+			return measured
 		})
 	}
-	b.Run("ungated", func(b *testing.B) { compare(b, []string{"20%", "40%", "60%", "80%", "100%"}, "") })
-	b.Run("baking", func(b *testing.B) { compare(b, []string{"10%", "50%", "100%"}, `, "bakeSeconds": 2`) })
+	b.Run("ungated", func(b *testing.B) { run(b, []string{"20%", "40%", "60%", "80%", "100%"}, "") })
+	b.Run("baking", func(b *testing.B) { run(b, []string{"10%", "50%", "100%"}, `, "bakeSeconds": 2`) })
 }

@@ -3,11 +3,7 @@ package bench
 
 import (
 	"context"
-	"fmt"
-	"net/http"
 	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -35,35 +31,20 @@ func start(b *testing.B) (*rig.Rig, *rig.Client) {
 
 func admin(r *rig.Rig, server *rig.Server) *rig.Client { return server.As(r.Token("bench", "*=admin")) }
 
-// serve starts a process, by default with both roles. It leaves profiles in the folder PROFILES, if that is set.
+// serve starts a process, by default with both roles.
 func serve(b *testing.B, r *rig.Rig, args ...string) *rig.Server {
 	binary, err := rig.Binary()
 	rig.Must(b, err)
 	server, err := r.ServeInOne(binary, append(args, "--profiles")...)
 	rig.Must(b, err)
-	if folder := os.Getenv("PROFILES"); folder != "" {
-		go profile(server, filepath.Join(folder, strings.ReplaceAll(b.Name(), "/", "-")))
-	}
+	go profile(b, server)
 	return server
 }
 
-// profile goes on in short takes until the server has gone. pprof adds them up.
-func profile(server *rig.Server, prefix string) {
-	for {
-		for kind, path := range map[string]string{"cpu": "profile?seconds=2", "heap": "heap"} {
-			reply := server.Monitor().Do(http.MethodGet, "/debug/pprof/"+path, nil)
-			if reply.Status != http.StatusOK ||
-				os.WriteFile(fmt.Sprintf("%s.%d.%s", prefix, time.Now().UnixMilli(), kind), reply.Body, 0o600) != nil {
-				return
-			}
-		}
-	}
-}
-
-// writesSince counts the server's writes in the audit log, refused ones included and leases aside.
+// writesSince counts the server's writes in the audit log.
 func writesSince(r *rig.Rig, begin time.Time) (n float64) {
 	for _, e := range r.Requests("tidegate") {
-		if !e.At.Before(begin) && e.Resource != "leases" && e.Writes() {
+		if !e.At.Before(begin) && isWrite(e) {
 			n++
 		}
 	}

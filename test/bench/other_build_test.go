@@ -21,7 +21,7 @@ func BenchmarkBesideAnotherBuild(b *testing.B) {
 		return release(b, d, 5, 0)
 	}
 	rig.Medians(b, func(round int) figures {
-		// Each release leaves ReplicaSets behind that slow the next, so neither build always goes first.
+		// A cluster warms up, so neither build always goes first.
 		var ours, theirs figures
 		if round%2 == 0 {
 			theirs = releaseWith(other)
@@ -30,9 +30,7 @@ func BenchmarkBesideAnotherBuild(b *testing.B) {
 			ours = releaseWith(this)
 			theirs = releaseWith(other)
 		}
-		for unit, value := range theirs {
-			ours["x-other-"+unit] = ours[unit] / value
-		}
+		compare(ours, "other", theirs)
 		return ours
 	})
 }
