@@ -57,6 +57,7 @@ func add(
 		ReconciliationTimeout:   timeout,
 		NeedLeaderElection:      &leaderOnly,
 		RateLimiter:             backoff,
+		NewQueue:                newQueue,
 	}
 	return builder.ControllerManagedBy(mgr).
 		Named(name).
