@@ -33,8 +33,10 @@ UNIT = $(or $(shell go list -e -test -f '{{.ImportPath}} {{join .Deps " "}}' ./.
 # The race detector needs cgo, and so a second compile of every dependency. Without inlining and debug data that
 # is quicker. The standard library keeps its inlining, since the tests spend much of their time in it.
 RACE := -race -gcflags='all=-l -dwarf=false' -gcflags='std=-dwarf=false'
+# OpenKruise's built manager and the folder of its CRDs. test-kruise needs them, and bench compares with them if given.
+KRUISE = KRUISE_MANAGER='$(abspath $(KRUISE_MANAGER))' KRUISE_CRDS='$(abspath $(KRUISE_CRDS))'
 # With ARGO_CONTROLLER, the built controller of Argo Rollouts, and ARGO_CRDS, the folder of its CRDs, that takes turns too.
-RUN_BENCH = ARGO_CONTROLLER='$(abspath $(ARGO_CONTROLLER))' ARGO_CRDS='$(abspath $(ARGO_CRDS))' \
+RUN_BENCH = $(KRUISE) ARGO_CONTROLLER='$(abspath $(ARGO_CONTROLLER))' ARGO_CRDS='$(abspath $(ARGO_CRDS))' \
   TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' go test ./test/bench -run '^$$' -benchtime 1x -bench
 
 .PHONY: pages installer dependencies programs build dist image demo unit test test-versions race race-build fuzz bench
@@ -104,8 +106,7 @@ test-kruise:
 	@[ -n '$(KRUISE_MANAGER)' ] && [ -n '$(KRUISE_CRDS)' ] || { \
 	  echo "Set KRUISE_MANAGER to OpenKruise's built manager, and KRUISE_CRDS to the folder of its CRDs."; exit 1; }
 	@$(MAKE) --no-print-directory build programs
-	KRUISE_MANAGER='$(abspath $(KRUISE_MANAGER))' KRUISE_CRDS='$(abspath $(KRUISE_CRDS))' \
-	  TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum --format testname -- \
+	$(KRUISE) TIDEGATE_TEST_BINARY='$(CURDIR)/bin/tidegate' $(TOOL) gotestsum --format testname -- \
 	  $(ALL_TAGS) -vet=off -count=1 -parallel 6 -timeout 20m ./test/kruise
 
 # These tests have no network either. They mostly wait for drains.

@@ -4,22 +4,19 @@
 package kruise
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"testing"
 
-	"tidegate.dev/tidegate/test/internal/network"
+	"tidegate.dev/tidegate/test/internal/openkruise"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
 var shared *rig.Server
 
 func TestMain(m *testing.M) {
-	kruise, err := findOpenKruise()
-	if err == nil {
-		// OpenKruise's webhook listens on every address, and has no setting for that.
-		err = network.Isolate()
-	}
+	kruise, err := openkruise.Isolated()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -30,6 +27,7 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			return err
 		}
-		return kruise.start(r)
+		_, err = kruise.Start(context.Background(), r)
+		return err
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/store"
+	"tidegate.dev/tidegate/test/internal/openkruise"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
@@ -64,7 +65,7 @@ func rollingOn(s *site, manifest string) *rolling {
 
 // begin waits for the CloneSet's pods, and starts to check them.
 func (r *rolling) begin() {
-	r.awaitSettled(cloneSet(r.namespace, "web", "", 0))
+	r.awaitSettled(openkruise.CloneSet(r.namespace, "web", "", 0))
 	r.first, r.firstPods = r.web(), r.pods()
 	r.allow(0, 1000, 1000)
 	rig.Follow(r.t, r.Rig, r.namespace, &corev1.PodList{}, func(list []*corev1.Pod) error {
@@ -100,7 +101,7 @@ func (r *rolling) apply(manifest string, flags ...string) (output string) {
 func (r *rolling) web() *unstructured.Unstructured {
 	r.t.Helper()
 	set := &unstructured.Unstructured{}
-	set.SetAPIVersion(kruiseGroup + "/v1beta1")
+	set.SetAPIVersion(openkruise.Group + "/v1beta1")
 	set.SetKind("CloneSet")
 	rig.Must(r.t, r.Kube.Get(r.t.Context(), client.ObjectKey{Namespace: r.namespace, Name: "web"}, set))
 	return set

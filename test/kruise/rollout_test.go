@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/store"
+	"tidegate.dev/tidegate/test/internal/openkruise"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
@@ -314,7 +315,7 @@ func TestAHeldCloneSetIsGuardedInBothVersionsAndCanBeReleased(t *testing.T) {
 			"--field-manager=other")
 		rig.WantWords(t, fmt.Sprint(err), "Rollout held holds CloneSet web", "Scaling is free")
 	}
-	inV1alpha1 := cloneSet(r.namespace, "web", "", 0)
+	inV1alpha1 := openkruise.CloneSet(r.namespace, "web", "", 0)
 	hastier := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"updateStrategy": {"partition": 0}}}`))
 	rig.WantWords(t, fmt.Sprint(r.Kube.Patch(t.Context(), inV1alpha1, hastier)), "spec.updateStrategy cannot change")
 	r.patch(inV1alpha1, `{"spec": {"replicas": 6}}`)

@@ -10,13 +10,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"tidegate.dev/tidegate/test/internal/openkruise"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
 // The other tests rest on this: OpenKruise's webhook answers, and the simulated kubelet serves its in-place updates.
 func TestOpenKruiseWorksInTheSandbox(t *testing.T) {
 	s := newSite(t)
-	invalid := cloneSet(s.namespace, "invalid", "web:v1", 1)
+	invalid := openkruise.CloneSet(s.namespace, "invalid", "web:v1", 1)
 	rig.Must(t, unstructured.SetNestedField(invalid.Object, "Sideways", "spec", "updateStrategy", "type"))
 	rig.WantWords(t, fmt.Sprint(s.Kube.Create(t.Context(), invalid)), "admission webhook", "denied")
 

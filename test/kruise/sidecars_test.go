@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/store"
+	"tidegate.dev/tidegate/test/internal/openkruise"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
@@ -31,7 +32,7 @@ func (s *site) applySidecarSetFor(selector, containers string) {
 	rig.Must(s.t, err)
 	// The webhook injects from the cache that the controller reads.
 	set := &unstructured.Unstructured{}
-	set.SetAPIVersion(kruiseGroup + "/v1alpha1")
+	set.SetAPIVersion(openkruise.Group + "/v1alpha1")
 	set.SetName(s.namespace)
 	set.SetKind("SidecarSet")
 	rig.Eventually(s.t, "OpenKruise to see its set", func() error {

@@ -3,6 +3,7 @@
 package kruise
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/test/internal/openkruise"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
@@ -46,26 +48,6 @@ func newSerialSite(t *testing.T) *site {
 	}
 }
 
-// cloneSet returns a CloneSet whose pods have the label app=name and one container, "app". It updates them in place
-// where it can.
-func cloneSet(namespace, name, image string, replicas int64) *unstructured.Unstructured {
-	type object = map[string]any
-	return &unstructured.Unstructured{Object: object{
-		"apiVersion": kruiseGroup + "/v1alpha1",
-		"kind":       "CloneSet",
-		"metadata":   object{"namespace": namespace, "name": name, "labels": object{"app": name}},
-		"spec": object{
-			"replicas":       replicas,
-			"selector":       object{"matchLabels": object{"app": name}},
-			"updateStrategy": object{"type": "InPlaceIfPossible"},
-			"template": object{
-				"metadata": object{"labels": object{"app": name}},
-				"spec":     object{"containers": []any{object{"name": "app", "image": image}}},
-			},
-		},
-	}}
-}
-
 // number returns an integer field, or 0 if there is none.
 func number(object *unstructured.Unstructured, path ...string) int64 {
 	value, _, _ := unstructured.NestedInt64(object.Object, path...)
@@ -75,7 +57,7 @@ func number(object *unstructured.Unstructured, path ...string) int64 {
 // createCloneSet returns the CloneSet "web" once its pods are ready.
 func (s *site) createCloneSet(image string, replicas int64) *unstructured.Unstructured {
 	s.t.Helper()
-	set := cloneSet(s.namespace, "web", image, replicas)
+	set := openkruise.CloneSet(s.namespace, "web", image, replicas)
 	s.Create(s.t, set)
 	s.awaitSettled(set)
 	return set
@@ -84,7 +66,18 @@ func (s *site) createCloneSet(image string, replicas int64) *unstructured.Unstru
 // awaitSettled reads a CloneSet back once OpenKruise has seen it and has all its pods ready.
 func (s *site) awaitSettled(set *unstructured.Unstructured) {
 	s.t.Helper()
-	rig.Eventually(s.t, "the pods of "+set.GetName(), func() error { return checkSettled(s.t.Context(), s.Rig, set) })
+	rig.Eventually(s.t, "the pods of "+set.GetName(), func() error {
+		if err := s.Kube.Get(s.t.Context(), client.ObjectKeyFromObject(set), set); err != nil {
+			return err
+		}
+		size := number(set, "spec", "replicas")
+		seen := number(set, "status", "observedGeneration") == set.GetGeneration()
+		if !seen || number(set, "status", "replicas") != size || number(set, "status", "readyReplicas") != size {
+			status := set.Object["status"]
+			return fmt.Errorf("generation %d, of size %d, has the status %v", set.GetGeneration(), size, status)
+		}
+		return nil
+	})
 }
 
 // patch sends a JSON merge patch, and leaves the object as kube-apiserver returned it.

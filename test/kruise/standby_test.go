@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"tidegate.dev/tidegate/store"
+	"tidegate.dev/tidegate/test/internal/openkruise"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
@@ -36,7 +37,7 @@ func (s *site) tryPool(replicas int) rig.Reply {
 func (s *site) withPool(size int64, standby int, more string) (*unstructured.Unstructured, pods) {
 	s.t.Helper()
 	s.tryPool(standby).WantPut(s.t)
-	set := cloneSet(s.namespace, "web", slowV1, size)
+	set := openkruise.CloneSet(s.namespace, "web", slowV1, size)
 	spec := set.Object["spec"].(map[string]any)
 	rig.Must(s.t, yaml.Unmarshal([]byte(more), &spec))
 	s.Create(s.t, set)

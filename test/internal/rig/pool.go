@@ -62,7 +62,7 @@ func (p *Pool) Borrow(t testing.TB) *Rig {
 		}
 		// A failed test may have left the rig in any state, so the next test gets a new one.
 		if t.Failed() {
-			r.stopAfter(t)
+			r.Stop(t)
 			r = nil
 		}
 	})

@@ -109,7 +109,7 @@ func NewWith(t testing.TB, o sandbox.Options) *Rig {
 	t.Helper()
 	r, err := start(t.Context(), o)
 	Must(t, err)
-	t.Cleanup(func() { r.stopAfter(t) })
+	t.Cleanup(func() { r.Stop(t) })
 	return r
 }
 
@@ -153,8 +153,8 @@ func (r *Rig) started() []*Server {
 	return slices.Clone(r.servers)
 }
 
-// stopAfter stops the rig at the end of a test, and shows the servers' logs if the test has failed.
-func (r *Rig) stopAfter(t testing.TB) {
+// Stop stops the rig at the end of a test or before it, and shows the servers' logs if the test has failed.
+func (r *Rig) Stop(t testing.TB) {
 	if t.Failed() {
 		t.Log(r.logTails())
 	}

@@ -1,6 +1,7 @@
-//go:build kruise && linux
+//go:build linux
 
-package kruise
+// Package openkruise runs a build of OpenKruise, which the developer supplies, against a sandbox.
+package openkruise
 
 import (
 	"context"
@@ -21,50 +22,83 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"tidegate.dev/tidegate/k8s/sandbox"
+	"tidegate.dev/tidegate/test/internal/network"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
 const (
-	kruiseGroup     = "apps.kruise.io"
-	kruiseNamespace = "kruise-system"
-	// kruiseUser is the manager's name in the audit log.
-	kruiseUser = "kruise-manager"
+	// Group is the API group of CloneSets and SidecarSets.
+	Group = "apps.kruise.io"
+	// User is the manager's name in the audit log.
+	User = "kruise-manager"
+
+	ownNamespace = "kruise-system"
 )
 
-// manager is OpenKruise's process. It dies with the tests.
-var manager *sandbox.Process
+// Build locates a build of OpenKruise.
+type Build struct {
+	// SkipPodValidation spares each update of a pod a call to the manager, which by default admits them all.
+	SkipPodValidation bool
 
-// openKruise locates a build of OpenKruise.
-type openKruise struct {
 	manager string
 	crds    []string
 }
 
-func findOpenKruise() (openKruise, error) {
+// IsGiven reports whether the environment has any of the variables that name a build.
+func IsGiven() bool { return os.Getenv("KRUISE_MANAGER") != "" || os.Getenv("KRUISE_CRDS") != "" }
+
+// Isolated returns the build that the environment names, once the tests run in a network of their own: the manager's
+// webhook listens on every address, and has no setting for that. It is for a TestMain.
+func Isolated() (*Build, error) {
+	build, err := find()
+	if err != nil {
+		return nil, err
+	}
+	return build, network.Isolate()
+}
+
+func find() (*Build, error) {
 	program, folder := os.Getenv("KRUISE_MANAGER"), os.Getenv("KRUISE_CRDS")
 	if program == "" || folder == "" {
-		return openKruise{}, errors.New(
-			"these tests need OpenKruise: run make test-kruise KRUISE_MANAGER=/its/manager KRUISE_CRDS=/its/crds")
+		return nil, errors.New("set KRUISE_MANAGER to OpenKruise's manager, and KRUISE_CRDS to the folder of its CRDs")
 	}
 	if _, err := exec.LookPath(program); err != nil {
-		return openKruise{}, fmt.Errorf("KRUISE_MANAGER is no program: %w", err)
+		return nil, fmt.Errorf("KRUISE_MANAGER is no program: %w", err)
 	}
 	crds, err := filepath.Glob(filepath.Join(folder, "*.yaml"))
 	if err != nil || len(crds) == 0 {
-		return openKruise{}, fmt.Errorf("KRUISE_CRDS must be a folder of .yaml files, and %s is not", folder)
+		return nil, fmt.Errorf("KRUISE_CRDS must be a folder of .yaml files, and %s is not", folder)
 	}
-	return openKruise{manager: program, crds: crds}, nil
+	return &Build{manager: program, crds: crds}, nil
 }
 
-// start returns once OpenKruise's controllers work.
-func (k openKruise) start(r *rig.Rig) error {
-	ctx := context.Background()
+// Start returns the manager once its controllers work. It dies with the tests.
+func (k *Build) Start(ctx context.Context, r *rig.Rig) (*sandbox.Process, error) {
 	port, err := sandbox.FreePort()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	webhook := fmt.Sprint("https://127.0.0.1:", port)
-	objects := append(registrations(webhook), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: kruiseNamespace}})
+	if err := k.install(ctx, r, fmt.Sprint("https://127.0.0.1:", port)); err != nil {
+		return nil, err
+	}
+	log, err := os.Create(filepath.Join(r.Sandbox.Dir(), "kruise-manager.log"))
+	if err != nil {
+		return nil, err
+	}
+	manager, err := k.run(r.Sandbox, port, log)
+	if err != nil {
+		return nil, err
+	}
+	if err := awaitControllers(ctx, r); err != nil {
+		text, _ := os.ReadFile(log.Name())
+		tail := text[max(0, len(text)-4000):]
+		return nil, fmt.Errorf("OpenKruise has not started: %w\nThe end of its log:\n%s", err, tail)
+	}
+	return manager, nil
+}
+
+func (k *Build) install(ctx context.Context, r *rig.Rig, webhook string) error {
+	objects := append(k.registrations(webhook), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: ownNamespace}})
 	for _, path := range k.crds {
 		crd, err := readCRD(path, webhook)
 		if err != nil {
@@ -78,27 +112,13 @@ func (k openKruise) start(r *rig.Rig) error {
 		}
 	}
 	// The manager looks for each CRD once, and leaves out the controller of one that is not served yet.
-	if _, err := r.Kubectl("wait", "--for=condition=Established", "crd", "--all"); err != nil {
-		return err
-	}
-	log, err := os.Create(filepath.Join(r.Sandbox.Dir(), "kruise-manager.log"))
-	if err != nil {
-		return err
-	}
-	manager, err = k.run(r.Sandbox, port, log)
-	if err != nil {
-		return err
-	}
-	if err := awaitControllers(ctx, r); err != nil {
-		text, _ := os.ReadFile(log.Name())
-		return fmt.Errorf("OpenKruise has not started: %w\nThe end of its log:\n%s", err, text[max(0, len(text)-4000):])
-	}
-	return nil
+	_, err := r.Kubectl("wait", "--for=condition=Established", "crd", "--all")
+	return err
 }
 
 // run starts the manager with the feature gates in KRUISE_FEATURE_GATES. Its webhook is its only listener.
-func (k openKruise) run(box *sandbox.Sandbox, port int, log *os.File) (*sandbox.Process, error) {
-	kubeconfig, err := box.KubeconfigFor(kruiseUser)
+func (k *Build) run(box *sandbox.Sandbox, port int, log *os.File) (*sandbox.Process, error) {
+	kubeconfig, err := box.KubeconfigFor(User)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +131,7 @@ func (k openKruise) run(box *sandbox.Sandbox, port int, log *os.File) (*sandbox.
 		"--protection-log-path="+box.Dir(),
 	)
 	cmd.Env = []string{
-		"POD_NAMESPACE=" + kruiseNamespace,
+		"POD_NAMESPACE=" + ownNamespace,
 		"WEBHOOK_HOST=127.0.0.1",
 		fmt.Sprint("WEBHOOK_PORT=", port),
 		"WEBHOOK_CERT_DIR=" + filepath.Join(box.Dir(), "kruise-certs"),
@@ -144,9 +164,13 @@ func readCRD(path, webhook string) (*apiextensionsv1.CustomResourceDefinition, e
 
 // registrations returns the webhooks for CloneSets, SidecarSets and pods, under the two names that the manager
 // looks for. It adds its certificate to them.
-func registrations(webhook string) []client.Object {
+func (k *Build) registrations(webhook string) []client.Object {
 	const create, update, remove = admissionv1.Create, admissionv1.Update, admissionv1.Delete
 	type verbs = []admissionv1.OperationType
+	validatedOfPods := verbs{update, remove}
+	if k.SkipPodValidation {
+		validatedOfPods = verbs{remove}
+	}
 	mutating := &admissionv1.MutatingWebhookConfiguration{}
 	mutating.Name = "kruise-mutating-webhook-configuration"
 	validating := &admissionv1.ValidatingWebhookConfiguration{}
@@ -155,9 +179,9 @@ func registrations(webhook string) []client.Object {
 		group, resource, path string
 		mutated, validated    verbs
 	}{
-		{kruiseGroup, "clonesets", "apps-kruise-io-cloneset", verbs{create, update}, verbs{create, update, remove}},
-		{kruiseGroup, "sidecarsets", "apps-kruise-io-sidecarset", verbs{create, update}, verbs{create, update}},
-		{"", "pods", "pod", verbs{create}, verbs{update, remove}},
+		{Group, "clonesets", "apps-kruise-io-cloneset", verbs{create, update}, verbs{create, update, remove}},
+		{Group, "sidecarsets", "apps-kruise-io-sidecarset", verbs{create, update}, verbs{create, update}},
+		{"", "pods", "pod", verbs{create}, validatedOfPods},
 	} {
 		rule := admissionv1.Rule{
 			APIGroups:   []string{kind.group},
@@ -184,7 +208,7 @@ func registrations(webhook string) []client.Object {
 
 // awaitControllers waits for a CloneSet's pod, since the manager's own health check passes before any controller runs.
 func awaitControllers(ctx context.Context, r *rig.Rig) error {
-	set := cloneSet(kruiseNamespace, "probe", "probe:v1", 1)
+	set := CloneSet(ownNamespace, "probe", "probe:v1", 1)
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true,
 		func(ctx context.Context) (bool, error) {
@@ -192,26 +216,29 @@ func awaitControllers(ctx context.Context, r *rig.Rig) error {
 				last = r.Kube.Create(ctx, set)
 				return false, nil
 			}
-			last = checkSettled(ctx, r, set)
-			return last == nil, nil
+			last = r.Kube.Get(ctx, client.ObjectKeyFromObject(set), set)
+			ready, _, _ := unstructured.NestedInt64(set.Object, "status", "readyReplicas")
+			return last == nil && ready == 1, nil
 		})
 	return errors.Join(err, last)
 }
 
-// checkSettled reads a CloneSet again, and checks that OpenKruise has seen it and has all its pods ready.
-func checkSettled(ctx context.Context, r *rig.Rig, set *unstructured.Unstructured) error {
-	if err := r.Kube.Get(ctx, client.ObjectKeyFromObject(set), set); err != nil {
-		return err
-	}
-	size := number(set, "spec", "replicas")
-	seen := number(set, "status", "observedGeneration") == set.GetGeneration()
-	if !seen || number(set, "status", "replicas") != size || number(set, "status", "readyReplicas") != size {
-		return fmt.Errorf(
-			"generation %d, of size %d, has the status %v",
-			set.GetGeneration(),
-			size,
-			set.Object["status"],
-		)
-	}
-	return nil
+// CloneSet returns a CloneSet whose pods have the label app=name and one container, "app". It updates them in place
+// where it can.
+func CloneSet(namespace, name, image string, replicas int64) *unstructured.Unstructured {
+	type object = map[string]any
+	return &unstructured.Unstructured{Object: object{
+		"apiVersion": Group + "/v1alpha1",
+		"kind":       "CloneSet",
+		"metadata":   object{"namespace": namespace, "name": name, "labels": object{"app": name}},
+		"spec": object{
+			"replicas":       replicas,
+			"selector":       object{"matchLabels": object{"app": name}},
+			"updateStrategy": object{"type": "InPlaceIfPossible"},
+			"template": object{
+				"metadata": object{"labels": object{"app": name}},
+				"spec":     object{"containers": []any{object{"name": "app", "image": image}}},
+			},
+		},
+	}}
 }
