@@ -123,25 +123,30 @@ func LoadFleetToUpgrade(
 	if err != nil {
 		return nil, err
 	}
-	kubelets := NewKubelets(from)
-	fleet.Kubelets = kubelets.versions
+	var pods []*corev1.Pod
+	keep := func(pod *corev1.Pod) { pods = append(pods, pod) }
 	for namespace := range reached {
-		var pods corev1.PodList
-		var budgets policyv1.PodDisruptionBudgetList
-		for _, list := range []client.ObjectList{&pods, &budgets} {
-			err := from.Dependents.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
-			if err != nil {
-				return nil, err
-			}
+		if err := from.EachPod(ctx, keep, client.InNamespace(namespace)); err != nil {
+			return nil, err
 		}
-		for i := range pods.Items {
-			// This puts the version into fleet.Kubelets, where Add looks for it.
-			if _, err := kubelets.VersionFor(ctx, &pods.Items[i]); err != nil {
-				return nil, err
-			}
-			fleet.Add(latest(&pods.Items[i]))
+		var budgets policyv1.PodDisruptionBudgetList
+		err := from.Dependents.List(ctx, &budgets, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+		if err != nil {
+			return nil, err
 		}
 		fleet.Budgets = append(fleet.Budgets, budgets.Items...)
+	}
+
+	kubelets := NewKubelets(from)
+	fleet.Kubelets = kubelets.versions
+	// Each step reads the fleet anew, and growing this list would be much of its garbage.
+	fleet.Members = make([]sidecar.Member, 0, min(len(pods), max(0, int(set.Status.MatchedPods))))
+	for _, pod := range pods {
+		// This puts the version into fleet.Kubelets, where Add looks for it.
+		if _, err := kubelets.VersionFor(ctx, pod); err != nil {
+			return nil, err
+		}
+		fleet.Add(latest(pod))
 	}
 	workloads := map[sidecar.Workload]bool{}
 	for i := range fleet.Members {

@@ -2,14 +2,16 @@ package sidecars
 
 import (
 	"context"
+	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
@@ -18,22 +20,19 @@ import (
 // Watch reports a set whenever it changes, or a pod that it selects, or a namespace or a PodDisruptionBudget that it
 // may reach.
 func Watch(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
-	var withSets watch.Namespaces
+	var watched watchedSets
 	report := func(object client.Object) {
 		if set, isSet := object.(*v1alpha1.SidecarSet); isSet {
-			withSets.Add(scopeOf(set))
+			// The set may have left either scope.
+			watched.refresh(ctx, informers, set.Namespace)
+			watched.refresh(ctx, informers, everywhere)
 			changed(client.ObjectKeyFromObject(set), 0)
 			return
 		}
-		if !withSets.Has(object.GetNamespace()) && !withSets.Has(everywhere) {
-			return
-		}
 		pod, isPod := object.(*corev1.Pod)
-		sets, _ := setsInScope(ctx, read.Cached(informers), object.GetNamespace()) // It fails only as the cache stops.
-		for _, set := range sets {
-			// A set that waits for a budget may be waiting for any pod.
-			if !isPod || set.Status.Blocked != "" || maySelect(set, pod) {
-				changed(client.ObjectKeyFromObject(set), watch.Debounce)
+		for _, set := range slices.Concat(watched.in(object.GetNamespace()), watched.in(everywhere)) {
+			if !isPod || set.dependsOn(pod) {
+				changed(set.key, watch.Debounce)
 			}
 		}
 	}
@@ -41,15 +40,61 @@ func Watch(ctx context.Context, informers cache.Cache, changed watch.Changed) er
 		&v1alpha1.SidecarSet{}, &corev1.Pod{}, &corev1.Namespace{}, &policyv1.PodDisruptionBudget{})
 }
 
-// maySelect tries both selectors that may be in force, which is cheaper than working out which one is.
-func maySelect(set *v1alpha1.SidecarSet, pod *corev1.Pod) bool {
-	matches := func(from *metav1.LabelSelector) bool {
-		selector, err := metav1.LabelSelectorAsSelector(from)
-		return err == nil && selector.Matches(sidecar.Labels(pod))
+// watchedSets has the sets of each scope with their selectors parsed, so that a pod's event costs no read.
+//
+// It lags behind the cache, and yet no event is lost. A pod whose event has met an outdated set is already in the
+// cache, so the look that follows the set's own event finds it.
+type watchedSets struct{ byScope sync.Map }
+
+func (w *watchedSets) in(scope string) []watchedSet {
+	stored, _ := w.byScope.Load(scope)
+	sets, _ := stored.([]watchedSet)
+	return sets
+}
+
+func (w *watchedSets) refresh(ctx context.Context, informers cache.Cache, scope string) {
+	var list v1alpha1.SidecarSetList
+	// A cached list fails only while the cache stops.
+	_ = informers.List(ctx, &list, client.MatchingFields{scopeIndex: scope}, client.UnsafeDisableDeepCopy)
+	if len(list.Items) == 0 {
+		w.byScope.Delete(scope)
+		return
 	}
-	accepted := set.Status.AcceptedSettings
+	sets := make([]watchedSet, len(list.Items))
+	for i := range list.Items {
+		sets[i] = newWatchedSet(&list.Items[i])
+	}
+	w.byScope.Store(scope, sets)
+}
+
+type watchedSet struct {
+	key client.ObjectKey
+	// selectors are those that may be in force, which is cheaper than working out which one is.
+	selectors []labels.Selector
+}
+
+func newWatchedSet(set *v1alpha1.SidecarSet) watchedSet {
+	watched := watchedSet{key: client.ObjectKeyFromObject(set)}
+	add := func(from *metav1.LabelSelector) {
+		if selector, err := metav1.LabelSelectorAsSelector(from); err == nil {
+			watched.selectors = append(watched.selectors, selector)
+		}
+	}
+	add(&set.Spec.Selector)
 	specMayNotHold := set.Status.Refusal != "" || set.Status.ObservedGeneration != set.Generation
-	return matches(&set.Spec.Selector) || (specMayNotHold && accepted != nil && matches(&accepted.Selector))
+	if accepted := set.Status.AcceptedSettings; specMayNotHold && accepted != nil {
+		add(&accepted.Selector)
+	}
+	if set.Status.Blocked != "" {
+		// A set that waits for a budget may be waiting for any pod.
+		watched.selectors = append(watched.selectors, labels.Everything())
+	}
+	return watched
+}
+
+func (s watchedSet) dependsOn(pod *corev1.Pod) bool {
+	podLabels := sidecar.Labels(pod)
+	return slices.ContainsFunc(s.selectors, func(selector labels.Selector) bool { return selector.Matches(podLabels) })
 }
 
 // WatchGates reports a pod with an unopened readiness gate of a sidecar set whenever it changes, or a set or a

@@ -2,15 +2,14 @@ package sidecarset
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"tidegate.dev/tidegate/internal/controller/loop"
 	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
@@ -25,14 +24,6 @@ const (
 	writesPerStep = 200
 )
 
-// ignoreStale takes a pod that has changed or gone for no error: its event brings the next try.
-func ignoreStale(err error) error {
-	if errors.Is(err, write.ErrStale) || apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
-}
-
 // reopen puts drained pods back in service. These writes are not kept as pending, because the budgets count such a pod
 // as unavailable until its kubelet has reported it ready.
 func (r *reconciler) reopen(ctx context.Context, fleet *sidecar.Fleet, step *sidecar.Step) error {
@@ -40,7 +31,7 @@ func (r *reconciler) reopen(ctx context.Context, fleet *sidecar.Fleet, step *sid
 	group.SetLimit(parallelWrites)
 	for _, m := range step.Reopen {
 		open := setGate(m.Pod, fleet.ReopenedGate(step, m))
-		group.Go(func() error { return ignoreStale(r.executor.Do(ctx, open).Err) })
+		group.Go(func() error { return loop.Real(r.executor.Do(ctx, open).Err) })
 	}
 	return group.Wait()
 }
@@ -89,7 +80,7 @@ func (r *reconciler) move(ctx context.Context, fleet *sidecar.Fleet, step *sidec
 	for i, move := range moves {
 		group.Go(func() (err error) {
 			results[i], err = r.moveOne(ctx, fleet, move)
-			return ignoreStale(err)
+			return loop.Real(err)
 		})
 	}
 	err := group.Wait()
@@ -162,7 +153,7 @@ func (r *reconciler) writeSettled(ctx context.Context) {
 			return
 		case patch := <-r.settleQueue:
 			err := r.executor.Do(ctx, patch).Err
-			if ignoreStale(err) != nil && ctx.Err() == nil {
+			if loop.Real(err) != nil && ctx.Err() == nil {
 				pod := client.ObjectKeyFromObject(patch.After)
 				log.FromContext(ctx).Error(err, "A pod could not be marked Normal", "pod", pod)
 			}
