@@ -174,10 +174,11 @@ func (r *Record) settlesAt(pod *corev1.Pod, name string, old Replaced) (at time.
 		return at, spec.Image == old.Image
 	}
 	// The kubelet may have started this one before it saw the change: after a crash, or for an earlier change.
+	// Images are compared last, since parsing them is slow and each step comes here for each pod that is Updating.
 	reports := func(image string) bool { return podinfo.SameImage(status.Image, image) }
 	mayBeAbandoned := slices.ContainsFunc(old.Abandoned, reports)
-	mayHaveCrashed := reports(old.Image) && !stoppedOnRequest(status)
-	if !reports(spec.Image) && (mayBeAbandoned || mayHaveCrashed) {
+	mayHaveCrashed := !stoppedOnRequest(status) && reports(old.Image)
+	if (mayBeAbandoned || mayHaveCrashed) && !reports(spec.Image) {
 		at = status.State.Running.StartedAt.Add(settleTime)
 	}
 	return at, true
