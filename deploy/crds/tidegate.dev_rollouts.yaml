@@ -1562,6 +1562,7 @@ spec:
                 format: int32
                 type: integer
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object
@@ -1570,9 +1571,10 @@ spec:
           messageExpression: '''spec.batches[0] to spec.batches[%d] have started and
             cannot be changed or removed; edit only the batches after them''.format([size(oldSelf.status.batches.filter(r,
             r.state != ''Pending'')) - 1])'
-          rule: '!has(oldSelf.status) || !has(oldSelf.status.batches) || oldSelf.status.batches.all(r,
-            r.state == ''Pending'' || r.index >= size(oldSelf.spec.batches) || (r.index
-            < size(self.spec.batches) && self.spec.batches[r.index] == oldSelf.spec.batches[r.index]))'
+          rule: self.spec.batches == oldSelf.spec.batches || !has(oldSelf.status)
+            || !has(oldSelf.status.batches) || oldSelf.status.batches.all(r, r.state
+            == 'Pending' || r.index >= size(oldSelf.spec.batches) || (r.index < size(self.spec.batches)
+            && self.spec.batches[r.index] == oldSelf.spec.batches[r.index]))
         - message: the rollout has ended and takes no more commands or batches; start
             a new one
           rule: '!has(oldSelf.status) || !has(oldSelf.status.outcome) || ((has(self.spec.commands)

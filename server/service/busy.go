@@ -2,14 +2,19 @@ package service
 
 import (
 	"context"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/kind"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-const waitOrAbort = "wait for it or abort it"
+const (
+	waitOrAbort        = "wait for it or abort it"
+	watchCachePatience = time.Second
+)
 
 // checkNotHeld refuses a change to an object that has a live rollout. The object need not be stored yet.
 func (s *Service) checkNotHeld(ctx context.Context, object client.Object, of v1alpha1.TargetKind) error {
@@ -40,7 +45,7 @@ func (s *Service) checkFree(
 	if g := groups[target]; g != nil {
 		return errInGroup(target, g)
 	}
-	live, err := s.liveRollout(ctx, namespace, target)
+	live, err := s.rolloutInTheWay(ctx, namespace, target)
 	if live == nil || err != nil {
 		return err
 	}
@@ -74,13 +79,11 @@ func (s *Service) liveGroups(ctx context.Context, namespace string) (groupsByTar
 
 // liveRollout returns a live rollout that has the target's label, or nil.
 func (s *Service) liveRollout(
-	ctx context.Context,
-	namespace string,
-	target v1alpha1.Target,
+	ctx context.Context, namespace string, target v1alpha1.Target, options ...client.ListOption,
 ) (*v1alpha1.Rollout, error) {
 	var rollouts v1alpha1.RolloutList
 	ofTarget := client.MatchingLabels{v1alpha1.LabelTarget: target.Digest()}
-	if err := s.kube.List(ctx, &rollouts, client.InNamespace(namespace), ofTarget); err != nil {
+	if err := s.kube.List(ctx, &rollouts, append(options, client.InNamespace(namespace), ofTarget)...); err != nil {
 		return nil, err
 	}
 	for i := range rollouts.Items {
@@ -89,6 +92,32 @@ func (s *Service) liveRollout(
 		}
 	}
 	return nil, nil
+}
+
+// rolloutInTheWay is liveRollout for a target that is most likely free.
+//
+// It first looks in kube-apiserver's watch cache, since a consistent list may decode every rollout of the namespace. A
+// new rollout is in there before it is acknowledged: see awaitListed. If another replica of kube-apiserver lacks it all
+// the same, the two rollouts race for the target, and one loses having touched nothing.
+func (s *Service) rolloutInTheWay(
+	ctx context.Context, namespace string, target v1alpha1.Target,
+) (*v1alpha1.Rollout, error) {
+	fromWatchCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	cached, err := s.liveRollout(ctx, namespace, target, fromWatchCache)
+	if cached == nil {
+		return nil, err
+	}
+	return s.liveRollout(ctx, namespace, target) // That one may have ended.
+}
+
+// awaitListed returns once kube-apiserver's watch cache has a rollout that has just been stored.
+func (s *Service) awaitListed(ctx context.Context, r *v1alpha1.Rollout) {
+	ctx, cancel := context.WithTimeout(ctx, watchCachePatience)
+	defer cancel()
+	var metadata metav1.PartialObjectMetadata
+	metadata.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
+	notOlder := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: r.ResourceVersion}}
+	_ = s.kube.Get(ctx, client.ObjectKeyFromObject(r), &metadata, notOlder) // The rollout is stored whatever this says.
 }
 
 func adviceWhenBusy(target v1alpha1.Target) string {

@@ -84,6 +84,8 @@ func (s *Service) create(
 	reply.Supersedes = superseded
 	if w.DryRun {
 		reply.Changes = fieldChanges(ctx, r.Namespace, snapshot)
+	} else {
+		s.awaitListed(ctx, r)
 	}
 	return reply, true, nil
 }

@@ -57,7 +57,7 @@ func newArgoRollouts(b *testing.B, like *deployments, batches int) *argoRollouts
 	return a
 }
 
-// start returns once the controller serves its health check. It has its defaults, but for the rate limit and the log.
+// start returns once the controller serves its health check. It has its defaults, but for the rate limit.
 func (a *argoRollouts) start(b *testing.B) *sandbox.Process {
 	box := a.like.Sandbox
 	kubeconfig, err := box.KubeconfigFor(argoName)
@@ -67,11 +67,15 @@ func (a *argoRollouts) start(b *testing.B) *sandbox.Process {
 	healthPort, err := sandbox.FreePort()
 	rig.Must(b, err)
 	cmd := exec.Command(argoController,
-		"--kubeconfig="+kubeconfig, "--leader-elect=false", "--qps=1000", "--burst=2000", "--loglevel=error",
+		"--kubeconfig="+kubeconfig, "--leader-elect=false", "--qps=1000", "--burst=2000",
 		"--metricsPort="+strconv.Itoa(metricsPort), "--healthzPort="+strconv.Itoa(healthPort),
 	)
 	cmd.Env = []string{"POD_NAMESPACE=" + argoName}
 	cmd.Dir = box.Dir()
+	log, err := os.Create(filepath.Join(box.Dir(), "argo-rollouts.log"))
+	rig.Must(b, err)
+	defer func() { rig.Must(b, log.Close()) }()
+	cmd.Stdout, cmd.Stderr = log, log
 	process, err := sandbox.Run(cmd)
 	rig.Must(b, err)
 	b.Cleanup(func() { rig.Must(b, process.Kill()) })

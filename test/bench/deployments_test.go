@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"testing"
@@ -19,17 +20,21 @@ import (
 
 const perNamespace = 100
 
-// deployments are all those of a rig. They have one size, and no pod may be unavailable.
+// deployments have one size, and no pod may be unavailable.
 type deployments struct {
 	*rig.Rig
+	// namespace has them all. If it is empty, they are all those of the rig, perNamespace to a namespace.
+	namespace      string
 	count, version int
 	pods, surge    int32
 }
 
 func namespaceOf(i int) string { return fmt.Sprint("team-", i/perNamespace) }
 
+func (d *deployments) namespaceOf(i int) string { return cmp.Or(d.namespace, namespaceOf(i)) }
+
 func (d *deployments) object(i int) *appsv1.Deployment {
-	object := rig.Deployment(namespaceOf(i), fmt.Sprint("web-", i), d.image(), d.pods)
+	object := rig.Deployment(d.namespaceOf(i), fmt.Sprint("web-", i), d.image(), d.pods)
 	object.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
 		MaxSurge:       new(intstr.FromInt32(d.surge)),
 		MaxUnavailable: new(intstr.FromInt32(0)),
@@ -48,7 +53,7 @@ func (d *deployments) turnOf(server *rig.Server) turn {
 func (d *deployments) addNamespaces(b *testing.B, count int) {
 	for i := 0; i < count; i += perNamespace {
 		rig.Must(b, client.IgnoreAlreadyExists(d.Kube.Create(b.Context(),
-			&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespaceOf(i)}})))
+			&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: d.namespaceOf(i)}})))
 	}
 }
 
@@ -65,7 +70,7 @@ func (d *deployments) awaitImage(b *testing.B) {
 		s := seen.Status
 		return seen.Spec.Template.Spec.Containers[0].Image == d.image() && s.ObservedGeneration == seen.Generation &&
 			s.Replicas == d.pods && s.UpdatedReplicas == d.pods && s.AvailableReplicas == d.pods
-	})
+	}, client.InNamespace(d.namespace))
 }
 
 func imagePatch(image string) client.Patch {
@@ -81,17 +86,21 @@ func (d *deployments) changeImage(b *testing.B) {
 
 // roll starts a rollout of each through the API, and returns once all are in the phase.
 func (d *deployments) roll(b *testing.B, api *rig.Client, batches string, phase v1alpha1.Phase) {
+	d.startRollouts(b, api, batches)
+	d.awaitPhase(b, phase)
+}
+
+func (d *deployments) startRollouts(b *testing.B, api *rig.Client, batches string) {
 	d.version++
 	each(b, d.count, func(i int) error {
 		body := fmt.Sprintf(`{"name": "web-%d", "target": {"kind": "Deployment", "name": "web-%[1]d"}, `+
 			`"images": {"app": %q}, "batches": [%s]}`, i, d.image(), batches)
-		reply := api.Do(http.MethodPost, rig.RolloutsPath(namespaceOf(i)), body)
+		reply := api.Do(http.MethodPost, rig.RolloutsPath(d.namespaceOf(i)), body)
 		if reply.Status != http.StatusCreated {
 			return fmt.Errorf("starting a rollout: %s", reply)
 		}
 		return nil
 	})
-	d.awaitPhase(b, phase)
 }
 
 // awaitPhase returns once each has a rollout in the phase.
@@ -101,13 +110,13 @@ func (d *deployments) awaitPhase(b *testing.B, phase v1alpha1.Phase) {
 			b.Fatalf("%s is %s: %s", r.Name, r.Status.Phase, r.Status.Message)
 		}
 		return r.Status.Phase == phase
-	})
+	}, client.InNamespace(d.namespace))
 }
 
 // forget deletes the rollouts, which have ended, and the ReplicaSets that they have emptied.
 func (d *deployments) forget(b *testing.B) {
 	for i := 0; i < d.count; i += perNamespace {
-		err := d.Kube.DeleteAllOf(b.Context(), &v1alpha1.Rollout{}, client.InNamespace(namespaceOf(i)))
+		err := d.Kube.DeleteAllOf(b.Context(), &v1alpha1.Rollout{}, client.InNamespace(d.namespaceOf(i)))
 		// Tidegate installs its CRDs when it first runs.
 		if !meta.IsNoMatchError(err) {
 			rig.Must(b, err)

@@ -124,6 +124,9 @@ func (o object) SteerArrival(stored workload.Object, hold *workload.Hold) {
 	was := before.steering()
 	// In a freeze, a Deployment that stays at 0 for now must be ready for a scale-out too.
 	isFrozen := hold.Change != nil && hold.Change.Frozen
+	if hold.Change != nil {
+		hold.Change.AtRest = last == nil && before.isAtRest()
+	}
 	isRouted := hold.Plan.Traffic != nil || hold.Traffic != nil
 	switch {
 	case (*o.Spec.Replicas > 0 || isFrozen) && (*before.Spec.Replicas == 0 || before.Status.Replicas == 0):

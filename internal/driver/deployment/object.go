@@ -39,6 +39,14 @@ func (o object) observedGeneration() int64 {
 	return workload.ObservedGeneration(o, o.Status.ObservedGeneration)
 }
 
+// isAtRest reports whether the status shows that all the pods that the spec asks for are available, and no others.
+func (o object) isAtRest() bool {
+	status := &o.Status
+	size := *o.Spec.Replicas
+	return o.observedGeneration() >= o.Generation && status.UnavailableReplicas == 0 &&
+		status.Replicas == size && status.UpdatedReplicas == size && status.AvailableReplicas == size
+}
+
 func (o object) WhyNoBatches() string {
 	switch {
 	case o.Spec.Strategy.Type != appsv1.RollingUpdateDeploymentStrategyType:

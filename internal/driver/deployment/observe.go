@@ -82,7 +82,7 @@ func (m *mechanism) observeDeployment() {
 	awaitedGeneration := deployment.Generation
 	if hold := m.snapshot.HoldInPlace(); hold != nil {
 		own = hold.Original
-		awaitedGeneration = min(hold.Generation, awaitedGeneration)
+		awaitedGeneration = min(hold.AwaitedGeneration(), awaitedGeneration)
 	}
 	if hold := m.snapshot.Hold; hold != nil {
 		if hold.Generation == math.MaxInt64 {
@@ -116,13 +116,10 @@ func resolveBudgets(
 // rollout's. That is how the API finds it when it creates a rollout, which then lists no ReplicaSets and no pods.
 func (m *mechanism) statusTellsAll() bool {
 	s := m.snapshot
-	status := &m.deployment().Status
-	size := m.state.Size
 	onlyCounts := s.CountOnly && s.EachPod == nil
-	atRest := m.state.Observed &&
-		status.Replicas == size && status.UpdatedReplicas == size && status.AvailableReplicas == size
 	isFree := s.HoldInPlace() == nil
-	return onlyCounts && atRest && isFree && s.Next != nil && !driver.Equal(s.Object.Template(), s.Next)
+	atRest := object{m.deployment()}.isAtRest()
+	return onlyCounts && isFree && atRest && s.Next != nil && !driver.Equal(s.Object.Template(), s.Next)
 }
 
 func (m *mechanism) observeAtRest() { m.snapshot.Seen.Ready = m.state.Size }

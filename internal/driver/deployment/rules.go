@@ -2,6 +2,7 @@ package deployment
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kube/write"
@@ -14,6 +15,10 @@ func (m *mechanism) Take(hold *workload.Hold) workload.Object {
 	edited := m.snapshot.Copy().(object)
 	edited.steer(m.state.Taken(), hold)
 	edited.keepHistory()
+	if m.snapshot.HoldInPlace() == nil && !m.state.SeveralRun && m.state.Size > 0 {
+		// A paused Deployment leaves its one ReplicaSet as it is.
+		hold.IdleAt = edited.Generation
+	}
 	return edited
 }
 
@@ -77,9 +82,16 @@ func (m *mechanism) shrink(sideSize int32) write.Write {
 		return nil
 	}
 	_, leaving := m.state.Sides()
-	shrunk := set.DeepCopy()
-	shrunk.Spec.Replicas = new(*set.Spec.Replicas - min(most, leaving.Want-sideSize))
-	return write.Patch{Before: set, After: shrunk, If: write.SameGeneration}
+	// Only the size differs, and comparing the rest would be most of the work.
+	withSize := func(size int32) *appsv1.ReplicaSet {
+		identity := metav1.ObjectMeta{
+			Namespace: set.Namespace, Name: set.Name, UID: set.UID, Generation: set.Generation,
+		}
+		return &appsv1.ReplicaSet{ObjectMeta: identity, Spec: appsv1.ReplicaSetSpec{Replicas: &size}}
+	}
+	size := *set.Spec.Replicas
+	shrunk := size - min(most, leaving.Want-sideSize)
+	return write.Patch{Before: withSize(size), After: withSize(shrunk), If: write.SameGeneration}
 }
 
 // shrinking returns the ReplicaSet that loses pods next, and how many at most. Strays go first. But the budget counts

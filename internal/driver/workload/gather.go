@@ -153,7 +153,7 @@ func (s *Snapshot) Confirm(ctx context.Context, kube client.Reader, action rollo
 	switch {
 	case action.Traffic != nil && action.Verb != rollout.Claim:
 		return s.confirmWithRoute(ctx, kube, action)
-	case action.Verb == rollout.Claim && (s.HoldInPlace() != nil || s.stable.Mixed):
+	case action.Verb == rollout.Claim && s.mayMistakeStable():
 		return s.gatherAgain(ctx, kube)
 	case action.Verb == rollout.Release && (s.rejects(action.Keep) || s.resumes(action.Keep)):
 		return s, s.gatherRevisions(ctx, kube, s.Object)
@@ -161,6 +161,16 @@ func (s *Snapshot) Confirm(ctx context.Context, kube client.Reader, action rollo
 		return s, nil
 	}
 	return s.mechanism.Confirm(ctx, kube, action)
+}
+
+// mayMistakeStable is false where the workload's own status has shown that it ran one revision, and the cache agrees.
+func (s *Snapshot) mayMistakeStable() bool {
+	if s.HoldInPlace() == nil {
+		return s.stable.Mixed
+	}
+	wasAtRest := s.Hold != nil && s.Hold.Change != nil && s.Hold.Change.AtRest
+	isWhole := s.stable.Pods > 0 && s.stable.Ready == s.stable.Pods
+	return !wasAtRest || !isWhole || s.stable.Mixed || s.Traffic() != nil
 }
 
 // gatherAgain reads everything from kube-apiserver, because the pods decide which revision is the stable one.

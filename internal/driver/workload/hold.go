@@ -62,6 +62,8 @@ type Hold struct {
 	// Generation is the one that our last write gave the workload, which its status must have observed. The latest
 	// generation would not do: any annotation raises a Deployment's, so a busy one may never be seen to catch up.
 	Generation int64 `json:"generation,omitempty"`
+	// IdleAt is the generation before a write that gave Kubernetes no pod to start or stop. See AwaitedGeneration.
+	IdleAt int64 `json:"idleAt,omitempty"`
 	// Owners is who managed the fields that the rollout writes. Holds of the first format have none.
 	Owners ownership.Entries `json:"owners,omitempty"`
 	// Rewritten is true once admission has changed the template in one of our writes after the claim.
@@ -130,6 +132,18 @@ type Change struct {
 	Policy string `json:"policy,omitempty"`
 	// Frozen is true if it came in a freeze, so that not even one pod may start.
 	Frozen bool `json:"frozen,omitempty"`
+	// AtRest is true if the workload's status showed that all its pods were available, and of the previous template.
+	AtRest bool `json:"atRest,omitempty"`
+}
+
+// AwaitedGeneration returns the one that the workload's status must have observed before the next move. After a write
+// that gave Kubernetes nothing to do, that is the one before, which spares a trip through its queue. Every later write
+// changes Generation, and so ends that.
+func (h *Hold) AwaitedGeneration() int64 {
+	if h.IdleAt != 0 && h.IdleAt == h.Generation-1 {
+		return h.IdleAt
+	}
+	return h.Generation
 }
 
 // IsIntercepted reports whether others may write the held workload, through the webhook.

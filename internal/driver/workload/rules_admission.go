@@ -44,7 +44,7 @@ func (s *Snapshot) learnAdmitted(trial write.Result) error {
 // else's change, and the hand-back would leave it to roll out unapproved.
 func (s *Snapshot) noteIfRewritten(last write.Result) write.Write {
 	patch, ok := s.isPatchOfWorkload(last.Write)
-	// Of the patches of a workload, only those of Steer have this precondition.
+	// Before the hand-back, only those patches of a workload that come from Steer have this precondition.
 	cameFromSteer := ok && patch.If == write.SameGeneration
 	if !cameFromSteer {
 		return nil

@@ -106,11 +106,15 @@ func (s *Snapshot) restoreSpec(keep bool) write.Write {
 	hold.HandedBack = true
 	Mark(edited, s.Rollout.Name, &hold)
 
+	required := write.SameVersion
+	if HoldOf(s.Object) != nil {
+		required = write.SameGeneration // Which tests that hold too, and lets the status change.
+	}
 	before, after := s.Object.Unwrap(), edited.Unwrap()
 	return write.Patch{
 		Before:    before,
 		After:     after,
-		If:        write.SameVersion,
+		If:        required,
 		Otherwise: &write.Patch{Before: before, After: after, If: write.SameSpecAndHold},
 	}
 }

@@ -40,6 +40,9 @@ func (s *Snapshot) completeHold() write.Write {
 	}
 	hold := *s.Hold
 	hold.Pending = false
+	if !hold.Reverted {
+		hold.IdleAt = s.Object.GetGeneration() // Only the annotation changes.
+	}
 	// A webhook after ours may have rewritten the template.
 	hold.Wanted = s.Next
 	s.noteStable(&hold)

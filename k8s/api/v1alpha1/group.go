@@ -49,6 +49,7 @@ type RolloutGroup struct {
 	Spec RolloutGroupSpec `json:"spec"`
 	// The default keeps kstatus from reading a group that no controller has seen as finished.
 	// +kubebuilder:default={observedGeneration: 0, phase: "Pending"}
+	// +structType=atomic
 	// +optional
 	Status RolloutGroupStatus `json:"status,omitzero"`
 }

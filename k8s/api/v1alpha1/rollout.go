@@ -73,7 +73,7 @@ const (
 // +kubebuilder:printcolumn:name="Size",type=integer,JSONPath=".status.replicas"
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=".status.message",priority=1
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.status) || !has(oldSelf.status.batches) || oldSelf.status.batches.all(r, r.state == 'Pending' || r.index >= size(oldSelf.spec.batches) || (r.index < size(self.spec.batches) && self.spec.batches[r.index] == oldSelf.spec.batches[r.index]))",messageExpression="'spec.batches[0] to spec.batches[%d] have started and cannot be changed or removed; edit only the batches after them'.format([size(oldSelf.status.batches.filter(r, r.state != 'Pending')) - 1])",fieldPath=".spec.batches"
+// +kubebuilder:validation:XValidation:rule="self.spec.batches == oldSelf.spec.batches || !has(oldSelf.status) || !has(oldSelf.status.batches) || oldSelf.status.batches.all(r, r.state == 'Pending' || r.index >= size(oldSelf.spec.batches) || (r.index < size(self.spec.batches) && self.spec.batches[r.index] == oldSelf.spec.batches[r.index]))",messageExpression="'spec.batches[0] to spec.batches[%d] have started and cannot be changed or removed; edit only the batches after them'.format([size(oldSelf.status.batches.filter(r, r.state != 'Pending')) - 1])",fieldPath=".spec.batches"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.status) || !has(oldSelf.status.outcome) || ((has(self.spec.commands) ? size(self.spec.commands) : 0) == (has(oldSelf.spec.commands) ? size(oldSelf.spec.commands) : 0) && self.spec.batches == oldSelf.spec.batches)",message="the rollout has ended and takes no more commands or batches; start a new one"
 type Rollout struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -82,6 +82,7 @@ type Rollout struct {
 	Spec RolloutSpec `json:"spec"`
 	// The default keeps kstatus from reading a rollout that no controller has seen as finished.
 	// +kubebuilder:default={observedGeneration: 0, phase: "Pending"}
+	// +structType=atomic
 	// +optional
 	Status RolloutStatus `json:"status,omitzero"`
 }

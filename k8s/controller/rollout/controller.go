@@ -3,7 +3,6 @@ package rollout
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"time"
 
@@ -31,8 +30,9 @@ type reconciler struct {
 }
 
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	// Most looks change nothing, so r shares its parts with the cache. A write replaces a part, or takes a copy.
 	var r v1alpha1.Rollout
-	err := c.cache.Get(ctx, request.NamespacedName, &r)
+	err := c.cache.Get(ctx, request.NamespacedName, &r, client.UnsafeDisableDeepCopy)
 	switch {
 	case apierrors.IsNotFound(err):
 		c.forget(request.NamespacedName)
@@ -42,12 +42,14 @@ func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case r.Status.Phase.Ended():
 		c.forget(request.NamespacedName)
 		c.arrivals.note(&r, false)
-		writeStatus := func(status *v1alpha1.RolloutStatus) error { return c.writeStatus(ctx, &r, status) }
-		return loop.Result(c.retire(ctx, &r, &r, writeStatus))
+		ended := r.DeepCopy()
+		writeStatus := func(status *v1alpha1.RolloutStatus) error { return c.writeStatus(ctx, ended, status) }
+		return loop.Result(c.retire(ctx, ended, ended, writeStatus))
 	case r.DeletionTimestamp == nil && !controllerutil.ContainsFinalizer(&r, v1alpha1.RolloutFinalizer):
 		// The finalizer keeps a deleted rollout until it has handed its target back.
-		controllerutil.AddFinalizer(&r, v1alpha1.RolloutFinalizer)
-		return loop.Result(time.Time{}, c.kube.Update(ctx, &r))
+		edited := r.DeepCopy()
+		controllerutil.AddFinalizer(edited, v1alpha1.RolloutFinalizer)
+		return loop.Result(time.Time{}, c.kube.Update(ctx, edited))
 	}
 	return loop.Result(c.step(ctx, &r))
 }
@@ -170,8 +172,8 @@ func (c *reconciler) writeStatus(ctx context.Context, r *v1alpha1.Rollout, statu
 		news.milestones = nil // The group has the Events.
 	}
 	r.Status = *status
-	if err := c.kube.Status().Update(ctx, r); err != nil {
-		return fmt.Errorf("writing the status: %w", err)
+	if err := c.statuses.update(ctx, "rollouts", r); err != nil {
+		return err
 	}
 	c.report(ctx, r, news)
 	return nil

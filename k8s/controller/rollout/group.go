@@ -3,7 +3,6 @@ package rollout
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"sync"
 	"time"
@@ -128,8 +127,8 @@ func (c *groupReconciler) writeStatus(
 	news := newsBetween(&g.Status.RolloutStatus, &status.RolloutStatus)
 	g.Status = status
 	g.Status.Claim = nil
-	if err := c.kube.Status().Update(ctx, g); err != nil {
-		return fmt.Errorf("writing the status: %w", err)
+	if err := c.statuses.update(ctx, "rolloutgroups", g); err != nil {
+		return err
 	}
 	c.report(ctx, g, news)
 	return nil

@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	workers      = 16
+	workers      = 32
 	groupWorkers = 4
 )
 
@@ -42,6 +42,7 @@ type environment struct {
 	cache client.Reader
 	// kube has no cache.
 	kube      client.Client
+	statuses  statusWriter
 	events    events.EventRecorder
 	retention time.Duration
 	// systemNamespace is where the platform's policies are.
@@ -66,11 +67,16 @@ func (q *queue) add(key types.NamespacedName, within time.Duration) {
 
 // Add runs the controllers in the manager, whose cache drivers.Index has prepared. Kube must have no cache.
 func Add(mgr manager.Manager, kube client.Client, o Options) error {
+	statuses, err := newStatusWriter(mgr)
+	if err != nil {
+		return err
+	}
 	var rolloutQueue, groupQueue queue
 	both := &environment{
 		arrivals:        &arrivals{groups: &groupQueue, moving: map[types.NamespacedName]sets.Set[string]{}},
 		cache:           mgr.GetCache(),
 		kube:            kube,
+		statuses:        statuses,
 		events:          mgr.GetEventRecorder("tidegate"),
 		retention:       o.Retention,
 		systemNamespace: o.SystemNamespace,

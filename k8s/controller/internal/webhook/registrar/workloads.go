@@ -31,6 +31,9 @@ const (
 		"oldObject.metadata.?labels[?'" + v1alpha1.LabelIntercept + "'].orValue('') == '" + v1alpha1.InterceptRejected +
 		"' || object.status.?updatedReplicas.orValue(0) >= oldObject.spec.replicas || " +
 		"object.status.?conditions.orValue([]).exists(c, c.?reason.orValue('') == 'ProgressDeadlineExceeded')"
+	// adoptsWithoutPods is true for a status that makes a template current only because there is no pod.
+	adoptsWithoutPods = "object.status.?replicas.orValue(0) == 0 && " +
+		"object.status.?currentRevision != oldObject.status.?currentRevision"
 )
 
 // forWorkloads returns the entries for intercepted workloads, and then those for the template changes that policies
@@ -58,7 +61,9 @@ func (b webhookBuilder) forIntercepted() []admissionv1.MutatingWebhook {
 	// The entry before has kept the revision, unless Tidegate is down. To lose the status then costs less than a
 	// workload that scales up on a template which was rejected or waits at a gate.
 	revisionAtZero := b.onUpdate("revision.intercepted", "/status", "")
-	revisionAtZero.MatchConditions = condition("adopts-without-pods", adoptsWithoutPods())
+	// kube-apiserver converts both objects for each entry whose conditions it has to evaluate.
+	revisionAtZero.Rules = updatesOf(adoptsAtZero, "/status")
+	revisionAtZero.MatchConditions = condition("adopts-without-pods", adoptsWithoutPods)
 	revisionAtZero.TimeoutSeconds = status.TimeoutSeconds
 	revisionAtZero.FailurePolicy = new(admissionv1.Fail)
 
@@ -116,29 +121,24 @@ func (b webhookBuilder) forPlans() admissionv1.MutatingWebhook {
 
 // onUpdate returns a webhook for every update of any kind of workload, or of one of its subresources.
 func (b webhookBuilder) onUpdate(name, subresource, platformPolicy string) admissionv1.MutatingWebhook {
-	var rules []admissionv1.RuleWithOperations
+	return b.webhook(name, platformPolicy, updatesOf(kind.IsWorkload, subresource)...)
+}
+
+func updatesOf(matches func(kind.Kind) bool, subresource string) (rules []admissionv1.RuleWithOperations) {
 	for _, row := range kind.All() {
-		if row.Workload {
+		if matches(row) {
 			rules = append(rules, rule(admissionv1.Update, row.Group, "*", row.Resource+subresource))
 		}
 	}
-	return b.webhook(name, platformPolicy, rules...)
+	return rules
 }
+
+func adoptsAtZero(row kind.Kind) bool { return row.AdoptsTemplateAtZero }
 
 // failClosed makes kube-apiserver refuse a write that the webhook cannot see, and show it one that others have edited.
 func failClosed(hook *admissionv1.MutatingWebhook) {
 	hook.FailurePolicy = new(admissionv1.Fail)
 	hook.ReinvocationPolicy = new(admissionv1.IfNeededReinvocationPolicy)
-}
-
-// adoptsWithoutPods returns the CEL for a status that makes a template current only because there is no pod.
-func adoptsWithoutPods() string {
-	kinds := kind.Names(func(row kind.Kind) bool { return row.AdoptsTemplateAtZero })
-	return "request.kind.kind in ['" + strings.Join(
-		kinds,
-		"', '",
-	) + "'] && object.status.?replicas.orValue(0) == 0 && " +
-		"object.status.?currentRevision != oldObject.status.?currentRevision"
 }
 
 // changesGuardedFields returns the CEL for a write that changes a hold's marks, or a field that the guard protects.
