@@ -8,13 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/workqueue"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"tidegate.dev/tidegate/internal/kube/read"
 )
@@ -25,34 +21,53 @@ const Debounce = 40 * time.Millisecond
 // Changed is told that an object needs another look, and how long that can wait.
 type Changed func(key types.NamespacedName, within time.Duration)
 
-// queue is what controller-runtime hands to a handler. Ours leave it unused: not every watcher is a controller.
-type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-
 // OnChange calls notify with each object of the given types that is added, changed or deleted. An object whose owner
 // or labels change is reported in its old form too, so that whatever it has left hears of it.
+//
+// The objects that are there already count as added. A packed cache leaves out the pods, workloads and Services among
+// them that have no label or unopened gate of Tidegate's.
 func OnChange(ctx context.Context, informers cache.Cache, notify func(client.Object), types ...client.Object) error {
-	events := handler.Funcs{
-		CreateFunc: func(_ context.Context, e event.CreateEvent, _ queue) { notify(e.Object) },
-		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) { notify(e.Object) },
-		UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ queue) {
-			sameOwner := read.OwnerOf(e.ObjectOld) == read.OwnerOf(e.ObjectNew)
-			if !sameOwner || !labels.Equals(e.ObjectOld.GetLabels(), e.ObjectNew.GetLabels()) {
-				notify(e.ObjectOld)
-			}
-			notify(e.ObjectNew)
-		},
-	}
-	for _, object := range types {
-		informer, err := informers.GetInformer(ctx, object)
-		if err != nil {
-			return err
+	updated := func(before, after client.Object) {
+		if read.OwnerOf(before) != read.OwnerOf(after) || !labels.Equals(before.GetLabels(), after.GetLabels()) {
+			notify(before)
 		}
-		changes := &source.Informer{Informer: informer, Handler: events}
-		if err := changes.Start(ctx, nil); err != nil {
+		notify(after)
+	}
+	for _, of := range types {
+		if err := subscribe(ctx, informers, of, notify, updated); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// subscribe adds a plain handler. One of controller-runtime's sources makes a context and uses reflection for each
+// event, which costs more than most of our handlers do.
+func subscribe(
+	ctx context.Context,
+	informers cache.Cache,
+	of client.Object,
+	addedOrDeleted func(client.Object),
+	updated func(before, after client.Object),
+) error {
+	informer, err := informers.GetInformer(ctx, of)
+	if err != nil {
+		return err
+	}
+	report := func(item any) {
+		if missed, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
+			item = missed.Obj
+		}
+		if object, ok := item.(client.Object); ok {
+			addedOrDeleted(object)
+		}
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    report,
+		DeleteFunc: report,
+		UpdateFunc: func(before, after any) { updated(before.(client.Object), after.(client.Object)) },
+	})
+	return err
 }
 
 // Namespaces remembers where a feature is in use, so that its watch can pass over the pods of all other namespaces.
