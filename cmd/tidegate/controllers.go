@@ -25,6 +25,7 @@ import (
 	"tidegate.dev/tidegate/internal/controller/policy"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/kube/optional"
+	"tidegate.dev/tidegate/internal/kube/packed"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/readside/publish"
 	"tidegate.dev/tidegate/internal/readside/viewcache"
@@ -85,6 +86,7 @@ func (c *controllers) join(ctx context.Context) error {
 		Scheme:         c.kube.Scheme(),
 		Metrics:        metrics.Options{BindAddress: "0"},
 		Controller:     config.Controller{SkipNameValidation: new(true)},
+		NewCache:       packed.New,
 		Cache: cache.Options{
 			NewInformer:                 optionalKinds.NewInformer,
 			DefaultTransform:            read.Trim,

@@ -46,10 +46,22 @@ func CountPods(ctx context.Context, reader client.Reader, namespace string) (int
 	return int64(len(first.Items)) + ptr.Deref(first.RemainingItemCount, 0), nil
 }
 
+// PodLister is a cache that hands out its own pods. A list would copy over a kilobyte for each.
+type PodLister interface {
+	ListPods(context.Context, ...client.ListOption) ([]*corev1.Pod, error)
+}
+
 // EachPod lists pods, which must not be changed.
 func (s Source) EachPod(ctx context.Context, each func(*corev1.Pod), options ...client.ListOption) error {
 	if !s.Indexed {
 		return EachPod(ctx, s.Dependents, each, options...)
+	}
+	if lister, ok := s.Dependents.(PodLister); ok {
+		pods, err := lister.ListPods(ctx, options...)
+		for _, pod := range pods {
+			each(pod)
+		}
+		return err
 	}
 	var pods corev1.PodList
 	if err := s.Dependents.List(ctx, &pods, append(options, client.UnsafeDisableDeepCopy)...); err != nil {
