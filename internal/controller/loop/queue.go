@@ -1,11 +1,27 @@
 package loop
 
 import (
+	"sync"
+	"time"
+
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// newQueue returns a controller's queue, in which namespaces take turns.
+// queue is a controller's. Namespaces take turns in it, and a reconcile also settles a request that was to come later.
+// client-go's own would make that one all the same, which would add half as many again.
+type queue struct {
+	workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+	mu      sync.Mutex
+	delayed map[reconcile.Request]delay
+}
+
+type delay struct {
+	until time.Time
+	timer *time.Timer
+}
+
 func newQueue(
 	name string, backoff workqueue.TypedRateLimiter[reconcile.Request],
 ) workqueue.TypedRateLimitingInterface[reconcile.Request] {
@@ -15,41 +31,49 @@ func newQueue(
 	})
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(
 		workqueue.TypedDelayingQueueConfig[reconcile.Request]{Name: name, Queue: ready})
-	return workqueue.NewTypedRateLimitingQueueWithConfig(
+	limited := workqueue.NewTypedRateLimitingQueueWithConfig(
 		backoff, workqueue.TypedRateLimitingQueueConfig[reconcile.Request]{DelayingQueue: delaying})
+	return &queue{TypedRateLimitingInterface: limited, delayed: map[reconcile.Request]delay{}}
 }
 
-// byNamespace implements workqueue.Queue, as a round robin. However many requests one team has waiting, another's
-// next one waits for only one of them.
-type byNamespace struct {
-	// turns has each namespace with a waiting request once.
-	turns   []string
-	waiting map[string][]reconcile.Request
-	length  int
-}
-
-func (q *byNamespace) Touch(reconcile.Request) {}
-
-func (q *byNamespace) Len() int { return q.length }
-
-func (q *byNamespace) Push(request reconcile.Request) {
-	if len(q.waiting[request.Namespace]) == 0 {
-		q.turns = append(q.turns, request.Namespace)
+// AddAfter keeps the earlier of two delays.
+func (q *queue) AddAfter(request reconcile.Request, after time.Duration) {
+	if after <= 0 {
+		q.Add(request)
+		return
 	}
-	q.waiting[request.Namespace] = append(q.waiting[request.Namespace], request)
-	q.length++
+	until := time.Now().Add(after)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if other, isDelayed := q.delayed[request]; isDelayed && !until.Before(other.until) {
+		return
+	}
+	q.cancel(request)
+	q.delayed[request] = delay{until: until, timer: time.AfterFunc(after, func() { q.Add(request) })}
 }
 
-func (q *byNamespace) Pop() reconcile.Request {
-	namespace := q.turns[0]
-	q.turns = q.turns[1:]
-	waiting := q.waiting[namespace]
-	if len(waiting) == 1 {
-		delete(q.waiting, namespace)
-	} else {
-		q.waiting[namespace] = waiting[1:]
-		q.turns = append(q.turns, namespace)
+// Get cancels the request's delay. The reconcile that follows sees all that was known when that was asked for.
+func (q *queue) Get() (_ reconcile.Request, shutdown bool) {
+	request, shutdown := q.TypedRateLimitingInterface.Get()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.cancel(request)
+	return request, shutdown
+}
+
+// ShutDown stops the timers, some of which would run for weeks.
+func (q *queue) ShutDown() {
+	q.TypedRateLimitingInterface.ShutDown()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for request := range q.delayed {
+		q.cancel(request)
 	}
-	q.length--
-	return waiting[0]
+}
+
+func (q *queue) cancel(request reconcile.Request) {
+	if pending, isDelayed := q.delayed[request]; isDelayed {
+		pending.timer.Stop()
+		delete(q.delayed, request)
+	}
 }

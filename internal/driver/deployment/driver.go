@@ -18,15 +18,14 @@ import (
 	"tidegate.dev/tidegate/internal/driver/deployment/site"
 	"tidegate.dev/tidegate/internal/driver/route"
 	"tidegate.dev/tidegate/internal/driver/workload"
-	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// podEventDelay is how long the event of a pod that is not ready can wait. If the pod has stopped being ready, that
-// also changes the status of its ReplicaSet, whose own event does not wait.
-const podEventDelay = time.Second
+// podEventDelay is how long the event of a pod can wait. One that lets a rollout go on also changes the status of the
+// pod's ReplicaSet, whose own event does not wait.
+const podEventDelay = 500 * time.Millisecond
 
 // Driver drives Deployments.
 type Driver struct{ workload.Driver }
@@ -49,7 +48,7 @@ func (Driver) Watch(ctx context.Context, informers cache.Cache, changed watch.Ch
 		if !belongs {
 			return
 		}
-		if pod, isPod := object.(*corev1.Pod); isPod && !podinfo.IsReady(pod) {
+		if _, isPod := object.(*corev1.Pod); isPod {
 			changed(key, podEventDelay)
 		} else {
 			changed(key, 0)

@@ -121,6 +121,16 @@ func (c *reconciler) decide(
 		return plan.Decide(r, snapshot.Observe(), now)
 	}
 	from := read.Cached(c.cache)
+	if r.Spec.TemplateChange != "" && r.Status.Claim == nil {
+		// Such a rollout may wait long for Kubernetes to act on its hold, and to go on waiting needs no fresh read.
+		snapshot, err := c.observe(ctx, from, r, now)
+		if err != nil {
+			return nil, plan.Step{}, err
+		}
+		if step := decideOn(snapshot); onlyWaits(r, snapshot, &step) {
+			return snapshot, step, nil
+		}
+	}
 	if r.Status.Claim == nil || r.Status.Outcome != nil {
 		// The cache may not show our own hold yet, and a rollout that seems to hold nothing can end.
 		from = from.WithLiveTarget(c.kube)
@@ -138,6 +148,10 @@ func (c *reconciler) decide(
 		return nil, plan.Step{}, err
 	}
 	return snapshot, decideOn(snapshot), nil
+}
+
+func onlyWaits(r *v1alpha1.Rollout, snapshot driver.Snapshot, step *plan.Step) bool {
+	return snapshot.Observe().Held && reflect.DeepEqual(&r.Status, &step.Status) && snapshot.Plan(step.Action) == nil
 }
 
 // observe gathers the target, and adds to its observation what only the controller knows.
