@@ -40,6 +40,7 @@ linters:
             - '**/internal/excerpt/**'
             - '**/internal/nodeid/**'
             - '**/internal/turn/**'
+            - '**/internal/wake/**'
             - '**/internal/freeze/**'
             - '**/internal/denial/**'
             - '**/internal/kube/ownership/**'
@@ -83,6 +84,7 @@ linters:
             - tidegate.dev/tidegate/internal/group
             - tidegate.dev/tidegate/internal/kube/podinfo
             - tidegate.dev/tidegate/internal/kind
+            - tidegate.dev/tidegate/internal/wake
           deny: [{pkg: tidegate.dev/tidegate}]
         kube:
           list-mode: lax
@@ -188,6 +190,7 @@ linters:
             - tidegate.dev/tidegate/k8s/controller
             - tidegate.dev/tidegate/internal/controller
             - tidegate.dev/tidegate/k8s/internal/admitted
+            - tidegate.dev/tidegate/internal/wake
           deny: [{pkg: tidegate.dev/tidegate}]
         store:
           list-mode: lax

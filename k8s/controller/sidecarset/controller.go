@@ -18,6 +18,7 @@ import (
 	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/internal/sidecars"
+	"tidegate.dev/tidegate/internal/wake"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/internal/admitted"
 )
@@ -115,7 +116,7 @@ func (r *reconciler) step(ctx context.Context, set *v1alpha1.SidecarSet, now tim
 	}
 
 	reportAt, reportErr := r.report(ctx, set, stored, fleet.Report(&step), now)
-	wakeAt = earliest(step.WakeAt, reportAt, r.pending.nextExpiry())
+	wakeAt = wake.Earliest(step.WakeAt, reportAt, r.pending.nextExpiry())
 	return wakeAt, errors.Join(acceptErr, reopenErr, moveErr, loop.Real(reportErr))
 }
 
@@ -147,14 +148,4 @@ func withoutCounts(status v1alpha1.SidecarSetStatus) v1alpha1.SidecarSetStatus {
 	status.UpdatingPods = 0
 	status.UnhealthyPods = 0
 	return status
-}
-
-// earliest takes the zero time for never.
-func earliest(times ...time.Time) (first time.Time) {
-	for _, at := range times {
-		if !at.IsZero() && (first.IsZero() || at.Before(first)) {
-			first = at
-		}
-	}
-	return first
 }

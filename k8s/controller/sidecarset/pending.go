@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"tidegate.dev/tidegate/internal/wake"
 )
 
 // pendingLife is how long a write whose answer was lost is taken to have happened, and a refused one is not repeated.
@@ -56,7 +58,7 @@ func (p pendingWrites) expire(now time.Time) {
 
 func (p pendingWrites) nextExpiry() (at time.Time) {
 	for _, entry := range p {
-		at = earliest(at, entry.expiresAt)
+		at = wake.Earliest(at, entry.expiresAt)
 	}
 	return at
 }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/internal/wake"
 	"tidegate.dev/tidegate/k8s/internal/admitted"
 	plan "tidegate.dev/tidegate/k8s/plan/standby"
 )
@@ -78,9 +79,9 @@ func (t *trials) plan(ctx context.Context, site *plan.Site, began time.Time) *pl
 		dueAt = t.fill(ctx, site, wanted, notBefore)
 		step = site.Plan()
 	}
-	step.WakeAt = earliest(step.WakeAt, dueAt)
+	step.WakeAt = wake.Earliest(step.WakeAt, dueAt)
 	if step.HoldsPodsBack() {
-		step.WakeAt = earliest(step.WakeAt, began.Add(latestRetrial))
+		step.WakeAt = wake.Earliest(step.WakeAt, began.Add(latestRetrial))
 	}
 	return step
 }
@@ -96,7 +97,7 @@ func (t *trials) fill(ctx context.Context, site *plan.Site, wanted []plan.Trial,
 			t.outcomes.Add(trial.Key, last)
 		}
 		site.Admissions[trial.Key] = last.Admission
-		dueAt = earliest(dueAt, last.dueAt())
+		dueAt = wake.Earliest(dueAt, last.dueAt())
 	}
 	return dueAt
 }
@@ -166,12 +167,4 @@ func (t *trials) forgetParts(step *plan.Step) {
 	for _, pod := range step.Delete {
 		t.parts.Remove(pod.UID)
 	}
-}
-
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
-		return b
-	}
-	return a
 }

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"tidegate.dev/tidegate/internal/wake"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
-	"tidegate.dev/tidegate/k8s/plan/internal/wake"
 )
 
 // unreadyGrace is how long a cluster that has been available must be unready before it is updated ahead of its

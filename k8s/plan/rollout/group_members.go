@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"tidegate.dev/tidegate/internal/rules"
+	"tidegate.dev/tidegate/internal/wake"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
-	"tidegate.dev/tidegate/k8s/plan/internal/wake"
 )
 
 // member is one member as its group's decision sees it.

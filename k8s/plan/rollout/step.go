@@ -9,9 +9,9 @@ import (
 
 	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/internal/traffic"
+	"tidegate.dev/tidegate/internal/wake"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
-	"tidegate.dev/tidegate/k8s/plan/internal/wake"
 )
 
 // Observation is what a decision knows of the target, whatever its kind.

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tidegate.dev/tidegate/internal/kube/podinfo"
-	"tidegate.dev/tidegate/k8s/plan/internal/wake"
+	"tidegate.dev/tidegate/internal/wake"
 )
 
 // gateDomain is part of the name of every readiness gate that a set gives its pods.

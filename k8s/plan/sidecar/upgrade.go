@@ -10,7 +10,7 @@ import (
 
 	"tidegate.dev/tidegate/internal/kube/podinfo"
 	"tidegate.dev/tidegate/internal/restarts"
-	"tidegate.dev/tidegate/k8s/plan/internal/wake"
+	"tidegate.dev/tidegate/internal/wake"
 )
 
 // overdueAfter is how long a pod may be Updating, or closed and still ready, before the set says that it is blocked.

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tidegate.dev/tidegate/internal/kube/podinfo"
-	"tidegate.dev/tidegate/k8s/plan/internal/wake"
+	"tidegate.dev/tidegate/internal/wake"
 	"tidegate.dev/tidegate/k8s/plan/sidecar"
 )
 
