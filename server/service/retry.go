@@ -33,7 +33,7 @@ func (s *Service) retryRejected(
 		Reason:   w.Reason,
 		Override: w.Override,
 	}
-	spec.TakePlan(ended.Spec.Plan())
+	spec.TakePlan(retryPlan(ended))
 	r, err := newRollout(ctx, Ref{ended.Namespace, name}, spec, "")
 	if err != nil {
 		return nil, err
@@ -43,6 +43,16 @@ func (s *Service) retryRejected(
 	}
 	reply, _, err := s.create(ctx, r, spec, w)
 	return reply, err
+}
+
+// retryPlan returns an ended rollout's plan. As an undo's does, it has the traffic that the rollout took over from one
+// that it superseded.
+func retryPlan(ended *v1alpha1.Rollout) *v1alpha1.RolloutPlan {
+	plan := ended.Spec.Plan()
+	if shifted := ended.Status.Traffic; plan.Traffic == nil && shifted != nil {
+		plan.Traffic = shifted.Traffic.DeepCopy()
+	}
+	return plan
 }
 
 // retryName picks the name of a retry, so that a double click is a repeat of the first request.

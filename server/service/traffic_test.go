@@ -30,3 +30,24 @@ func TestAnUndoKeepsTheTrafficUnlessItSaysOtherwise(t *testing.T) {
 		}
 	}
 }
+
+func TestARetryKeepsTheTrafficThatWasInherited(t *testing.T) {
+	own := &v1alpha1.Traffic{HTTPRoute: "web", Service: "web", DrainSeconds: 3}
+	shifted := &v1alpha1.TrafficStatus{Traffic: v1alpha1.Traffic{GRPCRoute: "rpc", Service: "rpc", DrainSeconds: 5}}
+	for name, c := range map[string]struct {
+		inSpec   *v1alpha1.Traffic
+		inStatus *v1alpha1.TrafficStatus
+		want     *v1alpha1.Traffic
+	}{
+		"its own":     {own, shifted, own},
+		"inherited":   {nil, shifted, &shifted.Traffic},
+		"it had none": {nil, nil, nil},
+	} {
+		var ended v1alpha1.Rollout
+		ended.Spec.Traffic = c.inSpec
+		ended.Status.Traffic = c.inStatus
+		if diff := cmp.Diff(c.want, retryPlan(&ended).Traffic); diff != "" {
+			t.Errorf("%s: -want +got:\n%s", name, diff)
+		}
+	}
+}
