@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"context"
+	"tidegate.dev/tidegate/internal/traffic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -69,15 +70,15 @@ func UndoStands(ctx context.Context, kube client.Reader, undo *v1alpha1.Rollout,
 }
 
 // CheckWeights returns why the batches of a live rollout that are still to start cannot have their weights at its
-// workload's present size, or "".
-func CheckWeights(ctx context.Context, kube client.Reader, r *v1alpha1.Rollout) (why string, err error) {
+// workload's present size, or nil.
+func CheckWeights(ctx context.Context, kube client.Reader, r *v1alpha1.Rollout) (*traffic.Unfit, error) {
 	if r.Spec.Traffic == nil {
-		return "", nil
+		return nil, nil
 	}
 	object, _, err := GetWorkload(ctx, kube, r.Namespace, r.Spec.Target)
 	routable, canRoute := object.(workload.Routable)
 	if !canRoute {
-		return "", err
+		return nil, err
 	}
 	own := object.Borrowed()
 	if hold := workload.HoldOf(object); hold != nil {
@@ -89,8 +90,5 @@ func CheckWeights(ctx context.Context, kube client.Reader, r *v1alpha1.Rollout) 
 			started++
 		}
 	}
-	if fault := routable.CheckPlan(&r.Spec, &own, started); fault != nil {
-		return fault.Error(), nil //nolint:nilerr // It is the answer, and no failure to read.
-	}
-	return "", nil
+	return routable.CheckPlan(&r.Spec, &own, started), nil
 }

@@ -1,16 +1,13 @@
 package traffic
 
 import (
-	"errors"
 	"fmt"
 
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
-var errNoRoom = errors.New(
-	"maxSurge: must be at least 1, since requests move to a new pod before the only old one goes",
-)
+const whyNoRoom = "must be at least 1, since requests move to a new pod before the only old one goes"
 
 // Goal is the new pods, the old pods and the weight of one batch.
 type Goal struct {
@@ -73,12 +70,12 @@ func (c Capacity) weightOf(plan *v1alpha1.Batch, record *v1alpha1.BatchStatus) i
 }
 
 // CheckPlan returns why the batches from the given index on cannot give each revision enough pods for its weight.
-func (c Capacity) CheckPlan(plan []v1alpha1.Batch, from int) error {
+func (c Capacity) CheckPlan(plan []v1alpha1.Batch, from int) *Unfit {
 	if c.Size == 0 {
 		return nil
 	}
 	if c.hasNoRoom() {
-		return errNoRoom
+		return &Unfit{Field: "maxSurge", Why: whyNoRoom}
 	}
 	records := make([]v1alpha1.BatchStatus, len(plan))
 	for i := range plan {
@@ -90,7 +87,7 @@ func (c Capacity) CheckPlan(plan []v1alpha1.Batch, from int) error {
 		weight := c.weightOf(&plan[i], &records[i])
 		if plan[i].Weight != nil && i >= from {
 			if why := c.whyNot(weight, highest, records[i].TargetReplicas); why != "" {
-				return fmt.Errorf("batches[%d].weight: %s", i, why)
+				return &Unfit{Field: fmt.Sprintf("batches[%d].weight", i), Why: why}
 			}
 		}
 		highest = max(highest, weight)

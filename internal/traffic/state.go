@@ -131,7 +131,7 @@ func (s *State) WhyNotReached(step Step) string {
 	case s.Unresolved != "":
 		return s.Unresolved
 	case s.hasNoRoom():
-		return errNoRoom.Error()
+		return "maxSurge: " + whyNoRoom
 	}
 	for _, r := range s.Revisions {
 		if r.Ready > 0 && r.Endpoints != ReadyEndpoints && r.Role != Stray {

@@ -113,8 +113,8 @@ func (s *Service) admitRollout(ctx context.Context, r *v1alpha1.Rollout) (driver
 
 // admitChange is admitRollout for a target that has been read, and has no live rollout in the way.
 func (s *Service) admitChange(ctx context.Context, r *v1alpha1.Rollout, snapshot driver.Snapshot) error {
-	if obstacle := snapshot.Observe().Obstacle; obstacle != nil {
-		return obstacleRefusal(obstacle, &r.Spec)
+	if seen := snapshot.Observe(); seen.Obstacle != nil {
+		return obstacleRefusal(seen, &r.Spec)
 	}
 	if r.Spec.Prewarm || r.Spec.KeepWarm > 0 {
 		if err := s.admitStandby(ctx, r.Namespace, r.Spec.Target); err != nil {

@@ -3,8 +3,8 @@ package service
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+	"tidegate.dev/tidegate/k8s/plan/rollout"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -69,22 +69,19 @@ func invalid(faults field.ErrorList) error {
 	return InvalidFields(fields...)
 }
 
-// trafficField finds the field that an obstacle about traffic begins with.
-var trafficField = regexp.MustCompile(`^(traffic|maxSurge|batches\[\d+\]\.weight):`)
-
-// obstacleRefusal refuses a new rollout that its target's driver would fail at once.
-func obstacleRefusal(obstacle *v1alpha1.Cause, spec *v1alpha1.RolloutSpec) error {
-	message := strings.TrimSuffix(obstacle.Message, ".")
+// obstacleRefusal refuses a new rollout that its target's driver would fail at once. Seen has an obstacle.
+func obstacleRefusal(seen *rollout.Observation, spec *v1alpha1.RolloutSpec) error {
+	message := strings.TrimSuffix(seen.Obstacle.Message, ".")
 	var paths []string
-	switch obstacle.Reason {
+	switch seen.Obstacle.Reason {
 	case v1alpha1.ReasonTargetBusy:
 		return refuse(Conflict, "%s", message)
 	case v1alpha1.ReasonTargetNotFound:
 		paths = []string{"target.name"}
 	case v1alpha1.ReasonInvalidChange:
 		paths = changeFields(spec)
-		if path := trafficField.FindString(message); path != "" {
-			paths = []string{strings.TrimSuffix(path, ":")}
+		if seen.ObstacleField != "" {
+			paths = []string{seen.ObstacleField}
 		}
 	default:
 		paths = []string{"target"}

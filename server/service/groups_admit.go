@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"tidegate.dev/tidegate/internal/driver"
-	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
@@ -43,11 +41,7 @@ func (s *Service) admitMember(
 	if err := s.checkFree(ctx, r.Namespace, r.Spec.Target, groups, waitOrAbort); err != nil {
 		return nil, err
 	}
-	snapshot, err := drivers.Scan(ctx, s.kube, r, time.Now(), nil)
-	if err != nil {
-		return nil, err
-	}
-	return snapshot, s.admitChange(ctx, r, snapshot)
+	return s.admitRollout(ctx, r)
 }
 
 // refuseMembers makes one refusal of the members' failures, or returns nil if they have none. It names every member

@@ -63,7 +63,7 @@ func parseMembers(input []GroupMemberInput) (members []v1alpha1.GroupMember, err
 		return nil, invalid(field.ErrorList{field.TooMany(path, len(input), MaxMembers)})
 	}
 	for i := range input {
-		if err := checkRevision(path.Index(i).Child("toRevision"), input[i].ToRevision); err != nil {
+		if err := invalid(validateNotZero(path.Index(i).Child("toRevision"), input[i].ToRevision)); err != nil {
 			return nil, err
 		}
 	}

@@ -69,7 +69,7 @@ func (s *Service) parseSpec(input *RolloutInput, undoOf string) (*v1alpha1.Rollo
 	if err := checkCounts(field.NewPath("batches"), input.Batches); err != nil {
 		return nil, err
 	}
-	if err := checkRevision(field.NewPath("toRevision"), input.ToRevision); err != nil {
+	if err := invalid(validateNotZero(field.NewPath("toRevision"), input.ToRevision)); err != nil {
 		return nil, err
 	}
 	var spec v1alpha1.RolloutSpec
@@ -95,12 +95,16 @@ func (s *Service) validateSpec(spec *v1alpha1.RolloutSpec) field.ErrorList {
 	return append(spec.Validate(), s.Checks.ValidateFor(spec.Target.Kind, spec.Batches)...)
 }
 
-// validateDeadline refuses a deadline of 0, which a spec cannot tell from none.
-func validateDeadline(seconds *int32) field.ErrorList {
-	if seconds != nil && *seconds == 0 {
-		return field.ErrorList{field.Invalid(field.NewPath("progressDeadlineSeconds"), 0, "must be at least 1")}
+// validateNotZero refuses a 0 in a field where a spec cannot tell that from none.
+func validateNotZero[T int32 | int64](path *field.Path, number *T) field.ErrorList {
+	if number != nil && *number == 0 {
+		return field.ErrorList{field.Invalid(path, 0, "must be at least 1")}
 	}
 	return nil
+}
+
+func validateDeadline(seconds *int32) field.ErrorList {
+	return validateNotZero(field.NewPath("progressDeadlineSeconds"), seconds)
 }
 
 // parseBatches validates new batches for a spec, and returns them as they would be stored.
@@ -122,14 +126,6 @@ func (s *Service) parseBatches(spec *v1alpha1.RolloutSpec, input []BatchInput) (
 
 func errNoBatches() error {
 	return invalidField("batches", "send the whole new list, with the batches that have started as they are")
-}
-
-// checkRevision refuses a revision of 0, which a spec cannot tell from none.
-func checkRevision(path *field.Path, number *int64) error {
-	if number != nil && *number == 0 {
-		return invalid(field.ErrorList{field.Invalid(path, 0, "must be at least 1")})
-	}
-	return nil
 }
 
 // checkCounts refuses a plan for its length, before any of its items is copied or judged.

@@ -134,10 +134,9 @@ func (s *Service) parsePolicy(namespace string, input *RolloutPolicyInput) (*v1a
 	return &spec, invalid(append(spec.Validate(namespace, s.SystemNamespace), faults...))
 }
 
-// validateApproverCount refuses a count of 0, which a spec cannot tell from none.
 func validateApproverCount(rules *RulesInput) field.ErrorList {
-	if rules == nil || rules.Approvers == nil || rules.Approvers.Count == nil || *rules.Approvers.Count != 0 {
+	if rules == nil || rules.Approvers == nil {
 		return nil
 	}
-	return field.ErrorList{field.Invalid(field.NewPath("rules", "approvers", "count"), 0, "must be at least 1")}
+	return validateNotZero(field.NewPath("rules", "approvers", "count"), rules.Approvers.Count)
 }

@@ -21,12 +21,11 @@ type TrafficInput struct {
 	DrainSeconds *int32 `json:"drainSeconds,omitempty" doc:"The wait after the gateway has confirmed a change of the route. It defaults to 10."`
 }
 
-// validateDrain refuses a drain of 0, which a spec cannot tell from none.
 func (t *TrafficInput) validateDrain() field.ErrorList {
-	if t == nil || t.DrainSeconds == nil || *t.DrainSeconds != 0 {
+	if t == nil {
 		return nil
 	}
-	return field.ErrorList{field.Invalid(field.NewPath("traffic", "drainSeconds"), 0, "must be at least 1")}
+	return validateNotZero(field.NewPath("traffic", "drainSeconds"), t.DrainSeconds)
 }
 
 // undoTraffic returns the traffic of an undo: that of the undone rollout if none is given, and none for an empty one.

@@ -65,12 +65,12 @@ func (s *Service) Obstacle(ctx context.Context, of store.TargetKind, ref Ref) (*
 	if err != nil {
 		return nil, err
 	}
-	if cause := snapshot.Observe().Obstacle; cause != nil {
+	if seen := snapshot.Observe(); seen.Obstacle != nil {
 		reason := store.ObstacleUnsupported
-		if cause.Reason == v1alpha1.ReasonTargetBusy {
+		if seen.Obstacle.Reason == v1alpha1.ReasonTargetBusy {
 			reason = store.ObstacleBusy
 		}
-		return asObstacle(reason, obstacleRefusal(cause, &probe.Spec))
+		return asObstacle(reason, obstacleRefusal(seen, &probe.Spec))
 	}
 	terms, err := s.loadTerms(ctx, probe)
 	if err != nil {

@@ -39,13 +39,13 @@ func TestWhatCannotWorkIsRefusedAtCreationWithItsCause(t *testing.T) {
 		name, fields string
 		words        []string
 	}{
-		{"no route", via("missing", "web"), []string{"HTTPRoute missing"}},
+		{"no route", via("missing", "web"), []string{"HTTPRoute missing", `"path":"traffic"`}},
 		{"no Service", via("gone", "gone"), []string{"Service gone"}},
 		{"a route to another Service", via("other", "web"), []string{"HTTPRoute other", "Service web"}},
 		{"a Service of other pods", via("other", "other"), []string{"Service other", "select"}},
 		{"a Service of more pods", via("broad", "broad"), []string{"Service broad", "select"}},
 		{"TLS to the Service", via("secure", "secure"), []string{"BackendTLSPolicy"}},
-		{"too few pods for the weight", s.traffic("web") + overloaded, []string{"90"}},
+		{"too few pods for the weight", s.traffic("web") + overloaded, []string{"90", `"path":"batches[0].weight"`}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			rig.WantRefused(t, s.post(body("web", "web:v2", c.fields)), http.StatusUnprocessableEntity, c.words...)

@@ -8,7 +8,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/route"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kube/read"
@@ -39,8 +38,8 @@ func (m *mechanism) GatherRoute(ctx context.Context, from read.Source, names *v1
 func (m *mechanism) CheckRoute(ctx context.Context, from read.Source, names *v1alpha1.Traffic) error {
 	s := m.snapshot
 	found := m.routedWorkload()
-	if err := found.Capacity.CheckPlan(s.Rollout.Spec.Batches, 0); err != nil {
-		s.Seen.Obstacle = driver.InvalidChange(err)
+	if unfit := found.Capacity.CheckPlan(s.Rollout.Spec.Batches, 0); unfit != nil {
+		s.RefuseTraffic(unfit)
 		return nil
 	}
 	if from.Uncached == nil {
@@ -48,7 +47,7 @@ func (m *mechanism) CheckRoute(ctx context.Context, from read.Source, names *v1a
 	}
 	why, err := route.Check(ctx, from.Uncached, s.Rollout, names, found)
 	if why != "" {
-		s.Seen.Obstacle = driver.Obstacle(v1alpha1.ReasonInvalidChange, "traffic: %s.", why)
+		s.RefuseTraffic(&traffic.Unfit{Field: "traffic", Why: why})
 	}
 	return err
 }
@@ -89,7 +88,7 @@ func (m *mechanism) roleOf(set *ownedSet) traffic.Role {
 }
 
 // CheckPlan implements workload.Routable.
-func (o object) CheckPlan(spec *v1alpha1.RolloutSpec, own *workload.Borrowed, from int) error {
+func (o object) CheckPlan(spec *v1alpha1.RolloutSpec, own *workload.Borrowed, from int) *traffic.Unfit {
 	surge, unavailable := resolveBudgets(spec.MaxSurge, spec.MaxUnavailable, own.Strategy)
 	size := *o.Spec.Replicas
 	return traffic.NewCapacity(size, batch.NewBudget(surge, unavailable, size), 0).CheckPlan(spec.Batches, from)

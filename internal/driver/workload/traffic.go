@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,7 +30,7 @@ type Router interface {
 // Routable is an Object whose mechanism is a Router.
 type Routable interface {
 	// CheckPlan returns why the batches from an index on cannot have their weights. Own is the workload's own settings.
-	CheckPlan(spec *v1alpha1.RolloutSpec, own *Borrowed, from int) error
+	CheckPlan(spec *v1alpha1.RolloutSpec, own *Borrowed, from int) *traffic.Unfit
 }
 
 // Traffic returns the route that the rollout shifts, or nil. One that takes over goes on with its predecessor's.
@@ -71,12 +72,17 @@ func (s *Snapshot) gatherTraffic(ctx context.Context, from read.Source) error {
 func (s *Snapshot) checkTraffic(ctx context.Context, from read.Source, router Router, names *v1alpha1.Traffic) error {
 	own := s.Rollout.Spec.Traffic.For(s.Rollout.Spec.Target)
 	if own != nil && !own.SameBackend(names) {
-		s.Seen.Obstacle = driver.Obstacle(v1alpha1.ReasonInvalidChange,
-			"traffic: the live rollout is shifting Service %s in %s; name those, or leave traffic out.",
-			names.Service, names.RouteName())
+		const format = "the live rollout is shifting Service %s in %s; name those, or leave traffic out"
+		s.RefuseTraffic(&traffic.Unfit{Field: "traffic", Why: fmt.Sprintf(format, names.Service, names.RouteName())})
 		return nil
 	}
 	return router.CheckRoute(ctx, from, names)
+}
+
+// RefuseTraffic gives the observation an obstacle, with the field that it is about.
+func (s *Snapshot) RefuseTraffic(unfit *traffic.Unfit) {
+	s.Seen.Obstacle = driver.InvalidChange(unfit)
+	s.Seen.ObstacleField = unfit.Field
 }
 
 // awaitRoute keeps an intercepted change from starting while its route is unfit. That is no reason to reject it at
@@ -88,6 +94,7 @@ func (s *Snapshot) awaitRoute(ctx context.Context, from read.Source, router Rout
 	err := router.CheckRoute(ctx, from, names)
 	if unfit := s.Seen.Obstacle; unfit != nil {
 		s.Seen.Obstacle = nil
+		s.Seen.ObstacleField = ""
 		s.Seen.Blocked = strings.TrimSuffix(unfit.Message, ".")
 		s.routeIsUnfit = true
 	}

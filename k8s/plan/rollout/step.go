@@ -18,6 +18,8 @@ import (
 type Observation struct {
 	// Obstacle says why the target cannot be claimed, or is no longer the rollout's to move.
 	Obstacle *v1alpha1.Cause
+	// ObstacleField is the path in the spec of what Obstacle is about, where its reason does not tell.
+	ObstacleField string
 	// Held is true while the target carries anything of this rollout that must be handed back.
 	Held bool
 	// Claim is the record to keep. It is set when the target is held and the status has none yet. The hold of an
