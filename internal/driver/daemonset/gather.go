@@ -33,10 +33,8 @@ func (m *mechanism) GatherOwners(ctx context.Context, from read.Source) (_ []typ
 	return []types.UID{m.set().UID}, nil
 }
 
-// GatherBlocked completes the count of nodes, and finds a refusal of a pod, such as a quota's, which a DaemonSet
-// reports only as an Event.
+// GatherBlocked finds a refusal of a pod, such as a quota's, which a DaemonSet reports only as an Event.
 func (m *mechanism) GatherBlocked(ctx context.Context, from read.Source) string {
-	m.countNodes()
 	if !m.lacksPods() {
 		return ""
 	}

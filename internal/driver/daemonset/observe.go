@@ -93,12 +93,12 @@ func (m *mechanism) observeNodes() {
 	if m.goesForward() && maySelectOtherNodes(s.Previous, s.Next) {
 		m.bothPlacements = []placement{placementOf(s.Previous), placementOf(s.Next)}
 	}
-	s.Seen.Size = int32(len(m.slots)) // An estimate, until countNodes.
+	s.Seen.Size = int32(len(m.slots)) // An estimate, until Tally.
 	s.Seen.MinReady = time.Duration(m.set().Spec.MinReadySeconds) * time.Second
 }
 
-// countNodes comes after the pods, on which it depends whether a node counts.
-func (m *mechanism) countNodes() {
+// Tally counts the nodes. It comes after the pods, on which it depends whether a node counts.
+func (m *mechanism) Tally() {
 	s := m.snapshot
 	s.Seen.Picks = make([]batch.Pick, len(s.Rollout.Spec.Batches))
 	for _, place := range m.slots {

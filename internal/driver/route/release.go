@@ -157,6 +157,9 @@ func (r *Release) AwaitOnly(ctx context.Context, revision string) error {
 }
 
 // Unguard lets Kubernetes take each revision's last pod again.
+//
+// Unlike the controller's, this write and those of DeleteServices have no precondition. Their objects were read
+// before a drain, and an emergency must not fail because they have changed since.
 func (r *Release) Unguard(ctx context.Context) error {
 	var errs []error
 	for i := range r.sets.Items {

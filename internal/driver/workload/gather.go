@@ -92,6 +92,9 @@ func (p *Partial) Finish(ctx context.Context, from read.Source) (*Snapshot, erro
 	if s.Object == nil {
 		return s, s.gatherTraffic(ctx, from)
 	}
+	if tallier, tallies := s.mechanism.(Tallier); tallies {
+		tallier.Tally()
+	}
 	if blocked := s.mechanism.GatherBlocked(ctx, from); blocked != "" {
 		s.Seen.Blocked = blocked
 	}

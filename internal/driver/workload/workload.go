@@ -98,6 +98,9 @@ type StatusClearer interface {
 	ClearStatus() write.Write
 }
 
+// Tallier is a Mechanism that can complete its observation only once it has been given every pod.
+type Tallier interface{ Tally() }
+
 // Gatherer is the reads of a Mechanism.
 type Gatherer interface {
 	// GatherOwners reads what stands between the workload and its pods, and returns the UIDs of the pods' controllers.
