@@ -36,7 +36,8 @@ func (r *reconciler) watch(ctx context.Context, informers cache.Cache, changed w
 		return err
 	}
 	// One policy's selectors decide which workloads are left for the others.
-	if err := watch.OnDifference(ctx, informers, &v1alpha1.RolloutPolicy{}, specsDiffer, recountAround); err != nil {
+	err := watch.OnDifference(ctx, informers, &v1alpha1.RolloutPolicy{}, watch.SpecsDiffer, recountAround)
+	if err != nil {
 		return err
 	}
 	report := func(policy client.Object) { changed(client.ObjectKeyFromObject(policy), 0) }
@@ -70,9 +71,4 @@ func countsDiffer(d workload.Driver) func(before, after client.Object) bool {
 
 func labelsDiffer(before, after client.Object) bool {
 	return !maps.Equal(before.GetLabels(), after.GetLabels())
-}
-
-// specsDiffer also sees the start of a deletion, which raises the generation.
-func specsDiffer(before, after client.Object) bool {
-	return before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration()
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"tidegate.dev/tidegate/internal/kube/podinfo"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -119,7 +120,7 @@ func podsOf(object *unstructured.Unstructured, pods []*corev1.Pod) []*corev1.Pod
 		return nil
 	}
 	own := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool {
-		return pod.DeletionTimestamp != nil || isReady(pod) || !selector.Matches(labels.Set(pod.Labels))
+		return pod.DeletionTimestamp != nil || podinfo.IsReady(pod) || !selector.Matches(labels.Set(pod.Labels))
 	})
 	slices.SortFunc(own, func(a, b *corev1.Pod) int {
 		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
@@ -134,12 +135,6 @@ func podsOf(object *unstructured.Unstructured, pods []*corev1.Pod) []*corev1.Pod
 
 func revisionOf(pod *corev1.Pod) string {
 	return cmp.Or(pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels[appsv1.ControllerRevisionHashLabelKey])
-}
-
-func isReady(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
 }
 
 // failingContainer reads " in container app, with image shop/web:v2". It is empty for a cause that is

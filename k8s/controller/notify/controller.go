@@ -117,17 +117,14 @@ func (c *reconciler) watchPolicies(ctx context.Context, informers cache.Cache) e
 	if _, err := informers.GetInformer(ctx, &corev1.Namespace{}); err != nil {
 		return err
 	}
-	return watch.OnDifference(ctx, informers, &v1alpha1.RolloutPolicy{}, specsDiffer, func(policy client.Object) {
+	reportCovered := func(policy client.Object) {
 		for _, key := range c.tracker.names() {
 			if home := policy.GetNamespace(); home == key.Namespace || home == c.SystemNamespace {
 				c.changed(key, watch.Debounce)
 			}
 		}
-	})
-}
-
-func specsDiffer(before, after client.Object) bool {
-	return before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration()
+	}
+	return watch.OnDifference(ctx, informers, &v1alpha1.RolloutPolicy{}, watch.SpecsDiffer, reportCovered)
 }
 
 // Reconcile looks at every tracked rollout that has had the name.
