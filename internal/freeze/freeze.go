@@ -97,6 +97,21 @@ func (r Recurring) Thaw(now time.Time) time.Time {
 	return end
 }
 
+// NextStart returns the first time after now at which a freeze begins, or zero if none ever does.
+func (r Recurring) NextStart(now time.Time) (first time.Time) {
+	// Around a change of the clocks, an earlier face can be a later time.
+	face := faceOf(now.In(r.Zone))
+	for next := r.Schedule.Next(face.Add(-longestClockChange)); !next.IsZero(); next = r.Schedule.Next(next) {
+		if start, _ := r.timesOf(next); start.After(now) && (first.IsZero() || start.Before(first)) {
+			first = start
+		}
+		if !first.IsZero() && next.Sub(faceOf(first)) >= longestClockChange {
+			break
+		}
+	}
+	return first
+}
+
 // endOfStarts works on the clock's face: 62h from 18:00 on Friday is 08:00 on Monday, on every weekend.
 func (r Recurring) endOfStarts(within time.Duration, now time.Time) (end time.Time) {
 	face := faceOf(now.In(r.Zone))

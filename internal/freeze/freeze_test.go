@@ -158,3 +158,25 @@ func BenchmarkThaw(b *testing.B) {
 		})
 	}
 }
+
+func TestTheNextStartIsTheNextMinuteAtWhichAFreezeIsInForce(t *testing.T) {
+	// In Berlin, the clocks skip 02:00 to 03:00 on the first of these days, and repeat that hour on the second.
+	for _, day := range []string{"2027-03-28", "2027-10-31", "2027-06-01"} {
+		for _, schedule := range []string{"30 2 * * *", "10,40 1-3 * * *", "0 18 * * *"} {
+			r := recurring(t, schedule, "1m", "Europe/Berlin")
+			midnight, _ := time.ParseInLocation(time.DateOnly, day, r.Zone)
+			for now := midnight; now.Before(midnight.Add(6 * time.Hour)); now = now.Add(17 * time.Minute) {
+				if !r.End(now).IsZero() {
+					continue
+				}
+				want := now
+				for r.End(want).IsZero() {
+					want = want.Add(time.Minute)
+				}
+				if got := r.NextStart(now); !got.Equal(want) {
+					t.Errorf("%q at %s: got %s, want %s", schedule, now, got, want)
+				}
+			}
+		}
+	}
+}

@@ -72,8 +72,10 @@ func policyReport(w io.Writer, p *store.RolloutPolicy) {
 	if ready := condition(p.Conditions, "Ready"); ready.Status == store.ConditionFalse {
 		row(w, "Not ready: "+ready.Message)
 	}
-	if overlap := condition(p.Conditions, "Overlap"); overlap.Status == store.ConditionTrue {
-		row(w, "Overlap: "+overlap.Message)
+	for _, name := range []string{"Frozen", "Overlap"} {
+		if found := condition(p.Conditions, name); found.Status == store.ConditionTrue {
+			row(w, name+": "+found.Message)
+		}
 	}
 	for _, workload := range p.Unserved {
 		row(

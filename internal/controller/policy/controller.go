@@ -48,10 +48,14 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		seen.registerErr = r.register(ctx)
 	}
 
-	status := newStatus(&policy, seen, time.Now())
+	now := time.Now()
+	status := newStatus(&policy, seen, now)
 	if !equality.Semantic.DeepEqual(&policy.Status, &status) {
 		policy.Status = status
 		err = r.kube.Status().Update(ctx, &policy)
 	}
-	return reconcile.Result{}, errors.Join(seen.registerErr, loop.Real(err))
+	if seen.registerErr != nil {
+		return reconcile.Result{}, errors.Join(seen.registerErr, loop.Real(err))
+	}
+	return loop.Result(nextFreezeChange(&policy, now), err)
 }

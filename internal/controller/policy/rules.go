@@ -94,6 +94,7 @@ func newStatus(policy *v1alpha1.RolloutPolicy, seen observation, now time.Time) 
 	stalled := reason == reasonInvalidSelectors || reason == reasonInvalidPlan || reason == reasonInvalidRules
 	conditions.Summary(reason == reasonInForce, stalled, reason, message)
 	overlaps.report(conditions)
+	reportFreeze(policy, conditions)
 	return status
 }
 

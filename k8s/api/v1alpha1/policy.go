@@ -131,6 +131,9 @@ type RolloutPlan struct {
 // ConditionOverlap is true for a policy that selects a workload that another policy selects too.
 const ConditionOverlap = "Overlap"
 
+// ConditionFrozen is true while one of a policy's freezes is in force. At other times the policy does not have it.
+const ConditionFrozen = "Frozen"
+
 // MaxUnserved bounds the list in a policy's status.
 const MaxUnserved = 20
 

@@ -130,6 +130,22 @@ func (f *Freeze) End(now time.Time) time.Time {
 	return until
 }
 
+// NextStart returns when the freeze next begins, or zero if it never does.
+func (f *Freeze) NextStart(now time.Time) time.Time {
+	if f.Schedule != "" {
+		recurring, errs := f.recurring(nil)
+		if len(errs) > 0 {
+			return time.Time{}
+		}
+		return recurring.NextStart(now)
+	}
+	from, _, errs := f.span(nil)
+	if len(errs) > 0 || !from.After(now) {
+		return time.Time{}
+	}
+	return from
+}
+
 func (f *Freeze) recurring(path *field.Path) (r freeze.Recurring, errs field.ErrorList) {
 	var err error
 	r.Schedule, err = freeze.ParseSchedule(f.Schedule)
