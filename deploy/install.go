@@ -105,20 +105,28 @@ func read(paths ...string) (objects []*unstructured.Unstructured, err error) {
 		if err != nil {
 			return nil, err
 		}
-		documents := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text))
-		for {
-			object := &unstructured.Unstructured{}
-			err := documents.Decode(object)
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
-			}
-			objects = append(objects, object)
+		ofFile, err := decode(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		objects = append(objects, ofFile...)
 	}
 	return objects, nil
+}
+
+func decode(text []byte) (objects []*unstructured.Unstructured, _ error) {
+	documents := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text))
+	for {
+		object := &unstructured.Unstructured{}
+		err := documents.Decode(object)
+		if errors.Is(err, io.EOF) {
+			return objects, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, object)
+	}
 }
 
 // CheckCRDs returns an error unless every CRD is served.

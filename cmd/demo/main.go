@@ -6,11 +6,15 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"github.com/go-logr/logr"
 	"io"
 	"os"
 	"os/exec"
 	"os/signal"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"syscall"
+	"tidegate.dev/tidegate/deploy"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -78,6 +82,9 @@ func run(ctx context.Context, binary, listen string, members int, cluster sandbo
 	if err := api.awaitReady(ctx); err != nil {
 		return err
 	}
+	if err := installRoles(ctx, box); err != nil {
+		return err
+	}
 	if err := createSamples(ctx, box.Config()); err != nil {
 		return fmt.Errorf("creating the sample workloads: %w", err)
 	}
@@ -114,4 +121,14 @@ func run(ctx context.Context, binary, listen string, members int, cluster sandbo
 	case err := <-api.exited:
 		return api.failure("stopped", err)
 	}
+}
+
+// installRoles lets people try what a team may do with kubectl.
+func installRoles(ctx context.Context, box *sandbox.Sandbox) error {
+	ctrllog.SetLogger(logr.Discard())
+	kube, err := client.New(box.Config(), client.Options{})
+	if err != nil {
+		return err
+	}
+	return deploy.InstallRoles(ctx, kube)
 }

@@ -22,6 +22,7 @@ func TestTheCommandsOfTheManualAndOfTheDemoWork(t *testing.T) {
 		tryTheReference(t, d)
 		tryTheDemosKinds(t, d)
 		tryTheDemosRules(t, d)
+		d.run(t, "kubectl get clusterroles tidegate-view tidegate-edit tidegate-admin")
 	})
 }
 
