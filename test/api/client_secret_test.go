@@ -65,10 +65,10 @@ func TestOpaqueTokensGoOnlyToTheIssuerThatIsNamedForThem(t *testing.T) {
 	}
 
 	later := asked.Opaque("bob", member)
-	replace(t, asked.SecretFile, "outdated")
+	rig.ReplaceFile(t, asked.SecretFile, "outdated")
 	wantRefusal(t, viewerAt(api, later), "UNAVAILABLE", "issuer")
 	awaitLog(t, api, "401 Unauthorized")
-	replace(t, asked.SecretFile, asked.Secret)
+	rig.ReplaceFile(t, asked.SecretFile, asked.Secret)
 	viewerAt(api, later).Want(t, http.StatusOK)
 	for _, secret := range []string{token, later, asked.Secret} {
 		if strings.Contains(api.Log(), secret) {

@@ -72,25 +72,25 @@ func TestASupersedeNeedsTheRightToAbortTheLiveRollout(t *testing.T) {
 	if len(dryRun.Changes) != 1 || *dryRun.Changes[0].From != "web:v1" {
 		t.Errorf("the dry run changes %+v", dryRun.Changes)
 	}
-	wantEqual(t, store.PhasePaused, patched.Get().Phase)
+	rig.WantEqual(t, store.PhasePaused, patched.Get().Phase)
 
 	second := s.admin.Start(t, s.namespace, fix)
-	wantEqual(t, "fix", patched.Await(store.PhaseFailed, "Superseded").SupersededBy)
+	rig.WantEqual(t, "fix", patched.Await(store.PhaseFailed, "Superseded").SupersededBy)
 	atGate := second.AwaitGate(0)
-	wantEqual(t, true, atGate.Supersede)
-	wantEqual(t, stable, atGate.StableRevision)
+	rig.WantEqual(t, true, atGate.Supersede)
+	rig.WantEqual(t, stable, atGate.StableRevision)
 	for _, revision := range s.revisions("").Items {
-		wantEqual(t, revision.Hash == stable, revision.Stable)
+		rig.WantEqual(t, revision.Hash == stable, revision.Stable)
 	}
-	wantEqual(t, true, s.post("admin", "", fix).View(t, http.StatusOK).Repeated)
+	rig.WantEqual(t, true, s.post("admin", "", fix).View(t, http.StatusOK).Repeated)
 
 	var created struct{ CreateRollout store.Rollout }
 	query(t, s.as("operator"), fmt.Sprintf(`mutation {createRollout(input: {namespace: %q, name: "fresh",
 		target: {kind: Deployment, name: "web"}, restart: true, supersede: true}) {restart supersede source}}`,
 		s.namespace), nil, &created)
-	wantEqual(t, store.Rollout{Restart: true, Supersede: true, Source: store.SourceAPI}, created.CreateRollout)
+	rig.WantEqual(t, store.Rollout{Restart: true, Supersede: true, Source: store.SourceAPI}, created.CreateRollout)
 	s.admin.Rollout(t, s.namespace, "fresh").Await(store.PhaseSucceeded, "Completed")
-	wantEqual(t, "fresh", second.Await(store.PhaseFailed, "Superseded").SupersededBy)
+	rig.WantEqual(t, "fresh", second.Await(store.PhaseFailed, "Superseded").SupersededBy)
 	s.awaitRevisions("Deployment",
 		`web:v1 0/0 by ""`, `web:v1 0/0 by "patched"`, `web:v3 0/0 by "fix"`, `web:v1 3/3 by "fresh" stable`)
 }
@@ -142,11 +142,15 @@ func TestAnOperatorGoesBackToAnEarlierRevisionsImages(t *testing.T) {
 		}
 	}
 	whole := s.post("admin", "?dryRun=true", ofWeb("toRevision: 1")).View(t, http.StatusCreated)
-	wantEqual(t, store.FieldChange{Path: envPath, Action: store.FieldRemoved, From: new("hunter2")}, whole.Changes[1])
+	rig.WantEqual(
+		t,
+		store.FieldChange{Path: envPath, Action: store.FieldRemoved, From: new("hunter2")},
+		whole.Changes[1],
+	)
 
 	wantRefusal(t, s.post("operator", "/v3/undo", ""), "FORBIDDEN", "admin")
 	ofImages := s.post("operator", "/v3/undo?dryRun=true", "{imagesOnly: true}").View(t, http.StatusCreated)
-	wantEqual(t, 1, len(ofImages.Changes))
+	rig.WantEqual(t, 1, len(ofImages.Changes))
 
 	back := s.as("operator").Start(t, s.namespace, ofWeb("name: back", "toRevision: 2", "imagesOnly: true", oneGate))
 	if view := back.AwaitGate(0); view.Images["app"] != "web:v2" || *view.ToRevision != 2 || !view.ImagesOnly {
@@ -154,9 +158,9 @@ func TestAnOperatorGoesBackToAnEarlierRevisionsImages(t *testing.T) {
 	}
 	const hurry = "{imagesOnly: true, supersede: true}"
 	undo := s.post("operator", "/v2/undo", hurry).View(t, http.StatusCreated)
-	wantEqual(t, undo.UID, s.post("operator", "/v2/undo", hurry).View(t, http.StatusOK).UID)
+	rig.WantEqual(t, undo.UID, s.post("operator", "/v2/undo", hurry).View(t, http.StatusOK).UID)
 	s.admin.Rollout(t, s.namespace, undo.Name).Await(store.PhaseSucceeded, "Completed")
-	wantEqual(t, undo.Name, back.Await(store.PhaseFailed, "Superseded").SupersededBy)
+	rig.WantEqual(t, undo.Name, back.Await(store.PhaseFailed, "Superseded").SupersededBy)
 	template, err := s.Kubectl("get", "deployment/web", "--namespace", s.namespace, "-o", "jsonpath={.spec.template}")
 	rig.Must(t, err)
 	rig.WantWords(t, template, "web:v1", "hunter2")
@@ -179,8 +183,8 @@ func TestAWorkloadThatIsStuckBetweenRevisionsNamesItsStableOne(t *testing.T) {
 		stable := s.revisions("kind=" + kind).Items[0].Hash
 		fix := s.as("operator").Start(t, s.namespace, `{target: {kind: `+kind+`, name: web}, images: {app: "web:v3"}}`)
 		view := fix.Await(store.PhaseSucceeded, "Completed")
-		wantEqual(t, stable, view.StableRevision)
-		wantEqual(t, "web:v1", view.PreviousImages["app"])
+		rig.WantEqual(t, stable, view.StableRevision)
+		rig.WantEqual(t, "web:v1", view.PreviousImages["app"])
 	}
 }
 

@@ -15,12 +15,6 @@ import (
 
 const rolloutsChanged = `subscription {rolloutChanged(namespace: %q) {phase}}`
 
-// replace gives a file new content in one step, as a kubelet does.
-func replace(t *testing.T, path, content string) {
-	rig.Must(t, os.WriteFile(path+".new", []byte(content), 0o600))
-	rig.Must(t, os.Rename(path+".new", path))
-}
-
 func viewerAt(at *rig.Server, token string) rig.Reply {
 	return at.As(token).Do(http.MethodGet, "/api/v1/viewer", nil)
 }
@@ -146,13 +140,13 @@ func TestTheConfigChangesWithoutARestart(t *testing.T) {
 	wantRefusal(t, viewerAt(api, r.Token("a:ada", "a=viewer")), "UNAUTHENTICATED", `begins with "a:"`)
 	events := api.As(ofFirst).Follow(t, "/api/v1/namespaces/"+namespace+"/events")
 
-	replace(t, config, "issuers:\n"+entry("a", first, "owner"))
+	rig.ReplaceFile(t, config, "issuers:\n"+entry("a", first, "owner"))
 	awaitLog(t, api, "is not a role")
 	rig.WantWords(t, viewerAt(api, ofFirst).String(), `"admin"`)
 	_, err := r.Serve("--roles=api", "--oidc-config", config)
 	rig.WantWords(t, fmt.Sprint(err), "did not start", `issuers[0]: rules[0]: "owner" in grants is not a role`)
 
-	replace(t, config, "issuers:\n"+entry("a", first, "viewer")+entry("b", second, "viewer"))
+	rig.ReplaceFile(t, config, "issuers:\n"+entry("a", first, "viewer")+entry("b", second, "viewer"))
 	events.Until("Error", "UNAUTHENTICATED", "rights have changed")
 	rig.WantWords(t, viewerAt(api, ofFirst).String(), `"viewer"`)
 	awaitViewer(t, api, ofSecond, `"subject":"b:ada"`)

@@ -12,12 +12,7 @@ import (
 
 var server *rig.Server
 
-func TestMain(m *testing.M) {
-	rig.Main(m, func(r *rig.Rig) (err error) {
-		server, err = r.Serve()
-		return err
-	})
-}
+func TestMain(m *testing.M) { rig.Main(m, rig.Serving(&server)) }
 
 const gated = `{"name": "r", "target": {"kind": "Deployment", "name": "web"}, "images": {"app": "web:v2"}, ` +
 	`"batches": [{"replicas": 1, "pause": true}]}`

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
@@ -48,13 +46,6 @@ func planOf(r *store.Rollout) string {
 		strings.Join(steps, ","), r.MaxSurge, r.OnFailure, r.ProgressDeadlineSeconds, r.Policy)
 }
 
-func wantEqual[T any](t *testing.T, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("-want +got:\n%s", diff)
-	}
-}
-
 func TestAPolicyIsWrittenReadAndDeleted(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -68,9 +59,9 @@ func TestAPolicyIsWrittenReadAndDeleted(t *testing.T) {
 	var got store.RolloutPolicy
 	reply := s.as("viewer").Do(http.MethodGet, path, nil)
 	reply.Decode(t, &got)
-	wantEqual(t, `"`+got.ResourceVersion+`"`, reply.Header.Get("ETag"))
-	wantEqual(t, "app=web Allow", fmt.Sprintf("%s %s", got.Selector, got.OnTemplateChange))
-	wantEqual(t, store.RolloutPlan{
+	rig.WantEqual(t, `"`+got.ResourceVersion+`"`, reply.Header.Get("ETag"))
+	rig.WantEqual(t, "app=web Allow", fmt.Sprintf("%s %s", got.Selector, got.OnTemplateChange))
+	rig.WantEqual(t, store.RolloutPlan{
 		Batches: []store.PlannedBatch{
 			{Replicas: store.IntOrPercent{Value: 1}, Pause: true, Checks: []store.PlannedCheck{}},
 			{Replicas: store.IntOrPercent{Value: 100, Percent: true}, Checks: []store.PlannedCheck{}},
@@ -80,7 +71,7 @@ func TestAPolicyIsWrittenReadAndDeleted(t *testing.T) {
 		OnFailure:               store.OnFailureRollback,
 	}, got.Plan)
 	stored := s.admin.Do(http.MethodGet, path+"/spec", nil)
-	wantEqual(t, got.Generation, s.putPolicy("web", string(stored.Body)).Generation)
+	rig.WantEqual(t, got.Generation, s.putPolicy("web", string(stored.Body)).Generation)
 
 	var put struct{ PutRolloutPolicy store.RolloutPolicy }
 	query(t, s.admin, fmt.Sprintf(`mutation {putRolloutPolicy(namespace: %q, name: "zoo", spec: {
@@ -89,7 +80,7 @@ func TestAPolicyIsWrittenReadAndDeleted(t *testing.T) {
 		{selector onTemplateChange plan {batches {bakeSeconds}}}}`,
 		s.namespace), nil, &put)
 	zoo := put.PutRolloutPolicy
-	wantEqual(t, "tier in (a,b) Refuse 5",
+	rig.WantEqual(t, "tier in (a,b) Refuse 5",
 		fmt.Sprintf("%s %s %d", zoo.Selector, zoo.OnTemplateChange, zoo.Plan.Batches[0].BakeSeconds))
 	var first, second store.Page[store.RolloutPolicy]
 	s.admin.Do(http.MethodGet, "/api/v1/rolloutpolicies?limit=1", nil).Decode(t, &first)
@@ -162,8 +153,8 @@ func TestARolloutWithoutBatchesCopiesItsPolicysPlan(t *testing.T) {
 	s.CreateReady(t, rig.Deployment(s.namespace, "other", "web:v1", 1))
 	s.putPolicy("p", `{selector: {matchLabels: {app: web}},
 		plan: {batches: [{replicas: 1, pause: true}], maxSurge: 2, onFailure: Rollback, progressDeadlineSeconds: 300}}`)
-	wantEqual(t, "p", s.workload("web").Policy)
-	wantEqual(t, "", s.workload("other").Policy)
+	rig.WantEqual(t, "p", s.workload("web").Policy)
+	rig.WantEqual(t, "", s.workload("other").Policy)
 
 	const copied = "1:pause,100% surge=2 Rollback 300s policy=p"
 	for edit, want := range map[[2]string]string{
@@ -174,7 +165,7 @@ func TestARolloutWithoutBatchesCopiesItsPolicysPlan(t *testing.T) {
 		{`"web"`, `"other"`}:                                   "100% surge=<nil> Pause 600s policy=",
 	} {
 		body := strings.Replace(withoutBatches, edit[0], edit[1], 1)
-		wantEqual(
+		rig.WantEqual(
 			t,
 			want,
 			planOf(operator.Do(http.MethodPost, s.path+"?dryRun=true", body).View(t, http.StatusCreated)),
@@ -182,21 +173,21 @@ func TestARolloutWithoutBatchesCopiesItsPolicysPlan(t *testing.T) {
 	}
 
 	r := operator.Start(t, s.namespace, withoutBatches)
-	wantEqual(t, store.SourceAPI, r.AwaitGate(0).Source)
+	rig.WantEqual(t, store.SourceAPI, r.AwaitGate(0).Source)
 	byKey := strings.NewReplacer(`"name": "r", `, "", "Deployment", "StatefulSet").Replace(withoutBatches)
 	keyed := operator.Do(http.MethodPost, s.path, byKey, "Idempotency-Key", "7").View(t, http.StatusCreated)
 	wantRepeats := func() {
 		t.Helper()
-		wantEqual(t, copied, planOf(operator.Do(http.MethodPost, s.path, withoutBatches).View(t, http.StatusOK)))
+		rig.WantEqual(t, copied, planOf(operator.Do(http.MethodPost, s.path, withoutBatches).View(t, http.StatusOK)))
 		again := operator.Do(http.MethodPost, s.path, byKey, "Idempotency-Key", "7").View(t, http.StatusOK)
-		wantEqual(t, keyed.UID, again.UID)
+		rig.WantEqual(t, keyed.UID, again.UID)
 	}
 	s.putPolicy("p", `{selector: {}, plan: {batches: [{replicas: 2, pause: true}]}}`)
 	wantRepeats()
 	r.Do("resume")
 	r.Await(store.PhaseSucceeded, "Completed")
 	undo := operator.Do(http.MethodPost, r.Path+"/undo?dryRun=true", nil).View(t, http.StatusCreated)
-	wantEqual(t, "100% surge=2 Pause 300s policy=", planOf(undo))
+	rig.WantEqual(t, "100% surge=2 Pause 300s policy=", planOf(undo))
 	s.admin.Do(http.MethodDelete, s.at("rolloutpolicies/p"), nil).Want(t, http.StatusOK)
 	wantRepeats()
 }
@@ -242,14 +233,14 @@ func TestADryRunListsItsFieldsAndOnlyAnAdminSeesValues(t *testing.T) {
 		t.Helper()
 		return s.as(role).Do(http.MethodPost, path+"?dryRun=true", body).View(t, http.StatusCreated).Changes
 	}
-	wantEqual(t, []store.FieldChange{
+	rig.WantEqual(t, []store.FieldChange{
 		{Path: app + ".env[KEY].name", Action: store.FieldAdded, To: new("KEY")},
 		{Path: app + ".env[KEY].value", Action: store.FieldAdded, To: new("hunter2")},
 		{Path: app + ".image", Action: store.FieldChanged, From: new("web:v1"), To: new("web:v2")},
 	}, changes("admin", s.path, patched))
-	wantEqual(t, []store.FieldChange{{Path: app + ".image", Action: store.FieldChanged}},
+	rig.WantEqual(t, []store.FieldChange{{Path: app + ".image", Action: store.FieldChanged}},
 		changes("operator", s.path, withoutBatches))
-	wantEqual(t, []store.FieldChange{}, changes("operator", s.path, strings.Replace(withoutBatches, "v2", "v1", 1)))
+	rig.WantEqual(t, []store.FieldChange{}, changes("operator", s.path, strings.Replace(withoutBatches, "v2", "v1", 1)))
 	overGraphQL := s.as("operator").GraphQL(fmt.Sprintf(`mutation {createRollout(dryRun: true, input: {namespace: %q,
 		target: {kind: Deployment, name: "web"}, images: [{container: "app", image: "web:v2"}]})
 		{changes {path action to}}}`, s.namespace), nil)
@@ -257,7 +248,7 @@ func TestADryRunListsItsFieldsAndOnlyAnAdminSeesValues(t *testing.T) {
 
 	s.addSidecars()
 	const sidecars = `{"target": {"kind": "SidecarSet", "name": "r"}, "images": {"agent": "agent:v2"}}`
-	wantEqual(t, []store.FieldChange{
+	rig.WantEqual(t, []store.FieldChange{
 		{Path: "images[agent]", Action: store.FieldChanged, From: new("agent:v1"), To: new("agent:v2")},
 	}, changes("admin", s.path, sidecars))
 

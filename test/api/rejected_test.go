@@ -34,8 +34,8 @@ func TestAnOperatorAbortsAndRetriesATemplateChange(t *testing.T) {
 			s.CreateReady(t, rig.StatefulSet(s.namespace, "web", "web:v1", 2))
 			s.ApplyPolicy(t, s.namespace, "p", intercepting)
 			view := s.applied(kind, "image", "app=web:v2")
-			wantEqual(t, store.SourceTemplateChange, view.Source)
-			wantEqual(t, "p", view.Policy)
+			rig.WantEqual(t, store.SourceTemplateChange, view.Source)
+			rig.WantEqual(t, "p", view.Policy)
 			first := s.as("operator").Rollout(t, s.namespace, view.Name)
 			first.Resize("[{replicas: 1, pause: true}, {replicas: 2}]").Want(t, http.StatusOK)
 			first.Do("abort")
@@ -44,11 +44,11 @@ func TestAnOperatorAbortsAndRetriesATemplateChange(t *testing.T) {
 
 			s.putPolicy("p", "{selector: {}, onTemplateChange: Rollout}")
 			wantRefusal(t, s.post("viewer", "/"+ended.Name+"/retry", ""), "FORBIDDEN")
-			wantEqual(t, 1, len(first.Do("retry?dryRun=true").Changes))
+			rig.WantEqual(t, 1, len(first.Do("retry?dryRun=true").Changes))
 			s.wantRejected(kind, ended.Name)
 			retry := clickOften(t, first)
-			wantEqual(t, ended.Name, retry.RetryOf)
-			wantEqual(t, planOf(ended), planOf(retry))
+			rig.WantEqual(t, ended.Name, retry.RetryOf)
+			rig.WantEqual(t, planOf(ended), planOf(retry))
 			s.awaitAudit(
 				"operation=retryRollout namespace=%s name=" + ended.Name + " dryRun=false allowed=true retry=" +
 					retry.Name,
@@ -64,7 +64,7 @@ func TestAnOperatorAbortsAndRetriesATemplateChange(t *testing.T) {
 			s.cli(0, "Paused", "rollout retry --until gate "+retry.Name)
 			third := s.as("operator").Rollout(t, s.namespace, s.workload("web?kind="+kind).Rollout)
 			third.Do("resume")
-			wantEqual(t, third.Await(store.PhaseSucceeded, "Completed").UID, second.Do("retry").UID)
+			rig.WantEqual(t, third.Await(store.PhaseSucceeded, "Completed").UID, second.Do("retry").UID)
 			if w := s.workload("web?kind=" + kind); w.RejectedRevision != nil || w.Containers[0].Image != "web:v2" {
 				t.Errorf("after the retry, the workload is %+v", w)
 			}
@@ -127,7 +127,7 @@ func TestARetryIsAConflictOnceTheTemplateHasGone(t *testing.T) {
 	first.Do("abort")
 	first.Await(store.PhaseRolledBack, "Aborted")
 	for _, change := range first.Do("retry?dryRun=true").Changes {
-		wantEqual(t, store.FieldChange{Path: change.Path, Action: store.FieldAdded}, change)
+		rig.WantEqual(t, store.FieldChange{Path: change.Path, Action: store.FieldAdded}, change)
 	}
 
 	// A rejected template needs no supersede.

@@ -44,10 +44,14 @@ func TestAPlansTrafficIsTheSameHoweverItIsWrittenAndRead(t *testing.T) {
 		var overGraphQL struct{ RolloutPolicy store.RolloutPolicy }
 		query(t, s.admin, fmt.Sprintf(get, s.namespace, name), nil, &overGraphQL)
 		for _, plan := range []store.RolloutPlan{overREST.Plan, overGraphQL.RolloutPolicy.Plan} {
-			wantEqual(t, &store.Traffic{HTTPRoute: "{{target}}", Service: "{{target}}", DrainSeconds: 10}, plan.Traffic)
-			wantEqual(t, []*int32{new(int32(0)), new(int32(5)), nil},
+			rig.WantEqual(
+				t,
+				&store.Traffic{HTTPRoute: "{{target}}", Service: "{{target}}", DrainSeconds: 10},
+				plan.Traffic,
+			)
+			rig.WantEqual(t, []*int32{new(int32(0)), new(int32(5)), nil},
 				[]*int32{plan.Batches[0].Weight, plan.Batches[1].Weight, plan.Batches[2].Weight})
-			wantEqual(t, []store.RequestMatch{{Headers: []store.HeaderMatch{{Name: "x-canary", Value: "1"}}}},
+			rig.WantEqual(t, []store.RequestMatch{{Headers: []store.HeaderMatch{{Name: "x-canary", Value: "1"}}}},
 				plan.Batches[0].Match)
 		}
 		s.cli(0, "1:pause:weight=0%:header=x-canary=1,50%:60s:weight=5%,100%", "policy get "+name)
@@ -122,7 +126,7 @@ func TestARequiredPlanHoldsRolloutsToItsTraffic(t *testing.T) {
 	const group = `{"members": [{"name": "web", "target": {"kind": "Deployment", "name": "web"}, "restart": true}]}`
 	wantRefusal(t, s.admin.Do(http.MethodPost, s.at("rolloutgroups"), group), "FORBIDDEN",
 		"for member web, the plan shifts traffic, which a group's members cannot")
-	wantEqual(t, []string{"RolloutPolicy/strict@1"}, s.stored())
+	rig.WantEqual(t, []string{"RolloutPolicy/strict@1"}, s.stored())
 }
 
 func TestAGroupsMemberTakesNoTrafficFromItsPolicy(t *testing.T) {
@@ -136,5 +140,5 @@ func TestAGroupsMemberTakesNoTrafficFromItsPolicy(t *testing.T) {
 	const fields = `jsonpath={.items[0].spec.group}/{.items[0].spec.traffic}/{.items[0].spec.batches[*].weight}`
 	member, err := s.Kubectl("get", "rollouts.tidegate.dev", "--namespace", s.namespace, "-o", fields)
 	rig.Must(t, err)
-	wantEqual(t, "g//", member)
+	rig.WantEqual(t, "g//", member)
 }

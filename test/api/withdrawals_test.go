@@ -81,7 +81,7 @@ func TestAWithdrawalEndsRequestsAndStreamsAtEveryReplica(t *testing.T) {
 		s.stdout("tidegate token id <<< "+withoutID),
 		time.Now().Add(-30*time.Minute).Format(time.RFC3339))
 	_, content := chartsFile(t, values, "withdrawals.yaml")
-	replace(t, file, content)
+	rig.ReplaceFile(t, file, content)
 	for i := range streams {
 		streams[i].Until("Error", "UNAUTHENTICATED", "withdrawn")
 		streams[i].Until("closed", "EOF")
@@ -89,7 +89,7 @@ func TestAWithdrawalEndsRequestsAndStreamsAtEveryReplica(t *testing.T) {
 	}
 
 	// A file that an editor has emptied brings no token back.
-	replace(t, file, "")
+	rig.ReplaceFile(t, file, "")
 	for _, at := range replicas {
 		awaitLog(t, at, "withdrawals.yaml is empty")
 		for _, token := range withdrawn {

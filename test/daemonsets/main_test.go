@@ -153,8 +153,7 @@ func (s *site) tidegate(args ...string) string {
 
 func (s *site) release(args ...string) string {
 	s.t.Helper()
-	return s.tidegate(append([]string{"release", s.namespace + "/ds/agent", "--kubeconfig", s.Sandbox.Kubeconfig()},
-		args...)...)
+	return s.Release(s.t, s.namespace, "ds/agent", args...)
 }
 
 func (s *site) abort(r *rig.Rollout) {

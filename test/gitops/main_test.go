@@ -9,9 +9,4 @@ import (
 
 var server *rig.Server
 
-func TestMain(m *testing.M) {
-	rig.Main(m, func(r *rig.Rig) (err error) {
-		server, err = r.Serve()
-		return err
-	})
-}
+func TestMain(m *testing.M) { rig.Main(m, rig.Serving(&server)) }

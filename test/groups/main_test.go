@@ -25,15 +25,7 @@ var (
 	spare  = rig.NewPool(1)
 )
 
-func TestMain(m *testing.M) {
-	rig.Main(m, func(r *rig.Rig) (err error) {
-		shared, err = r.Serve()
-		if err != nil {
-			return err
-		}
-		return r.AwaitGuard()
-	})
-}
+func TestMain(m *testing.M) { rig.Main(m, rig.Serving(&shared)) }
 
 // site is one test's namespace. Its group is called "release", and is written with kubectl.
 type site struct {

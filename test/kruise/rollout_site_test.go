@@ -5,7 +5,6 @@ package kruise
 import (
 	"fmt"
 	"maps"
-	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -190,12 +189,5 @@ func (r *rolling) abort(rollout *rig.Rollout) {
 
 func (r *rolling) release(args ...string) string {
 	r.t.Helper()
-	binary, err := rig.Binary()
-	rig.Must(r.t, err)
-	args = append([]string{"release", r.namespace + "/CloneSet/web", "--kubeconfig", r.Sandbox.Kubeconfig()}, args...)
-	output, err := exec.Command(binary, args...).CombinedOutput()
-	if err != nil {
-		r.t.Fatalf("%v: %s", err, output)
-	}
-	return string(output)
+	return r.Release(r.t, r.namespace, "CloneSet/web", args...)
 }

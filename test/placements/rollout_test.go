@@ -3,7 +3,6 @@ package placements
 import (
 	"fmt"
 	"net/http"
-	"os/exec"
 	"testing"
 
 	"tidegate.dev/tidegate/store"
@@ -177,11 +176,7 @@ func TestARolloutOutlivesKillsAndCanBeReleasedByHand(t *testing.T) {
 		rig.Must(t, server.Start())
 	}
 	r.AwaitGate(0)
-	binary, err := rig.Binary()
-	rig.Must(t, err)
-	release := exec.Command(binary, "release", s.namespace+"/Placement/web", "--kubeconfig", s.Sandbox.Kubeconfig())
-	output, _ := release.CombinedOutput()
-	rig.WantWords(t, string(output), "2 of its 3 clusters", "Released")
+	rig.WantWords(t, s.Release(t, s.namespace, "Placement/web"), "2 of its 3 clusters", "Released")
 	r.Await(store.PhaseFailed, "TargetChanged")
 	s.stays(v1, v1, v1)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -34,15 +33,7 @@ var (
 	spare  = rig.NewPool(1)
 )
 
-func TestMain(m *testing.M) {
-	rig.Main(m, func(r *rig.Rig) (err error) {
-		shared, err = r.Serve()
-		if err != nil {
-			return err
-		}
-		return r.AwaitGuard()
-	})
-}
+func TestMain(m *testing.M) { rig.Main(m, rig.Serving(&shared)) }
 
 // site is one test's namespace, with one workload called web.
 type site struct {
@@ -284,12 +275,7 @@ func (s *site) abort(r *rig.Rollout) {
 
 func (s *site) release(args ...string) {
 	s.t.Helper()
-	binary, err := rig.Binary()
-	rig.Must(s.t, err)
-	args = append([]string{"release", s.namespace + "/" + s.ref(), "--kubeconfig", s.Sandbox.Kubeconfig()}, args...)
-	if output, err := exec.CommandContext(s.t.Context(), binary, args...).CombinedOutput(); err != nil {
-		s.t.Fatalf("%v: %s", err, output)
-	}
+	s.Release(s.t, s.namespace, s.ref(), args...)
 }
 
 func (s *site) post(change string) rig.Reply {

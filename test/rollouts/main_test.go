@@ -26,15 +26,7 @@ var (
 	spare  = rig.NewPool(3)
 )
 
-func TestMain(m *testing.M) {
-	rig.Main(m, func(r *rig.Rig) (err error) {
-		shared, err = r.Serve()
-		if err != nil {
-			return err
-		}
-		return r.AwaitGuard()
-	})
-}
+func TestMain(m *testing.M) { rig.Main(m, rig.Serving(&shared)) }
 
 // site is one test's namespace, with one workload called web.
 type site struct {

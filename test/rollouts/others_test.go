@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -179,15 +178,7 @@ func TestOneOfTwoRacingRolloutsTouchesNothing(t *testing.T) {
 
 func (s *site) release(args ...string) string {
 	s.t.Helper()
-	binary, err := rig.Binary()
-	rig.Must(s.t, err)
-	cmd := exec.Command(binary, "release", s.namespace+"/"+s.kind+"/web", "--kubeconfig", s.Sandbox.Kubeconfig())
-	cmd.Args = append(cmd.Args, args...)
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		s.t.Fatalf("%v: %s", err, output)
-	}
-	return string(output)
+	return s.Release(s.t, s.namespace, s.kind+"/web", args...)
 }
 
 func TestReleaseWorksWithNoServer(t *testing.T) {

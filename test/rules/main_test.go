@@ -34,15 +34,7 @@ var (
 	spare  = rig.NewPool(1)
 )
 
-func TestMain(m *testing.M) {
-	rig.Main(m, func(r *rig.Rig) (err error) {
-		shared, err = r.Serve()
-		if err != nil {
-			return err
-		}
-		return r.AwaitGuard()
-	})
-}
+func TestMain(m *testing.M) { rig.Main(m, rig.Serving(&shared)) }
 
 // site is one test's namespace.
 type site struct {

@@ -3,7 +3,6 @@ package sidecars
 import (
 	"fmt"
 	"net/http"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -84,22 +83,9 @@ func (s *site) awaitImageInSpec(image string) {
 	})
 }
 
-// cli runs the binary, and returns what it printed.
-func (s *site) cli(args ...string) string {
-	s.t.Helper()
-	binary, err := rig.Binary()
-	rig.Must(s.t, err)
-	output, err := exec.CommandContext(s.t.Context(), binary, args...).CombinedOutput()
-	if err != nil {
-		s.t.Fatalf("%v: %s", err, output)
-	}
-	return string(output)
-}
-
 func (s *site) release(flags ...string) string {
 	s.t.Helper()
-	args := []string{"release", s.namespace + "/SidecarSet/agent", "--kubeconfig", s.Sandbox.Kubeconfig()}
-	return s.cli(append(args, flags...)...)
+	return s.Release(s.t, s.namespace, "SidecarSet/agent", flags...)
 }
 
 func TestADrainedPodNeverServesWithoutItsSidecar(t *testing.T) {

@@ -30,15 +30,7 @@ var (
 	spare  = rig.NewPool(1)
 )
 
-func TestMain(m *testing.M) {
-	rig.Main(m, func(r *rig.Rig) (err error) {
-		shared, err = r.Serve()
-		if err != nil {
-			return err
-		}
-		return r.AwaitGuard()
-	})
-}
+func TestMain(m *testing.M) { rig.Main(m, rig.Serving(&shared)) }
 
 // site is one test's namespace. Its set is called agent, and selects pods with the label agent=on.
 type site struct {

@@ -61,8 +61,7 @@ func TestANewSidecarThatDoesNotWorkIsUnhealthy(t *testing.T) {
 				unhealthyPods pods(healthy: false) {nodes {pod healthy cause}}}}`
 			rig.WantWords(t, s.api.GraphQL(fmt.Sprintf(query, s.namespace), nil).String(),
 				`"unhealthyPods":1`, `[{"pod":"sick","healthy":false,"cause":"`+cause+`"}]`)
-			table := s.cli("sidecars", "pods", "agent", "--unhealthy", "--namespace", s.namespace,
-				"--url", s.server.URL, "--token", s.Token("ci", "*=viewer"))
+			table := s.cli("pods", "agent", "--unhealthy")
 			if !strings.Contains(table, cause) || strings.Contains(table, "well") {
 				t.Errorf("the command prints:\n%s", table)
 			}
@@ -89,6 +88,59 @@ func TestARolloutSaysWhichPodsItLeavesOut(t *testing.T) {
 	wantLeftOut(t, ended, 6, cause)
 	rig.WantWords(t, ended.Message, "2 of the 8 pods", cause)
 	rig.Must(t, s.has("agent:v2", 2)())
+	rig.Eventually(t, "the 6 pods in the command's list", func() error {
+		table := s.cli("pods", "agent", "--pod-reason", "NeedsRecreate")
+		if strings.Count(table, "agent:v1") != 6 || strings.Contains(table, "agent:v2") {
+			return fmt.Errorf("it prints:\n%s", table)
+		}
+		return nil
+	})
+}
+
+func TestTheCommandLineTellsAPlatformWideSetFromOneOfTheSameName(t *testing.T) {
+	s := newSite(t)
+	s.put(plain("agent:v1"))
+	s.deployment(1)
+	platform := fmt.Sprintf(`{apiVersion: tidegate.dev/v1alpha1, kind: SidecarSet, metadata: {name: %[1]s}, spec: {
+		namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
+		selector: {matchLabels: {agent: "on"}}, containers: [{name: logs, image: "logs:v1"}]}}`, s.namespace)
+	own := fmt.Sprintf(`{apiVersion: tidegate.dev/v1alpha1, kind: SidecarSet, metadata: {name: %s}, spec: {
+		selector: {matchLabels: {agent: none}}, containers: [{name: logs, image: "logs:v2"}]}}`, s.namespace)
+	s.Apply(t, system, "---\n"+platform)
+	t.Cleanup(func() {
+		_, err := s.Kubectl("delete", "sidecarsets.tidegate.dev", s.namespace, "--namespace", system)
+		rig.Must(t, err)
+	})
+	s.Apply(t, s.namespace, "---\n"+own)
+	for _, api := range []string{"?platformWide=true", ""} {
+		rig.Eventually(t, "the set", func() error {
+			reply := s.api.Do(http.MethodGet, s.path("sidecarsets/"+s.namespace+api), nil)
+			if reply.Status != http.StatusOK {
+				return fmt.Errorf("it is %s", reply)
+			}
+			return nil
+		})
+	}
+	for args, want := range map[string]string{
+		"status":                 `"platformWide": false`,
+		"status --platform-wide": `"platformWide": true`,
+		"pods":                   "[]\n",
+		"pods --platform-wide":   `"NotInjected"`,
+	} {
+		rig.Eventually(t, args, func() error {
+			if got := s.cli(append(strings.Fields(args), s.namespace, "-o", "json")...); !strings.Contains(got, want) {
+				return fmt.Errorf("it prints:\n%s", got)
+			}
+			return nil
+		})
+	}
+}
+
+// cli runs one of the commands for sidecar sets, as a viewer.
+func (s *site) cli(args ...string) string {
+	s.t.Helper()
+	access := []string{"--namespace", s.namespace, "--url", s.server.URL, "--token", s.Token("ci", "*=viewer")}
+	return rig.Tidegate(s.t, slices.Concat([]string{"sidecars"}, args, access)...)
 }
 
 func TestNoPartOfARefusedSpecTakesEffect(t *testing.T) {

@@ -26,7 +26,6 @@ func withQuery(query string) string {
 }
 
 func newWatchedTeam(t *testing.T) *team {
-	rig.Eventually(t, "Prometheus", metrics.isReady)
 	return newTeam(t)
 }
 
@@ -169,7 +168,7 @@ func TestARotatedTokenNeedsNoRestart(t *testing.T) {
 	rig.WantWords(t, message, "401")
 	wantNone(t, message, "hunter2")
 
-	replaceFile(t, mounted[0], next)
+	rig.ReplaceFile(t, mounted[0], next)
 	rollout.Do("retry")
 	rollout.Await(store.PhaseSucceeded, "Completed")
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -51,11 +50,7 @@ func setUp(r *rig.Rig) (err error) {
 	if err != nil {
 		return err
 	}
-	server, err = r.Serve()
-	if err != nil {
-		return err
-	}
-	return r.AwaitGuard()
+	return rig.Serving(&server)(r)
 }
 
 // createSecret takes entries such as "url=https://example.com".
@@ -122,13 +117,6 @@ func platformPolicy(t *testing.T, spec string, teams ...*team) {
 		_, err := teams[0].Kubectl("delete", "rolloutpolicy", name, "--namespace", rig.System)
 		rig.Must(t, err)
 	})
-}
-
-// replaceFile is atomic, as the kubelet's update of a volume is.
-func replaceFile(t *testing.T, path, content string) {
-	t.Helper()
-	rig.Must(t, os.WriteFile(path+".new", []byte(content), 0o600))
-	rig.Must(t, os.Rename(path+".new", path))
 }
 
 func wantNone(t *testing.T, text string, secrets ...string) {

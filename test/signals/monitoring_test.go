@@ -9,16 +9,12 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"tidegate.dev/tidegate/k8s/sandbox"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
@@ -38,26 +34,17 @@ type monitoring struct {
 
 // startMonitoring starts what ends with this process.
 func startMonitoring(r *rig.Rig) (*monitoring, error) {
-	path, err := sandbox.Program(context.Background(), "prometheus", nil)
+	exporter := httptest.NewServer(exportPods(r))
+	const scrapes = `scrape_configs: [{job_name: pods, scrape_interval: 1s, static_configs: [{targets: ["%s"]}]}]`
+	config := fmt.Sprintf(scrapes, exporter.Listener.Addr())
+	address, _, err := rig.RunPrometheus(context.Background(), r.Sandbox.Dir(), config)
 	if err != nil {
 		return nil, err
 	}
-	port, err := sandbox.FreePort()
-	if err != nil {
-		return nil, err
-	}
-	m := &monitoring{prometheus: &url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", port)}}
+	m := &monitoring{}
+	m.prometheus, err = url.Parse(address)
 	m.token.Store(firstToken)
 	m.gateway = httptest.NewTLSServer(m)
-
-	exporter := httptest.NewServer(exportPods(r))
-	config := filepath.Join(r.Sandbox.Dir(), "prometheus.yml")
-	const scrapes = `scrape_configs: [{job_name: pods, scrape_interval: 1s, static_configs: [{targets: ["%s"]}]}]`
-	if err := os.WriteFile(config, fmt.Appendf(nil, scrapes, exporter.Listener.Addr()), 0o600); err != nil {
-		return nil, err
-	}
-	_, err = sandbox.Run(exec.Command(path, "--config.file="+config, "--web.listen-address="+m.prometheus.Host,
-		"--storage.tsdb.path="+filepath.Join(r.Sandbox.Dir(), "prometheus")))
 	return m, err
 }
 
@@ -107,16 +94,4 @@ func (m *monitoring) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		}}
 		proxy.ServeHTTP(w, request)
 	}
-}
-
-func (m *monitoring) isReady() error {
-	response, err := http.Get(m.prometheus.String() + "/-/ready")
-	if err != nil {
-		return err
-	}
-	_ = response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("it answers %s", response.Status)
-	}
-	return nil
 }

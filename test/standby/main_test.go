@@ -32,12 +32,7 @@ var (
 	spare  = rig.NewPool(1)
 )
 
-func TestMain(m *testing.M) {
-	rig.Main(m, func(r *rig.Rig) (err error) {
-		shared, err = r.Serve()
-		return err
-	})
-}
+func TestMain(m *testing.M) { rig.Main(m, rig.Serving(&shared)) }
 
 // site is one test's namespace. Its Deployment and its pool are both called web.
 type site struct {

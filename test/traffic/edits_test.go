@@ -4,7 +4,6 @@ package traffic
 
 import (
 	"errors"
-	"os/exec"
 	"testing"
 
 	"tidegate.dev/tidegate/store"
@@ -97,11 +96,5 @@ func TestReleaseSendsNobodyToARevisionAtWeightZero(t *testing.T) {
 // release runs `tidegate release` for web.
 func (s *site) release() {
 	s.t.Helper()
-	binary, err := rig.Binary()
-	rig.Must(s.t, err)
-	target := s.namespace + "/Deployment/web"
-	release := exec.CommandContext(s.t.Context(), binary, "release", target, "--kubeconfig", s.Sandbox.Kubeconfig())
-	if output, err := release.CombinedOutput(); err != nil {
-		s.t.Fatalf("%v: %s", err, output)
-	}
+	s.Release(s.t, s.namespace, "Deployment/web")
 }

@@ -126,7 +126,7 @@ func (s *site) wantHandedBack(rules int) {
 			got = append(got, fmt.Sprint(backend.Name, "=", *backend.Weight))
 		}
 	}
-	wantEqual(s.t, slices.Repeat([]string{"web=1"}, rules), got)
+	rig.WantEqual(s.t, slices.Repeat([]string{"web=1"}, rules), got)
 	if added := s.addedServices(); len(added) > 0 {
 		s.t.Errorf("%d Services with the label %s are left", len(added), v1alpha1.LabelTraffic)
 	}

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -43,11 +42,11 @@ func TestOtherBackendsFiltersAndRulesAreUntouched(t *testing.T) {
 	if len(held) != 3 {
 		t.Fatalf("the rules are %+v, want one more for the match", held)
 	}
-	wantEqual(t, original[1], held[1])
-	wantEqual(t, original[0].Matches, held[0].Matches)
+	rig.WantEqual(t, original[1], held[1])
+	rig.WantEqual(t, original[0].Matches, held[0].Matches)
 	for _, rule := range []gatewayv1.HTTPRouteRule{held[0], held[2]} {
-		wantEqual(t, original[0].Filters, rule.Filters)
-		wantEqual(t, original[0].Timeouts, rule.Timeouts)
+		rig.WantEqual(t, original[0].Filters, rule.Filters)
+		rig.WantEqual(t, original[0].Timeouts, rule.Timeouts)
 	}
 
 	abort(rollout)
@@ -167,7 +166,7 @@ func TestTheAddedServicesKeepALabelThatPodsGainAtRunTime(t *testing.T) {
 		hash := s.hashOf(image)
 		want["web-"+hash] = map[string]string{"app": "web", "role": "leader", "pod-template-hash": hash}
 	}
-	wantEqual(t, want, selectors)
+	rig.WantEqual(t, want, selectors)
 
 	abort(rollout)
 	s.wantAsItWas(before)
@@ -199,7 +198,7 @@ func TestAGRPCRouteIsSplitAndHandedBack(t *testing.T) {
 		}
 	}
 	stable, next := "web-"+s.hashOf("web:v1"), "web-"+s.hashOf("web:v2")
-	wantEqual(t, map[string]int32{"web": 0, stable: 80, next: 20}, weights["shop.Cart"])
+	rig.WantEqual(t, map[string]int32{"web": 0, stable: 80, next: 20}, weights["shop.Cart"])
 	if matched := weights["shop.Cart x-canary=1"]; len(matched) != 1 || matched[next] == 0 {
 		t.Errorf("the weights are %v, want the header to lead only to %s", weights, next)
 	}
@@ -210,10 +209,3 @@ func TestAGRPCRouteIsSplitAndHandedBack(t *testing.T) {
 }
 
 func (s *site) hashOf(image string) string { return s.podOn(image).Labels["pod-template-hash"] }
-
-func wantEqual(t testing.TB, want, got any) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}

@@ -20,9 +20,12 @@ const batchesUsage = "cumulative `steps`, each a count or a percentage with :pau
 	"with a route, a weight and headers, as in 1:weight=0:header=x-canary=1:pause,20%:weight=5"
 
 // parseBatches reads "1:pause,50%:2m,100%". Whether the sizes make a plan is for the server to say.
-func parseBatches(text string) (batches []service.BatchInput, err error) {
+func parseBatches(text string) ([]service.BatchInput, error) { return parseSteps(text, parseBatch) }
+
+// parseSteps splits the text of --batches into steps, and gives parse the words of each.
+func parseSteps[T any](text string, parse func(words []string) (T, error)) (batches []T, _ error) {
 	for i, step := range strings.Split(text, ",") {
-		batch, err := parseBatch(strings.Split(step, ":"))
+		batch, err := parse(strings.Split(step, ":"))
 		if err != nil {
 			return nil, fmt.Errorf("--batches: batch %d: %w", i, err)
 		}

@@ -86,11 +86,7 @@ func listCommand[T any](s *session, collection, short string, table func(io.Writ
 
 func statusCommand[T any](s *session, collection, short string, show func(io.Writer, T)) *cobra.Command {
 	return s.objectCommand(collection, "status NAME", short, func(cmd *cobra.Command, path string, _ []string) error {
-		view, err := get[T](cmd.Context(), s, path)
-		if err != nil {
-			return err
-		}
-		return printReply(s, cmd, view, show)
+		return getAndPrint(s, cmd, path, show)
 	})
 }
 

@@ -14,15 +14,8 @@ const groupBatchesUsage = "cumulative `steps`, each MEMBER=AMOUNT joined by +, w
 	"as in api=1:pause,api=100%+worker=50%:2m"
 
 // parseGroupBatches reads "api=1:pause,api=100%+worker=50%:2m".
-func parseGroupBatches(text string) (batches []service.GroupBatchInput, err error) {
-	for i, step := range strings.Split(text, ",") {
-		batch, err := parseGroupBatch(strings.Split(step, ":"))
-		if err != nil {
-			return nil, fmt.Errorf("--batches: batch %d: %w", i, err)
-		}
-		batches = append(batches, batch)
-	}
-	return batches, nil
+func parseGroupBatches(text string) ([]service.GroupBatchInput, error) {
+	return parseSteps(text, parseGroupBatch)
 }
 
 func parseGroupBatch(words []string) (batch service.GroupBatchInput, err error) {

@@ -40,6 +40,15 @@ func printList[T any](
 	return printReply(s, cmd, items, table)
 }
 
+// getAndPrint reads one object, and prints it.
+func getAndPrint[T any](s *session, cmd *cobra.Command, path string, show func(io.Writer, T)) error {
+	view, err := get[T](cmd.Context(), s, path)
+	if err != nil {
+		return err
+	}
+	return printReply(s, cmd, view, show)
+}
+
 // writeAndPrint makes a write, and prints its reply.
 func writeAndPrint[T any](s *session, cmd *cobra.Command, r request, show func(io.Writer, T)) error {
 	reply, err := write[T](cmd.Context(), s, r)

@@ -87,6 +87,17 @@ func Main(m *testing.M, setup func(*Rig) error) {
 	os.Exit(code)
 }
 
+// Serving returns the usual setup for Main. It puts the result of Serve into server, and waits for the guard.
+func Serving(server **Server, args ...string) func(*Rig) error {
+	return func(r *Rig) (err error) {
+		*server, err = r.Serve(args...)
+		if err != nil {
+			return err
+		}
+		return r.AwaitGuard()
+	}
+}
+
 // ServeFromPods has the pods of every rig that is started from now on answer HTTP, but for those of NewWith. It is
 // for a TestMain that has called network.Isolate.
 func ServeFromPods() { audited.ServeHTTP = true }
