@@ -2,20 +2,27 @@ import { useMutation } from "@tanstack/react-query";
 import { useEffect, useMemo, useRef, useState } from "react";
 import { useLocation } from "wouter";
 import { ApiError } from "../api/request";
+import { useDraft } from "../parts/draft";
 import { ErrorNotice } from "../parts/Page";
 import "../styles/objects.css";
 import { useWhyOff } from "./Actions";
 import { isSame, merge } from "./difference";
-import { type Draft, useDraft } from "./draft";
 import { hasPlaceFor } from "./form";
 import { Identity } from "./Identity";
-import type { EditableKind } from "./kind";
+import type { EditableKind, Ref } from "./kind";
 import { Preview, TheirEdit } from "./Outcome";
 import { ChangedMeanwhile, type Edit, preview, save } from "./save";
-import { withValue } from "./spec";
+import { type Spec, withValue } from "./spec";
 import { SpecForm } from "./SpecForm";
 import { parseSpec, toYaml } from "./yaml";
 import { YamlCard } from "./YamlCard";
+
+interface Draft extends Ref {
+  /** The spec as YAML. The form reads and writes this same text. */
+  text: string;
+  /** The stored spec that the draft began from. A new object has none. */
+  base?: Spec;
+}
 
 function whyIncomplete({ namespace, name, base }: Draft, spec?: object): string | undefined {
   if (!spec) return "Mend the YAML first.";
@@ -33,7 +40,7 @@ function useLastDefined<T>(value?: T): T | undefined {
 export function Editor({ kind, initial }: { kind: EditableKind; initial: Draft }): React.JSX.Element {
   const [, navigate] = useLocation();
   const form = useRef<HTMLFormElement>(null);
-  const { draft, restored, change, reset } = useDraft(initial);
+  const { draft, restored, change, reset } = useDraft(location.pathname + location.search, initial);
   const parsed = useMemo(() => parseSpec(draft.text), [draft.text]);
   const { spec } = parsed;
   const shown = useLastDefined(spec) ?? {};

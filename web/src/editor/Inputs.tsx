@@ -1,4 +1,4 @@
-import { type ReactNode, useId, useState } from "react";
+import { type ReactNode, useEffect, useId, useRef, useState } from "react";
 import type { ChoiceField, Field, TextField } from "./form";
 
 /** What ties a control to its hint and its errors. */
@@ -51,8 +51,8 @@ interface InputProps<F> {
 
 export function Input({ errors, ...props }: InputProps<Field> & { errors: string[] }): React.JSX.Element {
   const { field, value, onChange } = props;
-  function control(marks: Marks): ReactNode {
-    if ("format" in field) return <TextInput {...props} field={field} marks={marks} />;
+  if ("format" in field) return <TextInput {...props} field={field} errors={errors} />;
+  const control = (marks: Marks): ReactNode => {
     if ("choices" in field) return <Choice {...props} field={field} marks={marks} />;
     return (
       <input
@@ -62,7 +62,7 @@ export function Input({ errors, ...props }: InputProps<Field> & { errors: string
         {...marks}
       />
     );
-  }
+  };
   return (
     <Labelled
       label={field.label}
@@ -76,24 +76,39 @@ export function Input({ errors, ...props }: InputProps<Field> & { errors: string
   );
 }
 
-function TextInput({ field, value, onChange, marks }: InputProps<TextField> & { marks: Marks }): React.JSX.Element {
+function TextInput({
+  field,
+  value,
+  onChange,
+  errors,
+}: InputProps<TextField> & { errors: string[] }): React.JSX.Element {
   const parse = (text: string): unknown => (text.trim() ? field.format.parse(text.trim()) : undefined);
   const show = (value: unknown): string => (value == null ? "" : field.format.show(value));
   // What was typed stays for as long as it means the spec's value. Otherwise a trailing comma would vanish at once.
   const [typed, setTyped] = useState("");
+  const isCurrent = show(parse(typed)) === show(value);
+  const fault = isCurrent ? field.format.check?.(typed) : undefined;
+  // The browser does not submit a form that has such a fault.
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => input.current?.setCustomValidity(fault ?? ""), [fault]);
   return (
-    <input
-      value={show(parse(typed)) === show(value) ? typed : show(value)}
-      placeholder={field.placeholder}
-      spellCheck={false}
-      autoCapitalize="none"
-      autoComplete="off"
-      onChange={(event) => {
-        setTyped(event.target.value);
-        onChange(parse(event.target.value));
-      }}
-      {...marks}
-    />
+    <Labelled label={field.label} hint={field.hint} wide={field.wide} errors={fault ? [fault] : errors}>
+      {(marks) => (
+        <input
+          ref={input}
+          value={isCurrent ? typed : show(value)}
+          placeholder={field.placeholder}
+          spellCheck={false}
+          autoCapitalize="none"
+          autoComplete="off"
+          onChange={(event) => {
+            setTyped(event.target.value);
+            onChange(parse(event.target.value));
+          }}
+          {...marks}
+        />
+      )}
+    </Labelled>
   );
 }
 

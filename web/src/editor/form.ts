@@ -5,6 +5,8 @@ import { formatPath, isMap, itemsOf, type Path, type Spec, valueAt } from "./spe
 export interface Format {
   show: (value: unknown) => string;
   parse: (typed: string) => unknown;
+  /** Says what is wrong with text that parses only with a loss or a guess, which the server could not notice. */
+  check?: (typed: string) => string | undefined;
 }
 
 interface Described {
@@ -17,7 +19,7 @@ interface Described {
 export type TextField = Described & { format: Format; placeholder?: string };
 /** The choice whose value is undefined leaves the field out. */
 export type ChoiceField = Described & { choices: [label: string, value: unknown][] };
-export type CheckField = Described & { whenChecked: unknown };
+type CheckField = Described & { whenChecked: unknown };
 export type Field = TextField | ChoiceField | CheckField;
 
 export interface List {
@@ -88,6 +90,14 @@ const labels: Format = {
   parse(typed) {
     const pairs = split(typed).map((pair) => pair.split("="));
     return Object.fromEntries(pairs.map(([key = "", ...rest]) => [key.trim(), rest.join("=").trim()]));
+  },
+  check(typed) {
+    const pairs = split(typed);
+    const bare = pairs.find((pair) => !pair.includes("="));
+    if (bare) return `Write ${bare} as key=value`;
+    const keys = pairs.map((pair) => pair.split("=")[0]!.trim());
+    const repeated = keys.find((key, i) => keys.indexOf(key) < i);
+    return repeated && `Give the key ${repeated} only once`;
   },
 };
 

@@ -13,7 +13,7 @@ export interface Stored {
   version?: string;
 }
 
-export interface Write extends Ref {
+interface Write extends Ref {
   spec: Spec;
   dryRun: boolean;
   resourceVersion?: string;
@@ -28,7 +28,7 @@ export interface Effect {
   gist?: string;
 }
 
-export interface Written {
+interface Written {
   resourceVersion: string;
   /** Says what the write does, given the spec that it replaces. */
   effects: (before?: Spec) => Effect[];

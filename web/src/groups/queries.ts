@@ -35,6 +35,10 @@ graphql(`
     viewerApprovalRefusal
     rules {
       policy
+      allowPromote
+      approvers {
+        count
+      }
     }
     freeze {
       policy

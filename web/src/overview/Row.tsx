@@ -1,5 +1,6 @@
 import { memo } from "react";
 import { Link } from "wouter";
+import { passFocusOn } from "../parts/focus";
 import { imageList, plural } from "../parts/format";
 import { Badge, Bar } from "../parts/Marks";
 import { Ago } from "../parts/time";
@@ -17,7 +18,7 @@ const namedMembers = 3;
 /** A row is drawn again only when its own rollout changes. */
 export const Row = memo(function Row({ release, state, isRejected }: Omit<Item, "namespace">): React.JSX.Element {
   return (
-    <li>
+    <li ref={passFocusOn}>
       <div>
         <Link href={pathOf(release)} className="name">
           {release.name}

@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useId, useRef, useState } from "react";
 import { create } from "zustand";
 import "../styles/dialog.css";
+import { recoverFocus } from "./focus";
 
 const maxReasonLength = 500;
 
@@ -76,6 +77,7 @@ function Dialog({ title, content, verb, look = "danger", reason, answer }: OpenQ
   }, []);
 
   function onClose(event: React.SyntheticEvent<HTMLDialogElement>): void {
+    recoverFocus(event.currentTarget);
     useQuestion.setState({ question: undefined });
     answer(event.currentTarget.returnValue === "yes" ? typed.trim() : undefined);
   }

@@ -24,3 +24,25 @@ export function useHeadingFocus(): RefObject<HTMLHeadingElement | null> {
   }, [path]);
   return heading;
 }
+
+function focusHeading(): void {
+  document.querySelector<HTMLElement>("main h1")?.focus({ preventScroll: true });
+}
+
+/**
+ * The ref for a row that can leave its list. If it has the focus then, that goes to the next row's link, and never to
+ * a button, where another Enter would be a command. After the last row it goes to the page's heading.
+ */
+export function passFocusOn(row: HTMLElement | null): () => void {
+  return () => {
+    if (!row?.contains(document.activeElement)) return;
+    const link = row.nextElementSibling?.querySelector("a");
+    if (link) link.focus({ preventScroll: true });
+    else focusHeading();
+  };
+}
+
+/** For a dialog that has closed. The button that opened it gets the focus back, unless that has gone meanwhile. */
+export function recoverFocus(dialog: HTMLDialogElement): void {
+  if (document.activeElement === document.body || dialog.contains(document.activeElement)) focusHeading();
+}

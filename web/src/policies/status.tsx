@@ -51,6 +51,7 @@ export function statusOf(policy: PolicyStatusFragment): { tone: Tone; label: str
   const stalled = holding("Stalled");
   if (stalled) return { tone: "bad", label: humanize(stalled.reason) };
   if (!holding("Ready")) return { tone: "busy", label: humanize(holding("Reconciling")?.reason ?? "Pending") };
+  if (holding("Frozen")) return { tone: "warn", label: "Frozen" };
   if (policy.unservedWorkloads > 0) return { tone: "warn", label: `${policy.unservedWorkloads} unserved` };
   if (holding("Overlap")?.reason === "Overridden") return { tone: "warn", label: "Overridden" };
   if (policy.workloads === 0) return { tone: "idle", label: "No workload" };

@@ -25,6 +25,7 @@ export function Controls(props: {
   const [, navigate] = useLocation();
   const whyOff = useWhyOff(rollout);
   const explanationId = useId();
+  const ruledOutId = useId();
   const commands = commandsFor(rollout, { inList, overridable: useOverridable(), mayOverride: useMayOverride() });
   const sending = useMutation({
     async mutationFn(command: Command) {
@@ -40,6 +41,12 @@ export function Controls(props: {
   const explanation = commands.every(({ stops }) => stops) ? whyOff.stop : (whyNotGoOn ?? refusal);
   // The banner above a list says once what each of its rows would repeat.
   const isExplained = Boolean(explanation) && !(inList && explanation === offInOutage);
+  const ruledOut = whyNotGoOn ? undefined : commands.find((command) => command.refusal);
+
+  function descriptionOf(command: Command): string | undefined {
+    if (command === ruledOut) return ruledOutId;
+    return isExplained && isDisabled(command) ? explanationId : undefined;
+  }
 
   function isDisabled(command: Command): boolean {
     if (!command.run) return true;
@@ -59,7 +66,7 @@ export function Controls(props: {
             key={position}
             className={command.look}
             aria-disabled={isDisabled(command)}
-            aria-describedby={isExplained && isDisabled(command) ? explanationId : undefined}
+            aria-describedby={descriptionOf(command)}
             onClick={(event) => onClick(event, command)}
           >
             {command.label}
@@ -69,6 +76,11 @@ export function Controls(props: {
       {isExplained && commands.length > 0 && (
         <p id={explanationId} className="muted small">
           {explanation}
+        </p>
+      )}
+      {ruledOut && (
+        <p id={ruledOutId} className="muted small">
+          {ruledOut.refusal}
         </p>
       )}
     </div>

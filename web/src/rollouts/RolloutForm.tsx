@@ -3,6 +3,7 @@ import { request } from "../api/request";
 import { useMissingRole } from "../api/rights";
 import type { CreateRolloutInput, RevisionFactsFragment, WholePlanFragment } from "../generated/graphql";
 import { isWorkload, roleFor } from "../kinds";
+import { useDraft } from "../parts/draft";
 import { ChangeCard } from "../start/ChangeCard";
 import { RecordCard } from "../start/CommonFields";
 import { batchesOf, blank, changedImages, type Entries, planInput, typingFaults } from "../start/entries";
@@ -11,7 +12,6 @@ import { PlanCard } from "../start/PlanCard";
 import { effectOf, Proposal } from "../start/Proposal";
 import { createRollout } from "../start/queries";
 import { StartForm } from "../start/StartForm";
-import { useStoredEntries } from "../start/stored";
 import { useSubmission } from "../start/useSubmission";
 import { rolloutAsCurl } from "./curl";
 import { isValid } from "./plan";
@@ -47,7 +47,7 @@ export function RolloutForm(props: {
 }): React.JSX.Element {
   const { namespace, target, revisions = [], plan } = props;
   const [, navigate] = useLocation();
-  const { entries, edit, edited, clear } = useStoredEntries(`rollout ${namespace}/${idOf(target)}`, blank);
+  const { draft: entries, change: edit, edited, reset } = useDraft(`rollout ${namespace}/${idOf(target)}`, blank);
   const intent = useIntent(target, revisions);
   const input: CreateRolloutInput = {
     namespace,
@@ -62,7 +62,7 @@ export function RolloutForm(props: {
     send: async (input, key, dryRun) => (await request(createRollout, { input, key, dryRun })).started,
     effectOf,
     onStarted(rollout) {
-      clear();
+      reset();
       navigate(pathOf(rollout));
     },
   });
@@ -74,7 +74,7 @@ export function RolloutForm(props: {
       missingRole={useMissingRole(namespace, roleFor(input))}
       incomplete={whyIncomplete(input, entries, target)}
       curl={rolloutAsCurl({ ...input, ...submission.preview?.override })}
-      onDiscard={edited ? clear : undefined}
+      onDiscard={edited ? () => reset() : undefined}
       pathOf={pathOf}
       describe={(rollout) => <Proposal rollout={rollout} />}
     >

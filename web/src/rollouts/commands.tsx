@@ -26,6 +26,8 @@ export interface Command {
   stops?: boolean;
   /** Missing while the command does not apply. It may return an address to go to. */
   run?: () => Promise<string | void>;
+  /** Why a rule would refuse it, if that is why it has no run. */
+  refusal?: string;
 }
 
 interface Setting {
@@ -119,7 +121,25 @@ function pause(shown: Release): Command {
   return { label: "Pause", stops: true, run: () => requests.steer(shown, "pause") };
 }
 
-function promote(shown: Release, { overridable }: Setting): Command {
+/** Names a rule that the viewer cannot get a promotion past. The server may know of others. */
+function whyNoPromotion(
+  { rules, freeze, viewerApprovalRefusal }: Release,
+  { mayOverride }: Setting,
+): string | undefined {
+  const binding = rules.filter(({ policy }) => !mayOverride(policy));
+  for (const { policy, allowPromote, approvers } of binding) {
+    if (!allowPromote) return `policy ${policy} does not allow it`;
+    if (approvers && approvers.count > 1) return `policy ${policy} asks for ${approvers.count} approvals at each gate`;
+  }
+  if (freeze && !mayOverride(freeze.policy)) return `the freeze ${freeze.name} is in force`;
+  const mayOverrideNone = rules.length > 0 && binding.length === rules.length;
+  return viewerApprovalRefusal && mayOverrideNone ? "it would approve every gate" : undefined;
+}
+
+function promote(shown: Release, setting: Setting): Command {
+  const { overridable } = setting;
+  const why = whyNoPromotion(shown, setting);
+  if (why) return { label: "Promote", refusal: `You cannot promote: ${why}.` };
   return {
     label: "Promote",
     async run() {

@@ -40,6 +40,10 @@ graphql(`
     viewerApprovalRefusal
     rules {
       policy
+      allowPromote
+      approvers {
+        count
+      }
     }
     freeze {
       policy

@@ -3,6 +3,7 @@ import { request } from "../api/request";
 import { useMissingRole } from "../api/rights";
 import type { CreateRolloutGroupInput } from "../generated/graphql";
 import { roleFor } from "../kinds";
+import { useDraft } from "../parts/draft";
 import { Card, ErrorNotice, Loading, Page } from "../parts/Page";
 import { groupAsCurl } from "../rollouts/curl";
 import { isValid } from "../rollouts/plan";
@@ -16,7 +17,6 @@ import { groupEffectOf, GroupProposal } from "./GroupProposal";
 import { MembersCard } from "./MembersCard";
 import { createGroup } from "./queries";
 import { StartForm } from "./StartForm";
-import { useStoredEntries } from "./stored";
 import { useSubmission } from "./useSubmission";
 
 export function NewGroupPage(): React.JSX.Element {
@@ -54,7 +54,7 @@ function whyIncomplete({ members }: CreateRolloutGroupInput, entries: GroupEntri
 
 function GroupForm({ namespace, targets }: { namespace: string; targets: Target[] }): React.JSX.Element {
   const [, navigate] = useLocation();
-  const { entries, edit, edited, clear } = useStoredEntries(`group ${namespace}`, blankGroup);
+  const { draft: entries, change: edit, edited, reset } = useDraft(`group ${namespace}`, blankGroup);
   const { members } = entries;
   const input = groupInput(namespace, entries, targets);
   const role = members.some((member) => roleFor(member) === "admin") ? "admin" : "operator";
@@ -64,7 +64,7 @@ function GroupForm({ namespace, targets }: { namespace: string; targets: Target[
     send: async (input, key, dryRun) => (await request(createGroup, { input, key, dryRun })).started,
     effectOf: groupEffectOf,
     onStarted(group) {
-      clear();
+      reset();
       navigate(groupPath(group));
     },
   });
@@ -76,7 +76,7 @@ function GroupForm({ namespace, targets }: { namespace: string; targets: Target[
       missingRole={useMissingRole(namespace, role)}
       incomplete={whyIncomplete(input, entries)}
       curl={groupAsCurl({ ...input, ...submission.preview?.override })}
-      onDiscard={edited ? clear : undefined}
+      onDiscard={edited ? () => reset() : undefined}
       pathOf={groupPath}
       describe={(group) => <GroupProposal group={group} />}
     >

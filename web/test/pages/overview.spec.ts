@@ -33,10 +33,15 @@ test("the first page tells what waits for me from what is frozen or waits for ot
   await expect(page.getByRole("main").getByRole("listitem")).toHaveCount(4);
   await inspect(page, "needs-you");
 
-  for (const name of ["web-v2", "both"]) {
+  const [first, second] = await rows(page, yours).locator("a.name").allTextContents();
+  for (const [name, next] of [
+    [first!, page.getByRole("link", { name: second })],
+    [second!, page.getByRole("heading", { level: 1 })],
+  ] as const) {
     await row(page, yours, name).getByRole("button", { name: "Approve" }).press("Enter");
     await confirm(page, "Approve");
     await expect(row(page, yours, name)).toHaveCount(0);
+    await expect(next).toBeFocused();
   }
   await cluster.expectField("rollout/web-v2", ".status.phase", "Succeeded");
   await cluster.expectField("rolloutgroup/both", ".status.phase", "Succeeded");

@@ -16,6 +16,15 @@ test("a policy is created from the form and its YAML, shown, and deleted", async
   await page.getByRole("link", { name: "New policy" }).click();
   await field(page, "Name").fill("prod");
 
+  for (const [typed, fault] of [
+    ["tier=web, app", /Write app as key=value/],
+    ["app=a, app=b", /Give the key app only once/],
+  ] as const) {
+    await field(page, "Workload labels").fill(typed);
+    await expectErrorAt(field(page, "Workload labels"), fault);
+    await button(page, "Preview").click();
+    await expect(field(page, "Workload labels")).toBeFocused();
+  }
   await yamlOf(page).fill("selector: {}\n---\nplan: {}");
   await expectErrorAt(yamlOf(page), /Line 2: A second document/);
   await expect(button(page, "Preview")).toBeDisabled();

@@ -74,6 +74,7 @@ test("a question outlasts its row's move, and an outage leaves only pause and ab
   await cluster.api("POST", "rollouts/web-v2/resume");
   await expect(page.locator('[aria-label="In progress"]')).toContainText("web-v2");
   await confirm(page, "Abort");
+  await expect(page.getByRole("heading", { level: 1 })).toBeFocused();
   await cluster.expectField("rollout/web-v2", ".status.phase", "RolledBack");
 });
 
@@ -181,9 +182,8 @@ test("rules are explained, and only an admin is offered an override", async ({ p
   await expect(timeline(page).first()).toContainText(`Approved by olga: ${markup}1 of 2 approvals, from sre`);
   await expect(button(page, "Approve")).toBeDisabled();
   await expect(button(page, "Approve")).toHaveAccessibleDescription(/already/);
-  await command(page, "Promote");
-  await expect(dialog(page)).toContainText(/did not go through.*approvers/);
-  await page.keyboard.press("Escape");
+  await expect(button(page, "Promote")).toBeDisabled();
+  await expect(button(page, "Promote")).toHaveAccessibleDescription(/rules asks for 2 approvals/);
 
   await cluster.api("PUT", "rolloutpolicies/rules", policyOf({ rules: { approvers, freezes } }));
   await cluster.expectField("rollout/web-v2", ".status.rules[*].freezes[*].name", "sale");
@@ -192,7 +192,11 @@ test("rules are explained, and only an admin is offered an override", async ({ p
   await expect(button(page, "Approve")).toBeDisabled();
   await expect(button(page, "Pause")).toBeEnabled();
 
+  await page.goto(`/policies/${cluster.namespace}/rules`);
+  await expect(region(page, "Status")).toContainText(/^!Frozen.*No batch starts in the freeze sale/);
+
   await cluster.open(page, address);
+  await expect(button(page, "Promote")).toBeEnabled();
   await button(page, "Resume").click();
   await expect(dialog(page)).toContainText(`Override the rule freezes of ${cluster.namespace}/rules?`);
   await expect(button(page, "Override")).toBeDisabled();
