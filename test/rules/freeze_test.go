@@ -2,7 +2,9 @@ package rules
 
 import (
 	"fmt"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"testing"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -118,5 +120,25 @@ func TestRulesThatAreNotValidAreRefusedByName(t *testing.T) {
 		reply := s.api.Do("PUT", "/api/v1/namespaces/"+s.namespace+"/rolloutpolicies/bad", spec)
 		rig.WantRefused(t, reply, 422, words)
 		rig.WantWords(t, fmt.Sprint(s.kubectl(owner, rig.PolicyManifest("bad", spec), "apply", "-f", "-")), words)
+	}
+}
+
+func TestAPolicySaysByItselfWhenAFreezeBeginsAndEnds(t *testing.T) {
+	t.Parallel()
+	r := rig.Shared()
+	soon := time.Now().Add(4 * time.Second).UTC().Format(time.RFC3339)
+	const spec = "{selector: {}, rules: {freezes: [{name: sale, from: %q, until: %q}]}}"
+	// Each has its own namespace, so that nothing but the time brings it another look.
+	begins, ends := r.Namespace(t), r.Namespace(t)
+	r.ApplyPolicy(t, begins, "prod", fmt.Sprintf(spec, soon, "2100-01-01T00:00:00Z"))
+	r.ApplyPolicy(t, ends, "prod", fmt.Sprintf(spec, "2020-01-01T00:00:00Z", soon))
+	for namespace, want := range map[string]bool{begins: true, ends: false} {
+		rig.Eventually(t, "the condition Frozen", func() error {
+			conditions := r.Policy(t, namespace, "prod").Status.Conditions
+			if meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionFrozen) != want {
+				return fmt.Errorf("the conditions are %+v", conditions)
+			}
+			return nil
+		})
 	}
 }
