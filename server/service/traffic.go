@@ -3,6 +3,7 @@ package service
 import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"tidegate.dev/tidegate/internal/kind"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
 )
@@ -47,7 +48,7 @@ func undoTraffic(given *TrafficInput, undone *store.Traffic) *TrafficInput {
 // assumingTraffic lets weights through a first validation, since a required plan may yet supply their traffic. It
 // changes the spec, and takePlan refuses the weights if no plan does.
 func assumingTraffic(spec *v1alpha1.RolloutSpec) *v1alpha1.RolloutSpec {
-	if spec.Traffic == nil && spec.Target.Kind == v1alpha1.KindDeployment {
+	if targetKind, _ := kind.Of(spec.Target.Kind); spec.Traffic == nil && targetKind.ShiftsTraffic {
 		spec.Traffic = &v1alpha1.Traffic{HTTPRoute: "any", Service: "any"}
 	}
 	return spec
