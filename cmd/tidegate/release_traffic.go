@@ -93,11 +93,8 @@ func (r *releaser) changeRoutes(
 ) error {
 	for i := range found.Routes {
 		names := &found.Routes[i]
-		if err := r.say(
-			doing+", and waiting %d s for that to drain.\n",
-			names.RouteName(),
-			names.DrainSeconds,
-		); err != nil {
+		err := r.say(doing+", and waiting %d s for that to drain.\n", names.RouteName(), names.DrainSeconds)
+		if err != nil {
 			return err
 		}
 		unconfirmed, err := change(ctx, names)

@@ -16,6 +16,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"tidegate.dev/tidegate/server/service"
 	"time"
 
 	"tidegate.dev/tidegate/server/rest"
@@ -201,4 +202,9 @@ func list[T any](ctx context.Context, s *session, path string, filters map[strin
 		}
 		query.Set("after", page.Next)
 	}
+}
+
+func isNotFound(err error) bool {
+	problem, ok := errors.AsType[*rest.Problem](err)
+	return ok && problem.Code == service.NotFound
 }

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"tidegate.dev/tidegate/internal/decode"
-	"tidegate.dev/tidegate/server/rest"
 	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
@@ -85,11 +84,6 @@ func (r *registration) input(s *session, cmd *cobra.Command, path string) (*serv
 		return nil, err
 	}
 	return input, nil
-}
-
-func isNotFound(err error) bool {
-	problem, ok := errors.AsType[*rest.Problem](err)
-	return ok && problem.Code == service.NotFound
 }
 
 func readKubeconfig(in io.Reader, path string) (string, error) {

@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -51,11 +48,7 @@ func memberRow(w io.Writer, m *store.GroupMember) {
 	if m.AtFault {
 		state += ", at fault"
 	}
-	var changes []string
-	for _, container := range slices.Sorted(maps.Keys(m.Images)) {
-		previous := cmp.Or(m.PreviousImages[container], "none")
-		changes = append(changes, fmt.Sprintf("%s: %s -> %s", container, previous, m.Images[container]))
-	}
+	changes := imageChanges(m.PreviousImages, m.Images)
 	if m.Restart {
 		changes = append(changes, "restart")
 	}

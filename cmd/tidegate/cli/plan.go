@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -84,4 +86,32 @@ func (p *planFlags) body(s *session, cmd *cobra.Command) (document, error) {
 // request returns the request that makes a rollout.
 func (p *planFlags) request(path string, body document) request {
 	return request{method: http.MethodPost, path: path, body: body, header: http.Header{"Idempotency-Key": {p.key}}}
+}
+
+// These are formats for setPairs.
+const (
+	imageAdvice = "--image %q: give each container once, as CONTAINER=IMAGE, such as app=shop/web:v2"
+	labelAdvice = "--label %q: give each key once, as KEY=VALUE, such as ticket=OPS-12"
+)
+
+// setPairs lays each KEY=VALUE over a map in the file. A pair that is malformed or repeated is refused with the advice.
+func setPairs(body document, field string, pairs []string, advice string) error {
+	if len(pairs) == 0 {
+		return nil
+	}
+	values, inFile := body[field].(map[string]any)
+	if !inFile {
+		values = map[string]any{}
+	}
+	given := map[string]bool{}
+	for _, pair := range pairs {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || given[key] {
+			return fmt.Errorf(advice, pair)
+		}
+		given[key] = true
+		values[key] = value
+	}
+	body[field] = values
+	return nil
 }

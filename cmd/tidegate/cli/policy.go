@@ -78,10 +78,8 @@ func policyReport(w io.Writer, p *store.RolloutPolicy) {
 		}
 	}
 	for _, workload := range p.Unserved {
-		row(
-			w,
-			fmt.Sprintf("Unserved: %s %s/%s: %s", workload.Kind, workload.Namespace, workload.Name, workload.Message),
-		)
+		name := workload.Namespace + "/" + workload.Name
+		row(w, fmt.Sprintf("Unserved: %s %s: %s", workload.Kind, name, workload.Message))
 	}
 	if more := int(p.UnservedWorkloads) - len(p.Unserved); more > 0 {
 		row(w, fmt.Sprintf("Unserved: %d more", more))

@@ -67,12 +67,3 @@ func poolTarget(target store.Target) string {
 	}
 	return string(target.Kind) + "/" + target.Name
 }
-
-func condition(conditions []store.Condition, kind string) store.Condition {
-	for _, c := range conditions {
-		if c.Type == kind {
-			return c
-		}
-	}
-	return store.Condition{}
-}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
+	"tidegate.dev/tidegate/store"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -98,4 +99,13 @@ func fraction(part, whole int32) string { return fmt.Sprintf("%d/%d", part, whol
 // oneRow shows one object as a table of one row.
 func oneRow[T any](table func(io.Writer, []T)) func(io.Writer, T) {
 	return func(w io.Writer, item T) { table(w, []T{item}) }
+}
+
+func condition(conditions []store.Condition, kind string) store.Condition {
+	for _, c := range conditions {
+		if c.Type == kind {
+			return c
+		}
+	}
+	return store.Condition{}
 }

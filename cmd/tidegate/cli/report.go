@@ -24,25 +24,18 @@ const (
 func rolloutTable(w io.Writer, views []*store.Rollout) {
 	row(w, "NAMESPACE", "NAME", "TARGET", "PHASE", "REASON", "READY", "AGE")
 	for _, r := range views {
-		row(w, r.Namespace, r.Name, targetOf(r), r.Phase, r.Reason, readyPods(r),
+		row(w, r.Namespace, r.Name, targetText(r.Target), r.Phase, r.Reason, readyPods(r),
 			duration.HumanDuration(time.Since(r.CreatedAt)))
 	}
 }
 
-func targetOf(r *store.Rollout) string { return targetText(r.Target) }
-
-func targetText(target store.Target) string {
-	return strings.ToLower(string(target.Kind)) + "/" + target.Name
-}
-
 func rolloutReport(w io.Writer, r *store.Rollout) {
-	row(w, fmt.Sprintf("Rollout %s/%s of %s", r.Namespace, r.Name, targetOf(r)))
+	row(w, fmt.Sprintf("Rollout %s/%s of %s", r.Namespace, r.Name, targetText(r.Target)))
 	if origin := originOf(r); origin != "" {
 		row(w, "  "+origin)
 	}
-	for _, container := range slices.Sorted(maps.Keys(r.Images)) {
-		previous := cmp.Or(r.PreviousImages[container], "none")
-		row(w, fmt.Sprintf("  %s: %s -> %s", container, previous, r.Images[container]))
+	for _, change := range imageChanges(r.PreviousImages, r.Images) {
+		row(w, "  "+change)
 	}
 	if r.Traffic != nil {
 		row(w, fmt.Sprintf("  Traffic: %s; %s", routeText(r.Traffic), weightText(r)))
@@ -56,6 +49,15 @@ func rolloutReport(w io.Writer, r *store.Rollout) {
 	if r.Changes != nil {
 		changeReport(w, r.Changes)
 	}
+}
+
+// imageChanges has a text such as "app: web:v1 -> web:v2" for each new image.
+func imageChanges(previous, next map[string]string) (changes []string) {
+	for _, container := range slices.Sorted(maps.Keys(next)) {
+		from := cmp.Or(previous[container], "none")
+		changes = append(changes, fmt.Sprintf("%s: %s -> %s", container, from, next[container]))
+	}
+	return changes
 }
 
 // batchRow shows a batch's progress beside the text of its plan.

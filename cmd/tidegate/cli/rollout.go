@@ -18,11 +18,8 @@ func (s *session) rolloutCommand() *cobra.Command {
 		s.statusOfRelease(ofRollouts, "Show a rollout"),
 		s.actionCommand(ofRollouts, "pause", "Start no more replacements"),
 		s.actionCommand(ofRollouts, "abort", "Restore the previous template"),
-		s.actionCommand(
-			ofRollouts,
-			"retry",
-			"Run a failed batch afresh, or try the template that an ended rollout left rejected",
-		),
+		s.actionCommand(ofRollouts, "retry",
+			"Run a failed batch afresh, or try the template that an ended rollout left rejected"),
 		s.actionCommand(ofRollouts, "promote", "Skip the remaining gates"),
 		s.deleteReleaseCommand(ofRollouts),
 	)

@@ -1,16 +1,8 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
-	"net/url"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 
-	"tidegate.dev/tidegate/internal/kind"
-	"tidegate.dev/tidegate/k8s/plan/placement"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -77,12 +69,8 @@ func (s *session) createCommand(
 	plan.addFlags(cmd)
 	why.addFlags(cmd)
 	watch.addFlags(cmd)
-	cmd.Flags().BoolVar(
-		&s.dryRun,
-		"dry-run",
-		false,
-		"show the result and the fields that would change, but store nothing",
-	)
+	cmd.Flags().BoolVar(&s.dryRun, "dry-run", false,
+		"show the result and the fields that would change, but store nothing")
 	return cmd
 }
 
@@ -101,119 +89,4 @@ func (s *session) create(cmd *cobra.Command, plan *planFlags, body document) (*r
 		}
 	}
 	return view, nil
-}
-
-func setTarget(body document, args []string) error {
-	if len(args) == 0 {
-		if len(body) == 0 {
-			return errors.New("name the target, such as deployment/web, or give a file with -f")
-		}
-		return nil
-	}
-	target, err := parseTarget(args[0])
-	if err != nil {
-		return err
-	}
-	body["target"] = target
-	return nil
-}
-
-// parseTarget reads KIND/NAME. A short name may be in the plural too, as in deploys/web.
-func parseTarget(text string) (store.Target, error) {
-	word, name, _ := strings.Cut(text, "/")
-	k, known := kind.Parse(word)
-	if !known {
-		k, known = kind.Parse(strings.TrimSuffix(strings.ToLower(word), "s"))
-	}
-	if !known || name == "" {
-		return store.Target{}, fmt.Errorf("%q is not %s", text, targetForms())
-	}
-	return store.Target{Kind: store.TargetKind(k.Name), Name: name}, nil
-}
-
-// targetForms lists the forms of a target for a message, as in "deployment/NAME or statefulset/NAME".
-func targetForms() string {
-	var forms []string
-	for _, name := range kind.Names(nil) {
-		forms = append(forms, strings.ToLower(name)+"/NAME")
-	}
-	last := len(forms) - 1
-	return strings.Join(forms[:last], ", ") + " or " + forms[last]
-}
-
-// These are formats for setPairs.
-const (
-	imageAdvice = "--image %q: give each container once, as CONTAINER=IMAGE, such as app=shop/web:v2"
-	labelAdvice = "--label %q: give each key once, as KEY=VALUE, such as ticket=OPS-12"
-)
-
-// setPairs lays each KEY=VALUE over a map in the file. A pair that is malformed or repeated is refused with the advice.
-func setPairs(body document, field string, pairs []string, advice string) error {
-	if len(pairs) == 0 {
-		return nil
-	}
-	values, inFile := body[field].(map[string]any)
-	if !inFile {
-		values = map[string]any{}
-	}
-	given := map[string]bool{}
-	for _, pair := range pairs {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok || given[key] {
-			return fmt.Errorf(advice, pair)
-		}
-		given[key] = true
-		values[key] = value
-	}
-	body[field] = values
-	return nil
-}
-
-// targetImages is the part of any target's view that says what it runs.
-type targetImages struct {
-	Containers     []store.Container
-	WorkloadImages []store.WorkloadImage
-}
-
-// byEveryKey lists each container under every key that a rollout's images may have for it.
-func (t targetImages) byEveryKey() []store.Container {
-	all := slices.Clone(t.Containers)
-	for _, entry := range t.WorkloadImages {
-		for _, key := range placement.ImageKeys(entry.Kind + "/" + entry.Workload + "/" + entry.Container) {
-			all = append(all, store.Container{Name: key, Image: entry.Image})
-		}
-	}
-	return all
-}
-
-// checkNotReplaced fails if a target no longer has the images of an earlier rollout or group. A job that is run again
-// would otherwise report a success although another version is running.
-func (s *session) checkNotReplaced(cmd *cobra.Command, earlier *release) error {
-	changes := []store.GroupMember{{Target: earlier.Target, Images: earlier.Images}}
-	if earlier.group != nil {
-		changes = earlier.group.Members
-	}
-	for _, change := range changes {
-		target, err := get[targetImages](cmd.Context(), s, s.targetPath(change.Target))
-		if err != nil {
-			return err
-		}
-		for _, container := range target.byEveryKey() {
-			if image, changed := change.Images[container.Name]; changed && image != container.Image {
-				return fmt.Errorf("%s %s has run before, and %s has had %s since; give this one another name or key",
-					earlier.kind().noun, earlier.Name, targetText(change.Target), container.Image)
-			}
-		}
-	}
-	cmd.PrintErrln("This request was made before, so nothing new starts.")
-	return nil
-}
-
-// targetPath returns the path of a target's view. Workloads share one route, and every other kind has its own.
-func (s *session) targetPath(target store.Target) string {
-	name := url.PathEscape(target.Name)
-	if k, known := kind.Of(target.Kind); known && !k.Workload {
-		return s.listPath(k.Resource) + "/" + name
-	}
-	return s.listPath("workloads") + "/" + name + "?kind=" + string(target.Kind)
 }

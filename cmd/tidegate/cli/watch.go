@@ -73,11 +73,8 @@ func (w *watch) addFlags(cmd *cobra.Command) {
 
 // addLimitFlags adds the flags that end a watch early.
 func (w *watch) addLimitFlags(cmd *cobra.Command) {
-	cmd.Flags().Var(
-		&w.until,
-		"until",
-		"watch until gate or end; with gate, also exit with 0 once it waits for approval",
-	)
+	cmd.Flags().Var(&w.until, "until",
+		"watch until gate or end; with gate, also exit with 0 once it waits for approval")
 	points := cobra.FixedCompletions([]string{string(untilGate), string(untilEnd)}, cobra.ShellCompDirectiveNoFileComp)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("until", points))
 	cmd.Flags().DurationVar(&w.timeout, "timeout", 0,

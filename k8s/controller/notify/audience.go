@@ -115,12 +115,8 @@ func (c *reconciler) policiesOf(
 	for key := range t.policies.Clone().Insert(policiesOnRecord(&r.Status)...) {
 		namespace, name, _ := strings.Cut(key, "/")
 		policy := &v1alpha1.RolloutPolicy{}
-		err := c.cache.Get(
-			ctx,
-			client.ObjectKey{Namespace: namespace, Name: name},
-			policy,
-			client.UnsafeDisableDeepCopy,
-		)
+		ref := client.ObjectKey{Namespace: namespace, Name: name}
+		err := c.cache.Get(ctx, ref, policy, client.UnsafeDisableDeepCopy)
 		if client.IgnoreNotFound(err) != nil {
 			return nil, err
 		}

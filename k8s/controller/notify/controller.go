@@ -66,11 +66,13 @@ type reconciler struct {
 }
 
 // Add runs the controller in the manager, for the server-wide receiver only. Kube must have no cache.
+//
+// Deprecated: Use AddWith.
 func Add(mgr manager.Manager, kube client.Client, receiver *Receiver) error {
 	return addReconciler(mgr, kube, Options{Receiver: receiver}, nil)
 }
 
-// AddWith is Add for the receivers of policies too.
+// AddWith runs the controller in the manager. Kube must have no cache.
 func AddWith(mgr manager.Manager, kube client.Client, o Options) error {
 	// It also runs without prefixes, to tell the owner of a policy why nothing comes.
 	status, err := addPolicyStatus(mgr, kube, o)

@@ -55,12 +55,8 @@ func readReceiver(ctx context.Context, kube client.Reader, o Options, to destina
 	case !signed.IsWebURL(address):
 		return nil, unusable(reasonInvalidSecret, `Secret %s needs an entry "url" with an http or https URL`, name)
 	case !o.Prefixes.Allow(address):
-		return nil, unusable(
-			reasonAddressNotAllowed,
-			"this server does not call the URL in Secret %s; %s",
-			name,
-			advice,
-		)
+		const format = "this server does not call the URL in Secret %s; %s"
+		return nil, unusable(reasonAddressNotAllowed, format, name, advice)
 	case err != nil:
 		return nil, unusable(reasonInvalidSecret, `the entry "key" of Secret %s: %v`, name, err)
 	case key == nil && to.format == v1alpha1.FormatJSON:
