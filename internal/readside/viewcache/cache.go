@@ -40,6 +40,8 @@ type Cache struct {
 	// channel carries a notice of every write.
 	channel string
 	log     *slog.Logger
+	// gets joins the calls of Get that need a lease.
+	gets batcher
 
 	// pausedUntil is the end of the pause after a failed read, in Unix nanoseconds.
 	pausedUntil atomic.Int64
@@ -68,7 +70,7 @@ elseif redis.call('HGET', KEYS[1], 'leaseEnd') ~= expired or redis.call('EXISTS'
 
 // read runs a script that begins with whileTrusted.
 func (c *Cache) read(ctx context.Context, script *redis.Script, args ...any) ([]any, error) {
-	expiredLease, _ := ctx.Value(expiredLeaseKey{}).(string)
+	expiredLease := expiredLeaseOf(ctx)
 	began := time.Now().UnixNano()
 	reply, err := c.run(ctx, script, append(args, expiredLease)...)
 	if err == nil && expiredLease == "" {

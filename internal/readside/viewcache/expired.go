@@ -11,6 +11,12 @@ import (
 // expiredLeaseKey marks a context whose reads accept one expired lease. The value is the end of that lease.
 type expiredLeaseKey struct{}
 
+// expiredLeaseOf returns "" if the context's reads need a lease that is in force.
+func expiredLeaseOf(ctx context.Context) string {
+	lease, _ := ctx.Value(expiredLeaseKey{}).(string)
+	return lease
+}
+
 // lastLeaseScript returns the end of the last lease, and how many milliseconds ago that was.
 var lastLeaseScript = redis.NewScript(`
 local ended = redis.call('HGET', KEYS[1], 'leaseEnd')

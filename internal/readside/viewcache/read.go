@@ -27,15 +27,21 @@ type Found struct {
 	Versions map[string]uint64
 }
 
-var getScript = redis.NewScript(whileTrusted + `return {redis.call('HGET', KEYS[1], ARGV[1])}`)
-
-// Get returns one entry, or ErrUncached. A missing entry may only be too new, so that is ErrUncached too.
+// Get returns one entry, or ErrUncached. A missing entry may only be too new, so that is ErrUncached too. Calls at the
+// same time share a round trip, which begins after the last of them.
 func (c *Cache) Get(ctx context.Context, collection Collection, key string) (Entry, error) {
-	reply, err := c.read(ctx, getScript, field(collection, key))
-	if err != nil || len(reply) == 0 || reply[0] == nil {
+	gets := &c.gets
+	if expiredLeaseOf(ctx) != "" {
+		gets = &batcher{} // What is read without a lease must reach nobody who has not asked for that.
+	}
+	value := gets.get(field(collection, key), func(fields []any) ([]any, error) {
+		// The others in the batch still need the reply if this caller goes away.
+		return c.read(context.WithoutCancel(ctx), entriesScript, fields...)
+	})
+	if value == nil {
 		return Entry{}, ErrUncached
 	}
-	return decode(key, reply[0]), nil
+	return decode(key, value), nil
 }
 
 var entriesScript = redis.NewScript(whileTrusted + `return redis.call('HMGET', KEYS[1], unpack(ARGV))`)
