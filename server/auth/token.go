@@ -2,7 +2,6 @@ package auth
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -79,27 +78,6 @@ func SignFor(secret []byte, caller Caller) (string, error) {
 		return "", err
 	}
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, payload).SignedString(secret)
-}
-
-var ownParser = jwt.NewParser(
-	jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}),
-	jwt.WithAudience(audience),
-	jwt.WithExpirationRequired(),
-)
-
-// authenticateOwn checks a token that is signed with the secret.
-func authenticateOwn(secret []byte, token string) (*credential, error) {
-	var payload claims
-	key := func(*jwt.Token) (any, error) { return secret, checkSecret(secret) }
-	if _, err := ownParser.ParseWithClaims(token, &payload, key); err != nil {
-		return nil, explain(err, audience, "this server's key (HS256)")
-	}
-	c := &credential{
-		caller:  Caller{Subject: payload.Subject, Grants: payload.Grants, Groups: groupsIn(payload.Groups)},
-		expires: payload.ExpiresAt.Time,
-	}
-	c.identify(token, payload.ID, cmp.Or(payload.IssuedAt, &jwt.NumericDate{}).Time)
-	return c, nil
 }
 
 func explain(err error, audience, key string) error {

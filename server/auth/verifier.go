@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -31,6 +32,7 @@ type Verifier struct {
 	config    atomic.Pointer[config]
 	withdrawn atomic.Pointer[withdrawals]
 
+	own          *ownTokens
 	introspector *introspector
 	watchers     watchers
 }
@@ -41,7 +43,7 @@ func NewVerifier(secret []byte, issuer *Issuer) *Verifier {
 }
 
 func newVerifier(o Options, log *slog.Logger) *Verifier {
-	v := &Verifier{options: o, introspector: newIntrospector(log)}
+	v := &Verifier{options: o, own: newOwnTokens(o.Secret), introspector: newIntrospector(log)}
 	v.config.Store(&config{})
 	v.withdrawn.Store(&withdrawals{})
 	return v
@@ -62,11 +64,14 @@ func (v *Verifier) authenticate(ctx context.Context, token string) (*credential,
 	if issuer := trusted.issuerToAsk(token); issuer != nil && isOpaque(token) {
 		return v.introspector.authenticate(ctx, issuer, token)
 	}
+	if known := v.own.known(token); known != nil {
+		return known, nil
+	}
 	unverified := jwt.MapClaims{}
 	parsed, _, err := jwt.NewParser().ParseUnverified(token, unverified)
 	// The secret and the issuers never share an algorithm, so a public key cannot pass for a secret.
 	if err != nil || !slices.Contains(issuerAlgorithms, parsed.Method.Alg()) {
-		return authenticateOwn(v.options.Secret, token)
+		return v.own.authenticate(token)
 	}
 	url, _ := unverified.GetIssuer()
 	flagged := v.options.Issuer
@@ -84,7 +89,7 @@ func (v *Verifier) authenticate(ctx context.Context, token string) (*credential,
 	case v.options.ConfigFile != "":
 		return nil, fmt.Errorf("the token's issuer (iss), %.200q, is none that this server trusts", url)
 	}
-	return authenticateOwn(v.options.Secret, token)
+	return v.own.authenticate(token)
 }
 
 // judge applies the files that are in force to a token. It does no I/O, so it can be run again for every open stream.
@@ -112,10 +117,13 @@ func (c *config) callerFor(token *credential) (Caller, error) {
 		}
 		return issuer.callerFor(token.claims, c.reserved)
 	}
+	// The credential may serve many requests, so each gets its own copy.
 	caller := token.caller
+	caller.Grants = maps.Clone(caller.Grants)
+	caller.Groups = slices.Clone(caller.Groups)
 	// Whoever has the secret may name any group, but the flags' issuer may not speak for another.
 	if token.issuer != "" {
-		caller.Groups = slices.DeleteFunc(slices.Clone(caller.Groups), c.hasGroupsPrefix)
+		caller.Groups = slices.DeleteFunc(caller.Groups, c.hasGroupsPrefix)
 	}
 	return caller, c.checkUnprefixed(caller.Subject)
 }
