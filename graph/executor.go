@@ -53,7 +53,10 @@ func (e turnExecutor) CreateOperationContext(
 func (e turnExecutor) DispatchOperation(
 	ctx context.Context, op *graphql.OperationContext,
 ) (graphql.ResponseHandler, context.Context) {
-	own, _ := op.Stats.GetExtension(statsTurn).(*turn.Turn)
+	own, hasTurn := op.Stats.GetExtension(statsTurn).(*turn.Turn)
+	if !hasTurn {
+		return e.GraphExecutor.DispatchOperation(ctx, op)
+	}
 	// The context ends with the request or the socket's operation, even one that panics.
 	context.AfterFunc(ctx, own.End)
 	next, ctx := e.GraphExecutor.DispatchOperation(ctx, op)

@@ -47,8 +47,9 @@ func (g gatekeeper) authenticate(ctx context.Context, header string) (context.Co
 	if err != nil {
 		return ctx, &service.Error{Code: service.Unauthenticated, Message: err.Error()}
 	}
-	service.AttemptOf(ctx).Subject = caller.Subject
-	service.AttemptOf(ctx).TokenID = caller.TokenID
+	attempt := service.AttemptOf(ctx)
+	attempt.Subject = caller.Subject
+	attempt.TokenID = caller.TokenID
 	ctx = auth.WithCaller(ctx, caller)
 	return turn.With(ctx, g.turns.For(caller.Subject, turnPatience)), nil
 }
@@ -137,16 +138,14 @@ func checkGraphQL(query string, body []byte) *rest.Problem {
 			return rest.NewProblem(http.StatusBadRequest, fmt.Sprintf(misplaced, "the URL's "+name))
 		}
 	}
-	err = decode.Request.CheckJSON(body)
+	fields, err := decode.Request.JSONFields(body)
 	if errors.Is(err, decode.ErrTooLarge) {
 		return rest.NewProblem(http.StatusRequestEntityTooLarge, "the body is "+err.Error())
 	}
 	if err != nil {
 		return rest.NewProblem(http.StatusBadRequest, "the body is "+err.Error())
 	}
-	var fields map[string]json.RawMessage
-	err = json.Unmarshal(body, &fields)
-	if err != nil || fields == nil {
+	if fields == nil {
 		return rest.NewProblem(http.StatusBadRequest, `the body is not a JSON object such as {"query": "..."}`)
 	}
 	for name := range fields {

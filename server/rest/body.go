@@ -44,6 +44,7 @@ var errBodyTooLarge = errors.New("the body is over 1 MiB")
 // have ended, and it takes one of the server's places only when it has arrived, so a slow sender delays nobody else.
 func readInTurn(r *http.Request) ([]byte, error) {
 	var body bytes.Buffer
+	body.Grow(int(min(max(r.ContentLength, 0), turn.SmallBytes)) + bytes.MinRead)
 	if _, err := body.ReadFrom(io.LimitReader(r.Body, turn.SmallBytes+1)); err != nil {
 		return nil, err
 	}
