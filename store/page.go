@@ -8,7 +8,7 @@ type Page[T any] struct {
 	// First and Last are the cursors of this page's own items, which Relay asks for.
 	First string `json:"-"`
 	Last  string `json:"-"`
-	// Cursors has the cursor of each item.
-	Cursors []string `json:"-"`
+	// CursorAt makes the cursor of one item. Only GraphQL's edges need them all.
+	CursorAt func(index int) string `json:"-"`
 	Staleness
 }

@@ -73,7 +73,7 @@ func ref(namespace, name string) service.Ref { return service.Ref{Namespace: nam
 func connection[T any](page store.Page[T], after *string) *model.Connection[T] {
 	edges := make([]model.Edge[T], len(page.Items))
 	for i, item := range page.Items {
-		edges[i] = model.Edge[T]{Cursor: page.Cursors[i], Node: item}
+		edges[i] = model.Edge[T]{Cursor: page.CursorAt(i), Node: item}
 	}
 	return &model.Connection[T]{Nodes: page.Items, Edges: edges, TotalCount: page.Total, PageInfo: model.PageInfo{
 		HasNextPage:     page.Next != "",

@@ -70,3 +70,13 @@ func cachedPage[T any](ctx context.Context, r *Reader, wanted viewcache.Range) (
 	page, err = decodePage[T](found, wanted)
 	return page, err == nil
 }
+
+// cachedOrLivePage returns a page from the cache, or else that of livePage.
+func cachedOrLivePage[T any](
+	ctx context.Context, r *Reader, wanted viewcache.Range, list func(add entry.Sink) error,
+) (store.Page[T], error) {
+	if page, ok := cachedPage[T](ctx, r, wanted); ok {
+		return page, nil
+	}
+	return livePage[T](wanted, list)
+}

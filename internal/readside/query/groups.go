@@ -12,7 +12,6 @@ import (
 	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/internal/readside/entry"
 	"tidegate.dev/tidegate/internal/readside/view"
-	"tidegate.dev/tidegate/internal/readside/viewcache"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 	"tidegate.dev/tidegate/store"
@@ -24,15 +23,7 @@ func (r *Reader) Group(ctx context.Context, namespace, name string) (*store.Roll
 	if cached != nil && !r.isGroupBehind(cached) {
 		return cached, nil
 	}
-	var object v1alpha1.RolloutGroup
-	if err := r.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &object); err != nil {
-		return nil, err
-	}
-	views, err := r.showGroups(ctx, []*v1alpha1.RolloutGroup{&object})
-	if err != nil {
-		return nil, err
-	}
-	return views[0], nil
+	return showOne(ctx, r, client.ObjectKey{Namespace: namespace, Name: name}, &v1alpha1.RolloutGroup{}, r.showGroups)
 }
 
 func (r *Reader) isGroupBehind(cached *store.RolloutGroup) bool {
@@ -71,12 +62,6 @@ func (r *Reader) Groups(ctx context.Context, q Query, phase store.Phase) (store.
 	if ok && !slices.ContainsFunc(page.Items, r.isGroupBehind) {
 		return page, nil
 	}
-	return r.liveGroups(ctx, q, wanted)
-}
-
-func (r *Reader) liveGroups(
-	ctx context.Context, q Query, wanted viewcache.Range,
-) (store.Page[*store.RolloutGroup], error) {
 	tagsOf := func(g *v1alpha1.RolloutGroup) []string {
 		return []string{string(rollout.Preview(group.AsRollout(g), nil, time.Now()).Phase)}
 	}

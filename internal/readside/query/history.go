@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -115,24 +113,14 @@ func (r *Reader) addCachedRecords(ctx context.Context, q Query, into records) (c
 func eachCached[View any](
 	ctx context.Context, r *Reader, collection store.Collection, q Query, visit func(*View),
 ) (complete bool) {
-	chunk := Query{Namespaces: q.Namespaces, Limit: historyChunk}
-	for {
-		wanted, err := chunk.keyRange(collection, "", "")
+	readChunk := func(after string) (store.Page[*View], error) {
+		wanted, err := Query{Namespaces: q.Namespaces, Limit: historyChunk, After: after}.keyRange(collection, "", "")
 		if err != nil {
-			return false
+			return store.Page[*View]{}, err
 		}
-		page, ok := cachedPage[*View](ctx, r, wanted)
-		if !ok {
-			return false
-		}
-		for _, item := range page.Items {
-			visit(item)
-		}
-		if page.Next == "" {
-			return true
-		}
-		chunk.After = page.Next
+		return cachedOrLivePage[*View](ctx, r, wanted, func(entry.Sink) error { return viewcache.ErrUncached })
 	}
+	return EachItem(readChunk, visit) == nil
 }
 
 // addLiveRecords reads rollouts and groups from Kubernetes. It does not read their targets.
@@ -149,7 +137,7 @@ func (r *Reader) addLiveRecords(ctx context.Context, namespace string, into reco
 	}
 	// This has no more of each group's members than a record shows.
 	members := map[types.UID]map[string]*store.Rollout{}
-	err := eachLive(ctx, r, store.Rollouts, namespace, func(object *v1alpha1.Rollout) {
+	addRollout := func(object *v1alpha1.Rollout) {
 		rollout := view.Rollout(object, nil, now)
 		markIfRecent(object, rollout.History)
 		into.ofRollout(rollout)
@@ -161,34 +149,15 @@ func (r *Reader) addLiveRecords(ctx context.Context, namespace string, into reco
 				UID: rollout.UID, Name: rollout.Name, Target: rollout.Target, Images: rollout.Images,
 			}
 		}
-	})
-	if err != nil {
-		return err
 	}
-	return eachLive(ctx, r, store.Groups, namespace, func(object *v1alpha1.RolloutGroup) {
+	addGroup := func(object *v1alpha1.RolloutGroup) {
 		g := view.Group(object, members[object.UID], now)
 		markIfRecent(object, g.History)
 		into.ofGroup(g)
-	})
-}
-
-// eachLive visits the objects of a collection in Kubernetes, a chunk at a time.
-func eachLive[Object client.Object](
-	ctx context.Context, r *Reader, collection store.Collection, namespace string, visit func(Object),
-) error {
-	visitItem := func(item runtime.Object) error {
-		visit(item.(Object))
-		return nil
 	}
-	var next client.Continue
-	for {
-		list := entry.NewList(collection)
-		if err := r.kube.List(ctx, list, client.InNamespace(namespace), client.Limit(historyChunk), next); err != nil {
-			return err
-		}
-		if err := meta.EachListItem(list, visitItem); err != nil || list.GetContinue() == "" {
-			return err
-		}
-		next = client.Continue(list.GetContinue())
+	namespaces := []string{namespace}
+	if err := eachLive(ctx, r, store.Rollouts, namespaces, addRollout, client.Limit(historyChunk)); err != nil {
+		return err
 	}
+	return eachLive(ctx, r, store.Groups, namespaces, addGroup, client.Limit(historyChunk))
 }

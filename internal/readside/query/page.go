@@ -118,18 +118,21 @@ func livePage[T any](wanted viewcache.Range, list func(add entry.Sink) error) (s
 // decodePage makes a page of what was found for a keyRange, whose limit is one more than the page's.
 func decodePage[T any](found viewcache.Found, wanted viewcache.Range) (store.Page[T], error) {
 	entries := found.Entries[:min(len(found.Entries), wanted.Limit-1)]
-	page := store.Page[T]{Items: make([]T, len(entries)), Total: found.Total}
+	page := store.Page[T]{
+		Items:    make([]T, len(entries)),
+		Total:    found.Total,
+		CursorAt: func(index int) string { return cursor(wanted.Collection, entries[index].Key) },
+	}
 	for i, e := range entries {
 		if err := json.Unmarshal([]byte(e.JSON), &page.Items[i]); err != nil {
 			return page, err
 		}
-		page.Cursors = append(page.Cursors, cursor(wanted.Collection, e.Key))
 	}
 	if len(entries) == 0 {
 		return page, nil
 	}
-	page.First = page.Cursors[0]
-	page.Last = page.Cursors[len(entries)-1]
+	page.First = page.CursorAt(0)
+	page.Last = page.CursorAt(len(entries) - 1)
 	if len(found.Entries) > len(entries) {
 		page.Next = page.Last
 	}

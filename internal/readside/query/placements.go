@@ -42,10 +42,7 @@ func (r *Reader) Bindings(ctx context.Context, placement string, q Query) (store
 	if err != nil {
 		return store.Page[*store.Binding]{}, err
 	}
-	if page, ok := cachedPage[*store.Binding](ctx, r, wanted); ok {
-		return page, nil
-	}
-	return livePage[*store.Binding](wanted, func(add entry.Sink) error {
+	return cachedOrLivePage[*store.Binding](ctx, r, wanted, func(add entry.Sink) error {
 		return r.eachSimple(ctx, store.Bindings, q, add, client.MatchingLabels{v1alpha1.LabelPlacement: placement})
 	})
 }

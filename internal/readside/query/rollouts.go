@@ -28,15 +28,7 @@ func (r *Reader) Rollout(ctx context.Context, namespace, name string) (*store.Ro
 	if cached != nil && !r.isBehind(cached) {
 		return cached, nil
 	}
-	var object v1alpha1.Rollout
-	if err := r.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &object); err != nil {
-		return nil, err
-	}
-	views, err := r.showNamespace(ctx, []*v1alpha1.Rollout{&object})
-	if err != nil {
-		return nil, err
-	}
-	return views[0], nil
+	return showOne(ctx, r, client.ObjectKey{Namespace: namespace, Name: name}, &v1alpha1.Rollout{}, r.showNamespace)
 }
 
 // isBehind reports whether this replica has already shown the rollout further on than the cache has it.

@@ -92,10 +92,7 @@ func (r *Reader) SidecarSets(ctx context.Context, q Query) (store.Page[*store.Si
 	if err != nil {
 		return store.Page[*store.SidecarSet]{}, err
 	}
-	if page, ok := cachedPage[*store.SidecarSet](ctx, r, wanted); ok {
-		return page, nil
-	}
-	return livePage[*store.SidecarSet](wanted, func(add entry.Sink) error {
+	return cachedOrLivePage[*store.SidecarSet](ctx, r, wanted, func(add entry.Sink) error {
 		var all v1alpha1.SidecarSetList
 		if err := r.kube.List(ctx, &all); err != nil {
 			return err

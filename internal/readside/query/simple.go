@@ -3,8 +3,6 @@ package query
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/readside/entry"
@@ -30,30 +28,17 @@ func listSimple[T any](ctx context.Context, r *Reader, collection store.Collecti
 	if err != nil {
 		return store.Page[*T]{}, err
 	}
-	if page, ok := cachedPage[*T](ctx, r, wanted); ok {
-		return page, nil
-	}
-	return livePage[*T](wanted, func(add entry.Sink) error { return r.eachSimple(ctx, collection, q, add) })
+	list := func(add entry.Sink) error { return r.eachSimple(ctx, collection, q, add) }
+	return cachedOrLivePage[*T](ctx, r, wanted, list)
 }
 
 // eachSimple lists such objects in the query's namespaces from Kubernetes, and makes the entry of each.
 func (r *Reader) eachSimple(
 	ctx context.Context, collection store.Collection, q Query, add entry.Sink, options ...client.ListOption,
 ) error {
-	addItem := func(item runtime.Object) error {
-		object := item.(client.Object)
+	addObject := func(object client.Object) {
 		r.Stored(object)
 		add(entry.Simple(object))
-		return nil
 	}
-	for _, namespace := range q.NamespacesToList() {
-		list := entry.NewList(collection)
-		if err := r.kube.List(ctx, list, append(options, client.InNamespace(namespace))...); err != nil {
-			return err
-		}
-		if err := meta.EachListItem(list, addItem); err != nil {
-			return err
-		}
-	}
-	return nil
+	return eachLive(ctx, r, collection, q.NamespacesToList(), addObject, options...)
 }

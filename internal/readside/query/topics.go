@@ -77,37 +77,33 @@ func (r *TopicReader) FromKubernetes(ctx context.Context, t Topic) ([]viewcache.
 	if t.Namespace != "" {
 		q.Namespaces = []string{t.Namespace}
 	}
-	var entries []viewcache.Entry
-	add := func(e viewcache.Change) { entries = append(entries, e.Entry) }
 	switch t.Collection {
 	case store.SidecarSets:
 		page, err := r.live.SidecarSets(ctx, q)
-		if err != nil {
-			return nil, err
-		}
-		for _, set := range page.Items {
-			add(entry.SidecarSet(set))
-		}
+		return entriesOf(page.Items, entry.SidecarSet, err)
 	case store.Rollouts:
 		page, err := r.live.Rollouts(ctx, q, "")
-		if err != nil {
-			return nil, err
-		}
-		for _, rollout := range page.Items {
-			add(entry.Rollout(rollout))
-		}
+		return entriesOf(page.Items, entry.Rollout, err)
 	case store.Groups:
 		page, err := r.live.Groups(ctx, q, "")
-		if err != nil {
-			return nil, err
-		}
-		for _, g := range page.Items {
-			add(entry.Group(g))
-		}
-	default:
-		if err := r.live.eachSimple(ctx, t.Collection, q, add); err != nil {
-			return nil, err
-		}
+		return entriesOf(page.Items, entry.Group, err)
+	}
+	var entries []viewcache.Entry
+	err := r.live.eachSimple(ctx, t.Collection, q, func(e viewcache.Change) { entries = append(entries, e.Entry) })
+	if err != nil {
+		return nil, err
+	}
+	return entries, nil
+}
+
+// entriesOf returns the entry of each view, unless reading them has failed.
+func entriesOf[View any](views []View, entryOf func(View) viewcache.Change, readErr error) ([]viewcache.Entry, error) {
+	if readErr != nil {
+		return nil, readErr
+	}
+	var entries []viewcache.Entry
+	for _, view := range views {
+		entries = append(entries, entryOf(view).Entry)
 	}
 	return entries, nil
 }
