@@ -9,6 +9,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
+	"tidegate.dev/tidegate/internal/graphql/resolvers"
 	"tidegate.dev/tidegate/internal/nodeid"
 	"tidegate.dev/tidegate/server/service"
 )
@@ -54,7 +55,7 @@ func (operations) InterceptOperation(ctx context.Context, next graphql.Operation
 
 // InterceptResponse bounds a response's errors, and audits a mutation that was refused before any of its fields ran.
 func (o operations) InterceptResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
-	response := respondAllowingStale(ctx, next)
+	response := respondAllowingStale(resolvers.ForOneResponse(ctx), next)
 	if response == nil {
 		return nil
 	}

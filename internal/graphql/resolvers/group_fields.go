@@ -124,8 +124,7 @@ func (groupBatchInputFields) Members(
 func (groupBatchInputFields) NodeSelector(
 	ctx context.Context, input *service.GroupBatchInput, list []model.Label,
 ) (err error) {
-	split := func(label model.Label) (string, string) { return label.Key, label.Value }
-	input.NodeSelector, err = toMap(inputPath(ctx), "key", list, split)
+	input.NodeSelector, err = selectorMap(ctx, list)
 	return err
 }
 

@@ -48,16 +48,6 @@ func (f workloadFields) Pool(ctx context.Context, w *store.Workload) (*store.Sta
 	return view, f.explain(ctx, ignore(service.NotFound, err))
 }
 
-func (f workloadFields) Obstacle(ctx context.Context, w *store.Workload) (*store.RolloutObstacle, error) {
-	obstacle, err := f.service.Obstacle(ctx, w.Kind, ref(w.Namespace, w.Name))
-	return obstacle, f.explain(ctx, err)
-}
-
-func (f workloadFields) CanRollOut(ctx context.Context, w *store.Workload) (bool, error) {
-	obstacle, err := f.Obstacle(ctx, w)
-	return obstacle == nil && err == nil, err
-}
-
 func (f rolloutFields) Workload(ctx context.Context, r *store.Rollout) (*store.Workload, error) {
 	if targetKind, _ := kind.Of(r.Target.Kind); !targetKind.Workload {
 		return nil, nil

@@ -8,9 +8,6 @@ import (
 	"tidegate.dev/tidegate/store"
 )
 
-// bindingsAtOnce is the largest page.
-const bindingsAtOnce = 500
-
 func (q queries) Node(ctx context.Context, encoded string) (store.Node, error) {
 	id, err := nodeid.Parse(encoded)
 	if err != nil {
@@ -24,7 +21,7 @@ func (q queries) Node(ctx context.Context, encoded string) (store.Node, error) {
 		return nil, q.explain(ctx, ignore(service.NotFound, err))
 	}
 	// Another object may have taken the name.
-	if node == nil || node.ID(ctx) != encoded {
+	if node.ID(ctx) != encoded {
 		return nil, nil
 	}
 	return node, nil
@@ -54,27 +51,12 @@ func (q queries) readNode(ctx context.Context, id nodeid.ID) (store.Node, error)
 	case "Placement":
 		return q.service.Placement(ctx, named)
 	case "Binding":
-		return q.readBinding(ctx, named, id.Part)
+		if id.Namespace == "" || id.Name == "" {
+			return nil, errBadID
+		}
+		return q.service.Binding(ctx, named, id.Part)
 	case "Workload":
 		return q.service.Workload(ctx, store.TargetKind(id.Part), named)
 	}
 	return nil, errBadID
-}
-
-func (q queries) readBinding(ctx context.Context, placement service.Ref, cluster string) (store.Node, error) {
-	if placement.Namespace == "" || placement.Name == "" {
-		return nil, errBadID
-	}
-	for paging := (service.Paging{Limit: bindingsAtOnce}); ; {
-		page, err := q.service.Bindings(ctx, placement, paging)
-		for _, binding := range page.Items {
-			if binding.Cluster == cluster {
-				return binding, nil
-			}
-		}
-		if err != nil || page.Next == "" {
-			return nil, err
-		}
-		paging.After = page.Next
-	}
 }

@@ -20,9 +20,13 @@ func (Inputs) BatchInput() generated.BatchInputResolver { return batchInputField
 func (r *resolver) PlannedBatch() generated.PlannedBatchResolver { return plannedBatchFields{} }
 
 func (batchInputFields) NodeSelector(ctx context.Context, input *service.BatchInput, list []model.Label) (err error) {
-	split := func(label model.Label) (string, string) { return label.Key, label.Value }
-	input.NodeSelector, err = toMap(inputPath(ctx), "key", list, split)
+	input.NodeSelector, err = selectorMap(ctx, list)
 	return err
+}
+
+// selectorMap makes a map of the node selector that is being read.
+func selectorMap(ctx context.Context, list []model.Label) (map[string]string, error) {
+	return toMap(inputPath(ctx), "key", list, func(l model.Label) (string, string) { return l.Key, l.Value })
 }
 
 func (batchFields) NodeSelector(_ context.Context, b *store.Batch) ([]model.Label, error) {
