@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
@@ -220,11 +221,18 @@ func hasTemplate(set *appsv1.ReplicaSet, template *corev1.PodTemplateSpec) bool 
 	if template == nil || !slices.EqualFunc(set.Spec.Template.Spec.Containers, template.Spec.Containers, sameImage) {
 		return false
 	}
-	return driver.Equal(withoutHash(set.Spec.Template), withoutHash(*template))
+	return driver.Equal(&set.Spec.Template.Spec, &template.Spec) &&
+		driver.Equal(metadataWithoutHash(&set.Spec.Template), metadataWithoutHash(template))
+}
+
+func metadataWithoutHash(template *corev1.PodTemplateSpec) *metav1.ObjectMeta {
+	metadata := template.ObjectMeta
+	metadata.Labels = maps.Clone(metadata.Labels)
+	delete(metadata.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	return &metadata
 }
 
 func withoutHash(template corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
-	template.Labels = maps.Clone(template.Labels)
-	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	template.ObjectMeta = *metadataWithoutHash(&template)
 	return &template
 }

@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	workers      = 32
+	workers      = 16
 	groupWorkers = 4
 )
 

@@ -175,6 +175,12 @@ func (s *State) nextSizes(goal course, then onArrival) (nextArriving, nextLeavin
 	if allStarted && (isNotLastShrink || nextBatchShrinks) && !s.Starved {
 		nextLeaving = leaving.Want
 	}
+	// After a lone first pod, such as an interception starts, maxSurge must rise anyway. If that makes room for the
+	// whole batch, the next batch's shrink does for this one too.
+	hasLonePod := arriving.Want == 1 && leaving.Want == s.Size
+	if hasLonePod && then == thenNextBatch && goal.arriving <= budget.Surge && !s.Starved {
+		nextLeaving = leaving.Want
+	}
 	return nextArriving, nextLeaving
 }
 

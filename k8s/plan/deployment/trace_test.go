@@ -37,3 +37,20 @@ func TestTheWritesOfABatchBetweenTwoGates(t *testing.T) {
 
 	steers(parked)
 }
+
+func TestMaxSurgeRisesBeforeAnyShrinkAfterALoneFirstPod(t *testing.T) {
+	one, two := intstr.FromInt32(1), intstr.FromInt32(2)
+	s := &State{
+		Steering: Steering{Blind: true, MaxSurge: one}, Size: 10, Observed: true, Available: 10, Surge: two,
+		Old: Side{Want: 10, Pods: 10, Ready: 10, Available: 10},
+		New: Side{Want: 1, Pods: 1, Ready: 1, Blind: true},
+	}
+	batch := rollout.Action{Verb: rollout.Advance, Replicas: 2}
+	if got := Next(s, batch); got.Steer == nil || *got.Steer != (Steering{Blind: true, MaxSurge: two}) {
+		t.Errorf("got %+v, want a maxSurge of 2", got)
+	}
+	s.Starved = true
+	if got := Next(s, batch); got.ShrinkTo == nil || *got.ShrinkTo != 9 {
+		t.Errorf("with no room for a pod got %+v, want a shrink to 9", got)
+	}
+}
