@@ -55,18 +55,31 @@ func (n *informer[T, P]) run(ctx context.Context) {
 // an open watch also means that the list before it is in the store.
 func (n *informer[T, P]) IsWatchListSemanticsUnSupported() bool { return true }
 
-// listFromServer returns a list of entries, each packed as soon as its object has arrived.
+// listFromServer returns a list of entries, each packed as soon as its object has arrived. It follows the pages itself,
+// since a reflector that has asked for no limit may take one page for the whole.
 func (n *informer[T, P]) listFromServer(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
 	if n.needsPages {
-		o.ResourceVersion = "" // With one, kube-apiserver may ignore the limit.
-		o.Limit = pageSize
+		o = metav1.ListOptions{Limit: pageSize} // With a resourceVersion, kube-apiserver may ignore the limit.
 	}
+	n.needsPages = false
+	list := &internalversion.List{}
+	for {
+		if err := n.appendPage(ctx, o, list); err != nil {
+			return nil, err
+		}
+		if list.Continue == "" {
+			return list, nil
+		}
+		o = metav1.ListOptions{Limit: pageSize, Continue: list.Continue}
+	}
+}
+
+func (n *informer[T, P]) appendPage(ctx context.Context, o metav1.ListOptions, list *internalversion.List) error {
 	body, err := n.server.Get().Resource(n.resource).VersionedParams(&o, metav1.ParameterCodec).Stream(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = body.Close() }()
-	list := &internalversion.List{}
 	list.ListMeta, err = n.eachListed(bufio.NewReader(body), func(object P) error {
 		e, err := n.listed(object)
 		list.Items = append(list.Items, e)
@@ -75,10 +88,9 @@ func (n *informer[T, P]) listFromServer(ctx context.Context, o metav1.ListOption
 	if err != nil {
 		// kube-apiserver ends a reply after a minute, which a slow reader of a large cluster would never beat.
 		n.needsPages = true
-		return nil, fmt.Errorf("reading the list of %s: %w", n.resource, err)
+		return fmt.Errorf("reading the list of %s: %w", n.resource, err)
 	}
-	n.needsPages = n.needsPages && list.Continue != ""
-	return list, nil
+	return nil
 }
 
 func (n *informer[T, P]) eachListed(body *bufio.Reader, each func(P) error) (metav1.ListMeta, error) {

@@ -3,14 +3,16 @@ package packed
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"reflect"
-	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -79,14 +81,17 @@ func TestAnotherReplyIsNoEmptyList(t *testing.T) {
 }
 
 func TestAListThatBreaksOffIsAskedForInPages(t *testing.T) {
-	firstPage := podList(2)
-	firstPage.Continue = "more"
-	whole := encode(t, runtime.ContentTypeProtobuf, podList(3))
-	replies := make(chan []byte, 1)
-	queries := make(chan string, 1)
+	all := podList(3)
+	firstPage := &corev1.PodList{ListMeta: metav1.ListMeta{Continue: "more"}, Items: all.Items[:2]}
+	lastPage := &corev1.PodList{ListMeta: all.ListMeta, Items: all.Items[2:]}
+	whole := encode(t, runtime.ContentTypeProtobuf, all)
+	replies := map[string][]byte{
+		"resourceVersion=0":       whole[:len(whole)/2],
+		"limit=500":               encode(t, runtime.ContentTypeProtobuf, firstPage),
+		"continue=more&limit=500": encode(t, runtime.ContentTypeProtobuf, lastPage),
+	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		queries <- r.URL.RawQuery
-		_, _ = w.Write(<-replies)
+		_, _ = w.Write(replies[r.URL.RawQuery])
 	}))
 	defer server.Close()
 	core, err := corev1client.NewForConfig(&rest.Config{Host: server.URL})
@@ -94,22 +99,16 @@ func TestAListThatBreaksOffIsAskedForInPages(t *testing.T) {
 	n := newPodInformer(t)
 	n.server = core.RESTClient()
 
-	var got []string
-	for _, call := range []struct {
-		options metav1.ListOptions
-		reply   []byte
-	}{
-		{metav1.ListOptions{ResourceVersion: "0"}, whole[:len(whole)/2]},
-		{metav1.ListOptions{ResourceVersion: "0"}, encode(t, runtime.ContentTypeProtobuf, firstPage)},
-		{metav1.ListOptions{Continue: "more"}, whole},
-		{metav1.ListOptions{ResourceVersion: "7"}, whole},
-	} {
-		replies <- call.reply
-		_, err := n.listFromServer(t.Context(), call.options)
-		got = append(got, fmt.Sprint(<-queries, " ", err == nil))
+	fromCache := metav1.ListOptions{ResourceVersion: "0"}
+	if _, err := n.listFromServer(t.Context(), fromCache); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Fatalf("half a list gives %v", err)
 	}
-	want := []string{"resourceVersion=0 false", "limit=500 true", "continue=more&limit=500 true", "resourceVersion=7 true"}
-	if !slices.Equal(got, want) {
-		t.Fatalf("got %q, want %q", got, want)
+	reply, err := n.listFromServer(t.Context(), fromCache)
+	must(t, err)
+	if list := reply.(*internalversion.List); len(list.Items) != len(all.Items) || list.ListMeta != all.ListMeta {
+		t.Fatalf("the pages give %d pods, and %v", len(list.Items), list.ListMeta)
+	}
+	if n.needsPages {
+		t.Error("the next list would ask for pages too")
 	}
 }
