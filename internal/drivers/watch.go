@@ -16,9 +16,6 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// liveTargetIndex has the target of a rollout that has not ended.
-const liveTargetIndex = "liveTarget"
-
 // Index prepares a cache for read.Cached and for all the watches.
 func Index(ctx context.Context, informers cache.Cache) error {
 	for _, d := range all {
@@ -26,37 +23,35 @@ func Index(ctx context.Context, informers cache.Cache) error {
 			return err
 		}
 	}
-	byLiveTarget := func(object client.Object) []string {
-		if r := object.(*v1alpha1.Rollout); !r.Status.Phase.Ended() {
-			return []string{r.Spec.Target.String()}
-		}
-		return nil
-	}
 	return errors.Join(
 		read.IndexOwners(ctx, informers),
 		pools.Index(ctx, informers),
-		read.Inform(ctx, informers, &v1alpha1.RolloutGroup{}, &v1alpha1.RolloutPolicy{}, &corev1.Namespace{}),
-		informers.IndexField(ctx, &v1alpha1.Rollout{}, liveTargetIndex, byLiveTarget),
+		read.Inform(ctx, informers,
+			&v1alpha1.Rollout{}, &v1alpha1.RolloutGroup{}, &v1alpha1.RolloutPolicy{}, &corev1.Namespace{}),
 	)
+}
+
+// namespacedTarget names a target in the cluster.
+type namespacedTarget struct {
+	namespace string
+	v1alpha1.Target
+}
+
+func liveTargetOf(object client.Object) (_ namespacedTarget, isLive bool) {
+	r := object.(*v1alpha1.Rollout)
+	return namespacedTarget{r.Namespace, r.Spec.Target}, !r.Status.Phase.Ended()
 }
 
 // WatchRollouts reports a rollout whenever it changes, and until it has ended whenever its target does.
 func WatchRollouts(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
+	live := watch.NewReferrers(liveTargetOf, changed)
 	for _, d := range all {
 		targetChanged := func(key types.NamespacedName, within time.Duration) {
-			target := v1alpha1.Target{Kind: d.Kind(), Name: key.Name}
-			var live v1alpha1.RolloutList
-			// A cached list fails only while the cache stops.
-			_ = informers.List(ctx, &live, client.InNamespace(key.Namespace),
-				client.MatchingFields{liveTargetIndex: target.String()}, client.UnsafeDisableDeepCopy)
-			for i := range live.Items {
-				changed(client.ObjectKeyFromObject(&live.Items[i]), within)
-			}
+			live.Report(namespacedTarget{key.Namespace, v1alpha1.Target{Kind: d.Kind(), Name: key.Name}}, within)
 		}
 		if err := d.Watch(ctx, informers, targetChanged); err != nil {
 			return err
 		}
 	}
-	rolloutChanged := func(r client.Object) { changed(client.ObjectKeyFromObject(r), 0) }
-	return watch.OnChange(ctx, informers, rolloutChanged, &v1alpha1.Rollout{})
+	return live.Follow(ctx, informers, &v1alpha1.Rollout{})
 }

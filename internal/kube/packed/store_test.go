@@ -326,7 +326,8 @@ func TestANewHandlerIsShownWhatTidegateHasMarked(t *testing.T) {
 	keyed([]*corev1.Pod{standby, gated}).want(t, "the handler", slices.Collect(maps.Values(heard)), isAny)
 
 	for _, label := range []string{v1alpha1.LabelHold, v1alpha1.LabelIntercept, v1alpha1.LabelTraffic} {
-		if !isMarked(&metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{label: "a"}}}) {
+		plain.Labels = map[string]string{label: "a"}
+		if !isMarked(plain) {
 			t.Errorf("%s is no mark", label)
 		}
 	}

@@ -16,8 +16,11 @@ func OnDifference(
 	differs func(before, after client.Object) bool,
 	notify func(client.Object),
 ) error {
-	return subscribe(ctx, informers, of, notify, func(before, after client.Object) {
-		if differs(before, after) {
+	return subscribe(ctx, informers, of, func(before, after client.Object) {
+		switch {
+		case after == nil:
+			notify(before)
+		case before == nil || differs(before, after):
 			notify(after)
 		}
 	})

@@ -27,45 +27,46 @@ type Changed func(key types.NamespacedName, within time.Duration)
 // The objects that are there already count as added. A packed cache leaves out the pods, workloads and Services among
 // them that have no label or unopened gate of Tidegate's.
 func OnChange(ctx context.Context, informers cache.Cache, notify func(client.Object), types ...client.Object) error {
-	updated := func(before, after client.Object) {
-		if read.OwnerOf(before) != read.OwnerOf(after) || !labels.Equals(before.GetLabels(), after.GetLabels()) {
+	changed := func(before, after client.Object) {
+		if before != nil && (after == nil || hasMoved(before, after)) {
 			notify(before)
 		}
-		notify(after)
+		if after != nil {
+			notify(after)
+		}
 	}
 	for _, of := range types {
-		if err := subscribe(ctx, informers, of, notify, updated); err != nil {
+		if err := subscribe(ctx, informers, of, changed); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// subscribe adds a plain handler. One of controller-runtime's sources makes a context and uses reflection for each
-// event, which costs more than most of our handlers do.
+func hasMoved(before, after client.Object) bool {
+	return read.OwnerOf(before) != read.OwnerOf(after) || !labels.Equals(before.GetLabels(), after.GetLabels())
+}
+
+// subscribe calls changed for each event, with nil before an addition and after a deletion. One of controller-runtime's
+// sources would make a context and use reflection each time, which costs more than most of our handlers do.
 func subscribe(
-	ctx context.Context,
-	informers cache.Cache,
-	of client.Object,
-	addedOrDeleted func(client.Object),
-	updated func(before, after client.Object),
+	ctx context.Context, informers cache.Cache, of client.Object, changed func(before, after client.Object),
 ) error {
 	informer, err := informers.GetInformer(ctx, of)
 	if err != nil {
 		return err
 	}
-	report := func(item any) {
-		if missed, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
-			item = missed.Obj
-		}
-		if object, ok := item.(client.Object); ok {
-			addedOrDeleted(object)
-		}
-	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    report,
-		DeleteFunc: report,
-		UpdateFunc: func(before, after any) { updated(before.(client.Object), after.(client.Object)) },
+		AddFunc:    func(after any) { changed(nil, after.(client.Object)) },
+		UpdateFunc: func(before, after any) { changed(before.(client.Object), after.(client.Object)) },
+		DeleteFunc: func(before any) {
+			if missed, ok := before.(toolscache.DeletedFinalStateUnknown); ok {
+				before = missed.Obj
+			}
+			if object, ok := before.(client.Object); ok {
+				changed(object, nil)
+			}
+		},
 	})
 	return err
 }
