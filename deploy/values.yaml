@@ -42,7 +42,7 @@ controller:
   retention: 720h
   # kube-apiserver must reach the pods on this port.
   webhookPort: 9443
-  # Its memory grows with the cluster's pods, so no limit would be right for all.
+  # Its memory grows with rollouts and the pods that it works on, so no limit would be right for all.
   resources:
     requests: {cpu: 200m, memory: 256Mi}
   extraArgs: []
