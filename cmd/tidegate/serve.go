@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/cmd/tidegate/internal/headroom"
 	"tidegate.dev/tidegate/cmd/tidegate/internal/telemetry"
 	"tidegate.dev/tidegate/deploy"
 	"tidegate.dev/tidegate/internal/readside/query"
@@ -89,7 +90,7 @@ func (o *serveOptions) serve(ctx context.Context) error {
 		group.Go(func() error { return metrics.serve(ctx, telemetry.Metrics(version, role.views, census, o.profiles)) })
 	}
 	log.Info("Serving", "address", api.Addr().String(), "roles", o.roles, "version", version)
-	group.Go(func() error { return api.serve(ctx, traces.Handler(handler)) })
+	group.Go(func() error { return api.serve(ctx, headroom.WhileBusy(ctx, traces.Handler(handler))) })
 	return group.Wait()
 }
 
