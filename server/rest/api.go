@@ -31,6 +31,7 @@ type api struct {
 func Mount(router chi.Router, admit func(http.Handler) http.Handler, s *service.Service, version string) *huma.OpenAPI {
 	config := huma.DefaultConfig("Tidegate", version)
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.Formats = jsonFormats()
 	// A misspelt dryRun must not start a real rollout.
 	config.RejectUnknownQueryParameters = true
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[store.IntOrPercent](), reflect.TypeFor[intOrPercent]())
