@@ -25,8 +25,8 @@ func useCases(t *testing.T, folders ...string) map[string]bool {
 	// The router does these for REST, and only a socket needs its own.
 	delete(found, "Admit")
 	delete(found, "Hold")
-	// These spare a frontend what a REST client learns from a dry run, or from a list's undoOf.
-	for _, shortcut := range []string{"Obstacle", "UndoneBy", "GroupUndoneBy"} {
+	// These spare a frontend what a REST client learns from a dry run, or from a list.
+	for _, shortcut := range []string{"Obstacle", "UndoneBy", "GroupUndoneBy", "Binding"} {
 		delete(found, shortcut)
 	}
 	return found

@@ -103,6 +103,7 @@ func (m *mechanism) observeDeployment() {
 	_, state.OwnUnavailable = budgetsOf(own.Strategy)
 
 	m.snapshot.Seen.Size = state.Size
+	m.snapshot.Seen.CanLag = true
 	m.snapshot.Seen.MinReady = time.Duration(own.MinReadySeconds) * time.Second
 }
 
@@ -203,6 +204,10 @@ func (m *mechanism) Describe() {
 	isUnschedulable := func(trouble rollout.Trouble) bool { return trouble.Cause == corev1.PodReasonUnschedulable }
 	m.state.Starved = seen.Blocked != "" || slices.ContainsFunc(seen.Troubles, isUnschedulable)
 	m.state.Describe(seen)
+	seen.Lags = !seen.Current
+	for _, set := range m.owned {
+		seen.Lags = seen.Lags || set.Status.ObservedGeneration < set.Generation
+	}
 }
 
 // LooksSteered goes by the deadline, which a rollout turns off. After a proper hand-back that stays off only if

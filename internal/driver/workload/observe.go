@@ -165,6 +165,7 @@ func (s *Snapshot) setHold(hold Hold) {
 	s.Previous = &hold.Previous
 	s.Seen.Held = true
 	s.Seen.TemplateReverted = hold.Withdrawn
+	s.Seen.TakesOver = len(hold.Superseded) > 0
 	s.Seen.Rejects = hold.Rejects()
 	s.Seen.StableBroken = hold.StableBroken
 	if s.claimed != nil {

@@ -27,6 +27,7 @@ type reconciler struct {
 	checks    *checks.Runner
 	refusals  refusals
 	ownWrites ownWrites
+	backlog   *backlog
 }
 
 func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -89,9 +90,14 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 	c.checks.StartOn(c.lifetime, r, snapshot, step.Checks)
 
 	hasWrite := snapshot.Plan(step.Action) != nil
-	c.arrivals.note(r, hasNews || hasWrite || waitsForPods(&step, snapshot.Observe()))
+	seen := snapshot.Observe()
+	c.arrivals.note(r, hasNews || hasWrite || waitsForPods(&step, seen))
 	if !hasWrite {
 		c.refusals.forget(key)
+		c.backlog.note(key, seen.Lags)
+		return step.WakeAt, nil
+	}
+	if needsPlace(r, seen, step.Action) && !c.backlog.takePlace(key) {
 		return step.WakeAt, nil
 	}
 	// A pause or an abort that the cache has yet to see must not be overrun. A write of the status has shown that the
@@ -106,6 +112,7 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 	}
 	err = driver.Apply(ctx, c.kube, executor, snapshot, step.Action)
 	c.refusals.note(r, step.Action, err)
+	c.backlog.note(key, seen.CanLag && loop.Real(err) == nil)
 	return step.WakeAt, err
 }
 
@@ -198,4 +205,5 @@ func (c *reconciler) forget(key types.NamespacedName) {
 	c.checks.Forget(key)
 	c.refusals.forget(key)
 	c.ownWrites.forget(key)
+	c.backlog.note(key, false)
 }

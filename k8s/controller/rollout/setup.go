@@ -81,8 +81,9 @@ func Add(mgr manager.Manager, kube client.Client, o Options) error {
 		retention:       o.Retention,
 		systemNamespace: o.SystemNamespace,
 	}
+	wakeRollout := func(key types.NamespacedName) { rolloutQueue.add(key, 0) }
 	// A check that finishes needs a look at its rollout or group.
-	rolloutChecks, err := checks.NewRunner(o.Checks, func(key types.NamespacedName) { rolloutQueue.add(key, 0) })
+	rolloutChecks, err := checks.NewRunner(o.Checks, wakeRollout)
 	if err != nil {
 		return err
 	}
@@ -92,7 +93,7 @@ func Add(mgr manager.Manager, kube client.Client, o Options) error {
 	}
 	return errors.Join(
 		loop.Add(mgr, "rollout", workers, both.starting(&rolloutQueue, both.watchRollouts),
-			&reconciler{environment: both, checks: rolloutChecks}),
+			&reconciler{environment: both, checks: rolloutChecks, backlog: newBacklog(wakeRollout)}),
 		loop.Add(mgr, "rolloutgroup", groupWorkers, both.starting(&groupQueue, watchGroups),
 			&groupReconciler{environment: both, checks: groupChecks}),
 	)

@@ -35,6 +35,8 @@ type Observation struct {
 	StableBroken bool
 	// Rejects is true if a rollback leaves an applied template in the spec, where it starts nothing.
 	Rejects bool
+	// TakesOver is true if the rollout's hold has replaced another.
+	TakesOver bool
 	// SupersededBy names the rollout that has taken the target over. There is an Obstacle too.
 	SupersededBy string
 
@@ -58,6 +60,8 @@ type Observation struct {
 
 	// Current is true when Kubernetes has acted on the target's latest spec. Nothing succeeds without it.
 	Current bool
+	// CanLag is true for a kind that reports Lags: that the target is in a queue of Kubernetes' own controllers.
+	CanLag, Lags bool
 	// Parked is true when the target stands still on the new template and reports its true availability.
 	Parked bool
 	// Reverting is true while the previous template is in place: in a rollback, at size 0, and while a spread is
