@@ -27,7 +27,7 @@ type backlog struct {
 }
 
 type namespaceBacklog struct {
-	// places has the rollouts whose last write Kubernetes has yet to act on, and those that are about to make their first.
+	// places has the rollouts whose last write Kubernetes has yet to act on, and those about to make their first.
 	places sets.Set[string]
 	// line has those that wait for a place, the longest first.
 	line []string
