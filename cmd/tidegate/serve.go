@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"runtime"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -26,6 +27,9 @@ func (o *serveOptions) serve(ctx context.Context) error {
 	}
 	if err := o.checkKubeconfig(); err != nil {
 		return err
+	}
+	if !o.profiles {
+		runtime.MemProfileRate = 0 // Go samples allocations in any program that links pprof.
 	}
 	traces, err := telemetry.NewTraces(ctx, o.otlpEndpoint, version)
 	if err != nil {

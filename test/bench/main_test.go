@@ -35,7 +35,10 @@ func admin(r *rig.Rig, server *rig.Server) *rig.Client { return server.As(r.Toke
 func serve(b *testing.B, r *rig.Rig, args ...string) *rig.Server {
 	binary, err := rig.Binary()
 	rig.Must(b, err)
-	server, err := r.ServeInOne(binary, append(args, "--profiles")...)
+	if profileFolder != "" {
+		args = append(args, "--profiles")
+	}
+	server, err := r.ServeInOne(binary, args...)
 	rig.Must(b, err)
 	go profile(b, server)
 	return server
