@@ -72,7 +72,7 @@ func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case apierrors.IsNotFound(err):
 		c.members.Forget(request.Name)
 	case err != nil:
-		connectErr = err
+		return reconcile.Result{}, err // Without the Cluster, the Secret in use would be swept too.
 	default:
 		connectErr = c.connect(ctx, &cluster)
 	}
