@@ -2,12 +2,12 @@ package policy
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"tidegate.dev/tidegate/internal/rules"
+	"tidegate.dev/tidegate/internal/wake"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/condition"
 )
@@ -30,18 +30,13 @@ func nextFreezeChange(policy *v1alpha1.RolloutPolicy, now time.Time) time.Time {
 	if policy.Spec.Rules == nil {
 		return time.Time{}
 	}
-	var changes []time.Time
+	var next time.Time
 	for _, freeze := range policy.Spec.Rules.Freezes {
 		change := freeze.End(now)
 		if change.IsZero() {
 			change = freeze.NextStart(now)
 		}
-		if !change.IsZero() {
-			changes = append(changes, change)
-		}
+		next = wake.Earliest(next, change)
 	}
-	if len(changes) == 0 {
-		return time.Time{}
-	}
-	return slices.MinFunc(changes, time.Time.Compare)
+	return next
 }
