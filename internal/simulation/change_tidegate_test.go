@@ -100,7 +100,7 @@ func (h *changeHistory) keepStable(ctx context.Context, cached client.Object, ex
 	if workload.HoldOf(cached).HandedBack {
 		from = from.WithLiveTarget(h.store)
 	}
-	snapshot, action, err := h.driver.GatherRejected(ctx, from, h.target.kind(), cached, h.store.now)
+	snapshot, action, err := h.driver.GatherRejected(ctx, from, cached, h.store.now)
 	if snapshot == nil || snapshot.Plan(action) == nil {
 		return err
 	}

@@ -272,7 +272,7 @@ func (h *daemonHistory) reconcileIntercepted(faults bool) {
 		from = from.WithLiveTarget(h.store)
 	}
 	ctx := context.Background()
-	snapshot, action, err := h.driver.GatherRejected(ctx, from, daemonTarget.Kind, cached, h.store.now)
+	snapshot, action, err := h.driver.GatherRejected(ctx, from, cached, h.store.now)
 	if snapshot != nil && snapshot.Plan(action) != nil {
 		err = driver.Apply(ctx, h.store, h.newExecutor(faults && h.chance(20)), snapshot, action)
 	}

@@ -30,7 +30,6 @@ const workers = 4
 
 // reconciler works on the workloads of one kind.
 type reconciler struct {
-	kind   v1alpha1.TargetKind
 	driver workload.Driver
 	cache  client.Reader
 	// kube has no cache.
@@ -42,7 +41,7 @@ type reconciler struct {
 func Add(mgr manager.Manager, kube client.Client) error {
 	for name, d := range drivers.Workloads() {
 		row, _ := kind.Of(name)
-		c := &reconciler{kind: name, driver: d, cache: mgr.GetCache(), kube: kube}
+		c := &reconciler{driver: d, cache: mgr.GetCache(), kube: kube}
 		if err := loop.Add(mgr, "intercept-"+row.Resource, workers, c.watch, c); err != nil {
 			return err
 		}
@@ -57,7 +56,7 @@ func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed w
 			changed(key, within)
 		}
 	}
-	d, err := drivers.Of(c.kind)
+	d, err := drivers.Of(c.driver.Kind())
 	if err != nil {
 		return err
 	}
@@ -65,7 +64,7 @@ func (c *reconciler) watch(ctx context.Context, informers cache.Cache, changed w
 		return err
 	}
 	rolloutChanged := func(object client.Object) {
-		if r := object.(*v1alpha1.Rollout); r.Spec.TemplateChange != "" && r.Spec.Target.Kind == c.kind {
+		if r := object.(*v1alpha1.Rollout); r.Spec.TemplateChange != "" && r.Spec.Target.Kind == c.driver.Kind() {
 			ifIntercepted(types.NamespacedName{Namespace: r.Namespace, Name: r.Spec.Target.Name}, 0)
 		}
 	}
@@ -95,7 +94,7 @@ func (c *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 // createRollout makes the Rollout that a hold calls for, unless it exists.
 func (c *reconciler) createRollout(ctx context.Context, cached client.Object) error {
-	r := intercept.RolloutFor(c.kind, cached)
+	r := intercept.RolloutFor(c.driver.Kind(), cached)
 	if r == nil {
 		return nil
 	}
@@ -108,7 +107,7 @@ func (c *reconciler) createRollout(ctx context.Context, cached client.Object) er
 	if live == nil {
 		return err
 	}
-	r = intercept.RolloutFor(c.kind, live)
+	r = intercept.RolloutFor(c.driver.Kind(), live)
 	if r == nil {
 		return nil
 	}
@@ -125,7 +124,7 @@ func (c *reconciler) keepStable(ctx context.Context, object client.Object) (wake
 		// To lift the hold needs managedFields, which the cache drops.
 		from = from.WithLiveTarget(c.kube)
 	}
-	snapshot, action, err := c.driver.GatherRejected(ctx, from, c.kind, object, time.Now())
+	snapshot, action, err := c.driver.GatherRejected(ctx, from, object, time.Now())
 	if snapshot == nil {
 		return time.Time{}, err
 	}

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/internal/kube/optional"
@@ -25,9 +24,6 @@ type Driver struct{ workload.Driver }
 // New returns the driver.
 func New() Driver { return Driver{workload.Driver{Type: objectType{}}} }
 
-// Kind implements driver.Driver.
-func (Driver) Kind() v1alpha1.TargetKind { return v1alpha1.KindCloneSet }
-
 // Index implements driver.Driver.
 func (Driver) Index(ctx context.Context, informers cache.Cache) error {
 	return optional.IgnoreUnknown(read.Inform(ctx, informers, &kruise.CloneSet{}))
@@ -35,18 +31,12 @@ func (Driver) Index(ctx context.Context, informers cache.Cache) error {
 
 // Watch implements driver.Driver.
 func (d Driver) Watch(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
-	return optional.IgnoreUnknown(d.WatchWithPods(ctx, informers, d.Kind(), changed))
-}
-
-// GatherRelease implements driver.Driver.
-func (d Driver) GatherRelease(
-	ctx context.Context, kube client.Reader, key client.ObjectKey, keep bool,
-) (*driver.Release, error) {
-	return d.GatherReleaseOf(ctx, kube, d.Kind(), key, keep)
+	return optional.IgnoreUnknown(d.WatchWithPods(ctx, informers, changed))
 }
 
 type objectType struct{}
 
+func (objectType) Kind() v1alpha1.TargetKind            { return v1alpha1.KindCloneSet }
 func (objectType) New() client.Object                   { return &kruise.CloneSet{} }
 func (objectType) NewList() client.ObjectList           { return &kruise.CloneSetList{} }
 func (objectType) Wrap(o client.Object) workload.Object { return object{o.(*kruise.CloneSet)} }

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/watch"
@@ -26,9 +25,6 @@ type Driver struct{ workload.Driver }
 
 // New returns the driver.
 func New() Driver { return Driver{workload.Driver{Type: objectType{}}} }
-
-// Kind implements driver.Driver.
-func (Driver) Kind() v1alpha1.TargetKind { return v1alpha1.KindDaemonSet }
 
 // Index implements driver.Driver.
 func (Driver) Index(ctx context.Context, informers cache.Cache) error {
@@ -52,16 +48,9 @@ func (d Driver) Watch(ctx context.Context, informers cache.Cache, changed watch.
 		return nodeDiffers(before.(*corev1.Node), after.(*corev1.Node))
 	}
 	return errors.Join(
-		d.WatchWithPods(ctx, informers, d.Kind(), changed, &appsv1.ControllerRevision{}),
+		d.WatchWithPods(ctx, informers, changed, &appsv1.ControllerRevision{}),
 		watch.OnDifference(ctx, informers, &corev1.Node{}, differs, reportHeld),
 	)
-}
-
-// GatherRelease implements driver.Driver.
-func (d Driver) GatherRelease(
-	ctx context.Context, kube client.Reader, key client.ObjectKey, keep bool,
-) (*driver.Release, error) {
-	return d.GatherReleaseOf(ctx, kube, d.Kind(), key, keep)
 }
 
 type objectType struct {
@@ -69,6 +58,7 @@ type objectType struct {
 	nodes []*corev1.Node
 }
 
+func (objectType) Kind() v1alpha1.TargetKind            { return v1alpha1.KindDaemonSet }
 func (objectType) New() client.Object                   { return &appsv1.DaemonSet{} }
 func (objectType) NewList() client.ObjectList           { return &appsv1.DaemonSetList{} }
 func (objectType) Wrap(o client.Object) workload.Object { return object{o.(*appsv1.DaemonSet)} }

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/deployment/site"
 	"tidegate.dev/tidegate/internal/driver/route"
 	"tidegate.dev/tidegate/internal/driver/workload"
@@ -32,9 +31,6 @@ type Driver struct{ workload.Driver }
 
 // New returns the driver.
 func New() Driver { return Driver{workload.Driver{Type: objectType{}}} }
-
-// Kind implements driver.Driver.
-func (Driver) Kind() v1alpha1.TargetKind { return v1alpha1.KindDeployment }
 
 // Index implements driver.Driver.
 func (Driver) Index(ctx context.Context, informers cache.Cache) error {
@@ -60,15 +56,9 @@ func (Driver) Watch(ctx context.Context, informers cache.Cache, changed watch.Ch
 	)
 }
 
-// GatherRelease implements driver.Driver.
-func (d Driver) GatherRelease(
-	ctx context.Context, kube client.Reader, key client.ObjectKey, keep bool,
-) (*driver.Release, error) {
-	return d.GatherReleaseOf(ctx, kube, d.Kind(), key, keep)
-}
-
 type objectType struct{}
 
+func (objectType) Kind() v1alpha1.TargetKind            { return v1alpha1.KindDeployment }
 func (objectType) New() client.Object                   { return &appsv1.Deployment{} }
 func (objectType) NewList() client.ObjectList           { return &appsv1.DeploymentList{} }
 func (objectType) Wrap(o client.Object) workload.Object { return object{o.(*appsv1.Deployment)} }

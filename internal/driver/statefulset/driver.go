@@ -24,9 +24,6 @@ type Driver struct{ workload.Driver }
 // New returns the driver.
 func New() Driver { return Driver{workload.Driver{Type: objectType{}}} }
 
-// Kind implements driver.Driver.
-func (Driver) Kind() v1alpha1.TargetKind { return v1alpha1.KindStatefulSet }
-
 // Index implements driver.Driver.
 func (Driver) Index(ctx context.Context, informers cache.Cache) error {
 	return read.Inform(ctx, informers, &appsv1.StatefulSet{})
@@ -34,14 +31,14 @@ func (Driver) Index(ctx context.Context, informers cache.Cache) error {
 
 // Watch implements driver.Driver.
 func (d Driver) Watch(ctx context.Context, informers cache.Cache, changed watch.Changed) error {
-	return d.WatchWithPods(ctx, informers, d.Kind(), changed)
+	return d.WatchWithPods(ctx, informers, changed)
 }
 
-// GatherRelease implements driver.Driver.
+// GatherRelease adds a warning to what every workload says.
 func (d Driver) GatherRelease(
 	ctx context.Context, kube client.Reader, key client.ObjectKey, keep bool,
 ) (*driver.Release, error) {
-	release, err := d.GatherReleaseOf(ctx, kube, d.Kind(), key, keep)
+	release, err := d.Driver.GatherRelease(ctx, kube, key, keep)
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +48,7 @@ func (d Driver) GatherRelease(
 
 type objectType struct{}
 
+func (objectType) Kind() v1alpha1.TargetKind            { return v1alpha1.KindStatefulSet }
 func (objectType) New() client.Object                   { return &appsv1.StatefulSet{} }
 func (objectType) NewList() client.ObjectList           { return &appsv1.StatefulSetList{} }
 func (objectType) Wrap(o client.Object) workload.Object { return object{o.(*appsv1.StatefulSet)} }

@@ -19,6 +19,9 @@ type Driver struct{ Type Type }
 // Workload returns the shared part, by which callers tell the driver of a workload from others.
 func (d Driver) Workload() Driver { return d }
 
+// Kind implements driver.Driver.
+func (d Driver) Kind() v1alpha1.TargetKind { return d.Type.Kind() }
+
 // Gather implements driver.Driver.
 func (d Driver) Gather(ctx context.Context, from read.Source, query driver.Query) (driver.Snapshot, error) {
 	return d.GatherSnapshot(ctx, from, query)

@@ -61,9 +61,9 @@ func (s *Snapshot) reject() write.Write {
 // GatherRejected reads a workload that has a rejected template, and returns the action that keeps its pods stable.
 // The snapshot is nil if it has no such template any more.
 func (d Driver) GatherRejected(
-	ctx context.Context, from read.Source, kind v1alpha1.TargetKind, workload client.Object, now time.Time,
+	ctx context.Context, from read.Source, workload client.Object, now time.Time,
 ) (*Snapshot, rollout.Action, error) {
-	s, err := d.GatherSnapshot(ctx, from, driver.Query{Rollout: standIn(kind, workload), Now: now})
+	s, err := d.GatherSnapshot(ctx, from, driver.Query{Rollout: standIn(d.Kind(), workload), Now: now})
 	if err != nil || s.Hold == nil || !s.Hold.Rejected {
 		return nil, rollout.Action{}, err
 	}

@@ -16,11 +16,11 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// GatherReleaseOf is driver.Driver's GatherRelease for a workload of the given kind.
-func (d Driver) GatherReleaseOf(
-	ctx context.Context, kube client.Reader, kind v1alpha1.TargetKind, key client.ObjectKey, keep bool,
+// GatherRelease implements driver.Driver.
+func (d Driver) GatherRelease(
+	ctx context.Context, kube client.Reader, key client.ObjectKey, keep bool,
 ) (*driver.Release, error) {
-	holder, err := d.gatherHolder(ctx, kube, key.Namespace, v1alpha1.Target{Kind: kind, Name: key.Name})
+	holder, err := d.gatherHolder(ctx, kube, key.Namespace, v1alpha1.Target{Kind: d.Kind(), Name: key.Name})
 	if err != nil {
 		return nil, err
 	}

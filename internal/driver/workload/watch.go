@@ -10,17 +10,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/kube/watch"
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-// WatchWithPods is driver.Driver's Watch for a workload of the given kind that owns its pods itself. Owned are
-// the other types of which it controls objects that Gather reads.
+// WatchWithPods is driver.Driver's Watch for a workload that owns its pods itself. Owned has the other types of its
+// objects that Gather reads.
 func (d Driver) WatchWithPods(
-	ctx context.Context, informers cache.Cache, kind v1alpha1.TargetKind, changed watch.Changed, owned ...client.Object,
+	ctx context.Context, informers cache.Cache, changed watch.Changed, owned ...client.Object,
 ) error {
 	report := func(object client.Object) { changed(client.ObjectKeyFromObject(object), 0) }
 	reportOwner := func(object client.Object) {
-		if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owner.Kind == string(kind) {
+		if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owner.Kind == string(d.Kind()) {
 			changed(client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}, 0)
 		}
 	}

@@ -16,11 +16,14 @@ import (
 	"tidegate.dev/tidegate/internal/kube/ownership"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
 // Type makes the values of one kind of workload.
 type Type interface {
+	// Kind is the name of its row in package kind.
+	Kind() v1alpha1.TargetKind
 	// New returns an empty object, and NewList an empty list, for a client to read into.
 	New() client.Object
 	NewList() client.ObjectList
