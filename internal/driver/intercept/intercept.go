@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
@@ -59,7 +58,7 @@ type admission struct {
 // call starts afresh from the stored workload, and takes from an earlier one only what that has overwritten.
 func Admit(w Write) (Verdict, error) {
 	a := admission{Write: w, applied: ownership.AppliedBy(w.Sent.GetManagedFields(), w.Manager)}
-	a.Object = copyOf(w.Type, w.Sent)
+	a.Object = workload.DeepCopy(w.Type, w.Sent)
 	if w.Manager == write.FieldManager {
 		a.admitOwnWrite()
 		return a.Verdict, nil
@@ -83,7 +82,7 @@ func (a *admission) resume(hold *workload.Hold) {
 	a.firstPass = hold
 	if hold.Pending && hold.Reverted && hold.Rollout != a.lastID() {
 		// That call has put the previous template in the place of the sent one.
-		a.Sent = copyOf(a.Type, a.Sent)
+		a.Sent = workload.DeepCopy(a.Type, a.Sent)
 		hold.Wanted.DeepCopyInto(a.Sent.Template())
 		hold.Wanted.DeepCopyInto(a.Object.Template())
 	}
@@ -296,8 +295,4 @@ func (a *admission) holder() string { return a.Stored.GetAnnotations()[v1alpha1.
 
 func (a *admission) target() v1alpha1.Target {
 	return v1alpha1.Target{Kind: a.Kind, Name: a.Stored.GetName()}
-}
-
-func copyOf(kind workload.Type, object workload.Object) workload.Object {
-	return kind.Wrap(object.Unwrap().DeepCopyObject().(client.Object))
 }

@@ -70,7 +70,7 @@ func withKeysOf(into, from map[string]string, keys ...string) map[string]string 
 
 // CallAgain changes the hold that the webhook has just made, if that asks for a last call.
 func CallAgain(w Write) workload.Object {
-	object := copyOf(w.Type, w.Sent)
+	object := workload.DeepCopy(w.Type, w.Sent)
 	made := workload.HoldOf(object)
 	if made != nil && made.Admitted == w.Stored.GetResourceVersion() && made.LastCall == workload.LastCallWanted {
 		hold := *made

@@ -9,7 +9,7 @@ import (
 
 // AdmitStatus returns what to store for a write of a workload's status. Tidegate's own pass as they are.
 func AdmitStatus(w Write, now time.Time) workload.Object {
-	result := copyOf(w.Type, w.Sent)
+	result := workload.DeepCopy(w.Type, w.Sent)
 	if hold := workload.HoldOf(w.Stored); hold != nil && hold.IsIntercepted() && w.Manager != write.FieldManager {
 		result.ShowHold(w.Stored, hold, now)
 	}

@@ -148,7 +148,7 @@ func (s *Snapshot) gatherPredecessor(ctx context.Context, from read.Source) erro
 }
 
 func (s *Snapshot) gatherRevisions(ctx context.Context, kube client.Reader, workload Object) (err error) {
-	s.revisions, err = Driver{s.kind}.Revisions(ctx, kube, workload)
+	s.revisions, err = Driver{s.objectType}.Revisions(ctx, kube, workload)
 	s.hasRevisions = err == nil
 	return err
 }
@@ -181,7 +181,7 @@ func (s *Snapshot) mayMistakeStable() bool {
 
 // gatherAgain reads everything from kube-apiserver, because the pods decide which revision is the stable one.
 func (s *Snapshot) gatherAgain(ctx context.Context, kube client.Reader) (*Snapshot, error) {
-	live, err := Driver{s.kind}.GatherSnapshot(ctx, read.Live(kube), s.Query)
+	live, err := Driver{s.objectType}.GatherSnapshot(ctx, read.Live(kube), s.Query)
 	if err != nil {
 		return nil, err
 	}

@@ -23,8 +23,8 @@ type Snapshot struct {
 	Hold *Hold
 	Seen rollout.Observation
 
-	kind      Type
-	mechanism Mechanism
+	objectType Type
+	mechanism  Mechanism
 	// claimed is the hold as the rollout's status records it, or nil before the claim.
 	claimed *Hold
 	pods    []podstatus.Pod
@@ -51,7 +51,7 @@ type Snapshot struct {
 	tidied int
 }
 
-func newSnapshot(kind Type, query driver.Query) (*Snapshot, error) {
+func newSnapshot(objectType Type, query driver.Query) (*Snapshot, error) {
 	templates, err := driver.ClaimedTemplates(query.Rollout)
 	if err != nil {
 		return nil, err
@@ -60,8 +60,8 @@ func newSnapshot(kind Type, query driver.Query) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Query: query, Templates: templates, kind: kind, claimed: claimed}
-	s.mechanism = kind.NewMechanism(s)
+	s := &Snapshot{Query: query, Templates: templates, objectType: objectType, claimed: claimed}
+	s.mechanism = objectType.NewMechanism(s)
 	return s, nil
 }
 

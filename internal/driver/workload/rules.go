@@ -46,11 +46,7 @@ func (s *Snapshot) FollowUp(action rollout.Action, last write.Result) (write.Wri
 }
 
 // Copy returns a copy of the workload, to be edited.
-func (s *Snapshot) Copy() Object { return s.copyOf(s.Object) }
-
-func (s *Snapshot) copyOf(object Object) Object {
-	return s.kind.Wrap(object.Unwrap().DeepCopyObject().(client.Object))
-}
+func (s *Snapshot) Copy() Object { return DeepCopy(s.objectType, s.Object) }
 
 // Steer returns the write that stores a copy of the workload whose borrowed fields have been edited, with the hold.
 // The hold's Reverted picks the template.
@@ -87,7 +83,7 @@ func (s *Snapshot) storeFor(rollout string, edited Object, hold Hold, required w
 	hold.Applied = new(edited.Borrowed())
 
 	withGeneration := func(generation int64) client.Object {
-		marked := s.copyOf(edited)
+		marked := DeepCopy(s.objectType, edited)
 		hold.Generation = generation
 		Mark(marked, rollout, &hold)
 		return marked.Unwrap()

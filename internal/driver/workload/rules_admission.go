@@ -24,7 +24,7 @@ func (s *Snapshot) tryTemplate(template *corev1.PodTemplateSpec) write.Write {
 
 // learnAdmitted takes in the result of tryTemplate.
 func (s *Snapshot) learnAdmitted(trial write.Result) error {
-	sent := s.kind.Wrap(trial.Write.(write.Patch).After).Template()
+	sent := s.objectType.Wrap(trial.Write.(write.Patch).After).Template()
 	isPrevious := driver.Equal(sent, s.Previous)
 	switch {
 	case !isPrevious && write.IsRefusal(trial.Err):
@@ -32,9 +32,9 @@ func (s *Snapshot) learnAdmitted(trial write.Result) error {
 	case trial.Err != nil:
 		return trial.Err
 	case isPrevious:
-		s.admitted.previous = s.kind.Wrap(trial.Stored).Template()
+		s.admitted.previous = s.objectType.Wrap(trial.Stored).Template()
 	default:
-		s.admitted.next = s.kind.Wrap(trial.Stored).Template()
+		s.admitted.next = s.objectType.Wrap(trial.Stored).Template()
 	}
 	return nil
 }
@@ -49,8 +49,8 @@ func (s *Snapshot) noteIfRewritten(last write.Result) write.Write {
 	if !cameFromSteer {
 		return nil
 	}
-	stored := s.kind.Wrap(last.Stored)
-	if driver.Equal(stored.Template(), s.kind.Wrap(patch.After).Template()) {
+	stored := s.objectType.Wrap(last.Stored)
+	if driver.Equal(stored.Template(), s.objectType.Wrap(patch.After).Template()) {
 		return nil
 	}
 	storedHold := ReadHold(stored, s.Rollout.HoldID())
@@ -65,14 +65,14 @@ func (s *Snapshot) noteIfRewritten(last write.Result) write.Write {
 		setHoldAnnotation(edited, &hold)
 		return write.Patch{Before: stored.Unwrap(), After: edited.Unwrap(), If: required}
 	}
-	onlyNote := note(s.copyOf(stored), write.SameHoldAnnotation)
+	onlyNote := note(DeepCopy(s.objectType, stored), write.SameHoldAnnotation)
 	if storedHold.Reverted {
 		return onlyNote
 	}
 	// Admission may make yet another new template of this write, for which Kubernetes would start further pods.
 	borrowed := stored.Borrowed()
 	borrowed.Paused = true
-	paused := s.copyOf(stored)
+	paused := DeepCopy(s.objectType, stored)
 	paused.SetBorrowed(borrowed)
 	noteAndPause := note(paused, write.SameSpecAndHold)
 	noteAndPause.Otherwise = &onlyNote

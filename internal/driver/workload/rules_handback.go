@@ -52,7 +52,7 @@ func (s *Snapshot) continueHandBack(last write.Result) (write.Write, error) {
 		if last.Err != nil {
 			return nil, last.Err
 		}
-		s.Object = s.kind.Wrap(last.Stored)
+		s.Object = s.objectType.Wrap(last.Stored)
 		s.Hold = HoldOf(patch.After)
 		if !s.Hold.HandedBack {
 			return nil, nil // The workload stays held, for an applied template.

@@ -125,7 +125,7 @@ func (s *Snapshot) releaseWithRoute(action rollout.Action) write.Write {
 func (s *Snapshot) confirmWithRoute(
 	ctx context.Context, kube client.Reader, action rollout.Action,
 ) (driver.Planner, error) {
-	live, err := Driver{s.kind}.GatherSnapshot(ctx, read.Live(kube), s.Query)
+	live, err := Driver{s.objectType}.GatherSnapshot(ctx, read.Live(kube), s.Query)
 	if err != nil {
 		return nil, err
 	}

@@ -155,3 +155,8 @@ type Partitioned interface {
 	// KeptByPartition returns how many of the outdated pods it keeps from the template that stays after a hand-back.
 	KeptByPartition(stays *corev1.PodTemplateSpec, outdated int32) int32
 }
+
+// DeepCopy returns a copy of a workload of that type.
+func DeepCopy(t Type, object Object) Object {
+	return t.Wrap(object.Unwrap().DeepCopyObject().(client.Object))
+}
