@@ -189,7 +189,7 @@ func (m *mechanism) WhyNotThisChange() string {
 		policy = hold.Original.UpdatePolicy
 	}
 	switch {
-	case policy == kruise.InPlaceOnly && spec.MaxUnavailable != nil && isZero(*spec.MaxUnavailable):
+	case policy == kruise.InPlaceOnly && spec.MaxUnavailable != nil && batch.IsZero(*spec.MaxUnavailable):
 		return "is InPlaceOnly and cannot surge, so maxUnavailable must be at least 1"
 	case spec.Restart && policy == kruise.InPlaceOnly:
 		return "is InPlaceOnly, and a restart has to make its pods again"

@@ -9,6 +9,7 @@ import (
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/internal/kube/write"
+	"tidegate.dev/tidegate/k8s/plan/batch"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
@@ -82,7 +83,7 @@ func (m *mechanism) budgets(own strategy) (surge, unavailable amount) {
 	if own.policy != kruise.InPlaceOnly {
 		return surge, unavailable
 	}
-	if isZero(unavailable) {
+	if batch.IsZero(unavailable) {
 		unavailable = intstr.FromInt32(1)
 	}
 	return amount{}, unavailable

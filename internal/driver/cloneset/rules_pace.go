@@ -164,5 +164,3 @@ func unavailableFor(surge, unavailable amount, size int32) amount {
 	}
 	return intstr.FromInt32(budget.Unavailable)
 }
-
-func isZero(budget amount) bool { return batch.RoundUp(budget, 100) == 0 }

@@ -37,7 +37,7 @@ func (o object) CheckBorrowed() error {
 		return errors.New("spec.updateStrategy.rollingUpdate.maxSurge must be a count, or from 0% to 100%")
 	case !workload.IsBudget(unavailable) || workload.IsAboveAll(unavailable):
 		return errors.New("spec.updateStrategy.rollingUpdate.maxUnavailable must be a count, or from 0% to 100%")
-	case (batch.RoundUp(surge, 100) == 0) == (batch.RoundUp(unavailable, 100) == 0):
+	case batch.IsZero(surge) == batch.IsZero(unavailable):
 		return errors.New("exactly one of maxSurge and maxUnavailable in spec.updateStrategy.rollingUpdate must be 0")
 	}
 	return nil

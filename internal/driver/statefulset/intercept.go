@@ -70,7 +70,7 @@ func (o object) CheckBorrowed() error {
 		return errors.New("spec.updateStrategy.rollingUpdate.partition cannot be negative")
 	}
 	unavailable := ptr.Deref(strategy.RollingUpdate.MaxUnavailable, intstr.FromInt32(1))
-	if !workload.IsBudget(unavailable) || workload.IsAboveAll(unavailable) || batch.RoundUp(unavailable, 100) == 0 {
+	if !workload.IsBudget(unavailable) || workload.IsAboveAll(unavailable) || batch.IsZero(unavailable) {
 		return errors.New("spec.updateStrategy.rollingUpdate.maxUnavailable must be at least 1, or from 1% to 100%")
 	}
 	return nil

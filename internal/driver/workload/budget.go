@@ -18,7 +18,7 @@ func IsBudget(value intstr.IntOrString) bool {
 
 // AreBothZero is true for any mix of 0 and "0%".
 func AreBothZero(surge, unavailable intstr.IntOrString) bool {
-	return batch.RoundUp(surge, 100) == 0 && batch.RoundUp(unavailable, 100) == 0
+	return batch.IsZero(surge) && batch.IsZero(unavailable)
 }
 
 // ResolveBudgets takes each budget from the rollout, or else from the workload. If that makes two zeros, the one that

@@ -37,6 +37,9 @@ func RoundUp(amount intstr.IntOrString, size int32) int32 { return resolve(amoun
 // RoundDown resolves a count or a percentage of size, rounding down.
 func RoundDown(amount intstr.IntOrString, size int32) int32 { return resolve(amount, size, false) }
 
+// IsZero reports whether an amount is 0 or "0%", and so no pod at any size.
+func IsZero(amount intstr.IntOrString) bool { return RoundUp(amount, 100) == 0 }
+
 func resolve(amount intstr.IntOrString, size int32, up bool) int32 {
 	// The schema refuses a malformed percentage. Reading one as 0 would move nothing.
 	pods, _ := intstr.GetScaledValueFromIntOrPercent(&amount, int(size), up)

@@ -220,7 +220,7 @@ func (s *State) parked() Steering {
 	above := s.all().Want - s.Size
 	parked := Steering{Reverted: s.Reverted, Paused: true, MaxSurge: s.surge(above), MaxUnavailable: s.OwnUnavailable}
 	parked.Blind = s.mustStayBlind()
-	if above <= 0 && batch.RoundUp(s.OwnUnavailable, 100) == 0 {
+	if above <= 0 && batch.IsZero(s.OwnUnavailable) {
 		parked.MaxUnavailable = intstr.FromInt32(1)
 	}
 	return parked
