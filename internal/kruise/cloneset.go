@@ -6,6 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
+
+	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
 // The ways in which a CloneSet updates a pod.
@@ -200,4 +202,14 @@ func (c *CloneSet) SetPace(pace Pace) {
 		strategy.RollingUpdate = &RollingUpdate{}
 	}
 	pace.DeepCopyInto(&strategy.RollingUpdate.Pace)
+}
+
+// KeptByPartition returns how many pods a partition keeps on other revisions than the template's, which may be more
+// than the size. OpenKruise rounds a percentage up, but lets any less than 100% update one pod of several.
+func KeptByPartition(partition intstr.IntOrString, size int32) int32 {
+	kept := batch.RoundUp(partition, size)
+	if kept == size && size > 1 && partition.Type == intstr.String && partition != batch.Percent(100) {
+		return size - 1
+	}
+	return kept
 }

@@ -3,6 +3,7 @@ package cloneset
 import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"tidegate.dev/tidegate/internal/kruise"
 	"tidegate.dev/tidegate/k8s/plan/batch"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
@@ -142,13 +143,9 @@ func (s *state) partition(to move) amount {
 	return intstr.FromInt32(to.keep)
 }
 
-// keptBy resolves a partition as OpenKruise does: it rounds up, but any less than 100% leaves one pod of several out.
+// keptBy returns how many pods a partition of so many percent keeps.
 func (s *state) keptBy(percent int) int32 {
-	kept := batch.RoundUp(batch.Percent(percent), s.size)
-	if percent < 100 && s.size > 1 {
-		return min(kept, s.size-1)
-	}
-	return kept
+	return kruise.KeptByPartition(batch.Percent(percent), s.size)
 }
 
 // unavailableFor returns the maxUnavailable by which OpenKruise keeps to a budget. Without a surge it rounds a

@@ -7,7 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tidegate.dev/tidegate/internal/kruise"
@@ -92,18 +91,13 @@ func (s *state) poolTemplate() *corev1.PodTemplateSpec {
 	return cmp.Or(s.stable, s.current, &s.set.Spec.Template)
 }
 
-// partition returns how many pods are to stay on other revisions than the template's. OpenKruise rounds a percentage
-// up, but lets any less than 100% update one pod of several.
+// partition returns how many pods are to stay on other revisions than the template's.
 func (s *state) partition() int32 {
 	wanted, size := s.set.Pace().Partition, s.set.Size()
 	if wanted == nil {
 		return 0
 	}
-	kept := batch.RoundUp(*wanted, size)
-	if kept == size && size > 1 && wanted.Type == intstr.String && wanted.StrVal != "100%" {
-		return size - 1
-	}
-	return min(kept, size)
+	return min(kruise.KeptByPartition(*wanted, size), size)
 }
 
 // podSets returns the pods of the template's revision, and all the others.
