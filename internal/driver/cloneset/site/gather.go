@@ -3,9 +3,7 @@ package site
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -81,11 +79,7 @@ func currentTemplate(ctx context.Context, kube client.Reader, set *kruise.CloneS
 	if err := kube.Get(ctx, key, &revision); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	var patch kruise.CloneSet
-	if err := json.Unmarshal(revision.Data.Raw, &patch); err != nil {
-		return nil, fmt.Errorf("ControllerRevision %s: %w", revision.Name, err)
-	}
-	return &patch.Spec.Template, nil
+	return workload.TemplateOf(&revision)
 }
 
 // Watch reports a CloneSet by its name whenever something changes that Load reads for it.
