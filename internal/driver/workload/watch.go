@@ -5,10 +5,10 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/watch"
 )
 
@@ -19,8 +19,8 @@ func (d Driver) WatchWithPods(
 ) error {
 	report := func(object client.Object) { changed(client.ObjectKeyFromObject(object), 0) }
 	reportOwner := func(object client.Object) {
-		if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owner.Kind == string(d.Kind()) {
-			changed(client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}, 0)
+		if owner, found := read.OwnerKey(object, string(d.Kind())); found {
+			changed(owner, 0)
 		}
 	}
 	return errors.Join(

@@ -92,6 +92,15 @@ func OwnerOf(object metav1.Object) types.UID {
 	return ""
 }
 
+// OwnerKey names an object's controller, if it has one of that kind.
+func OwnerKey(object metav1.Object, kind string) (_ client.ObjectKey, found bool) {
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner == nil || owner.Kind != kind {
+		return client.ObjectKey{}, false
+	}
+	return client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}, true
+}
+
 // RevisionLabel returns the value by which a ReplicaSet's pods are told from those of its Deployment's others.
 func RevisionLabel(set *appsv1.ReplicaSet) string {
 	return set.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]

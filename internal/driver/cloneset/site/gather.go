@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -92,9 +91,5 @@ func cloneSetOf(object client.Object) (_ client.ObjectKey, belongs bool) {
 	if _, isCloneSet := object.(*kruise.CloneSet); isCloneSet {
 		return client.ObjectKeyFromObject(object), true
 	}
-	owner := metav1.GetControllerOfNoCopy(object)
-	if owner == nil || owner.Kind != string(v1alpha1.KindCloneSet) {
-		return client.ObjectKey{}, false
-	}
-	return client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}, true
+	return read.OwnerKey(object, string(v1alpha1.KindCloneSet))
 }

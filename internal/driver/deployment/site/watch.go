@@ -4,10 +4,10 @@ import (
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/watch"
 	"tidegate.dev/tidegate/internal/pools"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
@@ -29,15 +29,10 @@ func DeploymentOf(ctx context.Context, informers client.Reader, object client.Ob
 	if _, isDeployment := object.(*appsv1.Deployment); isDeployment {
 		return client.ObjectKeyFromObject(object), true
 	}
-	owner := metav1.GetControllerOfNoCopy(object)
-	if owner != nil && owner.Kind == "ReplicaSet" {
+	if key, hasSet := read.OwnerKey(object, "ReplicaSet"); hasSet {
 		var set appsv1.ReplicaSet
-		key := client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}
 		_ = informers.Get(ctx, key, &set, client.UnsafeDisableDeepCopy)
-		owner = metav1.GetControllerOfNoCopy(&set)
+		object = &set
 	}
-	if owner == nil || owner.Kind != string(v1alpha1.KindDeployment) {
-		return client.ObjectKey{}, false
-	}
-	return client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}, true
+	return read.OwnerKey(object, string(v1alpha1.KindDeployment))
 }
