@@ -5,6 +5,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,6 +40,22 @@ func BeginSite(
 	}
 	site.Standby, err = standbyPodsFor(ctx, from, namespace, target)
 	return site, err
+}
+
+// PodsOf returns the pods that an owner with that selector controls, in whatever state.
+func PodsOf(
+	ctx context.Context, from read.Source, owner metav1.Object, selector *metav1.LabelSelector,
+) (owned []*corev1.Pod, err error) {
+	var pods corev1.PodList
+	if err := from.ListOwned(ctx, &pods, owner, selector); err != nil {
+		return nil, err
+	}
+	for i := range pods.Items {
+		if pod := &pods.Items[i]; read.OwnerOf(pod) == owner.GetUID() {
+			owned = append(owned, pod)
+		}
+	}
+	return owned, nil
 }
 
 // Surround adds to a site what else in its workload's namespace bears on standby pods.

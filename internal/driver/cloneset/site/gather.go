@@ -54,19 +54,14 @@ func gather(ctx context.Context, from read.Source, set *kruise.CloneSet) (*state
 	if hold := workload.HoldOf(set); hold != nil {
 		seen.stable = &hold.Previous
 	}
-	var pods corev1.PodList
-	if err := from.ListOwned(ctx, &pods, set, set.Spec.Selector); err != nil {
+	var err error
+	seen.pods, err = pools.PodsOf(ctx, from, set, set.Spec.Selector)
+	if err != nil {
 		return nil, err
-	}
-	for i := range pods.Items {
-		if pod := &pods.Items[i]; read.OwnerOf(pod) == set.UID {
-			seen.pods = append(seen.pods, pod)
-		}
 	}
 	if !seen.needsCurrent() {
 		return seen, nil
 	}
-	var err error
 	seen.current, err = currentTemplate(ctx, from.Uncached, set)
 	return seen, err
 }

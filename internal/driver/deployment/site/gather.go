@@ -6,7 +6,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,13 +20,8 @@ import (
 
 // Load reads the site of a Deployment. It stops early where nobody wants standby pods.
 func Load(ctx context.Context, from read.Source, key types.NamespacedName, now time.Time) (*standby.Site, error) {
-	site, err := pools.BeginSite(
-		ctx,
-		from,
-		key.Namespace,
-		v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: key.Name},
-		now,
-	)
+	target := v1alpha1.Target{Kind: v1alpha1.KindDeployment, Name: key.Name}
+	site, err := pools.BeginSite(ctx, from, key.Namespace, target, now)
 	if err != nil {
 		return nil, err
 	}
@@ -93,14 +87,10 @@ func replicaSetsOf(ctx context.Context, from read.Source, deployment *appsv1.Dep
 		if read.OwnerOf(set) != deployment.UID || *set.Spec.Replicas == 0 {
 			continue
 		}
-		var pods corev1.PodList
-		if err := from.ListOwned(ctx, &pods, set, set.Spec.Selector); err != nil {
+		var err error
+		set.Pods, err = pools.PodsOf(ctx, from, set, set.Spec.Selector)
+		if err != nil {
 			return nil, err
-		}
-		for j := range pods.Items {
-			if pod := &pods.Items[j]; read.OwnerOf(pod) == set.UID {
-				set.Pods = append(set.Pods, pod)
-			}
 		}
 		sets = append(sets, set)
 	}
