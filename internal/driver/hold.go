@@ -31,6 +31,9 @@ func IsHeldBy(target metav1.Object, r *v1alpha1.Rollout) bool {
 	return r.HoldID() != "" && target.GetLabels()[v1alpha1.LabelHold] == string(r.HoldID())
 }
 
+// HolderOf returns the rollout's name that Mark has put on a target, or "".
+func HolderOf(target metav1.Object) string { return target.GetAnnotations()[v1alpha1.AnnotationHeldBy] }
+
 // SetHold returns the write that gives a target a rollout's hold with that record, or nil if it has just that.
 // It is all that a rollout writes to a target that has a controller of Tidegate's.
 func SetHold(target client.Object, by *v1alpha1.Rollout, record any) write.Write {

@@ -58,7 +58,7 @@ func Occupied(object metav1.Object, target v1alpha1.Target, claimed bool) *v1alp
 	case deleting:
 		return Obstacle(v1alpha1.ReasonTargetNotFound, "target.name: %s is being deleted.", target)
 	case !claimed && object.GetLabels()[v1alpha1.LabelHold] != "":
-		holder := object.GetAnnotations()[v1alpha1.AnnotationHeldBy]
+		holder := HolderOf(object)
 		return Obstacle(v1alpha1.ReasonTargetBusy,
 			"target: %s is held by rollout %s. Wait for it or abort it; "+
 				"if it is gone, run `tidegate release %s/%s/%s`.",

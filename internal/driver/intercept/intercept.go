@@ -291,7 +291,7 @@ func (a *admission) firstHold(id types.UID) workload.Hold {
 	}
 }
 
-func (a *admission) holder() string { return a.Stored.GetAnnotations()[v1alpha1.AnnotationHeldBy] }
+func (a *admission) holder() string { return driver.HolderOf(a.Stored) }
 
 func (a *admission) target() v1alpha1.Target {
 	return v1alpha1.Target{Kind: a.Kind, Name: a.Stored.GetName()}

@@ -75,7 +75,7 @@ func CallAgain(w Write) workload.Object {
 	if made != nil && made.Admitted == w.Stored.GetResourceVersion() && made.LastCall == workload.LastCallWanted {
 		hold := *made
 		hold.LastCall = workload.LastCallMade
-		workload.Mark(object, object.GetAnnotations()[v1alpha1.AnnotationHeldBy], &hold)
+		workload.Mark(object, driver.HolderOf(object), &hold)
 	}
 	return object
 }

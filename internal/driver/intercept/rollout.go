@@ -3,6 +3,7 @@ package intercept
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
@@ -22,7 +23,7 @@ func RolloutFor(kind v1alpha1.TargetKind, object metav1.Object) *v1alpha1.Rollou
 	spec.Default()
 	r := &v1alpha1.Rollout{Spec: spec, ObjectMeta: metav1.ObjectMeta{
 		Namespace:   object.GetNamespace(),
-		Name:        object.GetAnnotations()[v1alpha1.AnnotationHeldBy],
+		Name:        driver.HolderOf(object),
 		Finalizers:  []string{v1alpha1.RolloutFinalizer},
 		Labels:      map[string]string{v1alpha1.LabelTarget: spec.Target.Digest()},
 		Annotations: map[string]string{v1alpha1.AnnotationCreatedBy: hold.Change.User},

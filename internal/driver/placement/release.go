@@ -41,7 +41,7 @@ func describeRelease(fleet *plan.Fleet, keep bool) *driver.Release {
 	fleet.Observe(stays.Hash, &seen)
 	const consequence = "a server changes %d of its %d clusters by its own strategy, once one runs."
 	return &driver.Release{
-		Rollout:     fleet.Annotations[v1alpha1.AnnotationHeldBy],
+		Rollout:     driver.HolderOf(fleet),
 		Images:      plan.Images(stays.Content),
 		Outdated:    seen.Outdated,
 		Size:        seen.Size,

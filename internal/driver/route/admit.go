@@ -9,7 +9,6 @@ import (
 	"tidegate.dev/tidegate/internal/gateway"
 	"tidegate.dev/tidegate/internal/kube/ownership"
 	"tidegate.dev/tidegate/internal/kube/write"
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
 // writer is Tidegate among a route's field managers.
@@ -46,7 +45,7 @@ func Admit(stored, sent gateway.Route, manager string) (gateway.Route, error) {
 	}
 	admitted, err := gateway.Rewrite(sent, hold, hold)
 	if err != nil {
-		holder := stored.GetAnnotations()[v1alpha1.AnnotationHeldBy]
+		holder := driver.HolderOf(stored)
 		return nil, fmt.Errorf("rollout %s of Tidegate is shifting the requests of this route, and %w", holder, err)
 	}
 	before, _ := stored.Parts()

@@ -50,7 +50,7 @@ func describeRelease(set *v1alpha1.SidecarSet, fleet *sidecar.Fleet, keep bool) 
 	}
 	size := int32(len(fleet.Members))
 	return &driver.Release{
-		Rollout:     set.Annotations[v1alpha1.AnnotationHeldBy],
+		Rollout:     driver.HolderOf(set),
 		Images:      stays.Images(),
 		Outdated:    outdated,
 		Size:        size,

@@ -135,10 +135,7 @@ func (s *Snapshot) gatherPredecessor(ctx context.Context, from read.Source) erro
 		return nil
 	}
 	var holder v1alpha1.Rollout
-	key := client.ObjectKey{
-		Namespace: s.Object.GetNamespace(),
-		Name:      s.Object.GetAnnotations()[v1alpha1.AnnotationHeldBy],
-	}
+	key := client.ObjectKey{Namespace: s.Object.GetNamespace(), Name: driver.HolderOf(s.Object)}
 	if err := from.Targets.Get(ctx, key, &holder); err != nil {
 		return client.IgnoreNotFound(err)
 	}

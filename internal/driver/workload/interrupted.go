@@ -30,7 +30,7 @@ func (s *Snapshot) interrupt(last *Hold) *Interrupted {
 	}
 	interrupted := &Interrupted{
 		Rollout:          last.Rollout,
-		Name:             s.Object.GetAnnotations()[v1alpha1.AnnotationHeldBy],
+		Name:             driver.HolderOf(s.Object),
 		Plan:             last.Plan,
 		RejectedRevision: last.RejectedRevision,
 	}

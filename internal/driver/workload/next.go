@@ -59,7 +59,7 @@ func (s *Snapshot) restarted() *corev1.PodTemplateSpec {
 func (s *Snapshot) rejectedTemplate() (*corev1.PodTemplateSpec, *v1alpha1.Cause) {
 	spec := &s.Rollout.Spec
 	last := s.predecessor
-	if last == nil || !last.Rejected || s.Object.GetAnnotations()[v1alpha1.AnnotationHeldBy] != spec.RetryOf {
+	if last == nil || !last.Rejected || driver.HolderOf(s.Object) != spec.RetryOf {
 		const format = "retryOf: %s does not have a template that rollout %s rejected"
 		return nil, driver.InvalidChange(fmt.Errorf(format, spec.Target, spec.RetryOf))
 	}

@@ -198,7 +198,7 @@ func (s *Snapshot) judge() {
 	seen := &s.Seen
 	target := s.Rollout.Spec.Target
 	if s.isSuperseded() {
-		seen.SupersededBy = s.Object.GetAnnotations()[v1alpha1.AnnotationHeldBy]
+		seen.SupersededBy = driver.HolderOf(s.Object)
 		seen.Obstacle = driver.Obstacle(v1alpha1.ReasonSuperseded,
 			"Rollout %s has taken %s over.", seen.SupersededBy, target)
 		return

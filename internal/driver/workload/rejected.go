@@ -10,7 +10,6 @@ import (
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/kube/read"
 	"tidegate.dev/tidegate/internal/kube/write"
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
@@ -87,6 +86,6 @@ func (s *Snapshot) keepRejected() rollout.Action {
 
 // RejectionMessage is what the status of a workload says about its rejected template.
 func RejectionMessage(workload Object) string {
-	rollout := workload.GetAnnotations()[v1alpha1.AnnotationHeldBy]
+	rollout := driver.HolderOf(workload)
 	return "Tidegate rolled this template back, in rollout " + rollout + ". The pods run the stable one."
 }

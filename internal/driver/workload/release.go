@@ -62,7 +62,7 @@ func (d Driver) gatherHolder(
 func standIn(kind v1alpha1.TargetKind, workload client.Object) *v1alpha1.Rollout {
 	r := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Target: v1alpha1.Target{Kind: kind, Name: workload.GetName()}}}
 	r.Namespace = workload.GetNamespace()
-	r.Name = workload.GetAnnotations()[v1alpha1.AnnotationHeldBy]
+	r.Name = driver.HolderOf(workload)
 	r.UID = types.UID(workload.GetLabels()[v1alpha1.LabelHold])
 	return r
 }

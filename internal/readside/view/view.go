@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
 )
@@ -39,7 +40,7 @@ func heldBy(object metav1.Object) string {
 	if object.GetLabels()[v1alpha1.LabelHold] == "" {
 		return ""
 	}
-	return object.GetAnnotations()[v1alpha1.AnnotationHeldBy]
+	return driver.HolderOf(object)
 }
 
 func targetOf(target v1alpha1.Target) store.Target {

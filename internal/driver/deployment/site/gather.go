@@ -41,7 +41,7 @@ func Load(ctx context.Context, from read.Source, key types.NamespacedName, now t
 
 // addWarmRollout adds the rollout that holds the Deployment, if that wants standby pods.
 func addWarmRollout(ctx context.Context, from read.Source, site *standby.Site, deployment *appsv1.Deployment) error {
-	key := client.ObjectKey{Namespace: deployment.Namespace, Name: deployment.Annotations[v1alpha1.AnnotationHeldBy]}
+	key := client.ObjectKey{Namespace: deployment.Namespace, Name: driver.HolderOf(deployment)}
 	if deployment.Labels[v1alpha1.LabelHold] == "" || key.Name == "" {
 		return nil
 	}
