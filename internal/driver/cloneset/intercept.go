@@ -17,9 +17,9 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
-// NoteWishes takes each field for a wish that differs from the stored one, or that the writer has named.
-func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, applied ownership.Applied) {
-	sent, ours, wished := o.strategy(), stored.(object).strategy(), strategyOf(original)
+// UpdateOriginal copies each field that differs from the stored one, or that the writer has named.
+func (o object) UpdateOriginal(original *workload.Borrowed, stored workload.Object, applied ownership.Applied) {
+	sent, ours, updated := o.strategy(), stored.(object).strategy(), strategyOf(original)
 	namedSpec := workload.NamedSpec(o, stored, &o.Spec)
 	replacesAll := namedSpec == &o.Spec
 	manifest := object{&kruise.CloneSet{Spec: *namedSpec}}.strategy()
@@ -30,10 +30,10 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 			applied.Has("spec", "updateStrategy", f.name) || (f.name == namePolicy && namesType) ||
 			applied.Has("spec", "updateStrategy", "rollingUpdate", f.name)
 		if isNamed || !f.isSame(&sent, &ours) {
-			f.copy(&wished, &sent)
+			f.copy(&updated, &sent)
 		}
 	}
-	*original = wished.borrowed()
+	*original = updated.borrowed()
 }
 
 // CheckBorrowed restates what OpenKruise's validating webhook asks of those fields.

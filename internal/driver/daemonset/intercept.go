@@ -14,13 +14,13 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
-// NoteWishes takes the type of the update strategy for a wish if it is not the stored one, or if the writer names it.
-func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, applied ownership.Applied) {
+// UpdateOriginal copies the update strategy if its type is not the stored one, or if the writer names the type.
+func (o object) UpdateOriginal(original *workload.Borrowed, stored workload.Object, applied ownership.Applied) {
 	sent := o.Spec.UpdateStrategy.Type
 	isNamed := applied.Has("spec", "updateStrategy", "type") ||
 		workload.NamedSpec(o, stored, &o.Spec).UpdateStrategy.Type == sent
-	isWish := isNamed || sent != stored.(object).Spec.UpdateStrategy.Type
-	if own := original.DaemonSetStrategy; own == nil || (isWish && own.Type != sent) {
+	setsType := isNamed || sent != stored.(object).Spec.UpdateStrategy.Type
+	if own := original.DaemonSetStrategy; own == nil || (setsType && own.Type != sent) {
 		*original = o.Borrowed()
 	}
 }

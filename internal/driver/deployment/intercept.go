@@ -20,9 +20,9 @@ import (
 // reasonTimedOut is the reason of the condition Progressing by which every tool knows a failed Deployment.
 const reasonTimedOut = "ProgressDeadlineExceeded"
 
-// NoteWishes takes a field that differs from the stored one for a wish. So does it a budget that was applied: that may
-// equal ours by chance.
-func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, applied ownership.Applied) {
+// UpdateOriginal copies each field that differs from the stored one. It also copies a budget that the writer names,
+// since that may equal ours by chance.
+func (o object) UpdateOriginal(original *workload.Borrowed, stored workload.Object, applied ownership.Applied) {
 	sent := o.Borrowed()
 	ours := stored.Borrowed()
 	if sent.Paused != ours.Paused {

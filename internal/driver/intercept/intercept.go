@@ -70,7 +70,7 @@ func Admit(w Write) (Verdict, error) {
 		a.resume(hold)
 	}
 	a.restoreMarks()
-	if err := a.noteWishes(); err != nil {
+	if err := a.findOriginal(); err != nil {
 		return Verdict{}, err
 	}
 	err := a.admit()
@@ -122,14 +122,14 @@ func (a *admission) admit() error {
 	return nil
 }
 
-// noteWishes works out the workload's own values of the borrowed fields, and puts them into the result for now.
-func (a *admission) noteWishes() error {
+// findOriginal works out the workload's own values of the borrowed fields, and puts them into the result for now.
+func (a *admission) findOriginal() error {
 	switch {
 	case a.firstPass != nil:
 		a.original = a.firstPass.Original
 	case a.last != nil:
 		a.original = a.last.Original
-		a.Sent.NoteWishes(&a.original, a.Stored, a.applied)
+		a.Sent.UpdateOriginal(&a.original, a.Stored, a.applied)
 	default:
 		a.original = a.Sent.Borrowed()
 	}

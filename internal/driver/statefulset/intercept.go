@@ -19,29 +19,30 @@ import (
 	plan "tidegate.dev/tidegate/k8s/plan/statefulset"
 )
 
-// NoteWishes takes each part of the update strategy that differs from the stored one for a wish.
-func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, applied ownership.Applied) {
+// UpdateOriginal copies each part of the update strategy that differs from the stored one, and a partition that the
+// writer names.
+func (o object) UpdateOriginal(original *workload.Borrowed, stored workload.Object, applied ownership.Applied) {
 	sent := o.Borrowed().UpdateStrategy
 	ours := stored.Borrowed().UpdateStrategy
-	wished := cmp.Or(original.UpdateStrategy, sent).DeepCopy()
-	original.UpdateStrategy = wished
+	updated := cmp.Or(original.UpdateStrategy, sent).DeepCopy()
+	original.UpdateStrategy = updated
 	if sent.Type != ours.Type {
-		wished.Type = sent.Type
+		updated.Type = sent.Type
 	}
 	named := workload.NamedSpec(o, stored, &o.Spec).UpdateStrategy.RollingUpdate
 	namesPartition := applied.Has("spec", "updateStrategy", "rollingUpdate", "partition") ||
 		(named != nil && ptr.Equal(named.Partition, new(partitionOf(sent))))
 	if !namesPartition && driver.Equal(sent.RollingUpdate, ours.RollingUpdate) {
-		if wished.Type != appsv1.RollingUpdateStatefulSetStrategyType {
-			wished.RollingUpdate = nil // The one that was sent is ours, which an apply does not remove.
+		if updated.Type != appsv1.RollingUpdateStatefulSetStrategyType {
+			updated.RollingUpdate = nil // The one that was sent is ours, which an apply does not remove.
 		}
 		return
 	}
 	if sent.RollingUpdate == nil {
-		wished.RollingUpdate = nil
+		updated.RollingUpdate = nil
 		return
 	}
-	rolling := ptr.Deref(wished.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+	rolling := ptr.Deref(updated.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
 	ourRolling := ptr.Deref(ours.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
 	if namesPartition || !ptr.Equal(sent.RollingUpdate.Partition, ourRolling.Partition) {
 		rolling.Partition = sent.RollingUpdate.Partition
@@ -49,7 +50,7 @@ func (o object) NoteWishes(original *workload.Borrowed, stored workload.Object, 
 	if !ptr.Equal(sent.RollingUpdate.MaxUnavailable, ourRolling.MaxUnavailable) {
 		rolling.MaxUnavailable = sent.RollingUpdate.MaxUnavailable
 	}
-	wished.RollingUpdate = &rolling
+	updated.RollingUpdate = &rolling
 }
 
 func (o object) SetBorrowed(values workload.Borrowed) {

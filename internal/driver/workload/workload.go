@@ -67,8 +67,8 @@ type Object interface {
 
 // Interceptable is what the webhook does to a workload that someone else writes. Stored is the one in kube-apiserver.
 type Interceptable interface {
-	// NoteWishes copies the borrowed fields that the writer has set into the values to hand back.
-	NoteWishes(original *Borrowed, stored Object, applied ownership.Applied)
+	// UpdateOriginal copies the borrowed fields that the writer has set into the values to hand back.
+	UpdateOriginal(original *Borrowed, stored Object, applied ownership.Applied)
 	// SetBorrowed gives each borrowed field its value.
 	SetBorrowed(Borrowed)
 	// CheckBorrowed returns why kube-apiserver would refuse those values. It does not get to see them until the
