@@ -96,8 +96,7 @@ func (o object) SteerReturn(workload.Object, *workload.Hold) bool { return false
 // whenever the pods above the partition are ready.
 func (o object) ShowHold(stored workload.Object, hold *workload.Hold, now time.Time) {
 	status := &o.Status
-	isFailure := func(condition appsv1.StatefulSetCondition) bool { return condition.Type == workload.ConditionStalled }
-	status.Conditions = slices.DeleteFunc(status.Conditions, isFailure)
+	status.Conditions = slices.DeleteFunc(status.Conditions, isRejection)
 	switch {
 	case hold.HandedBack:
 	case hold.Rejected:
@@ -109,7 +108,7 @@ func (o object) ShowHold(stored workload.Object, hold *workload.Hold, now time.T
 			LastTransitionTime: metav1.NewTime(now),
 		}
 		earlier := stored.(object).Status.Conditions
-		if i := slices.IndexFunc(earlier, isFailure); i >= 0 {
+		if i := slices.IndexFunc(earlier, isRejection); i >= 0 {
 			failure = earlier[i]
 		}
 		status.Conditions = append(status.Conditions, failure)
@@ -124,4 +123,8 @@ func (o object) ShowHold(stored workload.Object, hold *workload.Hold, now time.T
 		// partition would then start on it, even after it has been rejected or superseded.
 		status.CurrentRevision = hold.PreviousRevision
 	}
+}
+
+func isRejection(condition appsv1.StatefulSetCondition) bool {
+	return condition.Type == workload.ConditionStalled
 }

@@ -3,8 +3,6 @@ package statefulset
 import (
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kube/write"
 	"tidegate.dev/tidegate/k8s/plan/rollout"
@@ -68,12 +66,11 @@ func (m *mechanism) correctCurrentRevision() write.Write {
 // Tidy takes a rejection out of the status at the hand-back. Kubernetes does that only if it has something else to
 // write, which it has not for a set of size 0 whose own strategy equals ours.
 func (m *mechanism) Tidy() []write.Write {
-	isFailure := func(condition appsv1.StatefulSetCondition) bool { return condition.Type == workload.ConditionStalled }
 	hold := m.snapshot.Hold
-	if !hold.HandedBack || !hold.Rejected || !slices.ContainsFunc(m.set().Status.Conditions, isFailure) {
+	if !hold.HandedBack || !hold.Rejected || !slices.ContainsFunc(m.set().Status.Conditions, isRejection) {
 		return nil
 	}
 	tidied := m.set().DeepCopy()
-	tidied.Status.Conditions = slices.DeleteFunc(tidied.Status.Conditions, isFailure)
+	tidied.Status.Conditions = slices.DeleteFunc(tidied.Status.Conditions, isRejection)
 	return []write.Write{write.PatchStatus{Before: m.set(), After: tidied}}
 }
