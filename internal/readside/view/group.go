@@ -8,7 +8,6 @@ import (
 
 	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	planbatch "tidegate.dev/tidegate/k8s/plan/batch"
 	"tidegate.dev/tidegate/store"
 )
 
@@ -158,30 +157,15 @@ func shares(stored map[string]intstr.IntOrString) map[string]store.IntOrPercent 
 	return views
 }
 
-// previewTargets counts the pods of a plan that the controller has not seen. A member counts in each batch with the
-// last of its own steps up to there.
+// previewTargets counts the pods of a plan that the controller has not seen.
 func previewTargets(view *store.RolloutGroup, g *v1alpha1.RolloutGroup) {
-	targets := make([]int32, len(view.Batches))
+	totals := make([]int32, len(view.Batches))
 	for i := range g.Spec.Members {
 		spec, indexes := g.Spec.MemberSpec(&g.Spec.Members[i])
-		steps := make([]v1alpha1.BatchStatus, len(spec.Batches))
-		sizesAtStart := memberStatus(g, i).SizesAtStart
-		for j := range steps {
-			steps[j].Replicas = spec.Batches[j].Replicas
-			if j < len(sizesAtStart) {
-				steps[j].SizeAtStart = sizesAtStart[j]
-			}
-		}
-		planbatch.SetTargets(steps, view.Members[i].Replicas)
-		var reached int32
-		for j, step := range steps {
-			for k := int(indexes[j]); k < len(targets); k++ {
-				targets[k] += step.TargetReplicas - reached
-			}
-			reached = step.TargetReplicas
-		}
+		targets := group.MemberTargets(spec.Batches, memberStatus(g, i).SizesAtStart, view.Members[i].Replicas, nil)
+		group.AddTargets(totals, targets, indexes)
 	}
-	for i := range view.Batches {
-		view.Batches[i].TargetReplicas = targets[i]
+	for i, total := range totals {
+		view.Batches[i].TargetReplicas = total
 	}
 }

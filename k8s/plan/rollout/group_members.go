@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/internal/wake"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
-	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
-// member is one member as its group's decision sees it.
+// member is one member as its group's decision sees it. The status that a method takes is the group's.
 type member struct {
 	// MemberStatus is the group's next record of it.
 	v1alpha1.MemberStatus
@@ -67,15 +67,15 @@ func (m *member) hasNotReturned() bool {
 }
 
 // started returns how many of the member's own batches the group has started.
-func (m *member) started(group *v1alpha1.RolloutStatus) (n int) {
-	for n < len(m.indexes) && int(m.indexes[n]) < len(group.Batches) &&
-		group.Batches[m.indexes[n]].State != v1alpha1.BatchPending {
+func (m *member) started(status *v1alpha1.RolloutStatus) (n int) {
+	for n < len(m.indexes) && int(m.indexes[n]) < len(status.Batches) &&
+		status.Batches[m.indexes[n]].State != v1alpha1.BatchPending {
 		n++
 	}
 	return n
 }
 
-func (m *member) hasStarted(group *v1alpha1.RolloutStatus) bool { return m.started(group) > 0 }
+func (m *member) hasStarted(status *v1alpha1.RolloutStatus) bool { return m.started(status) > 0 }
 
 // movesIn reports whether one of the group's batches is one of the member's.
 func (m *member) movesIn(index int32) bool { return slices.Contains(m.indexes, index) }
@@ -137,18 +137,18 @@ func (m *member) observed() *Observation {
 // waitsForPods is true for a member without pods that holds the current batch up. As with a rollout, that is one which
 // has been scaled to 0 midway, perhaps because its new pods do harm, and one whose rules protect its gates.
 // Nodes that are left out count as pods that it has had.
-func (m *member) waitsForPods(group *v1alpha1.RolloutStatus) bool {
-	if m.seen == nil || m.seen.Size > 0 || !m.hasStarted(group) {
+func (m *member) waitsForPods(status *v1alpha1.RolloutStatus) bool {
+	if m.seen == nil || m.seen.Size > 0 || !m.hasStarted(status) {
 		return false
 	}
 	hadPods := m.seen.LeftOut.HasNodes() ||
 		slices.ContainsFunc(m.SizesAtStart, func(size int32) bool { return size > 0 })
-	return (hadPods && m.movesIn(group.CurrentBatch)) || rules.Set(m.rollout.Status.Rules).ProtectsGates()
+	return (hadPods && m.movesIn(status.CurrentBatch)) || rules.Set(m.rollout.Status.Rules).ProtectsGates()
 }
 
 // hasArrived reports whether the member is where the group's current batch wants it.
-func (m *member) hasArrived(group *v1alpha1.RolloutStatus, gate v1alpha1.Gate) bool {
-	started := m.started(group)
+func (m *member) hasArrived(status *v1alpha1.RolloutStatus, gate v1alpha1.Gate) bool {
+	started := m.started(status)
 	switch {
 	case m.seen == nil:
 		return true // It has succeeded without batches. Any other outcome has turned the group round.
@@ -157,51 +157,34 @@ func (m *member) hasArrived(group *v1alpha1.RolloutStatus, gate v1alpha1.Gate) b
 	case started == 0:
 		return true
 	case m.seen.Size == 0:
-		return !m.waitsForPods(group)
+		return !m.waitsForPods(status)
 	}
-	return hasArrived(m.seen, m.pods[started-1], gate, m.movesIn(group.CurrentBatch+1))
+	return hasArrived(m.seen, m.pods[started-1], gate, m.movesIn(status.CurrentBatch+1))
 }
 
-func (all members) haveArrived(group *v1alpha1.RolloutStatus, gate v1alpha1.Gate) bool {
-	return !slices.ContainsFunc(all, func(m *member) bool { return !m.hasArrived(group, gate) })
+func (all members) haveArrived(status *v1alpha1.RolloutStatus, gate v1alpha1.Gate) bool {
+	return !slices.ContainsFunc(all, func(m *member) bool { return !m.hasArrived(status, gate) })
 }
 
 // setTargets gives each of the group's batches the sum of its members' pods. It also notes the members' sizes for a
 // batch that has just started.
-func (all members) setTargets(group *v1alpha1.RolloutStatus) {
-	for i := range group.Batches {
-		group.Batches[i].TargetReplicas = 0
-	}
+func (all members) setTargets(status *v1alpha1.RolloutStatus) {
+	totals := make([]int32, len(status.Batches))
 	for _, m := range all {
-		m.setPods(group)
-		var before int32
-		for own, index := range m.indexes {
-			for i := int(index); i < len(group.Batches); i++ {
-				group.Batches[i].TargetReplicas += m.pods[own] - before
-			}
-			before = m.pods[own]
-		}
+		m.setPods(status)
+		group.AddTargets(totals, m.pods, m.indexes)
+	}
+	for i, total := range totals {
+		status.Batches[i].TargetReplicas = total
 	}
 }
 
-func (m *member) setPods(group *v1alpha1.RolloutStatus) {
-	size := m.observed().Size
-	for len(m.SizesAtStart) < m.started(group) {
-		m.SizesAtStart = append(m.SizesAtStart, size)
+func (m *member) setPods(status *v1alpha1.RolloutStatus) {
+	seen := m.observed()
+	for len(m.SizesAtStart) < m.started(status) {
+		m.SizesAtStart = append(m.SizesAtStart, seen.Size)
 	}
-	records := make([]v1alpha1.BatchStatus, len(m.batches))
-	for i := range records {
-		records[i].Replicas = m.batches[i].Replicas
-		if i < len(m.SizesAtStart) {
-			records[i].SizeAtStart = m.SizesAtStart[i]
-		}
-	}
-	batch.SetTargets(records, size)
-	batch.Narrow(records, m.observed().Picks)
-	m.pods = make([]int32, len(records))
-	for i := range records {
-		m.pods[i] = records[i].TargetReplicas
-	}
+	m.pods = group.MemberTargets(m.batches, m.SizesAtStart, seen.Size, seen.Picks)
 }
 
 func (all members) records() []v1alpha1.MemberStatus {
@@ -213,12 +196,12 @@ func (all members) records() []v1alpha1.MemberStatus {
 }
 
 // sum returns all members as one target.
-func (all members) sum(group *GroupObservation, status *v1alpha1.RolloutStatus) *Observation {
+func (all members) sum(observed *GroupObservation, status *v1alpha1.RolloutStatus) *Observation {
 	whole := &Observation{
 		Current:      true,
-		Blocked:      group.Blocked,
-		CheckRuns:    group.CheckRuns,
-		WatchedSince: group.WatchedSince,
+		Blocked:      observed.Blocked,
+		CheckRuns:    observed.CheckRuns,
+		WatchedSince: observed.WatchedSince,
 	}
 	for _, m := range all {
 		seen := m.observed()
