@@ -55,6 +55,12 @@ func IsReady(pod *corev1.Pod) bool { return IsTrue(pod, corev1.PodReady) }
 // ReasonGatesNotReady is a kubelet's reason for the Ready condition of a pod that only its readiness gates hold back.
 const ReasonGatesNotReady = "ReadinessGatesNotReady"
 
+// IsReadyButForGates reports whether the pod is ready, or would be if its readiness gates were open.
+func IsReadyButForGates(pod *corev1.Pod) bool {
+	ready := Condition(pod, corev1.PodReady)
+	return ready.Status == corev1.ConditionTrue || ready.Reason == ReasonGatesNotReady
+}
+
 // Active is false for a pod that is terminating, evicted or finished.
 func Active(pod *corev1.Pod) bool {
 	ended := pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded

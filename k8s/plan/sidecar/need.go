@@ -59,11 +59,9 @@ func (f *Fleet) needOf(m *Member, onTrial bool) (_ need, recheckAt time.Time) {
 
 // needOfDrained lets a drain go on where opening the gate would not make the pod serve.
 func (f *Fleet) needOfDrained(m *Member) (_ need, recheckAt time.Time) {
-	ready := podinfo.Condition(m.Pod, corev1.PodReady)
-	heldOnlyByGates := ready.Status == corev1.ConditionTrue || ready.Reason == podinfo.ReasonGatesNotReady
 	// A load balancer may close its own gate because of the drain, so such a gate counts only if it was closed before.
 	heldByOthers := m.gate.Reason == reasonAlreadyUnready && hasClosedForeignGate(m.Pod)
-	if !heldOnlyByGates || heldByOthers {
+	if !podinfo.IsReadyButForGates(m.Pod) || heldByOthers {
 		return needsNothing, recheckAt
 	}
 	// A sidecar in a crash loop can be ready for a moment each time. That must not end the drain that leads to its fix.

@@ -185,9 +185,7 @@ func (g *Group) promoted(m *member, set *PodSet, number int32) *corev1.Pod {
 // isWarm reports whether a pod has started, and is in order. It passes over a readiness gate, such as a load
 // balancer's, which opens only for a pod that serves. ContainersReady alone would not do: on a lost node it stays true.
 func isWarm(pod *corev1.Pod) bool {
-	ready := podinfo.Condition(pod, corev1.PodReady)
-	readyButForGates := ready.Status == corev1.ConditionTrue || ready.Reason == podinfo.ReasonGatesNotReady
-	return containersReady(pod) && readyButForGates && !podinfo.IsTrue(pod, corev1.DisruptionTarget)
+	return containersReady(pod) && podinfo.IsReadyButForGates(pod) && !podinfo.IsTrue(pod, corev1.DisruptionTarget)
 }
 
 func containersReady(pod *corev1.Pod) bool { return podinfo.IsTrue(pod, corev1.ContainersReady) }
