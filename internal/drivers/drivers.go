@@ -131,7 +131,7 @@ func ScanAll(
 		}
 		partial, err := shared.Begin(ctx, from, query)
 		if err != nil {
-			return nil, unread(r, err)
+			return nil, readError(r, err)
 		}
 		partials = append(partials, partial)
 		places = append(places, i)
@@ -142,7 +142,7 @@ func ScanAll(
 	for i, partial := range partials {
 		snapshot, err := partial.Finish(ctx, from)
 		if err != nil {
-			return nil, unread(rollouts[places[i]], err)
+			return nil, readError(rollouts[places[i]], err)
 		}
 		snapshots[places[i]] = snapshot
 	}
@@ -152,15 +152,15 @@ func ScanAll(
 func gather(ctx context.Context, from read.Source, query driver.Query) (driver.Snapshot, error) {
 	d, err := Of(query.Rollout.Spec.Target.Kind)
 	if err != nil {
-		return nil, unread(query.Rollout, err)
+		return nil, readError(query.Rollout, err)
 	}
 	snapshot, err := d.Gather(ctx, from, query)
 	if err != nil {
-		return nil, unread(query.Rollout, err)
+		return nil, readError(query.Rollout, err)
 	}
 	return snapshot, nil
 }
 
-func unread(r *v1alpha1.Rollout, err error) error {
+func readError(r *v1alpha1.Rollout, err error) error {
 	return fmt.Errorf("reading %s: %w", r.Spec.Target, err)
 }

@@ -85,7 +85,7 @@ func inheritedRules(r *v1alpha1.Rollout, others []v1alpha1.Rollout, target workl
 	if target == nil {
 		return set
 	}
-	return set.With(rulesOfLine(liveHoldOf(target), others))
+	return set.With(rulesWithPredecessors(liveHoldOf(target), others))
 }
 
 // RulesOfHold returns the rules of a workload's live rollout, and of those that it has superseded.
@@ -95,7 +95,7 @@ func RulesOfHold(ctx context.Context, from client.Reader, object client.Object) 
 		return nil, nil
 	}
 	rollouts, err := listRollouts(ctx, from, object.GetNamespace())
-	return rulesOfLine(hold, rollouts), err
+	return rulesWithPredecessors(hold, rollouts), err
 }
 
 func liveHoldOf(object metav1.Object) *workload.Hold {
@@ -105,9 +105,9 @@ func liveHoldOf(object metav1.Object) *workload.Hold {
 	return nil
 }
 
-// rulesOfLine goes back through a hold and those that it has replaced. The last in that line may have no status yet,
-// and one that was replaced at once never gets a Rollout. The hold may be nil.
-func rulesOfLine(hold *workload.Hold, rollouts []v1alpha1.Rollout) (set rules.Set) {
+// rulesWithPredecessors goes back through a hold and those that it has replaced. The newest of them may have no
+// status yet, and one that was replaced at once never gets a Rollout. The hold may be nil.
+func rulesWithPredecessors(hold *workload.Hold, rollouts []v1alpha1.Rollout) (set rules.Set) {
 	if hold == nil {
 		return nil
 	}

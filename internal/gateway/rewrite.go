@@ -14,8 +14,8 @@ const (
 	maxBackends = 16
 )
 
-// Names reports whether any of a route's rules has a Service as a backend.
-func Names(route Route, service string) bool {
+// HasBackend reports whether any of a route's rules has a Service as a backend.
+func HasBackend(route Route, service string) bool {
 	spec, _ := route.Parts()
 	isIt := func(backend fields) bool { return backend.service(route.GetNamespace()) == service }
 	return slices.ContainsFunc(spec.Rules, func(rule Rule) bool { return slices.ContainsFunc(rule.backends(), isIt) })

@@ -56,21 +56,21 @@ func (s Set) judgePlanAt(spec *v1alpha1.RolloutSpec, accepted *v1alpha1.RolloutP
 		if r.Plan == nil {
 			continue
 		}
-		policys := planFor(spec.Target, r.Plan)
-		whyNotPolicys := whyLooser(offered, policys, size)
+		policyPlan := planFor(spec.Target, r.Plan)
+		whyNotPolicyPlan := whyLooser(offered, policyPlan, size)
 		switch {
-		case r.RequirePlan && policys.Traffic != nil && spec.Group != "":
+		case r.RequirePlan && policyPlan.Traffic != nil && spec.Group != "":
 			found = found.add(r, v1alpha1.RuleRequirePlan, whyNoGroup)
-		case r.RequirePlan && whyNotPolicys != "":
-			found = found.add(r, v1alpha1.RuleRequirePlan, whyNotPolicys)
+		case r.RequirePlan && whyNotPolicyPlan != "":
+			found = found.add(r, v1alpha1.RuleRequirePlan, whyNotPolicyPlan)
 		case r.Approvers == nil:
 		case offered.Prewarm && !r.Plan.Prewarm && (accepted == nil || !accepted.Prewarm):
 			found = found.add(r, v1alpha1.RuleApprovers, whyNoPrewarm)
-		case whyNotPolicys == "" && policys.HasEarlyGate():
+		case whyNotPolicyPlan == "" && policyPlan.HasEarlyGate():
 		case accepted != nil && whyLooser(offered, onlyApprovals(accepted), size) != "":
 			found = found.add(r, v1alpha1.RuleApprovers, whyResizeSkipsApproval(offered))
 		case accepted == nil:
-			if why := whyUnapproved(offered, policys, size); why != "" {
+			if why := whyUnapproved(offered, policyPlan, size); why != "" {
 				found = found.add(r, v1alpha1.RuleApprovers, why)
 			}
 		}
@@ -88,14 +88,14 @@ func whyResizeSkipsApproval(offered *v1alpha1.RolloutPlan) string {
 
 // whyUnapproved returns "" if a new rollout's own plan keeps some pods and some requests from the new revision until
 // it is approved. Only a policy's plan can let every pod start first, since a rollout could name an idle route.
-func whyUnapproved(offered, policys *v1alpha1.RolloutPlan, size int32) string {
+func whyUnapproved(offered, policyPlan *v1alpha1.RolloutPlan, size int32) string {
 	early := untilFirstPause(offered.Batches)
 	switch {
 	case slices.ContainsFunc(early, func(b v1alpha1.Batch) bool { return b.Weight != nil && hasAllRequests(&b) }):
 		return "a rollout needs a batch with pause: true before the new revision gets all requests"
 	case !gatesSomePods(offered, size):
 		return "a rollout needs a batch with pause: true before all its pods are replaced"
-	case addsMatch(early, untilFirstPause(policys.Batches)):
+	case addsMatch(early, untilFirstPause(policyPlan.Batches)):
 		return "a match could pick every request, so before the first approval only those of the policy's plan will do"
 	}
 	return ""

@@ -44,8 +44,8 @@ type SignIn struct {
 
 // SignIn returns nil unless the dashboard signs people in by OIDC.
 func (v *Verifier) SignIn() *SignIn {
-	if flagged := v.options.Issuer; flagged != nil && v.options.SignIn != nil {
-		return newSignIn(*v.options.SignIn, &flagged.provider, []string{flagged.options.Audience})
+	if fromFlags := v.options.Issuer; fromFlags != nil && v.options.SignIn != nil {
+		return newSignIn(*v.options.SignIn, &fromFlags.provider, []string{fromFlags.options.Audience})
 	}
 	for _, issuer := range v.config.Load().issuers {
 		if issuer.SignIn != nil {

@@ -74,7 +74,7 @@ func (v *Verifier) authenticate(ctx context.Context, token string) (*credential,
 		return v.own.authenticate(token)
 	}
 	url, _ := unverified.GetIssuer()
-	flagged := v.options.Issuer
+	fromFlags := v.options.Issuer
 	switch issuer := trusted.issuerAt(url); {
 	case issuer != nil:
 		claims, err := issuer.provider.parse(ctx, token, nil)
@@ -84,8 +84,8 @@ func (v *Verifier) authenticate(ctx context.Context, token string) (*credential,
 		authentic := issuersCredential(url, token, claims)
 		authentic.claims = claims
 		return authentic, nil
-	case flagged != nil && (flagged.options.URL == url || v.options.ConfigFile == ""):
-		return flagged.authenticate(ctx, token)
+	case fromFlags != nil && (fromFlags.options.URL == url || v.options.ConfigFile == ""):
+		return fromFlags.authenticate(ctx, token)
 	case v.options.ConfigFile != "":
 		return nil, fmt.Errorf("the token's issuer (iss), %.200q, is none that this server trusts", url)
 	}

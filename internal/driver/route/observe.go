@@ -144,7 +144,7 @@ func (s *Snapshot) fault() error {
 	switch other := s.anyLoan(); {
 	case s.absent != nil:
 		return s.absent
-	case !gateway.Names(s.route, state.Service):
+	case !gateway.HasBackend(s.route, state.Service):
 		return fmt.Errorf("no rule of %s names Service %s", state.RouteName(), state.Service)
 	case other != nil && s.loan() == nil:
 		return fmt.Errorf("rollout %s is shifting the requests of Service %s, for Deployment %s",

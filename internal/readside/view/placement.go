@@ -138,7 +138,7 @@ func manifestNames(manifests []runtime.RawExtension) []store.PlacedObject {
 
 // Binding shows a binding. Its status counts only at its present generation.
 func Binding(b *v1alpha1.Binding) *store.Binding {
-	standing := placement.HealthOf(b)
+	health := placement.HealthOf(b)
 	view := &store.Binding{
 		Namespace:       b.Namespace,
 		Placement:       b.Spec.Placement,
@@ -148,18 +148,18 @@ func Binding(b *v1alpha1.Binding) *store.Binding {
 		State:           store.BindingState(b.Spec.State),
 		Revision:        b.Spec.Revision,
 		Overrides:       append([]int32{}, b.Spec.Overrides...),
-		Failed:          standing.Failed,
+		Failed:          health.Failed,
 		Retriable:       b.Status.Retriable && b.Status.ObservedGeneration == b.Generation,
-		Reason:          cmp.Or(standing.Reason, reasonPending),
-		Cause:           standing.Cause,
-		Message:         standing.Message,
+		Reason:          cmp.Or(health.Reason, reasonPending),
+		Cause:           health.Cause,
+		Message:         health.Message,
 		Images:          workloadImages(b.Status.Images),
 		AvailableImages: workloadImages(b.Status.AvailableImages),
 		Objects:         objectNames(b.Status.Objects),
 		Kept:            objectNames(b.Status.Kept),
 		Conditions:      []store.BindingCondition{},
 	}
-	if standing.Available {
+	if health.Available {
 		view.Reason = v1alpha1.ConditionAvailable
 	}
 	for _, c := range conditionsAt(b.Status.Conditions, b.Generation) {

@@ -78,14 +78,14 @@ func Preview(rollout *v1alpha1.Rollout, seen *Observation, now time.Time) v1alph
 		return rollout.Status
 	}
 	status := accept(rollout, nil, now)
-	shown := Observation{Held: true}
+	observed := Observation{Held: true}
 	if seen != nil && status.Outcome == nil {
-		shown = *seen
+		observed = *seen
 		count(&status, seen)
 	}
 	// Only the controller knows of a write that was refused.
-	shown.Blocked = cmp.Or(shown.Blocked, status.Blocked)
-	describe(rollout, &status, &shown, now)
+	observed.Blocked = cmp.Or(observed.Blocked, status.Blocked)
+	describe(rollout, &status, &observed, now)
 	return status
 }
 

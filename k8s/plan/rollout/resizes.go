@@ -33,7 +33,8 @@ type resize struct {
 
 // SignResize records who has given a stored rollout the plan that it has now, for its history.
 func SignResize(rollout *v1alpha1.Rollout, signature v1alpha1.Signature) {
-	latest := resize{Generation: rollout.Generation + 1, Signature: signature, Batches: summarize(rollout.Spec.Batches)}
+	latest := resize{Generation: rollout.Generation + 1, Signature: signature}
+	latest.Batches = batchSummaries(rollout.Spec.Batches)
 	if signature.Override != nil {
 		latest.PlanHash = planHash(&rollout.Spec)
 	}
@@ -74,7 +75,7 @@ func unrecordedResizes(rollout *v1alpha1.Rollout) []resize {
 func recordResizes(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, planChanged bool, now time.Time) {
 	resizes := unrecordedResizes(rollout)
 	before := status.ObservedBatches
-	status.ObservedBatches = summarize(rollout.Spec.Batches)
+	status.ObservedBatches = batchSummaries(rollout.Spec.Batches)
 	endsUnsigned := planChanged
 	if len(resizes) > 0 {
 		signed := resizes[len(resizes)-1].Batches
@@ -113,7 +114,7 @@ func dropOldPlans(history []v1alpha1.HistoryEntry) {
 	}
 }
 
-func summarize(batches []v1alpha1.Batch) []v1alpha1.BatchSummary {
+func batchSummaries(batches []v1alpha1.Batch) []v1alpha1.BatchSummary {
 	summaries := make([]v1alpha1.BatchSummary, len(batches))
 	for i := range batches {
 		summaries[i] = batches[i].Summary()
