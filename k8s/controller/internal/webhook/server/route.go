@@ -5,7 +5,6 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/route"
 	"tidegate.dev/tidegate/internal/gateway"
 )
@@ -21,5 +20,5 @@ func admitRoute(request *admission.Request) admission.Response {
 	if err != nil {
 		return admission.Denied(err.Error())
 	}
-	return admission.PatchResponseFromRaw(driver.Encode(sent).Raw, driver.Encode(admitted).Raw)
+	return patchedObject(sent, admitted)
 }

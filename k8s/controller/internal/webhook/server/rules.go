@@ -3,14 +3,18 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
+	"net/http"
 	"strings"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"tidegate.dev/tidegate/internal/enforce"
+	"tidegate.dev/tidegate/internal/policies"
 	"tidegate.dev/tidegate/internal/rules"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/k8s/controller/internal/webhook/endpoint"
@@ -64,4 +68,23 @@ func admitPolicy(request *admission.Request) admission.Response {
 		return admission.Denied("spec." + faults[0].Error())
 	}
 	return admission.Allowed("")
+}
+
+func policiesUnavailable(cause error) admission.Response {
+	return admission.Errored(http.StatusServiceUnavailable, fmt.Errorf("reading RolloutPolicies: %w", cause))
+}
+
+// scopeOf returns the policies of a namespace. PlatformPolicy is among them, if it is given: kube-apiserver has matched
+// it, and knows the namespace's labels better than the cache does.
+func (s *Server) scopeOf(ctx context.Context, namespace, platformPolicy string) (policies.Scope, error) {
+	scope, err := policies.Load(ctx, s.cache, namespace, s.endpoint.SystemNamespace)
+	if err != nil || platformPolicy == "" {
+		return scope, err
+	}
+	var matched v1alpha1.RolloutPolicy
+	err = s.cache.Get(ctx, client.ObjectKey{Namespace: s.endpoint.SystemNamespace, Name: platformPolicy}, &matched)
+	if err != nil || !policies.IsInForce(&matched, s.endpoint.SystemNamespace) {
+		return scope, client.IgnoreNotFound(err)
+	}
+	return scope.With(&matched), nil
 }

@@ -8,7 +8,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/enforce"
 	"tidegate.dev/tidegate/internal/group"
@@ -34,7 +33,7 @@ func (s *Server) holdGroupToRules(
 	}
 	terms, err := s.groupTermsOf(ctx, subject, platformPolicy)
 	if err != nil {
-		return admission.Errored(http.StatusServiceUnavailable, fmt.Errorf("reading RolloutPolicies: %w", err))
+		return policiesUnavailable(err)
 	}
 	if request.Operation == admissionv1.Delete {
 		return s.admitDeletion(ctx, request.Namespace, terms.Rules)
@@ -54,7 +53,7 @@ func (s *Server) holdGroupToRules(
 	}
 	result := sent.DeepCopy()
 	group.CopyRequests(admitted, result)
-	return admission.PatchResponseFromRaw(driver.Encode(sent).Raw, driver.Encode(result).Raw)
+	return patchedObject(sent, result)
 }
 
 func (s *Server) groupTermsOf(

@@ -2,8 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -12,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/drivers"
 	"tidegate.dev/tidegate/internal/enforce"
 	"tidegate.dev/tidegate/internal/rules"
@@ -35,7 +32,7 @@ func (s *Server) holdRolloutToRules(
 	}
 	terms, err := s.termsOf(ctx, subject, platformPolicy)
 	if err != nil {
-		return admission.Errored(http.StatusServiceUnavailable, fmt.Errorf("reading RolloutPolicies: %w", err))
+		return policiesUnavailable(err)
 	}
 	if request.Operation == admissionv1.Delete {
 		return s.admitDeletion(ctx, request.Namespace, terms.Rules)
@@ -51,20 +48,7 @@ func (s *Server) holdRolloutToRules(
 	if err != nil {
 		return admission.Denied(err.Error())
 	}
-	return admission.PatchResponseFromRaw(driver.Encode(sent).Raw, driver.Encode(result).Raw)
-}
-
-// decodeBoth returns nil for the one of the two that a create or a deletion lacks.
-func decodeBoth[T any](request *admission.Request) (stored, sent *T, err error) {
-	if request.Operation != admissionv1.Create {
-		stored = new(T)
-		err = json.Unmarshal(request.OldObject.Raw, stored)
-	}
-	if request.Operation != admissionv1.Delete {
-		sent = new(T)
-		err = errors.Join(err, json.Unmarshal(request.Object.Raw, sent))
-	}
-	return stored, sent, err
+	return patchedObject(sent, result)
 }
 
 func (s *Server) termsOf(ctx context.Context, r *v1alpha1.Rollout, platformPolicy string) (drivers.Terms, error) {

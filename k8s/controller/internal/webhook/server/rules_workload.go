@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 
@@ -31,7 +30,7 @@ func (s *Server) holdWorkloadToRules(
 		w.Rules, err = s.rulesOf(ctx, w, scope)
 	}
 	if err != nil {
-		return admission.Errored(http.StatusServiceUnavailable, fmt.Errorf("reading RolloutPolicies: %w", err))
+		return policiesUnavailable(err)
 	}
 	switch {
 	case len(w.Rules) == 0:
