@@ -148,7 +148,7 @@ func (b webhookBuilder) forPolicyRules() admissionv1.MutatingWebhook {
 }
 
 func targetsWorkload() string {
-	kinds := kind.Names(func(row kind.Kind) bool { return row.Workload })
+	kinds := kind.Names(kind.IsWorkload)
 	const spec = "(object == null ? oldObject : object).?spec"
 	isWorkload := fmt.Sprintf(".?target.?kind.orValue('') in ['%s']", strings.Join(kinds, "', '"))
 	return fmt.Sprintf("(%[1]s%[2]s || %[1]s.?members.orValue([]).exists(m, m%[2]s))", spec, isWorkload)

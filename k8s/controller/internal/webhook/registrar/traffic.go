@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/gateway"
@@ -32,9 +31,4 @@ func (b webhookBuilder) forLastCalls() admissionv1.MutatingWebhook {
 		`(%s) && object.metadata.?annotations[?'%s'].orValue('').contains('"lastCall":"%s"')`,
 		isByOthers, v1alpha1.AnnotationHold, workload.LastCallWanted))
 	return hook
-}
-
-func hasLabel(key string) *metav1.LabelSelector {
-	exists := metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpExists}
-	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{exists}}
 }

@@ -67,9 +67,7 @@ func (b webhookBuilder) forPlatformSet(
 ) []admissionv1.MutatingWebhook {
 	namespaces = b.withoutSystem(namespaces)
 	// Standby pods lack the labels that a set selects on, so they need an entry of their own.
-	standbyPods := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-		{Key: v1alpha1.LabelStandbyPool, Operator: metav1.LabelSelectorOpExists},
-	}}
+	standbyPods := hasLabel(v1alpha1.LabelStandbyPool)
 	return []admissionv1.MutatingWebhook{
 		b.forPods(name+".platform", name, namespaces, pods),
 		b.forPods(name+".standby", name, namespaces, standbyPods),
@@ -171,4 +169,13 @@ func onlyNamespaces(names []string) *metav1.LabelSelector {
 
 func namespaceNames(operator metav1.LabelSelectorOperator, names ...string) metav1.LabelSelectorRequirement {
 	return metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: operator, Values: names}
+}
+
+func hasLabel(key string) *metav1.LabelSelector {
+	exists := metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpExists}
+	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{exists}}
+}
+
+func condition(name, expression string) []admissionv1.MatchCondition {
+	return []admissionv1.MatchCondition{{Name: name, Expression: expression}}
 }

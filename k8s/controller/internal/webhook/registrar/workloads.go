@@ -159,7 +159,3 @@ func changesGuardedFields() string {
 		differs("metadata.?annotations", v1alpha1.AnnotationHold, v1alpha1.AnnotationHeldBy),
 	}, " || ")
 }
-
-func condition(name, expression string) []admissionv1.MatchCondition {
-	return []admissionv1.MatchCondition{{Name: name, Expression: expression}}
-}
