@@ -32,7 +32,7 @@ func (r *Reader) History(
 	ctx context.Context, q Query, keep func(*store.HistoryRecord) bool,
 ) (page store.Page[store.HistoryRecord], err error) {
 	// A record's key begins with its time, so the namespaces narrow the scan and not the range.
-	wanted, err := Query{Limit: q.Limit, After: q.After}.keyRange(viewcache.History, "", "")
+	wanted, err := q.rangeBelow(viewcache.History, "")
 	if err != nil {
 		return page, err
 	}

@@ -69,6 +69,12 @@ func (q Query) keyRange(collection store.Collection, parent, tag string) (r view
 	return r, err
 }
 
+// rangeBelow is keyRange for keys in which no namespace follows parent, so that the query's namespaces play no part.
+func (q Query) rangeBelow(collection store.Collection, parent string) (viewcache.Range, error) {
+	q.Namespaces = nil
+	return q.keyRange(collection, parent, "")
+}
+
 // covers reports whether a key is in the range's list, on whichever page.
 func covers(r viewcache.Range, key string) bool {
 	return slices.ContainsFunc(r.Prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })

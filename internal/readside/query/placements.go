@@ -38,7 +38,7 @@ func (r *Reader) Bindings(ctx context.Context, placement string, q Query) (store
 	}
 	// The namespace is already in the parent, and a cluster's name follows that.
 	parent := entry.Key(q.Namespaces[0], placement, "")
-	wanted, err := Query{Limit: q.Limit, After: q.After}.keyRange(store.Bindings, parent, "")
+	wanted, err := q.rangeBelow(store.Bindings, parent)
 	if err != nil {
 		return store.Page[*store.Binding]{}, err
 	}

@@ -21,7 +21,7 @@ func (r *Reader) Revisions(
 	ctx context.Context, of store.TargetKind, key client.ObjectKey, q Query,
 ) (store.Page[store.Revision], error) {
 	parent := entry.Key(key.Namespace, key.Name, string(of), "")
-	wanted, err := Query{Limit: q.Limit, After: q.After}.keyRange(store.Revisions, parent, "")
+	wanted, err := q.rangeBelow(store.Revisions, parent)
 	if err != nil {
 		return store.Page[store.Revision]{}, err
 	}

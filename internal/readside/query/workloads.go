@@ -56,7 +56,7 @@ func (r *Reader) WorkloadPods(ctx context.Context, workload *store.Workload, q Q
 func (r *Reader) TargetRollouts(
 	ctx context.Context, namespace string, target store.Target, q Query,
 ) (store.Page[*store.Rollout], error) {
-	wanted, err := Query{Limit: q.Limit, After: q.After}.keyRange(viewcache.TargetRollouts, "", "")
+	wanted, err := q.rangeBelow(viewcache.TargetRollouts, "")
 	if err != nil {
 		return store.Page[*store.Rollout]{}, err
 	}
