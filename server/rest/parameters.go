@@ -1,6 +1,10 @@
 package rest
 
 import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -75,4 +79,33 @@ func (w *Writing) write() service.Write {
 		}
 	}
 	return write
+}
+
+// checkQuery refuses a query of which huma would silently drop a part. That part may be dryRun.
+func checkQuery(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if problem := queryProblem(r.URL.RawQuery); problem != nil {
+			problem.Write(w)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func queryProblem(query string) *Problem {
+	parameters, err := url.ParseQuery(query)
+	if err != nil {
+		const advice = "; join parameters with &, and write % as %25"
+		return NewProblem(http.StatusBadRequest, "the query does not parse: "+err.Error()+advice)
+	}
+	for name, values := range parameters {
+		if len(slices.Compact(values)) > 1 {
+			const message = "the query has two values for it; give one"
+			return fieldsProblem(
+				http.StatusBadRequest,
+				service.FieldError{Path: fmt.Sprintf("%.63s", name), Message: message},
+			)
+		}
+	}
+	return nil
 }
