@@ -39,7 +39,7 @@ type (
 		InNamespace
 		Paged
 	}
-	podsRequest struct {
+	objectPage struct {
 		Named
 		Paged
 	}

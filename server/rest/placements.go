@@ -55,7 +55,7 @@ func (a *api) placements() {
 		})
 	route(a, operation("listPlacementBindings", http.MethodGet, placementPath+"/bindings",
 		"List how a placement stands in each cluster"),
-		func(ctx context.Context, r *podsRequest) (manyBindings, error) {
+		func(ctx context.Context, r *objectPage) (manyBindings, error) {
 			return ok(a.service.Bindings(ctx, r.ref(), service.Paging(r.Paged)))
 		})
 	route(a, operation("listBindings", http.MethodGet, namespaced+"/bindings", "List a namespace's bindings"),

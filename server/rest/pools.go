@@ -53,7 +53,7 @@ func (a *api) pools() {
 	route(a, operation("getStandbyPool", http.MethodGet, poolPath, "Read a standby pool"),
 		func(ctx context.Context, r *Named) (onePool, error) { return ok(a.service.Pool(ctx, r.ref())) })
 	route(a, operation("listStandbyPoolPods", http.MethodGet, poolPath+"/pods", "List a pool's standby pods"),
-		func(ctx context.Context, r *podsRequest) (reply[store.Page[store.Pod]], error) {
+		func(ctx context.Context, r *objectPage) (reply[store.Page[store.Pod]], error) {
 			return ok(a.service.PoolPods(ctx, r.ref(), service.Paging(r.Paged)))
 		})
 	route(a, operation("deleteStandbyPool", http.MethodDelete, poolPath, "Delete a pool and its standby pods"),

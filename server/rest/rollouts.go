@@ -91,16 +91,18 @@ func withStatusCreated(op huma.Operation) huma.Operation {
 
 func (a *api) rollouts() {
 	operation := rolloutOperation
-	route(a, withStatusCreated(operation("createRollout", http.MethodPost, rolloutsPath, "Start a rollout")), a.create)
-	route(a, operation("listRollouts", http.MethodGet, rolloutsPath, "List a namespace's rollouts"), a.list)
+	route(a, withStatusCreated(operation("createRollout", http.MethodPost, rolloutsPath, "Start a rollout")),
+		a.createRollout)
+	route(a, operation("listRollouts", http.MethodGet, rolloutsPath, "List a namespace's rollouts"), a.listRollouts)
 	route(a, operation("listAllRollouts", http.MethodGet, root+"/rollouts",
 		"List the rollouts of every namespace that you may see"),
 		func(ctx context.Context, filter *RolloutFilter) (manyRollouts, error) {
-			return a.list(ctx, &listRequest{RolloutFilter: *filter})
+			return a.listRollouts(ctx, &listRequest{RolloutFilter: *filter})
 		})
-	route(a, operation("getRollout", http.MethodGet, rolloutPath, "Read a rollout, or wait for a phase"), a.get)
+	route(a, operation("getRollout", http.MethodGet, rolloutPath, "Read a rollout, or wait for a phase"),
+		a.getRollout)
 	route(a, operation("listRolloutPods", http.MethodGet, rolloutPath+"/pods", "List the pods of a rollout's target"),
-		func(ctx context.Context, r *podsRequest) (reply[store.Page[store.Pod]], error) {
+		func(ctx context.Context, r *objectPage) (reply[store.Page[store.Pod]], error) {
 			return ok(a.service.Pods(ctx, r.ref(), service.Paging(r.Paged)))
 		})
 	route(a, operation("resizeBatches", http.MethodPut, rolloutPath+"/batches",
@@ -109,31 +111,31 @@ func (a *api) rollouts() {
 			return ok(a.service.Resize(ctx, r.ref(), r.Body.Batches, r.Body.addTo(r.write())))
 		})
 	route(a, operation("resumeRollout", http.MethodPost, rolloutPath+"/resume", "Lift a pause, or approve a batch"),
-		a.resume)
-	a.command(service.Pause, "Start no more replacements")
-	a.command(service.Promote, "Skip the remaining gates")
-	a.command(
+		a.resumeRollout)
+	a.rolloutCommand(service.Pause, "Start no more replacements")
+	a.rolloutCommand(service.Promote, "Skip the remaining gates")
+	a.rolloutCommand(
 		service.Retry,
 		"Run a failed batch afresh, or start a rollout of the template that an ended one left rejected",
 	)
-	a.command(service.Abort, "Restore the previous template")
+	a.rolloutCommand(service.Abort, "Restore the previous template")
 	route(a, withStatusCreated(operation("undoRollout", http.MethodPost, rolloutPath+"/undo",
 		"Start a rollout back to the template that a finished one replaced")),
-		a.undo)
+		a.undoRollout)
 	route(a, operation("deleteRollout", http.MethodDelete, rolloutPath,
 		"Delete a rollout; a live one is aborted first"),
-		a.delete)
+		a.deleteRollout)
 }
 
-// command registers the route of an action that takes only a reason and an override.
-func (a *api) command(action service.Action, summary string) {
+// rolloutCommand registers the route of an action that takes only a reason and an override.
+func (a *api) rolloutCommand(action service.Action, summary string) {
 	route(a, rolloutOperation(string(action)+"Rollout", http.MethodPost, rolloutPath+"/"+string(action), summary),
 		func(ctx context.Context, r *commandRequest) (oneRollout, error) {
 			return ok(a.service.Command(ctx, r.ref(), action, nil, r.Body.addTo(r.write())))
 		})
 }
 
-func (a *api) resume(ctx context.Context, r *resumeRequest) (oneRollout, error) {
+func (a *api) resumeRollout(ctx context.Context, r *resumeRequest) (oneRollout, error) {
 	batch, w := r.arguments()
 	return ok(a.service.Command(ctx, r.ref(), service.Resume, batch, w))
 }
@@ -145,7 +147,7 @@ func (r *resumeRequest) arguments() (batch *int32, _ service.Write) {
 	return r.Body.Batch, r.Body.addTo(r.write())
 }
 
-func (a *api) delete(ctx context.Context, r *deleteRolloutRequest) (oneRollout, error) {
+func (a *api) deleteRollout(ctx context.Context, r *deleteRolloutRequest) (oneRollout, error) {
 	return ok(a.service.Delete(ctx, r.ref(), r.explained()))
 }
 
@@ -174,16 +176,16 @@ func (e *Explained) addTo(w service.Write) service.Write {
 	return w
 }
 
-func (a *api) list(ctx context.Context, r *listRequest) (manyRollouts, error) {
+func (a *api) listRollouts(ctx context.Context, r *listRequest) (manyRollouts, error) {
 	filter := service.RolloutFilter{Phase: r.Phase, Group: r.Group}
 	return ok(a.service.FindRollouts(ctx, r.Namespace, filter, service.Paging(r.Paged)))
 }
 
-func (a *api) create(ctx context.Context, r *createRequest) (oneRollout, error) {
+func (a *api) createRollout(ctx context.Context, r *createRequest) (oneRollout, error) {
 	return createdOrOK(a.service.Create(ctx, r.Namespace, &r.Body, r.options()))
 }
 
-func (a *api) undo(ctx context.Context, r *undoRequest) (oneRollout, error) {
+func (a *api) undoRollout(ctx context.Context, r *undoRequest) (oneRollout, error) {
 	if r.Body == nil {
 		r.Body = &service.PlanInput{}
 	}
@@ -192,4 +194,11 @@ func (a *api) undo(ctx context.Context, r *undoRequest) (oneRollout, error) {
 
 func (c *Creating) options() service.CreateOptions {
 	return service.CreateOptions{Write: c.write(), IdempotencyKey: c.IdempotencyKey}
+}
+
+func (a *api) getRollout(ctx context.Context, r *getRolloutRequest) (oneRollout, error) {
+	if len(r.WaitFor) == 0 {
+		return ok(a.service.Rollout(ctx, r.ref()))
+	}
+	return ok(a.service.Await(ctx, r.ref(), r.WaitFor, r.wait))
 }

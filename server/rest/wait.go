@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"context"
 	"net/http"
 	"strconv"
 	"time"
@@ -44,11 +43,4 @@ func (r *getRolloutRequest) Resolve(ctx huma.Context) []error {
 	deadline := time.Now().Add(min(wait, service.MaxWait) + 2*service.Timeout)
 	_ = http.NewResponseController(w).SetWriteDeadline(deadline)
 	return nil
-}
-
-func (a *api) get(ctx context.Context, r *getRolloutRequest) (oneRollout, error) {
-	if len(r.WaitFor) == 0 {
-		return ok(a.service.Rollout(ctx, r.ref()))
-	}
-	return ok(a.service.Await(ctx, r.ref(), r.WaitFor, r.wait))
 }
