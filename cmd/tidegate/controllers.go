@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"net"
@@ -150,13 +149,13 @@ func (c *controllers) openWebhook(ctx context.Context) error {
 		address = last.Addr().String()
 		_ = last.Close() // The last term's server has usually closed it.
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	open, err := listen(ctx, "--webhook-listen", address)
 	if err != nil {
-		return fmt.Errorf("--webhook-listen: %w", err)
+		return err
 	}
-	hook.Listener = listener
+	hook.Listener = open.Listener
 	// A listener on loopback can only be meant for a kube-apiserver on this machine, which needs no Service.
-	if address, ok := listener.Addr().(*net.TCPAddr); ok && hook.URL == nil && address.IP.IsLoopback() {
+	if address, ok := open.Addr().(*net.TCPAddr); ok && hook.URL == nil && address.IP.IsLoopback() {
 		hook.URL = &url.URL{Scheme: "https", Host: address.String()}
 	}
 	c.hook = hook
