@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -83,21 +82,4 @@ func (o *cacheOptions) readAuthorities() (*x509.CertPool, error) {
 // trimFile removes what an editor adds to a file: a byte order mark, and the line ends at its end.
 func trimFile(text []byte) string {
 	return strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n")
-}
-
-// readFlagFile returns nil if the flag is not set.
-func readFlagFile(flag, path string) ([]byte, error) {
-	if path == "" {
-		return nil, nil
-	}
-	text, err := os.ReadFile(path)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", flag, err)
-	case len(text) == 0:
-		return nil, fmt.Errorf("%s: the file is empty", flag)
-	case strings.HasPrefix(string(text), "\xFF\xFE"), strings.HasPrefix(string(text), "\xFE\xFF"):
-		return nil, fmt.Errorf("%s: the file is in UTF-16; save it in UTF-8", flag)
-	}
-	return text, nil
 }
