@@ -25,7 +25,10 @@ import (
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
-var errHeldByAnother = errors.New("another rollout holds the target")
+var (
+	errHeldByAnother = errors.New("another rollout holds the target")
+	errDeclined      = errors.New("nothing was changed")
+)
 
 // releaser is one run of `tidegate release`.
 type releaser struct {
@@ -110,9 +113,8 @@ func (r *releaser) run(ctx context.Context) error {
 	if errors.Is(releaseErr, errHeldByAnother) {
 		return r.say("Another rollout holds %s, so it is left alone.\n", r.target)
 	}
-	isGone := apierrors.IsNotFound(releaseErr) || meta.IsNoMatchError(releaseErr)
 	opener, hasGates := d.(driver.GateOpener)
-	if !hasGates || (releaseErr != nil && !isGone) {
+	if !hasGates || (releaseErr != nil && !isGone(releaseErr)) {
 		return releaseErr
 	}
 	drained, err := opener.OpenGates(ctx, r.kube, r.key(), true)
@@ -121,6 +123,9 @@ func (r *releaser) run(ctx context.Context) error {
 	}
 	return r.openGates(ctx, opener, drained)
 }
+
+// isGone is also true where the whole kind has been removed.
+func isGone(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
 
 // handBack plans again if the target changes under it. It asks again only if the plan then reads differently.
 func (r *releaser) handBack(ctx context.Context, d driver.Driver) error {
@@ -141,7 +146,7 @@ func (r *releaser) handBack(ctx context.Context, d driver.Driver) error {
 				return err
 			}
 			if !r.confirmed() {
-				return errors.New("nothing was changed")
+				return errDeclined
 			}
 			agreed = description
 		}

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"tidegate.dev/tidegate/internal/group"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
@@ -25,7 +22,7 @@ func (r *releaser) runGroup(ctx context.Context) error {
 			return err
 		}
 		if !r.confirmed() {
-			return errors.New("nothing was changed")
+			return errDeclined
 		}
 	}
 	agreed := *r
@@ -41,7 +38,7 @@ func (r *releaser) runMembers(ctx context.Context, g *v1alpha1.RolloutGroup) err
 		one.target = member.Target
 		one.onlyFrom = group.MemberName(g, member.Name)
 		err := one.run(ctx)
-		if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		if isGone(err) {
 			err = r.say("%s is gone, so there is nothing to release.\n", member.Target)
 		}
 		if err != nil {

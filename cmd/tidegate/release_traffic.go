@@ -68,7 +68,7 @@ func (r *releaser) returnLeftoverTraffic(ctx context.Context) (bool, error) {
 		return true, err
 	}
 	if !r.confirmed() {
-		return true, errors.New("nothing was changed")
+		return true, errDeclined
 	}
 	return true, r.undoTraffic(ctx, left)
 }
