@@ -24,8 +24,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
-
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 )
 
 // forgetInterval is how often the packers forget the families that are gone.
@@ -53,18 +51,22 @@ type packedCache struct {
 	isStarted atomic.Bool
 }
 
-// New is a manager's NewCache. It needs the options NewInformer and DefaultTransform. The packed kinds are watched in
-// the whole cluster, whatever the others say.
+// New is a manager's NewCache. It needs the option DefaultTransform. The packed kinds are watched in the whole cluster,
+// whatever the other options say.
 func New(config *rest.Config, options cache.Options) (cache.Cache, error) {
+	otherKinds, err := cache.New(config, options)
+	if err != nil {
+		return nil, err
+	}
 	pods, templates, services := newPacker(), newPacker(), newPacker()
 	c := &packedCache{
+		Cache:   otherKinds,
 		config:  config,
 		options: options,
 		byType:  map[reflect.Type]kindCache{},
 		packers: []*packer{pods, templates, services},
 	}
 	return c, errors.Join(
-		c.addOtherKinds(),
 		addKind(c, pods, func(list *corev1.PodList) *[]corev1.Pod { return &list.Items }),
 		addKind(c, templates, func(list *appsv1.ReplicaSetList) *[]appsv1.ReplicaSet { return &list.Items }),
 		addKind(c, templates, func(list *appsv1.DeploymentList) *[]appsv1.Deployment { return &list.Items }),
@@ -74,28 +76,13 @@ func New(config *rest.Config, options cache.Options) (cache.Cache, error) {
 	)
 }
 
-func (c *packedCache) addOtherKinds() error {
-	server, err := c.restClient(v1alpha1.GroupVersion.WithKind("Rollout"))
-	if err != nil {
-		return err
-	}
-	options := c.options
-	options.NewInformer = withRolloutDecoder(server, options.NewInformer)
-	c.Cache, err = cache.New(c.config, options)
-	return err
-}
-
-func (c *packedCache) restClient(kind schema.GroupVersionKind) (rest.Interface, error) {
-	codecs := serializer.NewCodecFactory(c.options.Scheme)
-	return apiutil.RESTClientForGVK(kind, false, false, c.config, codecs, c.options.HTTPClient)
-}
-
 func addKind[T any, P message[T], L client.ObjectList](c *packedCache, packer *packer, itemsOf func(L) *[]T) error {
 	kind, err := apiutil.GVKForObject(P(new(T)), c.options.Scheme)
 	if err != nil {
 		return err
 	}
-	server, err := c.restClient(kind)
+	codecs := serializer.NewCodecFactory(c.options.Scheme)
+	server, err := apiutil.RESTClientForGVK(kind, false, false, c.config, codecs, c.options.HTTPClient)
 	if err != nil {
 		return err
 	}
@@ -104,7 +91,7 @@ func addKind[T any, P message[T], L client.ObjectList](c *packedCache, packer *p
 		store:    newStore[T, P](kind, c.options.DefaultTransform, packer),
 		server:   server,
 		resource: resource.Resource,
-		decoder:  serializer.NewCodecFactory(c.options.Scheme).UniversalDeserializer(),
+		decoder:  codecs.UniversalDeserializer(),
 		itemsOf:  func(list client.ObjectList) *[]T { return itemsOf(list.(L)) },
 	}
 	c.kinds = append(c.kinds, n)
