@@ -105,6 +105,15 @@ func route[In, Out any](a *api, op huma.Operation, handle func(context.Context, 
 	})
 }
 
+// routeCreating is route for a handler that answers with createdOrOK. Its description has both statuses.
+func routeCreating[In, Out any](a *api, op huma.Operation, handle func(context.Context, *In) (reply[Out], error)) {
+	route(a, op, handle)
+	responses := a.operations[op.Method+" "+op.Path].Responses
+	created := *responses["200"]
+	created.Description = http.StatusText(http.StatusCreated)
+	responses["201"] = &created
+}
+
 func (a *api) problem(ctx context.Context, err error) *Problem {
 	return ProblemOf(a.service.Explain(ctx, err))
 }

@@ -51,8 +51,8 @@ var groupOperation = operationsTagged("Rollout groups")
 
 func (a *api) groups() {
 	operation := groupOperation
-	route(a, withStatusCreated(operation("createRolloutGroup", http.MethodPost, groupsPath,
-		"Start a release of several targets")),
+	routeCreating(a, operation("createRolloutGroup", http.MethodPost, groupsPath,
+		"Start a release of several targets"),
 		func(ctx context.Context, r *createGroupRequest) (oneGroup, error) {
 			return createdOrOK(a.service.CreateGroup(ctx, r.Namespace, &r.Body, r.options()))
 		})
@@ -79,8 +79,8 @@ func (a *api) groups() {
 	a.groupCommand(service.Promote, "Skip the remaining gates")
 	a.groupCommand(service.Retry, "Run a failed batch afresh")
 	a.groupCommand(service.Abort, "Restore the previous template of every member")
-	route(a, withStatusCreated(operation("undoRolloutGroup", http.MethodPost, groupPath+"/undo",
-		"Start a group back to the templates that a finished one replaced")),
+	routeCreating(a, operation("undoRolloutGroup", http.MethodPost, groupPath+"/undo",
+		"Start a group back to the templates that a finished one replaced"),
 		a.undoGroup)
 	route(a, operation("deleteRolloutGroup", http.MethodDelete, groupPath,
 		"Delete a rollout group and its members' rollouts; a live one is aborted first"),

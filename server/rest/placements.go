@@ -27,7 +27,7 @@ type (
 
 func (a *api) placements() {
 	operation := operationsTagged("Placements")
-	route(a, operation("putPlacement", http.MethodPut, placementPath, "Create or replace a placement"),
+	routeCreating(a, operation("putPlacement", http.MethodPut, placementPath, "Create or replace a placement"),
 		func(ctx context.Context, r *putPlacementRequest) (onePlacement, error) {
 			return createdOrOK(a.service.PutPlacement(ctx, r.ref(), r.Body, r.write()))
 		})

@@ -26,7 +26,7 @@ type (
 
 func (a *api) policies() {
 	operation := operationsTagged("Rollout policies")
-	route(a, operation("putRolloutPolicy", http.MethodPut, policyPath, "Create or replace a rollout policy"),
+	routeCreating(a, operation("putRolloutPolicy", http.MethodPut, policyPath, "Create or replace a rollout policy"),
 		func(ctx context.Context, r *putPolicyRequest) (onePolicy, error) {
 			return createdOrOK(a.service.PutPolicy(ctx, r.ref(), &r.Body, r.write()))
 		})

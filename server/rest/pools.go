@@ -33,7 +33,7 @@ type (
 
 func (a *api) pools() {
 	operation := operationsTagged("Standby pools")
-	route(a, operation("putStandbyPool", http.MethodPut, poolPath, "Create or resize a standby pool"),
+	routeCreating(a, operation("putStandbyPool", http.MethodPut, poolPath, "Create or resize a standby pool"),
 		func(ctx context.Context, r *putPoolRequest) (onePool, error) {
 			return createdOrOK(a.service.PutPool(ctx, r.ref(), r.Body, r.write()))
 		})

@@ -84,14 +84,9 @@ type (
 
 var rolloutOperation = operationsTagged("Rollouts")
 
-func withStatusCreated(op huma.Operation) huma.Operation {
-	op.DefaultStatus = http.StatusCreated
-	return op
-}
-
 func (a *api) rollouts() {
 	operation := rolloutOperation
-	route(a, withStatusCreated(operation("createRollout", http.MethodPost, rolloutsPath, "Start a rollout")),
+	routeCreating(a, operation("createRollout", http.MethodPost, rolloutsPath, "Start a rollout"),
 		a.createRollout)
 	route(a, operation("listRollouts", http.MethodGet, rolloutsPath, "List a namespace's rollouts"), a.listRollouts)
 	route(a, operation("listAllRollouts", http.MethodGet, root+"/rollouts",
@@ -119,8 +114,8 @@ func (a *api) rollouts() {
 		"Run a failed batch afresh, or start a rollout of the template that an ended one left rejected",
 	)
 	a.rolloutCommand(service.Abort, "Restore the previous template")
-	route(a, withStatusCreated(operation("undoRollout", http.MethodPost, rolloutPath+"/undo",
-		"Start a rollout back to the template that a finished one replaced")),
+	routeCreating(a, operation("undoRollout", http.MethodPost, rolloutPath+"/undo",
+		"Start a rollout back to the template that a finished one replaced"),
 		a.undoRollout)
 	route(a, operation("deleteRollout", http.MethodDelete, rolloutPath,
 		"Delete a rollout; a live one is aborted first"),

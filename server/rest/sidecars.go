@@ -41,7 +41,7 @@ type (
 
 func (a *api) sidecars() {
 	operation := operationsTagged("Sidecars")
-	route(a, operation("putSidecarSet", http.MethodPut, sidecarSetPath, "Create or replace a sidecar set"),
+	routeCreating(a, operation("putSidecarSet", http.MethodPut, sidecarSetPath, "Create or replace a sidecar set"),
 		func(ctx context.Context, r *putSidecarSetRequest) (oneSidecarSet, error) {
 			return createdOrOK(a.service.PutSidecarSet(ctx, r.ref(), r.Body, r.write()))
 		})

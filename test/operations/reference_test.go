@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -28,6 +29,7 @@ type operation struct {
 			Examples map[string]struct{ Value json.RawMessage }
 		}
 	}
+	Responses map[string]any
 }
 
 // reference sends the examples of the served OpenAPI document.
@@ -107,7 +109,7 @@ func (r *reference) tryALifeOf(kind string, alsoAtAGate ...string) {
 	rig.Must(r.t, json.Unmarshal(broken, &failing))
 	failing["progressDeadlineSeconds"] = 3
 	failing["onFailure"] = "Pause"
-	r.send(http.MethodPost, r.address("create"+kind), failing)
+	r.sendTo("create"+kind, r.address("create"+kind), failing)
 	r.await(object, store.PhasePaused)
 	r.try("retry" + kind)
 	r.remove(object)
@@ -126,7 +128,7 @@ func (r *reference) try(ids ...string) {
 			if op.method == http.MethodGet {
 				rig.Eventually(r.t, id, func() error { return accepted(r.api.Do(op.method, address, nil)) })
 			} else {
-				r.send(op.method, address, body)
+				r.sendTo(id, address, body)
 			}
 		}
 		r.tried[id] = true
@@ -135,7 +137,17 @@ func (r *reference) try(ids ...string) {
 
 // store sends the first example of an operation, and not as a dry run.
 func (r *reference) store(id string) rig.Reply {
-	return r.send(r.operations[id].method, r.address(id), r.bodies(id)[0])
+	return r.sendTo(id, r.address(id), r.bodies(id)[0])
+}
+
+// sendTo is send for an operation, whose description must have the reply's status.
+func (r *reference) sendTo(id, address string, body any) rig.Reply {
+	op := r.operations[id]
+	reply := r.send(op.method, address, body)
+	if op.Responses[strconv.Itoa(reply.Status)] == nil {
+		r.t.Errorf("%s answers %d, which its description lacks", id, reply.Status)
+	}
+	return reply
 }
 
 func (r *reference) send(method, address string, body any) rig.Reply {
