@@ -8,7 +8,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -116,11 +115,7 @@ func (d *deployments) awaitPhase(b *testing.B, phase v1alpha1.Phase) {
 // forget deletes the rollouts, which have ended, and the ReplicaSets that they have emptied.
 func (d *deployments) forget(b *testing.B) {
 	for i := 0; i < d.count; i += perNamespace {
-		err := d.Kube.DeleteAllOf(b.Context(), &v1alpha1.Rollout{}, client.InNamespace(d.namespaceOf(i)))
-		// Tidegate installs its CRDs when it first runs.
-		if !meta.IsNoMatchError(err) {
-			rig.Must(b, err)
-		}
+		rig.Must(b, d.Kube.DeleteAllOf(b.Context(), &v1alpha1.Rollout{}, client.InNamespace(d.namespaceOf(i))))
 	}
 	deleteEmptyReplicaSets(b, d.Rig)
 }

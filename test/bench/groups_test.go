@@ -57,7 +57,7 @@ func (d *deployments) cost(b *testing.B, roll func(*rig.Client)) figures {
 
 // BenchmarkGroupOfFifty takes turns with 50 rollouts that have the same batches.
 func BenchmarkGroupOfFifty(b *testing.B) {
-	d := &deployments{Rig: rig.New(b), pods: 10, surge: 2}
+	d := &deployments{Rig: installed(b), pods: 10, surge: 2}
 	d.growTo(b, v1alpha1.MaxMembers)
 	run := func(b *testing.B, shares []string, fields string) {
 		var batches []string

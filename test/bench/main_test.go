@@ -3,7 +3,9 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -27,6 +29,21 @@ type figures = rig.Figures
 func start(b *testing.B) (*rig.Rig, *rig.Client) {
 	r := rig.New(b)
 	return r, admin(r, serve(b, r))
+}
+
+// installed is a control plane that has Tidegate's CRDs and guard, for a benchmark in which each turn has a new
+// process. kube-controller-manager finds new CRDs only twice a minute, and that work is part of no turn.
+func installed(b *testing.B) *rig.Rig {
+	r := rig.New(b)
+	serve(b, r).Kill()
+	listsRollouts := func(request rig.AuditEntry) bool { return request.Resource == "rollouts" }
+	rig.Eventually(b, "kube-controller-manager to find the CRDs", func() error {
+		if !slices.ContainsFunc(r.Requests("system:kube-controller-manager"), listsRollouts) {
+			return errors.New("it has not listed the rollouts")
+		}
+		return nil
+	})
+	return r
 }
 
 func admin(r *rig.Rig, server *rig.Server) *rig.Client { return server.As(r.Token("bench", "*=admin")) }

@@ -14,7 +14,7 @@ func BenchmarkBesideAnotherBuild(b *testing.B) {
 	this, err := rig.Binary()
 	rig.Must(b, err)
 	other := cmp.Or(os.Getenv("OTHER_BUILD"), this)
-	d := &deployments{Rig: rig.New(b), pods: 10, surge: 2}
+	d := &deployments{Rig: installed(b), pods: 10, surge: 2}
 	d.growTo(b, 100)
 	releaseWith := func(binary string) figures {
 		b.Setenv("TIDEGATE_TEST_BINARY", binary)

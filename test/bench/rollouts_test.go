@@ -68,7 +68,7 @@ func releaseByTemplates(b *testing.B, d *deployments, batches int) figures {
 }
 
 func BenchmarkOneLargeRollout(b *testing.B) {
-	d := &deployments{Rig: rig.New(b), pods: 100, surge: 10}
+	d := &deployments{Rig: installed(b), pods: 100, surge: 10}
 	d.growTo(b, 1)
 	rig.Medians(b, func(int) figures {
 		baseline := native(b, d)
@@ -82,7 +82,7 @@ func BenchmarkOneLargeRollout(b *testing.B) {
 // which changes of the templates start it.
 func BenchmarkHundredRollouts(b *testing.B) {
 	const batches = 5
-	d := &deployments{Rig: rig.New(b), pods: 10, surge: 2}
+	d := &deployments{Rig: installed(b), pods: 10, surge: 2}
 	d.growTo(b, 100)
 	var argo *argoRollouts
 	if argoController != "" {
@@ -105,7 +105,7 @@ func BenchmarkHundredRollouts(b *testing.B) {
 
 // The second part goes on from the first.
 func BenchmarkThousandRollouts(b *testing.B) {
-	d := &deployments{Rig: rig.New(b), pods: 10, surge: 2}
+	d := &deployments{Rig: installed(b), pods: 10, surge: 2}
 	d.growTo(b, 100)
 	hundred := release(b, d, 5, 0)
 	d.growTo(b, 1000)
