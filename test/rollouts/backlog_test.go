@@ -2,6 +2,7 @@ package rollouts
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,12 +13,13 @@ import (
 	"tidegate.dev/tidegate/test/internal/rig"
 )
 
+const backlogLimit = 100
+
 func TestOnlyTheTeamThatKubernetesIsBehindWithWaitsToStart(t *testing.T) {
-	const limit = 100
 	busy := ownSite(t)
 	other := siteOn(t, busy.Rig, busy.server)
 	other.deployment("web:v1", 1)
-	for i := range limit {
+	for i := range backlogLimit {
 		busy.Create(t, rig.Deployment(busy.namespace, fmt.Sprint("app-", i), "web:v1", 0))
 	}
 	busy.CreateReady(t, rig.Deployment(busy.namespace, "hotfix", "web:v1", 1))
@@ -25,20 +27,16 @@ func TestOnlyTheTeamThatKubernetesIsBehindWithWaitsToStart(t *testing.T) {
 	busy.awaitAllDeployments("Kubernetes", func(d *appsv1.Deployment) bool {
 		return d.Status.ObservedGeneration == d.Generation
 	})
-	start := func(name, more string) *rig.Rollout {
-		const format = `{"target": {"kind": "Deployment", "name": %q}, "images": {"app": "web:v2"}%s}`
-		return busy.api.Start(t, busy.namespace, fmt.Sprintf(format, name, more))
-	}
 
 	rig.Must(t, busy.Sandbox.ControllerManager().Suspend())
-	for i := range limit {
-		start(fmt.Sprint("app-", i), "")
+	for i := range backlogLimit {
+		busy.startOn(fmt.Sprint("app-", i), "")
 	}
 	busy.awaitAllDeployments("the holds", func(d *appsv1.Deployment) bool {
 		return *d.Spec.Replicas > 0 || d.Labels[v1alpha1.LabelHold] != ""
 	})
 	last := busy.start("web:v2", `[{replicas: 1}]`)
-	start("hotfix", `, "supersede": true`).Await(store.PhaseRolling, "ReplacingPods")
+	busy.startOn("hotfix", `, "supersede": true`).Await(store.PhaseRolling, "ReplacingPods")
 	other.start("web:v2", `[{replicas: 1}]`).Await(store.PhaseRolling, "ReplacingPods")
 	rig.Consistently(t, "the rollout past the limit", calm, func() error {
 		if view := last.Get(); view.Phase != store.PhasePending {
@@ -49,6 +47,46 @@ func TestOnlyTheTeamThatKubernetesIsBehindWithWaitsToStart(t *testing.T) {
 
 	rig.Must(t, busy.Sandbox.ControllerManager().Resume())
 	last.Await(store.PhaseSucceeded, "Completed")
+}
+
+// Kubernetes never catches up with rollouts whose ReplicaSets are refused.
+func TestStuckRolloutsHoldUpNoAbortAndNoStartOnceTheyArePaused(t *testing.T) {
+	s := ownSite(t)
+	for i := range backlogLimit {
+		s.Create(t, rig.Deployment(s.namespace, fmt.Sprint("app-", i), "web:v1", 1))
+	}
+	s.CreateReady(t, rig.Deployment(s.namespace, "applied", "web:v1", 1))
+	s.deployment("web:v1", 1)
+	s.awaitAllDeployments("the pods", func(d *appsv1.Deployment) bool { return d.Status.AvailableReplicas == 1 })
+	s.ApplyPolicy(t, s.namespace, "p",
+		"{selector: {matchLabels: {app: applied}}, onTemplateChange: Rollout, plan: {batches: [{replicas: 100%}]}}")
+	s.Deny(t, s.namespace, "apps", "replicasets", "oldObject == null && object.metadata.name.startsWith('app-')", "no")
+
+	var stuck *rig.Rollout
+	for i := range backlogLimit {
+		stuck = s.startOn(fmt.Sprint("app-", i), "")
+	}
+	s.awaitAllDeployments("the first batches", func(d *appsv1.Deployment) bool {
+		return !strings.HasPrefix(d.Name, "app-") || (d.Labels[v1alpha1.LabelHold] != "" && !d.Spec.Paused)
+	})
+	last := s.start("web:v2", `[{replicas: 1}]`)
+
+	_, err := s.kubectl("set", "image", "deployment/applied", "app=web:v2-never-ready")
+	rig.Must(t, err)
+	applied := s.api.Rollout(t, s.namespace, s.Holder(t, s.namespace, "deployment/applied"))
+	applied.Do("abort")
+	applied.Await(store.PhaseRolledBack, "Aborted")
+	rig.WantEqual(t, store.PhasePending, last.Get().Phase)
+
+	stuck.Do("pause")
+	last.Await(store.PhaseSucceeded, "Completed")
+}
+
+// startOn starts a rollout of any Deployment. More is further fields in JSON, each after a comma.
+func (s *site) startOn(name, more string) *rig.Rollout {
+	s.t.Helper()
+	const format = `{"target": {"kind": "Deployment", "name": %q}, "images": {"app": "web:v2"}%s}`
+	return s.api.Start(s.t, s.namespace, fmt.Sprintf(format, name, more))
 }
 
 func (s *site) awaitAllDeployments(what string, isDone func(*appsv1.Deployment) bool) {

@@ -38,12 +38,19 @@ func newBacklog(wake func(types.NamespacedName)) *backlog {
 }
 
 // needsPlace is true for a step that starts a rollout of a Deployment, unless that may be the answer to an incident, or
-// belongs to a group, which takes all its targets together.
+// belongs to a group, which takes all its targets together. An intercepted change has started a pod already, and must
+// complete its hold before an abort can take that back.
 func needsPlace(r *v1alpha1.Rollout, seen *plan.Observation, action plan.Action) bool {
 	spec := &r.Spec
-	goesBack := spec.UndoOf != "" || spec.ToRevision != 0 || seen.TemplateReverted
+	goesBack := spec.UndoOf != "" || spec.ToRevision != 0 || seen.TemplateReverted || r.Status.Rollback != nil
 	isExempt := goesBack || spec.Supersede || seen.TakesOver || spec.Group != ""
 	return action.Verb == plan.Claim && seen.CanLag && !isExempt
+}
+
+// keepsPlace is true for a rollout with nothing to write that waits for Kubernetes. That may never catch up, as when
+// admission refuses the new ReplicaSet. So the place is given up when the deadline pauses the rollout, or someone does.
+func keepsPlace(r *v1alpha1.Rollout, seen *plan.Observation) bool {
+	return seen.Lags && r.Status.Phase != v1alpha1.PhasePaused
 }
 
 // takePlace reports whether a rollout may start. If not, it is woken once it may.

@@ -94,7 +94,7 @@ func (c *reconciler) step(ctx context.Context, r *v1alpha1.Rollout) (wakeAt time
 	c.arrivals.note(r, hasNews || hasWrite || waitsForPods(&step, seen))
 	if !hasWrite {
 		c.refusals.forget(key)
-		c.backlog.note(key, seen.Lags)
+		c.backlog.note(key, keepsPlace(r, seen))
 		return step.WakeAt, nil
 	}
 	if needsPlace(r, seen, step.Action) && !c.backlog.takePlace(key) {
