@@ -6,18 +6,18 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"github.com/go-logr/logr"
 	"io"
 	"os"
 	"os/exec"
 	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
-	"syscall"
+
 	"tidegate.dev/tidegate/deploy"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"tidegate.dev/tidegate/k8s/sandbox"
 )
 

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"tidegate.dev/tidegate/k8s/plan/rollout"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"tidegate.dev/tidegate/internal/excerpt"
 	"tidegate.dev/tidegate/k8s/api/v1alpha1"
+	"tidegate.dev/tidegate/k8s/plan/rollout"
 )
 
 // With maxFaults, these keep an error's fields about as small as its message.

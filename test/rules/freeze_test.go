@@ -2,13 +2,13 @@ package rules
 
 import (
 	"fmt"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"testing"
-	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
+	"tidegate.dev/tidegate/k8s/api/v1alpha1"
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
 )

@@ -16,10 +16,10 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"tidegate.dev/tidegate/server/service"
 	"time"
 
 	"tidegate.dev/tidegate/server/rest"
+	"tidegate.dev/tidegate/server/service"
 	"tidegate.dev/tidegate/store"
 )
 

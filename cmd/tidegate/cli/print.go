@@ -6,10 +6,11 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"tidegate.dev/tidegate/store"
 	"unicode"
 
 	"github.com/spf13/cobra"
+
+	"tidegate.dev/tidegate/store"
 )
 
 // printReply prints a reply as --output asks. Show writes its text form, whose columns are then aligned.

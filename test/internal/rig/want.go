@@ -1,10 +1,11 @@
 package rig
 
 import (
-	"github.com/google/go-cmp/cmp"
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 // Must ends the test on an error.
