@@ -2,9 +2,12 @@ package rig
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -24,7 +27,7 @@ func Medians(b *testing.B, measure func(round int) Figures) Figures {
 	rounds, middle := map[string][]float64{}, Figures{}
 	for round := range count {
 		measured := measure(round)
-		b.Logf("%.4v", measured)
+		b.Log(describe(measured))
 		for unit, value := range measured {
 			rounds[unit] = append(rounds[unit], value)
 		}
@@ -35,4 +38,12 @@ func Medians(b *testing.B, measure func(round int) Figures) Figures {
 		b.ReportMetric(middle[unit], unit)
 	}
 	return middle
+}
+
+func describe(figures Figures) string {
+	var parts []string
+	for _, unit := range slices.Sorted(maps.Keys(figures)) {
+		parts = append(parts, fmt.Sprintf("%.4g %s", figures[unit], unit))
+	}
+	return strings.Join(parts, ", ")
 }
