@@ -21,15 +21,8 @@ func BenchmarkBesideAnotherBuild(b *testing.B) {
 		return release(b, d, 5, 0)
 	}
 	rig.Medians(b, func(round int) figures {
-		// A cluster warms up, so neither build always goes first.
 		var ours, theirs figures
-		if round%2 == 0 {
-			theirs = releaseWith(other)
-			ours = releaseWith(this)
-		} else {
-			ours = releaseWith(this)
-			theirs = releaseWith(other)
-		}
+		inTurns(round, func() { ours = releaseWith(this) }, func() { theirs = releaseWith(other) })
 		compare(ours, "other", theirs)
 		return ours
 	})

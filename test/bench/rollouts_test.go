@@ -88,13 +88,18 @@ func BenchmarkHundredRollouts(b *testing.B) {
 	if argoController != "" {
 		argo = newArgoRollouts(b, d, batches)
 	}
-	rig.Medians(b, func(int) figures {
+	rig.Medians(b, func(round int) figures {
 		baseline := native(b, d)
-		measured := release(b, d, batches, 0)
-		compare(measured, "kubernetes", baseline)
-		if argo != nil {
-			compare(measured, "argo", argo.release(b))
+		var measured, argos figures
+		ourTurn := func() { measured = release(b, d, batches, 0) }
+		argosTurn := func() {
+			if argo != nil {
+				argos = argo.release(b)
+			}
 		}
+		inTurns(round, ourTurn, argosTurn)
+		compare(measured, "kubernetes", baseline)
+		compare(measured, "argo", argos)
 		for unit, value := range releaseByTemplates(b, d, batches) {
 			measured["templates-"+unit] = value
 			measured["templates-x-api-"+unit] = value / measured[unit]

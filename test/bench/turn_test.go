@@ -58,6 +58,17 @@ func (t turn) measure(b *testing.B, work func()) figures {
 	return measured
 }
 
+// inTurns has ours go first in every other round, because a cluster warms up.
+func inTurns(round int, ours, theirs func()) {
+	if round%2 == 0 {
+		ours()
+		theirs()
+	} else {
+		theirs()
+		ours()
+	}
+}
+
 // isWrite includes a refused one, and leaves leases aside.
 func isWrite(request rig.AuditEntry) bool { return request.Writes() && request.Resource != "leases" }
 
