@@ -23,6 +23,7 @@ const (
 var (
 	historiesFlag     = flag.Uint64("histories", 0, "how many histories of workloads to run; others follow suit")
 	seedFlag          = flag.Int64("seed", -1, "run only the history of this seed")
+	firstSeedFlag     = flag.Uint64("first-seed", 0, "the seed of the first history, for a long run in parts")
 	underRaceDetector bool
 )
 
@@ -107,7 +108,8 @@ func runHistories(t *testing.T, percent uint64, run history) {
 
 	ended := ends{}
 	failures := 0
-	for seed := range count {
+	for i := range count {
+		seed := *firstSeedFlag + i
 		if err := run(seed, ended); err != nil {
 			t.Errorf("-seed %d: %v", seed, err)
 			failures++
