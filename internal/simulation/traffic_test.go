@@ -14,6 +14,11 @@ func TestNoRequestFailsInRandomHistories(t *testing.T) {
 	runHistories(t, 16, trafficHistories(rollout.Decide))
 }
 
+func TestAnAbortGoesOnWhereTheGuardStopsKubernetes(t *testing.T) {
+	t.Parallel()
+	replay(t, 2371, trafficHistories(rollout.Decide))
+}
+
 func TestPlantedBugsInTrafficAreCaught(t *testing.T) {
 	t.Parallel()
 	misled := func(mislead func(*traffic.Step)) decider {

@@ -124,6 +124,14 @@ func runHistories(t *testing.T, percent uint64, run history) {
 	}
 }
 
+// replay runs a history that once found a bug, and lies beyond the default range.
+func replay(t *testing.T, seed uint64, run history) {
+	t.Helper()
+	if err := run(seed, ends{}); err != nil {
+		t.Errorf("-seed %d: %v", seed, err)
+	}
+}
+
 // expectCaught requires that one of the first histories breaks a promise.
 func expectCaught(t *testing.T, bug string, run history) {
 	t.Helper()

@@ -1,8 +1,10 @@
 package deployment
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -128,7 +130,28 @@ func (m *mechanism) routing(step traffic.Step) plan.Routing {
 	for _, set := range m.owned {
 		*floors[m.roleOf(set)] += m.floorOf(set)
 	}
+	routing.GuardedOldest = m.guardedOldest()
 	return routing
+}
+
+// guardedOldest is 0 until Kubernetes has passed a new size on, for which it shrinks every ReplicaSet.
+func (m *mechanism) guardedOldest() int32 {
+	if len(m.leaving) < 2 {
+		return 0
+	}
+	oldest := slices.MinFunc(m.leaving, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	isUnscaled := func(set *appsv1.ReplicaSet) bool { return !m.isScaled(set) }
+	if oldest.Labels[v1alpha1.LabelTraffic] == "" || slices.ContainsFunc(m.leaving, isUnscaled) {
+		return 0
+	}
+	return *oldest.Spec.Replicas
+}
+
+// isScaled reports whether Kubernetes has given a ReplicaSet its part of the Deployment's present size.
+func (m *mechanism) isScaled(set *appsv1.ReplicaSet) bool {
+	return set.Annotations[read.AnnotationDesiredReplicas] == strconv.Itoa(int(m.state.Size))
 }
 
 // floorOf returns how many pods a ReplicaSet must keep for its requests.
@@ -157,8 +180,7 @@ func (m *mechanism) guardStopsScaling() bool {
 	for _, set := range m.replicaSets() {
 		want := *set.Spec.Replicas
 		total += want
-		isScaled := set.Annotations[read.AnnotationDesiredReplicas] == strconv.Itoa(int(state.Size))
-		if want == 0 || isScaled {
+		if want == 0 || m.isScaled(set) {
 			continue
 		}
 		if want > 1 && shareAfterScaling(set, allowed) > 0 {

@@ -15,6 +15,8 @@ type Routing struct {
 	LeastOld int32
 	// NewFloor, OldFloor and StrayFloor are the pods that each side needs for the requests that it has now.
 	NewFloor, OldFloor, StrayFloor int32
+	// GuardedOldest is the size of the oldest of several leaving ReplicaSets, if the guard keeps its last pod.
+	GuardedOldest int32
 }
 
 // NextRouted is Next for a rollout with traffic. Kubernetes takes no account of weights, so it is left to roll back
@@ -28,6 +30,8 @@ func NextRouted(s *State, action rollout.Action, r Routing) Move {
 		return s.park()
 	case s.IsRollingBack():
 		return Move{}
+	case r.MayMove && s.isStoppedByGuard(r):
+		return Move{ShrinkTo: new(s.leftByKubernetes())}
 	case !s.settled() || (s.Paused && (s.overcounted() || s.undercounted())):
 		return Move{}
 	}
@@ -94,6 +98,17 @@ func (s *State) isAfterLastPod(r Routing) bool {
 	arriving, _ := s.Sides()
 	isOnlyPod := s.Size == 1 && s.all().Want == 1 && arriving.Want == 0
 	return !s.Paused && s.Blind && inSpec.Unavailable > 0 && isOnlyPod && r.NewFloor+r.OldFloor+r.StrayFloor > 0
+}
+
+// isStoppedByGuard is true while Kubernetes tries to empty the oldest leaving ReplicaSet, which the guard refuses. It
+// tries no other, and the Deployment would never settle. With size 1, a stray that has the requests and a new pod, an
+// abort must remove the new one itself.
+func (s *State) isStoppedByGuard(r Routing) bool {
+	arriving, leaving := s.Sides()
+	isMoving := !s.Paused && s.Blind && arriving.Blind
+	// Kubernetes removes unavailable pods first, and a shrink of ours would add to that.
+	allServe := leaving.Available == leaving.Want && leaving.Ready == leaving.Want
+	return isMoving && allServe && r.GuardedOldest > 0 && r.GuardedOldest <= leaving.Want-s.leftByKubernetes()
 }
 
 // mustStayBlind is true where a route needs pods that Kubernetes would remove: a paused Deployment empties all other

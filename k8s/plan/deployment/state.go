@@ -105,10 +105,15 @@ func (s *State) settled() bool {
 		return total == s.Size+inSpec.Surge
 	}
 	cannotGrow := arriving.Want == s.Size || (arriving.Want < s.Size && total >= s.Size+inSpec.Surge)
-	cannotShrink := leaving.Want <= max(0, s.Size-inSpec.Unavailable)
+	cannotShrink := leaving.Want <= s.leftByKubernetes()
 	// Until the raised minReadySeconds has reached the ReplicaSet's status, Kubernetes may still remove a leaving pod.
 	blindHasTakenEffect := !s.Blind || arriving.Available == 0
 	return cannotGrow && cannotShrink && blindHasTakenEffect
+}
+
+// leftByKubernetes returns how many leaving pods Kubernetes keeps while no arriving one is available.
+func (s *State) leftByKubernetes() int32 {
+	return max(0, s.Size-batch.NewBudget(s.MaxSurge, s.MaxUnavailable, s.Size).Unavailable)
 }
 
 // IsFilling reports whether Kubernetes is about to ask for more pods, given how many the ReplicaSet of the template in

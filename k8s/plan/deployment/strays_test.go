@@ -79,6 +79,33 @@ func TestPodsBeyondTheBatchGoBackOnlyToATemplateThatCanRun(t *testing.T) {
 	}
 }
 
+// An abort at size 1 finds a stray that has every request, and a new pod. Kubernetes goes for the older of the two.
+func TestAnAbortRemovesThePodThatKubernetesCannotGetTo(t *testing.T) {
+	one := intstr.FromInt32(1)
+	for name, c := range map[string]struct {
+		guardedOldest int32
+		mayMove       bool
+		updated       Side
+		want          Move
+	}{
+		"the guard has stopped it":    {1, true, serving(1), Move{ShrinkTo: new(int32(1))}},
+		"the oldest is not guarded":   {0, true, serving(1), Move{}},
+		"it removes the broken first": {1, true, Side{Want: 1, Pods: 1}, Move{}},
+		"the route has yet to drain":  {1, false, serving(1), Move{}},
+	} {
+		state := &State{
+			Steering: Steering{Reverted: true, Blind: true, MaxSurge: one}, Size: 1, Routed: true, SeveralRun: true,
+			Surge: one, Old: Side{Blind: true}, Stray: serving(1), New: c.updated,
+		}
+		routing := Routing{MayMove: c.mayMove, StrayFloor: 1, GuardedOldest: c.guardedOldest}
+		routing.Back = true
+		got := NextRouted(state, rollout.Action{Verb: rollout.Revert}, routing)
+		if diff := cmp.Diff(c.want, got); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
 // With a maxSurge of 0 and a maxUnavailable of 1, Kubernetes would take a pod from the oldest ReplicaSet.
 func TestASurgeIsNotGivenUpAtTheCostOfAStablePod(t *testing.T) {
 	one := intstr.FromInt32(1)
