@@ -17,6 +17,11 @@ func TestGroupsReleaseAllOrNone(t *testing.T) {
 	runHistories(t, 20, groupHistories(rollout.DecideMember))
 }
 
+func TestAMemberThatGetsPodsAsItsGroupEndsIsUntried(t *testing.T) {
+	t.Parallel()
+	replay(t, 1655, groupHistories(rollout.DecideMember))
+}
+
 func TestPlantedBugsOfGroupsAreCaught(t *testing.T) {
 	t.Parallel()
 	misled := func(mislead func(*v1alpha1.RolloutGroupStatus)) memberDecider {

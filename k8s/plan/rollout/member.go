@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"tidegate.dev/tidegate/internal/group"
@@ -138,7 +139,7 @@ func (d *memberDecision) followTemplateOnceStarted() {
 func (d *memberDecision) endWithGroup() {
 	outcome := d.group.Outcome
 	if outcome.Phase == v1alpha1.PhaseSucceeded && d.Status.Claim != nil {
-		d.succeed()
+		d.succeedWithGroup()
 		return
 	}
 	// A Rollout that is made after its group has succeeded has released nothing.
@@ -147,6 +148,18 @@ func (d *memberDecision) endWithGroup() {
 		phase = v1alpha1.PhaseFailed
 	}
 	d.end(phase, outcome.Reason, fmt.Sprintf("RolloutGroup %s has ended. %s", d.spec.Group, outcome.Message))
+}
+
+// succeedWithGroup does not claim that pods run the new template which came only after the group had passed the member
+// over for having none.
+func (d *memberDecision) succeedWithGroup() {
+	hadPods := slices.ContainsFunc(d.place.SizesAtStart, func(size int32) bool { return size > 0 })
+	if hadPods || d.seen.Size == 0 || d.seen.UpdatedReady > 0 {
+		d.succeed()
+		return
+	}
+	d.end(v1alpha1.PhaseSucceeded, v1alpha1.ReasonScaledToZero, fmt.Sprintf(
+		"%s had 0 replicas during its batches, so its template was changed untried.", d.spec.Target))
 }
 
 // nextAction moves the target as far as the batches allow that the group has started.
