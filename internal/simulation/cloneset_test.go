@@ -26,6 +26,12 @@ func TestPromisesHoldThroughTemplateChangesOfCloneSets(t *testing.T) {
 	runHistories(t, 20, changeHistories(cloneSetRules()))
 }
 
+func TestGoingBackToStableKeepsTheReadyPodsOfACloneSet(t *testing.T) {
+	t.Parallel()
+	replay(t, 1584, changeHistories(cloneSetRules()))
+	replay(t, 2668, changeHistories(cloneSetRules()))
+}
+
 func TestPlantedBugsInCloneSetsAreCaught(t *testing.T) {
 	t.Parallel()
 	expectCaught(t, "one pod too many", historiesOf(newCloneSetTarget, onePodTooMany))

@@ -12,6 +12,7 @@ import (
 	"tidegate.dev/tidegate/internal/driver"
 	"tidegate.dev/tidegate/internal/driver/workload"
 	"tidegate.dev/tidegate/internal/kruise"
+	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
 // object implements workload.Object.
@@ -116,6 +117,14 @@ func (o object) SetBorrowed(values workload.Borrowed) {
 // park keeps every pod as it is, and has new ones made from the stable revision.
 func (o object) park() {
 	parked := o.strategy()
+	surge, unavailable := parked.budgets()
+	budget := batch.NewBudget(surge, unavailable, o.Size())
+	// Paused, OpenKruise gives up its surge, and rounds maxUnavailable up as if it had none. With 6 of 7 ready and 3
+	// broken strays, 25% would cost a ready pod. A 0 cannot be written, since v1beta1 refuses it.
+	roundsUp := budget.Surge > 0 && batch.RoundUp(unavailable, o.Size()) > budget.Unavailable
+	if !parked.Paused && roundsUp && budget.Unavailable > 0 {
+		parked.MaxUnavailable = new(unavailableFor(amount{}, unavailable, o.Size()))
+	}
 	parked.Partition = new(everyPod)
 	parked.Paused = true
 	o.setStrategy(parked)

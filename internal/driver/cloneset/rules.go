@@ -20,6 +20,13 @@ func (m *mechanism) Take(hold *workload.Hold) workload.Object {
 	}
 	edited := m.snapshot.Copy().(object)
 	edited.park()
+	if m.snapshot.Hold == nil && !hold.StableBroken && driver.Equal(m.snapshot.Previous, m.snapshot.Next) {
+		// Paused, OpenKruise gives up its surge, and the partition spares the pods of other templates. At size 1 that
+		// would keep a broken stray, at the cost of the only ready pod. Any pod that it makes now is stable.
+		pace := edited.Pace()
+		pace.Partition = new(intstr.FromInt32(0))
+		edited.SetPace(pace)
+	}
 	return edited
 }
 
