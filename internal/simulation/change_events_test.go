@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -12,15 +11,8 @@ import (
 
 // supersede starts a rollout as the API does.
 func (h *changeHistory) supersede(spec v1alpha1.RolloutSpec) {
-	r := &v1alpha1.Rollout{Spec: spec}
-	r.GenerateName = "api-"
-	var live []string
-	for _, run := range h.liveRuns() {
-		live = append(live, string(run.stored().HoldID()))
-	}
-	r.Annotations = map[string]string{v1alpha1.AnnotationSupersedes: strings.Join(live, ",")}
-	r.Spec.Supersede = len(live) > 0 || h.chance(50)
-	r.Spec.Default()
+	r := newAfter(h.runs, spec)
+	r.Spec.Supersede = len(h.liveRuns()) > 0 || h.chance(50)
 	tracef("API: images=%v restart=%t retryOf=%s", spec.Images, spec.Restart, spec.RetryOf)
 	if h.ruled != nil {
 		h.ruled.createByAnyone(r)

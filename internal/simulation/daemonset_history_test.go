@@ -211,7 +211,7 @@ func (h *daemonHistory) ship() {
 	}
 	spec := h.randomRollout(image)
 	spec.Supersede = true
-	h.follow(h.startRollout(spec, h.checkStatus))
+	h.follow(h.createRollout(newAfter(h.runs, spec), h.checkStatus))
 }
 
 func (h *daemonHistory) follow(run *rolloutRun) {

@@ -21,6 +21,11 @@ func TestPromisesHoldForDaemonSets(t *testing.T) {
 	runHistories(t, 40, daemonHistories(rollout.Decide))
 }
 
+func TestASupersededRolloutThatHadNoLookDoesNotStartAfterwards(t *testing.T) {
+	t.Parallel()
+	replay(t, 1891, daemonHistories(rollout.Decide))
+}
+
 func TestPlantedBugsAreCaughtForDaemonSets(t *testing.T) {
 	t.Parallel()
 	for name, bug := range map[string]decider{

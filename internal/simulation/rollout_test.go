@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -47,6 +48,21 @@ func (w *world) startRollout(spec v1alpha1.RolloutSpec, checkTarget func(*v1alph
 	r.GenerateName = "rollout-"
 	r.Spec.Default()
 	return w.createRollout(r, checkTarget)
+}
+
+// newAfter returns a rollout as the API creates it, which lists the earlier ones that are live.
+func newAfter(earlier []*rolloutRun, spec v1alpha1.RolloutSpec) *v1alpha1.Rollout {
+	var live []string
+	for _, run := range earlier {
+		if !run.hasEnded() {
+			live = append(live, string(run.stored().HoldID()))
+		}
+	}
+	r := &v1alpha1.Rollout{Spec: spec}
+	r.GenerateName = "api-"
+	r.Annotations = map[string]string{v1alpha1.AnnotationSupersedes: strings.Join(live, ",")}
+	r.Spec.Default()
+	return r
 }
 
 func (w *world) createRollout(r *v1alpha1.Rollout, checkTarget func(*v1alpha1.RolloutStatus)) *rolloutRun {
@@ -165,6 +181,9 @@ func (run *rolloutRun) decideFrom(
 		return nil, rollout.Step{}, err
 	}
 	drivers.NoteTerms(snapshot, terms)
+	if err := drivers.NoteSuccessor(ctx, run.cache, snapshot); err != nil {
+		return nil, rollout.Step{}, err
+	}
 	return snapshot, run.decide(r, snapshot.Observe(), run.store.now), nil
 }
 

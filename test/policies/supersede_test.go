@@ -173,6 +173,22 @@ func TestASupersedeTakesOverARollback(t *testing.T) {
 	})
 }
 
+// Admission keeps the first rollout from every write until the second has lifted its hold.
+func TestARolloutThatWasSupersededBeforeItStartedNeverStarts(t *testing.T) {
+	s := newSite(t, "Deployment")
+	s.install()
+	var first, fix *rig.Rollout
+	t.Run("while it cannot write", func(t *testing.T) {
+		s.Deny(t, s.namespace, "tidegate.dev", "rollouts/status", "request.name == 'first'", "no")
+		s.Deny(t, s.namespace, "apps", "deployments", "object.spec.template.spec.containers[0].image == 'web:v2'", "no")
+		first = s.start("name: first\nimages: {app: web:v2}\n")
+		fix = s.start("images: {app: web:v3}\nsupersede: true\n")
+		fix.Await(store.PhaseSucceeded, "Completed")
+	})
+	s.wantSuperseded(first, fix)
+	rig.Must(t, s.podsAre("web:v3", 4)())
+}
+
 func TestASupersedeToTheStableImageSucceedsOnceEveryPodIsBack(t *testing.T) {
 	eachKind(t, func(t *testing.T, s *site) {
 		s.install()

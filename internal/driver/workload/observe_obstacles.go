@@ -14,9 +14,7 @@ func (s *Snapshot) judge() {
 	seen := &s.Seen
 	target := s.Rollout.Spec.Target
 	if s.isSuperseded() {
-		seen.SupersededBy = driver.HolderOf(s.Object)
-		seen.Obstacle = driver.Obstacle(v1alpha1.ReasonSuperseded,
-			"Rollout %s has taken %s over.", seen.SupersededBy, target)
+		s.NoteSuperseded(driver.HolderOf(s.Object))
 		return
 	}
 	claimed := seen.Held || s.claimed != nil
@@ -52,6 +50,13 @@ func (s *Snapshot) judgeHeld() {
 		// kube-apiserver's defaults may have undone the whole change.
 		seen.NoChange = seen.Claim != nil && driver.Equal(s.Previous, s.Next)
 	}
+}
+
+// NoteSuperseded ends the rollout in favour of the one of that name.
+func (s *Snapshot) NoteSuperseded(by string) {
+	s.Seen.SupersededBy = by
+	s.Seen.Obstacle = driver.Obstacle(v1alpha1.ReasonSuperseded,
+		"Rollout %s has taken %s over.", by, s.Rollout.Spec.Target)
 }
 
 // isSuperseded reports whether the workload has a hold that has replaced this rollout's.

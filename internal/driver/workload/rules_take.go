@@ -67,11 +67,7 @@ func (s *Snapshot) newHold() Hold {
 			hold.Interrupted = s.interrupt(last)
 		}
 	}
-	if s.Rollout.Spec.Supersede {
-		for id := range strings.FieldsFuncSeq(s.Rollout.Annotations[v1alpha1.AnnotationSupersedes], isComma) {
-			hold.Superseded = append(hold.Superseded, types.UID(id))
-		}
-	}
+	hold.Superseded = append(hold.Superseded, Predecessors(s.Rollout)...)
 	if s.Intercepted || (last != nil && last.IsIntercepted()) {
 		hold.Plan = s.Rollout.Spec.Plan()
 	}
@@ -107,6 +103,17 @@ func (s *Snapshot) noteStable(hold *Hold) {
 	hadOnlyBrokenPods := stable.Pods == 0 && hold.Unready > 0 && hold.Unready >= s.Seen.Size
 	wasBroken := stable.Pods == 0 && hold.StableBroken
 	hold.StableBroken = (hold.Mixed || hold.IsIntercepted()) && (hasBrokenPods || hadOnlyBrokenPods || wasBroken)
+}
+
+// Predecessors returns the HoldID of each rollout that the API found live when it created one that supersedes.
+func Predecessors(r *v1alpha1.Rollout) (ids []types.UID) {
+	if !r.Spec.Supersede {
+		return nil
+	}
+	for id := range strings.FieldsFuncSeq(r.Annotations[v1alpha1.AnnotationSupersedes], isComma) {
+		ids = append(ids, types.UID(id))
+	}
+	return ids
 }
 
 func isComma(r rune) bool { return r == ',' }

@@ -174,6 +174,9 @@ func (c *reconciler) observe(
 		return nil, err
 	}
 	drivers.NoteTerms(snapshot, terms)
+	if err := drivers.NoteSuccessor(ctx, c.cache, snapshot); err != nil {
+		return nil, err
+	}
 	conditions, err := drivers.StandbyConditions(ctx, read.Cached(c.cache), r)
 	if err != nil {
 		return nil, err
