@@ -12,6 +12,17 @@ func TestSidecarSetsKeepTheirBudgetsInRandomHistories(t *testing.T) {
 	runHistories(t, 12, sidecarHistories((*sidecar.Fleet).Plan))
 }
 
+func TestABlipJustAfterAnUpgradeFreesNoPodFromTheBudgets(t *testing.T) {
+	t.Parallel()
+	replay(t, 13591, sidecarHistories((*sidecar.Fleet).Plan))
+	replay(t, 13982, sidecarHistories((*sidecar.Fleet).Plan))
+}
+
+func TestASidecarsFixCountsAgainstTheOtherPodsOfItsStep(t *testing.T) {
+	t.Parallel()
+	replay(t, 13696, sidecarHistories((*sidecar.Fleet).Plan))
+}
+
 func TestPlantedSidecarBugsAreCaught(t *testing.T) {
 	t.Parallel()
 	for name, plant := range map[string]func(*sidecar.Fleet){

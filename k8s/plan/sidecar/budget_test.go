@@ -75,6 +75,11 @@ func upgradedTo(image string) event {
 	return func(pod *corev1.Pod) *corev1.Pod { return settled(restart(upgraded(pod, image), 0)) }
 }
 
+// brokenBy is an upgrade during which the application went unready, and which has ended with a ready sidecar.
+func brokenBy(image string) event {
+	return func(pod *corev1.Pod) *corev1.Pod { return settled(appFails(-1)(restart(upgraded(pod, image), 0))) }
+}
+
 // gateSet sets the gate of the set with the given key. The kubelet's report is a separate event.
 func gateSet(key string, status corev1.ConditionStatus, reason string, since int) event {
 	return func(pod *corev1.Pod) *corev1.Pod {
@@ -161,8 +166,16 @@ func TestWhichPodsTheBudgetsLetThrough(t *testing.T) {
 			pods: []event{upgradedTo("a:v2"), crashLoop, crashLoop}, want: "upgrade q, upgrade r",
 		},
 		"a fix for applications that an upgrade broke": {
-			pods: []event{all(onBad, appFails(-1)), all(onBad, appFails(-1))}, want: "upgrade p, upgrade q",
+			pods: []event{brokenBy("a:bad"), brokenBy("a:bad")}, want: "upgrade p, upgrade q",
 		},
+		"a fix for applications that their second upgrade broke": {
+			pods: []event{all(onBad, brokenBy("a:worse")), all(onBad, brokenBy("a:worse"))},
+			want: "upgrade p, upgrade q",
+		},
+		"a blip in the second in which upgrades ended": {
+			pods: []event{all(onBad, appFails(0)), all(onBad, appFails(0))}, wakeAt: 30,
+		},
+		"a fix beside a long outage": {pods: []event{all(onBad, crashLoop), sick}, want: "upgrade p"},
 		"an abort beside a crash on the stable revision": {
 			pods:    []event{all(upgradedTo("a:v2"), crashLoop), all(onBad, crashLoop), all(onBad, crashLoop)},
 			aborted: true, want: "upgrade q, upgrade r",

@@ -90,6 +90,10 @@ func (f *Fleet) choose(step *Step, due dueMoves) (chosen []Move, firstExhausted 
 			step.wake(resumeAt)
 			continue
 		}
+		if need == needsNothing && !m.Dormant && !f.keptDownByUpgrade(m) {
+			// A fix waits for no place, but fills one: for the rest of this step, as it will in the next.
+			need = needsUpgradePlace
+		}
 		budgets.take(m, need)
 		chosen = append(chosen, Move{Member: m, To: due.to})
 	}

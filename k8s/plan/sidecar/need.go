@@ -127,9 +127,10 @@ func (m *Member) hasLastingFault(container string) bool {
 }
 
 // unreadySinceUpgrade reports whether the pod served before the set's last upgrade of it, and has not since.
+// The times alone cannot tell: they are rounded to the second, and one of them is from the node's clock.
 func (m *Member) unreadySinceUpgrade() bool {
 	unreadySince := podinfo.Condition(m.Pod, corev1.PodReady).LastTransitionTime
-	return unreadyByItself(m.Pod) && m.WasUpgraded() && !m.Record.WasUnready &&
+	return unreadyByItself(m.Pod) && m.WasUpgraded() && !m.Record.WasUnready && !m.Record.EndedReady &&
 		!unreadySince.After(m.Record.UpdateTimestamp.Time)
 }
 

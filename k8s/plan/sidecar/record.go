@@ -51,6 +51,8 @@ type Record struct {
 	Replacing map[string]Replaced `json:"replacing,omitempty"`
 	// WasUnready is true if the pod was not ready before the upgrade, which is then not to blame for it.
 	WasUnready bool `json:"wasUnready,omitempty"`
+	// EndedReady is true if the pod was ready when the upgrade ended, so that it has served with the new containers.
+	EndedReady bool `json:"endedReady,omitempty"`
 	// Restarts is the pod's Crashes when the upgrade ended.
 	Restarts int32 `json:"restarts,omitempty"`
 }
@@ -126,6 +128,7 @@ func (r *Record) Replace(pod *corev1.Pod, images map[string]string, now time.Tim
 	}
 	r.State = Updating
 	r.Replacing = replacing
+	r.EndedReady = false
 	r.UpdateTimestamp = metav1.NewTime(now)
 }
 

@@ -160,6 +160,7 @@ func (f *Fleet) Settled(m *Member) *corev1.Pod {
 	}
 	record.State = Normal
 	record.Replacing = nil
+	record.EndedReady = podinfo.IsReady(pod)
 	record.Restarts = restarts.Crashes(pod)
 	record.UpdateTimestamp = metav1.NewTime(f.Now)
 	podinfo.SetEntry(pod, AnnotationSidecars, f.Key(), record)
