@@ -19,6 +19,11 @@ func TestAnAbortGoesOnWhereTheGuardStopsKubernetes(t *testing.T) {
 	replay(t, 2371, trafficHistories(rollout.Decide))
 }
 
+func TestAScaleInGoesOnWhereItWouldEmptyTheLargestReplicaSet(t *testing.T) {
+	t.Parallel()
+	replay(t, 12117, trafficHistories(rollout.Decide))
+}
+
 func TestPlantedBugsInTrafficAreCaught(t *testing.T) {
 	t.Parallel()
 	misled := func(mislead func(*traffic.Step)) decider {

@@ -139,14 +139,17 @@ func (m *mechanism) guardedOldest() int32 {
 	if len(m.leaving) < 2 {
 		return 0
 	}
-	oldest := slices.MinFunc(m.leaving, func(a, b *appsv1.ReplicaSet) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
+	oldest := slices.MinFunc(m.leaving, oldestFirst)
 	isUnscaled := func(set *appsv1.ReplicaSet) bool { return !m.isScaled(set) }
 	if oldest.Labels[v1alpha1.LabelTraffic] == "" || slices.ContainsFunc(m.leaving, isUnscaled) {
 		return 0
 	}
 	return *oldest.Spec.Replicas
+}
+
+// oldestFirst is Kubernetes' order of ReplicaSets.
+func oldestFirst(a, b *appsv1.ReplicaSet) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
 // isScaled reports whether Kubernetes has given a ReplicaSet its part of the Deployment's present size.
@@ -175,6 +178,9 @@ func (m *mechanism) KeepLastPods() write.Write {
 func (m *mechanism) guardStopsScaling() bool {
 	state := &m.state
 	allowed := state.Size + batch.RoundUp(state.MaxSurge, state.Size)
+	if m.roundingEmptiesGuarded(allowed) {
+		return true
+	}
 	var total int32
 	hasGuarded := false
 	for _, set := range m.replicaSets() {
@@ -189,6 +195,27 @@ func (m *mechanism) guardStopsScaling() bool {
 		hasGuarded = hasGuarded || set.Labels[v1alpha1.LabelTraffic] != ""
 	}
 	return hasGuarded && state.Size > 0 && total > allowed
+}
+
+// roundingEmptiesGuarded reports whether the largest ReplicaSet is guarded, and the others' shares leave it no pod.
+//
+// Each share goes by the total that was allowed when that ReplicaSet was last resized. As blue-green ends, 10 old pods
+// may be "10 of 11" beside 11 new ones. A scale-in to 5 then gives the old ones all 5 places.
+func (m *mechanism) roundingEmptiesGuarded(allowed int32) bool {
+	// A ReplicaSet in place that is below the size would grow into a raised maxSurge.
+	if m.state.Size == 0 || m.arriving == nil || *m.arriving.Spec.Replicas < m.state.Size {
+		return false
+	}
+	sets := m.replicaSets()
+	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Or(cmp.Compare(*b.Spec.Replicas, *a.Spec.Replicas), oldestFirst(a, b))
+	})
+	var others int32
+	for _, set := range sets[1:] {
+		others += min(*set.Spec.Replicas, shareAfterScaling(set, allowed))
+	}
+	largest := sets[0]
+	return others >= allowed && largest.Labels[v1alpha1.LabelTraffic] != "" && !m.isScaled(largest)
 }
 
 // shareAfterScaling returns a ReplicaSet's part of the pods that its Deployment now allows.
