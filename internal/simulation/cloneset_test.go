@@ -32,6 +32,11 @@ func TestGoingBackToStableKeepsTheReadyPodsOfACloneSet(t *testing.T) {
 	replay(t, 2668, changeHistories(cloneSetRules()))
 }
 
+func TestAnUpdateInPlaceDoesNotMakeItsRevisionTheOldest(t *testing.T) {
+	t.Parallel()
+	replay(t, 13892, changeHistories(cloneSetRules()))
+}
+
 func TestPlantedBugsInCloneSetsAreCaught(t *testing.T) {
 	t.Parallel()
 	expectCaught(t, "one pod too many", historiesOf(newCloneSetTarget, onePodTooMany))

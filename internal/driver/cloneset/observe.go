@@ -92,7 +92,7 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 	if ready {
 		m.noteProgress(pod)
 	}
-	m.running.Count(revision, object, ready)
+	m.running.Count(revision, hasRevisionSince(object), ready)
 	m.isInGrace = m.isInGrace || object.Annotations[kruise.AnnotationGrace] != ""
 	switch {
 	case pod.Updated:
@@ -102,6 +102,14 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 	default:
 		m.state.strays.add(ready)
 	}
+}
+
+// hasRevisionSince goes by the last update in place, after which a pod's age says nothing of its revision's.
+func hasRevisionSince(pod *corev1.Pod) time.Time {
+	if at := kruise.UpdatedAt(pod); at.After(pod.CreationTimestamp.Time) {
+		return at
+	}
+	return pod.CreationTimestamp.Time
 }
 
 // noteProgress lets an update in place move the deadline as a pod's creation does. After a scale-in nothing else would.

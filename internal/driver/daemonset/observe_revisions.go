@@ -43,7 +43,7 @@ func (m *mechanism) countRunning(pod podstatus.Pod, ready bool) {
 	if hold != nil && !hold.Reverted && pod.Updated && pod.Labels[labelTemplateGeneration] == inPlace {
 		return // It was made after the intercepted change.
 	}
-	m.running.Count(pod.Revision, pod.Pod, ready)
+	m.running.Count(pod.Revision, pod.CreationTimestamp.Time, ready)
 }
 
 // stable finds the last revision that was complete. With isKnown, it is the one that the hold in place names.

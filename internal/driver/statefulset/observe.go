@@ -85,7 +85,7 @@ func (m *mechanism) AddPod(object *corev1.Pod) {
 	hold := m.snapshot.Hold
 	isStray := hold != nil && hold.Mixed && !hold.Reverted && !pod.Updated && revision != hold.PreviousRevision
 	m.state.Slots[slot] = plan.Slot{Exists: true, Updated: pod.Updated, Stray: isStray, Serving: serving, Ready: ready}
-	m.running.Count(revision, object, ready)
+	m.running.Count(revision, object.CreationTimestamp.Time, ready)
 	if !m.snapshot.CountOnly {
 		m.pods[slot] = object
 	}

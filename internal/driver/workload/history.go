@@ -9,7 +9,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,14 +21,15 @@ type Running map[string]RunningRevision
 // RunningRevision is what the pods of one revision show.
 type RunningRevision struct {
 	Pods, Ready int32
-	OldestPod   time.Time
+	// OldestPod is when the first of them came to run it.
+	OldestPod time.Time
 }
 
-// Count adds a pod.
-func (r Running) Count(revision string, pod *corev1.Pod, ready bool) {
+// Count adds a pod, which has had its revision since the given time.
+func (r Running) Count(revision string, since time.Time, ready bool) {
 	running := r[revision]
-	if running.Pods == 0 || pod.CreationTimestamp.Time.Before(running.OldestPod) {
-		running.OldestPod = pod.CreationTimestamp.Time
+	if running.Pods == 0 || since.Before(running.OldestPod) {
+		running.OldestPod = since
 	}
 	running.Pods++
 	if ready {
