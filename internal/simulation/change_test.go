@@ -15,6 +15,16 @@ func TestPromisesHoldThroughTemplateChanges(t *testing.T) {
 	runHistories(t, 60, changeHistories(realChangeRules()))
 }
 
+func TestABrokenStrayDoesNotHoldUpTheRepairOfASpread(t *testing.T) {
+	t.Parallel()
+	replay(t, 15454, changeHistories(realChangeRules()))
+}
+
+func TestStraysBesideAWholeBatchGoWithoutANewPod(t *testing.T) {
+	t.Parallel()
+	replay(t, 16942, changeHistories(realChangeRules()))
+}
+
 func TestPlantedBugsInTemplateChangesAreCaught(t *testing.T) {
 	t.Parallel()
 	for name, plant := range map[string]func(*changeRules){

@@ -90,6 +90,10 @@ func (s *State) repairsSpread(action rollout.Action) bool {
 // returnsStrays reports whether the strays that a batch has not replaced are to go back to the previous template. That
 // comes after the batch's own pods, and only before a gate: otherwise the next batch replaces them.
 func (s *State) returnsStrays(action rollout.Action) bool {
+	if min(s.New.Want, action.Replicas) >= s.Size {
+		// No place is left to return to. Under the previous template, Kubernetes would remove a new pod to make one.
+		return false
+	}
 	hasNoSurplus := s.all().Want <= s.Size || s.onlyStraysAreSpare(action)
 	batchIsOut := min(s.New.Want, s.New.Ready) >= action.Replicas && hasNoSurplus
 	return action.Park && s.hasStraysToReturn() && (s.Reverted || batchIsOut)

@@ -6,6 +6,7 @@
 package statefulset
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -95,7 +96,8 @@ func Next(s *State, action rollout.Action) Move {
 		// A scale-out has put more ordinals above the partition than the batch allows.
 		return s.partition(int(size - action.Replicas))
 	case batch.Spread(size, s.updated(), action.Replicas):
-		return s.takeBack(s.front())
+		// No serving pod can go back while a stray is broken.
+		return cmp.Or(s.takeBack(s.front()), s.returnBrokenStray())
 	case action.Verb == rollout.Hold:
 		return s.hold()
 	}
@@ -112,19 +114,25 @@ func Next(s *State, action rollout.Action) Move {
 // one goes at once, since it holds up all others. A serving one goes after the batch's own pods, and only before a
 // gate: otherwise the next batch replaces it.
 func (s *State) returnStrays(action rollout.Action) Move {
-	below := s.Slots[:s.front()]
-	broken := slices.IndexFunc(below, func(slot Slot) bool { return slot.Stray && !slot.Serving })
-	// With OrderedReady, a pod behind an unready one would not come back.
-	if broken >= 0 && (!s.Ordered || broken == s.firstUnready()) {
-		return Move{Delete: &broken}
+	if move := s.returnBrokenStray(); move != (Move{}) {
+		return move
 	}
 	if !action.Park || s.KeepStrays || s.updated() < action.Replicas || s.hold() != (Move{}) {
 		return Move{}
 	}
-	for i, slot := range slices.Backward(below) {
+	for i, slot := range slices.Backward(s.Slots[:s.front()]) {
 		if slot.Stray && s.othersReady(i) {
 			return Move{Delete: &i}
 		}
+	}
+	return Move{}
+}
+
+func (s *State) returnBrokenStray() Move {
+	broken := slices.IndexFunc(s.Slots[:s.front()], func(slot Slot) bool { return slot.Stray && !slot.Serving })
+	// With OrderedReady, a pod behind an unready one would not come back.
+	if broken >= 0 && (!s.Ordered || broken == s.firstUnready()) {
+		return Move{Delete: &broken}
 	}
 	return Move{}
 }
