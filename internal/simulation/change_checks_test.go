@@ -79,7 +79,6 @@ func (h *changeHistory) noteHandBack(was *workload.Hold, object client.Object) {
 		h.wasFreedSince[id] = h.wasFreedSince[id] || id != was.Rollout
 	}
 	inPlace := revisionOf(templateOf(object))
-	h.wasStable[was.Rollout] = h.goals[was.Rollout] == h.stable
 	run := h.runOf(was.Rollout)
 	switch {
 	case run != nil && hasSucceeded(run.status()) && inPlace == h.goals[was.Rollout]:
@@ -154,7 +153,6 @@ func (h *changeHistory) checkStatus(run *rolloutRun, status *v1alpha1.RolloutSta
 		return
 	}
 	successor := h.takenFrom[id]
-	wentToStable := h.goals[id] == h.stable || h.wasStable[id]
 	switch {
 	case holds && !hold.Rejected:
 		h.fail("%s is %s, and still holds the workload", run.name, status.Phase)
@@ -166,7 +164,7 @@ func (h *changeHistory) checkStatus(run *rolloutRun, status *v1alpha1.RolloutSta
 		h.fail("%s does not say what has superseded it", run.name)
 	case status.Reason == v1alpha1.ReasonSuperseded && successor == "" && h.goals[id] != "":
 		h.fail("%s says that it is superseded, though nothing took over from it", run.name)
-	case status.Reason == v1alpha1.ReasonCompleted && !h.canRun(h.goals[id]) && !wentToStable:
+	case status.Reason == v1alpha1.ReasonCompleted && !h.canRun(h.goals[id]) && h.goals[id] != h.stable:
 		h.fail("%s succeeded with pods that are never ready", run.name)
 	}
 }

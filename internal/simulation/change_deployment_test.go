@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,10 +12,6 @@ import (
 	"tidegate.dev/tidegate/k8s/plan/batch"
 )
 
-// longestLag is how far the Deployment controller's cache may fall behind. A controller that sleeps through most of a
-// rollout's deadline fails a healthy batch, and rightly so.
-const longestLag = 10 * time.Second
-
 // changingDeployment is the Deployment of a changeHistory, with the checks of its budgets.
 type changingDeployment struct {
 	*changeHistory
@@ -24,8 +19,6 @@ type changingDeployment struct {
 	// strategies has each that has been wished for. A move may have been planned under an earlier one.
 	strategies      []*appsv1.RollingUpdateDeployment
 	controllerCache *cache
-	// caughtUpAt is when that cache last had the stored Deployment.
-	caughtUpAt time.Time
 	// actedOn is the Deployment as its controller sees it, while that runs.
 	actedOn *appsv1.Deployment
 	// spare and spareTotal are the pods of each revision, and all pods, that the last scaling left behind.
@@ -66,12 +59,9 @@ func isIdle(set *appsv1.ReplicaSet) bool {
 // syncFromCache may act on a spec that has been replaced.
 func (d *changingDeployment) syncFromCache(lags, writesStatus bool) {
 	before := d.sets()
-	d.controllerCache.catchUp(lags && d.store.now.Sub(d.caughtUpAt) < longestLag)
+	d.controllerCache.catchUp(lags)
 	d.actedOn = d.controllerCache.find(d.manifest).(*appsv1.Deployment)
 	isCurrent := d.actedOn == d.object()
-	if isCurrent {
-		d.caughtUpAt = d.store.now
-	}
 	d.syncDeployment(d.actedOn, writesStatus && isCurrent)
 	d.actedOn = nil
 	d.isAtRest = isCurrent && d.areAtRestSince(before)

@@ -68,9 +68,6 @@ type changeHistory struct {
 	wasCutShort map[types.UID]bool
 	// wasFreedSince is true once a later hold has been lifted, and with it the record of what that superseded.
 	wasFreedSince map[types.UID]bool
-	// wasStable is true for a hold whose goal was the stable revision already at its hand-back. The next rollout may
-	// have ended before its phase says so.
-	wasStable map[types.UID]bool
 	// hadStablePods is true if the last rollout found any.
 	hadStablePods bool
 	// wasLeftMixed is true once a workload has been handed back with pods of several revisions.
@@ -99,7 +96,6 @@ func newChangeHistory(seed uint64, rules changeRules) *changeHistory {
 	h.found = map[types.UID]map[string]int32{}
 	h.wasCutShort = map[types.UID]bool{}
 	h.wasFreedSince = map[types.UID]bool{}
-	h.wasStable = map[types.UID]bool{}
 	h.gates = map[string]bool{}
 	h.calm = h.chance(50)
 	switch {

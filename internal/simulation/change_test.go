@@ -20,11 +20,6 @@ func TestABrokenStrayDoesNotHoldUpTheRepairOfASpread(t *testing.T) {
 	replay(t, 15454, changeHistories(realChangeRules()))
 }
 
-func TestStraysBesideAWholeBatchGoWithoutANewPod(t *testing.T) {
-	t.Parallel()
-	replay(t, 16942, changeHistories(realChangeRules()))
-}
-
 func TestPlantedBugsInTemplateChangesAreCaught(t *testing.T) {
 	t.Parallel()
 	for name, plant := range map[string]func(*changeRules){

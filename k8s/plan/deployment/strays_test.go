@@ -79,6 +79,20 @@ func TestPodsBeyondTheBatchGoBackOnlyToATemplateThatCanRun(t *testing.T) {
 	}
 }
 
+// Unpaused on the previous template, Kubernetes would remove the one new pod to make a place for an old one.
+func TestStraysBesideAWholeBatchGoUnderTheNewTemplate(t *testing.T) {
+	one := intstr.FromInt32(1)
+	state := &State{
+		Steering: Steering{Reverted: true, Paused: true, MaxSurge: one}, Size: 1, Observed: true, SeveralRun: true,
+		Surge: one, New: serving(1), Stray: serving(1), Available: 2,
+	}
+	want := Move{Steer: &Steering{Paused: true, MaxSurge: one}}
+	got := Next(state, rollout.Action{Verb: rollout.Advance, Replicas: 1, Park: true})
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 // An abort at size 1 finds a stray that has every request, and a new pod. Kubernetes goes for the older of the two.
 func TestAnAbortRemovesThePodThatKubernetesCannotGetTo(t *testing.T) {
 	one := intstr.FromInt32(1)
