@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"tidegate.dev/tidegate/store"
 	"tidegate.dev/tidegate/test/internal/rig"
 )
@@ -48,21 +50,24 @@ func TestANodeThatGoesDownFailsTheBakeAndNotTheRollback(t *testing.T) {
 	s.wantOriginal()
 }
 
+// A finalizer would not keep the node between its pods: Kubernetes replaces a deleted pod once it has stopped.
 func TestANodeThatGoesDownBetweenItsTwoPodsKeepsItsPlace(t *testing.T) {
+	const slow = "v1-slow-stop-600s"
 	s := newSite(t, "a1 a2 b1")
-	s.install()
+	s.install(func(set *appsv1.DaemonSet) {
+		set.Spec.Template.Spec.Containers[0].Image = "agent:" + slow
+		set.Spec.Template.Spec.TerminationGracePeriodSeconds = new(int64(600))
+	})
 	s.keepsReady(2)
 	old := s.podOn("b1").Name
-	s.must("patch", "pod", old, "--type=merge", "--patch", `{"metadata": {"finalizers": ["shop.test/slow"]}}`)
 	r := s.start(to("v2") + canary)
-	s.await(nodes{"v1": "a1 a2"})
+	s.await(nodes{slow: "a1 a2"})
 	s.SetNodeDown(t, s.node("b1"), true)
-	s.holdsAt(nodes{"v1": "a1 a2"})
+	s.holdsAt(nodes{slow: "a1 a2"})
 	s.awaitInTheWay(r, "b1")
 
-	s.must("patch", "pod", old, "--type=merge", "--patch", `{"metadata": {"finalizers": null}}`)
-	s.must("delete", "pod", old, "--force", "--ignore-not-found")
-	s.holdsAt(nodes{"v1": "a1 a2"})
+	s.must("delete", "pod", old, "--force")
+	s.holdsAt(nodes{slow: "a1 a2"})
 	s.abort(r)
 }
 
