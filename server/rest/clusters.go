@@ -28,7 +28,8 @@ type (
 
 func (a *api) clusters() {
 	operation := operationsTagged("Clusters")
-	routeCreating(a, operation("putCluster", http.MethodPut, clusterPath, "Register a cluster, or change its registration"),
+	routeCreating(a, operation("putCluster", http.MethodPut, clusterPath,
+		"Register a cluster, or change its registration"),
 		func(ctx context.Context, r *putClusterRequest) (reply[*store.Cluster], error) {
 			return createdOrOK(a.service.PutCluster(ctx, r.Name, r.Body, r.write()))
 		})
