@@ -163,7 +163,7 @@ func (m *mechanism) observeReplicaSet(set *appsv1.ReplicaSet) {
 	} else if want > 0 {
 		m.leaving = append(m.leaving, set)
 	}
-	if want > 0 && set.Annotations[read.AnnotationDesiredReplicas] != strconv.Itoa(int(m.state.Size)) {
+	if want > 0 && !m.isScaled(set) {
 		// The Deployment has been scaled, and its controller has yet to pass that on.
 		m.state.Observed = false
 	}
@@ -172,6 +172,11 @@ func (m *mechanism) observeReplicaSet(set *appsv1.ReplicaSet) {
 			m.snapshot.Seen.Blocked = podstatus.Shorten(condition.Message)
 		}
 	}
+}
+
+// isScaled reports whether Kubernetes has given a ReplicaSet its part of the Deployment's present size.
+func (m *mechanism) isScaled(set *appsv1.ReplicaSet) bool {
+	return set.Annotations[read.AnnotationDesiredReplicas] == strconv.Itoa(int(m.state.Size))
 }
 
 func (m *mechanism) AddPod(object *corev1.Pod) {

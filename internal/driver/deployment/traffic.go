@@ -152,11 +152,6 @@ func oldestFirst(a, b *appsv1.ReplicaSet) int {
 	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
-// isScaled reports whether Kubernetes has given a ReplicaSet its part of the Deployment's present size.
-func (m *mechanism) isScaled(set *appsv1.ReplicaSet) bool {
-	return set.Annotations[read.AnnotationDesiredReplicas] == strconv.Itoa(int(m.state.Size))
-}
-
 // floorOf returns how many pods a ReplicaSet must keep for its requests.
 func (m *mechanism) floorOf(set *ownedSet) int32 {
 	if m.route == nil {
