@@ -48,6 +48,7 @@ func newArgoRollouts(b *testing.B, like *deployments, batches int) *argoRollouts
 	}
 	_, err = like.Kubectl("wait", "--for=condition=Established", "crd", "--all")
 	rig.Must(b, err)
+	discoverCRDs(b, like.Rig)
 	like.Create(b, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: argoName}})
 
 	process := a.start(b)

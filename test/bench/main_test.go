@@ -3,9 +3,7 @@ package bench
 
 import (
 	"context"
-	"errors"
 	"os"
-	"slices"
 	"testing"
 	"time"
 
@@ -32,18 +30,18 @@ func start(b *testing.B) (*rig.Rig, *rig.Client) {
 }
 
 // installed is a control plane that has Tidegate's CRDs and guard, for a benchmark in which each turn has a new
-// process. kube-controller-manager finds new CRDs only twice a minute, and that work is part of no turn.
+// process.
 func installed(b *testing.B) *rig.Rig {
 	r := rig.New(b)
 	serve(b, r).Kill()
-	listsRollouts := func(request rig.AuditEntry) bool { return request.Resource == "rollouts" }
-	rig.Eventually(b, "kube-controller-manager to find the CRDs", func() error {
-		if !slices.ContainsFunc(r.Requests("system:kube-controller-manager"), listsRollouts) {
-			return errors.New("it has not listed the rollouts")
-		}
-		return nil
-	})
+	discoverCRDs(b, r)
 	return r
+}
+
+// discoverCRDs restarts kube-controller-manager, which would otherwise find new CRDs up to 30 seconds later, in the
+// middle of a turn.
+func discoverCRDs(b *testing.B, r *rig.Rig) {
+	rig.Must(b, r.Sandbox.ControllerManager().Restart(b.Context()))
 }
 
 func admin(r *rig.Rig, server *rig.Server) *rig.Client { return server.As(r.Token("bench", "*=admin")) }

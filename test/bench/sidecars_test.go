@@ -91,8 +91,7 @@ func (c sidecarController) measure(b *testing.B) figures {
 		namespace: r.Namespace(b),
 	}
 	defer func() { rig.Must(b, site.process.Kill()) }()
-	// Its garbage collector would otherwise discover the new CRDs up to 30 seconds later, during an upgrade.
-	rig.Must(b, r.Sandbox.ControllerManager().Restart(b.Context()))
+	discoverCRDs(b, r)
 	site.populate(c.apiVersion)
 
 	measured := figures{}
